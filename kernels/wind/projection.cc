@@ -2,20 +2,41 @@
 
 namespace leeward {
 
-void PrepareCell(const Flowf& flow, double centre_z_m, float floor_m, float cell_m,
-                 const Surface& surface, BlendCell& cell, BlendExtras& extras) {
+float ShareOfCell(double centre_z_m, float floor_m, float cell_m, const Surface& surface,
+                  uint8_t walls) {
+  if ((walls & kInCave) != 0) return 1;
   const auto top_m = static_cast<float>(centre_z_m + cell_m / 2 - floor_m);
   // A sliver's speed says little of the wind above it, and the log law would magnify its error.
-  if (top_m < cell_m / 4) {
+  if (top_m < cell_m / 4 || (walls & kInSolid) != 0) return 0;
+  return GroundShare(top_m - std::min(top_m, cell_m) / 2, surface.RoughnessAt(floor_m), cell_m);
+}
+
+void PrepareCell(const Flowf& flow, double centre_z_m, float floor_m, float cell_m,
+                 const Surface& surface, BlendCell& cell, BlendExtras& extras, uint8_t walls) {
+  const float share = ShareOfCell(centre_z_m, floor_m, cell_m, surface, walls);
+  if (share == 0) {
     cell = {};
     extras = {};
     return;
   }
-  const float height_m = top_m - std::min(top_m, cell_m) / 2;
-  const float share = GroundShare(height_m, surface.RoughnessAt(floor_m), cell_m);
   const auto [real, dual] = DualQuaternionf::From(flow.rotation(), flow.velocity * (1 / share));
   cell = {{real.w, real.v.x, real.v.y, real.v.z, dual.w, dual.v.x, dual.v.y, dual.v.z}};
   extras = {flow.intensity, flow.density, 1};
+}
+
+int Stencil::Reachable(const uint8_t (&walls)[8]) const {
+  int reached = 1 << Nearest();
+  for (int before = 0; before != reached;) {
+    before = reached;
+    for (int corner = 0; corner < 8; ++corner) {
+      for (int axis = 0; axis < 3; ++axis) {
+        const int step = 1 << axis, pair = 1 << corner | 1 << (corner | step);
+        const bool open = (corner & step) == 0 && fraction[axis] > 0 && (walls[corner] & step) == 0;
+        if (open && (reached & pair) != 0) reached |= pair;
+      }
+    }
+  }
+  return reached;
 }
 
 Flowf BlendFlow(const Stencil& stencil, const BlendCell* const (&corners)[8],

@@ -4,6 +4,9 @@
 // ground the speed follows the log law and not a straight line, so each cell's velocity is first
 // divided by the law's share at its own height, and the blend is multiplied by the share at the
 // point's.
+//
+// Near solids the blend also leaves out the cells beyond a wall. A point whose own cell is kInSolid
+// is solid. One whose own cell is kInCave ignores the floor: it is not lifted, and its share is 1.
 #pragma once
 
 #include <algorithm>
@@ -49,7 +52,11 @@ struct BlendExtras {
 
 // Prepares a cell whose centre is at `centre_z_m`, in a column with the given floor.
 void PrepareCell(const Flowf& flow, double centre_z_m, float floor_m, float cell_m,
-                 const Surface& surface, BlendCell& cell, BlendExtras& extras);
+                 const Surface& surface, BlendCell& cell, BlendExtras& extras, uint8_t walls = 0);
+
+// What a cell's velocity is divided by before it is blended, or 0 if the cell is left out.
+float ShareOfCell(double centre_z_m, float floor_m, float cell_m, const Surface& surface,
+                  uint8_t walls);
 
 // The cells around a point, at one level. Corner i is `low + (i & 1, i >> 1 & 1, i >> 2)`, and its
 // column is i & 3. On an axis where `low` is the level's last cell, the fraction is 0.
@@ -69,6 +76,14 @@ struct Stencil {
     }
     return stencil;
   }
+
+  // The corner whose cell holds the point.
+  int Nearest() const {
+    return (fraction.x >= 0.5f ? 1 : 0) | (fraction.y >= 0.5f ? 2 : 0) |
+           (fraction.z >= 0.5f ? 4 : 0);
+  }
+  // Bit i is set if corner i can be reached from the nearest one, given the corners' WallBits.
+  int Reachable(const uint8_t (&walls)[8]) const;
 
   float ColumnWeight(int column) const {
     return ((column & 1) != 0 ? fraction.x : 1 - fraction.x) *

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "kernels/codec/tile.h"
 
@@ -26,6 +27,14 @@ class Tile {
   virtual std::string EncodeDifference(TileVersion from, TileVersion to) const = 0;
 };
 
+// The tiles of one detail volume.
+struct TileBox {
+  int level = 0;
+  Vec3i first, last;
+
+  friend bool operator==(const TileBox&, const TileBox&) = default;
+};
+
 class TileSource {
  public:
   virtual ~TileSource() = default;
@@ -36,6 +45,12 @@ class TileSource {
   virtual bool HasTile(int level, const Vec3i& place) const = 0;
   // The height of the ground or sea, for places that are given above it.
   virtual double FloorAt(double x, double y) const = 0;
+
+  // Safe on any thread. Under the layout's steady level, only the tiles in these boxes are of use,
+  // though any that HasTile allows can be made. A list never changes, and is replaced by another.
+  virtual std::shared_ptr<const std::vector<TileBox>> DetailBoxes() const { return nullptr; }
+  // Safe on any thread. For a graph's tile: those that hold the cells connected to its own.
+  virtual std::vector<Vec3i> TilesBeside(const Vec3i& /*place*/) const { return {}; }
 
   // Safe on any thread. The tile must exist, and must not outlive this source.
   virtual std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const = 0;

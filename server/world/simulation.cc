@@ -13,7 +13,7 @@ namespace leeward {
 namespace {
 
 constexpr size_t kLongestName = 64;
-constexpr uint32_t kLastLevel = 15;
+constexpr int kLastLevel = 15;
 
 double TickHz(const v1::World& world) { return world.has_tick_hz() ? world.tick_hz() : 20; }
 
@@ -71,8 +71,10 @@ v1::WorldInfo Describe(const v1::World& world, const WorldParts& parts, double t
     last_level = std::max(last_level, layer_info.tiles().levels() - 1);
   }
   const v1::Streaming& streaming = world.streaming();
-  info.set_gameplay_level(
-      std::min(streaming.has_gameplay_level() ? streaming.gameplay_level() : 1, last_level));
+  const v1::TileLayout& first = info.layers(0).tiles();
+  const int asked = static_cast<int>(first.ground_level()) +
+                    (streaming.has_gameplay_level() ? streaming.gameplay_level() : 1);
+  info.set_gameplay_level(std::clamp<int>(asked, first.steady_level(), last_level));
   return info;
 }
 
@@ -135,7 +137,7 @@ absl::Status CheckWorld(const v1::World& description) {
   const v1::Streaming& streaming = description.streaming();
   LW_RETURN_IF_ERROR(CheckRange("streaming.send_hz", SendHz(description), 1, TickHz(description)));
   LW_RETURN_IF_ERROR(
-      CheckRange("streaming.gameplay_level", streaming.gameplay_level(), 0, kLastLevel));
+      CheckRange("streaming.gameplay_level", streaming.gameplay_level(), -kLastLevel, kLastLevel));
   if (!streaming.has_quality()) return absl::OkStatus();
   return CheckRange("streaming.quality", streaming.quality(), 0.25, 8);
 }

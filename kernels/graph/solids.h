@@ -1,0 +1,52 @@
+// What stands on the ground or is dug into it, as a bake asks about it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/math/vector.h"
+
+namespace leeward {
+
+struct Bounds {
+  Vec3d low, high;
+
+  Bounds Grown(double by) const { return {low - Vec3d{by, by, by}, high + Vec3d{by, by, by}}; }
+  bool Overlaps(const Bounds& other) const {
+    return low.x <= other.high.x && low.y <= other.high.y && low.z <= other.high.z &&
+           high.x >= other.low.x && high.y >= other.low.y && high.z >= other.low.z;
+  }
+};
+
+// Constant, cheap to copy, and safe on any thread. Metres and world axes throughout.
+//
+// A mesh is only its triangles, so it needs no inside: a closed one holds still air. A hollow
+// removes its inside from the solids before it.
+class Solids {
+ public:
+  // What may lie in a box. It errs toward true, but not for a box that is well inside a mesh.
+  struct Nearby {
+    bool walls = false;  // A solid's triangles or its inside.
+    bool hollows = false;
+    bool porous = false;
+  };
+
+  bool empty() const;
+  // Each one's, hollow and porous ones too.
+  std::vector<Bounds> bounds() const;
+  // With a wall after all the others: the parallelogram centre ± half_u ± half_v.
+  Solids WithPanel(const Vec3d& centre, const Vec3d& half_u, const Vec3d& half_v) const;
+
+  Nearby Near(const Bounds& box) const;
+  // Inside a box, sphere or capsule that stops the wind.
+  bool Contains(const Vec3d& point) const;
+  bool InHollow(const Vec3d& point) const;
+  // Whether the segment meets a solid. No path of segments passes through a closed surface without
+  // this being true of one of them, even along an edge or with an end on the surface.
+  bool Blocks(const Vec3d& from, const Vec3d& to) const;
+  // The share of its speed, if small, that air loses to porous things along the segment.
+  double Resistance(const Vec3d& from, const Vec3d& to) const;
+};
+
+}  // namespace leeward
