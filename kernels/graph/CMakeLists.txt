@@ -1,2 +1,7 @@
+leeward_library(leeward_solids SOURCES bounds_tree.cc solid.cc solids.cc triangle_mesh.cc
+  PUBLIC leeward_math)
+# Two triangles must round their shared vertex alike, or a segment could pass between them.
+target_compile_options(leeward_solids PRIVATE -ffp-contract=off)
+
 leeward_library(leeward_graph SOURCES cell_graph.cc ground_survey.cc link_table.cc
-  PUBLIC leeward_math PRIVATE TBB::tbb)
+  PUBLIC leeward_math leeward_solids PRIVATE TBB::tbb)

@@ -2,27 +2,19 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <span>
 #include <vector>
 
+#include "kernels/graph/solid.h"
 #include "kernels/math/vector.h"
 
 namespace leeward {
 
-struct Bounds {
-  Vec3d low, high;
-
-  Bounds Grown(double by) const { return {low - Vec3d{by, by, by}, high + Vec3d{by, by, by}}; }
-  bool Overlaps(const Bounds& other) const {
-    return low.x <= other.high.x && low.y <= other.high.y && low.z <= other.high.z &&
-           high.x >= other.low.x && high.y >= other.low.y && high.z >= other.low.z;
-  }
-};
-
 // Constant, cheap to copy, and safe on any thread. Metres and world axes throughout.
 //
 // A mesh is only its triangles, so it needs no inside: a closed one holds still air. A hollow
-// removes its inside from the solids before it.
+// removes its inside from the solids before it. Every point asked about is first moved by a
+// fixed 0.2 mm, up and to the north-east, so that one on a surface is on a definite side of it.
 class Solids {
  public:
   // What may lie in a box. It errs toward true, but not for a box that is well inside a mesh.
@@ -32,7 +24,12 @@ class Solids {
     bool porous = false;
   };
 
-  bool empty() const;
+  Solids() = default;
+  explicit Solids(std::vector<Solid> solids);
+
+  bool empty() const { return parts_ == nullptr; }
+  // In the order given.
+  std::span<const PlacedSolid> placed() const;
   // Each one's, hollow and porous ones too.
   std::vector<Bounds> bounds() const;
   // With a wall after all the others: the parallelogram centre ± half_u ± half_v.
@@ -47,6 +44,14 @@ class Solids {
   bool Blocks(const Vec3d& from, const Vec3d& to) const;
   // The share of its speed, if small, that air loses to porous things along the segment.
   double Resistance(const Vec3d& from, const Vec3d& to) const;
+
+ private:
+  struct Parts;
+
+  std::shared_ptr<const Parts> parts_;
 };
+
+// The pressure lost across a screen, over the dynamic pressure of the air that approaches it.
+double ScreenLoss(double porosity);
 
 }  // namespace leeward

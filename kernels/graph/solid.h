@@ -1,0 +1,80 @@
+// One placed mesh or simple shape, and its geometry.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "kernels/graph/affine.h"
+#include "kernels/graph/bounds_tree.h"
+#include "kernels/graph/triangle_mesh.h"
+
+namespace leeward {
+
+struct Solid {
+  enum class Form { kBox, kCapsule, kMesh };
+  enum class Role { kWall, kHollow, kPorous, kDrag };
+
+  static Solid Box(const Vec3d& centre, const Vec3d& size);
+  static Solid Sphere(const Vec3d& centre, double radius);
+  // Along z. The length is between the centres of its ends.
+  static Solid Capsule(const Vec3d& centre, double radius, double length);
+  static Solid Mesh(std::shared_ptr<const TriangleMesh> mesh);
+
+  Solid Hollow() const;
+  // The share of its face that is open, above 0 and at most 1.
+  Solid Porous(double share_open) const;
+  Solid Dragging(double per_m) const;
+
+  Form form = Form::kBox;
+  // A box, or with a radius a capsule, is all points within `radius` of ± half_size.
+  Vec3d half_size{};
+  double radius = 0;
+  std::shared_ptr<const TriangleMesh> mesh{};
+  // From its own axes to the world's. It must have an inverse.
+  Affine placement{};
+
+  Role role = Role::kWall;
+  double porosity = 1;
+  double drag_per_m = 0;
+};
+
+// A stretch of a segment, by its t.
+struct SegmentSpan {
+  double first = 0, last = 1;
+};
+
+// Answers in world axes.
+class PlacedSolid {
+ public:
+  explicit PlacedSolid(Solid solid);
+
+  const Solid& solid() const { return solid_; }
+  const Bounds& bounds() const { return bounds_; }
+  bool is_mesh() const { return solid_.form == Solid::Form::kMesh; }
+
+  bool Encloses(const Vec3d& point) const;
+  // Whether a mesh's triangles, or another form's inside, may lie in the box.
+  bool Touches(const Bounds& box) const;
+  // The next two are not for meshes.
+  double LeastWidth() const;
+  std::optional<SegmentSpan> Inside(const Segment& segment) const;
+
+  // Calls `test(t)` where the segment crosses the surface, in no order, until one returns true.
+  template <class Test>
+  bool AnyCrossing(const Segment& segment, const Test& test) const {
+    if (is_mesh()) {
+      return solid_.mesh->AnyCrossing(
+          Segment(to_local_(segment.from), to_local_(segment.to)),
+          [&](const TriangleMesh::Crossing& crossing) { return test(crossing.t); });
+    }
+    const std::optional<SegmentSpan> span = Inside(segment);
+    return span && ((span->first > 0 && test(span->first)) || (span->last < 1 && test(span->last)));
+  }
+
+ private:
+  Solid solid_;
+  Affine to_local_;
+  Bounds bounds_;
+};
+
+}  // namespace leeward
