@@ -1,6 +1,7 @@
 #include "kernels/graph/solids.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace leeward {
@@ -19,9 +20,11 @@ double FlushSpan(const Segment& segment) {
 
 }  // namespace
 
-// Reynolds, "Flow deflection by gauze screens", J. Mechanical Engineering Science 11(3), 1969.
+// For sharp-edged openings: Idelchik, Handbook of Hydraulic Resistance (1994), diagram 4-14, as the
+// Modelica Standard Library's sharpEdgedOrifice gives it.
 double ScreenLoss(double porosity) {
-  return 1.04 * (1 - porosity * porosity) / (porosity * porosity);
+  const double closed = 1 - porosity;
+  return std::pow((closed + 0.707 * std::pow(closed, 0.375)) / porosity, 2);
 }
 
 struct Solids::Parts {

@@ -13,5 +13,5 @@ target_link_libraries(leeward_geotiff INTERFACE ${GEOTIFF_LIBRARY} TIFF::TIFF)
 leeward_library(leeward_assets
   SOURCES ascii_grid.cc georeference.cc geotiff.cc heightmap.cc input.cc nodata.cc placement.cc
     png.cc probe_file.cc procedural.cc raw.cc terrain.cc world_file.cc yaml_message.cc
-  PUBLIC leeward_math leeward_proto absl::statusor absl::str_format
+  PUBLIC leeward_math leeward_proto leeward_solids absl::statusor absl::str_format
   PRIVATE absl::strings leeward_geotiff PkgConfig::assets_packages PNG::PNG yaml-cpp)

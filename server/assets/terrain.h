@@ -9,6 +9,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "kernels/graph/solids.h"
 #include "kernels/math/vector.h"
 
 namespace leeward {
@@ -35,7 +36,12 @@ struct Terrain {
   double mean_m = 0;
   int64_t filled_cells = 0;
 
-  // 32 hexadecimal digits that change with the heights or their places.
+  // In the description's order.
+  Solids solids;
+  std::vector<std::string> solid_names;
+  int64_t solids_bytes = 0;
+
+  // 32 hexadecimal digits that change with the heights, their places or the solids.
   std::string hash;
   std::vector<std::string> warnings;
 

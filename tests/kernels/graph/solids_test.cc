@@ -157,7 +157,9 @@ TEST(Solids, ResistanceFollowsTheChordOrTheCrossings) {
   const auto across = [](std::vector<Solid> solids, double y = 0) {
     return Solids(std::move(solids)).Resistance({-20, y, 0}, {20, y, 0});
   };
-  const double half_loss = 1.04 * 0.75 / 0.25 / 2;
+  const double half_loss = ScreenLoss(0.5) / 2;
+  EXPECT_NEAR(ScreenLoss(0.5), 4.37, 0.01);
+  EXPECT_EQ(ScreenLoss(1), 0);
   EXPECT_NEAR(across({Solid::Sphere({}, 5).Dragging(1)}, 3), 8, kShiftM);
   EXPECT_NEAR(Solids({Solid::Capsule({}, 5, 4).Dragging(1)}).Resistance({3, 0, -9}, {3, 0, 9}), 12,
               kShiftM);
