@@ -17,12 +17,20 @@ constexpr int kPatienceFrames = 10;
 // have kept up for the second. That keeps samples from flickering between levels.
 constexpr int kMostFineLagFrames = 3;
 constexpr int kFineProbationFrames = 5;
+// A fine tile that has waited this long goes ahead of detail volumes, before they cost it that.
+constexpr int kFineLateFrames = 2;
+// A late detail tile is still worth sampling, until it would hide how the world's wind has changed.
+// A missing one hides nothing, and comes after all that a joining client needs.
+constexpr double kMostDetailLagS = 2;
+constexpr double kMostDetailWaitS = 8;
 
 }  // namespace
 
 Composer::Composer(const StreamSettings& settings, TileCache& cache)
     : settings_(settings),
       cache_(cache),
+      rings_(settings),
+      volumes_(settings),
       budget_kbps_(std::min(kDefaultBudgetKbps, settings.limits.max_budget_kbps)),
       fine_behind_until_(settings.sources.size()) {}
 
@@ -31,15 +39,12 @@ Composer::~Composer() {
 }
 
 std::optional<std::string> Composer::Compose(const Round& round, Subscriber& subscriber) {
-  if (const std::optional<Interest> interest = subscriber.TakeInterest()) {
-    budget_kbps_ = interest->budget_kbps;
-    if (const auto wanted = rings_.Follow(*interest, settings_)) Retarget(*wanted);
-  }
+  Follow(round, subscriber);
   if (!Earn(round)) return std::nullopt;
 
   last_frame_ = {};
   FrameWriter frame(round.header, round.tick);
-  if (!std::exchange(greeted_, true)) frame.AddWorld(settings_.world.SerializeAsString());
+  if (!std::exchange(greeted_, true)) Greet(frame);
   frame.AddDropped(dropped_);
   dropped_.clear();
   constexpr int kUnseenBytes = kEnvelopeBytes + FrameWriter::kTrailerBytes;
@@ -50,10 +55,27 @@ std::optional<std::string> Composer::Compose(const Round& round, Subscriber& sub
   }
   budget_.Spend(Budget::kGameplay, frame.size() + kUnseenBytes);
   AddTiles(round.tick, frame);
+  ShedLateDetail(round.tick);
 
   const std::chrono::duration<float> delay = std::chrono::steady_clock::now() - round.time;
   const uint64_t behind = GameplayBehind(round.tick);
   return std::move(frame).Finish(behind, FineBehind(round.tick, behind), delay.count());
+}
+
+void Composer::Follow(const Round& round, Subscriber& subscriber) {
+  bool changed = false;
+  if (const std::optional<Interest> interest = subscriber.TakeInterest()) {
+    budget_kbps_ = interest->budget_kbps;
+    changed = rings_.Follow(*interest);
+    volumes_.SetInterest(*interest);
+  }
+  changed |= volumes_.Follow(round.detail_boxes, round.tick);
+  if (!changed) return;
+  std::vector<WantedTile> wanted;
+  rings_.AddTiles(wanted);
+  volumes_.AddTiles(wanted);
+  MergeTiles(wanted);
+  Retarget(wanted);
 }
 
 void Composer::Retarget(const std::vector<WantedTile>& wanted) {
@@ -73,10 +95,18 @@ void Composer::Retarget(const std::vector<WantedTile>& wanted) {
     slot.layer_priority = tile.layer_priority;
     slot.nearness = tile.nearness;
     if (kept) continue;
-    slot.priority = tile.layer_priority * kMissingPriority * (slot.watched->level + tile.nearness);
+    slot.priority = tile.layer_priority * kMissingPriority * (tile.depth + tile.nearness);
   }
   drop_below(UINT64_MAX);
   slots_ = std::move(slots);
+}
+
+// A graph's names are free: paying for many would stop the frames until the client gave up.
+void Composer::Greet(FrameWriter& frame) {
+  frame.AddWorld(settings_.world.SerializeAsString());
+  for (const v1::LayerInfo& layer : settings_.world.layers()) {
+    if (!layer.wind().cell_names().empty()) budget_.Grant(layer.wind().ByteSizeLong());
+  }
 }
 
 // A budget so small that empty frames would take over half of it gets frames less often.
@@ -92,9 +122,12 @@ bool Composer::Earn(const Round& round) {
   return true;
 }
 
-Composer::Rank Composer::RankOf(const Slot& slot) {
+Composer::Rank Composer::RankOf(const Slot& slot) const {
   if (slot.watched->coarsest && slot.held == 0) return Rank::kFirstWind;
-  if (!slot.watched->gameplay) return Rank::kLooks;
+  if (!slot.watched->gameplay) {
+    const bool late = slot.watched->fine && slot.frames_behind >= kFineLateFrames;
+    return late && !volumes_.empty() ? Rank::kFineLate : Rank::kLooks;
+  }
   // One that has waited long competes with the changes, which might otherwise never leave room.
   return slot.held == 0 && slot.frames_waited < kPatienceFrames ? Rank::kGameplayNew
                                                                 : Rank::kGameplay;
@@ -112,7 +145,7 @@ std::vector<Composer::Slot*> Composer::Waiting() {
     waiting.push_back(&slot);
   }
   std::ranges::sort(waiting, {},
-                    [](const Slot* slot) { return std::pair(RankOf(*slot), -slot->priority); });
+                    [this](const Slot* slot) { return std::pair(RankOf(*slot), -slot->priority); });
   return waiting;
 }
 
@@ -121,8 +154,9 @@ void Composer::AddTiles(uint64_t tick, FrameWriter& frame) {
   bool gameplay_fits = true;
   for (Slot* slot : Waiting()) {
     if (frame.size() > kMostFrameBytes) return;
-    if (RankOf(*slot) == Rank::kLooks) {
-      if (!AddNewest(*slot, Budget::kLooks, frame)) return;
+    if (RankOf(*slot) >= Rank::kFineLate) {
+      if (!AddNewest(*slot, slot->watched->detail ? Budget::kDetail : Budget::kLooks, frame))
+        return;
     } else if (gameplay_fits) {
       gameplay_fits = slot->held != 0 ? AddChain(*slot, tick, frame)
                                       : AddNewest(*slot, Budget::kGameplay, frame);
@@ -146,7 +180,8 @@ bool Composer::AddChain(Slot& slot, uint64_t tick, FrameWriter& frame) {
 bool Composer::AddNewest(Slot& slot, Budget::Use use, FrameWriter& frame) {
   const WatchedTile& watched = *slot.watched;
   const TileVersion from = slot.held != 0 && watched.tile->After(slot.held) != 0 ? slot.held : 0;
-  if (use == Budget::kLooks && cache_.Exhausted() && !watched.Find(from, watched.version)) {
+  if (use != Budget::kGameplay && cache_.ExhaustedFor(watched) &&
+      !watched.Find(from, watched.version)) {
     return true;
   }
   return Add(slot, from, watched.version, use, frame);
@@ -159,7 +194,7 @@ bool Composer::Add(Slot& slot, TileVersion from, TileVersion to, Budget::Use use
   if (payload == nullptr) {
     // Most frames end at a tile that does not fit. Encoding each would cost more than the rest.
     const int expected = from == 0 ? watched.whole_bytes : watched.difference_bytes;
-    if (use == Budget::kLooks && !budget_.Affords(use, expected)) return false;
+    if (use != Budget::kGameplay && !budget_.Affords(use, expected)) return false;
     payload = &cache_.Encode(watched, from, to);
   }
   const size_t bytes = frame.TileBytes(watched.key, from, to, payload->size());
@@ -192,7 +227,7 @@ uint32_t Composer::FineBehind(uint64_t tick, uint64_t gameplay_behind) {
   const uint64_t frame_ticks = settings_.world.ticks_per_frame();
   for (const Slot& slot : slots_) {
     const WatchedTile& tile = *slot.watched;
-    if (tile.level < settings_.GameplayLevel(tile.layer) &&
+    if (tile.fine &&
         slot.frames_behind * frame_ticks > gameplay_behind + kMostFineLagFrames * frame_ticks) {
       fine_behind_until_[tile.layer] = tick + kFineProbationFrames * frame_ticks;
     }
@@ -202,6 +237,20 @@ uint32_t Composer::FineBehind(uint64_t tick, uint64_t gameplay_behind) {
     if (tick < fine_behind_until_[layer]) layers |= 1U << layer;
   }
   return layers;
+}
+
+void Composer::ShedLateDetail(uint64_t tick) {
+  const auto late = [frame_s = settings_.frame_s()](const Slot& slot) {
+    return slot.watched->detail &&
+           (slot.held == 0 ? slot.frames_waited * frame_s > kMostDetailWaitS
+                           : slot.frames_behind * frame_s > kMostDetailLagS);
+  };
+  if (volumes_.empty() || std::ranges::none_of(slots_, late)) return;
+  volumes_.Shed(tick);
+  // The volumes that are left get a fresh chance.
+  for (Slot& slot : slots_) {
+    if (slot.watched->detail) slot.frames_waited = slot.frames_behind = 0;
+  }
 }
 
 }  // namespace leeward

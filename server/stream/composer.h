@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/stream/budget.h"
+#include "server/stream/detail.h"
 #include "server/stream/frame_writer.h"
 #include "server/stream/interest.h"
 #include "server/stream/subscriber.h"
@@ -26,6 +27,7 @@ struct Round {
   std::chrono::steady_clock::time_point time;
   // A serialised Frame, with the epoch, the tick, the time and the layers' states.
   std::string header;
+  std::vector<DetailBoxes> detail_boxes;  // For each layer.
 };
 
 // Knows which version of each tile the client holds. Only the stream thread uses it.
@@ -57,10 +59,12 @@ class Composer {
     int frames_behind = 0;  // Since it last had the newest.
   };
   // In the order of sending.
-  enum class Rank { kFirstWind, kGameplay, kGameplayNew, kLooks };
-  static Rank RankOf(const Slot& slot);
+  enum class Rank { kFirstWind, kGameplay, kGameplayNew, kFineLate, kLooks };
+  Rank RankOf(const Slot& slot) const;
 
+  void Follow(const Round& round, Subscriber& subscriber);
   void Retarget(const std::vector<WantedTile>& wanted);
+  void Greet(FrameWriter& frame);
   bool Earn(const Round& round);
   std::vector<Slot*> Waiting();
   void AddTiles(uint64_t tick, FrameWriter& frame);
@@ -69,10 +73,12 @@ class Composer {
   bool Add(Slot& slot, TileVersion from, TileVersion to, Budget::Use use, FrameWriter& frame);
   uint64_t GameplayBehind(uint64_t tick) const;
   uint32_t FineBehind(uint64_t tick, uint64_t gameplay_behind);
+  void ShedLateDetail(uint64_t tick);
 
   const StreamSettings& settings_;
   TileCache& cache_;
   Rings rings_;
+  NearVolumes volumes_;
   std::vector<Slot> slots_;  // In the order of their keys.
   std::vector<uint64_t> dropped_;
   Budget budget_;

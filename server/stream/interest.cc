@@ -24,6 +24,7 @@ constexpr double kStencilTiles = 1.5 / kTileSide;
 constexpr Vec3d kMostGameplayReach = {2, 2, 1};
 
 Vec3d Reach(int layer, int level, const StreamSettings& settings) {
+  if (settings.sources[layer]->layout().graph_cells > 0) return {};
   if (level != settings.GameplayLevel(layer)) return kReach;
   const double tile_m = kTileSide * settings.sources[layer]->layout().CellSize(level);
   Vec3d reach;
@@ -35,26 +36,33 @@ Vec3d Reach(int layer, int level, const StreamSettings& settings) {
   return reach;
 }
 
-// In tiles of level 0. A place in the ground or beyond an edge counts as the nearest one inside.
-Vec3d Locate(const Interest::Place& place, const TileSource& source) {
-  const TileLayout& layout = source.layout();
-  const auto inside = [&](int axis, double metres) {
-    return std::clamp(metres, layout.origin_m[axis],
-                      layout.origin_m[axis] + layout.cells[axis] * layout.cell_m);
-  };
-  Vec3d position = {inside(0, place.position_m.x), inside(1, place.position_m.y), 0};
-  const double floor_m = source.FloorAt(position.x, position.y);
-  position.z =
-      inside(2, std::max(floor_m, place.position_m.z + (place.above_ground ? floor_m : 0)));
-  return (position - layout.origin_m) / (kTileSide * layout.cell_m);
-}
-
-double DistanceToTile(const Vec3d& point, const Vec3i& tile) {
-  Vec3d gap;
-  for (int axis = 0; axis < 3; ++axis) {
-    gap[axis] = std::max(0.0, std::abs(point[axis] - (tile[axis] + 0.5)) - 0.5);
+absl::StatusOr<Interest::Place> CheckPlace(const v1::Place& place, size_t index,
+                                           const v1::WorldInfo& world) {
+  const uint32_t cells = world.layers().empty() ? 0 : world.layers(0).tiles().graph_cells();
+  if (cells > 0) {
+    if (!place.has_cell() || place.has_position_m()) {
+      return Invalid(
+          "interest.places[%d] is a position, and this world is a graph, whose cells have none; "
+          "give only a cell, from 0 to %d",
+          index, cells - 1);
+    }
+    if (place.cell() >= cells) {
+      return absl::OutOfRangeError(
+          absl::StrFormat("interest.places[%d].cell is %d, and must be from 0 to %d", index,
+                          place.cell(), cells - 1));
+    }
+    return Interest::Place{.cell = static_cast<int>(place.cell())};
   }
-  return Length(gap);
+  if (place.has_cell()) {
+    return Invalid("interest.places[%d].cell is %d, and this world is not a graph; give a position",
+                   index, place.cell());
+  }
+  const Vec3d position = {place.position_m().x(), place.position_m().y(), place.position_m().z()};
+  if (!IsFinite(position)) {
+    return Invalid("interest.places[%d].position_m is (%g, %g, %g), and must be finite", index,
+                   position.x, position.y, position.z);
+  }
+  return Interest::Place{position, place.above_ground()};
 }
 
 absl::StatusOr<Interest::Subscription> CheckSubscription(const v1::Subscription& request,
@@ -99,12 +107,8 @@ absl::StatusOr<Interest> CheckInterest(const v1::Interest& request, const v1::Wo
   Interest interest;
   LW_ASSIGN_OR_RETURN(interest.budget_kbps, CheckBudget(request, limits));
   for (const v1::Place& place : request.places()) {
-    const Vec3d position = {place.position_m().x(), place.position_m().y(), place.position_m().z()};
-    if (!IsFinite(position)) {
-      return Invalid("interest.places[%d].position_m is (%g, %g, %g), and must be finite",
-                     interest.places.size(), position.x, position.y, position.z);
-    }
-    interest.places.push_back({position, place.above_ground()});
+    LW_ASSIGN_OR_RETURN(const auto checked, CheckPlace(place, interest.places.size(), world));
+    interest.places.push_back(checked);
   }
   for (const v1::Subscription& layer : request.layers()) {
     LW_ASSIGN_OR_RETURN(const auto subscription, CheckSubscription(layer, world));
@@ -119,28 +123,72 @@ absl::StatusOr<Interest> CheckInterest(const v1::Interest& request, const v1::Wo
   return interest;
 }
 
-std::optional<std::vector<WantedTile>> Rings::Follow(const Interest& interest,
-                                                     const StreamSettings& settings) {
-  bool changed = false;
-  size_t count = 0;
-  for (const Interest::Place& place : interest.places) {
-    for (const Interest::Subscription& subscription : interest.layers) {
-      const Vec3d centre = Locate(place, *settings.sources[subscription.layer]);
-      const int last_level = settings.LastLevel(subscription.layer);
-      for (int level = subscription.finest_level; level <= last_level; ++level) {
-        Move(count++, {subscription, level, centre / std::ldexp(1.0, level)}, settings, changed);
-      }
-    }
-  }
-  if (!changed && count == rings_.size()) return std::nullopt;
-  rings_.resize(count);
-  return Tiles(settings);
+void MergeTiles(std::vector<WantedTile>& tiles) {
+  std::ranges::sort(tiles, {},
+                    [](const WantedTile& tile) { return std::pair(tile.key, -tile.nearness); });
+  tiles.erase(std::ranges::unique(tiles, {}, &WantedTile::key).begin(), tiles.end());
 }
 
-void Rings::Move(size_t index, Ring ring, const StreamSettings& settings, bool& changed) {
+Location Locate(const Interest::Place& place, const TileSource& source) {
+  const TileLayout& layout = source.layout();
+  const auto in_tiles = [&](const Vec3d& point_m) {
+    return (point_m - layout.origin_m) / (kTileSide * layout.cell_m);
+  };
+  if (layout.graph_cells > 0) return {in_tiles(layout.PointOfCell(place.cell))};
+  const auto inside = [&](int axis, double metres) {
+    return std::clamp(metres, layout.origin_m[axis],
+                      layout.origin_m[axis] + layout.cells[axis] * layout.cell_m);
+  };
+  const double x = inside(0, place.position_m.x), y = inside(1, place.position_m.y);
+  const double floor_m = source.FloorAt(x, y);
+  const double z = inside(2, place.position_m.z + (place.above_ground ? floor_m : 0));
+  Location location{in_tiles({x, y, inside(2, std::max(floor_m, z))})};
+  if (z < floor_m - layout.CellSize(layout.steady_level)) location.buried = in_tiles({x, y, z});
+  return location;
+}
+
+double DistanceToTiles(const Vec3d& point, const Vec3i& first, const Vec3i& last) {
+  Vec3d gap;
+  for (int axis = 0; axis < 3; ++axis) {
+    gap[axis] = std::max({0.0, first[axis] - point[axis], point[axis] - (last[axis] + 1)});
+  }
+  return Length(gap);
+}
+
+int Rings::FirstLevel(const Interest::Subscription& subscription) const {
+  return std::max(subscription.finest_level,
+                  settings_.sources[subscription.layer]->layout().steady_level);
+}
+
+bool Rings::Follow(const Interest& interest) {
+  bool changed = false;
+  size_t count = 0;
+  const auto surround = [&](const Interest::Subscription& subscription, const Vec3d& centre) {
+    const int last_level = settings_.LastLevel(subscription.layer);
+    for (int level = FirstLevel(subscription); level <= last_level; ++level) {
+      Move(count++, {subscription, level, centre / std::ldexp(1.0, level)}, changed);
+    }
+  };
+  // These come last, so that the other rings keep their indices as a place goes under and out.
+  std::vector<std::pair<Interest::Subscription, Vec3d>> buried;
+  for (const Interest::Place& place : interest.places) {
+    for (const Interest::Subscription& subscription : interest.layers) {
+      const Location location = Locate(place, *settings_.sources[subscription.layer]);
+      surround(subscription, location.open);
+      if (location.buried) buried.emplace_back(subscription, *location.buried);
+    }
+  }
+  for (const auto& [subscription, centre] : buried) surround(subscription, centre);
+  changed |= count != rings_.size();
+  rings_.resize(count);
+  return changed;
+}
+
+void Rings::Move(size_t index, Ring ring, bool& changed) {
   const int layer = ring.subscription.layer;
-  const Vec3d reach = Reach(layer, ring.level, settings);
-  const Vec3i tiles = settings.sources[layer]->layout().Tiles(ring.level);
+  const Vec3d reach = Reach(layer, ring.level, settings_);
+  const TileLayout& layout = settings_.sources[layer]->layout();
+  const Vec3i tiles = layout.Tiles(ring.level);
   const bool known = index < rings_.size() && rings_[index].subscription == ring.subscription &&
                      rings_[index].level == ring.level;
   if (index == rings_.size()) rings_.emplace_back();
@@ -152,7 +200,7 @@ void Rings::Move(size_t index, Ring ring, const StreamSettings& settings, bool& 
     };
     int& first = ring.first[axis] = tile_at(-reach[axis]);
     int& last = ring.last[axis] = tile_at(reach[axis]);
-    if (!known) continue;
+    if (!known || layout.graph_cells > 0) continue;
     const int first_kept = std::max(old.first[axis], tile_at(-reach[axis] - kSlack[axis]));
     const int last_kept = std::min(old.last[axis], tile_at(reach[axis] + kSlack[axis]));
     if (first_kept > last_kept) continue;
@@ -163,28 +211,25 @@ void Rings::Move(size_t index, Ring ring, const StreamSettings& settings, bool& 
   old = ring;
 }
 
-std::vector<WantedTile> Rings::Tiles(const StreamSettings& settings) const {
-  std::vector<WantedTile> tiles;
+void Rings::AddTiles(std::vector<WantedTile>& tiles) const {
+  int depth = 0;
   for (const Ring& ring : rings_) {
-    const auto& [layer, priority, finest_level] = ring.subscription;
-    for (int z = ring.first.z; z <= ring.last.z; ++z) {
-      for (int y = ring.first.y; y <= ring.last.y; ++y) {
-        for (int x = ring.first.x; x <= ring.last.x; ++x) {
-          const Vec3i place = {x, y, z};
-          if (!settings.sources[layer]->HasTile(ring.level, place)) continue;
-          const double farness =
-              (1 + ring.level - finest_level) * (1 + 4 * DistanceToTile(ring.centre, place));
-          tiles.push_back({TileKey{layer, ring.level, place}.Pack(), priority,
-                           static_cast<float>(1 / farness)});
-        }
-      }
+    if (ring.level == FirstLevel(ring.subscription)) depth = 0;
+    const int layer = ring.subscription.layer;
+    const TileSource& source = *settings_.sources[layer];
+    const auto want = [&](const Vec3i& place, double distance) {
+      tiles.push_back({TileKey{layer, ring.level, place}.Pack(), ring.subscription.priority,
+                       static_cast<float>(1 / ((1 + depth) * (1 + 4 * distance))), depth});
+    };
+    const size_t before = tiles.size();
+    ForEachTile(source, ring.level, ring.first, ring.last, [&](const Vec3i& place) {
+      want(place, DistanceToTiles(ring.centre, place, place));
+    });
+    if (source.layout().graph_cells > 0) {
+      for (const Vec3i& place : source.TilesBeside(ring.first)) want(place, 1);
     }
+    if (tiles.size() > before) ++depth;
   }
-  // A tile that several places want is as near as the nearest makes it.
-  std::ranges::sort(tiles, {},
-                    [](const WantedTile& tile) { return std::pair(tile.key, -tile.nearness); });
-  tiles.erase(std::ranges::unique(tiles, {}, &WantedTile::key).begin(), tiles.end());
-  return tiles;
 }
 
 }  // namespace leeward

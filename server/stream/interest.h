@@ -19,6 +19,7 @@ struct Interest {
   struct Place {
     Vec3d position_m;
     bool above_ground = false;
+    int cell = 0;  // All that counts in a graph.
   };
   struct Subscription {
     int layer = 0;
@@ -41,15 +42,48 @@ struct WantedTile {
   float layer_priority = 1;
   // 1 for the finest tile around a place; less for coarser and farther ones.
   float nearness = 1;
+  // How many finer levels have tiles around that place.
+  int depth = 0;
 };
 
-// Follows a client's places with a box of tiles at each level.
+// Puts them in the order of their keys. A tile that several places want is as near as the nearest
+// makes it.
+void MergeTiles(std::vector<WantedTile>& tiles);
+
+// In tiles of level 0. A place beyond an edge counts as the nearest one inside.
+struct Location {
+  Vec3d open;  // No lower than the ground.
+  // The place itself, if it is under the ground, where there may be a cave.
+  std::optional<Vec3d> buried;
+};
+Location Locate(const Interest::Place& place, const TileSource& source);
+
+// From a point to a box of tiles, all in tiles of one level.
+double DistanceToTiles(const Vec3d& point, const Vec3i& first, const Vec3i& last);
+
+// Visits the tiles of a box that the source has.
+template <class Visit>
+void ForEachTile(const TileSource& source, int level, const Vec3i& first, const Vec3i& last,
+                 const Visit& visit) {
+  for (int z = first.z; z <= last.z; ++z) {
+    for (int y = first.y; y <= last.y; ++y) {
+      for (int x = first.x; x <= last.x; ++x) {
+        if (source.HasTile(level, {x, y, z})) visit(Vec3i{x, y, z});
+      }
+    }
+  }
+}
+
+// Follows a client's places with a box of tiles at each steady level. In a graph, a place has its
+// cell's tile and those beside it.
 class Rings {
  public:
-  // Returns the wanted tiles, in the order of their keys, if they may have changed. A box lets a
-  // tile go later than it takes one on, so a place that wavers about a threshold changes nothing.
-  std::optional<std::vector<WantedTile>> Follow(const Interest& interest,
-                                                const StreamSettings& settings);
+  explicit Rings(const StreamSettings& settings) : settings_(settings) {}
+
+  // Returns whether the wanted tiles may have changed. A box lets a tile go later than it takes one
+  // on, so a place that wavers about a threshold changes nothing.
+  bool Follow(const Interest& interest);
+  void AddTiles(std::vector<WantedTile>& tiles) const;
 
  private:
   struct Ring {
@@ -60,9 +94,10 @@ class Rings {
     Vec3i last;
   };
 
-  void Move(size_t index, Ring ring, const StreamSettings& settings, bool& changed);
-  std::vector<WantedTile> Tiles(const StreamSettings& settings) const;
+  void Move(size_t index, Ring ring, bool& changed);
+  int FirstLevel(const Interest::Subscription& subscription) const;
 
+  const StreamSettings& settings_;
   std::vector<Ring> rings_;
 };
 

@@ -37,9 +37,13 @@ void Streamer::Publish(uint64_t tick, std::chrono::steady_clock::time_point time
   header.set_tick(tick);
   header.set_time_s(settings_.world.start_time_s() + tick * settings_.world.tick_s());
   header.mutable_layers()->Add(layers.begin(), layers.end());
+  Round round{tick, time, header.SerializeAsString()};
+  for (const TileSource* source : settings_.sources) {
+    round.detail_boxes.push_back(source->DetailBoxes());
+  }
   {
     const std::lock_guard lock(mutex_);
-    round_ = Round{tick, time, header.SerializeAsString()};
+    round_ = std::move(round);
   }
   changed_.notify_all();
 }

@@ -8,7 +8,7 @@ namespace leeward {
 namespace {
 
 // These bound a round's work, however many clients there are. The gameplay level is exempt from
-// the last two.
+// the last two, and detail volumes get as many again.
 constexpr size_t kNewTilesPerRound = 96;
 constexpr size_t kRefreshesPerRound = 128;
 constexpr int kEncodesPerRound = 384;
@@ -40,6 +40,8 @@ WatchedTile* TileCache::Watch(uint64_t key) {
     tile.level = parts.level;
     tile.gameplay = parts.level == settings_.GameplayLevel(parts.layer);
     tile.coarsest = parts.level == settings_.LastLevel(parts.layer);
+    tile.detail = parts.level < settings_.sources[parts.layer]->layout().steady_level;
+    tile.fine = !tile.detail && parts.level < settings_.GameplayLevel(parts.layer);
   }
   ++tile.watchers;
   return &tile;
@@ -60,15 +62,22 @@ void TileCache::Plan() {
   planned_.clear();
   std::vector<WatchedTile*> waiting;
   std::vector<WatchedTile*> due;
+  std::vector<WatchedTile*> due_detail;
   for (auto& [key, tile] : tiles_) {
     if (!tile.tile) {
       waiting.push_back(&tile);
     } else if (tile.gameplay) {
       planned_.push_back(&tile);
     } else if (tile.due_round <= round_) {
-      due.push_back(&tile);
+      (tile.detail ? due_detail : due).push_back(&tile);
     }
   }
+  Refresh(due);
+  Refresh(due_detail);
+  Activate(waiting);
+}
+
+void TileCache::Refresh(std::vector<WatchedTile*>& due) {
   if (due.size() > kRefreshesPerRound) {
     std::ranges::nth_element(due, due.begin() + kRefreshesPerRound, {}, &WatchedTile::due_round);
     due.resize(kRefreshesPerRound);
@@ -77,7 +86,6 @@ void TileCache::Plan() {
     tile->due_round = round_ + Period(*tile);
     planned_.push_back(tile);
   }
-  Activate(waiting);
 }
 
 // Starts on new tiles in the order in which clients need them.
@@ -110,7 +118,7 @@ void TileCache::Capture() {
 }
 
 void TileCache::Update(TileVersion tick) {
-  optional_encodes_ = 0;
+  optional_encodes_ = detail_encodes_ = 0;
   for (WatchedTile* tile : planned_) {
     if (!tile->tile->Update(tick)) continue;
     tile->version = tick;
@@ -124,7 +132,7 @@ void TileCache::Update(TileVersion tick) {
 const std::string& TileCache::Encode(WatchedTile& tile, TileVersion from, TileVersion to) {
   if (const std::string* known = tile.Find(from, to)) return *known;
   ++encodes_;
-  if (!tile.gameplay) ++optional_encodes_;
+  if (!tile.gameplay) ++(tile.detail ? detail_encodes_ : optional_encodes_);
   tile.payloads.push_back(
       {from, to, from == 0 ? tile.tile->EncodeWhole() : tile.tile->EncodeDifference(from, to)});
   const std::string& bytes = tile.payloads.back().bytes;
@@ -132,6 +140,12 @@ const std::string& TileCache::Encode(WatchedTile& tile, TileVersion from, TileVe
   return bytes;
 }
 
-bool TileCache::Exhausted() const { return optional_encodes_ >= kEncodesPerRound; }
+bool TileCache::Exhausted() const {
+  return std::max(optional_encodes_, detail_encodes_) >= kEncodesPerRound;
+}
+
+bool TileCache::ExhaustedFor(const WatchedTile& tile) const {
+  return (tile.detail ? detail_encodes_ : optional_encodes_) >= kEncodesPerRound;
+}
 
 }  // namespace leeward

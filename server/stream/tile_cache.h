@@ -26,6 +26,8 @@ struct WatchedTile {
   int level = 0;
   bool gameplay = false;
   bool coarsest = false;
+  bool detail = false;
+  bool fine = false;  // Finer than the gameplay level, and not of a detail volume.
   int watchers = 0;
   TileVersion version = 0;  // 0 until its first capture.
   int64_t due_round = 0;
@@ -55,6 +57,8 @@ class TileCache {
   const std::string& Encode(WatchedTile& tile, TileVersion from, TileVersion to);
   // Whether this round has encoded so much that what is only for looks should wait.
   bool Exhausted() const;
+  // The same, for tiles like this one. Detail volumes have a share of their own.
+  bool ExhaustedFor(const WatchedTile& tile) const;
   // A client that is more ticks than this behind on a gameplay tile gets the whole tile.
   uint64_t longest_chain_ticks() const { return longest_chain_ticks_; }
 
@@ -62,6 +66,7 @@ class TileCache {
   int64_t encodes() const { return encodes_; }
 
  private:
+  void Refresh(std::vector<WatchedTile*>& due);
   void Activate(std::vector<WatchedTile*>& waiting);
   int Period(const WatchedTile& tile) const;
 
@@ -73,6 +78,7 @@ class TileCache {
   int64_t live_tiles_ = 0;
   int64_t encodes_ = 0;
   int optional_encodes_ = 0;
+  int detail_encodes_ = 0;
 };
 
 }  // namespace leeward

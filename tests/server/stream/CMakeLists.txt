@@ -1,1 +1,2 @@
-leeward_test(stream_test LABELS unit threads SOURCES streamer_test.cc LIBRARIES leeward_stream)
+leeward_test(stream_test LABELS unit threads SOURCES levels_test.cc streamer_test.cc
+  LIBRARIES leeward_stream)

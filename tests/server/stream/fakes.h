@@ -24,12 +24,14 @@ class FakeSource : public TileSource {
   static constexpr int kLevels = 7;
   static constexpr size_t kRememberedVersions = 32;
 
-  const TileLayout& layout() const override { return layout_; }
+  const TileLayout& layout() const override { return shape; }
   bool HasTile(int level, const Vec3i& place) const override {
-    const Vec3i tiles = layout_.Tiles(level);
-    return place.x < tiles.x && place.y < tiles.y && place.z < tiles.z;
+    const Vec3i tiles = shape.Tiles(level);
+    return place.x < tiles.x && place.y < tiles.y && place.z < tiles.z && exists({0, level, place});
   }
   double FloorAt(double /*x*/, double /*y*/) const override { return floor_m; }
+  std::shared_ptr<const std::vector<TileBox>> DetailBoxes() const override { return boxes; }
+  std::vector<Vec3i> TilesBeside(const Vec3i& place) const override { return beside(place); }
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override {
     return std::make_unique<FakeTile>(*this, TileKey{0, level, place});
   }
@@ -43,7 +45,9 @@ class FakeSource : public TileSource {
 
   void Describe(v1::LayerInfo& info, const std::string& name) const {
     info.set_name(name);
-    info.mutable_tiles()->set_levels(kLevels);
+    info.mutable_tiles()->set_levels(shape.levels);
+    info.mutable_tiles()->set_graph_cells(shape.graph_cells);
+    for (const std::string& cell : cell_names) info.mutable_wind()->add_cell_names(cell);
   }
 
   // A payload starts by saying what it is.
@@ -55,6 +59,11 @@ class FakeSource : public TileSource {
   std::function<size_t(const TileKey&, bool whole)> payload_bytes = [](const TileKey&, bool whole) {
     return whole ? 120 : 40;
   };
+  TileLayout shape{.cell_m = 10, .cells = {512, 512, 32}, .levels = kLevels};
+  std::function<bool(const TileKey&)> exists = [](const TileKey&) { return true; };
+  std::function<std::vector<Vec3i>(const Vec3i&)> beside;
+  std::shared_ptr<const std::vector<TileBox>> boxes;
+  std::vector<std::string> cell_names;
   double floor_m = 0;
   int captures[kLevels] = {};
   mutable std::atomic<int> live_tiles = 0;
@@ -94,8 +103,6 @@ class FakeSource : public TileSource {
     int captured = 0;
     std::map<TileVersion, int> versions;
   };
-
-  TileLayout layout_{.cell_m = 10, .cells = {512, 512, 32}, .levels = kLevels};
 };
 
 // Fails the test at a frame that a real client could not apply.
