@@ -40,6 +40,7 @@ absl::Status BoundEmitter(v1::Emitter& emitter, const RoleLimits& limits) {
   LW_RETURN_IF_ERROR(CheckSpeeds(emitter, limits));
   LW_RETURN_IF_ERROR(CheckBound("the shape's extent", LongestExtent(emitter.shape()),
                                 limits.max_player_size_m, "--max-player-size-m"));
+  emitter.set_detail_priority(0);
   if (!emitter.has_lifetime_s())
     emitter.set_lifetime_s(std::min(kDefaultLifetimeS, limits.max_player_lifetime_s));
   return CheckBound("lifetime_s", emitter.lifetime_s(), limits.max_player_lifetime_s,

@@ -45,7 +45,8 @@ struct Caller {
   absl::Status MayUse(const std::string& world) const;
   // The owner that it acts as, if it asks for this one.
   absl::StatusOr<std::string> OwnerFor(const std::string& asked) const;
-  // Also gives a player's emitter a lifetime, where the default would be too long.
+  // Also gives a player's emitter a lifetime, where the default would be too long, and takes
+  // away its detail_priority.
   absl::Status MaySend(v1::CommandBatch& batch, const RoleLimits& limits) const;
 
   // UNAUTHENTICATED once it has expired.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <span>
 #include <string>
 
 #include <absl/strings/ascii.h>
@@ -18,8 +19,10 @@ namespace {
 
 constexpr int64_t kMaxProbeFileBytes = 16 << 20;
 constexpr std::array<const char*, 3> kColumnNames = {"x", "y", "above_ground"};
+constexpr std::array<const char*, 1> kGraphColumnNames = {"cell"};
 
 using Cells = std::vector<std::string>;
+using ColumnNames = std::span<const char* const>;  // Up to three.
 
 struct Header {
   char separator = ',';
@@ -60,15 +63,13 @@ bool IsColumn(absl::string_view title, absl::string_view name) {
   return letters(title) == letters(name) || letters(title) == letters(name) + "m";
 }
 
-std::optional<Header> ReadHeader(absl::string_view line) {
+std::optional<Header> ReadHeader(absl::string_view line, ColumnNames names) {
   for (const char separator : {',', ';', '\t', '|', ' '}) {
     const Cells titles = SplitCells(line, separator);
     Header header{separator, titles.size()};
     bool each_once = true;
-    for (int axis = 0; axis < 3 && each_once; ++axis) {
-      const auto matches = [&](const std::string& title) {
-        return IsColumn(title, kColumnNames[axis]);
-      };
+    for (size_t axis = 0; axis < names.size() && each_once; ++axis) {
+      const auto matches = [&](const std::string& title) { return IsColumn(title, names[axis]); };
       each_once = std::ranges::count_if(titles, matches) == 1;
       header.columns[axis] = std::ranges::find_if(titles, matches) - titles.begin();
     }
@@ -88,18 +89,19 @@ bool IsUnits(const Cells& cells) {
   });
 }
 
-absl::StatusOr<std::vector<Row>> ReadRows(const std::string& text) {
+absl::StatusOr<std::vector<Row>> ReadRows(const std::string& text, ColumnNames names) {
+  const bool places = names.size() > 1;
   std::optional<Header> header;
   std::vector<Row> rows;
   int number = 0;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     ++number;
     if (!header) {  // Titles and notes may stand above it.
-      header = ReadHeader(line);
+      header = ReadHeader(line, names);
       continue;
     }
     Cells cells = SplitCells(line, header->separator);
-    if (IsComment(cells) || (rows.empty() && IsUnits(cells))) continue;
+    if (IsComment(cells) || (places && rows.empty() && IsUnits(cells))) continue;
     if (cells.size() > header->width) {
       return Invalid(
           "line %d: there are %d values under %d columns; write decimals with a point, "
@@ -110,9 +112,13 @@ absl::StatusOr<std::vector<Row>> ReadRows(const std::string& text) {
     const auto [x, y, z] = header->columns;
     rows.push_back({number, {cells[x], cells[y], cells[z]}});
   }
-  if (!header)
+  if (!header && places)
     return Invalid("no line names each of the three columns once; start with 'x,y,above_ground'");
-  if (rows.empty()) return Invalid("there are no probes; add a line such as '100,200,10'");
+  if (!header)
+    return Invalid("the world is a graph, and no line names a column 'cell'; start with that");
+  if (rows.empty()) {
+    return Invalid("there are no probes; add a line such as '%s'", places ? "100,200,10" : "0");
+  }
   return rows;
 }
 
@@ -156,7 +162,7 @@ absl::StatusOr<char> FindDecimalMark(const std::vector<Row>& rows) {
 
 absl::StatusOr<std::vector<Vec3d>> Parse(std::string_view bytes) {
   LW_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::string(bytes)));
-  LW_ASSIGN_OR_RETURN(const std::vector<Row> rows, ReadRows(text));
+  LW_ASSIGN_OR_RETURN(const std::vector<Row> rows, ReadRows(text, kColumnNames));
   LW_ASSIGN_OR_RETURN(const char point, FindDecimalMark(rows));
   std::vector<Vec3d> probes;
   for (const Row& row : rows) {
@@ -176,6 +182,18 @@ absl::StatusOr<std::vector<Vec3d>> Parse(std::string_view bytes) {
   return probes;
 }
 
+absl::StatusOr<std::vector<std::string>> ParseCells(const std::string& bytes) {
+  LW_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
+  LW_ASSIGN_OR_RETURN(const std::vector<Row> rows, ReadRows(text, kGraphColumnNames));
+  std::vector<std::string> cells;
+  for (const Row& row : rows) {
+    if (row.cells[0].empty())
+      return Invalid("line %d: cell is empty; write a name or an id", row.line);
+    cells.push_back(row.cells[0]);
+  }
+  return cells;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Vec3d>> ParseProbes(std::string_view text,
@@ -188,6 +206,13 @@ absl::StatusOr<std::vector<Vec3d>> ParseProbes(std::string_view text,
 absl::StatusOr<std::vector<Vec3d>> ReadProbeFile(const std::filesystem::path& path) {
   LW_ASSIGN_OR_RETURN(const std::string bytes, ReadSmallFile(path, kMaxProbeFileBytes));
   return ParseProbes(bytes, path.string());
+}
+
+absl::StatusOr<std::vector<std::string>> ReadCellProbeFile(const std::filesystem::path& path) {
+  LW_ASSIGN_OR_RETURN(const std::string bytes, ReadSmallFile(path, kMaxProbeFileBytes));
+  absl::StatusOr<std::vector<std::string>> cells = ParseCells(bytes);
+  if (!cells.ok()) return InFile(path.string(), cells.status());
+  return cells;
 }
 
 }  // namespace leeward

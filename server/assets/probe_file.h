@@ -1,7 +1,9 @@
-// Probe files: tables of places, with the columns x, y and above_ground.
+// Probe files: tables of places, with the columns x, y and above_ground, or with a column
+// named cell.
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,5 +19,8 @@ absl::StatusOr<std::vector<Vec3d>> ParseProbes(std::string_view text,
                                                std::string_view name_for_messages);
 
 absl::StatusOr<std::vector<Vec3d>> ReadProbeFile(const std::filesystem::path& path);
+
+// For a graph: at least one cell's name or id, in the file's order.
+absl::StatusOr<std::vector<std::string>> ReadCellProbeFile(const std::filesystem::path& path);
 
 }  // namespace leeward

@@ -31,6 +31,12 @@ absl::StatusOr<std::shared_ptr<const Terrain>> LoadSharedTerrain(const v1::Terra
   return std::shared_ptr<const Terrain>(shared, &shared->terrain);
 }
 
+// For a graph, so that nothing has to test for a null terrain.
+std::shared_ptr<const Terrain> StandInTerrain() {
+  return std::make_shared<const Terrain>(Terrain{
+      .columns = 2, .rows = 2, .heights = {0, 0, 0, 0}, .size_m = {1, 1}, .spacing_m = {1, 1}});
+}
+
 absl::StatusOr<WorldParts> Load(const v1::World& description, const LoadOptions& options,
                                 LayerContext context) {
   WorldParts parts;
@@ -38,6 +44,7 @@ absl::StatusOr<WorldParts> Load(const v1::World& description, const LoadOptions&
     spdlog::warn("world {}: {}", description.name(), warning);
     parts.warnings.push_back(warning);
   };
+  if (description.wind().has_graph()) context.terrain = StandInTerrain();
   if (!context.terrain) {
     LW_ASSIGN_OR_RETURN(context.terrain, LoadSharedTerrain(description.terrain(), context));
     for (const std::string& warning : context.terrain->warnings) context.warn(warning);

@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "kernels/codec/cell_names.h"
 #include "kernels/status.h"
 #include "server/assets/probe_file.h"
 #include "server/cli/commands.h"
@@ -41,8 +42,8 @@ absl::StatusOr<std::unique_ptr<Simulation>> Start(const CommonOptions& common,
 
 absl::StatusOr<std::unique_ptr<Simulation>> Load(const CommonOptions& common,
                                                  const std::filesystem::path& file,
+                                                 const v1::World& description,
                                                  const std::filesystem::path& checkpoint = {}) {
-  LW_ASSIGN_OR_RETURN(const v1::World description, ReadCheckedWorld(file));
   std::optional<Snapshot> saved;
   if (!checkpoint.empty()) {
     LW_ASSIGN_OR_RETURN(saved, ReadSnapshot(checkpoint));
@@ -53,50 +54,95 @@ absl::StatusOr<std::unique_ptr<Simulation>> Load(const CommonOptions& common,
   return simulation;
 }
 
+Json DescribeTerrain(const Terrain& terrain) {
+  return {{"size_m", {terrain.size_m.x, terrain.size_m.y}},
+          {"origin_m", {terrain.origin_m.x, terrain.origin_m.y}},
+          {"samples", {terrain.columns, terrain.rows}},
+          {"min_m", terrain.min_m},
+          {"max_m", terrain.max_m},
+          {"mean_m", terrain.mean_m},
+          {"filled_cells", terrain.filled_cells}};
+}
+
+Json DescribeLayer(const v1::LayerInfo& layer, const LayerStats& stats) {
+  const v1::TileLayout& tiles = layer.tiles();
+  const double ground_cell_m = std::ldexp(tiles.cell_m(), static_cast<int>(tiles.ground_level()));
+  Json levels = Json::array();
+  for (const v1::WindInfo::Level& level : layer.wind().levels()) {
+    levels.push_back({{"cell_m", level.cell_m()}, {"cells", level.cells()}});
+  }
+  const bool graph = tiles.graph_cells() > 0;
+  return {{"cells", layer.cells()},
+          {"cell_m", graph ? Json() : Json(ground_cell_m)},
+          {"levels", graph ? Json::array() : levels},
+          {"detail_cell_m", tiles.steady_level() > 0 ? Json(tiles.cell_m()) : Json()},
+          {"bytes", stats.host_bytes + stats.gpu_bytes + stats.shared_bytes},
+          {"steps", stats.steps},
+          {"step_s", stats.step_s},
+          {"resets", stats.resets}};
+}
+
 Json DescribeWorld(const Simulation& simulation, double load_s) {
   const WorldParts& parts = simulation.parts();
-  const Terrain& terrain = *parts.terrain;
   Json report = {{"name", simulation.info().name()},
                  {"device", parts.device},
                  {"load_s", load_s},
                  {"warnings", parts.warnings}};
-  report["terrain"] = {{"size_m", {terrain.size_m.x, terrain.size_m.y}},
-                       {"origin_m", {terrain.origin_m.x, terrain.origin_m.y}},
-                       {"samples", {terrain.columns, terrain.rows}},
-                       {"min_m", terrain.min_m},
-                       {"max_m", terrain.max_m},
-                       {"mean_m", terrain.mean_m},
-                       {"filled_cells", terrain.filled_cells}};
+  report["terrain"] = simulation.info().has_terrain() ? DescribeTerrain(*parts.terrain) : Json();
   for (const v1::LayerInfo& layer : simulation.info().layers()) {
-    const LayerStats stats = parts.layers[layer.index()]->stats();
-    report["layers"][layer.name()] = {
-        {"cells", layer.cells()},
-        {"cell_m", layer.tiles().cell_m()},
-        {"bytes", stats.host_bytes + stats.gpu_bytes + stats.shared_bytes},
-        {"steps", stats.steps},
-        {"step_s", stats.step_s},
-        {"resets", stats.resets}};
+    report["layers"][layer.name()] = DescribeLayer(layer, parts.layers[layer.index()]->stats());
   }
   return report;
 }
 
-void PrintWorld(const Json& report) {
-  const Json& terrain = report["terrain"];
-  absl::PrintF("%s: ready in %.1f s on %s\n", report.value("name", ""), report.value("load_s", 0.0),
-               report.value("device", ""));
-  absl::PrintF("  terrain: %.0f x %.0f m, from %.2f to %.2f m high, %d cells filled\n",
-               terrain["size_m"][0].get<double>(), terrain["size_m"][1].get<double>(),
-               terrain.value("min_m", 0.0), terrain.value("max_m", 0.0),
-               terrain.value("filled_cells", int64_t{0}));
-  for (const auto& [name, layer] : report["layers"].items()) {
-    absl::PrintF("  %s: %d cells of %g m, in %.0f MB\n", name, layer.value("cells", int64_t{0}),
-                 layer.value("cell_m", 0.0), layer.value("bytes", 0.0) / 1e6);
+void PrintLayer(const std::string& name, const Json& layer) {
+  const int64_t cells = layer["cells"];
+  const double megabytes = layer.value("bytes", 0.0) / 1e6;
+  if (layer["cell_m"].is_null()) {
+    absl::PrintF("  %s: a graph of %d cells, in %.1f MB\n", name, cells, megabytes);
+    return;
+  }
+  absl::PrintF("  %s: %d cells, of %g m at the ground, in %.0f MB\n", name, cells,
+               layer.value("cell_m", 0.0), megabytes);
+  for (const Json& level : layer["levels"]) {
+    absl::PrintF("    %9d of %g m\n", level.value("cells", int64_t{0}), level.value("cell_m", 0.0));
+  }
+  if (!layer["detail_cell_m"].is_null()) {
+    absl::PrintF("    detail volumes have cells of %g m\n", layer.value("detail_cell_m", 0.0));
   }
 }
 
-absl::StatusOr<v1::SampleRequest> ReadProbes(const std::filesystem::path& file) {
+void PrintWorld(const Json& report) {
+  absl::PrintF("%s: ready in %.1f s on %s\n", report.value("name", ""), report.value("load_s", 0.0),
+               report.value("device", ""));
+  if (const Json& terrain = report["terrain"]; !terrain.is_null()) {
+    absl::PrintF("  terrain: %.0f x %.0f m, from %.2f to %.2f m high, %d cells filled\n",
+                 terrain["size_m"][0].get<double>(), terrain["size_m"][1].get<double>(),
+                 terrain.value("min_m", 0.0), terrain.value("max_m", 0.0),
+                 terrain.value("filled_cells", int64_t{0}));
+  }
+  for (const auto& [name, layer] : report["layers"].items()) PrintLayer(name, layer);
+}
+
+absl::StatusOr<v1::SampleRequest> ReadCellProbes(const std::filesystem::path& file,
+                                                 const v1::Graph& graph) {
+  LW_ASSIGN_OR_RETURN(const std::vector<std::string> cells, ReadCellProbeFile(file));
+  CellNames names(graph.cells_size());
+  for (int id = 0; id < graph.cells_size(); ++id) names.Add(graph.cells(id).name(), id);
+  v1::SampleRequest request;
+  for (const std::string& cell : cells) {
+    const absl::StatusOr<int> id = names.FindNameOrId(cell);
+    LW_RETURN_IF_ERROR(InFile(file, id.status()));
+    request.add_cells(*id);
+  }
+  return request;
+}
+
+absl::StatusOr<v1::SampleRequest> ReadProbes(const std::filesystem::path& file,
+                                             const v1::World& world) {
   v1::SampleRequest request;
   if (file.empty()) return request;
+  if (world.wind().has_graph()) return ReadCellProbes(file, world.wind().graph());
   LW_ASSIGN_OR_RETURN(const std::vector<Vec3d> places, ReadProbeFile(file));
   request.set_above_ground(true);
   for (const Vec3d& place : places) {
@@ -113,17 +159,21 @@ absl::StatusOr<Json> SampleProbes(Simulation& simulation, const v1::SampleReques
   LW_RETURN_IF_ERROR(simulation.Sample(request, response));
   Json probes = Json::array();
   for (int index = 0; index < response.samples_size(); ++index) {
-    const v1::Vec3& point = request.points_m(index);
     const v1::WindSample& wind = response.samples(index).wind();
     const v1::Vec3& velocity = wind.velocity_mps();
-    probes.push_back({{"x", point.x()},
-                      {"y", point.y()},
-                      {"above_ground", point.z()},
-                      {"wind",
-                       {{"velocity", {velocity.x(), velocity.y(), velocity.z()}},
-                        {"speed_mps", std::hypot(velocity.x(), velocity.y(), velocity.z())},
-                        {"density", wind.density()},
-                        {"floor_m", wind.floor_m()}}}});
+    Json values = {{"velocity", {velocity.x(), velocity.y(), velocity.z()}},
+                   {"speed_mps", std::hypot(velocity.x(), velocity.y(), velocity.z())},
+                   {"density", wind.density()}};
+    if (request.cells().empty()) {
+      const v1::Vec3& point = request.points_m(index);
+      values["floor_m"] = wind.floor_m();
+      probes.push_back(
+          {{"x", point.x()}, {"y", point.y()}, {"above_ground", point.z()}, {"wind", values}});
+    } else {
+      const auto id = static_cast<int>(request.cells(index));
+      const std::string& name = simulation.description().wind().graph().cells(id).name();
+      probes.push_back({{"cell", id}, {"name", name}, {"wind", values}});
+    }
   }
   return probes;
 }
@@ -152,6 +202,16 @@ absl::Status StepFor(Simulation& simulation, double seconds) {
   return absl::OkStatus();
 }
 
+void PrintCellProbes(const Json& probes) {
+  absl::PrintF("%6s %-20s %8s %8s %8s %9s\n", "cell", "name", "x", "y", "z", "speed_mps");
+  for (const Json& probe : probes) {
+    const std::vector<double> velocity = probe["wind"]["velocity"];
+    absl::PrintF("%6d %-20s %8.2f %8.2f %8.2f %9.2f\n", probe.value("cell", 0),
+                 probe.value("name", ""), velocity[0], velocity[1], velocity[2],
+                 probe["wind"].value("speed_mps", 0.0));
+  }
+}
+
 void PrintRun(const Json& report) {
   PrintWorld(report);
   absl::PrintF("Simulated %g s in %.2f s\n", report.value("simulated_s", 0.0),
@@ -162,6 +222,7 @@ void PrintRun(const Json& report) {
                  ledger.value("drained", 0.0), ledger.value("current", 0.0));
   }
   if (report["probes"].empty()) return;
+  if (report["terrain"].is_null()) return PrintCellProbes(report["probes"]);
   absl::PrintF("%10s %10s %12s %8s %8s %8s %9s\n", "x", "y", "above_ground", "east", "north", "up",
                "speed_mps");
   for (const Json& probe : report["probes"]) {
@@ -176,9 +237,11 @@ void PrintRun(const Json& report) {
 
 absl::Status Simulate(const CommonOptions& common, const SimulateOptions& options) {
   HoldStopSignals();
-  LW_ASSIGN_OR_RETURN(const v1::SampleRequest probes, ReadProbes(options.probes));
+  LW_ASSIGN_OR_RETURN(const v1::World description, ReadCheckedWorld(options.world));
+  LW_ASSIGN_OR_RETURN(const v1::SampleRequest probes, ReadProbes(options.probes, description));
   const Clock::time_point load_start = Clock::now();
-  LW_ASSIGN_OR_RETURN(const auto simulation, Load(common, options.world, options.resume));
+  LW_ASSIGN_OR_RETURN(const auto simulation,
+                      Load(common, options.world, description, options.resume));
   const double load_s = SecondsSince(load_start);
   // A probe outside the world should not show only after a long run.
   LW_RETURN_IF_ERROR(InFile(options.probes, SampleProbes(*simulation, probes).status()));
@@ -210,7 +273,8 @@ absl::Status Bake(const CommonOptions& common, const std::vector<std::filesystem
   Json report = {{"cache", common.load.cache_folder}};
   for (const std::filesystem::path& file : worlds) {
     const Clock::time_point start = Clock::now();
-    LW_ASSIGN_OR_RETURN(const auto simulation, Load(common, file));
+    LW_ASSIGN_OR_RETURN(const v1::World description, ReadCheckedWorld(file));
+    LW_ASSIGN_OR_RETURN(const auto simulation, Load(common, file, description));
     report["worlds"].push_back(DescribeWorld(*simulation, SecondsSince(start)));
     if (!common.json) PrintWorld(report["worlds"].back());
   }

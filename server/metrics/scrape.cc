@@ -157,6 +157,13 @@ void AddLayer(const v1::LayerInfo& info, const TickStats& ticks, const Labels& l
   scrape.Gauge("leeward_layer_cells", "Its cells.", layer, info.cells());
   scrape.Gauge("leeward_layer_particles", "Its particles.", layer, stats.particles);
   scrape.Gauge("leeward_layer_objects", "Emitters and other lasting things.", layer, stats.lasting);
+  for (const v1::LayerState& state : ticks.states) {
+    if (state.layer() != info.index() || !state.has_wind()) continue;
+    scrape.Gauge("leeward_layer_detail_volumes", "Detail volumes that run.", layer,
+                 state.wind().detail_volumes());
+    scrape.Gauge("leeward_layer_detail_waiting", "Emitters that ask for one and have none.", layer,
+                 state.wind().detail_waiting());
+  }
 }
 
 void AddStreams(const StreamStats& stats, const Labels& world, Scrape& scrape) {

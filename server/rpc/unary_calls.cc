@@ -209,6 +209,7 @@ absl::Status UnaryCalls::Handle(const v1::GetGeometryRequest& request,
     return Invalid("max_side is %d, and must be from 2 to %d", max_side, kLongestRasterSide);
   }
   for (const auto& world : registry_.List()) {
+    if (!world->info().has_terrain()) continue;
     const Terrain& terrain = *world->parts().terrain;
     if (terrain.hash != request.hash() || !call.caller.Covers(world->info().name())) continue;
     FillRaster(terrain, static_cast<int>(max_side), *response.mutable_heights_m());

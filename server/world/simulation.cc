@@ -14,6 +14,8 @@ namespace {
 
 constexpr size_t kLongestName = 64;
 constexpr int kLastLevel = 15;
+// They go into a stream's first frame.
+constexpr size_t kMostCellNameBytes = 1 << 20;
 
 double TickHz(const v1::World& world) { return world.has_tick_hz() ? world.tick_hz() : 20; }
 
@@ -36,6 +38,39 @@ absl::Status CheckName(const std::string& name) {
   }
   return Invalid("name is \"%.80s\"; set it to 1 to %d letters, digits, '.', '-' and '_'", name,
                  kLongestName);
+}
+
+absl::Status CheckGraphWorld(const v1::World& world) {
+  if (world.terrain().ByteSizeLong() > 0) {
+    return Invalid("terrain cannot go with wind.graph, whose cells have no places; remove one");
+  }
+  size_t bytes = 0;
+  for (const v1::Graph::Cell& cell : world.wind().graph().cells()) bytes += cell.name().size();
+  if (bytes <= kMostCellNameBytes) return absl::OkStatus();
+  return Invalid("the names of wind.graph.cells have %d bytes, over the limit of %d; shorten them",
+                 bytes, kMostCellNameBytes);
+}
+
+absl::Status CheckSamplePlaces(const v1::SampleRequest& request, uint32_t graph_cells) {
+  if (graph_cells > 0 && !request.points_m().empty()) {
+    return Invalid(
+        "points_m is set, and this world is a graph, whose cells have no places; give cells");
+  }
+  if (graph_cells == 0 && !request.cells().empty()) {
+    return Invalid("cells is set, and this world is not a graph; give points_m");
+  }
+  for (int index = 0; index < request.cells_size(); ++index) {
+    if (request.cells(index) < graph_cells) continue;
+    return absl::OutOfRangeError(absl::StrFormat("cells[%d] is %d, and must be from 0 to %d", index,
+                                                 request.cells(index), graph_cells - 1));
+  }
+  for (int index = 0; index < request.points_m_size(); ++index) {
+    const v1::Vec3& point = request.points_m(index);
+    if (IsFinite(Vec3d{point.x(), point.y(), point.z()})) continue;
+    return Invalid("points_m[%d] is (%g, %g, %g), and must be finite", index, point.x(), point.y(),
+                   point.z());
+  }
+  return absl::OkStatus();
 }
 
 uint64_t NewEpoch() {
@@ -62,7 +97,7 @@ v1::WorldInfo Describe(const v1::World& world, const WorldParts& parts, double t
   info.set_start_time_s(time_s - parts.first_tick * info.tick_s());
   info.set_ticks_per_frame(std::lround(TickHz(world) / SendHz(world)));
   info.set_seed(world.seed());
-  Describe(*parts.terrain, *info.mutable_terrain());
+  if (!world.wind().has_graph()) Describe(*parts.terrain, *info.mutable_terrain());
   uint32_t last_level = 0;
   for (const auto& layer : parts.layers) {
     v1::LayerInfo& layer_info = *info.add_layers();
@@ -130,6 +165,7 @@ absl::Status CheckWorld(const v1::World& description) {
     return Invalid("version is %d, and this server reads only version 1", description.version());
   }
   LW_RETURN_IF_ERROR(CheckName(description.name()));
+  if (description.wind().has_graph()) LW_RETURN_IF_ERROR(CheckGraphWorld(description));
   LW_RETURN_IF_ERROR(CheckRange("tick_hz", TickHz(description), 1, 120));
   if (description.has_idle_expiry_s()) {
     LW_RETURN_IF_ERROR(CheckRange("idle_expiry_s", description.idle_expiry_s(), 1, 1e9));
@@ -198,14 +234,10 @@ void Simulation::TakeSnapshot() {
 absl::Status Simulation::Sample(const v1::SampleRequest& request, v1::SampleResponse& response) {
   response.set_tick(tick_);
   response.set_time_s(info_.start_time_s() + elapsed_s());
-  response.mutable_samples()->Reserve(request.points_m_size());
-  for (const v1::Vec3& point : request.points_m()) {
-    if (!IsFinite(Vec3d{point.x(), point.y(), point.z()})) {
-      return Invalid("points_m[%d] is (%g, %g, %g), and must be finite", response.samples_size(),
-                     point.x(), point.y(), point.z());
-    }
-    response.add_samples();
-  }
+  LW_RETURN_IF_ERROR(CheckSamplePlaces(request, info_.layers(0).tiles().graph_cells()));
+  const int count = CountSamples(request);
+  response.mutable_samples()->Reserve(count);
+  for (int index = 0; index < count; ++index) response.add_samples();
   for (const auto& layer : parts_.layers) LW_RETURN_IF_ERROR(layer->Sample(request, response));
   return absl::OkStatus();
 }

@@ -18,7 +18,7 @@ namespace leeward {
 
 // What loading and baking make of a description.
 struct WorldParts {
-  std::shared_ptr<const Terrain> terrain;
+  std::shared_ptr<const Terrain> terrain;  // A stand-in with no hash, if the wind is a graph.
   std::vector<std::unique_ptr<Layer>> layers;
   std::string device;
   std::vector<std::string> warnings;
@@ -36,6 +36,10 @@ absl::StatusOr<std::vector<std::string>> ApplyToLayers(
 
 // Checks all of a description but its terrain and layers.
 absl::Status CheckWorld(const v1::World& description);
+
+inline int CountSamples(const v1::SampleRequest& request) {
+  return request.points_m_size() + request.cells_size();
+}
 
 // One thread at a time, except as noted.
 class Simulation {

@@ -75,14 +75,14 @@ absl::Status World::health() const {
 
 void World::Sample(const v1::SampleRequest& request, v1::SampleResponse& response, Done done,
                    const Sender& sender) {
-  const int points = request.points_m_size();
+  const int points = CountSamples(request);
   std::unique_lock lock(mutex_);
   absl::Status refusal = stopped_;
   if (points > limits_.max_sample_points) {
     refusal.Update(absl::ResourceExhaustedError(absl::StrFormat(
-        "points_m has %d points, over the limit of %d; split the call, or raise the server's "
+        "%s has %d items, over the limit of %d; split the call, or raise the server's "
         "--max-sample-points",
-        points, limits_.max_sample_points)));
+        request.cells().empty() ? "points_m" : "cells", points, limits_.max_sample_points)));
   } else if (pending_points_ >= sender.ShareOf(kMostPendingSamples * limits_.max_sample_points)) {
     refusal.Update(
         absl::ResourceExhaustedError("the world has too many samples in hand; retry shortly"));
@@ -134,7 +134,7 @@ bool World::AnswerSamplesUntil(Clock::time_point time) {
     if (samples_.empty()) continue;
     const PendingSample sample = std::move(samples_.front());
     samples_.pop_front();
-    pending_points_ -= sample.request->points_m_size() + 1;
+    pending_points_ -= CountSamples(*sample.request) + 1;
     lock.unlock();
     sample.done(monitor_.Time(
         kSamplePhase, [&] { return simulation_.Sample(*sample.request, *sample.response); }));

@@ -110,5 +110,16 @@ TEST_F(GateTest, APlayersSeatsAreLimitedAndComeBack) {
   EXPECT_OK(gate->TakeSeat(ann, Gate::kStream));
 }
 
+TEST(CallerTest, OnlyAnAuthorityKeepsItsDetailPriority) {
+  for (const Role role : {Role::kPlay, Role::kAuthority}) {
+    v1::CommandBatch batch;
+    v1::Emitter& emitter = *batch.add_commands()->mutable_create_emitter();
+    emitter.set_kind(v1::EMITTER_KIND_DETAIL);
+    emitter.set_detail_priority(9);
+    EXPECT_OK((Caller{"ann", role}.MaySend(batch, {})));
+    EXPECT_EQ(emitter.detail_priority(), role == Role::kPlay ? 0 : 9);
+  }
+}
+
 }  // namespace
 }  // namespace leeward::testing

@@ -192,5 +192,36 @@ TEST(ProbeFile, RefusalsNameTheirCause) {
   }
 }
 
+TEST(WorldFile, ReadsPortalsDetailAndGraphs) {
+  ExpectWorld(R"(
+streaming: {gameplay_level: -2}
+wind:
+  detail:
+  portals: {from: {position_m: [1, 2], facing: [0, 1, 0]}, size_m: 4}
+  emitters: [{kind: collider, cell: 0, detail_priority: -1}]
+  graph:
+    cells: [{name: 7, volume_m3: 8, outside: yes}]
+    connections: [{from: 3, to: hall, rotation_deg: [0, 0, 90]}]
+)",
+              R"(streaming { gameplay_level: -2 }
+    wind { detail {} portals { from { position_m { x: 1 y: 2 } facing { y: 1 } } size_m: 4 }
+           emitters { kind: EMITTER_KIND_COLLIDER cell: 0 detail_priority: -1 }
+           graph { cells { name: "7" volume_m3: 8 outside: true }
+                   connections { from: "3" to: "hall" rotation_deg { z: 90 } } } })");
+}
+
+TEST(ProbeFile, ReadsAGraphsCells) {
+  const ScratchFolder folder;
+  const auto read = [&](const char* text) {
+    return ReadCellProbeFile(folder.Write("p.csv", text));
+  };
+  using ::testing::ElementsAre;
+  EXPECT_THAT(read("Cell\r\nm\r\n\r\ngreat hall\r\n3\r\n").value(),
+              ElementsAre("m", "great hall", "3"));
+  EXPECT_THAT(read("note;cell\ndraughty;vault\n").value(), ElementsAre("vault"));
+  EXPECT_THAT(read("note,cell\ndraughty,\n"), FailsWith("line 2: cell is empty"));
+  EXPECT_THAT(read("x,y,above_ground\n1,2,3\n"), FailsWith("column 'cell'"));
+}
+
 }  // namespace
 }  // namespace leeward::testing
