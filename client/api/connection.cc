@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
-#include <span>
 #include <utility>
 
 #include "client/api/handles.h"
@@ -15,7 +14,7 @@ namespace {
 constexpr double kWaitSliceS = 0.05;
 
 static_assert(LW_STATE_REFUSED == static_cast<int>(ClientState::kRefused));
-static_assert(LW_EMITTER_DRAIN == static_cast<int>(v1::EMITTER_KIND_DRAIN));
+static_assert(LW_EMITTER_DETAIL == static_cast<int>(v1::EMITTER_KIND_DETAIL));
 
 std::string TextOf(const char* text) { return text != nullptr ? text : ""; }
 
@@ -24,14 +23,13 @@ absl::StatusOr<Space> ReadSpace(const LwSpace* space) {
   return Space::From(*space);
 }
 
-// The struct's first version ended before the token.
-absl::StatusOr<LwClientOptions> Widened(const LwClientOptions* given) {
-  if (given == nullptr || given->size != offsetof(LwClientOptions, token)) {
-    LW_RETURN_IF_ERROR(CheckSize("options", given));
-  }
-  LwClientOptions options = lw_client_default_options();
-  std::memcpy(&options, given, given->size);
-  return options;
+// Takes a struct of the present version, or of the first, which was `first_size` long.
+template <class Struct>
+absl::StatusOr<Struct> Widened(const char* name, const Struct* given, size_t first_size,
+                               Struct defaults) {
+  if (given == nullptr || given->size != first_size) LW_RETURN_IF_ERROR(CheckSize(name, given));
+  std::memcpy(&defaults, given, given->size);
+  return defaults;
 }
 
 absl::StatusOr<ClientOptions> ReadOptions(const LwClientOptions& given) {
@@ -54,7 +52,9 @@ absl::StatusOr<ClientOptions> ReadOptions(const LwClientOptions& given) {
 absl::Status Open(const LwClientOptions* versioned, LwClient* handle) {
   if (handle == nullptr) return Invalid("client is NULL; give a place for the handle");
   *handle = {};
-  LW_ASSIGN_OR_RETURN(const LwClientOptions given, Widened(versioned));
+  LW_ASSIGN_OR_RETURN(
+      const LwClientOptions given,
+      Widened("options", versioned, offsetof(LwClientOptions, token), lw_client_default_options()));
   LW_ASSIGN_OR_RETURN(const ClientOptions options, ReadOptions(given));
   auto game = std::make_unique<GameClient>();
   if (given.space != nullptr) {
@@ -77,11 +77,14 @@ v1::EmitterKind KindMovedBy(const LwCommand& move, const v1::CommandBatch& earli
 }
 
 absl::Status Send(GameClient& game, const LwCommand* commands, size_t count, uint64_t* first_id) {
-  if (count > 0) LW_RETURN_IF_ERROR(CheckSize("a command", commands));
   const Space space = game.CurrentSpace();
   v1::CommandBatch batch;
-  for (LwCommand command : std::span(commands, count)) {
-    LW_RETURN_IF_ERROR(CheckSize("a command", &command));
+  // The array's stride is the size that the game was built with.
+  for (const auto* next = reinterpret_cast<const char*>(commands); count > 0; --count) {
+    LW_ASSIGN_OR_RETURN(LwCommand command,
+                        Widened("a command", reinterpret_cast<const LwCommand*>(next),
+                                offsetof(LwCommand, cell), lw_default_command(0)));
+    next += command.size;
     if (command.kind == LW_COMMAND_MOVE_EMITTER) {
       command.emitter = KindMovedBy(command, batch, *game.client);
     }
@@ -185,9 +188,20 @@ LW_API LwStatus lw_client_times(LwClient client, LwTimes* times) {
 
 LW_API LwStatus lw_client_set_interest(LwClient client, const LwInterest* interest) {
   return WithClient(client, [&](const GameClient& game) {
-    LW_RETURN_IF_ERROR(CheckSize("interest", interest));
-    LW_ASSIGN_OR_RETURN(v1::Interest message, ToInterest(*interest, game.CurrentSpace()));
-    return game.client->SetInterest(std::move(message), interest->gameplay_only);
+    LW_ASSIGN_OR_RETURN(
+        const LwInterest given,
+        Widened("interest", interest, offsetof(LwInterest, cells), lw_default_interest()));
+    LW_ASSIGN_OR_RETURN(v1::Interest message, ToInterest(given, game.CurrentSpace()));
+    return game.client->SetInterest(std::move(message), {given.gameplay_only, given.detail});
+  });
+}
+
+LW_API LwStatus lw_client_find_cell(LwClient client, const char* name, int32_t* cell) {
+  if (cell != nullptr) *cell = LW_NO_CELL;
+  return WithClient(client, [&](const GameClient& game) {
+    if (cell == nullptr) return Invalid("cell is NULL; give a place for the id");
+    LW_ASSIGN_OR_RETURN(*cell, game.client->FindCell(TextOf(name)));
+    return absl::OkStatus();
   });
 }
 

@@ -31,6 +31,7 @@ void Place(const LwCommand& command, const Space& space, Message& message) {
 template <class Message>
 void Aim(const LwCommand& command, const Space& space, Message& message) {
   const double sign = command.emitter == LW_EMITTER_VORTEX ? space.handedness() : 1;
+  if (command.cell != LW_NO_CELL) message.set_cell(command.cell);
   if (IsSet(command.direction.x)) {
     SetVector(space.AxesToWorld(Widened(command.direction)), message.mutable_direction());
   }
@@ -63,11 +64,14 @@ absl::Status SetShape(const LwCommand& command, const Space& space, v1::Emitter&
 }
 
 absl::Status SetEmitter(const LwCommand& command, const Space& space, v1::Emitter& emitter) {
-  if (command.emitter < LW_EMITTER_DIRECTIONAL || command.emitter > LW_EMITTER_DRAIN) {
+  if (command.emitter < LW_EMITTER_DIRECTIONAL || command.emitter > LW_EMITTER_DETAIL) {
     return Invalid("emitter is %d; give one of the LW_EMITTER_ values", command.emitter);
   }
-  if (command.emitter != LW_EMITTER_WAKE && !IsSet(command.speed))
-    return Invalid("speed is unset; every emitter but a wake needs one");
+  const bool pushes = command.emitter != LW_EMITTER_WAKE && command.emitter < LW_EMITTER_COLLIDER;
+  if (pushes && !IsSet(command.speed))
+    return Invalid("speed is unset; only a wake, a collider and a detail emitter need none");
+  emitter.set_detail(command.detail);
+  emitter.set_detail_priority(command.detail_priority);
   emitter.set_kind(static_cast<v1::EmitterKind>(command.emitter));
   Place(command, space, emitter);
   Aim(command, space, emitter);
@@ -94,10 +98,14 @@ void SetWeather(const LwCommand& command, const Space& space, v1::SetWeather& ch
 }  // namespace
 
 absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& space) {
-  const bool creates =
-      command.kind == LW_COMMAND_CREATE_EMITTER || command.kind == LW_COMMAND_INJECT_BOUNDARY;
-  if (creates && !IsSet(command.position.x)) {
-    return Invalid("the position of \"%s\" is unset; give it one", NameOf(command));
+  if (command.cell < LW_NO_CELL)
+    return Invalid("cell is %d; give an id, or LW_NO_CELL", command.cell);
+  const bool needs_position =
+      command.kind == LW_COMMAND_INJECT_BOUNDARY ||
+      (command.kind == LW_COMMAND_CREATE_EMITTER && command.cell == LW_NO_CELL);
+  if (needs_position && !IsSet(command.position.x)) {
+    return Invalid("the position of \"%s\" is unset; give it one, or in a graph a cell",
+                   NameOf(command));
   }
   v1::Command message;
   switch (command.kind) {
@@ -127,7 +135,17 @@ absl::StatusOr<v1::Interest> ToInterest(const LwInterest& interest, const Space&
   if (interest.places == nullptr && interest.place_count > 0) {
     return Invalid("places is NULL; give %d of them, as place_count says", interest.place_count);
   }
+  if (interest.cells == nullptr && interest.cell_count > 0) {
+    return Invalid("cells is NULL; give %d of them, as cell_count says", interest.cell_count);
+  }
+  if (interest.cell_count > 0 && (interest.place_count > 0 || interest.detail)) {
+    return Invalid("cells are for a graph, and places and detail for other worlds; give one kind");
+  }
   v1::Interest message;
+  for (const int32_t cell : std::span(interest.cells, interest.cell_count)) {
+    if (cell < 0) return Invalid("cells has %d; give ids, which count from 0", cell);
+    message.add_places()->set_cell(cell);
+  }
   for (const LwPoint& point : std::span(interest.places, interest.place_count)) {
     v1::Place& place = *message.add_places();
     SetVector(space.PointToWorld(point, interest.above_ground), place.mutable_position_m());

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "client/api/handles.h"
+#include "client/cache/graph_sampler.h"
 #include "client/cache/sampler.h"
 
 namespace leeward {
@@ -26,6 +27,11 @@ absl::StatusOr<SampleOptions> ReadOptions(const LwSampleOptions* options) {
   }
   read.time_s = options->time_s;
   return read;
+}
+
+absl::Status CheckHasPlaces(const GameClient& game) {
+  if (GraphCells(game.client->cache()).value_or(0) == 0) return absl::OkStatus();
+  return Invalid("this world is a graph, whose cells have no places; use lw_sample_cells");
 }
 
 LwSampleInfo ToC(const SampleInfo& info) {
@@ -72,6 +78,7 @@ struct Batch {
       if (count > 0 && (points == nullptr || outputs == nullptr)) {
         return Invalid("an array is NULL or of another length; give each one %d items", count);
       }
+      LW_RETURN_IF_ERROR(CheckHasPlaces(game));
       LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadOptions(options));
       const Space space = game.CurrentSpace();
       SampleEach(
@@ -187,11 +194,38 @@ LW_API LwStatus lw_sample_flow(LwClient client, const LwSampleOptions* options,
       [](const Space& space, size_t, const Flowf& flow) { return space.FlowToGame(flow); });
 }
 
+LW_API LwStatus lw_sample_cells(LwClient client, const LwSampleOptions* options,
+                                const int32_t* cells, size_t count, LwVector* velocities,
+                                LwVector* gusty, LwFlow* flows, LwSampleInfo* infos) {
+  return WithClient(client, [&](const GameClient& game) {
+    if (count > 0 && cells == nullptr) {
+      return Invalid("cells is NULL, or an array is of another length; give each one %d items",
+                     count);
+    }
+    if (GraphCells(game.client->cache()) == 0) {
+      return Invalid("this world is not a graph, so its cells have no ids; sample points");
+    }
+    LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadOptions(options));
+    const Space space = game.CurrentSpace();
+    const GraphSampler sampler(game.client->cache(), read);
+    for (size_t i = 0; i < count; ++i) {
+      SampleInfo info;
+      const Flowf flow = sampler.FlowAt(cells[i], info);
+      if (velocities != nullptr) velocities[i] = space.VectorToGame(flow.velocity);
+      if (flows != nullptr) flows[i] = space.FlowToGame(flow);
+      if (gusty != nullptr) gusty[i] = space.VectorToGame(sampler.Gusty(cells[i], info));
+      if (infos != nullptr) infos[i] = ToC(info);
+    }
+    return absl::OkStatus();
+  });
+}
+
 LW_API LwStatus lw_fill_texture(LwClient client, const LwSampleOptions* options,
                                 const LwTexture* texture, float* texels, size_t capacity,
                                 LwPoint* corner) {
   return WithClient(client, [&](const GameClient& game) {
     LW_RETURN_IF_ERROR(CheckTexture(texture, texels, capacity));
+    LW_RETURN_IF_ERROR(CheckHasPlaces(game));
     LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadOptions(options));
     return FillTexture(game, read, *texture, texels, corner);
   });

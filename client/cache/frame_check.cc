@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/status.h"
@@ -30,6 +31,16 @@ absl::Status CheckVector(const char* field, const v1::Vec3& vector, double most)
   return absl::OkStatus();
 }
 
+absl::Status CheckGraph(const v1::LayerInfo& layer) {
+  const v1::TileLayout& tiles = layer.tiles();
+  LW_RETURN_IF_ERROR(
+      CheckRange("a count of cell_names", layer.wind().cell_names_size(), 0, tiles.graph_cells()));
+  if (tiles.graph_cells() == 0) return absl::OkStatus();
+  LW_RETURN_IF_ERROR(CheckRange("a graph's count of levels", tiles.levels(), 1, 1));
+  return CheckRange("a graph_cells", tiles.graph_cells(), 1,
+                    ToLayout(tiles).Tiles(0).x * kTileCells);
+}
+
 absl::Status CheckLayer(const v1::LayerInfo& layer, int index) {
   LW_RETURN_IF_ERROR(CheckRange("a layer index", layer.index(), index, index));
   // A later server may have layers of other kinds. Their tiles are passed over.
@@ -41,6 +52,9 @@ absl::Status CheckLayer(const v1::LayerInfo& layer, int index) {
     LW_RETURN_IF_ERROR(CheckRange("a count of cells", cells, 1, kMostCellsASide));
   }
   LW_RETURN_IF_ERROR(CheckRange("a count of levels", tiles.levels(), 1, kMostLevels));
+  LW_RETURN_IF_ERROR(CheckRange("a ground_level", tiles.ground_level(), 0, tiles.levels() - 1));
+  LW_RETURN_IF_ERROR(CheckRange("a steady_level", tiles.steady_level(), 0, tiles.levels() - 1));
+  LW_RETURN_IF_ERROR(CheckGraph(layer));
   const v1::WindInfo& wind = layer.wind();
   for (const double roughness_m :
        {wind.roughness_m(), wind.sea_roughness_m(), wind.inflow_roughness_m()}) {
@@ -122,10 +136,24 @@ absl::Status CheckFrame(const v1::Frame& frame, const v1::WorldInfo& world) {
   return absl::OkStatus();
 }
 
+CellNames NamesOfCells(const v1::WorldInfo& world) {
+  const auto layer = std::ranges::find_if(world.layers(), &v1::LayerInfo::has_wind);
+  if (layer == world.layers().end()) return CellNames();
+  CellNames names(static_cast<int>(layer->tiles().graph_cells()));
+  for (int id = 0; id < layer->wind().cell_names_size(); ++id) {
+    names.Add(layer->wind().cell_names(id), id);
+  }
+  return names;
+}
+
 TileLayout ToLayout(const v1::TileLayout& layout) {
-  return {ToVector(layout.origin_m()), layout.cell_m(),
+  return {ToVector(layout.origin_m()),
+          layout.cell_m(),
           Cast<int>(Vec3<uint32_t>{layout.cells_x(), layout.cells_y(), layout.cells_z()}),
-          static_cast<int>(layout.levels())};
+          static_cast<int>(layout.levels()),
+          static_cast<int>(layout.ground_level()),
+          static_cast<int>(layout.steady_level()),
+          static_cast<int>(layout.graph_cells())};
 }
 
 }  // namespace leeward

@@ -3,6 +3,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "kernels/codec/cell_names.h"
 #include "kernels/codec/tile.h"
 #include "leeward/v1/service.pb.h"
 
@@ -24,6 +25,9 @@ inline void SetVector(const Vec3d& from, v1::Vec3* to) {
   to->set_y(from.y);
   to->set_z(from.z);
 }
+
+// For a checked world.
+CellNames NamesOfCells(const v1::WorldInfo& world);
 
 // For a layout of a checked world.
 TileLayout ToLayout(const v1::TileLayout& layout);

@@ -46,7 +46,7 @@ std::shared_ptr<const WindWorld> MakeWindWorld(const v1::WorldInfo& info) {
 bool TilesMeanTheSame(const WindWorld& a, const WindWorld& b) {
   return a.layer == b.layer && a.layout.origin_m == b.layout.origin_m &&
          a.layout.cell_m == b.layout.cell_m && a.layout.cells == b.layout.cells &&
-         a.layout.levels == b.layout.levels;
+         a.layout.levels == b.layout.levels && a.layout.graph_cells == b.layout.graph_cells;
 }
 
 // Adds an item to a list in order of ticks, in place of any that are no older.

@@ -15,6 +15,7 @@ namespace leeward::cli {
 namespace {
 
 constexpr double kDayS = 86'400;
+constexpr char kCell[] = "In a graph, a cell in place of --at";
 constexpr char kAboveGround[] = "Z counts from the ground or sea";
 
 template <size_t Count>
@@ -49,10 +50,12 @@ void AddSample(CLI::App& program, Invocation& invocation) {
   const auto take = [options](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) options->points_m.push_back(ParseVector("--at", text));
   };
-  command.add_option_function<std::vector<std::string>>("--at", take, "A point; may be repeated")
-      ->type_name("X,Y,Z")
-      ->required();
-  command.add_flag("--above-ground", options->above_ground, kAboveGround);
+  CLI::Option* at =
+      command
+          .add_option_function<std::vector<std::string>>("--at", take, "A point; may be repeated")
+          ->type_name("X,Y,Z");
+  NeedPlaceOrCell(command, at, command.add_option("--cell", options->cells, kCell));
+  command.add_flag("--above-ground", options->above_ground, kAboveGround)->needs(at);
 }
 
 void AddWatch(CLI::App& program, Invocation& invocation) {
@@ -61,8 +64,10 @@ void AddWatch(CLI::App& program, Invocation& invocation) {
       *invocation.AddCommand(program, "watch", "Stream the wind around a point, as a game does",
                              [&, options] { return RunWatch(invocation.common, *options); });
   const auto take = [options](const Vec3d& point_m) { options->point_m = point_m; };
-  AddVector(command, "--at", take, "The point")->required();
-  command.add_flag("--above-ground", options->above_ground, kAboveGround);
+  CLI::Option* at = AddVector(command, "--at", take, "The point");
+  NeedPlaceOrCell(command, at, command.add_option("--cell", options->cell, kCell));
+  command.add_flag("--above-ground", options->above_ground, kAboveGround)->needs(at);
+  command.add_flag("--detail", options->detail, "Ask for a detail volume there")->needs(at);
   AddNumber(command, "--seconds", options->seconds, 0, kDayS, "How long. Default: until Ctrl-C");
   AddNumber(command, "--interval", options->interval_s, 0.01, 3600, "Seconds between lines");
   AddNumber(command, "--budget", options->budget_kbps, 1, 1e6, "Bandwidth, in kbit/s");
@@ -108,6 +113,7 @@ void AddLoad(CLI::App& program, Invocation& invocation) {
   AddNumber(command, "--seconds", options->seconds, 1, kDayS, "To measure, once all have joined");
   AddNumber(command, "--join-rate", options->joins_per_s, 1, 1e6, "Clients that join a second");
   command.add_flag("--clustered", options->clustered, "Crowd the players at the world's centre");
+  command.add_flag("--detail", options->detail, "Each player asks for a detail volume");
   AddNumber(command, "--speed", options->speed_mps, 0, 1000, "The players' speed, in m/s");
   AddNumber(command, "--budget", options->budget_kbps, 1, 1e6, "Each client's, in kbit/s");
   AddNumber(command, "--command-rate", options->commands_per_s, 0, 10'000,
@@ -190,6 +196,13 @@ CLI::App* Invocation::AddCommand(CLI::App& parent, const std::string& name,
     if (!run) run = action;
   });
   return command;
+}
+
+void NeedPlaceOrCell(CLI::App& command, CLI::Option* at, CLI::Option* cell) {
+  cell->type_name("NAME|ID")->excludes(at);
+  command.parse_complete_callback([at, cell] {
+    if (at->empty() && cell->empty()) throw CLI::RequiredError("--at, or in a graph --cell,");
+  });
 }
 
 CLI::Option* AddVector(CLI::App& command, const std::string& name,

@@ -38,6 +38,9 @@ struct Invocation {
 CLI::Option* AddVector(CLI::App& command, const std::string& name,
                        std::function<void(const Vec3d&)> take, const std::string& description);
 
+// Makes a command need exactly one of these two options.
+void NeedPlaceOrCell(CLI::App& command, CLI::Option* at, CLI::Option* cell);
+
 // CLI::Range would let NaN through.
 template <class Number>
 CLI::Option* AddNumber(CLI::App& command, const std::string& name, Number& number, double low,

@@ -42,12 +42,15 @@ struct CreateOptions {
 
 struct SampleCommandOptions {
   std::vector<Vec3d> points_m;
+  std::vector<std::string> cells;  // Names or ids.
   bool above_ground = false;
 };
 
 struct WatchOptions {
   Vec3d point_m;
+  std::optional<std::string> cell;
   bool above_ground = false;
+  bool detail = false;
   std::optional<double> seconds;
   double interval_s = 0.5;
   double budget_kbps = 128;
@@ -73,6 +76,7 @@ struct LoadOptions {
   double seconds = 10;
   double joins_per_s = 250;
   bool clustered = false;
+  bool detail = false;
   double speed_mps = 10;
   double budget_kbps = 128;
   std::optional<double> commands_per_s;
@@ -87,7 +91,9 @@ struct LoadOptions {
 absl::Status RunWorlds(const CommonOptions& common);
 absl::Status RunSample(const CommonOptions& common, const SampleCommandOptions& options);
 absl::Status RunWatch(const CommonOptions& common, const WatchOptions& options);
-absl::Status RunInject(const CommonOptions& common, const std::string& owner, v1::Command command);
+// `cell` is the name or id of the cell to put the command's emitter in.
+absl::Status RunInject(const CommonOptions& common, const std::string& owner, v1::Command command,
+                       const std::optional<std::string>& cell);
 absl::Status RunPlot(const CommonOptions& common, const PlotOptions& options);
 absl::Status RunLoad(const CommonOptions& common, const LoadOptions& options);
 absl::Status RunToken(const CommonOptions& common, const KeyOptions& key, const Claims& claims);

@@ -10,7 +10,9 @@ namespace {
 struct InjectOptions {
   std::string owner, name, shape;
   std::optional<Vec3d> at_m, direction, velocity_mps, size_m;
-  bool above_ground = false;
+  std::optional<std::string> cell;
+  bool above_ground = false, detail = false;
+  int32_t detail_priority = 0;
   std::optional<double> speed_mps, radius_m, length_m, lifetime_s, density;
   std::optional<double> from_deg, gustiness, sway, ramp_s;
 };
@@ -18,7 +20,7 @@ struct InjectOptions {
 struct EmitterCommand {
   const char* name;
   v1::EmitterKind kind;
-  double speed_mps;
+  double speed_mps;  // 0 if it takes none.
   const char* description;
 };
 
@@ -29,6 +31,8 @@ constexpr EmitterCommand kEmitterCommands[] = {
     {"wake", v1::EMITTER_KIND_WAKE, 0, "Drag the air along with a moving body"},
     {"blast", v1::EMITTER_KIND_BLAST, 40, "Push outward, once"},
     {"drain", v1::EMITTER_KIND_DRAIN, 10, "Destroy air"},
+    {"collider", v1::EMITTER_KIND_COLLIDER, 0, "Hold the air, as a door or a truck does"},
+    {"detail", v1::EMITTER_KIND_DETAIL, 0, "Ask for a detail volume, and push nothing"},
 };
 
 absl::Status FillShape(const InjectOptions& options, v1::Emitter& emitter) {
@@ -69,6 +73,8 @@ absl::Status FillEmitter(const EmitterCommand& kind, const InjectOptions& option
     emitter.set_name(options.name.empty() ? kind.name : options.name);
   }
   emitter.set_kind(kind.kind);
+  emitter.set_detail(options.detail);
+  emitter.set_detail_priority(options.detail_priority);
   FillPlacement(options, emitter);
   if (options.direction) SetVector(*options.direction, emitter.mutable_direction());
   emitter.set_speed_mps(options.speed_mps.value_or(kind.speed_mps));
@@ -130,21 +136,22 @@ class InjectParser {
     Begin(kind.name, kind.description, [&kind](const InjectOptions& options, v1::Command& command) {
       return FillEmitter(kind, options, *command.mutable_create_emitter());
     });
-    AddPlace()->required();
-    AddOptionalVector("--direction", options_->direction, "Default: east, or up for a vortex");
-    if (kind.kind != v1::EMITTER_KIND_WAKE) {
-      command_->add_option("--speed", options_->speed_mps, "In m/s")
-          ->default_str(absl::StrFormat("%g", kind.speed_mps));
+    if (kind.kind == v1::EMITTER_KIND_DETAIL) {
+      AddPlace()->required();
+    } else {
+      CLI::Option* at = AddPlace();
+      NeedPlaceOrCell(*command_, at, AddCell());
+      AddPush(kind);
     }
-    command_->add_option("--shape", options_->shape, "Default: a sphere")
-        ->check(CLI::IsMember({"sphere", "box", "cone", "capsule"}));
-    command_->add_option("--radius", options_->radius_m, "In m. Default: two cells");
-    command_->add_option("--length", options_->length_m, "Of a cone or capsule, in m");
-    AddOptionalVector("--size", options_->size_m, "Of a box, in m");
     if (kind.kind == v1::EMITTER_KIND_BLAST) return;
     AddOptionalVector("--velocity", options_->velocity_mps, "At which it travels, in m/s")
         ->required(kind.kind == v1::EMITTER_KIND_WAKE);
     AddNameAndLifetime();
+    if (kind.kind != v1::EMITTER_KIND_DETAIL) {
+      command_->add_flag("--detail", options_->detail, "Ask for a detail volume that follows it");
+    }
+    command_->add_option("--detail-priority", options_->detail_priority,
+                         "While volumes are short, higher goes first");
   }
 
   void AddBoundary() {
@@ -159,7 +166,8 @@ class InjectParser {
   void AddMoveAndRemove() {
     Begin("move", "Change an emitter, and renew its lifetime", FillMove);
     command_->add_option("--name", options_->name, "The emitter's")->required();
-    AddPlace();
+    CLI::Option* at = AddPlace();
+    AddCell()->excludes(at);
     AddOptionalVector("--direction", options_->direction, "Its new direction");
     AddOptionalVector("--velocity", options_->velocity_mps, "At which it travels, in m/s");
     command_->add_option("--speed", options_->speed_mps, "In m/s");
@@ -177,7 +185,7 @@ class InjectParser {
         [&common = invocation_.common, options = options_, fill = std::move(fill)] {
           v1::Command command;
           LW_RETURN_IF_ERROR(fill(*options, command));
-          return RunInject(common, options->owner, std::move(command));
+          return RunInject(common, options->owner, std::move(command), options->cell);
         });
     command_->add_option("--owner", options_->owner,
                          "Emitter names are their owner's. Default: the token's subject, or cli");
@@ -194,6 +202,24 @@ class InjectParser {
     command_->add_flag("--above-ground", options_->above_ground, "Z counts from the ground or sea")
         ->needs(at);
     return at;
+  }
+
+  CLI::Option* AddCell() {
+    return command_->add_option("--cell", options_->cell, "In a graph, the cell that it fills")
+        ->type_name("NAME|ID");
+  }
+
+  void AddPush(const EmitterCommand& kind) {
+    AddOptionalVector("--direction", options_->direction, "Default: east, or up for a vortex");
+    if (kind.speed_mps != 0) {
+      command_->add_option("--speed", options_->speed_mps, "In m/s")
+          ->default_str(absl::StrFormat("%g", kind.speed_mps));
+    }
+    command_->add_option("--shape", options_->shape, "Default: a sphere")
+        ->check(CLI::IsMember({"sphere", "box", "cone", "capsule"}));
+    command_->add_option("--radius", options_->radius_m, "In m. Default: two cells");
+    command_->add_option("--length", options_->length_m, "Of a cone or capsule, in m");
+    AddOptionalVector("--size", options_->size_m, "Of a box, in m");
   }
 
   void AddNameAndLifetime() {

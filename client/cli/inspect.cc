@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "client/cache/frame_check.h"
+#include "client/cache/graph_sampler.h"
 #include "client/cache/sampler.h"
 #include "client/cli/compass.h"
 #include "client/cli/json.h"
@@ -24,16 +25,41 @@ std::string WindColumns(const Vec3d& wind) {
                          has_heading ? absl::StrFormat("%3d°", FromDegrees(wind)) : "   -");
 }
 
-Json SampleJson(const Vec3d& point_m, const v1::WindSample& wind) {
-  return {{"at_m", ToJson(point_m)},
-          {"velocity_mps", ToJson(wind.velocity_mps())},
-          {"speed_mps", Length(ToVector(wind.velocity_mps()))},
-          {"gusty_mps", ToJson(wind.gusty_mps())},
-          {"twist_accel", wind.twist_accel()},
-          {"intensity", wind.intensity()},
-          {"density", wind.density()},
-          {"solid", wind.solid()},
-          {"floor_m", wind.floor_m()}};
+// Adds the wind to what says where it is.
+Json SampleJson(Json place, const v1::WindSample& wind) {
+  place.update({{"velocity_mps", ToJson(wind.velocity_mps())},
+                {"speed_mps", Length(ToVector(wind.velocity_mps()))},
+                {"gusty_mps", ToJson(wind.gusty_mps())},
+                {"twist_accel", wind.twist_accel()},
+                {"intensity", wind.intensity()},
+                {"density", wind.density()}});
+  return place;
+}
+
+void PrintSamples(const v1::SampleResponse& response, const Json& samples) {
+  PrintJson({{"tick", response.tick()}, {"time_s", response.time_s()}, {"samples", samples}});
+}
+
+absl::Status SampleCells(const CommonOptions& common, const std::vector<std::string>& cells) {
+  const Service service(common);
+  LW_ASSIGN_OR_RETURN(const std::vector<uint32_t> ids, service.FindCells(cells));
+  LW_ASSIGN_OR_RETURN(const auto response, service.SampleCells(ids));
+  if (common.json) {
+    Json samples = Json::array();
+    for (int i = 0; i < response.samples_size(); ++i) {
+      samples.push_back(SampleJson({{"cell", ids[i]}}, response.samples(i).wind()));
+    }
+    PrintSamples(response, samples);
+    return absl::OkStatus();
+  }
+  absl::PrintF("%-20s %6s %s %7s %8s\n", "cell", "id", kWindHeading, "gusty", "density");
+  for (int i = 0; i < response.samples_size(); ++i) {
+    const v1::WindSample& wind = response.samples(i).wind();
+    absl::PrintF("%-20s %6d %s %7.2f %8.3f\n", cells[i], ids[i],
+                 WindColumns(ToVector(wind.velocity_mps())), Length(ToVector(wind.gusty_mps())),
+                 wind.density());
+  }
+  return absl::OkStatus();
 }
 
 const char* NameOf(SampleSource source) {
@@ -47,11 +73,20 @@ struct Reading {
   double time_s;
 };
 
-Reading Read(const Client& client, const WatchOptions& options) {
-  const Sampler sampler(client.cache(), {.above_ground = options.above_ground});
+Reading Read(const Client& client, const v1::Place& place) {
+  if (place.has_cell()) {
+    const GraphSampler sampler(client.cache());
+    const auto cell = static_cast<int>(place.cell());
+    Reading reading{.time_s = sampler.time_s()};
+    reading.velocity_mps = Cast<double>(sampler.FlowAt(cell, reading.info).velocity);
+    reading.gusty_mps = Cast<double>(sampler.Gusty(cell, reading.info));
+    return reading;
+  }
+  const Sampler sampler(client.cache(), {.above_ground = place.above_ground()});
+  const Vec3d point_m = ToVector(place.position_m());
   Reading reading{.time_s = sampler.time_s()};
-  reading.velocity_mps = Cast<double>(sampler.Velocity(options.point_m, reading.info));
-  reading.gusty_mps = Cast<double>(sampler.Gusty(options.point_m, reading.info));
+  reading.velocity_mps = Cast<double>(sampler.Velocity(point_m, reading.info));
+  reading.gusty_mps = Cast<double>(sampler.Gusty(point_m, reading.info));
   return reading;
 }
 
@@ -82,20 +117,31 @@ void SleepUntil(double local_s) {
   std::this_thread::sleep_for(std::chrono::duration<double>(local_s - LocalSeconds()));
 }
 
+// A stream would wait for a missing server, and answer for a place outside with ambient wind.
+absl::StatusOr<v1::Place> FindPlace(const Service& service, const WatchOptions& options) {
+  v1::Place place;
+  if (options.cell) {
+    LW_ASSIGN_OR_RETURN(const auto ids, service.FindCells({&*options.cell, 1}));
+    place.set_cell(ids[0]);
+    return place;
+  }
+  LW_RETURN_IF_ERROR(service.Sample({&options.point_m, 1}, options.above_ground).status());
+  SetVector(options.point_m, place.mutable_position_m());
+  place.set_above_ground(options.above_ground);
+  return place;
+}
+
 absl::StatusOr<std::unique_ptr<Client>> Subscribe(const CommonOptions& common,
-                                                  const WatchOptions& options) {
-  // A stream would wait for a missing server, and answer for a place outside with ambient wind.
-  LW_RETURN_IF_ERROR(Service(common).Sample({&options.point_m, 1}, options.above_ground).status());
+                                                  const WatchOptions& options,
+                                                  const v1::Place& place) {
   LW_ASSIGN_OR_RETURN(auto client, Client::Open({.address = common.server,
                                                  .world = common.world,
                                                  .token = common.token,
                                                  .tls = common.tls}));
   v1::Interest interest;
   interest.set_budget_kbps(options.budget_kbps);
-  v1::Place& place = *interest.add_places();
-  SetVector(options.point_m, place.mutable_position_m());
-  place.set_above_ground(options.above_ground);
-  LW_RETURN_IF_ERROR(client->SetInterest(interest));
+  *interest.add_places() = place;
+  LW_RETURN_IF_ERROR(client->SetInterest(interest, {.detail = options.detail}));
   LW_RETURN_IF_ERROR(client->WaitUntilConnected(kConnectTimeoutS));
   for (const double until_s = LocalSeconds() + kFirstTileTimeoutS;
        client->stats().cache.tiles == 0 && LocalSeconds() < until_s;) {
@@ -107,14 +153,17 @@ absl::StatusOr<std::unique_ptr<Client>> Subscribe(const CommonOptions& common,
 }  // namespace
 
 absl::Status RunSample(const CommonOptions& common, const SampleCommandOptions& options) {
+  if (!options.cells.empty()) return SampleCells(common, options.cells);
   LW_ASSIGN_OR_RETURN(const auto response,
                       Service(common).Sample(options.points_m, options.above_ground));
   if (common.json) {
     Json samples = Json::array();
     for (int i = 0; i < response.samples_size(); ++i) {
-      samples.push_back(SampleJson(options.points_m[i], response.samples(i).wind()));
+      const v1::WindSample& wind = response.samples(i).wind();
+      samples.push_back(SampleJson({{"at_m", ToJson(options.points_m[i])}}, wind));
+      samples.back().update({{"solid", wind.solid()}, {"floor_m", wind.floor_m()}});
     }
-    PrintJson({{"tick", response.tick()}, {"time_s", response.time_s()}, {"samples", samples}});
+    PrintSamples(response, samples);
     return absl::OkStatus();
   }
   absl::PrintF("%9s %9s %8s %s %7s %8s %8s\n", "x", "y", "z", kWindHeading, "gusty", "density",
@@ -130,7 +179,8 @@ absl::Status RunSample(const CommonOptions& common, const SampleCommandOptions& 
 }
 
 absl::Status RunWatch(const CommonOptions& common, const WatchOptions& options) {
-  LW_ASSIGN_OR_RETURN(const auto client, Subscribe(common, options));
+  LW_ASSIGN_OR_RETURN(const v1::Place place, FindPlace(Service(common), options));
+  LW_ASSIGN_OR_RETURN(const auto client, Subscribe(common, options, place));
   if (!common.json) {
     absl::PrintF("%6s %s %7s %7s %7s %7s\n", "s", kWindHeading, "gusty", "level", "kbit/s",
                  "age ms");
@@ -141,7 +191,10 @@ absl::Status RunWatch(const CommonOptions& common, const WatchOptions& options) 
     SleepUntil(start_s + due_s);
     const ClientStats stats = client->stats();
     if (stats.state == ClientState::kRefused) return stats.last_error;
-    PrintReading(Read(*client, options), stats, LocalSeconds() - start_s, common.json);
+    // Only a refused request for detail has a result.
+    if (const auto refusal = client->TakeResult())
+      return Invalid("--detail: %s", refusal->message());
+    PrintReading(Read(*client, place), stats, LocalSeconds() - start_s, common.json);
   }
   if (client->stats().state == ClientState::kConnected) return absl::OkStatus();
   return absl::UnavailableError(
@@ -149,7 +202,14 @@ absl::Status RunWatch(const CommonOptions& common, const WatchOptions& options) 
                       client->stats().last_error.message()));
 }
 
-absl::Status RunInject(const CommonOptions& common, const std::string& owner, v1::Command command) {
+absl::Status RunInject(const CommonOptions& common, const std::string& owner, v1::Command command,
+                       const std::optional<std::string>& cell) {
+  const Service service(common);
+  if (cell) {
+    LW_ASSIGN_OR_RETURN(const auto ids, service.FindCells({&*cell, 1}));
+    if (command.has_move_emitter()) command.mutable_move_emitter()->set_cell(ids[0]);
+    if (command.has_create_emitter()) command.mutable_create_emitter()->set_cell(ids[0]);
+  }
   // All runs share an owner, and the server would take a repeated id for a retry.
   std::random_device entropy;
   command.set_id(std::uniform_int_distribution<uint64_t>(1)(entropy));
@@ -157,7 +217,7 @@ absl::Status RunInject(const CommonOptions& common, const std::string& owner, v1
   const std::string name = command.create_emitter().name() + command.inject_boundary().name();
   // With a token, no owner means its subject.
   const std::string sender = owner.empty() && common.token.empty() ? "cli" : owner;
-  LW_ASSIGN_OR_RETURN(const auto result, Service(common).Apply(sender, std::move(command)));
+  LW_ASSIGN_OR_RETURN(const auto result, service.Apply(sender, std::move(command)));
   if (common.json) {
     PrintJson({{"tick", result.tick()}, {"name", name}, {"notice", result.message()}});
     return absl::OkStatus();

@@ -72,11 +72,14 @@ class LoadTest {
     // It may not stay the only world.
     common_.world = world.info().name();
     service_.set_world(common_.world);
-    LW_ASSIGN_OR_RETURN(const auto wind, WindLayerOf(world.info()));
+    LW_ASSIGN_OR_RETURN(const auto wind, TerrainWindOf(world.info(), "load"));
+    if (options_.detail && wind.tiles().steady_level() == 0) {
+      return Invalid("--detail needs a world with wind.detail, which '%s' lacks", common_.world);
+    }
     if (!options_.metrics.empty()) {
       LW_ASSIGN_OR_RETURN(idle_bytes_, FetchResidentBytes(options_.metrics));
     }
-    cell_m_ = wind.tiles().cell_m();
+    cell_m_ = GroundCellM(wind);
     terrain_ = world.info().terrain();
     players_.reserve(options_.clients);
     for (int i = 0; i < options_.clients; ++i)

@@ -15,6 +15,9 @@ constexpr double kEyeHeightM = 2;
 constexpr double kSpreadShare = 0.9, kClusteredShare = 0.05;
 // A stream may run this far ahead of its budget, as it does to join quickly.
 constexpr double kBurstS = 0.5;
+// Commands for detail are not timed, and have the ids from here on.
+constexpr uint64_t kFirstDetailId = uint64_t{1} << 62;
+constexpr double kDetailLifetimeS = 5;
 
 // Goes from 0 to 1 and back, over and over.
 double Bounce(double x) { return std::abs(x - 2 * std::round(x / 2)); }
@@ -61,19 +64,35 @@ Vec3d Player::PositionAt(double local_s) const {
 
 void Player::Join(const std::string& world, double local_s, v1::PlayRequest& request) {
   connect_s_ = local_s;
-  has_wind_ = false;
+  has_wind_ = has_detail_ = false;
   bytes_ = 0;
   request.mutable_join()->set_world(world);
   SetInterest(local_s, request);
 }
 
-void Player::SetInterest(double local_s, v1::PlayRequest& request) const {
+void Player::SetInterest(double local_s, v1::PlayRequest& request) {
   v1::Interest& interest = *request.mutable_interest();
   interest.set_budget_kbps(options_.budget_kbps);
   interest.clear_places();
   v1::Place& place = *interest.add_places();
   SetVector(PositionAt(local_s), place.mutable_position_m());
   place.set_above_ground(true);
+  if (options_.detail) AskForDetail(local_s, request);
+}
+
+void Player::AskForDetail(double local_s, v1::PlayRequest& request) {
+  v1::Command& command = *request.mutable_batch()->add_commands();
+  command.set_id(kFirstDetailId + detail_commands_++);
+  const auto put = [&](auto& emitter) {
+    emitter.set_name("detail");
+    SetVector(PositionAt(local_s), emitter.mutable_position_m());
+    emitter.set_above_ground(true);
+    SetVector(PositionAt(local_s + 1) - PositionAt(local_s), emitter.mutable_velocity_mps());
+  };
+  if (std::exchange(has_detail_, true)) return put(*command.mutable_move_emitter());
+  put(*command.mutable_create_emitter());
+  command.mutable_create_emitter()->set_kind(v1::EMITTER_KIND_DETAIL);
+  command.mutable_create_emitter()->set_lifetime_s(kDetailLifetimeS);
 }
 
 void Player::AddCommand(double local_s, v1::PlayRequest& request, Tally& tally) {
@@ -128,7 +147,11 @@ void Player::CountBytes(size_t bytes, double local_s, Tally& tally) {
 void Player::FollowCommands(const v1::Frame& frame, double local_s, Tally& tally) {
   for (const v1::CommandResult& result : frame.results()) {
     const auto command = pending_.find(result.id());
-    if (command == pending_.end()) {
+    if (result.id() >= kFirstDetailId) {
+      if (result.code() == 0) continue;
+      tally.AddError("a command for detail was refused: " + result.message());
+      has_detail_ = false;
+    } else if (command == pending_.end()) {
       tally.AddError("a result came for no command");
     } else if (result.code() != 0) {
       tally.AddError("a command was refused: " + result.message());

@@ -54,7 +54,8 @@ class Player {
 
   // The first request of a new stream.
   void Join(const std::string& world, double local_s, v1::PlayRequest& request);
-  void SetInterest(double local_s, v1::PlayRequest& request) const;
+  // Also moves the player's detail emitter, if it has one.
+  void SetInterest(double local_s, v1::PlayRequest& request);
   // A short-lived fan beside the player.
   void AddCommand(double local_s, v1::PlayRequest& request, Tally& tally);
   // The stream must end after an error.
@@ -69,6 +70,7 @@ class Player {
     std::optional<uint64_t> tick;
   };
 
+  void AskForDetail(double local_s, v1::PlayRequest& request);
   void CountBytes(size_t bytes, double local_s, Tally& tally);
   void FollowCommands(const v1::Frame& frame, double local_s, Tally& tally);
 
@@ -79,12 +81,12 @@ class Player {
   Vec3d corner_m_, area_m_;
   std::unique_ptr<WindCache> cache_;
   bool ever_joined_ = false, over_budget_ = false;
-  uint64_t last_command_id_ = 0;
+  uint64_t last_command_id_ = 0, detail_commands_ = 0;
 
   // Of the current stream.
   std::unique_ptr<v1::WorldInfo> world_;
   double connect_s_ = 0;
-  bool has_wind_ = false;
+  bool has_wind_ = false, has_detail_ = false;
   uint64_t bytes_ = 0;
   std::map<uint64_t, PendingCommand> pending_;
 };

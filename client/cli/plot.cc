@@ -73,22 +73,21 @@ absl::Status Crop(const std::array<double, 4>& area_m, double cell_m, WindMap& m
 absl::StatusOr<WindMap> FetchMap(const Service& service, const PlotOptions& options) {
   const double above_ground_m = options.above_ground_m;
   LW_ASSIGN_OR_RETURN(const auto world, service.Describe());
-  LW_ASSIGN_OR_RETURN(const auto layer, WindLayerOf(world.info()));
+  LW_ASSIGN_OR_RETURN(const auto layer, TerrainWindOf(world.info(), "plot"));
   const v1::TerrainInfo& terrain = world.info().terrain();
   WindMap map{.title = world.info().name(),
               .subtitle = absl::StrFormat(
                   "Wind %g m above the ground  ·  weather: %s  ·  cells of %.3g m", above_ground_m,
-                  DescribeWeather(AmbientWind(world)), layer.tiles().cell_m()),
+                  DescribeWeather(AmbientWind(world)), GroundCellM(layer)),
               .low_m = {terrain.min_m().x(), terrain.min_m().y()},
               .high_m = {terrain.max_m().x(), terrain.max_m().y()}};
   if (!(map.high_m.x > map.low_m.x && map.high_m.y > map.low_m.y)) {
     return Invalid("world '%s' has no terrain to draw", map.title);
   }
-  if (options.area_m) LW_RETURN_IF_ERROR(Crop(*options.area_m, layer.tiles().cell_m(), map));
+  if (options.area_m) LW_RETURN_IF_ERROR(Crop(*options.area_m, GroundCellM(layer), map));
   if (terrain.has_sea_level_m()) map.sea_level_m = terrain.sea_level_m();
   LW_ASSIGN_OR_RETURN(map.heights_m, FetchHeights(service, terrain.hash()));
-  LW_ASSIGN_OR_RETURN(map.wind_mps,
-                      FetchWind(service, map, layer.tiles().cell_m(), above_ground_m));
+  LW_ASSIGN_OR_RETURN(map.wind_mps, FetchWind(service, map, GroundCellM(layer), above_ground_m));
   return map;
 }
 

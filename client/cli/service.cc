@@ -1,5 +1,7 @@
 #include "client/cli/service.h"
 
+#include <cmath>
+
 #include <grpcpp/channel.h>
 
 #include "client/cache/frame_check.h"
@@ -98,28 +100,52 @@ absl::StatusOr<v1::GetCapacityResponse> Service::Capacity() const {
   return Call<v1::GetCapacityResponse>(&Stub::GetCapacity, v1::GetCapacityRequest());
 }
 
-absl::StatusOr<v1::SampleResponse> Service::Sample(std::span<const Vec3d> points_m,
-                                                   bool above_ground) const {
+template <class Item, class Add>
+absl::StatusOr<v1::SampleResponse> Service::SampleAll(std::span<const Item> items,
+                                                      const Add& add) const {
   v1::SampleResponse all;
-  for (size_t batch = kPointsPerCall; !points_m.empty();) {
-    batch = std::min(batch, points_m.size());
+  for (size_t batch = kPointsPerCall; !items.empty();) {
+    batch = std::min(batch, items.size());
     v1::SampleRequest request;
     request.set_world(world_);
-    request.set_above_ground(above_ground);
-    for (const Vec3d& point_m : points_m.first(batch)) SetVector(point_m, request.add_points_m());
+    for (const Item& item : items.first(batch)) add(item, request);
     const auto response = Call<v1::SampleResponse>(&Stub::Sample, request);
     if (absl::IsResourceExhausted(response.status()) && batch > 1) {
       batch /= 2;
       continue;
     }
     if (!response.ok()) return response.status();
-    if (response->samples_size() != request.points_m_size()) {
+    if (response->samples_size() != static_cast<int>(batch)) {
       return absl::DataLossError("the server gave the wrong number of samples");
     }
     all.MergeFrom(*response);
-    points_m = points_m.subspan(batch);
+    items = items.subspan(batch);
   }
   return all;
+}
+
+absl::StatusOr<v1::SampleResponse> Service::Sample(std::span<const Vec3d> points_m,
+                                                   bool above_ground) const {
+  return SampleAll(points_m, [=](const Vec3d& point_m, v1::SampleRequest& request) {
+    request.set_above_ground(above_ground);
+    SetVector(point_m, request.add_points_m());
+  });
+}
+
+absl::StatusOr<v1::SampleResponse> Service::SampleCells(std::span<const uint32_t> cells) const {
+  return SampleAll(cells,
+                   [](uint32_t cell, v1::SampleRequest& request) { request.add_cells(cell); });
+}
+
+absl::StatusOr<std::vector<uint32_t>> Service::FindCells(std::span<const std::string> cells) const {
+  LW_ASSIGN_OR_RETURN(const auto world, Describe());
+  LW_RETURN_IF_ERROR(CheckWorld(world.info()));
+  const CellNames names = NamesOfCells(world.info());
+  std::vector<uint32_t> ids;
+  for (const std::string& cell : cells) {
+    LW_ASSIGN_OR_RETURN(ids.emplace_back(), names.FindNameOrId(cell));
+  }
+  return ids;
 }
 
 absl::StatusOr<v1::LayerInfo> WindLayerOf(const v1::WorldInfo& world) {
@@ -128,6 +154,17 @@ absl::StatusOr<v1::LayerInfo> WindLayerOf(const v1::WorldInfo& world) {
     if (layer.has_wind()) return layer;
   }
   return Invalid("world '%s' has no wind; choose another with --world", world.name());
+}
+
+absl::StatusOr<v1::LayerInfo> TerrainWindOf(const v1::WorldInfo& world, const char* command) {
+  LW_ASSIGN_OR_RETURN(v1::LayerInfo layer, WindLayerOf(world));
+  if (layer.tiles().graph_cells() == 0) return layer;
+  return Invalid("%s needs a terrain, and world '%s' is a graph; use sample or watch with --cell",
+                 command, world.name());
+}
+
+double GroundCellM(const v1::LayerInfo& layer) {
+  return std::ldexp(layer.tiles().cell_m(), static_cast<int>(layer.tiles().ground_level()));
 }
 
 Vec3d AmbientWind(const v1::DescribeWorldResponse& world) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <absl/status/statusor.h>
 
@@ -33,8 +34,13 @@ class Service {
   // Splits the points into as many calls as the server's limit needs. The time is the last one's.
   absl::StatusOr<v1::SampleResponse> Sample(std::span<const Vec3d> points_m,
                                             bool above_ground) const;
+  absl::StatusOr<v1::SampleResponse> SampleCells(std::span<const uint32_t> cells) const;
+  // The ids of a graph's cells, from their names or ids.
+  absl::StatusOr<std::vector<uint32_t>> FindCells(std::span<const std::string> cells) const;
 
  private:
+  template <class Item, class Add>
+  absl::StatusOr<v1::SampleResponse> SampleAll(std::span<const Item> items, const Add& add) const;
   template <class Response, class Method, class Request>
   absl::StatusOr<Response> Call(Method method, const Request& request) const;
 
@@ -45,6 +51,10 @@ class Service {
 
 // Checks the world, and finds its wind.
 absl::StatusOr<v1::LayerInfo> WindLayerOf(const v1::WorldInfo& world);
+// The same, for a command that cannot work on a graph.
+absl::StatusOr<v1::LayerInfo> TerrainWindOf(const v1::WorldInfo& world, const char* command);
+// The size of a checked layer's cells at the ground.
+double GroundCellM(const v1::LayerInfo& layer);
 // Zero if there is no such state.
 Vec3d AmbientWind(const v1::DescribeWorldResponse& world);
 

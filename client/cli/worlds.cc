@@ -1,4 +1,8 @@
 // `leeward worlds`.
+#include <algorithm>
+
+#include <absl/strings/str_join.h>
+
 #include "client/cli/compass.h"
 #include "client/cli/json.h"
 #include "client/cli/service.h"
@@ -7,18 +11,59 @@
 namespace leeward::cli {
 namespace {
 
+v1::WindState WindStateOf(const v1::DescribeWorldResponse& world, const v1::LayerInfo& layer) {
+  const auto state = std::ranges::find(world.layers(), layer.index(), &v1::LayerState::layer);
+  return state != world.layers().end() ? state->wind() : v1::WindState();
+}
+
+Json LayerJson(const v1::LayerInfo& layer, const v1::WindState& state) {
+  const v1::TileLayout& tiles = layer.tiles();
+  const bool graph = tiles.graph_cells() > 0;
+  Json baked = Json::array();
+  for (const v1::WindInfo::Level& level : layer.wind().levels()) {
+    baked.push_back({{"cell_m", level.cell_m()}, {"cells", level.cells()}});
+  }
+  const Json detail = {{"cell_m", tiles.cell_m()},
+                       {"volumes", state.detail_volumes()},
+                       {"waiting", state.detail_waiting()}};
+  return {{"name", layer.name()},
+          {"cells", layer.cells()},
+          {"cell_m", graph ? Json() : Json(GroundCellM(layer))},
+          {"levels", tiles.levels()},
+          {"ground_level", tiles.ground_level()},
+          {"baked_levels", graph ? Json::array() : baked},
+          {"detail", tiles.steady_level() > 0 ? detail : Json()},
+          {"cell_names", graph ? Json(layer.wind().cell_names()) : Json()}};
+}
+
+void PrintLayer(const v1::LayerInfo& layer, const v1::WindState& state) {
+  if (layer.tiles().graph_cells() > 0) {
+    absl::PrintF("  %-7s  a graph of %d cells\n", layer.name(), layer.tiles().graph_cells());
+    return;
+  }
+  absl::PrintF("  %-7s  %d cells, of %.4g m at the ground\n", layer.name(), layer.cells(),
+               GroundCellM(layer));
+  const auto describe = [](std::string* text, const v1::WindInfo::Level& level) {
+    absl::StrAppendFormat(text, "%d of %.4g m", level.cells(), level.cell_m());
+  };
+  if (layer.wind().levels_size() > 1) {
+    absl::PrintF("  levels   %s\n", absl::StrJoin(layer.wind().levels(), ", ", describe));
+  }
+  if (layer.tiles().steady_level() > 0) {
+    absl::PrintF("  detail   cells of %.4g m, %d running, %d waiting\n", layer.tiles().cell_m(),
+                 state.detail_volumes(), state.detail_waiting());
+  }
+}
+
 Json WorldJson(const v1::DescribeWorldResponse& world) {
   const v1::WorldInfo& info = world.info();
   Json layers = Json::array();
   for (const v1::LayerInfo& layer : info.layers()) {
-    layers.push_back({{"name", layer.name()},
-                      {"cells", layer.cells()},
-                      {"cell_m", layer.tiles().cell_m()},
-                      {"levels", layer.tiles().levels()}});
+    layers.push_back(LayerJson(layer, WindStateOf(world, layer)));
   }
   return {{"name", info.name()},
-          {"min_m", ToJson(info.terrain().min_m())},
-          {"max_m", ToJson(info.terrain().max_m())},
+          {"min_m", info.has_terrain() ? ToJson(info.terrain().min_m()) : Json()},
+          {"max_m", info.has_terrain() ? ToJson(info.terrain().max_m()) : Json()},
           {"tick", world.tick()},
           {"tick_s", info.tick_s()},
           {"clients", world.clients()},
@@ -32,11 +77,13 @@ Json WorldJson(const v1::DescribeWorldResponse& world) {
 void PrintWorld(const v1::DescribeWorldResponse& world) {
   const v1::Vec3 &low = world.info().terrain().min_m(), &high = world.info().terrain().max_m();
   const Vec3d wind = AmbientWind(world);
-  absl::PrintF("%s\n  terrain  x %.0f to %.0f, y %.0f to %.0f, z %.0f to %.0f m\n",
-               world.info().name(), low.x(), high.x(), low.y(), high.y(), low.z(), high.z());
+  absl::PrintF("%s\n", world.info().name());
+  if (world.info().has_terrain()) {
+    absl::PrintF("  terrain  x %.0f to %.0f, y %.0f to %.0f, z %.0f to %.0f m\n", low.x(), high.x(),
+                 low.y(), high.y(), low.z(), high.z());
+  }
   for (const v1::LayerInfo& layer : world.info().layers()) {
-    absl::PrintF("  %-7s  %d cells of %.4g m\n", layer.name(), layer.cells(),
-                 layer.tiles().cell_m());
+    PrintLayer(layer, WindStateOf(world, layer));
   }
   absl::PrintF("  weather  %s\n", DescribeWeather(wind));
   absl::PrintF("  running  tick %d, %.2f of real time, %d client%s\n", world.tick(),

@@ -228,9 +228,9 @@ absl::Status Client::SetToken(std::string token) {
   return absl::OkStatus();
 }
 
-absl::Status Client::SetInterest(v1::Interest interest, bool gameplay_only) {
+absl::Status Client::SetInterest(v1::Interest interest, InterestOptions options) {
   LW_ASSIGN_OR_RETURN(const bool wake,
-                      connection_->session.SetInterest(std::move(interest), gameplay_only));
+                      connection_->session.SetInterest(std::move(interest), options));
   if (wake) connection_->events.Wake();
   return absl::OkStatus();
 }
@@ -244,6 +244,9 @@ absl::StatusOr<uint64_t> Client::Send(v1::CommandBatch batch) {
 std::optional<v1::CommandResult> Client::TakeResult() { return connection_->session.TakeResult(); }
 v1::EmitterKind Client::KindOf(const std::string& name) const {
   return connection_->session.KindOf(name);
+}
+absl::StatusOr<int> Client::FindCell(const std::string& name) const {
+  return connection_->session.FindCell(name);
 }
 const WindCache& Client::cache() const { return connection_->session.cache(); }
 std::optional<v1::WorldInfo> Client::world() const { return connection_->session.world(); }

@@ -26,6 +26,13 @@ struct ClientOptions {
   std::optional<TlsOptions> tls;
 };
 
+struct InterestOptions {
+  // Subscribes to every layer down to the world's gameplay level.
+  bool gameplay_only = false;
+  // Keeps an emitter that asks for a detail volume at the first place, if that is a position.
+  bool detail = false;
+};
+
 enum class ClientState {
   kConnecting,  // No frame has come yet.
   kConnected,
@@ -58,8 +65,7 @@ class Client {
   absl::Status SetToken(std::string token);
 
   // Replaces the interest. Call it at any rate: the newest is sent, ten times a second at most.
-  // With `gameplay_only`, it subscribes to every layer down to the world's gameplay level.
-  absl::Status SetInterest(v1::Interest interest, bool gameplay_only = false);
+  absl::Status SetInterest(v1::Interest interest, InterestOptions options = {});
 
   // Queues a batch, and gives its commands consecutive ids. Returns the first.
   absl::StatusOr<uint64_t> Send(v1::CommandBatch batch);
@@ -67,6 +73,9 @@ class Client {
   std::optional<v1::CommandResult> TakeResult();
   // The kind of this client's emitter of that name, once all that is queued has applied.
   v1::EmitterKind KindOf(const std::string& name) const;
+
+  // The id of a graph's cell. UNAVAILABLE before the first frame.
+  absl::StatusOr<int> FindCell(const std::string& name) const;
 
   // For a Sampler, which must not outlive the client.
   const WindCache& cache() const;

@@ -57,6 +57,7 @@ void Move(const v1::MoveEmitter& move, v1::Command& creation) {
   if (creation.has_inject_boundary()) return place(*creation.mutable_inject_boundary());
   v1::Emitter& emitter = *creation.mutable_create_emitter();
   place(emitter);
+  if (move.has_cell()) emitter.set_cell(move.cell());
   if (move.has_direction()) *emitter.mutable_direction() = move.direction();
   if (move.has_speed_mps()) emitter.set_speed_mps(move.speed_mps());
 }
@@ -83,7 +84,7 @@ double CommandLog::Lasting::lifetime_s() const {
 
 v1::Command CommandLog::Lasting::CreationAt(double now_s) const {
   v1::Command command = creation;
-  if (command.create_emitter().has_velocity_mps()) {
+  if (command.create_emitter().has_velocity_mps() && !command.create_emitter().has_cell()) {
     v1::Emitter& emitter = *command.mutable_create_emitter();
     const Vec3d travel_m = ToVector(emitter.velocity_mps()) * (now_s - placed_s);
     SetVector(ToVector(emitter.position_m()) + travel_m, emitter.mutable_position_m());

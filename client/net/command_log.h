@@ -29,6 +29,8 @@ class CommandLog {
   // Gives the commands consecutive ids, and returns the first.
   absl::StatusOr<uint64_t> Add(v1::CommandBatch batch, double now_s);
   std::optional<v1::CommandResult> TakeResult();
+  // Adds a result for the game to take.
+  void Report(v1::CommandResult result);
   v1::EmitterKind KindOf(const std::string& name) const;
   size_t unanswered() const { return unanswered_; }
 
@@ -83,7 +85,6 @@ class CommandLog {
   void Record(const Pending& applied, uint64_t tick, double now_s);
   void ForgetIfGone(const Pending& removal);
   void AnswerUpkeep(const v1::Command& command, const v1::CommandResult& result, double now_s);
-  void Report(v1::CommandResult result);
   template <class Predicate>
   void FailIf(const absl::Status& status, const Predicate& predicate);
 

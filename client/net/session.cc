@@ -62,6 +62,7 @@ Session::Session(const ClientOptions& options)
       owner_(options.owner),
       random_owner_(absl::StrFormat("client-%016x", random_())),
       commands_((random_() >> 2) + 1, options.lease_s),
+      detail_(absl::StrFormat("leeward-detail-%016x", random_()), random_() >> 2, options.lease_s),
       world_name_(options.world),
       token_(options.token) {}
 
@@ -88,14 +89,17 @@ void Session::SetToken(std::string token) {
   wait_s_ = std::min(wait_s_, backoff_s_);
 }
 
-absl::StatusOr<bool> Session::SetInterest(v1::Interest interest, bool gameplay_only) {
+absl::StatusOr<bool> Session::SetInterest(v1::Interest interest, InterestOptions options) {
   LW_RETURN_IF_ERROR(CheckInterest(interest));
   const std::scoped_lock lock(mutex_);
-  if (interest_ && gameplay_only_ == gameplay_only &&
+  const bool detail =
+      options.detail && !interest.places().empty() && !interest.places(0).has_cell();
+  detail_.SetPlace(detail ? std::optional(interest.places(0)) : std::nullopt);
+  if (interest_ && gameplay_only_ == options.gameplay_only &&
       interest_->SerializeAsString() == interest.SerializeAsString())
     return false;
   interest_ = std::move(interest);
-  gameplay_only_ = gameplay_only;
+  gameplay_only_ = options.gameplay_only;
   return !std::exchange(interest_changed_, true);
 }
 
@@ -112,6 +116,12 @@ std::optional<v1::CommandResult> Session::TakeResult() {
 v1::EmitterKind Session::KindOf(const std::string& name) const {
   const std::scoped_lock lock(mutex_);
   return commands_.KindOf(name);
+}
+
+absl::StatusOr<int> Session::FindCell(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  if (!world_) return absl::UnavailableError("no frame has come yet; wait for one, and ask again");
+  return cell_names_.Find(name);
 }
 
 std::optional<v1::WorldInfo> Session::world() const {
@@ -181,7 +191,13 @@ std::optional<v1::PlayRequest> Session::NextRequest(double now_s) {
   if (HasInterestToSend() && now_s >= interest_sent_s_ + kInterestPeriodS) {
     TakeInterest(request, now_s);
   }
-  if (auto batch = commands_.NextToSend()) *request.mutable_batch() = *std::move(batch);
+  if (auto batch = commands_.NextToSend()) {
+    *request.mutable_batch() = *std::move(batch);
+  } else if (stats_.state == ClientState::kConnected) {
+    if (auto command = detail_.NextToSend(now_s)) {
+      *request.mutable_batch()->add_commands() = *std::move(command);
+    }
+  }
   if (!request.has_interest() && !request.has_batch()) return std::nullopt;
   return request;
 }
@@ -204,13 +220,18 @@ absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
                            .tick = frame.tick(),
                            .tick_s = frame.world().tick_s()},
                           now_s);
+    detail_.StartStream();
     world_ = frame.world();
+    cell_names_ = NamesOfCells(*world_);
     // By the next stream, this may not be the server's only world.
     if (world_name_.empty()) world_name_ = world_->name();
     stats_.state = ClientState::kConnected;
     state_changed_.notify_all();
   }
-  for (const v1::CommandResult& result : frame.results()) commands_.Answer(result, now_s);
+  for (const v1::CommandResult& result : frame.results()) {
+    commands_.Answer(result, now_s);
+    if (detail_.Answer(result, now_s)) commands_.Report(result);
+  }
   heard_s_ = now_s;
   ++stats_.frames;
   stats_.bytes_received += bytes;

@@ -9,6 +9,8 @@
 
 #include "client/net/client.h"
 #include "client/net/command_log.h"
+#include "client/net/detail_request.h"
+#include "kernels/codec/cell_names.h"
 
 namespace leeward {
 
@@ -23,11 +25,12 @@ class Session {
   // The game's side, as in Client. SetInterest says whether the stream should look for work.
   absl::Status WaitUntilConnected(double timeout_s) const;
   void SetToken(std::string token);
-  absl::StatusOr<bool> SetInterest(v1::Interest interest, bool gameplay_only);
+  absl::StatusOr<bool> SetInterest(v1::Interest interest, InterestOptions options);
   absl::StatusOr<uint64_t> Send(v1::CommandBatch batch, double now_s);
   std::optional<v1::CommandResult> TakeResult();
   v1::EmitterKind KindOf(const std::string& name) const;
   const WindCache& cache() const { return cache_; }
+  absl::StatusOr<int> FindCell(const std::string& name) const;
   std::optional<v1::WorldInfo> world() const;
   ClientStats Stats(double now_s) const;
 
@@ -63,6 +66,7 @@ class Session {
   mutable std::mutex mutex_;
   mutable std::condition_variable state_changed_;
   CommandLog commands_;
+  DetailRequest detail_;
   std::string world_name_;
   // The newest token, the one that the stream began with, and the last one that it was sent.
   std::string token_, first_token_, sent_token_;
@@ -70,6 +74,7 @@ class Session {
   bool gameplay_only_ = false, interest_changed_ = false;
   double interest_sent_s_ = 0;
   std::optional<v1::WorldInfo> world_;
+  CellNames cell_names_;
   ClientStats stats_;
   std::deque<Arrival> arrivals_;
   double began_s_ = 0, heard_s_ = 0, backoff_s_ = 0, ended_s_ = 0, wait_s_ = 0;

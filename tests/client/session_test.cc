@@ -329,7 +329,7 @@ TEST_F(SessionTest, NothingThatWouldEndEveryStreamIsKept) {
   batch.mutable_commands(0)->mutable_create_emitter()->set_name("caf\xe9");
   EXPECT_THAT(session.Send(batch, now_s), FailsWith("not UTF-8"));
   EXPECT_THAT(session.Send({}, now_s), FailsWith("no commands"));
-  EXPECT_THAT(session.SetInterest(At(std::nan("")), false), FailsWith("place 0"));
+  EXPECT_THAT(session.SetInterest(At(std::nan("")), {}), FailsWith("place 0"));
 
   Connect(1);
   const uint64_t id = Send({kFan});
@@ -341,22 +341,64 @@ TEST_F(SessionTest, NothingThatWouldEndEveryStreamIsKept) {
 }
 
 TEST_F(SessionTest, InterestIsCoalescedRateLimitedAndRepeatedToEachStream) {
-  ASSERT_OK(session.SetInterest(At(1), false));
+  ASSERT_OK(session.SetInterest(At(1), {}));
   EXPECT_TRUE(Connect(1).has_interest());
-  ASSERT_OK(session.SetInterest(At(2), false));
-  ASSERT_OK(session.SetInterest(At(3), false));
+  ASSERT_OK(session.SetInterest(At(2), {}));
+  ASSERT_OK(session.SetInterest(At(3), {}));
   EXPECT_FALSE(session.NextRequest(now_s + 0.05));
   EXPECT_NEAR(session.IdleSeconds(now_s + 0.05), 0.05, 1e-9);
   EXPECT_EQ(session.NextRequest(now_s + 0.11)->interest().places(0).position_m().x(), 3);
-  ASSERT_OK(session.SetInterest(At(3), false));
+  ASSERT_OK(session.SetInterest(At(3), {}));
   EXPECT_FALSE(session.NextRequest(now_s + 1));
   EXPECT_EQ(session.Begin(now_s).interest().places(0).position_m().x(), 3);
 }
 
 TEST_F(SessionTest, GameplayOnlyInterestWaitsToLearnTheLevel) {
-  ASSERT_OK(session.SetInterest(At(1), true));
+  ASSERT_OK(session.SetInterest(At(1), {.gameplay_only = true}));
   EXPECT_FALSE(Connect(1).has_interest());
   EXPECT_EQ(session.NextRequest(now_s)->interest().layers(0).finest_level(), 1);
+}
+
+TEST_F(SessionTest, KeepsADetailEmitterAtItsPlaceAndTellsOnlyOfARefusal) {
+  ASSERT_OK(session.SetInterest(At(1), {.detail = true}));
+  Connect(1);
+  EXPECT_EQ(Serve(absl::StatusCode::kInvalidArgument).size(), 1);
+  EXPECT_TRUE(Serve().empty());
+  now_s += 1;
+  EXPECT_EQ(Serve(absl::StatusCode::kInvalidArgument).size(), 1);
+  now_s += 1;
+  const v1::Emitter emitter = Serve().at(0).create_emitter();
+  EXPECT_EQ(emitter.kind(), v1::EMITTER_KIND_DETAIL);
+  EXPECT_EQ(emitter.lifetime_s(), 9);
+  EXPECT_TRUE(Serve().empty());
+
+  ASSERT_OK(session.SetInterest(At(5), {.detail = true}));
+  EXPECT_EQ(Serve().at(0).move_emitter().position_m().x(), 5);
+  now_s += 3;
+  EXPECT_EQ(Serve(absl::StatusCode::kNotFound).at(0).move_emitter().name(), emitter.name());
+  EXPECT_TRUE(Serve().at(0).has_create_emitter());
+  Restart(2);
+  EXPECT_EQ(Serve().at(0).create_emitter().position_m().x(), 5);
+
+  ASSERT_OK(session.SetInterest(At(5), {}));
+  EXPECT_EQ(Serve().at(0).remove_emitter().name(), emitter.name());
+  now_s += 10;
+  EXPECT_TRUE(Serve().empty());
+  EXPECT_EQ(session.TakeResult()->code(), static_cast<int>(absl::StatusCode::kInvalidArgument));
+  EXPECT_FALSE(session.TakeResult());
+}
+
+TEST_F(SessionTest, CreatesAnEmitterAgainInTheCellThatItMovedTo) {
+  Connect(1);
+  Send({"create_emitter {name: 'bat' kind: EMITTER_KIND_WAKE cell: 2 velocity_mps {x: 3}}",
+        "move_emitter {name: 'bat' cell: 0}"});
+  Serve();
+  now_s += 1;
+  Restart(2);
+  const v1::Emitter emitter = Serve().at(0).create_emitter();
+  EXPECT_TRUE(emitter.has_cell());
+  EXPECT_EQ(emitter.cell(), 0);
+  EXPECT_FALSE(emitter.has_position_m());
 }
 
 TEST_F(SessionTest, ReportsItsStateAndBacksOff) {

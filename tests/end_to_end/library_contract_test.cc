@@ -1,6 +1,7 @@
 // What leeward.h promises of errors, handles, threads and statistics, and the files that ship.
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
 #include <set>
 #include <sstream>
 #include <thread>
@@ -102,6 +103,26 @@ TEST_F(LibraryTest, BadOptionsAreRefusedByName) {
   LwClient handle;
   EXPECT_THAT(lw_client_open(nullptr, &handle), IsInvalid("options"));
   EXPECT_THAT(lw_client_open(&good, nullptr), IsInvalid("client"));
+}
+
+// An array of them is packed more tightly than today's.
+TEST_F(LibraryTest, TakesTheFirstVersionsOfItsStructs) {
+  Start();
+  lw::Client client = Open(Options());
+  LwInterest interest = lw_default_interest();
+  interest.size = offsetof(LwInterest, cells);
+  interest.cell_count = 7;
+  ASSERT_LW(client.SetInterest({&kMiddle, 1}, interest));
+
+  constexpr size_t kSize = offsetof(LwCommand, cell);
+  LwCommand packed[2];
+  for (int i = 0; i < 2; ++i) {
+    const LwCommand fan = With(Fan(i == 0 ? "a" : "b", kMiddle), &LwCommand::size, kSize);
+    std::memcpy(reinterpret_cast<char*>(packed) + i * kSize, &fan, kSize);
+  }
+  ASSERT_LW(client.Send(packed));
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(AwaitResult(client).status, LW_OK);
+  EXPECT_TRUE(WaitUntil([&] { return Emitters() == 2; }));
 }
 
 TEST_F(LibraryTest, BadRequestsAreRefusedByNameAndCostNothingElse) {

@@ -31,6 +31,7 @@ extern "C" {
 /* For an optional number: its default when creating, and no change otherwise. It is not NaN, so
  * that a NaN from the game's arithmetic is refused and not ignored. */
 #define LW_UNSET (-HUGE_VAL)
+#define LW_NO_CELL (-1)
 #define LW_MESSAGE_SIZE 256
 
 /* The numbers are gRPC's, so a server may also send one that is not named here. */
@@ -191,16 +192,27 @@ typedef struct LwInterest {
   bool above_ground;  /* Heights count from the ground or sea under each place. */
   bool gameplay_only; /* No level finer than the gameplay level: for a game's own server. */
   double budget_kbps; /* Optional, from 1 up. Default: 128. A player may have 1,024 by default. */
+  /* In a world that is a graph, ids of cells take the place of `places`. */
+  const int32_t* cells;
+  uint32_t cell_count;
+  /* Keeps a detail volume around the first place, while the world has one to spare. If the server
+   * refuses, as a world with no `wind.detail` does, one result says why. */
+  bool detail;
 } LwInterest;
 
 static inline LwInterest lw_default_interest(void) {
-  LwInterest interest = {sizeof(LwInterest), 0, NULL, false, false, LW_UNSET};
+  LwInterest interest = {sizeof(LwInterest), 0, NULL, false, false, LW_UNSET, NULL, 0, false};
   return interest;
 }
 
 /* Replaces the interest. Call it at any rate: the newest is sent, ten times a second at most. Past
- * a limit of the server's, the state becomes LW_STATE_REFUSED. */
+ * a limit of the server's, or with places of the wrong kind for the world, the state becomes
+ * LW_STATE_REFUSED. */
 LW_API LwStatus lw_client_set_interest(LwClient client, const LwInterest* interest);
+
+/* The id of a graph's cell. LW_UNAVAILABLE before the first frame, and LW_NOT_FOUND if no cell has
+ * that name. `*cell` is then LW_NO_CELL. */
+LW_API LwStatus lw_client_find_cell(LwClient client, const char* name, int32_t* cell);
 
 /* ---- Commands ---- */
 
@@ -219,7 +231,10 @@ enum {
   LW_EMITTER_VORTEX = 3,
   LW_EMITTER_WAKE = 4,  /* Drags the air along at its velocity. */
   LW_EMITTER_BLAST = 5, /* One outward impulse. It needs no name. */
-  LW_EMITTER_DRAIN = 6  /* Destroys air, which flows in at about the speed. */
+  LW_EMITTER_DRAIN = 6, /* Destroys air, which flows in at about the speed. */
+  /* A door or a truck: holds the air at its own velocity. A box's x is along the direction. */
+  LW_EMITTER_COLLIDER = 7,
+  LW_EMITTER_DETAIL = 8 /* Pushes nothing, and asks for a detail volume. */
 };
 
 enum {
@@ -260,6 +275,11 @@ typedef struct LwCommand {
   double gustiness; /* 0 to 1. */
   double sway;      /* 0 to 0.5. */
   double ramp_s;    /* Default: 5. */
+
+  /* Emitters. In a graph, the cell that one fills takes the place of its position and shape. */
+  int32_t cell;            /* Or LW_NO_CELL, which in a move is no change. */
+  int32_t detail_priority; /* While volumes are short, higher goes first. A player's is always 0. */
+  bool detail;             /* Asks for a detail volume that follows it. */
 } LwCommand;
 
 static inline LwCommand lw_default_command(int32_t kind) {
@@ -269,7 +289,8 @@ static inline LwCommand lw_default_command(int32_t kind) {
                        NULL, {LW_UNSET, 0, 0}, false, unset, LW_UNSET,
                        LW_EMITTER_DIRECTIONAL, LW_SHAPE_DEFAULT, unset, {0, 0, 0}, 0, 0, LW_UNSET,
                        LW_UNSET,
-                       LW_UNSET, LW_UNSET, LW_UNSET, LW_UNSET};
+                       LW_UNSET, LW_UNSET, LW_UNSET, LW_UNSET,
+                       LW_NO_CELL, 0, false};
   /* clang-format on */
   return command;
 }
@@ -306,7 +327,7 @@ static inline LwSampleOptions lw_default_sample_options(void) {
 }
 
 enum {
-  LW_SOURCE_NONE = 0,   /* No frame yet, or the point is not finite. The air is still. */
+  LW_SOURCE_NONE = 0,   /* No frame yet, no such point, or no tile of the cell. The air is still. */
   LW_SOURCE_TILES = 1,  /* The finest level that has the point. */
   LW_SOURCE_SOLID = 2,  /* Inside the ground, where nothing moves. */
   LW_SOURCE_AMBIENT = 3 /* No tile has the point: the weather's log profile. */
@@ -338,7 +359,7 @@ typedef struct LwFlow {
 } LwFlow;
 
 /* Each takes `count` points, and writes as many values, all of one time. `options` and `infos` may
- * be NULL. */
+ * be NULL. In a world that is a graph they fail with LW_INVALID_ARGUMENT. */
 LW_API LwStatus lw_sample_velocity(LwClient client, const LwSampleOptions* options,
                                    const LwPoint* points, size_t count, LwVector* velocities,
                                    LwSampleInfo* infos);
@@ -354,6 +375,12 @@ LW_API LwStatus lw_sample_toward(LwClient client, const LwSampleOptions* options
 LW_API LwStatus lw_sample_flow(LwClient client, const LwSampleOptions* options,
                                const LwPoint* points, size_t count, LwFlow* flows,
                                LwSampleInfo* infos);
+
+/* For a world that is a graph; any other fails with LW_INVALID_ARGUMENT. Takes `count` ids, and
+ * writes as many values to each array that is not NULL. Vectors are in each cell's own axes. */
+LW_API LwStatus lw_sample_cells(LwClient client, const LwSampleOptions* options,
+                                const int32_t* cells, size_t count, LwVector* velocities,
+                                LwVector* gusty, LwFlow* flows, LwSampleInfo* infos);
 
 typedef struct LwTexture {
   uint32_t size;

@@ -44,6 +44,20 @@ class Client {
     return lw_client_set_interest(handle_, &interest);
   }
 
+  // For a world that is a graph.
+  LwStatus SetCellInterest(std::span<const int32_t> cells,
+                           LwInterest interest = lw_default_interest()) {
+    interest.cells = cells.data();
+    interest.cell_count = static_cast<uint32_t>(cells.size());
+    return lw_client_set_interest(handle_, &interest);
+  }
+  // LW_NO_CELL if it is not found.
+  int32_t FindCell(const char* name) const {
+    int32_t cell = LW_NO_CELL;
+    lw_client_find_cell(handle_, name, &cell);
+    return cell;
+  }
+
   LwStatus Send(std::span<const LwCommand> commands, uint64_t* first_id = nullptr) {
     return lw_client_send(handle_, commands.data(), commands.size(), first_id);
   }
@@ -93,6 +107,18 @@ class Client {
     return lw_sample_flow(handle_, &options, points.data(), points.size(),
                           Matching(points, flows, infos), OrNull(infos));
   }
+  // Any of the outputs may be empty.
+  LwStatus SampleCells(std::span<const int32_t> cells, std::span<LwVector> velocities,
+                       std::span<LwVector> gusty = {}, std::span<LwFlow> flows = {},
+                       const LwSampleOptions& options = lw_default_sample_options(),
+                       std::span<LwSampleInfo> infos = {}) const {
+    bool match = true;
+    for (const size_t size : {velocities.size(), gusty.size(), flows.size(), infos.size()}) {
+      match = match && (size == 0 || size == cells.size());
+    }
+    return lw_sample_cells(handle_, &options, match ? cells.data() : nullptr, cells.size(),
+                           OrNull(velocities), OrNull(gusty), OrNull(flows), OrNull(infos));
+  }
   LwStatus FillTexture(const LwTexture& texture, std::span<float> texels, LwPoint* corner = nullptr,
                        const LwSampleOptions& options = lw_default_sample_options()) const {
     return lw_fill_texture(handle_, &options, &texture, texels.data(), texels.size(), corner);
@@ -107,8 +133,9 @@ class Client {
         values.size() == points.size() && (infos.empty() || infos.size() == points.size());
     return match ? values.data() : nullptr;
   }
-  static LwSampleInfo* OrNull(std::span<LwSampleInfo> infos) {
-    return infos.empty() ? nullptr : infos.data();
+  template <class T>
+  static T* OrNull(std::span<T> values) {
+    return values.empty() ? nullptr : values.data();
   }
 
   LwClient handle_{};
