@@ -70,7 +70,9 @@ std::vector<NearVolumes::Volume> NearVolumes::Choose() const {
       if (volume.widths_away <= 1) near.push_back(volume);
     }
   }
-  std::ranges::stable_sort(near, {}, &Volume::widths_away);
+  std::ranges::sort(near, {}, [](const Volume& volume) {
+    return std::pair(volume.widths_away, TileKey{volume.layer, 0, volume.box.first}.Pack());
+  });
   if (std::ssize(near) > allowed_) near.resize(allowed_);
   return near;
 }
