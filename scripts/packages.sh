@@ -12,6 +12,7 @@ BUILD_PACKAGES=(
   prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev
   libtbb-dev libcli11-dev libyaml-cpp-dev libspdlog-dev libxxhash-dev libjwt-dev nlohmann-json3-dev
   libtiff-dev libgeotiff-dev libproj-dev libpng-dev libcairo2-dev fonts-dejavu-core
+  libtinygltf-dev libtinyobjloader-dev
   libgtest-dev libgmock-dev libbenchmark-dev libzfp-dev
 )
 TEST_PACKAGES=(curl jq openssl python3-grpcio python3-protobuf)

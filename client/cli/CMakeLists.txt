@@ -5,7 +5,7 @@ find_package(OpenSSL REQUIRED)
 
 # The parts that need no server, so that unit tests can reach them.
 leeward_library(leeward_cli_core
-  SOURCES distribution.cc map_background.cc map_picture.cc player.cc streamlines.cc
+  SOURCES distribution.cc map_background.cc map_picture.cc map_solids.cc player.cc streamlines.cc
   PUBLIC leeward_cache PRIVATE PkgConfig::cairo)
 
 add_executable(leeward-cli

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "client/cli/map_background.h"
+#include "client/cli/map_solids.h"
 #include "client/cli/streamlines.h"
 #include "kernels/status.h"
 
@@ -50,7 +51,7 @@ class Page {
         owned_pen_(cairo_create(surface_.get()), cairo_destroy),
         pen_(owned_pen_.get()) {}
 
-  absl::StatusOr<std::string> Draw() {
+  absl::StatusOr<std::string> Draw(std::span<const v1::SolidMesh* const> solids) {
     SetColour(kPaper);
     cairo_paint(pen_);
     cairo_font_options_t* font = cairo_font_options_create();
@@ -64,6 +65,7 @@ class Page {
     DrawBackground();
     cairo_scale(pen_, zoom_, zoom_);
     DrawStreamlines();
+    DrawSolids(pen_, map_, per_m_, solids);
     DrawAxes();
     DrawLegend();
     DrawNorth();
@@ -257,8 +259,9 @@ class Page {
 
 }  // namespace
 
-absl::StatusOr<std::string> DrawMap(const WindMap& map, int width_px) {
-  return Page(map, width_px).Draw();
+absl::StatusOr<std::string> DrawMap(const WindMap& map, int width_px,
+                                    std::span<const v1::SolidMesh* const> solids) {
+  return Page(map, width_px).Draw(solids);
 }
 
 }  // namespace leeward::cli

@@ -27,6 +27,7 @@ class TriangleMesh {
   // There must be a triangle, and every corner must be the index of a finite vertex.
   explicit TriangleMesh(Triangles triangles);
 
+  const Triangles& triangles() const { return triangles_; }
   size_t size() const { return triangles_.corners.size(); }
   std::array<Vec3d, 3> triangle(size_t index) const {
     const auto& [a, b, c] = triangles_.corners[index];

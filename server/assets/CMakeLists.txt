@@ -1,7 +1,9 @@
+find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
-pkg_check_modules(assets_packages REQUIRED IMPORTED_TARGET GLOBAL libxxhash proj)
+pkg_check_modules(assets_packages REQUIRED IMPORTED_TARGET GLOBAL libxxhash proj
+  tinygltf tinyobjloader_double)
 
 # Debian's libgeotiff has neither a CMake nor a pkg-config file.
 find_path(GEOTIFF_INCLUDE_DIR geotiff.h PATH_SUFFIXES geotiff libgeotiff REQUIRED)
@@ -11,7 +13,10 @@ target_include_directories(leeward_geotiff SYSTEM INTERFACE ${GEOTIFF_INCLUDE_DI
 target_link_libraries(leeward_geotiff INTERFACE ${GEOTIFF_LIBRARY} TIFF::TIFF)
 
 leeward_library(leeward_assets
-  SOURCES ascii_grid.cc georeference.cc geotiff.cc heightmap.cc input.cc nodata.cc placement.cc
-    png.cc probe_file.cc procedural.cc raw.cc terrain.cc world_file.cc yaml_message.cc
+  SOURCES ascii_grid.cc georeference.cc geotiff.cc gltf.cc gltf_document.cc heightmap.cc input.cc
+    mesh_file.cc nodata.cc obj.cc placement.cc png.cc probe_file.cc procedural.cc raw.cc
+    solid_list.cc solid_meshes.cc terrain.cc world_file.cc yaml_message.cc
   PUBLIC leeward_math leeward_proto leeward_solids absl::statusor absl::str_format
-  PRIVATE absl::strings leeward_geotiff PkgConfig::assets_packages PNG::PNG yaml-cpp)
+  PRIVATE absl::strings leeward_geotiff nlohmann_json::nlohmann_json PkgConfig::assets_packages
+    PNG::PNG yaml-cpp)
+set_source_files_properties(obj.cc PROPERTIES COMPILE_DEFINITIONS TINYOBJLOADER_USE_DOUBLE)

@@ -14,6 +14,7 @@
 #include "server/assets/input.h"
 #include "server/assets/nodata.h"
 #include "server/assets/placement.h"
+#include "server/assets/solid_list.h"
 
 namespace leeward {
 namespace {
@@ -155,6 +156,14 @@ absl::StatusOr<Terrain> Build(const OpenedHeightmap& opened, const v1::Terrain& 
   return terrain;
 }
 
+absl::StatusOr<Terrain> LoadGround(const v1::Terrain& description, int64_t max_bytes) {
+  LW_RETURN_IF_ERROR(CheckDescription(description));
+  if (description.has_procedural())
+    return Build(OpenProcedural(description), description, max_bytes);
+  LW_ASSIGN_OR_RETURN(std::ifstream stream, OpenFile(description.file()));
+  return ReadTerrain(stream, description, max_bytes);
+}
+
 }  // namespace
 
 double Terrain::HeightAt(double x, double y) const {
@@ -180,11 +189,9 @@ absl::StatusOr<Terrain> ReadTerrain(std::istream& stream, const v1::Terrain& des
 }
 
 absl::StatusOr<Terrain> LoadTerrain(const v1::Terrain& description, int64_t max_bytes) {
-  LW_RETURN_IF_ERROR(CheckDescription(description));
-  if (description.has_procedural())
-    return Build(OpenProcedural(description), description, max_bytes);
-  LW_ASSIGN_OR_RETURN(std::ifstream stream, OpenFile(description.file()));
-  return ReadTerrain(stream, description, max_bytes);
+  LW_ASSIGN_OR_RETURN(Terrain terrain, LoadGround(description, max_bytes));
+  LW_RETURN_IF_ERROR(AddSolids(description, max_bytes, terrain));
+  return terrain;
 }
 
 }  // namespace leeward

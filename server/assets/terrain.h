@@ -53,7 +53,7 @@ struct Terrain {
 // that memory is allocated.
 absl::StatusOr<Terrain> LoadTerrain(const v1::Terrain& description, int64_t max_bytes);
 
-// As LoadTerrain, with the content of `description.file` in a stream that can seek.
+// The ground alone, with the content of `description.file` in a stream that can seek.
 absl::StatusOr<Terrain> ReadTerrain(std::istream& stream, const v1::Terrain& description,
                                     int64_t max_bytes);
 

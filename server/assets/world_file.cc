@@ -90,6 +90,10 @@ absl::StatusOr<v1::World> ReadWorldFile(const fs::path& path) {
   if (!world.terrain().file().empty()) {
     world.mutable_terrain()->set_file(Resolve(path.parent_path(), world.terrain().file()).string());
   }
+  for (int i = 0; i < world.terrain().solids_size(); ++i) {
+    v1::Solid& solid = *world.mutable_terrain()->mutable_solids(i);
+    if (!solid.mesh().empty()) solid.set_mesh(Resolve(path.parent_path(), solid.mesh()).string());
+  }
   return world;
 }
 

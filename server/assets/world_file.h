@@ -14,7 +14,7 @@ namespace leeward {
 // the values. Messages start with `name_for_messages` and the line.
 absl::StatusOr<v1::World> ParseWorld(std::string_view text, std::string_view name_for_messages);
 
-// As ParseWorld. It also resolves the terrain's path against the file's folder, and names a world
+// As ParseWorld. It also resolves the terrain's paths against the file's folder, and names a world
 // that has no name after the file.
 absl::StatusOr<v1::World> ReadWorldFile(const std::filesystem::path& path);
 

@@ -25,7 +25,8 @@ absl::StatusOr<std::shared_ptr<const Terrain>> LoadSharedTerrain(const v1::Terra
   LW_ASSIGN_OR_RETURN(held->terrain, LoadTerrain(description, context.memory->left()));
   // Loading has checked the quota, with room to spare.
   held->memory = *context.memory->Take(0);
-  held->memory.Resize(std::ssize(held->terrain.heights) * int64_t{sizeof(float)});
+  held->memory.Resize(std::ssize(held->terrain.heights) * int64_t{sizeof(float)} +
+                      held->terrain.solids_bytes);
   const std::string key = "terrain " + held->terrain.hash + description.SerializeAsString();
   const auto shared = context.shared->Add<HeldTerrain>(key, std::move(held));
   return std::shared_ptr<const Terrain>(shared, &shared->terrain);
@@ -75,9 +76,14 @@ absl::StatusOr<v1::World> ReadCheckedWorld(const std::filesystem::path& file) {
   LW_ASSIGN_OR_RETURN(v1::World description, ReadWorldFile(file));
   LW_RETURN_IF_ERROR(InFile(file, CheckWorld(description)));
   // Checkpoints keep it, and may be read from another folder.
-  if (std::error_code ignored; !description.terrain().file().empty()) {
+  std::error_code ignored;
+  if (!description.terrain().file().empty()) {
     description.mutable_terrain()->set_file(
         std::filesystem::absolute(description.terrain().file(), ignored));
+  }
+  for (int i = 0; i < description.terrain().solids_size(); ++i) {
+    v1::Solid& solid = *description.mutable_terrain()->mutable_solids(i);
+    if (!solid.mesh().empty()) solid.set_mesh(std::filesystem::absolute(solid.mesh(), ignored));
   }
   return description;
 }

@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "kernels/status.h"
+#include "server/assets/solid_meshes.h"
 #include "server/rpc/entry.h"
 #include "server/world/asset_folder.h"
 
@@ -14,6 +15,8 @@ namespace {
 
 // A square of this side just fits the 4 MiB that gRPC's clients accept.
 constexpr uint32_t kLongestRasterSide = 1000;
+constexpr size_t kGeometryBytes = (4 << 20) - 1024;
+constexpr size_t kSolidsBytes = 3 << 20;
 
 // A thinned raster still reaches from the first sample to the last.
 void FillRaster(const Terrain& terrain, int max_side, v1::Raster& raster) {
@@ -212,7 +215,10 @@ absl::Status UnaryCalls::Handle(const v1::GetGeometryRequest& request,
     if (!world->info().has_terrain()) continue;
     const Terrain& terrain = *world->parts().terrain;
     if (terrain.hash != request.hash() || !call.caller.Covers(world->info().name())) continue;
-    FillRaster(terrain, static_cast<int>(max_side), *response.mutable_heights_m());
+    AddSolidMeshes(terrain, kSolidsBytes, response);
+    const size_t heights_that_fit = (kGeometryBytes - response.ByteSizeLong()) / sizeof(float);
+    const double side = std::min<double>(max_side, std::sqrt(heights_that_fit));
+    FillRaster(terrain, static_cast<int>(side), *response.mutable_heights_m());
     return Succeed(call);
   }
   // A token that covers only some worlds learns nothing of the others.

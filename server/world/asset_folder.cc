@@ -5,15 +5,18 @@
 
 #include <absl/strings/str_format.h>
 
-namespace leeward {
+#include "kernels/status.h"
 
-absl::Status ConfineToFolder(const std::filesystem::path& folder, v1::World& description) {
-  const std::string& file = description.terrain().file();
-  if (file.empty()) return absl::OkStatus();
+namespace leeward {
+namespace {
+
+absl::Status Confine(const std::filesystem::path& folder, const std::string& field,
+                     const char* alternative, std::string& file) {
   if (folder.empty()) {
-    return absl::PermissionDeniedError(
-        "terrain.file is set, but this server reads no files for its callers; start it with "
-        "--assets, or use a procedural terrain");
+    return absl::PermissionDeniedError(absl::StrFormat(
+        "%s is set, but this server reads no files for its callers; start it with --assets, or "
+        "use %s",
+        field, alternative));
   }
   std::error_code root_error;
   std::error_code error;
@@ -22,11 +25,30 @@ absl::Status ConfineToFolder(const std::filesystem::path& folder, v1::World& des
   // One answer for all of these, so that a caller learns nothing of what lies outside.
   if (root_error || error || std::ranges::mismatch(root, path).in1 != root.end()) {
     return absl::PermissionDeniedError(absl::StrFormat(
-        "terrain.file \"%.200s\" is not a file in the server's --assets folder; put it there, and "
-        "give its path from that folder",
-        file));
+        "%s \"%.200s\" is not a file in the server's --assets folder; put it there, and give its "
+        "path from that folder",
+        field, file));
   }
-  description.mutable_terrain()->set_file(path);
+  file = path;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ConfineToFolder(const std::filesystem::path& folder, v1::World& description) {
+  if (!description.has_terrain()) return absl::OkStatus();
+  v1::Terrain& terrain = *description.mutable_terrain();
+  if (!terrain.file().empty()) {
+    LW_RETURN_IF_ERROR(
+        Confine(folder, "terrain.file", "a procedural terrain", *terrain.mutable_file()));
+  }
+  // A glTF's buffers must be in its own folder, and so are confined too.
+  for (int i = 0; i < terrain.solids_size(); ++i) {
+    if (terrain.solids(i).mesh().empty()) continue;
+    LW_RETURN_IF_ERROR(Confine(folder, absl::StrFormat("terrain.solids[%d].mesh", i),
+                               "a box, sphere or capsule",
+                               *terrain.mutable_solids(i)->mutable_mesh()));
+  }
   return absl::OkStatus();
 }
 

@@ -4,11 +4,13 @@
 
 #include <absl/strings/ascii.h>
 
+#include "server/assets/mesh_file.h"
 #include "server/assets/probe_file.h"
 #include "server/assets/terrain.h"
 #include "server/assets/world_file.h"
 #include "tests/fuzz/targets.h"
 #include "tests/server/assets/heightmap_files.h"
+#include "tests/server/assets/mesh_files.h"
 
 namespace leeward::testing {
 namespace {
@@ -87,6 +89,27 @@ absl::StatusOr<bool> RunProbes(std::string_view input) {
   return absl::InternalError("there is no probe, or one is not a place");
 }
 
+absl::StatusOr<bool> JudgeMesh(const absl::StatusOr<Triangles>& read) {
+  if (!read.ok()) return Refused(read.status());
+  const auto is_whole = [&](const auto& corners) {
+    return std::ranges::max(corners) < read->vertices.size();
+  };
+  if (read->corners.empty() || !std::ranges::all_of(read->corners, is_whole) ||
+      !std::ranges::all_of(read->vertices, IsFinite<double>)) {
+    return absl::InternalError("there is no triangle, or one is not whole");
+  }
+  const TriangleMesh mesh(*read);
+  if (!mesh.Encloses(mesh.bounds().Centre()) || Length(mesh.bounds().HalfSize()) > 0) return true;
+  return absl::InternalError("a point has an inside");
+}
+
+Seeds ObjSeeds() {
+  return {"mtllib a.mtl\no a\nv 0 0 0\nv 2 0 0\nv 1 .5 0\nv 1 2e0 0 1\nvn 0 0 1\nf 1 2 3 4\n",
+          "\uFEFF# A\r\nv 0 0 0\r\nv 1 0 \\\r\n0\r\nv 0 1 -1\r\nvt 0 0\r\nf -1/1 2//1 1/1/1"};
+}
+
+Seeds GltfSeeds() { return {SquareGltf(), SquareGlb()}; }
+
 Seeds WorldSeeds() {
   return {R"(version: 1
 name: "b\u00fctte"  # A comment.
@@ -156,7 +179,11 @@ std::vector<FuzzTarget> FileTargets() {
           {"geotiff", TiffSeeds,
            [](std::string_view in) { return RunTerrain(in, FileNamed("a.tif")); }},
           {"png", PngSeeds, RunPng},
-          {"raw", RawSeeds, RunRaw}};
+          {"raw", RawSeeds, RunRaw},
+          {"obj", ObjSeeds,
+           [](std::string_view in) { return JudgeMesh(ParseObj(std::string(in), kMemory)); }},
+          {"gltf", GltfSeeds,
+           [](std::string_view in) { return JudgeMesh(ParseGltf(in, "", kMemory)); }}};
 }
 
 }  // namespace leeward::testing

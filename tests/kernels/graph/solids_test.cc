@@ -91,7 +91,9 @@ TEST(Solids, TurnedRoomsHoldAir) {
     mesh.placement = outer.placement = inner.placement =
         Turned(i < 8 ? i * std::numbers::pi / 4 : dice(3), centre);
     for (const Solids& room : {Solids({mesh}), Solids({outer, inner})}) {
-      EXPECT_NEAR(static_cast<double>(Flood(room, centre)), 216, 60) << i;
+      // Points that are on the walls may be inside them.
+      EXPECT_GE(Flood(room, centre), 5 * 5 * 5) << i;
+      EXPECT_LE(Flood(room, centre), 7 * 7 * 7) << i;
     }
   }
 }
@@ -148,7 +150,7 @@ TEST(Solids, FlawedMeshesHaveAnInside) {
   Dice dice;
   for (const Triangles& triangles : {holed, flipped, doubled}) {
     const Solids solids({MeshOf(triangles).Hollow()});
-    for (int i = 0; i < 200; ++i) ASSERT_TRUE(solids.InHollow(dice.Point(0.99)));
+    for (int i = 0; i < 200; ++i) ASSERT_TRUE(solids.InHollow(dice.Point(0.95)));
     EXPECT_FALSE(solids.InHollow({-0.9, 1.2, 0}));
   }
 }

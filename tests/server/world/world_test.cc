@@ -294,6 +294,13 @@ TEST(AssetFolderTest, AllowsOnlyFilesInside) {
     EXPECT_TRUE(absl::IsPermissionDenied(confine(folder, file))) << file;
   }
   EXPECT_THAT(confine("", inside), FailsWith("--assets"));
+  world.mutable_terrain()->clear_file();
+  v1::Solid& solid = *world.mutable_terrain()->add_solids();
+  solid.set_mesh("out.asc");
+  EXPECT_THAT(ConfineToFolder(folder, world), FailsWith("terrain.solids[0].mesh"));
+  solid.set_mesh("in.asc");
+  EXPECT_OK(ConfineToFolder(folder, world));
+  EXPECT_EQ(solid.mesh(), std::filesystem::canonical(inside));
 }
 
 TEST(MemoryTest, TakesTheTightestOfTheMachineAndItsCgroups) {

@@ -1,0 +1,185 @@
+// tinygltf trusts GLB's lengths, follows any path and recurses without limit. So it is shown only
+// the JSON that geometry needs, and the buffers are fetched here.
+#include "server/assets/gltf_document.h"
+
+#include <algorithm>
+#include <cstring>
+#include <system_error>
+#include <utility>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <nlohmann/json.hpp>
+
+#include "kernels/status.h"
+#include "server/assets/input.h"
+#include "server/assets/mesh_file.h"
+
+namespace leeward {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+using std::string_view_literals::operator""sv;
+
+constexpr int kMaxDepth = 8;
+
+struct Chunks {
+  std::string_view json, binary;
+};
+
+absl::StatusOr<Chunks> SplitGlb(std::string_view file) {
+  const auto word = [&](size_t at) {
+    uint32_t value = 0;
+    std::memcpy(&value, file.data() + at, sizeof value);
+    return size_t{value};
+  };
+  const absl::Status damaged = Invalid("the GLB is cut short or damaged; copy or export it again");
+  if (file.size() < 20) return damaged;
+  if (word(4) != 2) return Invalid("this is GLB version %d; export it as glTF 2.0", word(4));
+  if (word(8) > file.size()) return damaged;
+  Chunks chunks;
+  for (size_t at = 12; at + 8 <= word(8); at += 8 + word(at)) {
+    if (at + 8 + word(at) > word(8)) return damaged;
+    const std::string_view kind = file.substr(at + 4, 4), content = file.substr(at + 8, word(at));
+    if (kind == "JSON") chunks.json = content.substr(0, content.find('\0'));
+    if (kind == "BIN\0"sv) chunks.binary = content;
+  }
+  if (chunks.json.empty()) return damaged;
+  return chunks;
+}
+
+// Generous, for the parsed JSON and tinygltf's structs.
+int64_t ParsedBytes(std::string_view json) {
+  int64_t bytes = 4 * std::ssize(json);
+  for (const char c : json) bytes += c == '{' ? 1024 : c == '[' || c == ',' ? 128 : 0;
+  return bytes;
+}
+
+absl::StatusOr<Json> ParseJson(std::string_view bytes) {
+  LW_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::string(bytes)));
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    return Invalid("this is not glTF's JSON (%s); export it again",
+                   Printable(what.substr(what.find(' ') + 1)));
+  }
+}
+
+bool Lists(Json& list, const char* name) {
+  return list.is_array() && std::find(list.begin(), list.end(), name) != list.end();
+}
+
+absl::Status CheckFeatures(Json& root) {
+  if (!root.is_object() || !root["asset"].is_object() || !root["asset"]["version"].is_string() ||
+      !root["asset"]["version"].get<std::string>().starts_with('2')) {
+    return Invalid("asset.version is not 2.0; export it as glTF 2.0");
+  }
+  for (const char* name :
+       {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}) {
+    if (Lists(root["extensionsRequired"], name)) {
+      return Invalid("it needs %s, which is not supported; export it without compression", name);
+    }
+  }
+  if (Lists(root["extensionsUsed"], "EXT_mesh_gpu_instancing")) {
+    return Invalid(
+        "it uses EXT_mesh_gpu_instancing, which is not supported; export instances as nodes");
+  }
+  return absl::OkStatus();
+}
+
+// False if what is left is nested more deeply than glTF ever is.
+bool RemoveExtras(Json& value, int depth) {
+  if (!value.is_structured()) return true;
+  if (value.is_object()) {
+    for (const char* key : {"extras", "extensions"}) value.erase(key);
+  }
+  return depth < kMaxDepth && std::all_of(
+                                  value.begin(), value.end(),
+                                  [&](Json& child) { return RemoveExtras(child, depth + 1); });
+}
+
+absl::Status ParseModel(Json& root, tinygltf::Model& model) {
+  Json kept = Json::object();
+  for (const char* key :
+       {"asset", "scene", "scenes", "nodes", "meshes", "accessors", "bufferViews"}) {
+    kept[key] = std::move(root[key]);
+  }
+  if (!RemoveExtras(kept, 0)) return Invalid("the JSON is nested too deeply; export it again");
+  const std::string text = kept.dump();
+  std::string error, warning;
+  // It can also succeed with an error, having left out a primitive.
+  if (!tinygltf::TinyGLTF().LoadASCIIFromString(&model, &error, &warning, text.data(),
+                                                static_cast<unsigned>(text.size()), "") ||
+      !error.empty()) {
+    return Invalid("this is not valid glTF (%s); export it again",
+                   Printable(error.substr(0, error.find('\n'))));
+  }
+  return absl::OkStatus();
+}
+
+std::string PathOf(std::string_view uri) {
+  std::string path;
+  for (size_t i = 0; i < uri.size(); ++i) {
+    if (uri[i] == '%' && i + 2 < uri.size() && absl::ascii_isxdigit(uri[i + 1]) &&
+        absl::ascii_isxdigit(uri[i + 2])) {
+      path += absl::HexStringToBytes(ToAbsl(uri.substr(i + 1, 2)));
+      i += 2;
+    } else {
+      path += uri[i] == '\\' ? '/' : uri[i];
+    }
+  }
+  return path;
+}
+
+absl::StatusOr<std::string> Fetch(std::string_view uri, const fs::path& folder, int64_t max_bytes) {
+  if (uri.starts_with("data:")) {
+    std::string bytes;
+    const size_t mark = uri.find(";base64,");
+    if (mark != std::string_view::npos &&
+        absl::Base64Unescape(ToAbsl(uri.substr(mark + 8)), &bytes)) {
+      return bytes;
+    }
+    return Invalid("a buffer's data is not base64; export it again");
+  }
+  std::error_code root_error, error;
+  const fs::path root = fs::canonical(folder, root_error);
+  const fs::path path = fs::canonical(root / PathOf(uri), error);
+  // One answer for all of these, so that a caller learns nothing of what lies outside.
+  if (folder.empty() || root_error || error ||
+      std::ranges::mismatch(root, path).in1 != root.end()) {
+    return Invalid("the buffer %s is not a file in this one's folder; put it there, or export GLB",
+                   Quoted(uri));
+  }
+  return ReadSmallFile(path, std::min(max_bytes, kMaxMeshFileBytes));
+}
+
+}  // namespace
+
+absl::StatusOr<GltfDocument> OpenGltf(std::string_view file, const fs::path& folder,
+                                      int64_t max_bytes) {
+  Chunks chunks{.json = file};
+  if (file.starts_with("glTF")) {
+    LW_ASSIGN_OR_RETURN(chunks, SplitGlb(file));
+  }
+  GltfDocument document;
+  document.bytes = std::ssize(file) + std::ssize(chunks.binary) + ParsedBytes(chunks.json);
+  LW_RETURN_IF_ERROR(CheckMeshMemory(static_cast<double>(document.bytes), max_bytes));
+  LW_ASSIGN_OR_RETURN(Json root, ParseJson(chunks.json));
+  LW_RETURN_IF_ERROR(CheckFeatures(root));
+  LW_RETURN_IF_ERROR(ParseModel(root, document.model));
+  for (Json& buffer : root["buffers"]) {
+    std::string& bytes = document.buffers.emplace_back();
+    if (buffer.is_object() && buffer["uri"].is_string()) {
+      LW_ASSIGN_OR_RETURN(bytes, Fetch(buffer["uri"].get_ref<const std::string&>(), folder,
+                                       max_bytes - document.bytes));
+      document.bytes += std::ssize(bytes);
+    } else if (document.buffers.size() == 1) {
+      bytes = chunks.binary;
+    }
+  }
+  return document;
+}
+
+}  // namespace leeward
