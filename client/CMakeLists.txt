@@ -1,12 +1,12 @@
 # Frames in and samples out. It has no gRPC, so that TSan can test it.
 leeward_library(leeward_cache
   SOURCES cache/frame_check.cc cache/graph_sampler.cc cache/sampler.cc cache/server_clock.cc
-    cache/snapshot.cc cache/tile_cells.cc cache/wind_cache.cc
+    cache/site_walls.cc cache/snapshot.cc cache/tile_cells.cc cache/wind_cache.cc
   PUBLIC leeward_codec leeward_projection leeward_proto
   PRIVATE absl::flat_hash_map ZLIB::ZLIB)
 # Sampling's loops need -O3 to be vectorised. With no fused arithmetic, its AVX2 copy gives the same
 # bits as the plain one.
-set_source_files_properties(cache/sampler.cc PROPERTIES
+set_source_files_properties(cache/sampler.cc cache/site_walls.cc PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math;$<$<CONFIG:Release>:-O3>")
 
 leeward_library(leeward_session SOURCES net/command_log.cc net/detail_request.cc net/session.cc

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
+#include "client/cache/site_walls.h"
 #include "client/cache/sites.h"
 #include "kernels/codec/vectorised.h"
 
@@ -22,6 +23,20 @@ template <class Value>
 Value Still() {
   if constexpr (std::is_same_v<Value, Flowf>) return {.density = 1};
   return {};
+}
+
+using Finding = SiteWalls::Finding;
+
+Finding FindTiles(Sites& sites, int site, int& flags) {
+  if (!sites.IsLifted(site)) [[likely]] {
+    const bool found = sites.FindTiles(site, flags);
+    if ((flags & kTileHasWalls) == 0) [[likely]]
+      return found ? Finding::kAir : Finding::kMissing;
+  }
+  int slow_flags = 0;  // Its own, so that `flags` can stay in a register.
+  const Finding finding = SiteWalls(sites, site).FindTiles(slow_flags);
+  flags = slow_flags;
+  return finding;
 }
 
 }  // namespace
@@ -92,13 +107,17 @@ void Sampler::SampleGroup(Sites& sites, std::span<const Vec3d> points_m, const S
     Picks found;
     SampleInfo infos[kGroup];
     for (int site = 0; site < sites.count(); ++site) {
-      bool broken = false, stale = false;
-      if (sites.IsSolid(site)) {
-        store(sites.point(site), Still<Value>(), 0, {SampleSource::kSolid, level_byte, agreed});
-      } else if (sites.z_m(site) > far_corner_m_.z) {
+      if (sites.z_m(site) > far_corner_m_.z && !sites.IsSolid(site)) {
         outside.Add(sites.point(site));
-      } else if (sites.FindTiles(site, broken, stale)) {
-        infos[site] = {SampleSource::kTiles, level_byte, agreed && !broken, stale || starved_};
+        continue;
+      }
+      int flags = 0;
+      const Finding finding = FindTiles(sites, site, flags);
+      if (finding == Finding::kSolid) {
+        store(sites.point(site), Still<Value>(), 0, {SampleSource::kSolid, level_byte, agreed});
+      } else if (finding == Finding::kAir) {
+        infos[site] = {SampleSource::kTiles, level_byte, agreed && (flags & kTileBroken) == 0,
+                       (flags & kTileStale) != 0 || starved_};
         found.Add(site);
       } else {
         waiting.Add(sites.point(site));

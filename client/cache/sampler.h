@@ -24,7 +24,7 @@ struct SampleOptions {
 enum class SampleSource : uint8_t {
   kNone,     // No frame has come yet, or the point is not finite. The air is still.
   kTiles,    // The finest level that has the point.
-  kSolid,    // Inside the ground, where nothing moves.
+  kSolid,    // Inside the ground or a solid, where nothing moves.
   kAmbient,  // No tile has the point: the weather's log profile.
 };
 

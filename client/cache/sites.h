@@ -26,13 +26,18 @@ struct Picks {
   const int* end() const { return items + count; }
 };
 
+enum TileFlag : uint8_t {
+  kTileBroken = 1,  // A version up to that time may be missing.
+  kTileStale = 2,
+  kTileHasWalls = 4,
+};
+
 // A tile at one time: two of its versions, and the share of the later one.
 struct TileMoment {
   const TileCells* earlier;
   const TileCells* later;
   float share;
-  bool broken;  // A version up to that time may be missing.
-  bool stale;
+  int flags;  // TileFlags.
 };
 
 // Works out tiles' moments at one tick, and remembers the latest.
@@ -62,7 +67,8 @@ class Moments {
     const TimedCells* const earlier = later - (later != oldest ? 1 : 0);
     const double share = Clamp(1 - (later->tick - tick_) / ticks_per_frame_, 0.0, 1.0);
     return {earlier->cells.get(), later->cells.get(), static_cast<float>(share),
-            tick_ + kTickRounding < history.whole_from_tick, history.stale};
+            (tick_ + kTickRounding < history.whole_from_tick ? kTileBroken : 0) |
+                (history.stale ? kTileStale : 0) | (later->cells->has_walls ? kTileHasWalls : 0)};
   }
 
   double tick_, ticks_per_frame_;
@@ -94,10 +100,11 @@ class Sites {
   double z_m(int site) const { return z_m_[site]; }  // Absolute.
   float floor_m(int site) const { return floor_m_[site]; }
   bool IsSolid(int site) const { return Footing{floor_m_[site]}.IsSolid(z_m_[site], CellSize()); }
+  bool IsLifted(int site) const { return lifted_m_[site] > z_m_[site]; }
 
   // False unless the level has each of the site's corners, or the corner is in the ground. Sets the
-  // flags that any of its tiles has.
-  bool FindTiles(int site, bool& broken, bool& stale) {
+  // TileFlags that any of its tiles has.
+  bool FindTiles(int site, int& flags) {
     const int crossings = crossings_[site];
     // Steps through the subsets of the crossings' bits.
     int corner = 0;
@@ -106,8 +113,7 @@ class Sites {
       TileMoment& moment = tiles_[site][corner];
       if (const TileIndex::Entry* tile = column.Find((low_row_[site] >> 3) + (corner >> 2))) {
         moment = moments_.Of(*tile);
-        broken |= moment.broken;
-        stale |= moment.stale;
+        flags |= moment.flags;
       } else {
         if (!IsInGround(site, corner)) return false;
         moment = {&kGround, &kGround};
@@ -157,6 +163,8 @@ class Sites {
   }
 
  private:
+  friend class SiteWalls;
+
   using Floats8 = float __attribute__((vector_size(32), may_alias));
   using Ints8 = int32_t __attribute__((vector_size(32)));
   using Shorts8 = int16_t __attribute__((vector_size(16), aligned(2), may_alias));
@@ -275,6 +283,7 @@ class Sites {
       const double z_m = z_m_[i] + floor_share * footing.floor_m;
       z_m_[i] = z_m;
       const double lifted_m = footing.Lifted(z_m, cell_m);
+      lifted_m_[i] = lifted_m;
       // Footing::Share.
       const auto height_m = static_cast<float>(Min(lifted_m - footing.floor_m, 2.0 * cell_m));
       const float per_m = 1 / footing.roughness_m;
@@ -340,7 +349,7 @@ class Sites {
 
   // By site. Corners and columns are numbered as in a Stencil.
   int point_[kGroup];
-  double z_m_[kGroup];
+  double z_m_[kGroup], lifted_m_[kGroup];
   const TileIndex::Column* column_[kGroup];  // Corner 0's.
   float fraction_[2][kGroup], floors_m_[4][kGroup], floor_m_[kGroup], share_[kGroup];
   int low_row_[kGroup], high_row_[kGroup];

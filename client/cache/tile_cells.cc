@@ -53,6 +53,8 @@ absl::StatusOr<std::shared_ptr<const TileCells>> PrepareTile(const FlowTile& til
   }
   auto prepared = std::make_shared<TileCells>();
   std::ranges::copy(tile.floor_m, prepared->floor_m);
+  std::ranges::copy(tile.walls, prepared->walls);
+  prepared->has_walls = std::ranges::max(tile.walls) != 0;
   const auto cell_m = static_cast<float>(layout.CellSize(key.level));
   for (int row = 0; row < kTileSide; ++row) {
     const double centre_z_m = CellCentreZ(layout, key.level, kTileSide * key.place.z + row);
@@ -61,7 +63,7 @@ absl::StatusOr<std::shared_ptr<const TileCells>> PrepareTile(const FlowTile& til
       const int cell = kTileColumns * row + column;
       BlendExtras extras;
       PrepareCell(tile.at(cell), centre_z_m, tile.floor_m[column], cell_m, surface,
-                  prepared->cells[cell], extras);
+                  prepared->cells[cell], extras, tile.walls[cell]);
       if (extras.weight == 0) prepared->extras[cell] = {};
     }
   }

@@ -24,6 +24,8 @@ struct TileCells {
   BlendCell cells[kTileCells];
   PackedExtras extras[kTileCells];
   float floor_m[kTileColumns];
+  bool has_walls;  // Whether any of `walls` is not 0.
+  uint8_t walls[kTileCells];
 };
 
 // The height of the centre of a level's cells in a row, counted from the layer's bottom.

@@ -61,6 +61,9 @@ bool FlowEncoder::Update(const FlowTile& tile, TileVersion now) {
       state.constants.floors[column] = RoundWithin(tile.floor_m[column] / kFloorStepM,
                                                    -codec::kMostFloorSteps, codec::kMostFloorSteps);
     }
+    for (int cell = 0; cell < kTileCells; ++cell) {
+      state.constants.walls[cell] = tile.walls[cell] % (1 << codec::kWallBits);
+    }
   } else {
     if (change.empty()) return false;
     if (state.history.size() == kRememberedChanges) state.history.pop_front();
@@ -139,6 +142,7 @@ void FlowDecoder::Reconstruct(FlowTile& tile) const {
   for (int column = 0; column < kTileColumns; ++column) {
     tile.floor_m[column] = static_cast<float>(state_->constants->floors[column]) * kFloorStepM;
   }
+  std::ranges::copy(state_->constants->walls, tile.walls);
 }
 
 }  // namespace leeward

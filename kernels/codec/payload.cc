@@ -7,7 +7,12 @@ namespace leeward::codec {
 namespace {
 
 constexpr int kFormat = 1;
-constexpr int kWhole = 1, kDifference = 2;
+constexpr int kWhole = 1, kDifference = 2, kWholeWithWalls = 3;
+
+int KindOf(const TileConstants* constants) {
+  if (constants == nullptr) return kDifference;
+  return constants->walls == decltype(constants->walls){} ? kWhole : kWholeWithWalls;
+}
 
 absl::Status Damaged(size_t bytes) {
   return absl::DataLossError(absl::StrFormat(
@@ -17,9 +22,10 @@ absl::Status Damaged(size_t bytes) {
 }  // namespace
 
 std::string WritePayload(const TileConstants* constants, const Terms& terms) {
+  const int kind = KindOf(constants);
   std::string header;
   header.reserve(16 + terms.size());
-  header.push_back(static_cast<char>(kFormat << 4 | (constants ? kWhole : kDifference)));
+  header.push_back(static_cast<char>(kFormat << 4 | kind));
   if (constants) {
     header.push_back(static_cast<char>(constants->quality & 255));
     header.push_back(static_cast<char>(constants->quality >> 8));
@@ -27,6 +33,7 @@ std::string WritePayload(const TileConstants* constants, const Terms& terms) {
   RangeEncoder coder(std::move(header));
   Models models(constants != nullptr);
   if (constants) PutFloors(coder, models, *constants);
+  if (kind == kWholeWithWalls) PutWalls(coder, *constants);
   PutTerms(coder, models, terms);
   return std::move(coder).Finish();
 }
@@ -40,19 +47,22 @@ absl::StatusOr<Payload> ReadPayload(std::string_view bytes) {
         absl::StrFormat("a tile has format %d, and this client reads format %d; update the client",
                         format, kFormat));
   }
-  const size_t header_size = kind == kWhole ? 3 : 1;
-  if ((kind != kWhole && kind != kDifference) || bytes.size() < header_size) {
+  const bool whole = kind == kWhole || kind == kWholeWithWalls;
+  const size_t header_size = whole ? 3 : 1;
+  if ((!whole && kind != kDifference) || bytes.size() < header_size) {
     return Damaged(bytes.size());
   }
   Payload payload;
   payload.terms.Reserve(std::min<size_t>(3 * bytes.size(), kFlowChannels * kTileCells));
   RangeDecoder coder(bytes.substr(header_size));
-  Models models(kind == kWhole);
-  if (kind == kWhole) {
+  Models models(whole);
+  if (whole) {
     const int quality = byte(1) | byte(2) << 8;
     if (quality < kLeastQuality || quality > kMostQuality) return Damaged(bytes.size());
     payload.constants = TileConstants{quality};
     if (!GetFloors(coder, models, *payload.constants)) return Damaged(bytes.size());
+    if (kind == kWholeWithWalls) GetWalls(coder, *payload.constants);
+    if (KindOf(&*payload.constants) != kind) return Damaged(bytes.size());
   }
   if (!GetTerms(coder, models, payload.terms) || !coder.EndedCleanly()) {
     return Damaged(bytes.size());

@@ -14,11 +14,13 @@ inline constexpr int kQualityUnit = 256;
 inline constexpr int kLeastQuality = kQualityUnit / 4;
 inline constexpr int kMostQuality = kQualityUnit * 8;
 inline constexpr int kMostFloorSteps = 1 << 24;
+inline constexpr int kWallBits = 5;
 
 // What only a whole tile carries.
 struct TileConstants {
   int quality = kQualityUnit;                  // In 256ths.
   std::array<int32_t, kTileColumns> floors{};  // In kFloorStepM.
+  std::array<uint8_t, kTileCells> walls{};     // WallBits.
 };
 
 struct Payload {

@@ -1,5 +1,5 @@
-// How floors and terms become the range coder's bits. The writers take any encoder, so that the
-// starting chances can be fitted by one that only counts.
+// How floors, walls and terms become the range coder's bits. The writers take any encoder, so that
+// the starting chances can be fitted by one that only counts.
 #pragma once
 
 #include <bit>
@@ -88,6 +88,36 @@ inline bool GetFloors(RangeDecoder& coder, Models& models, TileConstants& consta
     if (std::abs(constants.floors[column]) > kMostFloorSteps) return false;
   }
   return true;
+}
+
+// Walls are flat, so a bit is mostly as it was in the cells to the west, to the south and below.
+// `code(cell, bit, chance)` is called for each bit in turn, and `walls` must then hold it.
+template <class Code>
+void ForEachWallBit(const std::array<uint8_t, kTileCells>& walls, const Code& code) {
+  constexpr Chance kLikelyZero = 3968, kEven = 2048, kLikelyOne = 512;
+  for (int bit = 0; bit < kWallBits; ++bit) {
+    Chance chances[8] = {kLikelyZero, kEven,      kEven,      kLikelyOne,
+                         kEven,       kLikelyOne, kLikelyOne, kLikelyOne};
+    for (int cell = 0; cell < kTileCells; ++cell) {
+      int context = 0;
+      for (int axis = 0, stride = 1; axis < 3; ++axis, stride *= kTileSide) {
+        if (cell / stride % kTileSide > 0) context |= (walls[cell - stride] >> bit & 1) << axis;
+      }
+      code(cell, bit, chances[context]);
+    }
+  }
+}
+
+inline void PutWalls(RangeEncoder& coder, const TileConstants& constants) {
+  ForEachWallBit(constants.walls, [&](int cell, int bit, Chance& chance) {
+    coder.Put((constants.walls[cell] >> bit & 1) != 0, chance);
+  });
+}
+
+inline void GetWalls(RangeDecoder& coder, TileConstants& constants) {
+  ForEachWallBit(constants.walls, [&](int cell, int bit, Chance& chance) {
+    if (coder.Get(chance)) constants.walls[cell] |= 1 << bit;
+  });
 }
 
 template <class Encoder>

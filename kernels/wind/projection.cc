@@ -25,15 +25,20 @@ void PrepareCell(const Flowf& flow, double centre_z_m, float floor_m, float cell
 }
 
 int Stencil::Reachable(const uint8_t (&walls)[8]) const {
+  int air = 0, open[3] = {};  // Sets of corners: those with air, and with a way up each axis.
+  for (int corner = 0; corner < 8; ++corner) {
+    if ((walls[corner] & kInSolid) == 0) air |= 1 << corner;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (((corner | walls[corner]) >> axis & 1) == 0 && fraction[axis] > 0)
+        open[axis] |= 1 << corner;
+    }
+  }
   int reached = 1 << Nearest();
   for (int before = 0; before != reached;) {
     before = reached;
-    for (int corner = 0; corner < 8; ++corner) {
-      for (int axis = 0; axis < 3; ++axis) {
-        const int step = 1 << axis, pair = 1 << corner | 1 << (corner | step);
-        const bool open = (corner & step) == 0 && fraction[axis] > 0 && (walls[corner] & step) == 0;
-        if (open && (reached & pair) != 0) reached |= pair;
-      }
+    for (int axis = 0; axis < 3; ++axis) {
+      const int step = 1 << axis;
+      reached |= air & ((reached & open[axis]) << step | (reached >> step & open[axis]));
     }
   }
   return reached;

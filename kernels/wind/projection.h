@@ -83,6 +83,7 @@ struct Stencil {
            (fraction.z >= 0.5f ? 4 : 0);
   }
   // Bit i is set if corner i can be reached from the nearest one, given the corners' WallBits.
+  // No way leads into a cell that is kInSolid.
   int Reachable(const uint8_t (&walls)[8]) const;
 
   float ColumnWeight(int column) const {

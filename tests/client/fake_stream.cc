@@ -58,6 +58,9 @@ std::vector<TileKey> FakeStream::Level(int level) const {
     for (int column = 0; column < kTileColumns; ++column) {
       open |= floor_m(CentreOf(key, column).x, CentreOf(key, column).y) < top_m;
     }
+    for (int cell = 0; walls && cell < kTileCells; ++cell) {
+      open |= walls(CentreOf(key, cell), kCellM * (1 << level)) != 0;
+    }
     if (open) keys.push_back(key);
   }
   return keys;
@@ -70,6 +73,7 @@ void FakeStream::Capture(const TileKey& key, uint64_t tick, FlowTile& tile) cons
     for (int channel = 0; channel < kFlowChannels; ++channel) {
       tile.planes[channel][cell] = flow[channel];
     }
+    if (walls) tile.walls[cell] = walls(centre, kCellM * (1 << key.level));
     if (cell >= kTileColumns) continue;
     tile.floor_m[cell] =
         kOriginM.z + std::round(floor_m(centre.x, centre.y) / kFloorStepM) * kFloorStepM;

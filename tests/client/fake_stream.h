@@ -38,6 +38,8 @@ class FakeStream {
   // Both take places from the origin, and the floor counts from it too.
   std::function<Flowf(const Vec3d& place_m, double tick)> wind;
   std::function<float(double x, double y)> floor_m = [](double, double) { return 0.0f; };
+  // The WallBits of the cell with this centre. With any, a tile is not all ground.
+  std::function<uint8_t(const Vec3d& centre_m, double cell_m)> walls;
 
  private:
   void Capture(const TileKey& key, uint64_t tick, FlowTile& tile) const;

@@ -40,12 +40,17 @@ class DecodedLevel {
     float floors_m[4];
     for (int i = 0; i < 4; ++i) floors_m[i] = CornerOf(later_, stencil, i).floor_m;
     const Footing footing = Footing::Under(stencil, floors_m, {});
-    if (footing.IsSolid(point.z, kCellM)) return std::nullopt;
-    const double z = footing.Lifted(point.z, kCellM);
+    const uint8_t own = CornerOf(later_, stencil, stencil.Nearest()).walls;
+    const bool cave = (own & kInCave) != 0;
+    if ((own & kInSolid) != 0 || (!cave && footing.IsSolid(point.z, kCellM))) return std::nullopt;
+    const double z = cave ? point.z : footing.Lifted(point.z, kCellM);
     stencil = Stencil::Around(layout_, 1, {point.x, point.y, z});
     BlendCell c[8];
     BlendExtras e[8];
+    uint8_t walls[8];
+    for (int i = 0; i < 8; ++i) walls[i] = CornerOf(later_, stencil, i).walls;
     for (int i = 0; i < 8; ++i) {
+      if ((stencil.Reachable(walls) >> i & 1) == 0) continue;
       for (const auto& [tiles, weight] : {std::pair(&earlier_, 1 - share), {&later_, share}}) {
         const Corner corner = CornerOf(*tiles, stencil, i);
         for (int j = 0; j < 8; ++j) c[i].twist_accel[j] += weight * corner.cell.twist_accel[j];
@@ -56,7 +61,7 @@ class DecodedLevel {
     }
     return BlendFlow(stencil, {c, c + 1, c + 2, c + 3, c + 4, c + 5, c + 6, c + 7},
                      {e, e + 1, e + 2, e + 3, e + 4, e + 5, e + 6, e + 7},
-                     footing.Share(z, kCellM));
+                     cave ? 1 : footing.Share(z, kCellM));
   }
 
  private:
@@ -66,6 +71,7 @@ class DecodedLevel {
     BlendCell cell;
     BlendExtras extras;
     float floor_m = 0;
+    uint8_t walls = 0;
   };
 
   Corner CornerOf(const Tiles& tiles, const Stencil& stencil, int index) const {
@@ -75,9 +81,9 @@ class DecodedLevel {
     }
     const FlowTile& tile = tiles.at(TileKey{0, 1, at / kTileSide}.Pack());
     const int column = at.x % 8 + at.y % 8 * 8;
-    Corner corner{.floor_m = tile.floor_m[column]};
+    Corner corner{.floor_m = tile.floor_m[column], .walls = tile.walls[column + at.z % 8 * 64]};
     PrepareCell(tile.at(column + at.z % 8 * 64), CellCentreZ(layout_, 1, at.z), corner.floor_m,
-                kCellM, {}, corner.cell, corner.extras);
+                kCellM, {}, corner.cell, corner.extras, corner.walls);
     return corner;
   }
 
@@ -109,6 +115,8 @@ class SamplerTest : public ::testing::Test {
     stream.wind = [](const Vec3d&, double tick) { return Blowing(tick); };
   }
 
+  void ExpectTheProjectionOverHillsAndBetweenFrames();
+
   FakeStream stream;
   WindCache cache;
   SampleInfo info;
@@ -138,7 +146,7 @@ TEST_F(SamplerTest, LinearWindIsExactAcrossTileFaces) {
 }
 
 // The sampler has its own, quicker sums. The server uses the projection's.
-TEST_F(SamplerTest, MatchesTheProjectionOverHillsAndBetweenFrames) {
+void SamplerTest::ExpectTheProjectionOverHillsAndBetweenFrames() {
   stream.floor_m = [](double x, double y) { return 30 + 25 * std::sin(x / 30) * std::cos(y / 20); };
   stream.wind = [](const Vec3d& p, double tick) {
     const auto swirl = static_cast<float>(std::sin(p.x / 9 + p.y / 7 + p.z / 5 - tick));
@@ -171,6 +179,72 @@ TEST_F(SamplerTest, MatchesTheProjectionOverHillsAndBetweenFrames) {
           << i << " " << channel;
     }
   }
+}
+
+TEST_F(SamplerTest, MatchesTheProjection) { ExpectTheProjectionOverHillsAndBetweenFrames(); }
+
+TEST_F(SamplerTest, MatchesTheProjectionAmongWallsSolidsAndCaves) {
+  stream.walls = [](const Vec3d& p, double) -> uint8_t {
+    const auto cell = static_cast<uint64_t>(p.x + 256 * (p.y + 256 * p.z));
+    constexpr uint8_t kKinds[] = {0, 0, kInSolid, kInCave};
+    if (p.x > 192) return 0;
+    return static_cast<int>(8 * RandomUnit(4, cell)) |
+           kKinds[static_cast<int>(4 * RandomUnit(5, cell))];
+  };
+  ExpectTheProjectionOverHillsAndBetweenFrames();
+}
+
+// The room's west wall and its floor are stored in the neighbouring tiles.
+TEST_F(SamplerTest, ASealedRoomIsStillUpToItsWallsAndDoesNotSlowTheWindOutside) {
+  const auto inside = [](const Vec3d& p) {
+    return p.x > 64 && p.x < 96 && p.y > 72 && p.y < 104 && p.z > 64 && p.z < 96;
+  };
+  stream.wind = [&](const Vec3d& p, double) { return Blowing(inside(p) ? 0 : 10); };
+  stream.walls = [&](const Vec3d& p, double cell_m) {
+    uint8_t walls = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      Vec3d next = p;
+      next[axis] += cell_m;
+      if (inside(p) != inside(next)) walls |= 1 << axis;
+    }
+    return walls;
+  };
+  Feed(2, stream.Level(1));
+  for (int i = 0; i < 1000; ++i) {
+    const Vec3d p =
+        Vec3d{58, 66, 58} + Vec3d{RandomUnit(1, i), RandomUnit(2, i), RandomUnit(3, i)} * 44.0;
+    // The codec's bound for one cell. Blending through a wall would be off by up to 5 m/s.
+    ASSERT_NEAR(At(p, 2, true).x, inside(p) ? 0 : 10, 0.49) << i;
+    ASSERT_TRUE(info.agreed);
+  }
+}
+
+TEST_F(SamplerTest, ATunnelHasWindAtTheFinestLevelThatHasItsTile) {
+  stream.floor_m = [](double, double) { return 100.0f; };
+  stream.walls = [](const Vec3d& p, double) -> uint8_t {
+    return p.y > 32 && p.y < 64 && p.z > 16 && p.z < 48 ? kInCave : 0;
+  };
+  std::vector<TileKey> keys = stream.Level(1);
+  std::erase_if(keys, [](const TileKey& key) { return key.place.x > 1 && key.place.z == 0; });
+  std::ranges::copy(stream.Level(2), std::back_inserter(keys));
+  Feed(2, keys);
+  for (const auto& [x, level] : {std::pair(30.0, 1), {200.0, 2}}) {
+    EXPECT_NEAR(At({x, 33, 17}, 2, true).x, 10, kCodecMps);
+    EXPECT_EQ(info.level, level);
+    EXPECT_EQ(info.agreed, level == 1);
+    EXPECT_EQ(At({x, 31, 17}, 2), Vec3f{});
+    EXPECT_EQ(info.source, SampleSource::kSolid);
+  }
+  At({127, 40, 30}, 2, true);
+  EXPECT_FALSE(info.agreed);
+}
+
+TEST(Stencil, ReachesRoundAWallButNotThroughASolid) {
+  const Stencil stencil{.fraction = {0.2f, 0.2f, 0}};
+  EXPECT_EQ(stencil.Reachable({kWallEast}), 0b1111);
+  EXPECT_EQ(stencil.Reachable({kWallEast, 0, kWallEast}), 0b0101);
+  EXPECT_EQ(stencil.Reachable({kWallEast, 0, kInSolid}), 0b0001);
+  EXPECT_EQ(stencil.Reachable({kInSolid}), 0b1111);
 }
 
 TEST_F(SamplerTest, FlowKeepsTwistIntensityAndDensity) {

@@ -30,6 +30,7 @@ const Payloads& GoodPayloads() {
         }
       }
       for (int column = 0; column < kTileColumns; ++column) tile.floor_m[column] = column % 8;
+      for (int cell = 0; cell < kTileCells; cell += 5) tile.walls[cell] = cell % 32;
       encoder.Update(tile, tick);
       return encoder.EncodeWhole();
     };

@@ -245,6 +245,48 @@ TEST(FlowCodec, NonFiniteAndHugeValuesDecodeToFiniteOnes) {
   }
 }
 
+// A room of 4 x 4 x 3 cells on a solid layer.
+FlowTile WithRoom(FlowTile tile) {
+  const auto inside = [](const Vec3i& at) {
+    return at.x >= 2 && at.x < 6 && at.y >= 1 && at.y < 5 && at.z < 4;
+  };
+  for (int cell = 0; cell < kTileCells; ++cell) {
+    const Vec3i at{cell % 8, cell / 8 % 8, cell / 64};
+    tile.walls[cell] = at.z == 0 ? kInSolid : 0;
+    for (int axis = 0; axis < 3 && at.z > 0; ++axis) {
+      Vec3i next = at;
+      ++next[axis];
+      if (inside(at) != inside(next)) tile.walls[cell] |= 1 << axis;
+    }
+  }
+  return tile;
+}
+
+std::string Whole(const FlowTile& tile) {
+  FlowEncoder encoder;
+  encoder.Update(tile, 1);
+  return encoder.EncodeWhole();
+}
+
+TEST(FlowCodec, WallsComeWithAWholeTileAndOutlastDifferences) {
+  Dice dice(3);
+  FlowTile tile = Waves(0);
+  for (uint8_t& bits : tile.walls) bits = dice.Under(32);
+  FlowEncoder encoder;
+  FlowDecoder decoder;
+  encoder.Update(tile, 1);
+  ASSERT_OK(decoder.Apply(encoder.EncodeWhole()));
+  ASSERT_TRUE(encoder.Update(Waves(1), 2));
+  ASSERT_OK(decoder.Apply(encoder.EncodeDifference(1, 2)));
+  EXPECT_TRUE(std::ranges::equal(Held(decoder).walls, tile.walls));
+  ASSERT_OK(decoder.Apply(Whole(Waves(0))));
+  EXPECT_EQ(std::ranges::max(Held(decoder).walls), 0);
+}
+
+TEST(FlowCodec, ARoomCostsAFewDozenBytes) {
+  EXPECT_LT(Whole(WithRoom(Waves(0))).size() - Whole(Waves(0)).size(), 48);
+}
+
 class DamagedPayload : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -257,12 +299,13 @@ class DamagedPayload : public ::testing::Test {
         payloads_.push_back(encoder.EncodeDifference(from, now));
       }
     }
+    payloads_.push_back(Whole(WithRoom(Waves(0))));
     ASSERT_OK(decoder_.Apply(payloads_[0]));
     before_ = Held(decoder_);
   }
   bool Unchanged() const { return Same(Held(decoder_), before_); }
 
-  std::vector<std::string> payloads_;  // A whole tile, then differences.
+  std::vector<std::string> payloads_;  // A whole tile, differences, and a tile with walls.
   FlowDecoder decoder_;
   FlowTile before_;
 };

@@ -108,6 +108,19 @@ def read_floors(body: Body) -> list[float]:
     return [floor[x, y] / 32 for y, x in product(range(8), repeat=2)]
 
 
+def read_walls(body: Body) -> list[int]:
+    walls = [0] * CELLS
+    for bit in range(5):
+        chances = [3968, 2048, 2048, 512, 2048, 512, 512, 512]
+        wall = dict.fromkeys(product(range(-1, 8), repeat=3), 0)
+        for z, y, x in product(range(8), repeat=3):
+            context = wall[x - 1, y, z] + 2 * wall[x, y - 1, z] + 4 * wall[x, y, z - 1]
+            wall[x, y, z] = int(body.bit(chances, context))
+            walls[x + 8 * y + 64 * z] |= wall[x, y, z] << bit
+    refuse_if(not any(walls), "a tile with walls has none")
+    return walls
+
+
 def add_terms(body: Body, whole: bool, channel: int, coefficients: list[int]) -> None:
     count = body.number(1 + channel)
     refuse_if(count > CELLS, "too many terms")
@@ -129,25 +142,28 @@ class Tile:
     def __init__(self) -> None:
         self.quality = 1.0
         self.floors_m: list[float] = []
+        self.walls: list[int] = []
         self.coefficients: list[list[int]] = []
 
     def apply(self, payload: bytes) -> None:
-        refuse_if(payload[:1] not in (b"\x11", b"\x12"), "an unknown format or kind")
-        whole = payload[0] == 0x11
+        refuse_if(payload[:1] not in (b"\x11", b"\x12", b"\x13"), "an unknown format or kind")
+        whole = payload[0] != 0x12
         body = Body(payload[3 if whole else 1 :])
         if whole:
             quality = int.from_bytes(payload[1:3], "little") / 256
             refuse_if(not 0.25 <= quality <= 8, "the quality is out of range")
             floors_m = read_floors(body)
+            walls = read_walls(body) if payload[0] == 0x13 else [0] * CELLS
             coefficients = [[0] * CELLS for _ in range(CHANNELS)]
         else:
             refuse_if(not self.coefficients, "a difference came first")
-            quality, floors_m = self.quality, self.floors_m
+            quality, floors_m, walls = self.quality, self.floors_m, self.walls
             coefficients = [list(channel) for channel in self.coefficients]
         for channel in range(CHANNELS):
             add_terms(body, whole, channel, coefficients[channel])
         body.check_ending()
         self.quality, self.floors_m, self.coefficients = quality, floors_m, coefficients
+        self.walls = walls
 
     def cell(self, index: int) -> list[float]:
         """Velocity, the rotation's vector part, nine SH coefficients and density."""

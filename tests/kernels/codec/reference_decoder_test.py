@@ -10,8 +10,8 @@ from reference_decoder import STARTING_CHANCES, RefusedError, Tile
 HERE = Path(__file__).resolve().parent
 
 
-def stored_lines():
-    lines = (HERE / "format_1.txt").read_text(encoding="utf-8").splitlines()
+def stored_lines(name="format_1.txt"):
+    lines = (HERE / name).read_text(encoding="utf-8").splitlines()
     return [line.split() for line in lines if line and not line.startswith("#")]
 
 
@@ -30,9 +30,16 @@ class ReferenceDecoderTest(unittest.TestCase):
                     self.assertAlmostEqual(got, float(word), delta=2e-5 * (1 + abs(got)))
         self.assertEqual(cells, 40)
 
+    def test_stored_walls_decode(self):
+        (_, payload), *layers = stored_lines("walls.txt")
+        tile = Tile()
+        tile.apply(bytes.fromhex(payload))
+        self.assertEqual(tile.walls, [int(word) for layer in layers for word in layer[1:]])
+
     def test_prefixes_and_trailing_bytes_are_refused(self):
         tile = Tile()
-        for payload in [bytes.fromhex(line[1]) for line in stored_lines() if line[0] == "payload"]:
+        lines = stored_lines() + stored_lines("walls.txt")
+        for payload in [bytes.fromhex(line[1]) for line in lines if line[0] == "payload"]:
             sizes = {*range(min(len(payload), 16)), *range(len(payload))[-8:]}
             for broken in [*(payload[:size] for size in sizes), payload + b"\0", payload + b"\xff"]:
                 self.assertRaises(RefusedError, tile.apply, broken)

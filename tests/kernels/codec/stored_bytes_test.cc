@@ -14,12 +14,11 @@ namespace {
 
 // Calls `use` with the first word of each line, and a stream of the others.
 template <class Use>
-void ForEachStoredLine(const Use& use) {
-  std::istringstream file(
-      testing::ReadFile(testing::SourcePath("tests/kernels/codec/format_1.txt")));
+void ForEachStoredLine(const Use& use, const std::string& name = "format_1.txt") {
+  std::istringstream file(testing::ReadFile(testing::SourcePath("tests/kernels/codec/" + name)));
   int number = 0;
   for (std::string line; std::getline(file, line);) {
-    SCOPED_TRACE("format_1.txt:" + std::to_string(++number));
+    SCOPED_TRACE(name + ":" + std::to_string(++number));
     std::istringstream words(line);
     std::string kind;
     words >> kind;
@@ -55,6 +54,23 @@ TEST(StoredBytes, DecodeToTheirValues) {
     }
   });
   EXPECT_EQ(cells, 40);
+}
+
+TEST(StoredBytes, HoldTheirWalls) {
+  codec::TileConstants constants;
+  int cell = 0;
+  const auto use = [&](const std::string& kind, std::istream& words) {
+    if (kind == "payload") {
+      const std::string bytes = absl::HexStringToBytes(Next<std::string>(words));
+      const codec::Payload read = codec::ReadPayload(bytes).value();
+      constants = read.constants.value_or(constants);
+      EXPECT_EQ(codec::WritePayload(&constants, read.terms), bytes);
+    }
+    for (int bits = 0; kind == "walls" && words >> bits;)
+      EXPECT_EQ(constants.walls.at(cell++), bits);
+  };
+  ForEachStoredLine(use, "walls.txt");
+  EXPECT_EQ(cell, kTileCells);
 }
 
 // Clients that have shipped must be able to read what a later server writes.
