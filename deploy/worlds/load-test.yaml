@@ -7,4 +7,5 @@ terrain:
 wind:
   cell_m: 16
   ceiling_m: 384
+  levels: 1
   inflow: {speed_mps: 10, from_deg: 270, gustiness: 0.25, sway: 0.25}

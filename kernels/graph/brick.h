@@ -33,9 +33,16 @@ struct Brick {
   int32_t shape;
 };
 
+LW_INLINE CellIndex CellBeyond(const Brick& brick, CellIndex cell, int face) {
+  const int stride = (face % 2 == 0 ? -1 : 1) * (1 << (3 * (face / 2)));
+  const bool at_edge = PlaceInBrick(cell)[face / 2] == (face % 2 == 0 ? 0 : kBrickSide - 1);
+  if (!at_edge) return cell + stride;
+  return brick.neighbors[face] * kBrickCells + cell % kBrickCells - (kBrickSide - 1) * stride;
+}
+
 // The geometry of a brick's cells. Equal bricks share one, so those in open air cost nothing.
 struct BrickShape {
-  float volume[kBrickCells];  // 0 if solid, and otherwise at least 0.5.
+  float volume[kBrickCells];  // 0 if solid or a ghost, and otherwise at least 0.5.
   float area[kFaces][kBrickCells];
   float drag[kBrickCells];  // The drag coefficient times the wetted area.
   // Bit f: the cell or its neighbour beyond face f is on the open boundary.

@@ -1,6 +1,8 @@
 #include "kernels/graph/cell_graph.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "kernels/math/morton.h"
 
@@ -12,11 +14,27 @@ bool Within(const Vec3i& place, const Vec3i& size) {
          place.z < size.z;
 }
 
-int64_t IndexIn(const Vec3i& place, const Vec3i& size) {
-  return (int64_t{place.z} * size.y + place.y) * size.x + place.x;
+uint64_t Packed(const Vec3i& place) {
+  return static_cast<uint64_t>(place.z) << 42 | static_cast<uint64_t>(place.y) << 21 | place.x;
 }
 
 }  // namespace
+
+Grid Grid::Doubled(int doublings) const {
+  Grid grid = *this;
+  grid.cell_m = std::ldexp(cell_m, doublings);
+  for (int axis = 0; axis < 3; ++axis) {
+    grid.cells[axis] =
+        doublings < 0 ? cells[axis] << -doublings : ((cells[axis] - 1) >> doublings) + 1;
+  }
+  return grid;
+}
+
+Vec3i Grid::PlaceOf(const Vec3d& point_m) const {
+  const Vec3d at = (point_m - origin_m) * (1 / cell_m);
+  return Cast<int>(Vec3d{Clamp(at.x, 0.0, cells.x - 1.0), Clamp(at.y, 0.0, cells.y - 1.0),
+                         Clamp(at.z, 0.0, cells.z - 1.0)});
+}
 
 bool Grid::Contains(const Vec3i& place) const { return Within(place, cells); }
 
@@ -28,39 +46,56 @@ bool Grid::OnOpenBoundary(const Vec3i& place) const {
   return false;
 }
 
-CellMap::CellMap(const Grid& grid, std::vector<uint64_t> keys, std::vector<Column> columns)
-    : grid_(grid), keys_(std::move(keys)), columns_(std::move(columns)) {
-  const Vec3i bricks = grid_.bricks();
-  brick_at_.assign(int64_t{bricks.x} * bricks.y * bricks.z, -1);
+CellMap::CellMap(const Grid& grid, std::vector<uint64_t> keys, std::vector<AirBits> air)
+    : grid_(grid), keys_(std::move(keys)), air_(std::move(air)) {
   for (int brick = 0; brick < std::ssize(keys_); ++brick) {
-    brick_at_[IndexIn(MortonPlace(keys_[brick]), bricks)] = brick;
+    brick_at_[Packed(MortonPlace(keys_[brick]))] = brick;
   }
 }
 
 int64_t CellMap::air_cells() const {
   int64_t count = 0;
-  for (const Column& column : columns_) count += grid_.cells.z - column.first_open;
+  for (const AirBits& brick : air_) {
+    for (const uint64_t slab : brick) count += std::popcount(slab);
+  }
   return count;
 }
 
 int64_t CellMap::bytes() const {
-  return keys_.size() * sizeof keys_[0] + columns_.size() * sizeof columns_[0] +
-         brick_at_.size() * sizeof brick_at_[0];
+  return keys_.size() * (sizeof keys_[0] + sizeof air_[0]) +
+         brick_at_.capacity() * sizeof(decltype(brick_at_)::value_type);
 }
 
 int CellMap::BrickAt(const Vec3i& brick_place) const {
-  const Vec3i bricks = grid_.bricks();
-  return Within(brick_place, bricks) ? brick_at_[IndexIn(brick_place, bricks)] : -1;
+  if (!Within(brick_place, grid_.bricks())) return -1;
+  const auto found = brick_at_.find(Packed(brick_place));
+  return found == brick_at_.end() ? -1 : found->second;
+}
+
+CellIndex CellMap::StoredAt(const Vec3i& place) const {
+  const int brick = BrickAt({place.x >> 3, place.y >> 3, place.z >> 3});
+  if (brick < 0) return kNoCell;
+  return brick * kBrickCells + (place.x & 7) + (place.y & 7) * 8 + (place.z & 7) * 64;
 }
 
 CellIndex CellMap::CellAt(const Vec3i& place) const {
-  if (!grid_.Contains(place) || place.z < column(place.x, place.y).first_open) return kNoCell;
-  return BrickAt({place.x / 8, place.y / 8, place.z / 8}) * kBrickCells + place.x % 8 +
-         place.y % 8 * 8 + place.z % 8 * 64;
+  const CellIndex cell = StoredAt(place);
+  return cell != kNoCell && IsAir(cell) ? cell : kNoCell;
 }
 
 Vec3i CellMap::PlaceOf(CellIndex cell) const {
   return MortonPlace(keys_[cell / kBrickCells]) * kBrickSide + PlaceInBrick(cell);
+}
+
+void CellGraph::MapCells(const Grid& grid, std::vector<uint64_t> keys) {
+  std::vector<CellMap::AirBits> air(keys.size());
+  for (size_t brick = 0; brick < keys.size(); ++brick) {
+    for (int cell = 0; cell < kBrickCells; ++cell) {
+      if (shapes[shape_of[brick]].volume[cell] == 0) continue;
+      air[brick][cell / kSlabCells] |= uint64_t{1} << cell % kSlabCells;
+    }
+  }
+  map = {grid, std::move(keys), std::move(air)};
 }
 
 std::vector<Brick> CellGraph::LinkBricks() const {
@@ -81,7 +116,7 @@ std::vector<Connection> CellGraph::FacesOf(CellIndex cell) const {
   std::vector<Connection> faces;
   for (int face = 0; face < kFaces; ++face) {
     if (shape.area[face][own] == 0) continue;
-    const CellIndex from = map.CellAt(map.PlaceOf(cell) + FaceStep(face));
+    const CellIndex from = map.StoredAt(map.PlaceOf(cell) + FaceStep(face));
     faces.push_back({.from = from,
                      .to = cell,
                      .area = shape.area[face][own],
@@ -90,6 +125,28 @@ std::vector<Connection> CellGraph::FacesOf(CellIndex cell) const {
                      .on_boundary = (shape.boundary_faces[own] >> face & 1) != 0});
   }
   return faces;
+}
+
+// The merge accelerates a cell by the mean of its offsets, weighted by area. So an offset a on a
+// connection of area S gives the two cells the force a S Σ V / ΣS, which is to be S v² / 2.
+void AddPushes(CellGraph& graph, const std::vector<float>& pushes_mps) {
+  absl::flat_hash_map<CellIndex, float> linked_area;
+  for (const Connection& connection : graph.connections) {
+    linked_area[connection.from] += connection.area;
+    linked_area[connection.to] += connection.area;
+  }
+  const auto depth_m = [&](CellIndex cell) {
+    float area = linked_area[cell];
+    for (const Connection& face : graph.FacesOf(cell)) area += face.area;
+    return graph.VolumeOf(cell) / area * static_cast<float>(graph.map.grid().cell_m);
+  };
+  for (size_t i = 0; i < pushes_mps.size(); ++i) {
+    Connection& connection = graph.connections[i];
+    const float pressure = pushes_mps[i] * std::fabs(pushes_mps[i]) / 2;
+    connection.transition = DualQuaternionf::From(
+        connection.transition.real,
+        connection.normal * (pressure / (depth_m(connection.from) + depth_m(connection.to))));
+  }
 }
 
 CellGraph WithExplicitConnections(CellGraph graph, std::vector<Quaternionf> charts) {

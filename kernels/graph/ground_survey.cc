@@ -61,6 +61,9 @@ SurveyedColumn SurveyColumn(const Grid& grid, const HeightField& ground, int x, 
   }
   column.mean = static_cast<float>(sum / kSamples);
   SnapThinWalls(column);
+  float lowest = column.mean;
+  for (const auto& row : column.inside) lowest = std::min(lowest, std::ranges::min(row));
+  column.first_open = static_cast<int>(std::min<float>(lowest, grid.cells.z));
   while (column.first_open < grid.cells.z && column.OpenVolume(column.first_open) < kLeastVolume) {
     ++column.first_open;
   }
@@ -129,22 +132,37 @@ float SurveyedColumn::HeightAboveGround(int z) const {
   return moment / volume;
 }
 
-std::vector<SurveyedColumn> SurveyGround(const Grid& grid, const HeightField& ground) {
-  const int64_t width = grid.cells.x;
-  std::vector<SurveyedColumn> columns(width * grid.cells.y);
-  tbb::parallel_for(0, grid.cells.y, [&](int y) {
-    for (int x = 0; x < width; ++x) columns[y * width + x] = SurveyColumn(grid, ground, x, y);
+SparseColumns<SurveyedColumn> SurveyGround(const Grid& grid, const HeightField& ground,
+                                           std::span<const std::pair<int, int>> stacks) {
+  SparseColumns<SurveyedColumn> columns;
+  const auto each_column = [&](size_t stack, const auto& use) {
+    for (int i = 0; i < kSlabCells; ++i) {
+      const Vec3i place =
+          Vec3i{stacks[stack].first, stacks[stack].second, 0} * kBrickSide + PlaceInBrick(i);
+      if (grid.Contains(place)) use(columns.At(place.x, place.y), place.x, place.y);
+    }
+  };
+  for (const auto& [x, y] : stacks) columns.At(x * kBrickSide, y * kBrickSide);
+  tbb::parallel_for(size_t{0}, stacks.size(), [&](size_t stack) {
+    each_column(stack, [&](SurveyedColumn& column, int x, int y) {
+      column = SurveyColumn(grid, ground, x, y);
+    });
   });
-  for (int64_t i = 0; i < std::ssize(columns); ++i) {
-    SurveyedColumn& column = columns[i];
-    if ((i + 1) % width != 0) ShareSide(column, columns[i + 1], 0);
-    if (i + width < std::ssize(columns)) ShareSide(column, columns[i + width], 1);
-    for (const auto& row : column.inside) {
-      column.highest = std::max(column.highest, std::ranges::max(row));
-    }
-    for (const auto& side : column.side) {
-      column.highest = std::max(column.highest, std::ranges::max(side));
-    }
+  // In this order, a column's sides are all settled once its own turn is over.
+  for (size_t stack = 0; stack < stacks.size(); ++stack) {
+    each_column(stack, [&](SurveyedColumn& column, int x, int y) {
+      for (int axis = 0; axis < 2; ++axis) {
+        const Vec3i next = Vec3i{x, y, 0} + FaceStep(2 * axis + 1);
+        if (!grid.Contains(next) || columns.Find(next.x, next.y) == nullptr) continue;
+        ShareSide(column, columns.At(next.x, next.y), axis);
+      }
+      for (const auto& row : column.inside) {
+        column.highest = std::max(column.highest, std::ranges::max(row));
+      }
+      for (const auto& side : column.side) {
+        column.highest = std::max(column.highest, std::ranges::max(side));
+      }
+    });
   }
   return columns;
 }

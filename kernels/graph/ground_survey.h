@@ -1,15 +1,13 @@
 // The ground as a grid sees it: a few heights in each column of cells, and on its sides.
 #pragma once
 
-#include <functional>
-#include <vector>
+#include <span>
 
+#include "kernels/graph/airspace.h"
 #include "kernels/graph/cell_graph.h"
+#include "kernels/graph/columns.h"
 
 namespace leeward {
-
-// The height of the ground or sea at (x, y). Called from many threads.
-using HeightField = std::function<double(double x_m, double y_m)>;
 
 inline constexpr int kSurveySide = 8;
 
@@ -30,7 +28,8 @@ struct SurveyedColumn {
   float HeightAboveGround(int z) const;
 };
 
-// Row by row from the south.
-std::vector<SurveyedColumn> SurveyGround(const Grid& grid, const HeightField& ground);
+// The columns of these stacks of bricks, which must be in order.
+SparseColumns<SurveyedColumn> SurveyGround(const Grid& grid, const HeightField& ground,
+                                           std::span<const std::pair<int, int>> stacks);
 
 }  // namespace leeward

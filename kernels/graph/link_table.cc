@@ -64,9 +64,10 @@ LinkTable MakeLinkTable(const CellGraph& graph) {
       return table.cell_fields[GroupOffset(entry, kLinkedCellFields, index)];
     };
     table.cells[entry] = cell;
-    field(kLinkedVolume) = graph.ShapeOf(cell).volume[cell % kBrickCells];
+    field(kLinkedVolume) = graph.VolumeOf(cell);
     field(kLinkedDrag) = graph.ShapeOf(cell).drag[cell % kBrickCells];
     field(kLinkedExposure) = graph.exposure[cell];
+    field(kLinkedVeer) = graph.veer.empty() ? 0 : graph.veer[cell];
     ++entry;
   }
   return table;

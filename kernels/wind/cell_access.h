@@ -3,7 +3,7 @@
 
 #include "kernels/device/kernel.h"
 #include "kernels/graph/brick.h"
-#include "kernels/math/flow.h"
+#include "kernels/wind/merge.h"
 
 namespace leeward {
 
@@ -48,6 +48,19 @@ class ListedCells {
     for (int lane = 1; lane < L::kWidth; ++lane) adjacent_ &= cells_[lane] == cells_[0] + lane;
   }
 
+  // As ReadFlow below. It is quicker where the lanes share a cell, as fine samples of a coarse do.
+  LW_INLINE FlowOf<L> ReadFlow(const View<const float>& state) const {
+    bool same = L::kWidth > 1 && cells_[0] >= 0;
+    for (int lane = 1; lane < L::kWidth; ++lane) same &= cells_[lane] == cells_[0];
+    if (!same) {
+      return FlowOf<L>::FromChannels(
+          [&](int channel) { return Read(state, kFlowChannels, channel); });
+    }
+    return FlowOf<L>::FromChannels([&](int channel) {
+      return typename L::Float(state[PlaneOffset(cells_[0], kFlowChannels, channel)]);
+    });
+  }
+
   template <class T>
   LW_INLINE typename L::Float Read(const View<T>& planes, int channels, int channel) const {
     if (adjacent_) return AdjacentCells<L>{cells_[0]}.Read(planes, channels, channel);
@@ -81,6 +94,16 @@ LW_INLINE void WriteFlow(const Cells& cells, const View<float>& state, const Flo
   flow.ForEachChannel(
       [&](int channel, const T& value) { cells.Write(state, kFlowChannels, channel, value); });
 }
+
+// As in CellGraph. `veer` may be empty.
+struct Exposures {
+  View<const float> along, veer;
+
+  template <class L>
+  LW_INLINE Exposed<typename L::Float> Of(int64_t cell) const {
+    return {Load<L>(along, cell), veer.empty() ? typename L::Float(0.0f) : Load<L>(veer, cell)};
+  }
+};
 
 // Each cell's rotation to world axes, as four planes. Empty if all are the identity.
 struct Charts {

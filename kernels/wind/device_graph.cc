@@ -18,6 +18,19 @@ std::vector<float> ChartPlanes(const CellGraph& graph) {
   return planes;
 }
 
+std::vector<float> SlopedPlanes(const CellGraph& graph) {
+  std::vector<float> planes(3 * graph.map.stored_cells());
+  for (CellIndex cell = 0; cell < graph.map.stored_cells(); ++cell) {
+    const auto is_open = [&](int face) {
+      return graph.ShapeOf(cell).area[face][cell % kBrickCells] > 0;
+    };
+    for (int axis = 0; axis < 3; ++axis) {
+      planes[PlaneOffset(cell, 3, axis)] = is_open(2 * axis) && is_open(2 * axis + 1) ? 1 : 0;
+    }
+  }
+  return planes;
+}
+
 // Whole slabs go first, so that lanes find their cells adjacent.
 std::vector<CellIndex> BoundaryCells(const CellGraph& graph) {
   std::vector<CellIndex> whole, rest, slab;
@@ -34,6 +47,7 @@ std::vector<CellIndex> BoundaryCells(const CellGraph& graph) {
     list.insert(list.end(), slab.begin(), slab.end());
   }
   whole.insert(whole.end(), rest.begin(), rest.end());
+  whole.insert(whole.end(), graph.outside.begin(), graph.outside.end());
   whole.resize(WholeGroups(std::ssize(whole)), kNoCell);
   return whole;
 }
@@ -45,8 +59,9 @@ std::vector<float> BoundaryFields(const CellGraph& graph, const std::vector<Cell
     const auto field = [&](int index) -> float& {
       return fields[GroupOffset(entry, kBoundaryFields, index)];
     };
-    field(kBoundaryVolume) = graph.ShapeOf(cell).volume[cell % kBrickCells];
+    field(kBoundaryVolume) = graph.VolumeOf(cell);
     field(kBoundaryExposure) = graph.exposure[cell];
+    field(kBoundaryVeer) = graph.veer.empty() ? 0 : graph.veer[cell];
     const Vec3f place = Cast<float>(graph.map.PlaceOf(cell));
     for (int axis = 0; axis < 3; ++axis) field(kBoundaryPlace + axis) = place[axis];
   }
@@ -55,12 +70,14 @@ std::vector<float> BoundaryFields(const CellGraph& graph, const std::vector<Cell
 
 }  // namespace
 
-DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph)
+DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph, bool second_order)
     : map(graph.map),
       bricks(device, graph.LinkBricks()),
       shapes(device, graph.shapes),
       mixing(device, graph.mixing),
       exposure(device, graph.exposure),
+      veer(device, graph.veer),
+      sloped(device, second_order ? SlopedPlanes(graph) : std::vector<float>()),
       charts(device, ChartPlanes(graph)),
       boundary(device),
       boundary_fields(device),

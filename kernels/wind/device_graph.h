@@ -7,7 +7,7 @@
 namespace leeward {
 
 struct DeviceGraph {
-  DeviceGraph(Device& device, const CellGraph& graph);
+  DeviceGraph(Device& device, const CellGraph& graph, bool second_order = false);
 
   CellMap map;
   double volume = 0;  // Of all its air, in cells.
@@ -16,6 +16,8 @@ struct DeviceGraph {
   Buffer<BrickShape> shapes;
   Buffer<float> mixing;
   Buffer<float> exposure;
+  Buffer<float> veer;
+  Buffer<float> sloped;  // As SharpenBricks takes it. Empty for first order.
   Buffer<float> charts;
 
   Buffer<CellIndex> boundary;

@@ -12,12 +12,13 @@ struct PlacedEmitter {
   EmitterKind kind;
   ShapeKind shape;
   Vec3f position;  // From the centre of the brick's first cell.
-  Vec3f direction;
+  Vec3f direction, side;  // The x and y of a collider's box.
   float radius, length;
   Vec3f half_size;
   // A shape too thin to hold a cell's centre is grown by this much, and made weaker.
   float growth, strength;
   float reach;               // Half its least width, once grown.
+  float rim;  // How far from its middle a source or a vortex has its full speed.
   float surface_per_volume;  // Once grown.
   float speed_mps;
   Vec3f velocity_mps;
@@ -74,12 +75,18 @@ struct ApplyEmitters {
   // To the shape's surface, and negative inside. Near edges it errs on the short side.
   template <class T>
   LW_INLINE static T Distance(const PlacedEmitter& emitter, const Vec3<T>& offset) {
-    if (emitter.shape == ShapeKind::kBox) {
-      return Max(Max(Abs(offset.x) - emitter.half_size.x, Abs(offset.y) - emitter.half_size.y),
-                 Abs(offset.z) - emitter.half_size.z);
-    }
     const Vec3<T> axis = Broadcast<T>(emitter.direction);
     const T along = Dot(offset, axis);
+    if (emitter.shape == ShapeKind::kCell) return Length(offset) - 0.5f;
+    if (emitter.shape == ShapeKind::kBox) {
+      Vec3<T> own = offset;
+      if (emitter.kind == EmitterKind::kCollider) {
+        const Vec3<T> side = Broadcast<T>(emitter.side);
+        own = {along, Dot(offset, side), Dot(offset, Cross(axis, side))};
+      }
+      return Max(Max(Abs(own.x) - emitter.half_size.x, Abs(own.y) - emitter.half_size.y),
+                 Abs(own.z) - emitter.half_size.z);
+    }
     if (emitter.shape == ShapeKind::kCone) {
       const float slant = Sqrt(emitter.radius * emitter.radius + emitter.length * emitter.length);
       const T side = Length(offset - axis * along) * (emitter.length / slant) -
@@ -97,7 +104,7 @@ struct ApplyEmitters {
     const Vec3<T> axis = Broadcast<T>(emitter.direction);
     // A source or a vortex is still at its middle, and has its full speed at its rim.
     const auto drive_from_middle = [&](const Vec3<T>& lever) {
-      const T target = speed * Min(Length(lever) * (1 / emitter.reach), T(1.0f));
+      const T target = speed * Min(Length(lever) * (1 / emitter.rim), T(1.0f));
       Drive(Normalized(lever), target, Grip(emitter, Abs(speed), share, flow), flow);
     };
     switch (emitter.kind) {
@@ -116,6 +123,17 @@ struct ApplyEmitters {
         flow.velocity += slip * grip;
         return Stir(0.1f * grip * Dot(slip, slip), flow);
       }
+      case EmitterKind::kCollider: {
+        // All that it covers moves with it. Its soft edge, and one that is smaller than a cell,
+        // only drag, as a screen of that cover would.
+        const Vec3<T> slip = Broadcast<T>(emitter.velocity_mps) - flow.velocity;
+        const T open = Max(1.0f - share, T(1e-3f));
+        const T rate = (Length(slip) + 0.01f) * dt_per_cell * share * Footing(flow) / (open * open);
+        flow.velocity += slip * (rate / (1.0f + rate));
+        return;
+      }
+      case EmitterKind::kDetail:
+        return;
       case EmitterKind::kBlast: {
         // It raises the outward speed to its own, so blasts in one place do not add up.
         const Vec3<T> outward = Normalized(offset);

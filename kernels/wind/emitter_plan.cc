@@ -23,22 +23,42 @@ PlacedEmitter InCells(const Emitter& emitter, float cell_m) {
       .kind = emitter.kind,
       .shape = emitter.shape,
       .direction = emitter.direction,
+      .side = Cross({0, 0, 1}, emitter.direction),
       .radius = emitter.radius_m / cell_m,
       .length = emitter.shape == ShapeKind::kSphere ? 0 : emitter.length_m / cell_m,
       .half_size = emitter.size_m / (2 * cell_m),
       .speed_mps = emitter.speed_mps,
       .velocity_mps = emitter.velocity_mps};
+  placed.side = Length(placed.side) > 1e-4f ? Normalized(placed.side) : Vec3f{0, 1, 0};
+  if (emitter.shape == ShapeKind::kCell) {
+    // Its radius is that of a sphere with the cell's volume.
+    placed.strength = emitter.strength;
+    placed.rim = placed.reach = placed.radius;
+    placed.surface_per_volume = 3 / placed.radius;
+    placed.radius = 0;
+    return placed;
+  }
   const Vec3f half = HalfExtents(placed);
   const float least = std::min({half.x, half.y, half.z});
   placed.reach = std::max(least, kLeastReach);
   placed.growth = placed.reach - least;
+  placed.rim = placed.reach;
+  if (emitter.kind == EmitterKind::kVortex && emitter.shape == ShapeKind::kBox &&
+      std::fabs(emitter.direction.z) == 1) {
+    placed.rim = std::min(half.x, half.y) + placed.growth;
+  }
   float volume_ratio = 1;
   for (int axis = 0; axis < 3; ++axis) {
     volume_ratio *= half[axis] / (half[axis] + placed.growth);
     placed.surface_per_volume += 1 / (half[axis] + placed.growth);
   }
   // Thrust and discharge go with the cross-section.
-  placed.strength = std::cbrt(volume_ratio * volume_ratio);
+  placed.strength = emitter.strength * std::cbrt(volume_ratio * volume_ratio);
+  // A door stops the air however thin it is: only its face counts.
+  if (emitter.kind == EmitterKind::kCollider) {
+    const float face = half.x * half.y * half.z / least;
+    placed.strength = std::min(face / (placed.reach * placed.reach), 1.0f);
+  }
   return placed;
 }
 
@@ -57,7 +77,10 @@ std::pair<Vec3i, Vec3i> BrickBounds(const PlacedEmitter& emitter, const Vec3d& p
       (emitter.shape == ShapeKind::kCone ? 2 + 2 * emitter.radius / emitter.length : 1);
   Vec3i low, high;
   for (int axis = 0; axis < 3; ++axis) {
-    const double margin = (box ? emitter.half_size[axis] : emitter.radius) + std::min(soft, 16.0);
+    const double half = !box                                    ? emitter.radius
+                        : emitter.kind == EmitterKind::kCollider ? Length(emitter.half_size)
+                                                                 : emitter.half_size[axis];
+    const double margin = half + std::min(soft, 16.0);
     const double run = box ? 0 : emitter.direction[axis] * emitter.length;
     const auto brick = [&](double at) {
       return static_cast<int>(
@@ -78,6 +101,18 @@ void EmitterPlan::Build(const CellMap& map, std::span<const Emitter> emitters) {
   for (int i = 0; i < std::ssize(emitters); ++i) {
     scaled_.push_back(InCells(emitters[i], static_cast<float>(grid.cell_m)));
     const auto [low, high] = BrickBounds(scaled_[i], PositionInCells(emitters[i], grid), grid);
+    if (emitters[i].kind == EmitterKind::kDetail) continue;
+    // A level that is fine in only a few places has far fewer bricks than a large emitter spans.
+    const Vec3d span = Cast<double>(high - low) + Vec3d{1, 1, 1};
+    if (span.x * span.y * span.z > static_cast<double>(map.keys().size())) {
+      for (int brick = 0; brick < std::ssize(map.keys()); ++brick) {
+        const Vec3d place = Cast<double>(MortonPlace(map.keys()[brick]));
+        if (Bounds{place, place}.Overlaps({Cast<double>(low), Cast<double>(high)})) {
+          brick_and_emitter_.emplace_back(brick, i);
+        }
+      }
+      continue;
+    }
     for (int z = low.z; z <= high.z; ++z) {
       for (int y = low.y; y <= high.y; ++y) {
         for (int x = low.x; x <= high.x; ++x) {

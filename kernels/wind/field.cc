@@ -2,169 +2,139 @@
 
 #include <algorithm>
 
+#include "kernels/wind/detail.h"
+
 namespace leeward {
 namespace {
-
-// A coarse cell is the mean of four cells, at the centres of alternate eighths of it. That is exact
-// for a linear field, and keeps the cost of a tile the same at every coarse level.
-int TapsAt(int level) { return level == 0 ? 1 : 4; }
-constexpr Vec3i kTapCorners[] = {{0, 0, 0}, {1, 1, 0}, {1, 0, 1}, {0, 1, 1}};
 
 // Batches that stay in the cache.
 constexpr size_t kTilesAtOnce = 8;
 constexpr size_t kPointsAtOnce = 1024;
 
-Vec3i CornerOf(const Stencil& stencil, int corner) {
-  return stencil.low + Vec3i{corner & 1, corner >> 1 & 1, corner >> 2};
+// Cells past the layer's edge repeat the last.
+Vec3i Inside(const TileLayout& layout, int level, const Vec3i& place) {
+  const Vec3i cells = layout.Cells(level);
+  return {std::min(place.x, cells.x - 1), std::min(place.y, cells.y - 1),
+          std::min(place.z, cells.z - 1)};
 }
 
 }  // namespace
 
-WindField::WindField(WindSolver& solver, const Surface& surface)
-    : solver_(solver), map_(solver.map()), surface_(surface) {
-  const Grid& grid = map_.grid();
-  layout_ = {grid.origin_m, grid.cell_m, grid.cells, 1};
-  while (layout_.Tiles(layout_.levels - 1) != Vec3i{1, 1, 1}) ++layout_.levels;
-
-  for (int level = 0; level < layout_.levels; ++level) {
-    const Vec3i cells = layout_.Cells(level);
-    std::vector<float>& floors = floors_m_.emplace_back(int64_t{cells.x} * cells.y);
-    for (int y = 0; y < cells.y; ++y) {
-      for (int x = 0; x < cells.x; ++x) {
-        float floor_m = level == 0 ? map_.column(x, y).floor_m : 0;
-        for (int i = 0; level > 0 && i < 4; ++i) {
-          floor_m += ColumnFloor(level - 1, 2 * x + i % 2, 2 * y + i / 2) / 4;
-        }
-        floors[int64_t{y} * cells.x + x] = std::round(floor_m / kFloorStepM) * kFloorStepM;
-      }
-    }
-  }
-}
-
-float WindField::ColumnFloor(int level, int x, int y) const {
-  const Vec3i cells = layout_.Cells(level);
-  return floors_m_[level][int64_t{std::min(y, cells.y - 1)} * cells.x + std::min(x, cells.x - 1)];
-}
-
-bool WindField::HasTile(int level, const Vec3i& place) const {
-  if (level < 0 || level >= layout_.levels) return false;
-  if (!Grid{.cells = layout_.Tiles(level)}.Contains(place)) return false;
-  const double top_m = layout_.origin_m.z + (place.z + 1) * kTileSide * layout_.CellSize(level);
-  for (int column = 0; column < kTileColumns; ++column) {
-    const Vec3i at = place * kTileSide + PlaceInBrick(column);
-    if (ColumnFloor(level, at.x, at.y) < top_m) return true;
-  }
-  return false;
-}
-
-Footing WindField::FootingAt(int level, const Vec3d& point_m) const {
-  const Stencil stencil = Stencil::Around(layout_, level, point_m);
-  float floors_m[4];
-  for (int column = 0; column < 4; ++column) {
-    const Vec3i at = CornerOf(stencil, column);
-    floors_m[column] = ColumnFloor(level, at.x, at.y);
-  }
-  return Footing::Under(stencil, floors_m, surface_);
-}
-
-double WindField::FloorAt(double x_m, double y_m) const {
-  return FootingAt(0, {x_m, y_m, 0}).floor_m;
-}
-
-// A tap past the grid's edge or in the ground moves to the nearest air in its column.
-CellIndex WindField::Tap(int level, const Vec3i& place, int tap) const {
-  const int size = 1 << level;
-  Vec3i at = place * size + kTapCorners[tap] * (size / 2) + Vec3i{1, 1, 1} * (size / 4);
-  at.x = std::min(at.x, layout_.cells.x - 1);
-  at.y = std::min(at.y, layout_.cells.y - 1);
-  at.z = std::min(std::max(at.z, map_.column(at.x, at.y).first_open), layout_.cells.z - 1);
-  return map_.CellAt(at);
-}
+// A point among one level's cells.
+struct WindField::Site {
+  WindAtPoint sample;
+  int level = 0;
+  Stencil stencil;
+  float share = 1;
+  uint8_t walls[8] = {};
+};
 
 void WindField::Prepare(int level, const Vec3i& place, Capture& capture) const {
-  const int taps = TapsAt(level);
   capture.level = level;
-  capture.sources.resize(kTileCells * taps);
+  capture.place = place;
+  capture.plan = finder_.NewPlan();
+  const bool built_up =
+      finder_.IsBuiltUp(finder_.CubeAt(level + 3, place).bounds(), layout().CellSize(level));
   for (int cell = 0; cell < kTileCells; ++cell) {
-    const Vec3i at = place * kTileSide + PlaceInBrick(cell);
-    if (cell < kTileColumns) capture.tile.floor_m[cell] = ColumnFloor(level, at.x, at.y);
-    for (int tap = 0; tap < taps; ++tap) {
-      capture.sources[GroupOffset(cell, taps, tap)] = Tap(level, at, tap);
-    }
+    const Vec3i at = Inside(layout(), level, place * kTileSide + PlaceInBrick(cell));
+    if (cell < kTileColumns) capture.tile.floor_m[cell] = finder_.ColumnFloor(level, at.x, at.y);
+    capture.tile.walls[cell] = built_up ? finder_.WallsAt(level, at) : 0;
+    finder_.AddSample(finder_.CubeAt(level, at), capture.plan);
   }
 }
 
 void WindField::Copy(std::span<Capture* const> captures) {
-  for (const int taps : {TapsAt(0), TapsAt(1)}) {
-    std::vector<Capture*> alike;
-    std::ranges::copy_if(captures, std::back_inserter(alike),
-                         [&](const Capture* capture) { return TapsAt(capture->level) == taps; });
-    for (size_t first = 0; first < alike.size(); first += kTilesAtOnce) {
-      const auto batch =
-          std::span(alike).subspan(first, std::min(kTilesAtOnce, alike.size() - first));
-      sources_.clear();
-      for (const Capture* capture : batch) {
-        sources_.insert(sources_.end(), capture->sources.begin(), capture->sources.end());
+  const std::vector<BlendSource> sources = sources_();
+  for (size_t first = 0; first < captures.size(); first += kTilesAtOnce) {
+    const auto batch = captures.subspan(first, std::min(kTilesAtOnce, captures.size() - first));
+    batch_.Clear();
+    for (const Capture* capture : batch) batch_.Append(capture->plan);
+    const float* run = reader_.Read(batch_, sources).data();
+    for (Capture* capture : batch) {
+      for (int cell = 0; cell < kTileCells; cell += kRunCells) {
+        for (auto& plane : capture->tile.planes) {
+          std::copy_n(run, kRunCells, plane + cell);
+          run += kRunCells;
+        }
       }
-      solver_.Average(taps, sources_);
-      for (int64_t i = 0; i < std::ssize(batch); ++i) {
-        solver_.ReadAverages(i, {&batch[i]->tile.planes[0][0], WindSolver::kBrickFloats});
-      }
+      if (IsDetail(capture->level)) detail_->Overlay(capture->place, capture->tile);
     }
   }
 }
 
 std::vector<WindAtPoint> WindField::Sample(std::span<const Vec3d> points_m, bool above_ground,
                                            int level) {
-  std::vector<WindAtPoint> samples(points_m.size());
-  for (size_t i = 0; i < samples.size(); ++i) {
-    samples[i].point_m = points_m[i];
-    samples[i].floor_m = FootingAt(level, points_m[i]).floor_m;
-    if (above_ground) samples[i].point_m.z += samples[i].floor_m;
-  }
-  for (size_t first = 0; first < samples.size(); first += kPointsAtOnce) {
-    SampleBatch(std::span(samples).subspan(first, std::min(kPointsAtOnce, samples.size() - first)),
-                level);
+  std::vector<WindAtPoint> samples;
+  samples.reserve(points_m.size());
+  for (size_t first = 0; first < points_m.size(); first += kPointsAtOnce) {
+    SampleBatch(points_m.subspan(first, std::min(kPointsAtOnce, points_m.size() - first)),
+                above_ground, level, samples);
   }
   return samples;
 }
 
-void WindField::SampleBatch(std::span<WindAtPoint> samples, int level) {
-  const int taps = TapsAt(level);
-  const auto cell_m = static_cast<float>(layout_.CellSize(level));
-  std::vector<Stencil> stencils;
-  std::vector<float> shares;
-  std::vector<CellIndex> cells;
-  for (WindAtPoint& sample : samples) {
-    const Vec3d& point = sample.point_m;
-    const Footing footing = FootingAt(level, point);
-    const double lifted_m = footing.Lifted(point.z, cell_m);
-    sample.solid = footing.IsSolid(point.z, cell_m);
-    stencils.push_back(Stencil::Around(layout_, level, {point.x, point.y, lifted_m}));
-    shares.push_back(footing.Share(lifted_m, cell_m));
-    for (int i = 0; i < 8 * taps; ++i) {
-      cells.push_back(Tap(level, CornerOf(stencils.back(), i / taps), i % taps));
-    }
-  }
+// False if the level lacks a tile that the point needs.
+bool WindField::Place(int level, const Vec3d& point_m, bool above_ground, Site& site) const {
+  const auto cell_m = static_cast<float>(layout().CellSize(level));
+  const Footing footing = finder_.FootingAt(level, point_m);
+  const Vec3d at = point_m + Vec3d{0, 0, above_ground ? footing.floor_m : 0};
+  const Stencil unlifted = Stencil::Around(layout(), level, at);
+  const uint8_t own = finder_.WallsAt(level, CornerOf(unlifted, unlifted.Nearest()));
+  const bool cave = (own & kInCave) != 0;
+  const double z_m = cave ? at.z : footing.Lifted(at.z, cell_m);
+  site = {{.point_m = at,
+           .floor_m = footing.floor_m,
+           .solid = (own & kInSolid) != 0 || (!cave && footing.IsSolid(at.z, cell_m))},
+          level,
+          Stencil::Around(layout(), level, {at.x, at.y, z_m}),
+          cave ? 1 : footing.Share(z_m, cell_m)};
 
-  const std::vector<Flowf> flows = solver_.ReadCells(cells, taps);
-  for (size_t i = 0; i < samples.size(); ++i) {
-    if (samples[i].solid) continue;
-    BlendCell blend_cells[8];
-    BlendExtras blend_extras[8];
-    const BlendCell* corners[8];
-    const BlendExtras* extras[8];
-    for (int corner = 0; corner < 8; ++corner) {
-      const Vec3i at = CornerOf(stencils[i], corner);
-      PrepareCell(flows[8 * i + corner],
-                  layout_.origin_m.z + (at.z + 0.5) * layout_.CellSize(level),
-                  ColumnFloor(level, at.x, at.y), cell_m, surface_, blend_cells[corner],
-                  blend_extras[corner]);
-      corners[corner] = &blend_cells[corner];
-      extras[corner] = &blend_extras[corner];
-    }
-    samples[i].flow = BlendFlow(stencils[i], corners, extras, shares[i]);
+  const Vec3i tile = CornerOf(site.stencil, site.stencil.Nearest()) / kTileSide;
+  if (IsDetail(level) && (level > 0 || !detail_->Reaches(tile))) return false;
+  if (level < layout().ground_level && !finder_.HasTile(level, tile)) return false;
+  for (int corner = 0; corner < 8; ++corner) {
+    site.walls[corner] = finder_.WallsAt(level, CornerOf(site.stencil, corner));
   }
+  return true;
+}
+
+void WindField::SampleBatch(std::span<const Vec3d> points_m, bool above_ground, int level,
+                            std::vector<WindAtPoint>& samples) {
+  std::vector<Site> sites(points_m.size());
+  batch_.Clear();
+  for (size_t i = 0; i < sites.size(); ++i) {
+    Site& site = sites[i];
+    for (int tried = level; !Place(tried, points_m[i], above_ground, site);) ++tried;
+    for (int corner = 0; corner < 8; ++corner) {
+      const Vec3i at = Inside(layout(), site.level, CornerOf(site.stencil, corner));
+      finder_.AddSample(finder_.CubeAt(site.level, at), batch_);
+    }
+  }
+  std::vector<Flowf> flows = reader_.ReadFlows(batch_, sources_());
+  for (size_t i = 0; i < sites.size(); ++i) {
+    WindAtPoint& sample = samples.emplace_back(sites[i].sample);
+    if (!sample.solid) sample.flow = BlendSite(sites[i], std::span(flows).subspan(8 * i, 8));
+  }
+}
+
+Flowf WindField::BlendSite(const Site& site, std::span<Flowf> corners) {
+  BlendCell blend_cells[8];
+  BlendExtras blend_extras[8];
+  const BlendCell* cells[8];
+  const BlendExtras* extras[8];
+  const int reachable = site.stencil.Reachable(site.walls);
+  for (int corner = 0; corner < 8; ++corner) {
+    cells[corner] = &blend_cells[corner];
+    extras[corner] = &blend_extras[corner];
+    if ((reachable >> corner & 1) == 0) continue;
+    const Vec3i at = CornerOf(site.stencil, corner);
+    if (IsDetail(site.level)) detail_->Overlay(at, corners[corner]);
+    const Cube cube = finder_.CubeAt(site.level, at);
+    PrepareCell(corners[corner], cube.centre_m.z, finder_.ColumnFloor(site.level, at.x, at.y),
+                static_cast<float>(cube.side_m), finder_.surface(), blend_cells[corner],
+                blend_extras[corner], site.walls[corner]);
+  }
+  return BlendFlow(site.stencil, cells, extras, site.share);
 }
 
 }  // namespace leeward

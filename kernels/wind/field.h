@@ -1,13 +1,16 @@
-// A solver's wind as tiles and point samples, at every level of detail.
+// The wind as tiles and point samples, at every level of detail.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
-#include "kernels/wind/projection.h"
-#include "kernels/wind/solver.h"
+#include "kernels/wind/blender.h"
+#include "kernels/wind/cell_finder.h"
 
 namespace leeward {
+
+class DetailVolumes;
 
 struct WindAtPoint {
   Flowf flow{.density = 1};
@@ -22,37 +25,48 @@ class WindField {
   // What one tile copies, and where to.
   struct Capture {
     int level = 0;
-    std::vector<CellIndex> sources;
+    Vec3i place;
+    BlendPlan plan;
     FlowTile tile;
   };
+  // Gives the levels' present states.
+  using Sources = std::function<std::vector<BlendSource>()>;
 
-  // The solver must outlive it.
-  WindField(WindSolver& solver, const Surface& surface);
+  // The device and the finder must outlive it, and so must the detail volumes, if any.
+  WindField(Device& device, const CellFinder& finder, Sources sources,
+            DetailVolumes* detail = nullptr)
+      : finder_(finder),
+        sources_(std::move(sources)),
+        detail_(detail),
+        reader_(device),
+        batch_(finder.NewPlan()) {}
 
-  const TileLayout& layout() const { return layout_; }
-  bool HasTile(int level, const Vec3i& place) const;
-  double FloorAt(double x_m, double y_m) const;
+  const CellFinder& finder() const { return finder_; }
+  const TileLayout& layout() const { return finder_.layout(); }
 
   // Fills all but the tile's planes.
   void Prepare(int level, const Vec3i& place, Capture& capture) const;
   void Copy(std::span<Capture* const> captures);
 
-  // Points outside the grid take the values at its edge.
+  // Each point takes the finest level, from `level` on, that has it. Points outside the grid take
+  // the values at its edge.
   std::vector<WindAtPoint> Sample(std::span<const Vec3d> points_m, bool above_ground,
                                   int level = 0);
 
  private:
-  float ColumnFloor(int level, int x, int y) const;
-  Footing FootingAt(int level, const Vec3d& point_m) const;
-  CellIndex Tap(int level, const Vec3i& place, int tap) const;
-  void SampleBatch(std::span<WindAtPoint> samples, int level);
+  struct Site;
 
-  WindSolver& solver_;
-  const CellMap& map_;
-  Surface surface_;
-  TileLayout layout_;
-  std::vector<std::vector<float>> floors_m_;  // For each level, row by row.
-  std::vector<CellIndex> sources_;            // Scratch.
+  bool Place(int level, const Vec3d& point_m, bool above_ground, Site& site) const;
+  void SampleBatch(std::span<const Vec3d> points_m, bool above_ground, int level,
+                   std::vector<WindAtPoint>& samples);
+  Flowf BlendSite(const Site& site, std::span<Flowf> corners);
+  bool IsDetail(int level) const { return level < layout().steady_level; }
+
+  const CellFinder& finder_;
+  Sources sources_;
+  DetailVolumes* detail_;
+  BlendReader reader_;
+  BlendPlan batch_;  // Scratch.
 };
 
 }  // namespace leeward

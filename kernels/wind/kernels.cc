@@ -1,18 +1,24 @@
 // Compiled once for each back end.
 #include "kernels/device/compile.h"
+#include "kernels/wind/blend_kernel.h"
 #include "kernels/wind/emitter_kernel.h"
 #include "kernels/wind/merge_kernels.h"
+#include "kernels/wind/seam_kernels.h"
+#include "kernels/wind/sharpen_kernel.h"
 #include "kernels/wind/state_kernels.h"
 
 namespace leeward {
 
 LW_COMPILE_KERNEL(ApplyEmitters);
-LW_COMPILE_KERNEL(AverageCells);
+LW_COMPILE_KERNEL(BlendCells);
+LW_COMPILE_KERNEL(CrossSeam);
 LW_COMPILE_KERNEL(ExchangeAtBoundary);
 LW_COMPILE_KERNEL(FillWithOutside);
 LW_COMPILE_KERNEL(MergeBricks);
 LW_COMPILE_KERNEL(MergeLinks);
 LW_COMPILE_KERNEL(ScaleToWeather);
+LW_COMPILE_KERNEL(SettleSeam);
+LW_COMPILE_KERNEL(SharpenBricks);
 LW_COMPILE_KERNEL(WeighCells);
 
 }  // namespace leeward

@@ -29,6 +29,24 @@ inline constexpr float kLeastDamping = 0.02f;
 // sin 44.4°, so that a twist stays under 90 degrees.
 inline constexpr float kLongestTwist = 0.7f;
 
+// The ambient wind at a cell, over that at 10 m: along it, and to its left.
+template <class T>
+struct Exposed {
+  T along, left;
+
+  LW_INLINE Vec3<T> Of(const Vec3f& wind) const {
+    return {along * wind.x - left * wind.y, along * wind.y + left * wind.x, along * wind.z};
+  }
+  // The share of the weather's mean square gust that reaches the cell.
+  LW_INLINE T GustShare() const { return Min(along * along + left * left, T(1.0f)); }
+};
+
+// s: the speed of the air through a face, from A into B. `speed_sum` is a + b.
+template <class T>
+LW_INLINE T SpeedThrough(const T& speed_sum, const T& density_a, const T& density_b, float c) {
+  return 0.5f * speed_sum + c * ((density_a - density_b) / (density_a + density_b));
+}
+
 // A brick's face. The products with its normal's zeros are left out at compile time.
 template <int kAxis, int kSign>
 struct AxisNormal {
@@ -80,7 +98,7 @@ class Merge {
     const T ks = k_ * area;
 
     // The volume that crosses: A's weight if it comes in, and off B's own if it goes out.
-    const T crossing = ks * (0.5f * (a + b) + c * (density_step / density_sum));
+    const T crossing = ks * SpeedThrough(a + b, other.density, own_.density, c);
     const T weight = Max(crossing, T(0.0f));
     const T mass = weight * other.density;
     weight_in_ = weight_in_ + weight;
@@ -140,16 +158,15 @@ class Merge {
 
   // The cell's next state. `ambient` is the step's constants in the cell's chart, and `kick_mps`
   // any other change of velocity.
-  LW_INLINE Flow<T> Finish(const T& drag, const T& exposure, const Sh<T>& ambient,
+  LW_INLINE Flow<T> Finish(const T& drag, const T& gust_share, const Sh<T>& ambient,
                            const Vec3<T>& kick_mps) const {
     Flow<T> next = Blended();
-    const T kept = Select(exposure > T(0.0f), T(1 - step_.fade), T(1.0f));
+    const T kept = Select(gust_share > T(0.0f), T(1 - step_.fade), T(1.0f));
     next.velocity = next.velocity * kept + push_ * (1.0f / next.density) + kick_mps;
     next.velocity = SlowedByWalls(next.velocity, drag);
 
-    const T shelter = Min(exposure, T(1.0f));
     next.intensity = next.intensity * T(1 - step_.gust_relax);
-    next.intensity.AddScaled(ambient, step_.gust_relax * shelter * shelter);
+    next.intensity.AddScaled(ambient, step_.gust_relax * gust_share);
 
     Vec3<T> swirl = twice_curl_ * (0.5f * step_.half_angle_per_curl * per_volume_);
     swirl = swirl * (kLongestTwist / Max(Length(swirl), T(kLongestTwist)));

@@ -14,7 +14,7 @@ struct MergeBricks {
   View<const Brick> bricks;
   View<const BrickShape> shapes;
   View<const float> mixing;
-  View<const float> exposure;
+  Exposures exposure;
   View<const float> state;
   View<float> next;
 
@@ -38,10 +38,10 @@ struct MergeBricks {
     GatherFace<L, 4>(brick, shape, cell, merge);
     GatherFace<L, 5>(brick, shape, cell, merge);
 
-    const T exposed = Load<L>(exposure, cell);
+    const Exposed<T> exposed = exposure.Of<L>(cell);
     FlowOf<L> merged =
-        merge.Finish(L::Load(shape.drag + in_brick), exposed, Broadcast<T>(step.ambient_intensity),
-                     Broadcast<T>(step.wind_change_mps) * exposed);
+        merge.Finish(L::Load(shape.drag + in_brick), exposed.GustShare(),
+                     Broadcast<T>(step.ambient_intensity), exposed.Of(step.wind_change_mps));
     WriteFlow(cells, next, merged);
     return {SpeedSquared(merged)};
   }
@@ -130,10 +130,10 @@ struct MergeLinks {
     }
 
     Quaternion<T> into_chart = Conjugate(charts.Of<L>(cells));
-    const T exposed = of_cell(kLinkedExposure);
-    const Vec3<T> kick = Rotate(into_chart, Broadcast<T>(step.wind_change_mps)) * exposed +
+    const Exposed<T> exposed{of_cell(kLinkedExposure), of_cell(kLinkedVeer)};
+    const Vec3<T> kick = Rotate(into_chart, exposed.Of(step.wind_change_mps)) +
                          offsets * (step.dt_s / Max(total_area, T(1e-9f)));
-    FlowOf<L> merged = merge.Finish(of_cell(kLinkedDrag), exposed,
+    FlowOf<L> merged = merge.Finish(of_cell(kLinkedDrag), exposed.GustShare(),
                                     Rotate(into_chart, Broadcast<T>(step.ambient_intensity)), kick);
     WriteFlow(cells, next, merged);
     return {SpeedSquared(merged)};

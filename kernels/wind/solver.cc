@@ -4,6 +4,7 @@
 
 #include "kernels/wind/gusts.h"
 #include "kernels/wind/merge_kernels.h"
+#include "kernels/wind/sharpen_kernel.h"
 
 namespace leeward {
 namespace {
@@ -40,9 +41,7 @@ WindSolver::WindSolver(Device& device, std::shared_ptr<const DeviceGraph> graph,
       next_(device, map().stored_cells() * kFlowChannels),
       touched_(device),
       emitters_(device),
-      patches_(device),
-      sources_(device),
-      samples_(device) {
+      patches_(device) {
   Reset(ambient);
 }
 
@@ -54,16 +53,23 @@ float WindSolver::Step(const WindForcing& forcing, float longest_s) {
 
 float WindSolver::BeginStep(const WindForcing& forcing, float longest_s) {
   Inject(forcing.emitters);
-  const Ambient& ambient = forcing.ambient;
-  const auto cell_m = static_cast<float>(map().grid().cell_m);
+  StartMerge(forcing, std::min(StableStep(forcing.ambient), longest_s));
+  return memo_.dt_s;
+}
+
+float WindSolver::StableStep(const Ambient& ambient) const {
   const float fastest_mps = ambient.signal_mps + static_cast<float>(std::sqrt(memo_.peak_square));
-  memo_.dt_s = std::min(params_.courant * cell_m / fastest_mps, longest_s);
+  return params_.courant * static_cast<float>(map().grid().cell_m) / fastest_mps;
+}
+
+void WindSolver::StartMerge(const WindForcing& forcing, float dt_s) {
+  const Ambient& ambient = forcing.ambient;
+  memo_.dt_s = dt_s;
   memo_.fade = FadeOf(memo_.ambient, ambient);
   memo_.wind_change_mps = ambient.wind_mps - memo_.ambient.wind_mps * (1 - memo_.fade);
   memo_.ambient = ambient;
   memo_.patches.assign(forcing.patches.begin(), forcing.patches.end());
   PrepareMerge();
-  return memo_.dt_s;
 }
 
 void WindSolver::PrepareMerge() {
@@ -98,10 +104,15 @@ void WindSolver::ContinueStep(double share) {
                           graph_.bricks.const_view(),
                           graph_.shapes.const_view(),
                           graph_.mixing.const_view(),
-                          graph_.exposure.const_view(),
+                          exposures(),
                           state_.const_view(),
                           next_.view()};
   const Totals totals = device_.ForEach("wind.merge", merged_cells_, end, merge);
+  if (graph_.sloped.size() > 0) {
+    device_.ForEach("wind.sharpen", merged_cells_, end,
+                    SharpenBricks{step_, merge.bricks, merge.shapes, graph_.sloped.const_view(),
+                                  merge.state, merge.next});
+  }
   merged_cells_ = std::max(merged_cells_, end);
   merged_peak_square_ = std::max(merged_peak_square_, totals.peak);
 }
@@ -158,7 +169,7 @@ void WindSolver::Enter(const Totals& totals) {
 void WindSolver::Reset(const Ambient& ambient) {
   device_.ForEach(
       "wind.fill", map().stored_cells(),
-      FillWithOutside{OutsideOf(ambient), graph_.exposure.const_view(), charts(), state_.view()});
+      FillWithOutside{OutsideOf(ambient), exposures(), charts(), state_.view()});
   Restart(ambient);
 }
 
@@ -176,11 +187,7 @@ void WindSolver::Fill(const Ambient& ambient, const std::function<Flowf(CellInde
   Load(ambient, [&](int brick, std::span<float> state) {
     for (int own = 0; own < kBrickCells; ++own) {
       const CellIndex cell = brick * kBrickCells + own;
-      const bool air = map().CellAt(map().PlaceOf(cell)) != kNoCell;
-      const Flowf flow = air ? flow_at(cell) : Flowf{.density = 1};
-      for (int channel = 0; channel < kFlowChannels; ++channel) {
-        state[PlaneOffset(own, kFlowChannels, channel)] = flow[channel];
-      }
+      PutFlow(map().IsAir(cell) ? flow_at(cell) : Flowf{.density = 1}, own, state);
     }
   });
 }
@@ -195,7 +202,7 @@ void WindSolver::Adapt(const Ambient& ambient) {
   device_.ForEach(
       "wind.adapt", map().stored_cells(),
       ScaleToWeather{OutsideOf(from), OutsideOf(ambient), scale, mach_ratio * mach_ratio,
-                     graph_.exposure.const_view(), charts(), state_.view()});
+                     exposures(), charts(), state_.view()});
   Restart(ambient);
 }
 
@@ -238,34 +245,10 @@ void WindSolver::ReadBrick(int brick, std::span<float> state) const {
   state_.Read(int64_t{brick} * kBrickFloats, state);
 }
 
-void WindSolver::Average(int taps, std::span<const CellIndex> sources) {
-  const int64_t count = std::ssize(sources) / taps;
-  sources_.Assign(sources);
-  samples_.Resize(count * kFlowChannels);
-  device_.ForEach(
-      "wind.average", count,
-      AverageCells{taps, sources_.const_view(), charts(), state_.const_view(), samples_.view()});
-}
-
-void WindSolver::ReadAverages(int64_t run, std::span<float> planes) const {
-  samples_.Read(run * kBrickFloats, planes);
-}
-
-std::vector<Flowf> WindSolver::ReadCells(std::span<const CellIndex> cells, int taps) {
-  std::vector<Flowf> flows(cells.size() / taps);
-  const int64_t runs = (std::ssize(flows) + kBrickCells - 1) / kBrickCells;
-  std::vector<CellIndex> sources(runs * kBrickCells * taps, kNoCell);
-  for (int64_t i = 0; i < std::ssize(cells); ++i) {
-    sources[GroupOffset(i / taps, taps, static_cast<int>(i % taps))] = cells[i];
-  }
-  Average(taps, sources);
-  std::vector<float> planes(runs * kBrickFloats);
-  ReadAverages(0, planes);
-  for (int64_t i = 0; i < std::ssize(flows); ++i) {
-    flows[i] = Flowf::FromChannels(
-        [&](int channel) { return planes[AverageCells::SampleOffset(i, channel)]; });
-  }
-  return flows;
+std::vector<Flowf> WindSolver::ReadCells(std::span<const CellIndex> cells) const {
+  BlendPlan plan;
+  for (const CellIndex cell : cells) plan.Add({{Tap{.cell = cell}}});
+  return BlendReader(device_).ReadFlows(plan, {{source()}});
 }
 
 }  // namespace leeward

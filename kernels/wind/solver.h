@@ -1,4 +1,4 @@
-// Wind on a cell graph: inject, merge, drain. docs/wind.md explains the model.
+// Wind on one level's cell graph: inject, merge, drain. docs/wind.md explains the model.
 #pragma once
 
 #include <functional>
@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/wind/blender.h"
 #include "kernels/wind/device_graph.h"
 #include "kernels/wind/emitter_plan.h"
 #include "kernels/wind/state_kernels.h"
@@ -68,11 +69,13 @@ class WindSolver {
   // mends that.
   bool sound() const { return memo_.peak_square < kRunawayMps * kRunawayMps; }
 
-  // These four abandon a step under way, and open a new ledger. Load's `fill` writes each brick's
+  // These five abandon a step under way, and open a new ledger. Load's `fill` writes each brick's
   // state; Fill's `flow_at` gives each air cell's, in its chart.
   void Reset(const Ambient& ambient);
   void Load(const Ambient& ambient, const std::function<void(int brick, std::span<float>)>& fill);
   void Fill(const Ambient& ambient, const std::function<Flowf(CellIndex)>& flow_at);
+  // Keeps the state as it is.
+  void Restart(const Ambient& ambient);
   // Scales the flow from the weather that it has to this one.
   void Adapt(const Ambient& ambient);
 
@@ -86,6 +89,10 @@ class WindSolver {
 
   // The same step in parts. Between them, reading gives the state from before the merge.
   float BeginStep(const WindForcing& forcing, float longest_s = kUnlimited);
+  // BeginStep is these three, with the step that the second allows.
+  void Inject(std::span<const Emitter> emitters);
+  float StableStep(const Ambient& ambient) const;
+  void StartMerge(const WindForcing& forcing, float dt_s);
   // Merges until this share of the bricks is done.
   void ContinueStep(double share);
   void FinishStep();
@@ -93,24 +100,25 @@ class WindSolver {
   // Reads every cell.
   WindLedger Audit();
   void ReadBrick(int brick, std::span<float> state) const;
-  // Samples in world axes, each the mean of `taps` cells, in AverageCells's layouts. `sources` has
-  // a multiple of 512 samples.
-  void Average(int taps, std::span<const CellIndex> sources);
-  // Copies out the planes of one run of 512 samples of the last Average.
-  void ReadAverages(int64_t run, std::span<float> planes) const;
-  // The same for single cells, one by one.
-  std::vector<Flowf> ReadCells(std::span<const CellIndex> cells, int taps = 1);
+  // In world axes.
+  std::vector<Flowf> ReadCells(std::span<const CellIndex> cells) const;
+
+  // For the kernels that join it to other levels. The views are valid until the step's end.
+  BlendSource source() const { return {state_.const_view(), charts()}; }
+  View<float> cells() { return state_.view(); }
+  const StepConstants& step() const { return step_; }
+  // The merge skips ghosts. This makes what has been written to them outlast the step.
+  void KeepGhosts() { next_.CopyFrom(state_); }
 
  private:
   static constexpr double kRunawayMps = 1e4;
 
-  void Inject(std::span<const Emitter> emitters);
   void PrepareMerge();
   void Drain();
-  void Restart(const Ambient& ambient);
   Totals Weigh();
   void Enter(const Totals& totals);
   Charts charts() const { return {graph_.charts.const_view()}; }
+  Exposures exposures() const { return {graph_.exposure.const_view(), graph_.veer.const_view()}; }
 
   Device& device_;
   const WindParams params_;
@@ -131,8 +139,6 @@ class WindSolver {
   Buffer<TouchedBrick> touched_;
   Buffer<PlacedEmitter> emitters_;
   Buffer<PlacedPatch> patches_;
-  Buffer<CellIndex> sources_;
-  Buffer<float> samples_;
 };
 
 }  // namespace leeward

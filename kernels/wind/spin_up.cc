@@ -3,7 +3,12 @@
 #include <algorithm>
 #include <memory>
 
+#include <tbb/parallel_for.h>
+
 #include "kernels/status.h"
+#include "kernels/wind/bake.h"
+#include "kernels/wind/cell_finder.h"
+#include "kernels/wind/sizing.h"
 
 namespace leeward {
 namespace {
@@ -16,6 +21,9 @@ constexpr double kCrossings = 1.5;
 constexpr double kRefiningCells = 16;
 // In a lighter wind, the run lasts as long as it would in this one.
 constexpr double kLeastWindMps = 4;
+// About a second's work.
+constexpr double kInPlaceUpdates = 1e7;
+constexpr int64_t kBricksAtOnce = 256;
 
 struct Stage {
   WindSite site;
@@ -23,74 +31,73 @@ struct Stage {
   double work = 0;
 };
 
+// The same site with its finest cells twice as large, or nothing if too little would be left.
+std::optional<WindSite> Coarsened(WindSite site) {
+  int finest = 0;
+  for (const Refinement& region : site.regions) finest = std::min(finest, region.doublings);
+  if (finest < 0) {
+    for (Refinement& region : site.regions)
+      region.doublings = std::max(region.doublings, finest + 1);
+    return site;
+  }
+  site.grid = site.grid.Doubled(1);
+  site.coarser_levels = std::max(site.coarser_levels - 1, 0);
+  site.regions.clear();
+  const Vec3i cells = site.grid.cells;
+  if (std::max(cells.x, cells.y) < kLeastCellsAcross) return std::nullopt;
+  if (std::min({cells.x, cells.y, cells.z}) < kLeastCellsUp) return std::nullopt;
+  return site;
+}
+
 // Coarsest first.
 std::vector<Stage> PlanStages(const WindSite& site, const Ambient& ambient) {
   std::vector<Stage> stages = {{site}};
-  for (WindSite coarser = site;;) {
-    Grid& grid = coarser.grid;
-    grid.cell_m *= 2;
-    grid.cells = (grid.cells + Vec3i{1, 1, 1}) / 2;
-    if (std::max(grid.cells.x, grid.cells.y) < kLeastCellsAcross) break;
-    if (std::min({grid.cells.x, grid.cells.y, grid.cells.z}) < kLeastCellsUp) break;
-    stages.insert(stages.begin(), {coarser});
+  while (std::optional<WindSite> coarser = Coarsened(stages.front().site)) {
+    stages.insert(stages.begin(), {*std::move(coarser)});
   }
   const double speed_mps = std::max<double>(Length(ambient.wind_mps), kLeastWindMps);
   for (Stage& stage : stages) {
-    const Vec3i cells = stage.site.grid.cells;
-    const double travel =
-        &stage == &stages.front() ? kCrossings * std::max(cells.x, cells.y) : kRefiningCells;
-    stage.seconds = travel * stage.site.grid.cell_m / speed_mps;
-    stage.work = travel * cells.x * cells.y * cells.z;
+    const Grid& grid = stage.site.grid;
+    double travel = kRefiningCells;  // In cells at the ground.
+    for (const Refinement& region : stage.site.regions) {
+      travel = std::min(travel, std::ldexp(kRefiningCells, region.doublings));
+    }
+    if (&stage == &stages.front()) travel = kCrossings * std::max(grid.cells.x, grid.cells.y);
+    stage.seconds = travel * grid.cell_m / speed_mps;
+    stage.work = travel * EstimateWind(stage.site).updates;
   }
   return stages;
 }
 
-// A stage's result, with velocities divided by the exposure, so that a finer copy gets its own log
-// profile and not a blur of the coarse one.
-struct CoarseFlow {
-  CellMap map;
-  std::vector<Flowf> flows;
-
-  CoarseFlow(const CellGraph& graph, const WindSolver& solver) : map(graph.map) {
-    flows.reserve(map.stored_cells());
-    std::vector<float> state(WindSolver::kBrickFloats);
-    for (CellIndex cell = 0; cell < map.stored_cells(); ++cell) {
-      if (cell % kBrickCells == 0) solver.ReadBrick(cell / kBrickCells, state);
-      Flowf& flow = flows.emplace_back(Flowf::FromChannels([&](int channel) {
-        return state[PlaneOffset(cell % kBrickCells, kFlowChannels, channel)];
-      }));
-      if (graph.exposure[cell] > 0) flow.velocity = flow.velocity / graph.exposure[cell];
-    }
+// Gives every cell the coarser copy's wind at its place.
+void Refine(Device& device, const WindSite& site, const NestedSolver& coarse,
+            const Ambient& ambient, NestedSolver& fine) {
+  TileScheme scheme;
+  while (coarse.level(scheme.ground_level).map().grid().cell_m < site.grid.cell_m) {
+    ++scheme.ground_level;
   }
-
-  // Trilinear, at a cell of the next finer grid.
-  Flowf At(const Vec3i& fine) const {
-    const Vec3i last = map.grid().cells - Vec3i{1, 1, 1};
-    Flowf sum;
-    float total = 0;
-    for (int corner = 0; corner < 8; ++corner) {
-      Vec3i at;
-      float weight = 1;
-      for (int axis = 0; axis < 3; ++axis) {
-        const bool far = (corner >> axis & 1) != 0;
-        at[axis] = std::clamp(fine[axis] / 2 + (far ? fine[axis] % 2 * 2 - 1 : 0), 0, last[axis]);
-        weight *= far ? 0.25f : 0.75f;
+  const CellFinder finder(coarse.maps(), site.airspace(), site.surface, scheme);
+  BlendReader reader(device);
+  fine.SetLevels([&](int, WindSolver& solver) {
+    const CellMap& map = solver.map();
+    std::vector<BlendPlan> plans;
+    solver.Load(ambient, [&](int brick, std::span<float> state) {
+      if (brick % kBricksAtOnce == 0) {
+        plans.assign(std::min(kBricksAtOnce, std::ssize(map.keys()) - brick), finder.NewPlan());
+        tbb::parallel_for(0, static_cast<int>(plans.size()), [&](int i) {
+          for (CellIndex cell = (brick + i) * kBrickCells; plans[i].size() < kBrickCells; ++cell) {
+            const Cube cube{map.grid().CentreOf(map.PlaceOf(cell)), map.grid().cell_m};
+            map.IsAir(cell) ? finder.AddSample(cube, plans[i]) : plans[i].Add({});
+          }
+        });
       }
-      at.z = std::max(at.z, map.column(at.x, at.y).first_open);
-      const CellIndex cell = map.CellAt(at);
-      if (cell == kNoCell) continue;
-      sum.velocity += flows[cell].velocity * weight;
-      sum.intensity.AddScaled(flows[cell].intensity, weight);
-      sum.density += flows[cell].density * weight;
-      total += weight;
-    }
-    if (total == 0) return {.density = 1};
-    return {sum.velocity / total, {}, sum.intensity * (1 / total), sum.density / total};
-  }
-};
+      std::ranges::copy(reader.Read(plans[brick % kBricksAtOnce], coarse.sources()), state.begin());
+    });
+  });
+}
 
 absl::Status RunFor(double seconds, Device& device, const Ambient& ambient,
-                    const std::function<bool(double)>& progress, WindSolver& solver) {
+                    const std::function<bool(double)>& progress, NestedSolver& solver) {
   for (double time_s = 0; time_s < seconds;) {
     if (!progress(time_s / seconds)) return absl::CancelledError("the bake was cancelled");
     time_s += solver.Step({ambient});
@@ -100,42 +107,46 @@ absl::Status RunFor(double seconds, Device& device, const Ambient& ambient,
   return absl::OkStatus();
 }
 
+// Begins as a run from the stored flow would, with a fresh ledger.
+absl::Status Restart(Device& device, const Ambient& ambient, NestedSolver& solver) {
+  solver.SetLevels([&](int, WindSolver& level) { level.Restart(ambient); });
+  return device.status();
+}
+
 }  // namespace
 
-absl::Status SpinUp(Device& device, const WindSite& site, const CellGraph& graph,
-                    const Ambient& ambient, const std::function<bool(double)>& progress,
-                    WindSolver& solver) {
+absl::Status SpinUp(Device& device, const WindSite& site, const Ambient& ambient,
+                    const std::function<bool(double)>& progress, NestedSolver& solver) {
   if (Length(ambient.wind_mps) == 0) return absl::OkStatus();
   const std::vector<Stage> stages = PlanStages(site, ambient);
   double total_work = 0, done_work = 0;
   for (const Stage& stage : stages) total_work += stage.work;
 
-  std::unique_ptr<CoarseFlow> coarse;
-  const auto run = [&](const Stage& stage, const CellGraph& cells, WindSolver& on) {
-    if (coarse != nullptr) {
-      on.Fill(ambient, [&](CellIndex cell) {
-        Flowf flow = coarse->At(cells.map.PlaceOf(cell));
-        flow.velocity = flow.velocity * cells.exposure[cell];
-        return flow;
-      });
+  std::unique_ptr<NestedSolver> coarse;
+  for (size_t i = 0; i < stages.size(); ++i) {
+    std::unique_ptr<NestedSolver> copy;
+    if (i + 1 < stages.size()) {
+      copy = std::make_unique<NestedSolver>(
+          device, std::make_shared<const DeviceNest>(device, BakeLevels(stages[i].site)), ambient);
     }
+    NestedSolver& on = copy ? *copy : solver;
+    if (coarse) Refine(device, stages[i - 1].site, *coarse, ambient, on);
+    coarse = std::move(copy);
     const auto report = [&](double share) {
-      return progress((done_work + share * stage.work) / total_work);
+      return progress((done_work + share * stages[i].work) / total_work);
     };
-    return RunFor(stage.seconds, device, ambient, report, on);
-  };
-  for (const Stage& stage : std::span(stages).first(stages.size() - 1)) {
-    const CellGraph cells = BakeGraph(stage.site);
-    WindSolver copy(device, cells, ambient);
-    LW_RETURN_IF_ERROR(run(stage, cells, copy));
-    coarse = std::make_unique<CoarseFlow>(cells, copy);
-    done_work += stage.work;
+    LW_RETURN_IF_ERROR(RunFor(stages[i].seconds, device, ambient, report, on));
+    done_work += stages[i].work;
   }
-  LW_RETURN_IF_ERROR(run(stages.back(), graph, solver));
+  return Restart(device, ambient, solver);
+}
 
-  // Begin as a run from the stored flow would, with a fresh ledger.
-  solver.Load(ambient, [&](int brick, std::span<float> state) { solver.ReadBrick(brick, state); });
-  return device.status();
+absl::Status SpinUpInPlace(Device& device, const Ambient& ambient,
+                           const std::function<bool(double)>& progress, NestedSolver& solver) {
+  const double steps = Clamp(kInPlaceUpdates / solver.graph().stored_cells(), 2e3, 2e4);
+  const double seconds = steps * solver.level(0).StableStep(ambient);
+  LW_RETURN_IF_ERROR(RunFor(seconds, device, ambient, progress, solver));
+  return Restart(device, ambient, solver);
 }
 
 }  // namespace leeward

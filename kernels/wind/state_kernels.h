@@ -1,4 +1,4 @@
-// Kernels that set, exchange, weigh and read the cells' states.
+// Kernels that set, exchange and weigh the cells' states.
 #pragma once
 
 #include "kernels/graph/link_table.h"
@@ -13,26 +13,22 @@ struct Outside {
   Shf intensity;
 
   template <class T>
-  LW_INLINE Flow<T> At(const T& exposure) const {
-    const T shelter = Min(exposure, T(1.0f));
-    return {Broadcast<T>(wind_mps) * exposure,
-            {},
-            Broadcast<T>(intensity) * (shelter * shelter),
-            T(1.0f)};
+  LW_INLINE Flow<T> At(const Exposed<T>& exposed) const {
+    return {exposed.Of(wind_mps), {}, Broadcast<T>(intensity) * exposed.GustShare(), T(1.0f)};
   }
 };
 
 // An item is a cell.
 struct FillWithOutside {
   Outside outside;
-  View<const float> exposure;
+  Exposures exposure;
   Charts charts;
   View<float> state;
 
   template <class L>
   LW_INLINE void Run(int64_t cell) const {
     const AdjacentCells<L> cells{cell};
-    WriteFlow(cells, state, charts.FromWorld<L>(cells, outside.At(Load<L>(exposure, cell))));
+    WriteFlow(cells, state, charts.FromWorld<L>(cells, outside.At(exposure.Of<L>(cell))));
   }
 };
 
@@ -42,7 +38,7 @@ struct ScaleToWeather {
   Outside from, to;
   float scale;
   float density_scale;
-  View<const float> exposure;
+  Exposures exposure;
   Charts charts;
   View<float> state;
 
@@ -51,8 +47,8 @@ struct ScaleToWeather {
     using T = typename L::Float;
     const AdjacentCells<L> cells{cell};
     FlowOf<L> old = charts.ToWorld<L>(cells, ReadFlow<L>(cells, state));
-    FlowOf<L> was = from.At(Load<L>(exposure, cell));
-    FlowOf<L> flow = to.At(Load<L>(exposure, cell));
+    FlowOf<L> was = from.At(exposure.Of<L>(cell));
+    FlowOf<L> flow = to.At(exposure.Of<L>(cell));
     flow.velocity += (old.velocity - was.velocity) * T(scale);
     flow.twist =
         old.twist * (scale * kLongestTwist / Max(Length(old.twist) * scale, T(kLongestTwist)));
@@ -64,7 +60,7 @@ struct ScaleToWeather {
   }
 };
 
-enum BoundaryField { kBoundaryVolume, kBoundaryExposure, kBoundaryPlace, kBoundaryFields = 5 };
+enum BoundaryField { kBoundaryVolume, kBoundaryExposure, kBoundaryVeer, kBoundaryPlace, kBoundaryFields = 6 };
 
 // A BoundaryPatch, in cells from the centre of the grid's first cell.
 struct PlacedPatch {
@@ -91,7 +87,7 @@ struct ExchangeAtBoundary {
     const auto field = [&](int index) {
       return Load<L>(fields, GroupOffset(entry, kBoundaryFields, index));
     };
-    Flow<T> flow = outside.At(field(kBoundaryExposure));
+    Flow<T> flow = outside.At(Exposed<T>{field(kBoundaryExposure), field(kBoundaryVeer)});
     // Where patches overlap, the later one covers the earlier.
     Vec3<T> extra;
     for (int i = 0; i < patches.size(); ++i) {
@@ -125,36 +121,6 @@ struct WeighCells {
     const BrickShape& shape = shapes[bricks[cell / kBrickCells].shape];
     FlowOf<L> flow = ReadFlow<L>(AdjacentCells<L>{cell}, state);
     return {SpeedSquared(flow), L::Load(shape.volume + cell % kBrickCells) * (flow.density - 1.0f)};
-  }
-};
-
-// An item is a sample: the mean, in world axes, of its `taps` cells. Tap t of sample s is at
-// GroupOffset(s, taps, t), and its channels are written as a tile's planes, 512 samples at a time.
-struct AverageCells {
-  int taps;
-  View<const CellIndex> sources;
-  Charts charts;
-  View<const float> state;
-  View<float> samples;
-
-  template <class L>
-  LW_INLINE void Run(int64_t sample) const {
-    FlowOf<L> sum;
-    for (int tap = 0; tap < taps; ++tap) {
-      const ListedCells<L> cells(sources, GroupOffset(sample, taps, tap));
-      FlowOf<L> flow = charts.ToWorld<L>(cells, ReadFlow<L>(cells, state));
-      sum.velocity += flow.velocity;
-      sum.twist += flow.twist;
-      sum.intensity.AddScaled(flow.intensity, typename L::Float(1.0f));
-      sum.density = sum.density + flow.density;
-    }
-    sum.ForEachChannel([&](int channel, const typename L::Float& value) {
-      Store<L>(samples, SampleOffset(sample, channel), value * (1.0f / taps));
-    });
-  }
-
-  LW_INLINE static int64_t SampleOffset(int64_t sample, int channel) {
-    return (sample / kBrickCells * kFlowChannels + channel) * kBrickCells + sample % kBrickCells;
   }
 };
 

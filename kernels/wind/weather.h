@@ -60,6 +60,8 @@ class Weather {
   void Set(const WeatherSetting& setting, double time_s, double ramp_s,
            const Chosen& chosen = {true, true, true, true});
   Ambient At(double time_s) const;
+  // The signal speed of a calm.
+  float LeastSignal() const { return static_cast<float>(SignalFor({.speed_mps = 0})); }
 
  private:
   double SignalFor(const WeatherSetting& setting) const;

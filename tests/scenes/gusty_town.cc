@@ -42,7 +42,10 @@ Emitter DownwashAt(double t) {
 GustyTown::GustyTown() : device_(OpenCpuDevice(0)) {
   const WindSite site{.grid = {.cell_m = 2, .cells = {96, 64, 16}}, .ground = Roofs};
   solver_ = std::make_unique<WindSolver>(*device_, BakeGraph(site), AmbientAt(0));
-  field_ = std::make_unique<WindField>(*solver_, site.surface);
+  finder_ =
+      std::make_unique<CellFinder>(std::vector{&solver_->map()}, site.airspace(), site.surface);
+  field_ = std::make_unique<WindField>(*device_, *finder_,
+                                       [this] { return std::vector{solver_->source()}; });
   for (const uint64_t key : solver_->map().keys()) {
     places_.push_back(MortonPlace(key));
     field_->Prepare(0, places_.back(), captures_.emplace_back());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/wind/field.h"
+#include "kernels/wind/solver.h"
 
 namespace leeward::testing {
 
@@ -26,6 +27,7 @@ class GustyTown {
 
   std::unique_ptr<Device> device_;
   std::unique_ptr<WindSolver> solver_;
+  std::unique_ptr<CellFinder> finder_;
   std::unique_ptr<WindField> field_;
   std::vector<Vec3i> places_;
   std::vector<WindField::Capture> captures_;

@@ -9,15 +9,16 @@ WindSite FrictionlessSite(const Grid& grid, HeightField ground) {
 }
 
 WindTunnel::WindTunnel(const WindSite& site, const Ambient& ambient, const WindParams& params)
-    : WindTunnel(BakeGraph(site), ambient, OpenCpuDevice(1), params, site.surface) {}
+    : WindTunnel(BakeGraph(site), ambient, OpenCpuDevice(1), params, site) {}
 
 WindTunnel::WindTunnel(CellGraph cells, const Ambient& ambient, std::unique_ptr<Device> on,
-                       const WindParams& params, const Surface& surface)
+                       const WindParams& params, const WindSite& site)
     : ambient(ambient),
       device(std::move(on)),
       graph(std::move(cells)),
       solver(*device, graph, ambient, params),
-      field(solver, surface) {}
+      finder({&solver.map()}, site.airspace(), site.surface),
+      field(*device, finder, [this] { return std::vector{solver.source()}; }) {}
 
 void WindTunnel::Run(double seconds, float longest_step_s) {
   while (seconds > 1e-6 && solver.sound()) {

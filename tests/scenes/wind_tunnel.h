@@ -6,6 +6,7 @@
 
 #include "kernels/wind/bake.h"
 #include "kernels/wind/field.h"
+#include "kernels/wind/solver.h"
 
 namespace leeward::testing {
 
@@ -19,7 +20,7 @@ WindSite FrictionlessSite(
 struct WindTunnel {
   WindTunnel(const WindSite& site, const Ambient& ambient, const WindParams& params = {});
   WindTunnel(CellGraph cells, const Ambient& ambient, std::unique_ptr<Device> on = OpenCpuDevice(1),
-             const WindParams& params = {}, const Surface& surface = {});
+             const WindParams& params = {}, const WindSite& site = FrictionlessSite({}));
 
   // Stops early if the state is not finite.
   void Run(double seconds, float longest_step_s = WindSolver::kUnlimited);
@@ -41,6 +42,7 @@ struct WindTunnel {
   std::unique_ptr<Device> device;
   CellGraph graph;
   WindSolver solver;
+  CellFinder finder;
   WindField field;
 };
 

@@ -3,6 +3,8 @@
 #include <thread>
 
 #include "kernels/status.h"
+#include "kernels/wind/bake.h"
+#include "kernels/wind/detail.h"
 #include "kernels/wind/spin_up.h"
 #include "server/layers/wind/bake_file.h"
 #include "server/storage/record_file.h"
@@ -17,11 +19,11 @@ constexpr int kFlowModel = 1;
 std::string GraphHash(const WindSettings& settings) {
   const Grid& grid = settings.site.grid;
   const Surface& surface = settings.site.surface;
-  return HashOf(absl::StrFormat("%d %s %a %a %a %a %d %d %d %a %a %a %a", kGraphModel,
-                                settings.terrain_hash, grid.origin_m.x, grid.origin_m.y,
-                                grid.origin_m.z, grid.cell_m, grid.cells.x, grid.cells.y,
-                                grid.cells.z, surface.roughness_m, surface.sea_roughness_m,
-                                surface.sea_level_m, settings.site.inflow_roughness_m));
+  return HashOf(absl::StrFormat(
+      "%d %s %a %a %a %a %d %d %d %a %a %a %a%s", kGraphModel, settings.terrain_hash,
+      grid.origin_m.x, grid.origin_m.y, grid.origin_m.z, grid.cell_m, grid.cells.x, grid.cells.y,
+      grid.cells.z, surface.roughness_m, surface.sea_roughness_m, surface.sea_level_m,
+      settings.site.inflow_roughness_m, settings.features_hash));
 }
 
 std::string FlowHash(const std::string& graph_hash, const Ambient& ambient) {
@@ -44,38 +46,61 @@ absl::Status Cached(const LayerContext& context, const BakeName& name, const Loa
   return absl::OkStatus();
 }
 
-absl::Status BakeOrLoadGraph(const WindSettings& settings, const LayerContext& context,
-                             CellGraph& graph) {
-  return Cached(
+absl::Status Cancelled() { return absl::CancelledError("the bake was cancelled"); }
+
+absl::StatusOr<NestedGraph> BakeOrLoadGraph(const WindSettings& settings,
+                                            const LayerContext& context) {
+  if (settings.graph) return NestedGraph{{BakeListedGraph(*settings.graph)}};
+  NestedGraph graph;
+  LW_RETURN_IF_ERROR(Cached(
       context, {context.cache_folder, GraphHash(settings)},
-      [&](const BakeName& name) { return LoadGraph(name, settings.site.grid, graph); },
+      [&](const BakeName& name) { return LoadGraph(name, settings.Grids(), graph); },
       [&] {
-        const char* stage = "cutting cells";
-        if (context.progress(stage, 0)) graph = BakeGraph(settings.site);
-        return !graph.shapes.empty() && context.progress(stage, 1)
-                   ? absl::OkStatus()
-                   : absl::CancelledError("the bake was cancelled");
+        const auto progress = [&](double share) {
+          return context.progress("cutting cells", share);
+        };
+        if (progress(0)) graph = BakeLevels(settings.site, progress).value_or(NestedGraph{});
+        return graph.levels.empty() ? Cancelled() : absl::OkStatus();
       },
-      [&](const BakeName& name) { return SaveGraph(name, graph); });
+      [&](const BakeName& name) { return SaveGraph(name, graph); }));
+  return graph;
 }
 
-// `graph` may be empty.
 absl::Status DevelopOrLoadFlow(const WindSettings& settings, const Ambient& ambient,
-                               const LayerContext& context, CellGraph& graph, WindSolver& solver) {
+                               const LayerContext& context, NestedSolver& solver) {
   const auto progress = [&](double share) {
     return context.progress("developing the wind", share);
   };
+  const std::string order = settings.second_order ? " second order" : "";
   return Cached(
-      context, {context.cache_folder, FlowHash(GraphHash(settings), ambient)},
+      context, {context.cache_folder, FlowHash(GraphHash(settings) + order, ambient)},
       [&](const BakeName& name) { return LoadFlow(name, ambient, solver); },
       [&] {
-        if (graph.shapes.empty()) LW_RETURN_IF_ERROR(BakeOrLoadGraph(settings, context, graph));
-        LW_RETURN_IF_ERROR(
-            SpinUp(*context.device, settings.site, graph, ambient, progress, solver));
+        LW_RETURN_IF_ERROR(settings.graph
+                               ? SpinUpInPlace(*context.device, ambient, progress, solver)
+                               : SpinUp(*context.device, settings.site, ambient, progress, solver));
         progress(1);
         return absl::OkStatus();
       },
       [&](const BakeName& name) { return SaveFlow(name, solver); });
+}
+
+int64_t DetailBytes(const WindSettings& settings) {
+  if (!settings.detail) return 0;
+  return DetailVolumes::MostBytes(settings.detail->side, settings.detail->most_volumes);
+}
+
+void WarnIfSlow(const WindSettings& settings, const LayerContext& context) {
+  if (context.device->is_gpu() || settings.cores <= std::thread::hardware_concurrency()) return;
+  const std::string cause =
+      settings.graph ? "wind.graph, at the step of its thinnest cell,"
+      : settings.tiles.ground_level > 0
+          ? absl::StrFormat("wind.cell_m of %g, with its regions,", settings.site.grid.cell_m)
+          : absl::StrFormat("wind.cell_m of %g", settings.site.grid.cell_m);
+  context.warn(absl::StrFormat(
+      "%s needs about %.0f cores to keep real time, more than this machine has; cells twice as "
+      "large cost an eighth or less",
+      cause, settings.cores));
 }
 
 }  // namespace
@@ -83,24 +108,19 @@ absl::Status DevelopOrLoadFlow(const WindSettings& settings, const Ambient& ambi
 absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
                                          const LayerContext& context) {
   BakedWind wind{.graph_hash = GraphHash(settings)};
-  const std::string key = "wind " + wind.graph_hash + " " + context.device->name();
+  const std::string key = "wind " + wind.graph_hash + " " + context.device->name() +
+                          (settings.second_order ? " second order" : "");
   wind.geometry = context.shared->Find<WindGeometry>(key);
-  const double bytes = wind.geometry ? 3.0 * SnapshotBytes(wind.geometry->graph.map)
-                                     : EstimateWindBytes(settings.site);
-  LW_ASSIGN_OR_RETURN(wind.memory, TakeWindMemory(settings.site.grid, bytes, *context.memory));
-  if (!context.device->is_gpu() && settings.cores > std::thread::hardware_concurrency()) {
-    context.warn(
-        absl::StrFormat("wind.cell_m of %g needs about %.0f cores to keep real time, more than "
-                        "this machine has; doubling it "
-                        "costs a sixteenth",
-                        settings.site.grid.cell_m, settings.cores));
-  }
+  const double bytes =
+      wind.geometry ? 3.0 * SnapshotBytes(wind.geometry->graph) : settings.size.bytes;
+  LW_ASSIGN_OR_RETURN(wind.memory,
+                      TakeWindMemory(settings, bytes + DetailBytes(settings), *context.memory));
+  WarnIfSlow(settings, context);
 
-  // The host's graph is needed only to fill the device's, and to develop a flow.
-  CellGraph graph;
   if (!wind.geometry) {
-    LW_RETURN_IF_ERROR(BakeOrLoadGraph(settings, context, graph));
-    auto geometry = std::make_shared<WindGeometry>(context.device->OpenSibling(), graph);
+    LW_ASSIGN_OR_RETURN(const NestedGraph graph, BakeOrLoadGraph(settings, context));
+    auto geometry =
+        std::make_shared<WindGeometry>(context.device->OpenSibling(), graph, settings.second_order);
     LW_RETURN_IF_ERROR(geometry->device->status());
     geometry->memory = wind.memory.Split(geometry->bytes());
     wind.geometry = context.shared->Add<WindGeometry>(key, std::move(geometry));
@@ -108,16 +128,17 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
   const Ambient ambient = Weather(settings.weather, settings.inflow).At(0);
   // Only the bake's own weather sets its signal speed, so that worlds with other limits share it.
   const Ambient baked = Weather({settings.weather.profile_aloft}, settings.baked_inflow).At(0);
-  wind.solver = std::make_unique<WindSolver>(
-      *context.device, std::shared_ptr<const DeviceGraph>(wind.geometry, &wind.geometry->graph),
+  wind.solver = std::make_unique<NestedSolver>(
+      *context.device, std::shared_ptr<const DeviceNest>(wind.geometry, &wind.geometry->graph),
       settings.spin_up ? baked : ambient);
   LW_RETURN_IF_ERROR(context.device->status());
   if (settings.spin_up) {
-    LW_RETURN_IF_ERROR(DevelopOrLoadFlow(settings, baked, context, graph, *wind.solver));
+    LW_RETURN_IF_ERROR(DevelopOrLoadFlow(settings, baked, context, *wind.solver));
     if (FlowHash("", ambient) != FlowHash("", baked)) wind.solver->Adapt(ambient);
   }
   LW_RETURN_IF_ERROR(context.device->status());
-  wind.memory.Resize(context.device->allocated_bytes() + SnapshotBytes(wind.solver->map()));
+  wind.memory.Resize(context.device->allocated_bytes() + SnapshotBytes(wind.geometry->graph) +
+                     DetailBytes(settings));
   return wind;
 }
 

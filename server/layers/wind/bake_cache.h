@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "kernels/wind/solver.h"
+#include "kernels/wind/nested_solver.h"
 #include "server/layers/layer.h"
 #include "server/layers/wind/settings.h"
 
@@ -12,25 +12,25 @@ namespace leeward {
 
 // It has a device of its own, since it may outlive the world that made it.
 struct WindGeometry {
-  WindGeometry(std::unique_ptr<Device> on, const CellGraph& cells)
-      : device(std::move(on)), graph(*device, cells) {}
+  WindGeometry(std::unique_ptr<Device> on, const NestedGraph& cells, bool second_order)
+      : device(std::move(on)), graph(*device, cells, second_order) {}
 
-  int64_t bytes() const { return device->allocated_bytes() + graph.map.bytes(); }
+  int64_t bytes() const { return device->allocated_bytes() + graph.host_bytes(); }
 
   std::unique_ptr<Device> device;
-  DeviceGraph graph;
+  DeviceNest graph;
   MemoryLease memory;
 };
 
 struct BakedWind {
   std::string graph_hash;
   std::shared_ptr<const WindGeometry> geometry;
-  MemoryLease memory;  // For the solver, and one snapshot.
-  std::unique_ptr<WindSolver> solver;
+  MemoryLease memory;  // For the solver, one snapshot and the detail volumes.
+  std::unique_ptr<NestedSolver> solver;
 };
 
-inline int64_t SnapshotBytes(const CellMap& map) {
-  return int64_t{map.stored_cells()} * kFlowChannels * int64_t{sizeof(float)};
+inline int64_t SnapshotBytes(const DeviceNest& graph) {
+  return graph.stored_cells() * kFlowChannels * int64_t{sizeof(float)};
 }
 
 // A damaged or unwritable cache gives a warning, and no error.

@@ -9,13 +9,13 @@
 namespace leeward {
 namespace {
 
-// A record's key is its kind in the top four bits, a level (0) in the next four, and its number: a
-// brick's Morton code, a shape's index, or a row of columns.
-enum class Record : uint64_t { kBrick, kShape, kColumnRow };
-constexpr int kKindShift = 60;
+// A record's key is its kind in the top four bits, a level in the next four, and its number: a
+// brick's Morton code, a shape's index, or a list's place in ForEachList. Kind 2 is passed over.
+enum class Record : uint8_t { kBrick = 0, kShape = 1, kList = 3 };
+constexpr int kKindShift = 60, kLevelShift = 56;
 
-uint64_t KeyOf(Record kind, uint64_t number) {
-  return static_cast<uint64_t>(kind) << kKindShift | number;
+uint64_t KeyOf(Record kind, uint64_t level, uint64_t number) {
+  return (static_cast<uint64_t>(kind) << kKindShift) + (level << kLevelShift) + number;
 }
 
 struct BrickRecord {
@@ -23,6 +23,18 @@ struct BrickRecord {
   float mixing[kBrickCells];
   float exposure[kBrickCells];
 };
+
+// Calls `use(key, list)` for each of a level's lists. An empty one is not stored.
+template <class Graph, class Use>
+void ForEachList(Graph& graph, size_t level, const Use& use) {
+  use(KeyOf(Record::kList, level, 0), graph.levels[level].veer);
+  use(KeyOf(Record::kList, level, 1), graph.levels[level].connections);
+  if (level == graph.seams.size()) return;
+  use(KeyOf(Record::kList, level, 2), graph.seams[level].fine.ghosts);
+  use(KeyOf(Record::kList, level, 3), graph.seams[level].fine.faces);
+  use(KeyOf(Record::kList, level, 4), graph.seams[level].coarse.ghosts);
+  use(KeyOf(Record::kList, level, 5), graph.seams[level].coarse.faces);
+}
 
 std::filesystem::path PathOf(const BakeName& name, const std::string& kind) {
   return name.folder / (name.hash + "." + kind);
@@ -36,88 +48,104 @@ absl::StatusOr<RecordReader> Reader(const BakeName& name, const std::string& kin
   return RecordReader::Open(PathOf(name, kind), kind + " " + name.hash);
 }
 
-absl::StatusOr<CellMap> LoadMap(RecordReader& file, const Grid& grid) {
-  std::vector<uint64_t> keys;
-  for (const auto& [key, place] : file.index()) {
-    if (key >= KeyOf(Record::kShape, 0)) break;
+std::vector<uint64_t> NumbersOf(const RecordReader& file, Record kind, size_t level) {
+  std::vector<uint64_t> numbers;
+  const auto end = file.index().lower_bound(KeyOf(kind, level + 1, 0));
+  for (auto at = file.index().lower_bound(KeyOf(kind, level, 0)); at != end; ++at) {
+    numbers.push_back(at->first - KeyOf(kind, level, 0));
+  }
+  return numbers;
+}
+
+absl::Status LoadBricks(RecordReader& file, size_t level, const Grid& grid, CellGraph& graph) {
+  graph.shapes.resize(NumbersOf(file, Record::kShape, level).size());
+  for (size_t shape = 0; shape < graph.shapes.size(); ++shape) {
+    LW_RETURN_IF_ERROR(file.Read(KeyOf(Record::kShape, level, shape),
+                                 std::as_writable_bytes(std::span(&graph.shapes[shape], 1))));
+  }
+  std::vector<uint64_t> keys = NumbersOf(file, Record::kBrick, level);
+  graph.mixing.reserve(keys.size() * kBrickCells);
+  graph.exposure.reserve(keys.size() * kBrickCells);
+  for (const uint64_t key : keys) {
     if (!Grid{.cells = grid.bricks()}.Contains(MortonPlace(key))) {
       return file.Damaged("a brick lies outside the world");
     }
-    keys.push_back(key);
+    BrickRecord record;
+    LW_RETURN_IF_ERROR(file.Read(KeyOf(Record::kBrick, level, key),
+                                 std::as_writable_bytes(std::span(&record, 1))));
+    if (record.shape < 0 || record.shape >= std::ssize(graph.shapes)) {
+      return file.Damaged("a brick has no shape");
+    }
+    graph.shape_of.push_back(record.shape);
+    graph.mixing.insert(graph.mixing.end(), record.mixing, record.mixing + kBrickCells);
+    graph.exposure.insert(graph.exposure.end(), record.exposure, record.exposure + kBrickCells);
   }
-  std::vector<Column> columns(int64_t{grid.cells.x} * grid.cells.y);
-  for (int y = 0; y < grid.cells.y; ++y) {
-    const auto row = std::span(columns).subspan(int64_t{y} * grid.cells.x, grid.cells.x);
-    LW_RETURN_IF_ERROR(file.Read(KeyOf(Record::kColumnRow, y), std::as_writable_bytes(row)));
-  }
-  return CellMap(grid, std::move(keys), std::move(columns));
+  graph.MapCells(grid, std::move(keys));
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status SaveGraph(const BakeName& name, const CellGraph& graph) {
+absl::Status SaveGraph(const BakeName& name, const NestedGraph& nested) {
   RecordWriter file = Writer(name, "graph");
-  const CellMap& map = graph.map;
-  for (size_t brick = 0; brick < map.keys().size(); ++brick) {
-    BrickRecord record{graph.shape_of[brick]};
-    std::copy_n(&graph.mixing[brick * kBrickCells], kBrickCells, record.mixing);
-    std::copy_n(&graph.exposure[brick * kBrickCells], kBrickCells, record.exposure);
-    file.Add(KeyOf(Record::kBrick, map.keys()[brick]), std::as_bytes(std::span(&record, 1)));
-  }
-  for (size_t shape = 0; shape < graph.shapes.size(); ++shape) {
-    file.Add(KeyOf(Record::kShape, shape), std::as_bytes(std::span(&graph.shapes[shape], 1)));
-  }
-  for (int y = 0; y < map.grid().cells.y; ++y) {
-    file.Add(KeyOf(Record::kColumnRow, y),
-             std::as_bytes(std::span(&map.column(0, y), map.grid().cells.x)));
-  }
-  return file.Finish();
-}
-
-absl::Status LoadGraph(const BakeName& name, const Grid& grid, CellGraph& graph) {
-  LW_ASSIGN_OR_RETURN(RecordReader file, Reader(name, "graph"));
-  CellGraph loaded;
-  LW_ASSIGN_OR_RETURN(loaded.map, LoadMap(file, grid));
-  loaded.shapes.resize(std::distance(file.index().lower_bound(KeyOf(Record::kShape, 0)),
-                                     file.index().lower_bound(KeyOf(Record::kColumnRow, 0))));
-  for (size_t shape = 0; shape < loaded.shapes.size(); ++shape) {
-    LW_RETURN_IF_ERROR(file.Read(KeyOf(Record::kShape, shape),
-                                 std::as_writable_bytes(std::span(&loaded.shapes[shape], 1))));
-  }
-  loaded.mixing.reserve(loaded.map.stored_cells());
-  loaded.exposure.reserve(loaded.map.stored_cells());
-  for (const uint64_t key : loaded.map.keys()) {
-    BrickRecord record;
-    LW_RETURN_IF_ERROR(
-        file.Read(KeyOf(Record::kBrick, key), std::as_writable_bytes(std::span(&record, 1))));
-    if (record.shape < 0 || record.shape >= std::ssize(loaded.shapes)) {
-      return file.Damaged("a brick has no shape");
+  for (size_t level = 0; level < nested.levels.size(); ++level) {
+    const CellGraph& graph = nested.levels[level];
+    for (size_t brick = 0; brick < graph.shape_of.size(); ++brick) {
+      BrickRecord record{graph.shape_of[brick]};
+      std::copy_n(&graph.mixing[brick * kBrickCells], kBrickCells, record.mixing);
+      std::copy_n(&graph.exposure[brick * kBrickCells], kBrickCells, record.exposure);
+      file.Add(KeyOf(Record::kBrick, level, graph.map.keys()[brick]),
+               std::as_bytes(std::span(&record, 1)));
     }
-    loaded.shape_of.push_back(record.shape);
-    std::ranges::copy(record.mixing, std::back_inserter(loaded.mixing));
-    std::ranges::copy(record.exposure, std::back_inserter(loaded.exposure));
-  }
-  graph = std::move(loaded);
-  return absl::OkStatus();
-}
-
-absl::Status SaveFlow(const BakeName& name, const WindSolver& solver) {
-  RecordWriter file = Writer(name, "flow");
-  const std::vector<uint64_t>& keys = solver.map().keys();
-  std::vector<float> state(WindSolver::kBrickFloats);
-  for (int brick = 0; brick < std::ssize(keys); ++brick) {
-    solver.ReadBrick(brick, state);
-    file.Add(KeyOf(Record::kBrick, keys[brick]), std::as_bytes(std::span(state)));
+    for (size_t shape = 0; shape < graph.shapes.size(); ++shape) {
+      file.Add(KeyOf(Record::kShape, level, shape),
+               std::as_bytes(std::span(&graph.shapes[shape], 1)));
+    }
+    ForEachList(nested, level, [&](uint64_t key, const auto& list) {
+      if (!list.empty()) file.Add(key, std::as_bytes(std::span(list)));
+    });
   }
   return file.Finish();
 }
 
-absl::Status LoadFlow(const BakeName& name, const Ambient& ambient, WindSolver& solver) {
+absl::Status LoadGraph(const BakeName& name, std::span<const Grid> grids, NestedGraph& nested) {
+  LW_ASSIGN_OR_RETURN(RecordReader file, Reader(name, "graph"));
+  NestedGraph loaded{std::vector<CellGraph>(grids.size()), std::vector<Seam>(grids.size() - 1)};
+  absl::Status status;
+  for (size_t level = 0; level < grids.size(); ++level) {
+    LW_RETURN_IF_ERROR(LoadBricks(file, level, grids[level], loaded.levels[level]));
+    ForEachList(loaded, level, [&](uint64_t key, auto& list) {
+      const auto found = file.index().find(key);
+      if (found == file.index().end()) return;
+      list.resize(found->second.size / sizeof list[0]);
+      status.Update(file.Read(key, std::as_writable_bytes(std::span(list))));
+    });
+  }
+  if (status.ok()) nested = std::move(loaded);
+  return status;
+}
+
+absl::Status SaveFlow(const BakeName& name, const NestedSolver& solver) {
+  RecordWriter file = Writer(name, "flow");
+  std::vector<float> state(WindSolver::kBrickFloats);
+  for (int level = 0; level < solver.levels(); ++level) {
+    const std::vector<uint64_t>& keys = solver.level(level).map().keys();
+    for (int brick = 0; brick < std::ssize(keys); ++brick) {
+      solver.level(level).ReadBrick(brick, state);
+      file.Add(KeyOf(Record::kBrick, level, keys[brick]), std::as_bytes(std::span(state)));
+    }
+  }
+  return file.Finish();
+}
+
+absl::Status LoadFlow(const BakeName& name, const Ambient& ambient, NestedSolver& solver) {
   LW_ASSIGN_OR_RETURN(RecordReader file, Reader(name, "flow"));
   absl::Status status;
-  solver.Load(ambient, [&](int brick, std::span<float> state) {
-    const uint64_t key = KeyOf(Record::kBrick, solver.map().keys()[brick]);
-    status.Update(file.Read(key, std::as_writable_bytes(state)));
+  solver.SetLevels([&](int level, WindSolver& own) {
+    own.Load(ambient, [&](int brick, std::span<float> state) {
+      const uint64_t key = KeyOf(Record::kBrick, level, own.map().keys()[brick]);
+      status.Update(file.Read(key, std::as_writable_bytes(state)));
+    });
   });
   if (status.ok() && !solver.sound()) status = file.Damaged("its flow is not finite");
   if (!status.ok()) solver.Reset(ambient);

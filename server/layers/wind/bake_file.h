@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "kernels/wind/solver.h"
+#include "kernels/wind/nested_solver.h"
 
 namespace leeward {
 
@@ -14,11 +14,11 @@ struct BakeName {
 };
 
 // Loading returns NOT_FOUND where there is no file, and DATA_LOSS where it is damaged.
-absl::Status SaveGraph(const BakeName& name, const CellGraph& graph);
-absl::Status LoadGraph(const BakeName& name, const Grid& grid, CellGraph& graph);
+absl::Status SaveGraph(const BakeName& name, const NestedGraph& nested);
+absl::Status LoadGraph(const BakeName& name, std::span<const Grid> grids, NestedGraph& nested);
 
-absl::Status SaveFlow(const BakeName& name, const WindSolver& solver);
+absl::Status SaveFlow(const BakeName& name, const NestedSolver& solver);
 // After a failure, the solver has the undisturbed flow.
-absl::Status LoadFlow(const BakeName& name, const Ambient& ambient, WindSolver& solver);
+absl::Status LoadFlow(const BakeName& name, const Ambient& ambient, NestedSolver& solver);
 
 }  // namespace leeward

@@ -30,13 +30,32 @@ int CountPatches(const std::map<std::string, Push>& owned) {
   }));
 }
 
-double CellsOf(const Emitter& emitter, const Grid& grid) {
+// At the ground's size, and in each finer region that it overlaps.
+double CellsOf(const Emitter& emitter, const WindSite& site) {
+  if (emitter.shape == ShapeKind::kCell || emitter.kind == EmitterKind::kDetail) return 0;
   const float width_m = 2 * emitter.radius_m;
-  const Vec3f size_m = emitter.shape == ShapeKind::kBox
-                           ? emitter.size_m
-                           : Vec3f{width_m, width_m, std::max(width_m, emitter.length_m)};
-  return size_m.x * size_m.y * size_m.z / std::pow(grid.cell_m, 3);
+  const Vec3d size_m =
+      Cast<double>(emitter.shape == ShapeKind::kBox
+                       ? emitter.size_m
+                       : Vec3f{width_m, width_m, std::max(width_m, emitter.length_m)});
+  double cells = size_m.x * size_m.y * size_m.z / std::pow(site.grid.cell_m, 3);
+  for (const Refinement& region : site.regions) {
+    const double cell_m = std::ldexp(site.grid.cell_m, region.doublings);
+    double overlap = region.doublings < 0 ? 1 : 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double at = emitter.position_m[axis], half = size_m[axis] / 2;
+      const double span_m = axis == 2 && region.over_ground
+                                ? std::min(size_m.z, kRegionDepth * cell_m)
+                                : std::min(at + half, region.box.high[axis]) -
+                                      std::max(at - half, region.box.low[axis]);
+      overlap *= std::max(span_m, 0.0) / cell_m;
+    }
+    cells += overlap;
+  }
+  return cells;
 }
+
+bool HasEnded(const Push& push, double time_s) { return time_s > push.since_s + push.lifetime_s; }
 
 absl::Status TooMany(const char* what, int64_t limit) {
   return absl::ResourceExhaustedError(absl::StrFormat(
@@ -63,7 +82,7 @@ class WindControls::Batch final : public PreparedBatch {
   }
 
   absl::Status Add(const v1::Command& command) {
-    PushReader reader(controls_.settings_, controls_.floor_, now_s_);
+    PushReader reader(controls_.settings_, controls_.around_, now_s_);
     LW_RETURN_IF_ERROR(Apply(command, reader));
     notices_.push_back(reader.notice());
     return absl::OkStatus();
@@ -142,7 +161,7 @@ class WindControls::Batch final : public PreparedBatch {
     double cells = 0;
     for (const auto& [name, push] : owned_) {
       if (const auto* emitter = std::get_if<Emitter>(&push.what))
-        cells += CellsOf(*emitter, controls_.settings_.site.grid);
+        cells += CellsOf(*emitter, controls_.settings_.site);
     }
     return std::floor(cells);
   }
@@ -153,7 +172,7 @@ class WindControls::Batch final : public PreparedBatch {
       return TooMany("blasts in one step", kMostBlastsInAStep);
     double cells = 0;
     for (const auto* blasts : {&earlier, &blasts_}) {
-      for (const Emitter& blast : *blasts) cells += CellsOf(blast, controls_.settings_.site.grid);
+      for (const Emitter& blast : *blasts) cells += CellsOf(blast, controls_.settings_.site);
     }
     return cells <= kMostBlastCells ? absl::OkStatus()
                                     : TooMany("cells in one step's blasts", kMostBlastCells);
@@ -187,10 +206,11 @@ class WindControls::Batch final : public PreparedBatch {
   std::vector<std::string> notices_;
 };
 
-WindControls::WindControls(const WindSettings& settings, const WindField& field,
+WindControls::WindControls(const WindSettings& settings, const CellFinder& finder,
                            const LayerContext& context)
     : settings_(settings),
-      floor_([&field](double x_m, double y_m) { return field.FloorAt(x_m, y_m); }),
+      around_{[&finder](double x_m, double y_m) { return finder.FloorAt(x_m, y_m); },
+              [&finder](const Vec3d& point_m) { return finder.CellSizeAt(point_m); }},
       max_lasting_(context.max_lasting),
       state_{Weather(settings.weather, settings.inflow)} {}
 
@@ -203,7 +223,7 @@ int64_t WindControls::lasting() const {
 absl::Status WindControls::AddStanding(const v1::Wind& wind,
                                        const std::function<void(const std::string&)>& warn) {
   if (wind.emitters_size() > max_lasting_) return TooMany("emitters in one world", max_lasting_);
-  LW_ASSIGN_OR_RETURN(const std::vector<Push> pushes, ReadStanding(wind, settings_, floor_, warn));
+  LW_ASSIGN_OR_RETURN(const std::vector<Push> pushes, ReadStanding(wind, settings_, around_, warn));
   for (const Push& push : pushes) {
     if (IsBlast(push)) {
       state_.blasts.push_back(std::get<Emitter>(push.what));
@@ -225,23 +245,53 @@ absl::StatusOr<std::unique_ptr<PreparedBatch>> WindControls::Prepare(
   return batch;
 }
 
-WindForcing WindControls::TakeForcing(double now_s) {
-  emitters_.clear();
-  patches_.clear();
-  const auto take_or_end = [&](const Push& push) {
-    if (now_s > push.since_s + push.lifetime_s) return true;
-    if (const auto* patch = std::get_if<BoundaryPatch>(&push.what)) {
-      patches_.push_back(*patch);
-    } else {
-      emitters_.push_back(EmitterAt(push, now_s));
+template <class Use>
+void WindControls::ForEachPush(double time_s, const Use& use) const {
+  for (size_t i = 0; i < state_.standing.size(); ++i) {
+    if (!HasEnded(state_.standing[i], time_s)) use("", std::to_string(i), state_.standing[i]);
+  }
+  for (const auto& [owner, owned] : state_.owners) {
+    for (const auto& [name, push] : owned) {
+      if (!HasEnded(push, time_s)) use(owner, name, push);
     }
-    return false;
-  };
-  std::erase_if(state_.standing, take_or_end);
+  }
+}
+
+void WindControls::AddLasting(double time_s, const Vec3d& drift_m,
+                              std::vector<Emitter>& emitters) const {
+  for (const Draft& draft : settings_.drafts) {
+    draft.AddEmitters(time_s, drift_m, settings_.site.ground, emitters);
+  }
+  ForEachPush(time_s, [&](const auto&, const auto&, const Push& push) {
+    if (std::holds_alternative<Emitter>(push.what)) emitters.push_back(EmitterAt(push, time_s));
+  });
+}
+
+std::vector<DetailRequest> WindControls::DetailRequests(double time_s) const {
+  std::vector<DetailRequest> requests;
+  ForEachPush(time_s, [&](const std::string& owner, const std::string& name, const Push& push) {
+    const auto* emitter = std::get_if<Emitter>(&push.what);
+    if (emitter == nullptr || !emitter->detail_priority) return;
+    const Vec3d position_m = EmitterAt(push, time_s).position_m;
+    if (!settings_.site.grid.bounds().Grown(1).Overlaps({position_m, position_m})) return;
+    requests.push_back({owner, name, position_m, emitter->velocity_mps, *emitter->detail_priority});
+  });
+  return requests;
+}
+
+WindForcing WindControls::TakeForcing(double now_s, const Vec3d& drift_m) {
+  std::erase_if(state_.standing, [&](const Push& push) { return HasEnded(push, now_s); });
   for (auto& [owner, owned] : state_.owners) {
-    std::erase_if(owned, [&](const auto& entry) { return take_or_end(entry.second); });
+    std::erase_if(owned, [&](const auto& entry) { return HasEnded(entry.second, now_s); });
   }
   std::erase_if(state_.owners, [](const auto& entry) { return entry.second.empty(); });
+
+  patches_.clear();
+  ForEachPush(now_s, [&](const auto&, const auto&, const Push& push) {
+    if (const auto* patch = std::get_if<BoundaryPatch>(&push.what)) patches_.push_back(*patch);
+  });
+  emitters_.clear();
+  AddLasting(now_s, drift_m, emitters_);
   emitters_.insert(emitters_.end(), state_.blasts.begin(), state_.blasts.end());
   state_.blasts.clear();
   return {state_.weather.At(now_s), emitters_, patches_};

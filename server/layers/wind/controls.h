@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/wind/field.h"
+#include "kernels/wind/detail.h"
 #include "server/layers/layer.h"
 #include "server/layers/wind/pushes.h"
 
@@ -22,8 +22,8 @@ class WindControls {
     std::vector<Emitter> blasts;
   };
 
-  // The settings and the field must outlive it.
-  WindControls(const WindSettings& settings, const WindField& field, const LayerContext& context);
+  // The settings and the finder must outlive it.
+  WindControls(const WindSettings& settings, const CellFinder& finder, const LayerContext& context);
 
   const State& state() const { return state_; }
   State& state() { return state_; }
@@ -39,13 +39,21 @@ class WindControls {
       const Sender& sender, std::span<const v1::Command* const> commands, double now_s);
 
   // For the step that starts now. It uses up the blasts, and is valid until the next call.
-  WindForcing TakeForcing(double now_s);
+  WindForcing TakeForcing(double now_s, const Vec3d& drift_m);
+
+  // All emitters but blasts, and the regions' drafts, as they are at a moment.
+  void AddLasting(double time_s, const Vec3d& drift_m, std::vector<Emitter>& emitters) const;
+  std::vector<DetailRequest> DetailRequests(double time_s) const;
 
  private:
   class Batch;
 
+  // Calls `use(owner, name, push)` for each that has not ended by then.
+  template <class Use>
+  void ForEachPush(double time_s, const Use& use) const;
+
   const WindSettings& settings_;
-  const HeightField floor_;
+  const Surroundings around_;
   const int max_lasting_;
 
   State state_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numbers>
 
 #include "server/layers/checks.h"
 
@@ -27,9 +28,14 @@ absl::StatusOr<EmitterKind> ReadKind(v1::EmitterKind kind) {
       return EmitterKind::kBlast;
     case v1::EMITTER_KIND_DRAIN:
       return EmitterKind::kDrain;
+    case v1::EMITTER_KIND_COLLIDER:
+      return EmitterKind::kCollider;
+    case v1::EMITTER_KIND_DETAIL:
+      return EmitterKind::kDetail;
     default:
       return Invalid(
-          "kind is unset or unknown; give directional, radial, vortex, wake, blast or drain");
+          "kind is unset or unknown; give directional, radial, vortex, wake, blast, drain, "
+          "collider or detail");
   }
 }
 
@@ -57,15 +63,23 @@ double DistanceToBoundary(const Grid& grid, const Vec3d& place_m) {
   return std::min({low.x, low.y, high.x, high.y, high.z});
 }
 
+absl::Status NoPlaces() {
+  return Invalid("this world is a graph, whose cells have no places; give cell, and no position_m");
+}
+
 }  // namespace
 
 absl::StatusOr<Push> PushReader::Create(const v1::Emitter& command, double default_lifetime_s) {
   Emitter emitter;
   LW_ASSIGN_OR_RETURN(emitter.kind, ReadKind(command.kind()));
-  LW_RETURN_IF_ERROR(ReadShape(command.shape(), emitter));
-  if (!command.has_position_m()) return Invalid("position_m is unset; say where the emitter is");
-  LW_ASSIGN_OR_RETURN(emitter.position_m,
-                      ReadPlace(command.position_m(), command.above_ground(), ReachOf(emitter)));
+  if (command.detail() || emitter.kind == EmitterKind::kDetail) {
+    if (!settings_.detail) {
+      return absl::FailedPreconditionError(
+          "detail is asked for, but this world has no detail volumes; give it wind.detail");
+    }
+    emitter.detail_priority = command.detail_priority();
+  }
+  LW_RETURN_IF_ERROR(ReadBody(command, emitter));
   if (emitter.kind == EmitterKind::kVortex) emitter.direction = {0, 0, 1};
   if (command.has_direction()) {
     LW_ASSIGN_OR_RETURN(emitter.direction, ReadDirection(command.direction()));
@@ -78,6 +92,9 @@ absl::StatusOr<Push> PushReader::Create(const v1::Emitter& command, double defau
 
 absl::StatusOr<Push> PushReader::Create(const v1::InjectBoundary& command,
                                         double default_lifetime_s) {
+  if (settings_.graph) {
+    return Invalid("this world is a graph, whose boundary has no places; use an emitter in a cell");
+  }
   const Grid& grid = settings_.site.grid;
   BoundaryPatch patch;
   LW_ASSIGN_OR_RETURN(patch.radius_m, InRange("radius_m", command.radius_m(), kLeastSizeM, 1e6));
@@ -104,7 +121,9 @@ absl::StatusOr<Push> PushReader::Move(const v1::MoveEmitter& command, const Push
                    command.name());
   }
   Emitter emitter = EmitterAt(push, now_s_);
+  if (command.has_cell()) LW_RETURN_IF_ERROR(ReadCell(command.cell(), emitter));
   if (command.has_position_m()) {
+    if (settings_.graph) return NoPlaces();
     LW_ASSIGN_OR_RETURN(emitter.position_m,
                         ReadPlace(command.position_m(), command.above_ground(), ReachOf(emitter)));
   }
@@ -118,6 +137,40 @@ absl::StatusOr<Push> PushReader::Move(const v1::MoveEmitter& command, const Push
     LW_ASSIGN_OR_RETURN(emitter.speed_mps, ReadSpeed(command.speed_mps(), emitter.kind));
   }
   return Push{emitter, push.lifetime_s, now_s_};
+}
+
+absl::Status PushReader::ReadBody(const v1::Emitter& command, Emitter& emitter) const {
+  if (settings_.graph && (!command.has_cell() || command.has_position_m())) return NoPlaces();
+  if (command.has_cell()) return ReadCell(command.cell(), emitter);
+  LW_RETURN_IF_ERROR(ReadShape(command.shape(), emitter));
+  if (!command.has_position_m()) return Invalid("position_m is unset; say where the emitter is");
+  LW_ASSIGN_OR_RETURN(emitter.position_m,
+                      ReadPlace(command.position_m(), command.above_ground(), ReachOf(emitter)));
+  if (command.shape().kind_case() == v1::Shape::KIND_NOT_SET) {
+    emitter.radius_m = static_cast<float>(2 * around_.cell_m(emitter.position_m));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PushReader::ReadCell(uint32_t id, Emitter& emitter) const {
+  if (!settings_.graph) {
+    return Invalid("cell is set, but this world has a terrain, and no graph; give position_m");
+  }
+  const std::vector<ListedGraph::Cell>& cells = settings_.graph->cells;
+  if (id >= cells.size()) {
+    return absl::OutOfRangeError(
+        absl::StrFormat("cell is %d; give an id from 0 to %d", id, cells.size() - 1));
+  }
+  if (emitter.kind == EmitterKind::kVortex || emitter.kind == EmitterKind::kBlast) {
+    return Invalid(
+        "kind is a vortex or a blast, and one cell has no middle; for a blast, give a radial "
+        "emitter a short lifetime_s");
+  }
+  const Grid& grid = settings_.site.grid;
+  emitter.shape = ShapeKind::kCell;
+  emitter.position_m = TileLayout{grid.origin_m, grid.cell_m}.PointOfCell(static_cast<int>(id));
+  emitter.radius_m = static_cast<float>(std::cbrt(cells[id].volume_m3 * 0.75 / std::numbers::pi));
+  return absl::OkStatus();
 }
 
 absl::Status PushReader::ReadShape(const v1::Shape& shape, Emitter& emitter) const {
@@ -161,10 +214,11 @@ absl::Status PushReader::ReadShape(const v1::Shape& shape, Emitter& emitter) con
 absl::StatusOr<Vec3d> PushReader::ReadPlace(const v1::Vec3& position, bool above_ground,
                                             float reach_m) const {
   LW_ASSIGN_OR_RETURN(Vec3d place, Finite("position_m", position));
-  const double floor_m = floor_(place.x, place.y);
+  const double floor_m = around_.floor(place.x, place.y);
   if (above_ground) place.z += floor_m;
   LW_RETURN_IF_ERROR(settings_.CheckInside("position_m", place));
-  if (place.z + reach_m + settings_.site.grid.cell_m < floor_m) {
+  if (place.z + reach_m + settings_.site.grid.cell_m < floor_m &&
+      !settings_.site.solids.Near(Bounds{place, place}.Grown(reach_m)).hollows) {
     return absl::OutOfRangeError(
         absl::StrFormat("position_m has z of %g, deep under the ground, which is at %.1f there; "
                         "raise it, or give a height above the ground",
@@ -194,12 +248,12 @@ double PushReader::Clamped(const char* field, double speed_mps) {
 }
 
 absl::StatusOr<std::vector<Push>> ReadStanding(
-    const v1::Wind& wind, const WindSettings& settings, const HeightField& floor,
+    const v1::Wind& wind, const WindSettings& settings, const Surroundings& around,
     const std::function<void(const std::string&)>& warn) {
   std::vector<Push> pushes;
   for (int i = 0; i < wind.emitters_size(); ++i) {
     const std::string where = absl::StrFormat("wind.emitters[%d].", i);
-    PushReader reader(settings, floor, 0);
+    PushReader reader(settings, around, 0);
     const absl::StatusOr<Push> push =
         reader.Create(wind.emitters(i), std::numeric_limits<double>::infinity());
     LW_RETURN_IF_ERROR(Within(where, push.status()));
@@ -211,6 +265,7 @@ absl::StatusOr<std::vector<Push>> ReadStanding(
 
 Emitter EmitterAt(const Push& push, double time_s) {
   Emitter emitter = std::get<Emitter>(push.what);
+  if (emitter.shape == ShapeKind::kCell) return emitter;
   emitter.position_m += Cast<double>(emitter.velocity_mps) * (time_s - push.since_s);
   return emitter;
 }

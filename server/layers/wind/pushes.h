@@ -17,12 +17,17 @@ struct Push {
   double since_s = 0;  // When it was created or last moved.
 };
 
+// What reading a command needs to know of the world's cells.
+struct Surroundings {
+  HeightField floor;  // From where places above the ground count.
+  std::function<double(const Vec3d&)> cell_m;
+};
+
 // Checks one command's content. A speed past the world's limit is clamped, and notice() says so.
 class PushReader {
  public:
-  // `floor` gives the height from which places above the ground count.
-  PushReader(const WindSettings& settings, HeightField floor, double now_s)
-      : settings_(settings), floor_(std::move(floor)), now_s_(now_s) {}
+  PushReader(const WindSettings& settings, const Surroundings& around, double now_s)
+      : settings_(settings), around_(around), now_s_(now_s) {}
 
   absl::StatusOr<Push> Create(const v1::Emitter& command, double default_lifetime_s);
   absl::StatusOr<Push> Create(const v1::InjectBoundary& command, double default_lifetime_s);
@@ -31,6 +36,8 @@ class PushReader {
   const std::string& notice() const { return notice_; }
 
  private:
+  absl::Status ReadBody(const v1::Emitter& command, Emitter& emitter) const;
+  absl::Status ReadCell(uint32_t id, Emitter& emitter) const;
   absl::Status ReadShape(const v1::Shape& shape, Emitter& emitter) const;
   absl::StatusOr<Vec3d> ReadPlace(const v1::Vec3& position, bool above_ground, float reach_m) const;
   absl::StatusOr<float> ReadSpeed(double speed_mps, EmitterKind kind);
@@ -38,14 +45,14 @@ class PushReader {
   double Clamped(const char* field, double speed_mps);
 
   const WindSettings& settings_;
-  HeightField floor_;
+  const Surroundings& around_;
   double now_s_;
   std::string notice_;
 };
 
 // The world file's emitters, which no client owns.
 absl::StatusOr<std::vector<Push>> ReadStanding(const v1::Wind& wind, const WindSettings& settings,
-                                               const HeightField& floor,
+                                               const Surroundings& around,
                                                const std::function<void(const std::string&)>& warn);
 
 // The emitter, where its velocity has taken it by that time.

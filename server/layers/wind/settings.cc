@@ -2,77 +2,21 @@
 
 #include <algorithm>
 
-#include "kernels/wind/solver.h"
 #include "server/layers/checks.h"
+#include "server/layers/wind/cell_choice.h"
+#include "server/layers/wind/features.h"
+#include "server/layers/wind/graph_settings.h"
+#include "server/storage/record_file.h"
 
 namespace leeward {
 namespace {
 
-constexpr int kLeastCells = 4;
-constexpr double kDefaultCellsAcross = 128;
-// These three choose the default cell, so a change to them would change users' worlds.
-constexpr double kDefaultCores = 0.5;
-constexpr double kCellStepsPerCoreS = 25e6;
-constexpr double kUsualWaveMps = 90;
-// What a tile's key and a cell's index can hold.
-constexpr double kMostCellsAcross = 1 << 18;
+// What a cell's index can hold, in one level.
 constexpr double kMostCells = 1.5e9;
-
-double FloorOf(const Terrain& terrain, double height_m) {
-  return std::max(height_m, terrain.sea_level_m.value_or(height_m));
-}
 
 std::string Bytes(double bytes) {
   return bytes < 1e9 ? absl::StrFormat("%.0f MB", bytes / 1e6)
                      : absl::StrFormat("%.1f GB", bytes / 1e9);
-}
-
-double ReliefOf(const Terrain& terrain) {
-  return FloorOf(terrain, terrain.max_m) - FloorOf(terrain, terrain.min_m);
-}
-
-double CeilingOf(const v1::Wind& wind, const Terrain& terrain, double cell_m) {
-  return wind.has_ceiling_m() ? wind.ceiling_m() : 1.5 * ReliefOf(terrain) + 12 * cell_m;
-}
-
-// In a wind of 10 m/s, whatever the world's, so that its matches all get the same cells.
-double CoresFor(const v1::Wind& wind, const Terrain& terrain, double cell_m) {
-  const double air_m = CeilingOf(wind, terrain, cell_m) -
-                       (FloorOf(terrain, terrain.mean_m) - FloorOf(terrain, terrain.min_m));
-  const double cells = terrain.size_m.x * terrain.size_m.y * air_m / std::pow(cell_m, 3);
-  return cells * (kUsualWaveMps / (WindParams().courant * cell_m)) / kCellStepsPerCoreS;
-}
-
-double DefaultCell(const v1::Wind& wind, const Terrain& terrain) {
-  const double most_m = std::min(terrain.size_m.x, terrain.size_m.y) / kLeastCells;
-  double cell_m = std::max(terrain.size_m.x, terrain.size_m.y) / kDefaultCellsAcross;
-  while (cell_m < most_m && CoresFor(wind, terrain, cell_m) > kDefaultCores) cell_m *= 1.1;
-  return std::min(cell_m, most_m);
-}
-
-absl::StatusOr<Grid> ReadGrid(const v1::Wind& wind, const Terrain& terrain) {
-  const double shorter_m = std::min(terrain.size_m.x, terrain.size_m.y);
-  const double longer_m = std::max(terrain.size_m.x, terrain.size_m.y);
-  Grid grid;
-  LW_ASSIGN_OR_RETURN(
-      grid.cell_m, InRange("cell_m", wind.has_cell_m() ? wind.cell_m() : DefaultCell(wind, terrain),
-                           std::max(0.05, longer_m / kMostCellsAcross), shorter_m / kLeastCells));
-
-  grid.origin_m = {terrain.origin_m.x, terrain.origin_m.y, FloorOf(terrain, terrain.min_m)};
-  const double relief_m = ReliefOf(terrain);
-  const double ceiling_m = CeilingOf(wind, terrain, grid.cell_m);
-  LW_RETURN_IF_ERROR(InRange("ceiling_m", ceiling_m, 0, kMostCellsAcross * grid.cell_m).status());
-  const auto count = [&](double length_m) {
-    return static_cast<int>(std::ceil(length_m / grid.cell_m - 1e-6));
-  };
-  grid.cells = {count(terrain.size_m.x), count(terrain.size_m.y), count(ceiling_m)};
-  if (const double least_m = relief_m + 2 * grid.cell_m; grid.cells.z < count(least_m)) {
-    return Invalid(
-        "ceiling_m is %g, but the ground rises %.0f m above its lowest point; give at least %.0f, "
-        "which leaves two cells of air",
-        ceiling_m, relief_m, std::ceil(least_m));
-  }
-  return grid;
 }
 
 // The wind arrives with the profile of whatever lies along most of the world's edge.
@@ -90,30 +34,8 @@ float InflowRoughness(const WindSite& site, const Terrain& terrain) {
   return sea > 2 * kProbes ? site.surface.sea_roughness_m : site.surface.roughness_m;
 }
 
-absl::StatusOr<WindSettings> ReadWind(const v1::World& world,
-                                      std::shared_ptr<const Terrain> terrain) {
+absl::Status ReadWeathers(const v1::World& world, WindSettings& settings) {
   const v1::Wind& wind = world.wind();
-  WindSettings settings{.terrain_hash = terrain->hash,
-                        .north_east_m = {terrain->origin_m.x + terrain->size_m.x,
-                                         terrain->origin_m.y + terrain->size_m.y},
-                        .spin_up = !wind.has_spin_up() || wind.spin_up()};
-  WindSite& site = settings.site;
-  LW_ASSIGN_OR_RETURN(site.grid, ReadGrid(wind, *terrain));
-  settings.cores = CoresFor(wind, *terrain, site.grid.cell_m);
-  if (wind.has_roughness_m()) {
-    LW_ASSIGN_OR_RETURN(site.surface.roughness_m,
-                        InRange("roughness_m", wind.roughness_m(), 1e-5, 5));
-  }
-  if (wind.has_sea_roughness_m()) {
-    LW_ASSIGN_OR_RETURN(site.surface.sea_roughness_m,
-                        InRange("sea_roughness_m", wind.sea_roughness_m(), 1e-5, 5));
-  }
-  if (terrain->sea_level_m) site.surface.sea_level_m = static_cast<float>(*terrain->sea_level_m);
-  site.inflow_roughness_m = InflowRoughness(site, *terrain);
-  site.ground = [terrain = std::move(terrain)](double x_m, double y_m) {
-    return FloorOf(*terrain, terrain->HeightAt(x_m, y_m));
-  };
-
   const absl::StatusOr<WeatherSetting> inflow = ReadWeather(wind.inflow(), {});
   LW_RETURN_IF_ERROR(Within("inflow.", inflow.status()));
   const absl::StatusOr<WeatherSetting> baked =
@@ -121,7 +43,7 @@ absl::StatusOr<WindSettings> ReadWind(const v1::World& world,
   LW_RETURN_IF_ERROR(Within("baked_inflow.", baked.status()));
   settings.inflow = *inflow;
   settings.baked_inflow = *baked;
-  settings.weather = {.profile_aloft = site.ProfileAloft(), .seed = world.seed()};
+  settings.weather.seed = world.seed();
   if (wind.has_max_wind_mps()) {
     LW_ASSIGN_OR_RETURN(settings.weather.max_wind_mps,
                         InRange("max_wind_mps", wind.max_wind_mps(), 1, 75));
@@ -130,10 +52,77 @@ absl::StatusOr<WindSettings> ReadWind(const v1::World& world,
     LW_ASSIGN_OR_RETURN(settings.weather.max_push_mps,
                         InRange("max_push_mps", wind.max_push_mps(), 0, 300));
   }
+  return absl::OkStatus();
+}
+
+absl::Status ReadSite(const v1::World& world, const std::shared_ptr<const Terrain>& terrain,
+                      WindSettings& settings) {
+  const v1::Wind& wind = world.wind();
+  WindSite& site = settings.site;
+  settings.terrain_hash = terrain->hash;
+  settings.north_east_m = {terrain->origin_m.x + terrain->size_m.x,
+                           terrain->origin_m.y + terrain->size_m.y};
+  if (terrain->sea_level_m) site.surface.sea_level_m = static_cast<float>(*terrain->sea_level_m);
+  site.inflow_roughness_m = InflowRoughness(site, *terrain);
+  site.solids = terrain->solids;
+  site.ground = [terrain, sea_m = terrain->sea_level_m.value_or(-INFINITY)](double x_m,
+                                                                            double y_m) {
+    return std::max(terrain->HeightAt(x_m, y_m), sea_m);
+  };
+  if (wind.regions_size() > kMostRegions) {
+    return Invalid("regions has %d entries; the limit is %d", wind.regions_size(), kMostRegions);
+  }
+  LW_RETURN_IF_ERROR(ChooseCells(wind, *terrain, settings));
+  LW_RETURN_IF_ERROR(ReadFeatures(wind, world.seed(), settings));
+  settings.weather.profile_aloft = site.ProfileAloft();
+  const v1::Streaming& streaming = world.streaming();
+  settings.tiles.gameplay_level = streaming.has_gameplay_level() ? streaming.gameplay_level() : 1;
+  return absl::OkStatus();
+}
+
+std::string HashOfFeatures(const v1::Wind& wind, const WindSite& site) {
+  v1::Wind only;
+  *only.mutable_portals() = wind.portals();
+  *only.mutable_aloft() = wind.aloft();
+  if (wind.has_graph()) *only.mutable_graph() = wind.graph();
+  if (site.coarser_levels > 0) only.set_levels(site.coarser_levels + 1);
+  std::string bytes = only.SerializeAsString();
+  for (const auto& [box, doublings, over_ground] : site.regions) {
+    absl::StrAppendFormat(&bytes, "%a %a %a %a %a %a %d %d;", box.low.x, box.low.y, box.low.z,
+                          box.high.x, box.high.y, box.high.z, doublings, over_ground);
+  }
+  return bytes.empty() ? "" : HashOf(bytes);
+}
+
+absl::StatusOr<WindSettings> ReadWind(const v1::World& world,
+                                      const std::shared_ptr<const Terrain>& terrain) {
+  const v1::Wind& wind = world.wind();
+  WindSettings settings{.second_order = wind.second_order(),
+                        .spin_up = !wind.has_spin_up() || wind.spin_up()};
+  Surface& surface = settings.site.surface;
+  if (wind.has_roughness_m()) {
+    LW_ASSIGN_OR_RETURN(surface.roughness_m, InRange("roughness_m", wind.roughness_m(), 1e-5, 5));
+  }
+  if (wind.has_sea_roughness_m()) {
+    LW_ASSIGN_OR_RETURN(surface.sea_roughness_m,
+                        InRange("sea_roughness_m", wind.sea_roughness_m(), 1e-5, 5));
+  }
+  LW_RETURN_IF_ERROR(ReadWeathers(world, settings));
+  LW_RETURN_IF_ERROR(wind.has_graph() ? ReadGraph(wind, settings)
+                                      : ReadSite(world, terrain, settings));
+  settings.features_hash = HashOfFeatures(wind, settings.site);
   return settings;
 }
 
 }  // namespace
+
+std::vector<Grid> WindSettings::Grids() const {
+  std::vector<Grid> grids;
+  for (int doublings = -tiles.ground_level; doublings <= site.coarser_levels; ++doublings) {
+    grids.push_back(site.grid.Doubled(doublings));
+  }
+  return grids;
+}
 
 absl::Status WindSettings::CheckInside(const std::string& field, const Vec3d& place_m) const {
   const Vec3d& low = site.grid.origin_m;
@@ -149,27 +138,37 @@ absl::Status WindSettings::CheckInside(const std::string& field, const Vec3d& pl
 }
 
 absl::StatusOr<WindSettings> ReadWindSettings(const v1::World& world,
-                                              std::shared_ptr<const Terrain> terrain) {
-  absl::StatusOr<WindSettings> settings = ReadWind(world, std::move(terrain));
+                                              const std::shared_ptr<const Terrain>& terrain) {
+  absl::StatusOr<WindSettings> settings = ReadWind(world, terrain);
   LW_RETURN_IF_ERROR(Within("wind.", settings.status()));
   return settings;
 }
 
-absl::StatusOr<MemoryLease> TakeWindMemory(const Grid& grid, double bytes, MemoryQuota& quota) {
-  const double cells = 512.0 * grid.bricks().x * grid.bricks().y * grid.bricks().z;
+absl::StatusOr<MemoryLease> TakeWindMemory(const WindSettings& settings, double bytes,
+                                           MemoryQuota& quota) {
+  const Grid& grid = settings.site.grid;
+  const double cells = settings.size.most_stored_cells;
   if (cells <= kMostCells) {
     if (std::optional<MemoryLease> lease = quota.Take(std::llround(bytes)))
       return *std::move(lease);
   }
   const double left = quota.left();
   const double excess = std::max(bytes / std::max(left, 1.0), cells / kMostCells);
-  return absl::ResourceExhaustedError(
-      absl::StrFormat("wind.cell_m of %g makes %d x %d x %d cells, which need %s of memory; the "
-                      "limits are the %s left of "
-                      "--max-memory-mb, and %.1f billion cells. Raise it to about %.3g, lower "
-                      "ceiling_m, or crop the terrain",
-                      grid.cell_m, grid.cells.x, grid.cells.y, grid.cells.z, Bytes(bytes),
-                      Bytes(left), kMostCells / 1e9, 1.15 * grid.cell_m * std::cbrt(excess)));
+  const std::string need = absl::StrFormat(
+      "which need %s of memory; the limits are the %s left of --max-memory-mb, and %.1f billion "
+      "cells",
+      Bytes(bytes), Bytes(left), kMostCells / 1e9);
+  if (settings.graph || settings.tiles.ground_level > 0) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "wind.%s make about %.0f cells, %s. Use fewer or larger cells",
+        settings.graph ? "graph's lists" : "cell_m and wind.regions", settings.size.cells, need));
+  }
+  // With levels, nearly all cells lie in a layer over the ground.
+  const double growth = std::pow(excess, settings.site.coarser_levels > 0 ? 1.0 / 2 : 1.0 / 3);
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "wind.cell_m of %g makes %d x %d columns of cells, %s. Raise it to about %.3g, give "
+      "wind.budget instead, or crop the terrain",
+      grid.cell_m, grid.cells.x, grid.cells.y, need, 1.15 * grid.cell_m * growth));
 }
 
 absl::Status KeepWindBake(const v1::Wind& source, const v1::Wind& changes, v1::Wind& match) {
@@ -177,7 +176,14 @@ absl::Status KeepWindBake(const v1::Wind& source, const v1::Wind& changes, v1::W
                                    {changes.has_ceiling_m(), "ceiling_m"},
                                    {changes.has_roughness_m(), "roughness_m"},
                                    {changes.has_sea_roughness_m(), "sea_roughness_m"},
-                                   {changes.has_baked_inflow(), "baked_inflow"}}) {
+                                   {changes.has_baked_inflow(), "baked_inflow"},
+                                   {changes.has_levels(), "levels"},
+                                   {changes.has_budget(), "budget"},
+                                   {!changes.regions().empty(), "regions"},
+                                   {!changes.portals().empty(), "portals"},
+                                   {!changes.aloft().empty(), "aloft"},
+                                   {changes.second_order(), "second_order"},
+                                   {changes.has_graph(), "graph"}}) {
     if (set) return Invalid("a match has its source's bake; leave wind.%s unset", field);
   }
   if (!source.has_baked_inflow()) *match.mutable_baked_inflow() = source.inflow();

@@ -44,6 +44,7 @@ void Put(const Emitter& from, stored::Push::Emitter* to) {
   Put(from.size_m, to->mutable_size_m());
   to->set_speed_mps(from.speed_mps);
   Put(from.velocity_mps, to->mutable_velocity_mps());
+  if (from.detail_priority) to->set_detail_priority(*from.detail_priority);
 }
 
 Emitter Get(const stored::Push::Emitter& from) {
@@ -55,7 +56,9 @@ Emitter Get(const stored::Push::Emitter& from) {
           from.length_m(),
           Get<float>(from.size_m()),
           from.speed_mps(),
-          Get<float>(from.velocity_mps())};
+          Get<float>(from.velocity_mps()),
+          1,
+          from.has_detail_priority() ? std::optional(from.detail_priority()) : std::nullopt};
 }
 
 void Put(const BoundaryPatch& from, stored::Push::Patch* to) {
@@ -135,23 +138,71 @@ absl::StatusOr<stored::WindState> Parse(const LayerSnapshot& snapshot) {
   return absl::DataLossError("the wind's state cannot be parsed");
 }
 
+std::vector<LayerSnapshot::Block> BlocksOf(const NestedSolver& solver) {
+  std::vector<LayerSnapshot::Block> blocks;
+  for (int level = 0; level < solver.levels(); ++level) {
+    const uint64_t first = static_cast<uint64_t>(level) << 56;
+    for (const uint64_t key : solver.level(level).map().keys()) {
+      blocks.push_back({first | key, kBrickBytes});
+    }
+    if (level + 1 == solver.levels()) break;
+    blocks.push_back({first | uint64_t{1} << 55, solver.owed(level).size() * sizeof(float)});
+  }
+  return blocks;
+}
+
+// Calls `use(level, state, owed)` with each level's parts of a snapshot's data.
+template <class Float, class Use>
+void ForEachLevel(const NestedSolver& solver, Float* data, const Use& use) {
+  for (int level = 0; level < solver.levels(); ++level) {
+    const std::span<Float> state(data, solver.level(level).map().stored_cells() * kFlowChannels);
+    const std::span<Float> owed(data + state.size(),
+                                level + 1 < solver.levels() ? solver.owed(level).size() : 0);
+    use(level, state, owed);
+    data += state.size() + owed.size();
+  }
+}
+
+void SaveCells(const NestedSolver& solver, stored::WindState& state, LayerSnapshot& snapshot) {
+  snapshot.blocks = BlocksOf(solver);
+  size_t bytes = 0;
+  for (const LayerSnapshot::Block& block : snapshot.blocks) bytes += block.bytes;
+  snapshot.data.resize(bytes);
+  ForEachLevel(solver, reinterpret_cast<float*>(snapshot.data.data()),
+               [&](int level, std::span<float> cells, std::span<float> owed) {
+                 stored::WindSolver* to = level == 0 ? state.mutable_solver() : state.add_coarser();
+                 Put(solver.level(level).Save(cells), to);
+                 if (!owed.empty()) solver.owed(level).Read(0, owed);
+                 to->set_left_s(solver.pace(level).left_s);
+                 for (const Emitter& blast : solver.pace(level).blasts)
+                   Put(blast, to->add_blasts());
+               });
+}
+
 absl::Status RestoreCells(const stored::WindState& state, const LayerSnapshot& snapshot,
-                          WindSolver& solver) {
-  const auto is_brick = [](const LayerSnapshot::Block& block, uint64_t key) {
-    return block.key == key && block.bytes == kBrickBytes;
+                          NestedSolver& solver) {
+  const auto alike = [](const LayerSnapshot::Block& a, const LayerSnapshot::Block& b) {
+    return a.key == b.key && a.bytes == b.bytes;
   };
-  if (!std::ranges::equal(snapshot.blocks, solver.map().keys(), is_brick)) {
+  if (!std::ranges::equal(snapshot.blocks, BlocksOf(solver), alike) ||
+      state.coarser_size() + 1 != solver.levels()) {
     return absl::DataLossError("the wind's bricks are not its graph's");
   }
-  solver.Restore(Get(state.solver()), {reinterpret_cast<const float*>(snapshot.data.data()),
-                                       snapshot.data.size() / sizeof(float)});
+  ForEachLevel(solver, reinterpret_cast<const float*>(snapshot.data.data()),
+               [&](int level, std::span<const float> cells, std::span<const float> owed) {
+                 const stored::WindSolver& from =
+                     level == 0 ? state.solver() : state.coarser(level - 1);
+                 LevelPace pace{from.left_s()};
+                 for (const auto& blast : from.blasts()) pace.blasts.push_back(Get(blast));
+                 solver.Restore(level, Get(from), pace, cells, owed);
+               });
   return solver.sound() ? absl::OkStatus() : absl::DataLossError("the wind is not finite");
 }
 
 }  // namespace
 
 void SaveWind(const WindOrigin& origin, const WindClock& clock, const WindControls::State& controls,
-              const WindSolver& solver, LayerSnapshot& snapshot) {
+              const NestedSolver& solver, LayerSnapshot& snapshot) {
   stored::WindState state;
   state.set_graph_hash(origin.graph);
   state.set_inflow_hash(origin.inflow);
@@ -169,17 +220,12 @@ void SaveWind(const WindOrigin& origin, const WindClock& clock, const WindContro
     }
   }
 
-  snapshot.blocks.clear();
-  for (const uint64_t key : solver.map().keys()) snapshot.blocks.push_back({key, kBrickBytes});
-  snapshot.data.resize(snapshot.blocks.size() * kBrickBytes);
-  const std::span cells(reinterpret_cast<float*>(snapshot.data.data()),
-                        snapshot.data.size() / sizeof(float));
-  Put(solver.Save(cells), state.mutable_solver());
+  SaveCells(solver, state, snapshot);
   snapshot.message = state.SerializeAsString();
 }
 
 absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin, WindClock& clock,
-                         WindControls::State& controls, WindSolver& solver) {
+                         WindControls::State& controls, NestedSolver& solver) {
   LW_ASSIGN_OR_RETURN(const stored::WindState state, Parse(snapshot));
   if (state.graph_hash() != origin.graph) {
     return absl::FailedPreconditionError("the wind's terrain, cells or roughness have changed");
@@ -207,7 +253,7 @@ absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin
   return absl::OkStatus();
 }
 
-absl::Status RestoreWindCells(const LayerSnapshot& snapshot, WindSolver& solver) {
+absl::Status RestoreWindCells(const LayerSnapshot& snapshot, NestedSolver& solver) {
   LW_ASSIGN_OR_RETURN(const stored::WindState state, Parse(snapshot));
   return RestoreCells(state, snapshot, solver);
 }

@@ -1,9 +1,11 @@
-// The wind layer's state, to and from a snapshot. Its blocks are the bricks, by Morton code.
+// The wind layer's state, to and from a snapshot. A block's key has its level from bit 56 up.
+// Under that is a brick's Morton code, or bit 55 for what the level owes the next.
 #pragma once
 
 #include <optional>
 #include <string>
 
+#include "kernels/wind/nested_solver.h"
 #include "server/layers/wind/controls.h"
 
 namespace leeward {
@@ -31,14 +33,14 @@ struct WindClock {
 };
 
 void SaveWind(const WindOrigin& origin, const WindClock& clock, const WindControls::State& controls,
-              const WindSolver& solver, LayerSnapshot& snapshot);
+              const NestedSolver& solver, LayerSnapshot& snapshot);
 
 // As Layer::Restore. `controls` come as the description makes them. Where that has changed since
 // the snapshot, its weather and emitters are kept.
 absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin, WindClock& clock,
-                         WindControls::State& controls, WindSolver& solver);
+                         WindControls::State& controls, NestedSolver& solver);
 
 // Only the solver's part.
-absl::Status RestoreWindCells(const LayerSnapshot& snapshot, WindSolver& solver);
+absl::Status RestoreWindCells(const LayerSnapshot& snapshot, NestedSolver& solver);
 
 }  // namespace leeward

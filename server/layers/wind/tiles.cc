@@ -26,6 +26,26 @@ class WindTile final : public Tile {
 
 }  // namespace
 
+WindTiles::WindTiles(WindField& field, const WindSettings& settings, const DetailDriver* detail,
+                     double quality)
+    : field_(field), detail_(detail), quality_(quality) {
+  if (!settings.graph) return;
+  for (const ListedGraph::Link& link : settings.graph->links) {
+    const int from = link.from / kTileCells, to = link.to / kTileCells;
+    if (from == to) continue;
+    beside_[from].insert(to);
+    beside_[to].insert(from);
+  }
+}
+
+std::vector<Vec3i> WindTiles::TilesBeside(const Vec3i& place) const {
+  std::vector<Vec3i> places;
+  if (const auto found = beside_.find(place.x); found != beside_.end()) {
+    for (const int x : found->second) places.push_back({x, 0, 0});
+  }
+  return places;
+}
+
 std::unique_ptr<Tile> WindTiles::MakeTile(int level, const Vec3i& place) const {
   auto tile = std::make_unique<WindTile>(quality_);
   field_.Prepare(level, place, tile->capture());

@@ -1,27 +1,38 @@
 // The wind as a source of tiles.
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "kernels/wind/field.h"
+#include "server/layers/wind/detail_driver.h"
 #include "server/stream/tile_source.h"
 
 namespace leeward {
 
 class WindTiles final : public TileSource {
  public:
-  // The field must outlive it. `quality` is the codec's.
-  WindTiles(WindField& field, double quality) : field_(field), quality_(quality) {}
+  // The field must outlive it, and the detail, if any. `quality` is the codec's.
+  WindTiles(WindField& field, const WindSettings& settings, const DetailDriver* detail,
+            double quality);
 
   const TileLayout& layout() const override { return field_.layout(); }
   bool HasTile(int level, const Vec3i& place) const override {
-    return field_.HasTile(level, place);
+    return field_.finder().HasTile(level, place);
   }
-  double FloorAt(double x, double y) const override { return field_.FloorAt(x, y); }
+  double FloorAt(double x, double y) const override { return field_.finder().FloorAt(x, y); }
+  std::shared_ptr<const std::vector<TileBox>> DetailBoxes() const override {
+    return detail_ != nullptr ? detail_->boxes() : nullptr;
+  }
+  std::vector<Vec3i> TilesBeside(const Vec3i& place) const override;
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override;
   void Capture(std::span<Tile* const> tiles) override;
 
  private:
   WindField& field_;
+  const DetailDriver* detail_;
   double quality_;
+  std::map<int, std::set<int>> beside_;  // By the x of a graph's tiles.
 };
 
 }  // namespace leeward

@@ -49,18 +49,22 @@ class WindLayer final : public Layer {
         solver_(baked_.solver.get()),
         origin_{baked_.graph_hash, HashOf(description.inflow().SerializeAsString()),
                 HashOfEmitters(description)},
-        field_(*solver_, settings_.site.surface),
-        tiles_(field_, quality),
-        controls_(settings_, field_, context),
-        noise_(settings_.weather.seed),
-        air_cells_(solver_->map().air_cells()) {}
+        finder_(solver_->maps(), settings_.site.airspace(), settings_.site.surface,
+                settings_.tiles),
+        detail_(settings_.detail ? std::make_unique<DetailDriver>(*device_, settings_, finder_)
+                                 : nullptr),
+        field_(
+            *device_, finder_, [this] { return solver_->sources(); },
+            detail_ ? &detail_->volumes() : nullptr),
+        tiles_(field_, settings_, detail_.get(), quality),
+        controls_(settings_, finder_, context),
+        noise_(settings_.weather.seed) {}
 
   WindControls& controls() { return controls_; }
 
   void Describe(v1::LayerInfo& info) const override {
     const TileLayout& layout = field_.layout();
     info.set_name("wind");
-    info.set_cells(air_cells_);
     v1::TileLayout& tiles = *info.mutable_tiles();
     Assign(layout.origin_m, *tiles.mutable_origin_m());
     tiles.set_cell_m(layout.cell_m);
@@ -68,10 +72,20 @@ class WindLayer final : public Layer {
     tiles.set_cells_y(layout.cells.y);
     tiles.set_cells_z(layout.cells.z);
     tiles.set_levels(layout.levels);
+    tiles.set_ground_level(layout.ground_level);
+    tiles.set_steady_level(layout.steady_level);
+    tiles.set_graph_cells(layout.graph_cells);
     v1::WindInfo& wind = *info.mutable_wind();
     wind.set_roughness_m(settings_.site.surface.roughness_m);
     wind.set_sea_roughness_m(settings_.site.surface.sea_roughness_m);
     wind.set_inflow_roughness_m(settings_.site.inflow_roughness_m);
+    for (const CellMap* map : solver_->maps()) {
+      v1::WindInfo::Level& level = *wind.add_levels();
+      level.set_cell_m(map->grid().cell_m);
+      level.set_cells(map->air_cells());
+      info.set_cells(info.cells() + level.cells());
+    }
+    wind.mutable_cell_names()->Add(settings_.cell_names.begin(), settings_.cell_names.end());
   }
 
   bool Handles(const v1::Command& command) const override {
@@ -90,14 +104,13 @@ class WindLayer final : public Layer {
   // Steps are as long as is stable, whatever the tick. By each tick the step under way has merged
   // the share of its bricks that the clock has covered of its length.
   absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
-    clock_.drift_m +=
-        Cast<double>(controls_.weather().At(time_s).wind_mps) * (time_s - clock_.tick_s);
-    clock_.tick_s = time_s;
+    const double tick_s = time_s - std::exchange(clock_.tick_s, time_s);
+    clock_.drift_m += Cast<double>(controls_.weather().At(time_s).wind_mps) * tick_s;
 
-    const double slice = std::max(1 / kSlices, kLeastSliceCells / solver_->map().stored_cells());
+    const double slice = std::max(1 / kSlices, kLeastSliceCells / solver_->cells_a_step());
     std::optional<WindClock::Step>& step = clock_.step;
     do {
-      if (!step) step = {tick, solver_->BeginStep(controls_.TakeForcing(clock_.state_s))};
+      if (!step) step = {tick, BeginStep()};
       if (!sound()) break;
       const double due = std::min((time_s - clock_.state_s) / step->length_s, 1.0);
       step->done = std::min(due, step->done + slice);
@@ -114,6 +127,9 @@ class WindLayer final : public Layer {
     clock_.state_s += skipped_s;
     stats_.skipped_s += skipped_s;
     stats_.lag_s = behind_s > 1e-6 ? behind_s - skipped_s : 0;
+    // Last, so that they take only the time that the world leaves.
+    if (detail_ && sound())
+      detail_->Advance(time_s, tick_s, clock_.drift_m, controls_, *solver_, deadline);
     return device_->status();
   }
 
@@ -143,14 +159,17 @@ class WindLayer final : public Layer {
   absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) override {
     LW_RETURN_IF_ERROR(InRange("level", request.level(), 0, field_.layout().levels - 1).status());
     std::vector<Vec3d> points;
+    for (const uint32_t id : request.cells()) {
+      points.push_back(field_.layout().PointOfCell(static_cast<int>(id)));
+    }
     for (const v1::Vec3& given : request.points_m()) {
       LW_ASSIGN_OR_RETURN(Vec3d point, Finite("point", given));
       points.push_back(point);
-      if (request.above_ground()) point.z += field_.FloorAt(point.x, point.y);
+      if (request.above_ground()) point.z += finder_.FloorAt(point.x, point.y);
       LW_RETURN_IF_ERROR(settings_.CheckInside("point", point));
     }
-    const std::vector<WindAtPoint> samples =
-        field_.Sample(points, request.above_ground(), static_cast<int>(request.level()));
+    const std::vector<WindAtPoint> samples = field_.Sample(
+        points, request.above_ground() && !settings_.graph, static_cast<int>(request.level()));
     for (int i = 0; i < std::ssize(samples); ++i) {
       Write(samples[i], noise_.At(samples[i].point_m, response.time_s(), clock_.drift_m),
             *response.mutable_samples(i)->mutable_wind());
@@ -166,11 +185,14 @@ class WindLayer final : public Layer {
     Assign(Cast<double>(ambient.wind_mps), *wind.mutable_ambient_mps());
     wind.set_gustiness(ambient.gustiness);
     Assign(clock_.drift_m, *wind.mutable_drift_m());
+    if (!detail_) return;
+    wind.set_detail_volumes(detail_->volumes().running());
+    wind.set_detail_waiting(detail_->volumes().waiting());
   }
 
   LayerStats stats() const override {
     LayerStats stats = stats_;
-    stats.host_bytes = SnapshotBytes(solver_->map());
+    stats.host_bytes = SnapshotBytes(solver_->graph());
     (device_->is_gpu() ? stats.gpu_bytes : stats.host_bytes) += device_->allocated_bytes();
     stats.shared_bytes = baked_.geometry->bytes();
     for (const auto& [kernel, seconds] : device_->launch_seconds()) {
@@ -186,6 +208,12 @@ class WindLayer final : public Layer {
   }
 
  private:
+  float BeginStep() {
+    const WindForcing forcing = controls_.TakeForcing(clock_.state_s, clock_.drift_m);
+    if (detail_) detail_->NoteBlasts(forcing.emitters);
+    return solver_->BeginStep(forcing);
+  }
+
   void FinishStep() {
     solver_->FinishStep();
     const WindClock::Step step = *std::exchange(clock_.step, std::nullopt);
@@ -198,13 +226,14 @@ class WindLayer final : public Layer {
   const std::shared_ptr<Device> device_;
   const WindSettings settings_;
   const BakedWind baked_;
-  WindSolver* const solver_;
+  NestedSolver* const solver_;
   const WindOrigin origin_;
+  const CellFinder finder_;
+  const std::unique_ptr<DetailDriver> detail_;  // Null if the world has no detail volumes.
   WindField field_;
   WindTiles tiles_;
   WindControls controls_;
   const GustNoise noise_;
-  const int64_t air_cells_;
 
   WindClock clock_;
   LayerStats stats_;
@@ -220,9 +249,10 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateWindLayer(const v1::World& world,
       const double quality,
       InRange("streaming.quality", streaming.has_quality() ? streaming.quality() : 1, 0.25, 8));
   // A mistake in an emitter should not show only after the bake.
+  const Surroundings unbaked{settings.site.ground,
+                             [&](const Vec3d&) { return settings.site.grid.cell_m; }};
   LW_RETURN_IF_ERROR(
-      ReadStanding(world.wind(), settings, settings.site.ground, [](const std::string&) {
-      }).status());
+      ReadStanding(world.wind(), settings, unbaked, [](const std::string&) {}).status());
   LW_ASSIGN_OR_RETURN(BakedWind baked, BakeOrLoadWind(settings, context));
   auto layer = std::make_unique<WindLayer>(world.wind(), std::move(settings), std::move(baked),
                                            quality, context);

@@ -7,6 +7,7 @@
 #include "kernels/codec/syntax.h"
 #include "kernels/wind/bake.h"
 #include "kernels/wind/field.h"
+#include "kernels/wind/solver.h"
 
 namespace leeward {
 namespace {
@@ -86,7 +87,8 @@ std::deque<WindField::Capture> EveryTile(const WindField& field) {
     const Vec3i tiles = field.layout().Tiles(level);
     for (int i = 0; i < tiles.x * tiles.y * tiles.z; ++i) {
       const Vec3i place{i % tiles.x, i / tiles.x % tiles.y, i / (tiles.x * tiles.y)};
-      if (field.HasTile(level, place)) field.Prepare(level, place, captures.emplace_back());
+      if (field.finder().HasTile(level, place))
+        field.Prepare(level, place, captures.emplace_back());
     }
   }
   return captures;
@@ -99,7 +101,8 @@ void CountWorld(const World& world, Device& device, BitCounter& counter) {
                         return world.ground(x_m / world.cell_m, y_m / world.cell_m) * world.cell_m;
                       }};
   WindSolver solver(device, BakeGraph(site), AmbientAt(world, 0));
-  WindField field(solver, site.surface);
+  const CellFinder finder({&solver.map()}, site.airspace(), site.surface);
+  WindField field(device, finder, [&] { return std::vector{solver.source()}; });
   std::deque<WindField::Capture> captures = EveryTile(field);
   std::vector<FlowEncoder> encoders(captures.size());
   const double warm_up_s = kCells.x * world.cell_m / world.speed_mps;

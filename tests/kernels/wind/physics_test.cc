@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "kernels/wind/spin_up.h"
+#include "tests/scenes/nested_tunnel.h"
 #include "tests/scenes/wind_tunnel.h"
 #include "tests/support/status.h"
 #include "tests/support/vectors.h"
@@ -190,7 +191,7 @@ TEST(Physics, SpinUpEndsNearTheSteadyFlow) {
                         return 130 * std::exp(-(std::pow(x - 900, 2) + std::pow(y - 480, 2)) / 6e4);
                       }};
   const Ambient ambient = Weather({site.ProfileAloft()}, {}).At(0);
-  WindTunnel hill(site, ambient);
+  testing::NestedTunnel hill(site, ambient);
   const auto speeds = [&] {
     std::vector<Vec3f> all;
     for (int x = 300; x < 2400; x += 100)
@@ -198,8 +199,7 @@ TEST(Physics, SpinUpEndsNearTheSteadyFlow) {
     return all;
   };
   const std::vector<Vec3f> plain = speeds();
-  ASSERT_OK(
-      SpinUp(*hill.device, site, hill.graph, ambient, [](double) { return true; }, hill.solver));
+  ASSERT_OK(SpinUp(*hill.device, site, ambient, [](double) { return true; }, hill.solver));
   const std::vector<Vec3f> spun = speeds();
   hill.Run(200);
   const std::vector<Vec3f> steady = speeds();

@@ -71,10 +71,10 @@ TEST(Projection, LeavesOutSolidCellsAndKnowsTheGround) {
   const Vec3d inside{24, 16, 12};
   EXPECT_TRUE(street.field.Sample({&inside, 1}, false)[0].solid);
   EXPECT_EQ(street.Sample(inside).velocity, Vec3f{});
-  EXPECT_EQ(street.field.FloorAt(24, 16), 20);
-  EXPECT_TRUE(street.field.HasTile(0, {0, 0, 0}));
-  EXPECT_FALSE(street.field.HasTile(0, {1, 0, 0}));
-  EXPECT_FALSE(street.field.HasTile(0, {2, 0, 2}));
+  EXPECT_EQ(street.finder.FloorAt(24, 16), 20);
+  EXPECT_TRUE(street.finder.HasTile(0, {0, 0, 0}));
+  EXPECT_FALSE(street.finder.HasTile(0, {1, 0, 0}));
+  EXPECT_FALSE(street.finder.HasTile(0, {2, 0, 2}));
 }
 
 TEST(Projection, FlowTowardAppliesTheDualQuaternionToTheGust) {

@@ -18,7 +18,10 @@ absl::Status WindWorld::Load(const std::string& yaml) {
   stages.clear();
   tick = 0;
   LW_ASSIGN_OR_RETURN(const v1::World world, ParseWorld(yaml, "test.yaml"));
-  LW_ASSIGN_OR_RETURN(Terrain terrain, LoadTerrain(world.terrain(), int64_t{1} << 30));
+  Terrain terrain;
+  if (!world.wind().has_graph()) {
+    LW_ASSIGN_OR_RETURN(terrain, LoadTerrain(world.terrain(), int64_t{1} << 30));
+  }
   LayerContext filled = context;
   filled.terrain = std::make_shared<const Terrain>(std::move(terrain));
   filled.device = context.device ? context.device : OpenCpuDevice(0);

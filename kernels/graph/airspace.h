@@ -1,0 +1,55 @@
+// Where the air is, among the ground and its solids, and which of it can reach which.
+//
+// A cell stands for the air around one point in it, its node. Two cells share a face only as far
+// as paths of straight segments join their nodes. No such path crosses a wall, so a wall of any
+// thinness, at any angle, closes some face: it is snapped to the cells, and never leaks.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "kernels/graph/solids.h"
+
+namespace leeward {
+
+// The height of the ground or sea at (x, y). Called from many threads.
+using HeightField = std::function<double(double x_m, double y_m)>;
+
+struct Node {
+  Vec3d point_m;
+  bool dug = false;  // It is under the ground, in a hollow.
+};
+
+// A cell, for the questions below.
+struct Cube {
+  Vec3d centre_m;
+  double side_m = 1;
+
+  Bounds bounds() const { return Bounds{centre_m, centre_m}.Grown(side_m / 2); }
+  Cube Beside(const Vec3i& step) const { return {centre_m + Cast<double>(step) * side_m, side_m}; }
+};
+
+struct Airspace {
+  HeightField ground;
+  Solids solids;
+
+  // Whether any solid or hollow is within a cell of the box.
+  bool IsBuiltUp(const Bounds& box, double cell_m) const;
+
+  // Nothing if solids fill the cell. One that is only in the ground has its node just above that.
+  std::optional<Node> NodeOf(const Cube& cell) const;
+  bool Sees(const Node& a, const Node& b) const;
+  // Whether the two have nodes that see each other.
+  bool Joins(const Cube& a, const Cube& b) const;
+
+  // Of the face between a cell and the next one up the axis. If either node is dug, it is the
+  // face's open area. If not, it is the share of the area above the ground that solids leave open.
+  float OpenShare(const Cube& low, const Node& low_node, const Node& high_node, int axis) const;
+  float AirShare(const Cube& cell) const;
+  // The share of its speed that air loses to porous things in crossing the cell.
+  float Resistance(const Cube& cell) const;
+  // False under a roof, and so anywhere in a sealed room.
+  bool SeesSky(const Node& node, double cell_m) const;
+};
+
+}  // namespace leeward

@@ -1,0 +1,71 @@
+// Runs a BlendPlan on a device.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "kernels/device/buffer.h"
+#include "kernels/wind/blend_kernel.h"
+
+namespace leeward {
+
+// What a blend reads of one level.
+struct BlendSource {
+  View<const float> state;
+  Charts charts;
+};
+
+class Blender {
+ public:
+  // The device holds the plan. It must outlive this.
+  explicit Blender(Device& device) : device_(device), targets_(device) {}
+
+  // `targets`, if any, has a cell for each sample.
+  void Set(const BlendPlan& plan, std::vector<CellIndex> targets = {});
+  // On that device or a sibling. `out` is laid out as a state is. `name` must be a literal.
+  void Run(Device& device, const char* name, std::span<const BlendSource> levels, View<float> out,
+           float density_scale = 1) const;
+
+ private:
+  struct Table {
+    explicit Table(Device& device) : first_row(device), sources(device), weights(device) {}
+
+    Buffer<int32_t> first_row;
+    Buffer<CellIndex> sources;
+    Buffer<float> weights;
+  };
+
+  Device& device_;
+  std::deque<Table> tables_;
+  Buffer<CellIndex> targets_;
+  int64_t samples_ = 0;
+};
+
+// Brings blends to the host.
+class BlendReader {
+ public:
+  explicit BlendReader(Device& device) : device_(device), blender_(device), samples_(device) {}
+
+  // Laid out as a state is, and valid until the next call.
+  std::span<const float> Read(const BlendPlan& plan, std::span<const BlendSource> levels);
+  std::vector<Flowf> ReadFlows(const BlendPlan& plan, std::span<const BlendSource> levels);
+
+ private:
+  Device& device_;
+  Blender blender_;
+  Buffer<float> samples_;
+  std::vector<float> on_host_;
+};
+
+// A cell of a state on the host.
+inline Flowf FlowIn(std::span<const float> state, int64_t cell) {
+  return Flowf::FromChannels(
+      [&](int channel) { return state[PlaneOffset(cell, kFlowChannels, channel)]; });
+}
+inline void PutFlow(const Flowf& flow, int64_t cell, std::span<float> state) {
+  flow.ForEachChannel(
+      [&](int channel, float value) { state[PlaneOffset(cell, kFlowChannels, channel)] = value; });
+}
+
+}  // namespace leeward

@@ -1,0 +1,185 @@
+#include "kernels/wind/nested_solver.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace leeward {
+namespace {
+
+// A step may be this much longer than planned, to save a whole one within a coarser level's.
+constexpr double kStretch = 1.1;
+// The share of a step that rounding may leave over.
+constexpr double kRounding = 1e-5;
+
+}  // namespace
+
+NestedSolver::Entered::Entered(Device& device, const DeviceSeam& seam)
+    : fine(device, seam.fine.faces.size()), coarse(device, seam.coarse.faces.size()) {}
+
+void NestedSolver::Entered::Clear() {
+  for (Buffer<float>* side : {&fine, &coarse}) side->Write(0, std::vector<float>(side->size()));
+}
+
+NestedSolver::NestedSolver(Device& device, std::shared_ptr<const DeviceNest> graph,
+                           const Ambient& ambient, const WindParams& params)
+    : device_(device), graph_(std::move(graph)) {
+  for (const DeviceGraph& level : graph_->levels) {
+    levels_.emplace_back(device, std::shared_ptr<const DeviceGraph>(graph_, &level), ambient,
+                         params);
+    air_cells_.push_back(level.map.air_cells());
+  }
+  for (const DeviceSeam& seam : graph_->seams) entered_.emplace_back(device, seam);
+  SetLevels([](int, WindSolver&) {});
+}
+
+std::vector<const CellMap*> NestedSolver::maps() const {
+  std::vector<const CellMap*> maps(levels());
+  std::ranges::transform(levels_, maps.begin(), [](const WindSolver& at) { return &at.map(); });
+  return maps;
+}
+
+std::vector<BlendSource> NestedSolver::sources() const {
+  std::vector<BlendSource> sources(levels());
+  std::ranges::transform(levels_, sources.begin(), &WindSolver::source);
+  return sources;
+}
+
+double NestedSolver::cells_a_step() const {
+  double cells = 0;
+  for (int level = 0; level < levels(); ++level) cells += std::ldexp(air_cells_[level], -level);
+  return cells;
+}
+
+bool NestedSolver::sound() const { return std::ranges::all_of(levels_, &WindSolver::sound); }
+
+void NestedSolver::SetLevels(const std::function<void(int level, WindSolver&)>& set) {
+  for (int level = 0; level < levels(); ++level) set(level, levels_[level]);
+  paces_.assign(levels(), {});
+  for (Entered& entered : entered_) entered.Clear();
+  for (int level = 0; level < levels(); ++level) RefreshGhosts(level);
+}
+
+void NestedSolver::Reset(const Ambient& ambient) {
+  SetLevels([&](int, WindSolver& solver) { solver.Reset(ambient); });
+}
+
+void NestedSolver::Adapt(const Ambient& ambient) {
+  SetLevels([&](int, WindSolver& solver) { solver.Adapt(ambient); });
+}
+
+void NestedSolver::Restore(int level, const WindMemo& memo, const LevelPace& pace,
+                           std::span<const float> state, std::span<const float> owed) {
+  levels_[level].Restore(memo, state);
+  paces_[level] = pace;
+  if (level + 1 == levels()) return;
+  entered_[level].Clear();
+  entered_[level].fine.Write(0, owed);
+}
+
+float NestedSolver::Step(const WindForcing& forcing, float longest_s) {
+  const float dt_s = BeginStep(forcing, longest_s);
+  FinishStep();
+  return dt_s;
+}
+
+float NestedSolver::BeginStep(const WindForcing& forcing, float longest_s) {
+  // A level's step is a whole number of the next finer level's, where it is the longer by two.
+  std::vector<double> planned_s;
+  for (int level = 0; level < levels() && (level == 0 || paces_[level].left_s == 0); ++level) {
+    Inject(level, forcing.emitters);
+    const double stable_s = levels_[level].StableStep(forcing.ambient);
+    const double finer_steps = level == 0 ? 0 : std::floor(stable_s / planned_s.back());
+    planned_s.push_back(finer_steps >= 2 ? finer_steps * planned_s.back() : stable_s);
+  }
+  for (size_t level = planned_s.size(); level < paces_.size(); ++level) {
+    std::ranges::copy_if(forcing.emitters, std::back_inserter(paces_[level].blasts),
+                         [](const Emitter& one) { return one.kind == EmitterKind::kBlast; });
+  }
+  for (int level = static_cast<int>(planned_s.size()) - 1; level >= 0; --level) {
+    double dt_s = planned_s[level];
+    if (level + 1 < levels()) {
+      const double left_s = paces_[level + 1].left_s;
+      dt_s = left_s / std::ceil(left_s / (kStretch * dt_s));
+    }
+    if (level == 0) dt_s = std::min<double>(dt_s, longest_s);
+    levels_[level].StartMerge(forcing, static_cast<float>(dt_s));
+    paces_[level].left_s = levels_[level].step().dt_s;
+  }
+  return levels_[0].step().dt_s;
+}
+
+void NestedSolver::Inject(int level, std::span<const Emitter> emitters) {
+  std::vector<Emitter>& blasts = paces_[level].blasts;
+  if (blasts.empty()) return levels_[level].Inject(emitters);
+  emitters_.assign(emitters.begin(), emitters.end());
+  emitters_.insert(emitters_.end(), blasts.begin(), blasts.end());
+  blasts.clear();
+  levels_[level].Inject(emitters_);
+}
+
+void NestedSolver::ContinueStep(double share) {
+  double done_s = share * levels_[0].step().dt_s;
+  levels_[0].ContinueStep(share);
+  for (int level = 1; level < levels(); ++level) {
+    const double dt_s = levels_[level].step().dt_s;
+    done_s += dt_s - paces_[level].left_s;
+    levels_[level].ContinueStep(std::min(done_s / dt_s, 1.0));
+  }
+}
+
+void NestedSolver::FinishStep() {
+  ContinueStep(1);
+  int finished = 0;
+  while (finished < levels()) {
+    FinishLevel(finished);
+    const double dt_s = levels_[finished].step().dt_s;
+    paces_[finished++].left_s = 0;
+    if (finished < levels() && (paces_[finished].left_s -= dt_s) > kRounding * dt_s) break;
+  }
+  for (int level = 0; level < finished; ++level) RefreshGhosts(level);
+}
+
+void NestedSolver::FinishLevel(int level) {
+  WindSolver& solver = levels_[level];
+  const auto cross = [&](const DeviceSeam::Side& side, Buffer<float>& entered) {
+    device_.ForEach("wind.seams", entered.size(),
+                    CrossSeam{solver.step().dt_per_cell, solver.step().signal_mps,
+                              side.faces.const_view(), solver.source().state, entered.view()});
+  };
+  if (level + 1 < levels()) cross(graph_->seams[level].fine, entered_[level].fine);
+  if (level > 0) cross(graph_->seams[level - 1].coarse, entered_[level - 1].coarse);
+  solver.FinishStep();
+  updates_ += air_cells_[level];
+  if (level == 0) return;
+  const DeviceSeam& seam = graph_->seams[level - 1];
+  Entered& entered = entered_[level - 1];
+  device_.ForEach("wind.seams", seam.accounts.size(),
+                  SettleSeam{seam.accounts.const_view(), seam.account_cells.const_view(),
+                             entered.fine.view(), entered.coarse.view(), solver.cells()});
+}
+
+void NestedSolver::RefreshGhosts(int level) {
+  const auto refresh = [&](const DeviceSeam::Side& side, int from) {
+    const BlendSource source = levels_[from].source();
+    side.ghosts.Run(device_, "wind.ghosts", {&source, 1}, levels_[level].cells());
+  };
+  if (level + 1 < levels()) refresh(graph_->seams[level].fine, level + 1);
+  if (level > 0) refresh(graph_->seams[level - 1].coarse, level - 1);
+}
+
+WindLedger NestedSolver::Audit() {
+  WindLedger total;
+  for (int level = 0; level < levels(); ++level) {
+    const WindLedger ledger = levels_[level].Audit();
+    total = {total.initial + ledger.initial, total.injected + ledger.injected,
+             total.drained + ledger.drained, total.current + ledger.current};
+    if (level + 1 == levels()) break;
+    std::vector<float> unsettled(owed(level).size());
+    owed(level).Read(0, unsettled);
+    total.current -= std::accumulate(unsettled.begin(), unsettled.end(), 0.0) *
+                     std::pow(levels_[level].map().grid().cell_m, 3);
+  }
+  return total;
+}
+
+}  // namespace leeward

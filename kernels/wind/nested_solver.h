@@ -1,0 +1,81 @@
+// Wind on all of a world's levels, each stepping at its own rate.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "kernels/wind/device_nest.h"
+#include "kernels/wind/solver.h"
+
+namespace leeward {
+
+// What a level needs, besides its solver's state, to go on to the same bits.
+struct LevelPace {
+  // What is left of its step once the finished steps of the next finer level are taken off. 0 if no
+  // step is under way.
+  double left_s = 0;
+  std::vector<Emitter> blasts;  // They wait for its next step.
+};
+
+// A step here is one of the finest level. A coarser level's step spans several: it begins with the
+// first, merges alongside, and ends with the last. Until then its finer neighbour sees it as it was
+// (Osher and Sanders, 1983). Members with a WindSolver's names do the same.
+class NestedSolver {
+ public:
+  NestedSolver(Device& device, std::shared_ptr<const DeviceNest> graph, const Ambient& ambient,
+               const WindParams& params = {});
+
+  int levels() const { return static_cast<int>(levels_.size()); }
+  const WindSolver& level(int level) const { return levels_[level]; }
+  const DeviceNest& graph() const { return *graph_; }
+  std::vector<const CellMap*> maps() const;
+  std::vector<BlendSource> sources() const;
+  bool sound() const;
+  // About how many a step merges, those of coarser levels counting by their share.
+  double cells_a_step() const;
+  // Of cells, since it was made.
+  int64_t updates() const { return updates_; }
+
+  // Lets `set` give each level a new state, then abandons all steps and opens a new ledger.
+  void SetLevels(const std::function<void(int level, WindSolver&)>& set);
+  void Reset(const Ambient& ambient);
+  void Adapt(const Ambient& ambient);
+
+  // What has entered a level's cells through its seam with the next, and is not yet made up for.
+  const Buffer<float>& owed(int level) const { return entered_[level].fine; }
+  const LevelPace& pace(int level) const { return paces_[level]; }
+  // Call it for every level. `owed` is empty for the last.
+  void Restore(int level, const WindMemo& memo, const LevelPace& pace, std::span<const float> state,
+               std::span<const float> owed);
+
+  float Step(const WindForcing& forcing, float longest_s = WindSolver::kUnlimited);
+  float BeginStep(const WindForcing& forcing, float longest_s = WindSolver::kUnlimited);
+  void ContinueStep(double share);
+  void FinishStep();
+
+  WindLedger Audit();
+
+ private:
+  // For each of a seam's faces, in its side's cells.
+  struct Entered {
+    Entered(Device& device, const DeviceSeam& seam);
+    void Clear();
+
+    Buffer<float> fine, coarse;
+  };
+
+  void Inject(int level, std::span<const Emitter> emitters);
+  void FinishLevel(int level);
+  void RefreshGhosts(int level);
+
+  Device& device_;
+  const std::shared_ptr<const DeviceNest> graph_;
+  std::deque<WindSolver> levels_;
+  std::vector<LevelPace> paces_;
+  std::deque<Entered> entered_;
+  std::vector<int64_t> air_cells_;
+  int64_t updates_ = 0;
+  std::vector<Emitter> emitters_;  // Scratch.
+};
+
+}  // namespace leeward

@@ -1,0 +1,21 @@
+// What a site would cost, before anything is baked. This takes
+// milliseconds whatever the grid's size.
+#pragma once
+
+#include "kernels/wind/site.h"
+
+namespace leeward {
+
+struct WindSize {
+  double cells = 0;
+  double most_stored_cells = 0;  // In any one level.
+  double bytes = 0;              // The most that baking and running it take.
+  double updates = 0;            // Of cells, while those at the ground take one step.
+};
+
+WindSize EstimateWind(const WindSite& site);
+
+// How many levels above the ground's would each save more than their seam costs.
+int UsefulCoarserLevels(const WindSite& site);
+
+}  // namespace leeward

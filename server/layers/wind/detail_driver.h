@@ -1,0 +1,38 @@
+// Runs a world's detail volumes from its emitters, and tells the stream where they are.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "kernels/wind/detail.h"
+#include "kernels/wind/nested_solver.h"
+#include "server/layers/wind/controls.h"
+
+namespace leeward {
+
+class DetailDriver {
+ public:
+  // The settings must have detail. All must outlive it.
+  DetailDriver(Device& device, const WindSettings& settings, const CellFinder& finder);
+
+  DetailVolumes& volumes() { return volumes_; }
+  const DetailVolumes& volumes() const { return volumes_; }
+  // Safe on any thread.
+  std::shared_ptr<const std::vector<TileBox>> boxes() const;
+
+  // Keeps the blasts of one of the world's steps, which uses them up, for the next Advance.
+  void NoteBlasts(std::span<const Emitter> emitters);
+  // Takes the volumes to `time_s`, from `seconds` before it.
+  void Advance(double time_s, double seconds, const Vec3d& drift_m, const WindControls& controls,
+               const NestedSolver& world, Deadline& deadline);
+
+ private:
+  DetailVolumes volumes_;
+  std::vector<Emitter> blasts_;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<const std::vector<TileBox>> boxes_ = std::make_shared<std::vector<TileBox>>();
+};
+
+}  // namespace leeward
