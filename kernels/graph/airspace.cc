@@ -135,9 +135,10 @@ float Airspace::Resistance(const Cube& cell) const {
       from[(axis + 1) % 3] += Offset(line % kSide) * cell.side_m;
       from[(axis + 2) % 3] += Offset(line / kSide) * cell.side_m;
       Vec3d to = from;
-      from[axis] -= cell.side_m / 2;
-      to[axis] += cell.side_m / 2;
-      sum[axis] += solids.Resistance(from, to) / (kSide * kSide);
+      // Two cells long. Flow would slip through a drag in one cell alone, by slowing only there.
+      from[axis] -= cell.side_m;
+      to[axis] += cell.side_m;
+      sum[axis] += solids.Resistance(from, to) / (2 * kSide * kSide);
     }
   }
   // Lines along a thin fence miss it, and drag has no direction: take the way that meets most.

@@ -29,7 +29,7 @@ class BrickCutter {
     Bounds box{survey.CubeAt(level, corner_).bounds().low,
                survey.CubeAt(level, corner_ + Vec3i{7, 7, 7}).bounds().high};
     built_up_ = air_.IsBuiltUp(box.Grown(cell_m_), cell_m_);
-    porous_ = !air_.solids.empty() && air_.solids.Near(box).porous;
+    porous_ = !air_.solids.empty() && air_.solids.Near(box.Grown(cell_m_)).porous;
     box.high.z = 1e9;
     shaded_ = air_.IsBuiltUp(box, cell_m_);
     for (int i = 0; i < kSide * kSide; ++i) SurveyColumn(i % kSide - 1, i / kSide - 1);
@@ -121,11 +121,12 @@ class BrickCutter {
       const auto [area, over_ground] = AreasOf(at, face);
       total_area += shape.area[face][cell] = area;
       wall_area += std::max(over_ground - area, 0.0f);
-      if (area > 0 && (grid_.OnOpenBoundary(place) || grid_.OnOpenBoundary(place + FaceStep(face)))) {
+      if (area > 0 &&
+          (grid_.OnOpenBoundary(place) || grid_.OnOpenBoundary(place + FaceStep(face)))) {
         shape.boundary_faces[cell] |= 1U << face;
       }
     }
-    const float open = spot.built_up                ? air_.AirShare(CubeAt(at))
+    const float open = spot.built_up               ? air_.AirShare(CubeAt(at))
                        : place.z >= column.highest ? 1
                                                    : column.OpenVolume(place.z);
     // A smaller volume behind these faces would need a shorter step than a whole cell does.

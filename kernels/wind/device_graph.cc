@@ -18,11 +18,14 @@ std::vector<float> ChartPlanes(const CellGraph& graph) {
   return planes;
 }
 
+// A cell that faces a ghost has no slope, since the other level takes in only its mean.
 std::vector<float> SlopedPlanes(const CellGraph& graph) {
+  const std::vector<Brick> bricks = graph.LinkBricks();
   std::vector<float> planes(3 * graph.map.stored_cells());
   for (CellIndex cell = 0; cell < graph.map.stored_cells(); ++cell) {
     const auto is_open = [&](int face) {
-      return graph.ShapeOf(cell).area[face][cell % kBrickCells] > 0;
+      return graph.ShapeOf(cell).area[face][cell % kBrickCells] > 0 &&
+             graph.map.IsAir(CellBeyond(bricks[cell / kBrickCells], cell, face));
     };
     for (int axis = 0; axis < 3; ++axis) {
       planes[PlaneOffset(cell, 3, axis)] = is_open(2 * axis) && is_open(2 * axis + 1) ? 1 : 0;

@@ -81,11 +81,24 @@ SiteSurvey::Sources SiteSurvey::SourcesOf(int level, const Vec3i& place) const {
   Sources sources{finer ? level - 1 : level + 1};
   const Cube ghost = CubeAt(level, place);
   const bool built_up = air_.IsBuiltUp(ghost.bounds(), ghost.side_m);
-  for (int i = 0; i < (finer ? 8 : 1); ++i) {
-    const Vec3i source = finer ? place * 2 + Vec3i{i & 1, i >> 1 & 1, i >> 2} : place / 2;
-    if (!HasAir(sources.level, source)) continue;
-    if (built_up && !air_.Joins(ghost, CubeAt(sources.level, source))) continue;
+  const auto add = [&](const Vec3i& source) {
+    if (!HasAir(sources.level, source)) return;
+    if (built_up && !air_.Joins(ghost, CubeAt(sources.level, source))) return;
     sources.places.push_back(source);
+  };
+  if (!finer) {
+    add(place / 2);
+    return sources;
+  }
+  // Only the fine cells on the seam: what they give off is then what the coarse cell takes in.
+  bool on_seam[kFaces];
+  for (int face = 0; face < kFaces; ++face) {
+    const Vec3i beyond = place + FaceStep(face);
+    on_seam[face] = plan_.ColumnAt(level, beyond.x, beyond.y).Fills(beyond.z);
+  }
+  for (int i = 0; i < 8; ++i) {
+    const Vec3i half{i & 1, i >> 1 & 1, i >> 2};
+    if (on_seam[half.x] || on_seam[2 + half.y] || on_seam[4 + half.z]) add(place * 2 + half);
   }
   return sources;
 }

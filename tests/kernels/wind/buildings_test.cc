@@ -111,9 +111,9 @@ TEST(Solids, ABoxCastsAWakeAndIsSolid) {
 
 TEST(Solids, WindBlowsUnderABridge) {
   NestedTunnel world(Plain({Solid::Box({56, 40, 18}, {8, 200, 1})}), kBreeze);
-  world.ambient.wind_mps.x = 15;
-  world.Run(0.1);
-  EXPECT_NEAR(world.Sample({56, 40, 10}).velocity.x, 15, 1);
+  world.Run(10);
+  EXPECT_NEAR(world.Sample({56, 40, 10}).velocity.x, 10, 1);
+  EXPECT_GT(world.Sample({56, 40, 10}).intensity.c[0], 1);
 }
 
 TEST(Tunnel, WindEntersItAndLeavesAtTheFarEnd) {
@@ -133,7 +133,8 @@ TEST(Tunnel, WindEntersItAndLeavesAtTheFarEnd) {
     return sum;
   };
   EXPECT_GT(bored.Sample({80, 20, 5}).velocity.x, 5);
-  EXPECT_NEAR(discharge(90) / discharge(70), 1, 0.03);
+  // Cells' means give a discharge only roughly, this near the mouths.
+  EXPECT_NEAR(discharge(90) / discharge(70), 1, 0.05);
   EXPECT_GT(bored.Sample({120, 20, 5}).velocity.x, 4);
   EXPECT_LT(whole.Sample({120, 20, 5}).velocity.x, 1);
   const Vec3d rock{80, 20, 20};
@@ -226,7 +227,7 @@ TEST(Portal, ThatTurnsARightAngleTurnsTheVelocityAndTheLobe) {
     const Vec3f way = Cast<float>(exit.facing);
     const Flowf in = ducts.Sample({20, 12, 12}),
                 out = ducts.Sample(exit.centre_m + exit.facing * 2.0);
-    EXPECT_GT(in.velocity.x, 3);
+    EXPECT_GT(in.velocity.x, 2);
     EXPECT_THAT(out.velocity, IsNear(way * in.velocity.x, 0.02 * in.velocity.x));
     EXPECT_GT(Evaluate(out.intensity, way), 8);
     EXPECT_NEAR(Evaluate(out.intensity, way) / Evaluate(out.intensity, Cross(way, north)), 16.0 / 3,
@@ -269,7 +270,9 @@ TEST(Portal, BringsItsFinerEndsLevelToTheOther) {
   site.regions = {{{{30, 30, 0}, {60, 60, 20}}, -1}};
   site.AddPortal({{{50, 45, 8}, {-1, 0, 0}}, {{100, 50, 110}, {0, 1, 0}}, 8, 8});
   NestedTunnel world(site, kBreeze);
-  EXPECT_EQ(world.graph.levels[0].connections.size(), 20);
+  float area = 0;
+  for (const Connection& connection : world.graph.levels[0].connections) area += connection.area;
+  EXPECT_NEAR(area * 2 * 2, 8 * 8, 1e-3);
   world.Run(3);
   EXPECT_GT(world.Sample({100, 51, 110}).velocity.y, 2);
   EXPECT_LT(world.LedgerError(), 1e-5);

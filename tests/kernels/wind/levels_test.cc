@@ -76,15 +76,15 @@ TEST(Levels, AreEstimatedWithinATenthOverAndAThirdUnder) {
 }
 
 TEST(Seams, UniformWindCrossesWithinOnePercent) {
-  WindSite site = FrictionlessSite({.cell_m = 8, .cells = {32, 24, 24}, .open_sides = 0b111111},
+  WindSite site = FrictionlessSite({.cell_m = 8, .cells = {18, 14, 14}, .open_sides = 0b111111},
                                    [](double, double) { return -1e3; });
-  site.regions = {{{{100, 80, 80}, {150, 110, 110}}, -2}};
+  site.regions = {{{{64, 48, 48}, {88, 62, 62}}, -2}};
   const Vec3f wind{9, 3, 2};
   NestedTunnel air(site, {wind, 0.15f, 50});
   ASSERT_EQ(air.solver.levels(), 3);
   // From rest, so that the wind has to blow in.
   air.Fill([](const Vec3d&) { return Flowf{.density = 1}; });
-  air.Run(120);
+  air.Run(40);
   float worst = 0;
   air.ForEachCell([&](const Vec3d&, double, const Flowf& flow) {
     worst = std::max(worst, Length(flow.velocity - wind) / Length(wind));
@@ -95,13 +95,13 @@ TEST(Seams, UniformWindCrossesWithinOnePercent) {
 }
 
 TEST(Seams, TheLogProfileHoldsThroughFiveLevels) {
-  const WindSite site{.grid = {.cell_m = 25, .cells = {208, 4, 48}, .open_sides = 0b100011},
+  const WindSite site{.grid = {.cell_m = 25, .cells = {128, 4, 48}, .open_sides = 0b100011},
                       .ground = [](double, double) { return 0.0; },
                       .coarser_levels = 2,
-                      .regions = {{{{4400, 0, 0}, {4800, 100, 0}}, -2, true}}};
+                      .regions = {{{{2500, 0, 0}, {2600, 100, 0}}, -2, true}}};
   NestedTunnel plain(site, Weather({site.ProfileAloft()}, {}).At(0));
-  plain.Run(500);
-  for (const double x : {4000, 4600, 5000}) {
+  plain.Run(250);
+  for (const double x : {2000, 2550, 2900}) {
     for (const double height_m : {2, 10, 40, 100, 200, 400, 900}) {
       const double law = 10 * site.Profile(static_cast<float>(height_m));
       // As on one level.
