@@ -36,13 +36,15 @@ struct Segment {
         to(end),
         along(end - start),
         slack(Dot(Magnitudes(start) + Magnitudes(end), {1e-13, 1e-13, 1e-13})),
-        bounds(Bounds{start, start}.With(end).Grown(slack)) {}
+        bounds(Bounds{start, start}.With(end).Grown(slack)),
+        on_axis((along.x == 0) + (along.y == 0) + (along.z == 0) >= 2) {}
 
   Vec3d At(double t) const { return from + along * t; }
 
   // By separating axes. Rounding errs toward true.
   bool Overlaps(const Bounds& box) const {
     if (!bounds.Overlaps(box)) return false;
+    if (on_axis) return true;
     const Vec3d half = box.HalfSize() + Vec3d{slack, slack, slack};
     const Vec3d apart = Magnitudes(Cross(box.Centre() - from, along));
     const Vec3d d = Magnitudes(along) * (1 + 1e-12);
@@ -53,6 +55,7 @@ struct Segment {
   Vec3d from, to, along;
   double slack;
   Bounds bounds;
+  bool on_axis;  // Then it is its own bounds.
 };
 
 class BoundsTree {

@@ -34,7 +34,7 @@ absl::StatusOr<Chunks> SplitGlb(std::string_view file) {
     std::memcpy(&value, file.data() + at, sizeof value);
     return size_t{value};
   };
-  const absl::Status damaged = Invalid("the GLB is cut short or damaged; copy or export it again");
+  absl::Status damaged = Invalid("the GLB is cut short or damaged; copy or export it again");
   if (file.size() < 20) return damaged;
   if (word(4) != 2) return Invalid("this is GLB version %d; export it as glTF 2.0", word(4));
   if (word(8) > file.size()) return damaged;
@@ -68,7 +68,7 @@ absl::StatusOr<Json> ParseJson(std::string_view bytes) {
 }
 
 bool Lists(Json& list, const char* name) {
-  return list.is_array() && std::find(list.begin(), list.end(), name) != list.end();
+  return list.is_array() && std::ranges::count(list.get_ref<Json::array_t&>(), Json(name)) > 0;
 }
 
 absl::Status CheckFeatures(Json& root) {
@@ -95,9 +95,10 @@ bool RemoveExtras(Json& value, int depth) {
   if (value.is_object()) {
     for (const char* key : {"extras", "extensions"}) value.erase(key);
   }
-  return depth < kMaxDepth && std::all_of(
-                                  value.begin(), value.end(),
-                                  [&](Json& child) { return RemoveExtras(child, depth + 1); });
+  if (depth >= kMaxDepth) return false;
+  bool shallow = true;
+  for (Json& child : value) shallow = shallow && RemoveExtras(child, depth + 1);
+  return shallow;
 }
 
 absl::Status ParseModel(Json& root, tinygltf::Model& model) {
