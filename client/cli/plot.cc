@@ -14,8 +14,7 @@ namespace {
 
 constexpr double kMostSamplesASide = 320;
 
-absl::StatusOr<Grid<double>> FetchHeights(const Service& service, const std::string& hash) {
-  LW_ASSIGN_OR_RETURN(const v1::Raster raster, service.Heights(hash));
+absl::StatusOr<Grid<double>> ToGrid(const v1::Raster& raster) {
   const size_t size = raster.values_size();
   if (size == 0 || size != static_cast<size_t>(raster.columns()) * raster.rows() ||
       !std::ranges::all_of(raster.values(), [](float value) { return std::isfinite(value); })) {
@@ -70,7 +69,8 @@ absl::Status Crop(const std::array<double, 4>& area_m, double cell_m, WindMap& m
   return absl::OkStatus();
 }
 
-absl::StatusOr<WindMap> FetchMap(const Service& service, const PlotOptions& options) {
+absl::StatusOr<WindMap> FetchMap(const Service& service, const PlotOptions& options,
+                                 v1::GetGeometryResponse& geometry) {
   const double above_ground_m = options.above_ground_m;
   LW_ASSIGN_OR_RETURN(const auto world, service.Describe());
   LW_ASSIGN_OR_RETURN(const auto layer, TerrainWindOf(world.info(), "plot"));
@@ -86,7 +86,8 @@ absl::StatusOr<WindMap> FetchMap(const Service& service, const PlotOptions& opti
   }
   if (options.area_m) LW_RETURN_IF_ERROR(Crop(*options.area_m, GroundCellM(layer), map));
   if (terrain.has_sea_level_m()) map.sea_level_m = terrain.sea_level_m();
-  LW_ASSIGN_OR_RETURN(map.heights_m, FetchHeights(service, terrain.hash()));
+  LW_ASSIGN_OR_RETURN(geometry, service.Geometry(terrain.hash()));
+  LW_ASSIGN_OR_RETURN(map.heights_m, ToGrid(geometry.heights_m()));
   LW_ASSIGN_OR_RETURN(map.wind_mps, FetchWind(service, map, GroundCellM(layer), above_ground_m));
   return map;
 }
@@ -94,8 +95,10 @@ absl::StatusOr<WindMap> FetchMap(const Service& service, const PlotOptions& opti
 }  // namespace
 
 absl::Status RunPlot(const CommonOptions& common, const PlotOptions& options) {
-  LW_ASSIGN_OR_RETURN(const WindMap map, FetchMap(Service(common), options));
-  LW_ASSIGN_OR_RETURN(const std::string png, DrawMap(map, options.width_px));
+  v1::GetGeometryResponse geometry;
+  LW_ASSIGN_OR_RETURN(const WindMap map, FetchMap(Service(common), options, geometry));
+  const std::span solids(geometry.solids().data(), geometry.solids().size());
+  LW_ASSIGN_OR_RETURN(const std::string png, DrawMap(map, options.width_px, solids));
   std::ofstream file(options.path, std::ios::binary);
   if (!(file << png << std::flush)) {
     return Invalid("--out %s cannot be written: %s", options.path, std::strerror(errno));

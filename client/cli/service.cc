@@ -72,11 +72,10 @@ absl::StatusOr<v1::CommandResult> Service::Apply(const std::string& owner,
   return response.results(0);
 }
 
-absl::StatusOr<v1::Raster> Service::Heights(const std::string& hash) const {
+absl::StatusOr<v1::GetGeometryResponse> Service::Geometry(const std::string& hash) const {
   v1::GetGeometryRequest request;
   request.set_hash(hash);
-  LW_ASSIGN_OR_RETURN(auto response, Call<v1::GetGeometryResponse>(&Stub::GetGeometry, request));
-  return std::move(*response.mutable_heights_m());
+  return Call<v1::GetGeometryResponse>(&Stub::GetGeometry, request);
 }
 
 absl::StatusOr<v1::CreateWorldResponse> Service::Create(

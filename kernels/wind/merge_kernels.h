@@ -62,6 +62,17 @@ struct MergeBricks {
       if ((run ^ ahead) >= kBrickCells) fetch(state, run);
     };
     const Brick& brick = bricks[ahead / kBrickCells];
+    const BrickShape& shape = shapes[brick.shape];
+    const int in_brick = static_cast<int>(ahead & (kBrickCells - 1));
+    // With levels, most of a brick is often ground or another level's.
+    if (!HasAir<L>(shape, in_brick)) return;
+    if (in_brick >= kSlabCells && !HasAir<L>(shape, in_brick - kSlabCells)) {
+      fetch(state, ahead);
+      fetch(state, ahead - kSlabCells);
+    }
+    LW_UNROLL
+    for (int face = 0; face < kFaces; ++face) L::Prefetch(shape.area[face] + in_brick);
+    L::Prefetch(shape.drag + in_brick);
     fetch_from_other_brick(VectorBeyond<kRunCells, 0>(brick, ahead));
     fetch_from_other_brick(VectorBeyond<kRunCells, 1>(brick, ahead));
     fetch_from_other_brick(VectorBeyond<kRunCells, 2>(brick, ahead));
@@ -70,6 +81,15 @@ struct MergeBricks {
     fetch_from_other_brick(VectorBeyond<kRunCells, 5>(brick, ahead));
     fetch(state, ahead + kSlabCells);
     fetch(next, ahead);
+  }
+
+  // In the run that starts at this cell.
+  template <class L>
+  LW_INLINE static bool HasAir(const BrickShape& shape, int first) {
+    typename L::Float volume(0.0f);
+    for (int i = 0; i < kRunCells; i += L::kWidth)
+      volume = volume + L::Load(shape.volume + first + i);
+    return L::Any(volume > typename L::Float(0.0f));
   }
 
   template <class L, int kFace, class T>

@@ -55,15 +55,15 @@ TEST(WindSettings, ABadValueIsNamedBeforeAnythingIsBaked) {
 TEST(WindSettings, AWorldTooLargeSaysWhatItNeedsAndThatIsAboutRight) {
   const std::string yaml =
       "terrain: {procedural: {kind: hills, size_m: 640}, spacing_m: 10}\n"
-      "wind: {cell_m: 10, ceiling_m: 240, spin_up: false}";
+      "wind: {cell_m: 10, ceiling_m: 240, levels: 1, spin_up: false}";
   WindWorld world;
   world.context.memory = std::make_shared<MemoryQuota>(1'000'000);
   const absl::Status refusal = world.Load(yaml);
-  EXPECT_THAT(refusal, FailsWith("64 x 64 x 24 cells, which need 22 MB of memory"));
+  EXPECT_THAT(refusal, FailsWith("64 x 64 columns of cells, which need 23 MB of memory"));
   EXPECT_THAT(refusal, FailsWith("Raise it to about"));
   EXPECT_THAT(world.stages, IsEmpty());
 
-  world.context.memory = std::make_shared<MemoryQuota>(23'000'000);
+  world.context.memory = std::make_shared<MemoryQuota>(24'000'000);
   ASSERT_OK(world.Load(yaml));
   const LayerStats stats = world.layer->stats();
   EXPECT_EQ(stats.host_bytes + stats.shared_bytes, world.context.memory->used());
