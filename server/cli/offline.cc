@@ -78,6 +78,7 @@ Json DescribeLayer(const v1::LayerInfo& layer, const LayerStats& stats) {
           {"detail_cell_m", tiles.steady_level() > 0 ? Json(tiles.cell_m()) : Json()},
           {"bytes", stats.host_bytes + stats.gpu_bytes + stats.shared_bytes},
           {"steps", stats.steps},
+          {"cell_updates", stats.updates},
           {"step_s", stats.step_s},
           {"resets", stats.resets}};
 }

@@ -33,6 +33,7 @@ struct LayerLedger {
 
 struct LayerStats {
   int64_t steps = 0;
+  int64_t updates = 0;   // Of cells or particles, in all those steps.
   double step_s = 0;     // The length of the last one.
   double lag_s = 0;      // How far it is behind now.
   double skipped_s = 0;  // World time that it gave up in all, having fallen too far behind.

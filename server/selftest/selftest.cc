@@ -36,18 +36,19 @@ absl::Status CheckAtStartUp(Device& gpu) {
 
 absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference, int steps) {
   SelfTestReport report{device.name(), reference.name()};
-  for (const bool explicit_connections : {false, true}) {
-    const std::vector<float> tried = RunWindTrial(device, explicit_connections, steps);
+  for (const auto& [trial, name] : {std::pair(WindTrial::kBricks, "wind/bricks"),
+                                    {WindTrial::kConnections, "wind/connections"},
+                                    {WindTrial::kLevels, "wind/levels"}}) {
+    const std::vector<float> tried = RunWindTrial(device, trial, steps);
     LW_RETURN_IF_ERROR(device.status());
-    const std::vector<float> expected = RunWindTrial(reference, explicit_connections, steps);
+    const std::vector<float> expected = RunWindTrial(reference, trial, steps);
     LW_RETURN_IF_ERROR(reference.status());
     double error = 0;
     for (size_t i = 0; i < tried.size(); ++i) {
       const double difference = std::fabs(tried[i] - expected[i]);
       error = std::max(error, std::isfinite(difference) ? difference : 1e30);
     }
-    report.cases.push_back({explicit_connections ? "wind/connections" : "wind/bricks", error,
-                            kTolerance, error <= kTolerance});
+    report.cases.push_back({name, error, kTolerance, error <= kTolerance});
   }
   report.passed = std::ranges::all_of(report.cases, &SelfTestCase::passed);
   return report;

@@ -4,7 +4,7 @@
 
 #include "kernels/math/random.h"
 #include "kernels/wind/bake.h"
-#include "kernels/wind/solver.h"
+#include "kernels/wind/nested_solver.h"
 
 namespace leeward {
 namespace {
@@ -34,6 +34,7 @@ std::vector<Emitter> EveryEmitter() {
       {kVortex, kCapsule, {37, 43, 9}, {0, 0, 1}, 8, 16, {}, 12},
       {kWake, kBox, {25, 13, 29}, {}, 0, 0, {12, 8, 6}, 0, {-9, 4, 0}},
       {kDrain, kSphere, {65, 35, 31}, {}, 6, 0, {}, 5},
+      {kCollider, kBox, {14, 14, 12}, {0.8f, 0.6f, 0}, 0, 0, {2, 12, 10}, 0, {3, 0, 0}},
       {kBlast, kSphere, {45, 25, 19}, {}, 9, 0, {}, 30},
   };
 }
@@ -44,17 +45,30 @@ float ScaleOf(int channel) {
   return channel < kDensity ? 100 : 0.1f;
 }
 
+NestedGraph GraphFor(WindTrial trial) {
+  WindSite site{.grid = {.cell_m = 4, .cells = {20, 15, 11}}, .ground = HillAndBlock};
+  if (trial == WindTrial::kLevels) {
+    site.coarser_levels = 1;
+    site.regions = {{{{20, 20, 0}, {36, 28, 20}}, -1}};
+    site.aloft = {{.height_m = 40, .veer_rad = 0.3f}};
+    site.AddPortal({{{68, 12, 8}, {-1, 0, 0}}, {{68, 28, 8}, {0, 1, 0}}, 6, 6, 0, 5});
+  }
+  NestedGraph graph = BakeLevels(site);
+  if (trial == WindTrial::kConnections) {
+    CellGraph& only = graph.levels.front();
+    only = WithExplicitConnections(only, RandomCharts(only.map.stored_cells()));
+  }
+  return graph;
+}
+
 }  // namespace
 
-std::vector<float> RunWindTrial(Device& device, bool explicit_connections, int steps) {
-  CellGraph graph =
-      BakeGraph({.grid = {.cell_m = 4, .cells = {20, 15, 11}}, .ground = HillAndBlock});
-  if (explicit_connections) {
-    const int64_t cells = graph.map.stored_cells();
-    graph = WithExplicitConnections(std::move(graph), RandomCharts(cells));
-  }
+std::vector<float> RunWindTrial(Device& device, WindTrial trial, int steps) {
   Ambient ambient{{8, 3, 0}, 0.2f, 60};
-  WindSolver solver(device, graph, ambient);
+  NestedSolver solver(
+      device,
+      std::make_shared<const DeviceNest>(device, GraphFor(trial), trial == WindTrial::kLevels),
+      ambient);
   std::vector<Emitter> emitters = EveryEmitter();
   const BoundaryPatch patch{{0, 30, 20}, 10, {5, 0, 1}, 1.05f};
   for (int step = 0; step < steps; ++step) {
@@ -63,12 +77,15 @@ std::vector<float> RunWindTrial(Device& device, bool explicit_connections, int s
     if (step == 2) emitters.pop_back();  // The blast.
   }
 
-  std::vector<CellIndex> cells(graph.map.stored_cells());
-  std::iota(cells.begin(), cells.end(), 0);
   std::vector<float> values;
-  for (const Flowf& flow : solver.ReadCells(cells)) {
-    for (int channel = 0; channel < kFlowChannels; ++channel) {
-      values.push_back(flow[channel] / ScaleOf(channel));
+  for (int level = 0; level < solver.levels(); ++level) {
+    std::vector<CellIndex> cells(solver.level(level).map().stored_cells());
+    std::iota(cells.begin(), cells.end(), 0);
+    // Lanes of another width leave the cells that are not air otherwise.
+    std::erase_if(cells, [&](CellIndex cell) { return !solver.level(level).map().IsAir(cell); });
+    for (const Flowf& flow : solver.level(level).ReadCells(cells)) {
+      flow.ForEachChannel(
+          [&](int channel, float value) { values.push_back(value / ScaleOf(channel)); });
     }
   }
   const WindLedger ledger = solver.Audit();

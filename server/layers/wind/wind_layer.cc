@@ -198,6 +198,7 @@ class WindLayer final : public Layer {
     for (const auto& [kernel, seconds] : device_->launch_seconds()) {
       stats.phase_seconds[std::string(kernel.substr(kernel.find('.') + 1))] = seconds;
     }
+    stats.updates = solver_->updates() - updates_before_;
     stats.lasting = controls_.lasting();
     return stats;
   }
@@ -234,6 +235,7 @@ class WindLayer final : public Layer {
   WindTiles tiles_;
   WindControls controls_;
   const GustNoise noise_;
+  const int64_t updates_before_ = solver_->updates();  // The spin-up's.
 
   WindClock clock_;
   LayerStats stats_;

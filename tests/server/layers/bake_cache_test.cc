@@ -43,16 +43,26 @@ class BakeCache : public ::testing::Test {
   testing::WindWorld world;
 };
 
-TEST_F(BakeCache, ALoadedWorldRunsToTheSameBitsAsABakedOne) {
-  ASSERT_OK(Load());
-  EXPECT_THAT(world.stages, ElementsAre(kCut, kDevelop));
-  world.Run(1);
-  const std::string baked = world.SampleAboveGround(kProbe)->SerializeAsString();
+// Three levels, with every list that a bake can store.
+constexpr char kNested[] = R"(ceiling_m: 160, aloft: [{height_m: 100, veer_deg: 20}],
+    regions: [{position_m: [40, 40, 20], size_m: [10, 10, 20], cell_m: 5}],
+    portals: [{from: {position_m: [30, 30, 40], facing: [-1, 0, 0]}, size_m: 10,
+               to: {position_m: [50, 50, 40], facing: [0, 1, 0]}, push_mps: 3}])";
 
-  ASSERT_OK(Load());
-  EXPECT_THAT(world.stages, IsEmpty());
-  world.Run(1);
-  EXPECT_EQ(world.SampleAboveGround(kProbe)->SerializeAsString(), baked);
+TEST_F(BakeCache, ALoadedWorldRunsToTheSameBitsAsABakedOne) {
+  for (const char* wind : {"", kNested}) {
+    LayerSnapshot baked, loaded;
+    ASSERT_OK(Load(wind));
+    EXPECT_THAT(world.stages, ElementsAre(kCut, kDevelop));
+    world.Run(1);
+    world.layer->Save(baked);
+
+    ASSERT_OK(Load(wind));
+    EXPECT_THAT(world.stages, IsEmpty());
+    world.Run(1);
+    world.layer->Save(loaded);
+    EXPECT_TRUE(loaded.data == baked.data);
+  }
 }
 
 TEST_F(BakeCache, EachInputBakesAgainOnlyWhatDependsOnIt) {
@@ -61,7 +71,9 @@ TEST_F(BakeCache, EachInputBakesAgainOnlyWhatDependsOnIt) {
   EXPECT_THAT(world.stages, IsEmpty());
   ASSERT_OK(Load("inflow: {from_deg: 10}"));
   EXPECT_THAT(world.stages, ElementsAre(kDevelop));
-  for (const char* wind : {"roughness_m: 0.1", "cell_m: 11", "ceiling_m: 70"}) {
+  for (const char* wind :
+       {"roughness_m: 0.1", "cell_m: 11", "ceiling_m: 70", "aloft: [{height_m: 50, veer_deg: 5}]",
+        "regions: [{position_m: [9, 9], size_m: [9, 9], cell_m: 5}]"}) {
     ASSERT_OK(Load(wind));
     EXPECT_THAT(world.stages, ElementsAre(kCut, kDevelop)) << wind;
   }

@@ -22,6 +22,17 @@ wind: {cell_m: 40, ceiling_m: 320, spin_up: false, inflow: {speed_mps: 9, sway: 
        emitters: [{kind: vortex, position_m: [90, 90, 150], speed_mps: 12, velocity_mps: [1, 0, 0]}]}
 )";
 
+// Three levels, and most else that a bake or a step can hold.
+constexpr char kNestedWorld[] = R"(
+name: mound
+terrain: {procedural: {kind: hills, size_m: 320, relief_m: 60}, spacing_m: 20}
+wind: {cell_m: 40, ceiling_m: 640, spin_up: false, inflow: {speed_mps: 9, sway: 0.3}, second_order: true,
+       aloft: [{height_m: 300, veer_deg: 20}],
+       regions: [{position_m: [100, 190, 90], size_m: [40, 40, 60], cell_m: 20, thermals: {count: 1}}],
+       portals: [{from: {position_m: [240, 80, 120], facing: [-1, 0, 0]}, size_m: 50,
+                  to: {position_m: [240, 240, 120], facing: [0, 0, 1]}}]}
+)";
+
 constexpr char kEveryKindOfCommand[] = R"(
   commands {set_weather {weather {speed_mps: 20 from_deg: 200} ramp_s: 3}}
   commands {create_emitter {name: "fan" kind: EMITTER_KIND_DIRECTIONAL position_m {x: 160 y: 160 z: 150}
@@ -62,10 +73,12 @@ class Trial {
 
 TEST(Checkpoint, ARunResumedAtAnyTickEqualsAnUnbrokenOneBitForBit) {
   const ScratchFolder folder;
-  for (const bool strict : {false, true}) {
+  for (const auto& [world, on_strict] :
+       {std::pair<std::string, bool>(kWorld, false), {kWorld, true}, {kNestedWorld, false}}) {
+    const bool strict = on_strict;
     const auto open = [&] { return strict ? OpenStrictDevice() : OpenCpuDevice(1); };
-    const Trial unbroken(kWorld, nullptr, open());
-    auto broken = std::make_unique<Trial>(kWorld, nullptr, open());
+    const Trial unbroken(world, nullptr, open());
+    auto broken = std::make_unique<Trial>(world, nullptr, open());
     for (int tick = 0; tick < (strict ? 10 : 45); ++tick) {
       if (tick == 4) {
         unbroken.Apply(kEveryKindOfCommand);
@@ -73,7 +86,7 @@ TEST(Checkpoint, ARunResumedAtAnyTickEqualsAnUnbrokenOneBitForBit) {
       }
       ASSERT_OK(WriteSnapshot(folder.path() / "saved", broken->Save()));
       const Snapshot saved = ReadSnapshot(folder.path() / "saved").value();
-      broken = std::make_unique<Trial>(kWorld, &saved, open());
+      broken = std::make_unique<Trial>(world, &saved, open());
       ASSERT_OK(broken->resumed);
       const std::string before = unbroken.Save().Hash();
       unbroken.Steps(1);
