@@ -7,6 +7,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "client/cache/frame_check.h"
+#include "client/cache/sampler.h"
 #include "kernels/codec/flow_codec.h"
 #include "kernels/status.h"
 
@@ -47,6 +48,29 @@ bool TilesMeanTheSame(const WindWorld& a, const WindWorld& b) {
   return a.layer == b.layer && a.layout.origin_m == b.layout.origin_m &&
          a.layout.cell_m == b.layout.cell_m && a.layout.cells == b.layout.cells &&
          a.layout.levels == b.layout.levels && a.layout.graph_cells == b.layout.graph_cells;
+}
+
+// Replaces a tile's flow with what the cache's other tiles give at its cells.
+void Resample(const WindCache& cache, double time_s, const TileLayout& layout, const TileKey& key,
+              FlowTile& tile) {
+  const Sampler sampler(cache, {.time_s = time_s});
+  for (int row = 0; row < kTileSide; ++row) {
+    Vec3d centres_m[kTileColumns];
+    for (int column = 0; column < kTileColumns; ++column) {
+      const Vec3i cell = key.place * kTileSide + Vec3i{column % kTileSide, column / kTileSide, row};
+      centres_m[column] = layout.origin_m +
+                          (Cast<double>(cell) + Vec3d{0.5, 0.5, 0.5}) * layout.CellSize(key.level);
+    }
+    Flowf flows[kTileColumns];
+    SampleInfo infos[kTileColumns];
+    sampler.FlowAt(centres_m, flows, infos);
+    for (int column = 0; column < kTileColumns; ++column) {
+      if (infos[column].source != SampleSource::kTiles) continue;
+      for (int channel = 0; channel < kFlowChannels; ++channel) {
+        tile.planes[channel][kTileColumns * row + column] = flows[column][channel];
+      }
+    }
+  }
 }
 
 // Adds an item to a list in order of ticks, in place of any that are no older.
@@ -150,7 +174,7 @@ struct Holdings {
 
 class WindCache::Builder {
  public:
-  explicit Builder(size_t max_tiles) : max_tiles_(max_tiles) {}
+  Builder(const WindCache& cache, size_t max_tiles) : cache_(cache), max_tiles_(max_tiles) {}
 
   absl::StatusOr<Snapshot> Apply(const v1::Frame& frame, double local_s) {
     LW_RETURN_IF_ERROR(Check(frame));
@@ -217,8 +241,25 @@ class WindCache::Builder {
       LW_RETURN_IF_ERROR(Follow(update, frame.tick() - update.age()));
       LW_ASSIGN_OR_RETURN(std::shared_ptr<const TileCells> cells,
                           PrepareTile(scratch_, key, next.world->layout, next.world->surface));
+      if (key.level < next.world->layout.steady_level && !frame.has_world() &&
+          !next.tiles.contains(update.key())) {
+        LW_RETURN_IF_ERROR(AddPrelude(key, next));
+      }
       next.AddVersion(update, std::move(cells));
     }
+    return absl::OkStatus();
+  }
+
+  // A detail tile may come with a jet already in it. So that it blends in, it gets an earlier
+  // version: the wind that was sampled there until now. This overwrites the scratch tile's flow.
+  absl::Status AddPrelude(const TileKey& key, Holdings& next) {
+    const WindWorld& world = *next.world;
+    const double tick = static_cast<double>(next.tick) - world.ticks_per_frame;
+    Resample(cache_, world.TimeOf(tick), world.layout, key, scratch_);
+    LW_ASSIGN_OR_RETURN(std::shared_ptr<const TileCells> cells,
+                        PrepareTile(scratch_, key, world.layout, world.surface));
+    next.tiles[key.Pack()] =
+        std::make_shared<const TileHistory>(TileHistory{{{tick, std::move(cells)}}});
     return absl::OkStatus();
   }
 
@@ -243,6 +284,7 @@ class WindCache::Builder {
   }
 
   FlowTile scratch_;
+  const WindCache& cache_;
   size_t max_tiles_;
   bool streaming_ = false;
   Holdings holdings_;
@@ -250,7 +292,7 @@ class WindCache::Builder {
   ServerClock clock_;
 };
 
-WindCache::WindCache(size_t max_tiles) : builder_(std::make_unique<Builder>(max_tiles)) {}
+WindCache::WindCache(size_t max_tiles) : builder_(std::make_unique<Builder>(*this, max_tiles)) {}
 WindCache::~WindCache() = default;
 
 absl::Status WindCache::Apply(const v1::PlayResponse& response, double local_s) {

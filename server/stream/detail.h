@@ -39,9 +39,13 @@ class NearVolumes {
     TileBox box;
     Eye nearest;
     double widths_away = 0;
+    uint64_t end_tick = 0;  // Of one that lingers.
   };
 
-  std::vector<Volume> Choose() const;
+  std::vector<Volume> Near() const;
+  void Seat(const std::vector<Volume>& near);
+  bool IsListed(const Volume& volume) const;
+  void AddTiles(const Volume& volume, std::vector<WantedTile>& tiles) const;
   bool Overlaps(int layer, const TileBox& box) const;
   uint64_t Ticks(double seconds) const;
 
@@ -49,8 +53,9 @@ class NearVolumes {
   std::vector<Eye> eyes_;
   std::vector<DetailBoxes> lists_;
   std::vector<Volume> chosen_;  // Nearest first.
+  std::vector<Volume> lingering_;
   bool outdated_ = false;
-  int allowed_ = kMost;
+  int seats_ = 0, allowed_ = kMost;
   uint64_t retry_tick_ = 0;
 };
 

@@ -237,5 +237,21 @@ TEST(ServerClockTest, StepsForwardAtOnceButBackOnlyForANewEpoch) {
   EXPECT_EQ(clock.reading().At(22), 51);
 }
 
+TEST(WindCacheDetailTest, ANewDetailTileBlendsInFromTheCoarserWind) {
+  FakeStream stream;
+  stream.world.mutable_layers(0)->mutable_tiles()->set_steady_level(1);
+  WindCache cache;
+  ASSERT_OK(cache.Apply(stream.Next(2, stream.Level(1)), 0));
+  stream.wind = [](const Vec3d&, double) { return Flowf{{10, 8, 0}, {}, {}, 1}; };
+  ASSERT_OK(cache.Apply(stream.Next(4, {{0, 0, {3, 3, 1}}}), 0.1));
+  for (const double tick : {1.0, 2.0, 3.0, 4.0}) {
+    SampleInfo info;
+    const Vec3f velocity = Sampler(cache, {FakeStream::TimeOf(tick)})
+                               .Velocity(FakeStream::kOriginM + Vec3d{110, 110, 50}, info);
+    EXPECT_EQ(info.level, 0);
+    EXPECT_NEAR(velocity.y, 4 * std::max(tick - 2, 0.0), 0.1) << tick;
+  }
+}
+
 }  // namespace
 }  // namespace leeward::testing

@@ -69,7 +69,10 @@ TEST_F(DetailTest, AOneMetreFanInAWorldOf32MetreCellsGivesAJetThatAClientResolve
   const double core = Northward(0, 1);
   EXPECT_TRUE(Velocity(client, kSpot).IsFreshAtLevel(0));
   EXPECT_GT(core, 3);
-  for (const double side : {-3.0, 3.0}) EXPECT_LT(std::abs(Northward(side, 1)), core / 4) << side;
+  // The weather's wind bends it east.
+  for (const LwPoint beside : {From(kSpot, -2, 1), {512, 513, 21}, {512, 513, 27}}) {
+    EXPECT_LT(std::abs(Velocity(client, beside).velocity.y), core / 4) << beside.z;
+  }
   EXPECT_LT(Northward(0, -3), Northward(0, 3));
   LwSampleOptions gameplay = lw_default_sample_options();
   gameplay.gameplay = true;

@@ -43,11 +43,13 @@ TEST_F(DetailTest, AClientGetsAllOfANearVolumeAsItComesMovesAndGoes) {
   EXPECT_EQ(DetailTiles(*client), 8);
   EXPECT_EQ(DetailTiles(*game_server), 0);
   Place({BoxAt(31)});
-  Send(3);
+  Send(11);
   EXPECT_EQ(DetailTiles(*client), 8);
   EXPECT_FALSE(Has(*client, BoxAt(30)));
   EXPECT_EQ(client->view().tiles.at(KeyAt(kMiddle, 0)).updates, 1);
   Place({});
+  Send(10);
+  EXPECT_EQ(DetailTiles(*client), 8) << "the client has yet to see it fade";
   Send(1);
   EXPECT_EQ(DetailTiles(*client), 0);
 }
@@ -73,6 +75,13 @@ TEST_F(DetailTest, OnlyTheNearestVolumesAreSent) {
   EXPECT_EQ(DetailTiles(*client), 8 * NearVolumes::kMost);
   EXPECT_TRUE(Has(*client, BoxAt(30)));
   EXPECT_FALSE(Has(*client, BoxAt(28, 30)));
+}
+
+TEST_F(DetailTest, AMovingVolumesEarlierPlacesCountAsOneWithIt) {
+  Place({BoxAt(30), BoxAt(31), BoxAt(30, 31), BoxAt(31, 31), BoxAt(28)});
+  const auto client = Join(At(kMiddle));
+  Send(4);
+  EXPECT_TRUE(Has(*client, BoxAt(28)));
 }
 
 TEST_F(DetailTest, BusyDetailHoldsUpNeitherTheGameplayNorTheGroundLevel) {
