@@ -43,7 +43,8 @@ struct MergeBricks {
         merge.Finish(L::Load(shape.drag + in_brick), exposed.GustShare(),
                      Broadcast<T>(step.ambient_intensity), exposed.Of(step.wind_change_mps));
     WriteFlow(cells, next, merged);
-    return {SpeedSquared(merged)};
+    // Only wide lanes merge ghosts, so their speeds would make the step depend on the width.
+    return {Select(volume > T(0.0f), SpeedSquared(merged), T(0.0f))};
   }
 
   // A processor cannot foresee the jumps between bricks, so each run of cells asks for what a run
@@ -115,6 +116,7 @@ struct MergeLinks {
   View<const int32_t> first_row;
   View<const CellIndex> sources;
   View<const float> link_fields;
+  View<const float> open;  // For each cell, 0 if a door shuts it, or else 1. It may be empty.
   Charts charts;
   View<const float> state;
   View<float> next;
@@ -141,7 +143,10 @@ struct MergeLinks {
       };
       FlowOf<L> other = Rotate(Quaternion<T>{scalar(kLinkRotation), vector(kLinkRotation + 1)},
                                ReadFlow<L>(ListedCells<L>(sources, link), state));
-      const T area = scalar(kLinkArea);
+      T area = scalar(kLinkArea);
+      if (!open.empty()) {
+        area = area * cells.Read(open, 1, 0) * ListedCells<L>(sources, link).Read(open, 1, 0);
+      }
       merge.Gather(other, AnyNormal<T>{vector(kLinkNormal)}, area,
                    Max(scalar(kLinkOnBoundary), T(kLeastDamping)));
       merge.Mix(other, area, scalar(kLinkMixing));

@@ -52,6 +52,7 @@ class NestedSolver {
   float BeginStep(const WindForcing& forcing, float longest_s = WindSolver::kUnlimited);
   void ContinueStep(double share);
   void FinishStep();
+  void ShutDoors(std::span<const Emitter> emitters) { levels_.front().ShutDoors(emitters); }
 
   WindLedger Audit();
 

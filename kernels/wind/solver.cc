@@ -39,6 +39,7 @@ WindSolver::WindSolver(Device& device, std::shared_ptr<const DeviceGraph> graph,
       graph_(*shared_graph_),
       state_(device, map().stored_cells() * kFlowChannels),
       next_(device, map().stored_cells() * kFlowChannels),
+      open_(device),
       touched_(device),
       emitters_(device),
       patches_(device) {
@@ -125,6 +126,7 @@ void WindSolver::FinishStep() {
                          graph_.first_row.const_view(),
                          graph_.link_sources.const_view(),
                          graph_.link_fields.const_view(),
+                         open_.const_view(),
                          charts(),
                          state_.const_view(),
                          next_.view()};
@@ -132,6 +134,16 @@ void WindSolver::FinishStep() {
   memo_.peak_square = std::max(merged_peak_square_, totals.peak);
   state_.Swap(next_);
   Drain();
+}
+
+void WindSolver::ShutDoors(std::span<const Emitter> emitters) {
+  std::vector<float> open;
+  for (const Emitter& emitter : emitters) {
+    if (emitter.kind != EmitterKind::kCollider || emitter.shape != ShapeKind::kCell) continue;
+    open.resize(map().stored_cells(), 1);
+    open[PlaneOffset(map().CellAt(map().grid().PlaceOf(emitter.position_m)), 1, 0)] = 0;
+  }
+  open_.Assign(open);
 }
 
 // The step's length depends on what is injected, so emitters act for the length of the last one.
@@ -167,9 +179,8 @@ void WindSolver::Enter(const Totals& totals) {
 }
 
 void WindSolver::Reset(const Ambient& ambient) {
-  device_.ForEach(
-      "wind.fill", map().stored_cells(),
-      FillWithOutside{OutsideOf(ambient), exposures(), charts(), state_.view()});
+  device_.ForEach("wind.fill", map().stored_cells(),
+                  FillWithOutside{OutsideOf(ambient), exposures(), charts(), state_.view()});
   Restart(ambient);
 }
 
@@ -199,10 +210,9 @@ void WindSolver::Adapt(const Ambient& ambient) {
                       std::max(Dot(from.wind_mps, from.wind_mps), 1e-6f);
   // Pressure is c² ρ, and goes with the square of the speed.
   const float mach_ratio = scale * from.signal_mps / ambient.signal_mps;
-  device_.ForEach(
-      "wind.adapt", map().stored_cells(),
-      ScaleToWeather{OutsideOf(from), OutsideOf(ambient), scale, mach_ratio * mach_ratio,
-                     exposures(), charts(), state_.view()});
+  device_.ForEach("wind.adapt", map().stored_cells(),
+                  ScaleToWeather{OutsideOf(from), OutsideOf(ambient), scale,
+                                 mach_ratio * mach_ratio, exposures(), charts(), state_.view()});
   Restart(ambient);
 }
 

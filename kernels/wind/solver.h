@@ -96,6 +96,8 @@ class WindSolver {
   // Merges until this share of the bricks is done.
   void ContinueStep(double share);
   void FinishStep();
+  // Until the next call, no air crosses the explicit connections of a cell that a collider fills.
+  void ShutDoors(std::span<const Emitter> emitters);
 
   // Reads every cell.
   WindLedger Audit();
@@ -133,6 +135,8 @@ class WindSolver {
   StepConstants step_;
   int64_t merged_cells_ = 0;
   double merged_peak_square_ = 0;
+
+  Buffer<float> open_;
 
   // Scratch.
   EmitterPlan plan_;

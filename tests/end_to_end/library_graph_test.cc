@@ -66,12 +66,15 @@ TEST_F(GraphTest, TheDungeonStreamsAndEveryCellAgreesWithTheServer) {
 
   std::vector<LwVector> velocities(cells.size()), gusty(cells.size());
   ASSERT_LW(client.SampleCells(cells, velocities, gusty, {}, GameplayAt(time_s)));
+  double gust_error = 0;
   for (const int32_t cell : cells) {
-    // Three of the codec's steps. Gusts add the error of their own strength.
+    // Two of the codec's steps.
     EXPECT_LT(Distance(velocities[cell], ToVector(truth["samples"][cell]["velocity_mps"])), 0.3)
         << cell;
-    EXPECT_LT(Distance(gusty[cell], ToVector(truth["samples"][cell]["gusty_mps"])), 0.8) << cell;
+    gust_error += Distance(gusty[cell], ToVector(truth["samples"][cell]["gusty_mps"]));
   }
+  // A gust multiplies the error of its lobe by the moment's noise, so only the mean is bounded.
+  EXPECT_LT(gust_error / kDungeonCells, 0.5);
   EXPECT_LT(Speed(client, "vault"), 0.3);
   // The stair's axes follow its bend, and the gallery's do not.
   EXPECT_GT(velocities[client.FindCell("stair")].x, 0.5);

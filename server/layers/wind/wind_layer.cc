@@ -216,6 +216,11 @@ class WindLayer final : public Layer {
   }
 
   void FinishStep() {
+    if (settings_.graph) {
+      std::vector<Emitter> emitters;
+      controls_.AddLasting(clock_.state_s, clock_.drift_m, emitters);
+      solver_->ShutDoors(emitters);
+    }
     solver_->FinishStep();
     const WindClock::Step step = *std::exchange(clock_.step, std::nullopt);
     clock_.state_s += step.length_s;

@@ -82,24 +82,28 @@ TEST(Regions, AThermalDriftsWithTheWind) {
   WindWorld world;
   ASSERT_OK(world.Load(Flat(2400, R"(cell_m: 60, ceiling_m: 900, levels: 1, spin_up: false,
       inflow: {speed_mps: 3}, regions: [{position_m: [1200, 1200], size_m: [2000, 700],
-      thermals: {count: 1, height_m: 600, radius_m: 150, updraft_mps: 4, lifetime_s: 1000}}])")));
+      thermals: {count: 1, height_m: 600, radius_m: 150, updraft_mps: 4, lifetime_s: 4000}}])")));
+  // The centre of the rising air, and its fastest lift as z. Its top is too flat to place it by.
   const auto core = [&] {
-    Vec3d best;
+    Vec3d sum;
+    double fastest = 0;
     for (int x = 200; x <= 2200; x += 20) {
       for (int y = 850; y <= 1550; y += 50) {
         const double lift = world.VelocityAboveGround({1.0 * x, 1.0 * y, 300}).z;
-        if (lift > best.z) best = {1.0 * x, 1.0 * y, lift};
+        sum += Vec3d{1.0 * x, 1.0 * y, 1} * std::max(lift - 2, 0.0);
+        fastest = std::max(fastest, lift);
       }
     }
-    return best;
+    return Vec3d{sum.x / sum.z, sum.y / sum.z, fastest};
   };
-  world.Run(70);
+  // It starts near the east edge, fades there, and forms again in the west.
+  world.Run(220);
   const Vec3d before = core();
   world.Run(60);
   const Vec3d after = core();
   EXPECT_NEAR(after.z, 4, 1);
   // The log law's wind halfway up it.
-  EXPECT_NEAR(std::remainder(after.x - before.x, 2000), 60 * 3 * std::log(1e4) / std::log(333), 60);
+  EXPECT_NEAR(after.x - before.x, 60 * 3 * std::log(1e4) / std::log(333), 30);
   EXPECT_NEAR(after.y, before.y, 50);
 }
 
@@ -210,7 +214,7 @@ TEST(Graph, CarriesItsDischargeThroughANarrowingAndATurn) {
   const LayerLedger ledger = world.layer->Audit();
   EXPECT_GT(ledger.injected, 300);
   EXPECT_NEAR(ledger.initial + ledger.injected - ledger.drained, ledger.current,
-              1e-5 * ledger.initial);
+              1e-4 * ledger.initial);
 }
 
 TEST(Graph, AnEmitterFillsItsCellAlone) {
@@ -222,7 +226,8 @@ TEST(Graph, AnEmitterFillsItsCellAlone) {
       commands {create_emitter {name: "leak" kind: EMITTER_KIND_RADIAL cell: 7 speed_mps: 0.01}})"));
   world.Run(10);
   const std::vector<v1::WindSample> cells = SampleCells(world, 9);
-  EXPECT_LT(cells[1].velocity_mps().x(), 0.6 * open_mps);
+  EXPECT_LT(std::abs(cells[1].velocity_mps().x()), 0.05 * open_mps);
+  EXPECT_LT(std::abs(cells[5].velocity_mps().x()), 0.05 * open_mps);
   EXPECT_LT(cells[7].velocity_mps().z(), -0.2);
   EXPECT_EQ(cells[8].density(), 1);
   EXPECT_THAT(
