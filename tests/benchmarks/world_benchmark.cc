@@ -215,7 +215,7 @@ BENCHMARK(Scale)
     ->Name("wind/scale/cpu")
     ->ArgName("thousand_columns")
     ->Arg(16)
-    ->Arg(160)
+    ->Arg(186)
     ->Apply(Once);
 
 }  // namespace

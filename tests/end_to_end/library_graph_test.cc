@@ -68,7 +68,6 @@ TEST_F(GraphTest, TheDungeonStreamsAndEveryCellAgreesWithTheServer) {
   ASSERT_LW(client.SampleCells(cells, velocities, gusty, {}, GameplayAt(time_s)));
   double gust_error = 0;
   for (const int32_t cell : cells) {
-    // Two of the codec's steps.
     EXPECT_LT(Distance(velocities[cell], ToVector(truth["samples"][cell]["velocity_mps"])), 0.3)
         << cell;
     gust_error += Distance(gusty[cell], ToVector(truth["samples"][cell]["gusty_mps"]));

@@ -252,9 +252,12 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateWindLayer(const v1::World& world,
                                                        const LayerContext& context) {
   LW_ASSIGN_OR_RETURN(WindSettings settings, ReadWindSettings(world, context.terrain));
   const v1::Streaming& streaming = world.streaming();
+  // A graph has few cells, and a still room may share its tile with a gale.
+  const double usual_quality = settings.graph ? 4 : 1;
   LW_ASSIGN_OR_RETURN(
       const double quality,
-      InRange("streaming.quality", streaming.has_quality() ? streaming.quality() : 1, 0.25, 8));
+      InRange("streaming.quality", streaming.has_quality() ? streaming.quality() : usual_quality,
+              0.25, 8));
   // A mistake in an emitter should not show only after the bake.
   const Surroundings unbaked{settings.site.ground,
                              [&](const Vec3d&) { return settings.site.grid.cell_m; }};
