@@ -56,7 +56,7 @@ class Buffer {
     if (!Ready(first, values.size())) return;
     device_->Copy(values.data(), data_ + first, values.size_bytes(), Device::Direction::kToHost);
   }
-  // Of a buffer of the same size, on the same device.
+  // Of a buffer that is no larger, on the same device.
   void CopyFrom(const Buffer& other) {
     if (!Ready(0, other.size_)) return;
     device_->Copy(data_, other.data_, other.size_ * sizeof(T), Device::Direction::kWithin);

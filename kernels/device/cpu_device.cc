@@ -84,20 +84,6 @@ class CpuDevice final : public Device {
 
 }  // namespace
 
-std::vector<Backend> CpuBackends() {
-  std::vector<Backend> backends = {Backend::kLanes4};
-#ifdef LW_HAS_WIDE_LANES
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    backends.push_back(Backend::kLanes8);
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl")) {
-      backends.push_back(Backend::kLanes16);
-    }
-  }
-#endif
-  return backends;
-}
-
 std::unique_ptr<Device> OpenCpuDevice(int threads) {
   return OpenCpuDevice(threads, CpuBackends().back());
 }

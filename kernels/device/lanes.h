@@ -67,7 +67,7 @@ struct Floats {
 #endif
 };
 
-// The same members as OneLane, and Shift.
+// The same members as OneLane, and Shift and Transpose.
 template <int kLanes>
 struct Lanes {
   using Float = Floats<kLanes>;
@@ -111,7 +111,27 @@ struct Lanes {
     return ShiftLanes<kBy, kRun>(own, beyond, std::make_integer_sequence<int, kLanes>());
   }
 
+  // Lane j of row i changes places with lane i of row j.
+  LW_INLINE static void Transpose(Float (&rows)[kLanes]) {
+    constexpr auto kAll = std::make_integer_sequence<int, kLanes>();
+    LW_UNROLL
+    for (int round = 1; round < kLanes; round *= 2) {
+      Float zipped[kLanes];
+      LW_UNROLL
+      for (int i = 0; i < kLanes; i += 2) {
+        zipped[i] = Zip<0>(rows[i / 2], rows[(i + kLanes) / 2], kAll);
+        zipped[i + 1] = Zip<kLanes / 2>(rows[i / 2], rows[(i + kLanes) / 2], kAll);
+      }
+      LW_UNROLL
+      for (int i = 0; i < kLanes; ++i) rows[i] = zipped[i];
+    }
+  }
+
  private:
+  template <int kFirst, int... kLane>
+  LW_INLINE static Float Zip(Float a, Float b, std::integer_sequence<int, kLane...>) {
+    return __builtin_shufflevector(a.v, b.v, (kFirst + kLane / 2 + kLane % 2 * kLanes)...);
+  }
   template <class Make, int... kLane>
   LW_INLINE static Float GenerateLanes(const Make& make, std::integer_sequence<int, kLane...>) {
     return NativeFloats{make(kLane)...};

@@ -1,11 +1,10 @@
 // The merge: how one cell B gathers from its neighbours A. docs/wind.md derives it.
 //
 // Bricks and explicit connections both use this one class. Lengths are in cells, so that
-// k = dt / (h V), and n points from A into B. Flows and quaternions in local variables are not
-// const, because GCC 12 then keeps them in memory instead of registers.
+// k = dt / (h V), and n points from A into B.
 #pragma once
 
-#include "kernels/math/flow.h"
+#include "kernels/math/blend.h"
 
 namespace leeward {
 
@@ -26,8 +25,6 @@ struct StepConstants {
 
 // θ, the share of full upwind damping that air at rest gets. With all of it, air flows like syrup.
 inline constexpr float kLeastDamping = 0.02f;
-// sin 44.4°, so that a twist stays under 90 degrees.
-inline constexpr float kLongestTwist = 0.7f;
 
 // The ambient wind at a cell, over that at 10 m: along it, and to its left.
 template <class T>
@@ -84,7 +81,8 @@ class Merge {
       : step_(step),
         own_(own),
         per_volume_(1.0f / Max(volume, T(0.5f))),
-        k_(step.dt_per_cell * per_volume_) {}
+        k_(step.dt_per_cell * per_volume_),
+        blend_(own) {}
 
   // Takes in a neighbour that is already in B's chart. `least_damping` is kLeastDamping, or 1 on
   // the open boundary, where waves then leave without an echo.
@@ -97,28 +95,12 @@ class Merge {
     const T density_step = other.density - own_.density;
     const T ks = k_ * area;
 
-    // The volume that crosses: A's weight if it comes in, and off B's own if it goes out.
-    const T crossing = ks * SpeedThrough(a + b, other.density, own_.density, c);
-    const T weight = Max(crossing, T(0.0f));
-    const T mass = weight * other.density;
-    weight_in_ = weight_in_ + weight;
-    weight_out_ = weight_out_ + (weight - crossing);
-    mass_in_ = mass_in_ + mass;
-
-    Quaternion<T> rotation = other.rotation();
-    blend_.real = blend_.real + rotation * weight;
-    blend_.dual = blend_.dual + (other.velocity * mass) * rotation;
-    intensity_.AddScaled(other.intensity, mass);
-
-    const Vec3<T> difference = other.velocity - own_.velocity;
-    const Vec3<T> weighted = difference * mass;
-    mean_difference_ += weighted;
-    spread_.AddOuter(weighted, difference);
+    blend_.Take(other, ks * SpeedThrough(a + b, other.density, own_.density, c));
 
     const T theta_c = Min(T(c), least_damping * c + Max(Abs(a), Abs(b)));
     n.AddTo(push_, ks * ((0.5f * c * c) * density_step + 0.25f * theta_c * density_sum * (a - b)));
     n.AddTo(wall_, area);
-    n.AddCrossTo(twice_curl_, difference * area);
+    n.AddCrossTo(twice_curl_, (other.velocity - own_.velocity) * area);
   }
 
   // Exchanges the turbulent stress `coefficient` |δ| δ with a neighbour above or below. The speed
@@ -130,31 +112,8 @@ class Merge {
     push_ += difference * (k_ * area * speed * Min(other.density, own_.density));
   }
 
-  // What the connections alone make of the cell. For equal twists it keeps momentum, and kinetic
-  // plus gust energy.
-  LW_INLINE Flow<T> Blended() const {
-    const T own_weight = 1.0f - weight_out_;
-    const T own_mass = own_weight * own_.density;
-    // ρ' = κ ρ̄ = Σ w ρ. As an increment, it loses nothing to rounding in a steady flow.
-    const T density = own_.density + (mass_in_ - weight_out_ * own_.density);
-    const T per_mass = 1.0f / density;
-
-    // DLB of (q, t ρ / ρ̄) under ŵ = w / κ. The real part is Σ w q / κ and the dual part is
-    // Σ w ρ t q / 2ρ', so both are scaled here by κ.
-    Quaternion<T> rotation = own_.rotation();
-    Quaternion<T> real = blend_.real + rotation * own_weight;
-    Quaternion<T> dual = blend_.dual + (own_.velocity * own_mass) * rotation;
-    const T per_length = 1.0f / Sqrt(Dot(real, real));
-    const T scale = (own_weight + weight_in_) * per_mass * per_length * per_length;
-
-    // The kinetic energy that blending destroys is the velocities' covariance: it becomes gusts.
-    Symmetric3<T> covariance = spread_;
-    covariance.AddOuter(mean_difference_, mean_difference_ * -per_mass);
-    Sh<T> intensity = ShFromForms(covariance);
-    intensity.AddScaled(intensity_, T(1.0f));
-    intensity.AddScaled(own_.intensity, own_mass);
-    return {(dual * Conjugate(real)).v * scale, real.v * per_length, intensity * per_mass, density};
-  }
+  // What the connections alone make of the cell.
+  LW_INLINE Flow<T> Blended() const { return blend_.Result(); }
 
   // The cell's next state. `ambient` is the step's constants in the cell's chart, and `kick_mps`
   // any other change of velocity.
@@ -189,11 +148,7 @@ class Merge {
   const Flow<T>& own_;
   T per_volume_, k_;
 
-  T weight_in_{}, weight_out_{}, mass_in_{};
-  DualQuaternion<T> blend_;  // Its dual part is doubled.
-  Sh<T> intensity_;
-  Vec3<T> mean_difference_;
-  Symmetric3<T> spread_;
+  FlowBlend<T> blend_;
   Vec3<T> push_, wall_, twice_curl_;
 };
 

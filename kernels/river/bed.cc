@@ -1,0 +1,106 @@
+#include "kernels/river/bed.h"
+
+#include <algorithm>
+
+#include "kernels/river/cell.h"
+
+namespace leeward {
+namespace {
+
+// Ground that falls less toward an open edge counts as level, and drains as if by the second.
+constexpr double kLeastFall = 2e-4, kLevelFall = 1e-3;
+constexpr int kClimbCells = 8;
+// A solid is a barrier if it is this high over the bed, so water passes under bridges.
+constexpr double kLowestBarrierM = 0.25;
+constexpr int kBarrierDoublings = 10;
+
+double Turn(const Vec2d& from, const Vec2d& to, const Vec2d& point) {
+  return (to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x);
+}
+
+// A centre on the gate's line is on its right.
+bool Parts(const RiverGate& gate, const Vec2d& a, const Vec2d& b) {
+  return (Turn(gate.from_m, gate.to_m, a) > 0) != (Turn(gate.from_m, gate.to_m, b) > 0) &&
+         Turn(a, b, gate.from_m) * Turn(a, b, gate.to_m) <= 0;
+}
+
+double BarrierBetween(const Solids& solids, const Vec2d& a, const Vec2d& b, double bed_m) {
+  const auto blocks = [&](double up_m) {
+    return solids.Blocks({a.x, a.y, bed_m + up_m}, {b.x, b.y, bed_m + up_m});
+  };
+  if (solids.empty() || !blocks(kLowestBarrierM)) return 0;
+  double low_m = kLowestBarrierM;
+  for (int i = 0; i < kBarrierDoublings && blocks(2 * low_m); ++i) low_m *= 2;
+  for (int i = 1; i <= 6; ++i) {
+    if (const double up_m = low_m * (1 + std::ldexp(1.0, -i)); blocks(up_m)) low_m = up_m;
+  }
+  return low_m;
+}
+
+}  // namespace
+
+Place2 RiverBed::CellAt(double x_m, double y_m) const {
+  return {static_cast<int>(Clamp((x_m - origin_m.x) / cell_m, 0.0, cells.x - 1.0)),
+          static_cast<int>(Clamp((y_m - origin_m.y) / cell_m, 0.0, cells.y - 1.0))};
+}
+
+double RiverBed::SillBetween(const Place2& a, const Place2& b, double bed_m) const {
+  // In one order, so that both cells get the same bits.
+  const Vec2d low = CentreOf(std::min(a, b)), high = CentreOf(std::max(a, b));
+  double sill_m = BarrierBetween(solids, low, high, bed_m);
+  for (const RiverGate& gate : gates) {
+    if (Parts(gate, low, high))
+      sill_m = std::max(sill_m, (1 - gate.opening) * (gate.crest_m - bed_m));
+  }
+  return sill_m;
+}
+
+std::vector<float> RiverBed::Bake(const Place2& brick) const {
+  constexpr int kPadded = kSheetSide + 2;
+  const Place2 corner = brick.CellAt(0);
+  std::vector<double> heights_m(size_t{kPadded} * kPadded);
+  for (int i = 0; i < kPadded * kPadded; ++i) {
+    heights_m[i] = HeightOf({corner.x + i % kPadded - 1, corner.y + i / kPadded - 1});
+    if (IsOpenSea(heights_m[i])) heights_m[i] = *sea_level_m - kShallowsM - 1e-9;
+  }
+  const auto height = [&](const Place2& cell) {
+    return heights_m[(cell.y - corner.y + 1) * kPadded + cell.x - corner.x + 1];
+  };
+  // The rise and the sill.
+  const auto face = [&](const Place2& cell, int side) -> std::pair<double, double> {
+    const Place2 other = cell.Toward(side), behind = cell.Toward(side ^ 1);
+    const double own_m = height(cell);
+    if (!Holds(cell)) return {0, river::kWall};
+    if (Holds(other)) {
+      if (IsOpenSea(own_m) && IsOpenSea(height(other))) return {0, river::kWall};
+      return {height(other) - own_m, SillBetween(cell, other, std::max(own_m, height(other)))};
+    }
+    // An edge under the sea would drain the sea.
+    if (!open_edges || own_m < sea_level_m.value_or(own_m)) return {0, river::kWall};
+    const double rise_m = Holds(behind) ? own_m - height(behind) : 0;
+    if (rise_m < -kLeastFall * cell_m) return {rise_m, river::kFallingEdge};
+    // Where the ground climbs on, as at a valley's head, water would only pond there.
+    Place2 inland = cell;
+    for (int i = 0; i < kClimbCells && Holds(inland.Toward(side ^ 1)); ++i)
+      inland = inland.Toward(side ^ 1);
+    const bool climbs = rise_m > kLeastFall * cell_m &&
+                        own_m - HeightOf(inland) > kClimbCells * kLeastFall * cell_m;
+    if (climbs) return {0, river::kWall};
+    return {-kLevelFall * cell_m, river::kLevelEdge};
+  };
+
+  std::vector<float> planes(size_t{river::kBedPlanes} * kSheetCells);
+  for (int i = 0; i < kSheetCells; ++i) {
+    const Place2 cell = brick.CellAt(i);
+    for (int side = 0; side < kSides; ++side) {
+      const auto [rise_m, sill_m] = face(cell, side);
+      planes[(river::kRise + side) * kSheetCells + i] = static_cast<float>(rise_m);
+      planes[(river::kSill + side) * kSheetCells + i] = static_cast<float>(sill_m);
+    }
+    const double held_m = IsOpenSea(height(cell)) ? kShallowsM : 0;
+    planes[river::kHeld * kSheetCells + i] = static_cast<float>(Holds(cell) ? held_m : -1);
+  }
+  return planes;
+}
+
+}  // namespace leeward

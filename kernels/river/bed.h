@@ -1,0 +1,55 @@
+// The ground that a river runs on, and its bricks' geometry.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/graph/airspace.h"
+#include "kernels/graph/sheet.h"
+
+namespace leeward {
+
+// A barrier along a line, which water may overtop.
+struct RiverGate {
+  Vec2d from_m, to_m;
+  double crest_m = 0;
+  double opening = 0;  // Its crest drops by this share of its height over the bed.
+};
+
+struct RiverBed {
+  // Where the sea is deeper than this, it holds its level, and nothing is simulated.
+  static constexpr double kShallowsM = 2;
+
+  Vec2d origin_m;  // The south-west corner.
+  double cell_m = 1;
+  Place2 cells;
+  HeightField ground;
+  Solids solids;
+  std::optional<double> sea_level_m;
+  bool open_edges = true;
+  std::vector<RiverGate> gates;
+
+  bool Holds(const Place2& cell) const {
+    return cell.x >= 0 && cell.y >= 0 && cell.x < cells.x && cell.y < cells.y;
+  }
+  Place2 bricks() const { return {(cells.x - 1) / kSheetSide + 1, (cells.y - 1) / kSheetSide + 1}; }
+  Vec2d CentreOf(const Place2& cell) const {
+    return {origin_m.x + (cell.x + 0.5) * cell_m, origin_m.y + (cell.y + 0.5) * cell_m};
+  }
+  // The nearest cell.
+  Place2 CellAt(double x_m, double y_m) const;
+  double HeightOf(const Place2& cell) const {
+    const Vec2d centre_m = CentreOf(cell);
+    return ground(centre_m.x, centre_m.y);
+  }
+  bool IsOpenSea(double height_m) const {
+    return sea_level_m && height_m < *sea_level_m - kShallowsM;
+  }
+
+  // How far the gates and solids between two neighbouring cells rise over `bed_m`, the higher bed.
+  double SillBetween(const Place2& a, const Place2& b, double bed_m) const;
+  // The planes of river::BedPlane.
+  std::vector<float> Bake(const Place2& brick) const;
+};
+
+}  // namespace leeward

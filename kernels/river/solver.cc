@@ -1,0 +1,240 @@
+#include "kernels/river/solver.h"
+
+#include <algorithm>
+
+#include "kernels/river/footprint.h"
+#include "kernels/river/merge_kernel.h"
+#include "kernels/river/profile_kernel.h"
+
+namespace leeward {
+namespace {
+
+constexpr double kCourant = 0.25;
+constexpr double kLeastSignalMps = 0.01;
+constexpr double kTurbulenceS = 4, kTwistS = 1;
+// Deeper water wakes the bricks that it nears. What a sleeping brick still held counts as drained.
+constexpr float kWakingM = 1e-5f;
+// Of a step's work.
+constexpr double kProfilesShare = 0.25;
+
+}  // namespace
+
+RiverSolver::RiverSolver(Device& device, RiverBed bed, double manning, int most_bricks)
+    : device_(device),
+      bed_(std::move(bed)),
+      manning_(manning),
+      sheet_(device, bed_.cells, most_bricks),
+      ground_(sheet_.AddPlanes(river::kBedPlanes)),
+      state_(sheet_.AddPlanes(river::kStatePlanes)),
+      next_(sheet_.AddPlanes(river::kStatePlanes)),
+      profiles_(sheet_.AddPlanes(river::kProfilePlanes)),
+      forced_(device),
+      forcing_(device) {
+  // A negative depth tells a kernel that there is no brick.
+  std::vector<float> none(kBrickFloats);
+  std::fill_n(&none[size_t{river::kWater} * kSheetCells], kSheetCells, -1.0f);
+  for (Planes* planes : {&state_, &next_}) planes->Set(0, none);
+}
+
+int RiverSolver::Wake(const Place2& brick) {
+  if (const int slot = sheet_.SlotOf(brick); slot != 0) return slot;
+  const int slot = sheet_.Add(brick);
+  crowded_ |= slot == 0;
+  if (slot == 0) return 0;
+  const std::vector<float> ground = bed_.Bake(brick);
+  std::vector<float> state(kBrickFloats);
+  for (int cell = 0; cell < kSheetCells; ++cell) {
+    const float held_m = std::max(ground[river::kHeld * kSheetCells + cell], 0.0f);
+    state[river::kWater * kSheetCells + cell] = held_m;
+    memo_.signal_mps = std::max<double>(memo_.signal_mps, std::sqrt(kGravity * held_m));
+  }
+  ground_.Set(slot, ground);
+  state_.Set(slot, state);
+  return slot;
+}
+
+bool RiverSolver::Fill(const std::function<Flowf(const Place2&, double)>& start) {
+  Restore({});
+  std::vector<float> state(kBrickFloats);
+  const Place2 bricks = bed_.bricks();
+  for (int64_t i = 0; i < int64_t{bricks.x} * bricks.y && !crowded_; ++i) {
+    const Place2 brick{static_cast<int>(i % bricks.x), static_cast<int>(i / bricks.x)};
+    bool wet = false;
+    for (int own = 0; own < kSheetCells; ++own) {
+      const Place2 cell = brick.CellAt(own);
+      Flowf flow;
+      if (const double bed_m = bed_.HeightOf(cell); bed_.Holds(cell) && bed_.IsOpenSea(bed_m)) {
+        flow.density = RiverBed::kShallowsM;
+      } else if (bed_.Holds(cell)) {
+        flow = start(cell, bed_m);
+        const double sea_m = bed_.sea_level_m.value_or(bed_m) - bed_m;
+        flow.density = std::max({flow.density, static_cast<float>(sea_m), 0.0f});
+        wet |= flow.density > 0;
+      }
+      river::ForEachPlane(
+          flow, [&](int plane, float value) { state[plane * kSheetCells + own] = value; });
+      memo_.signal_mps = std::max<double>(
+          memo_.signal_mps, river::SignalSpeed(flow.velocity.x, flow.velocity.y, flow.density));
+    }
+    if (const int slot = wet ? Wake(brick) : 0; slot != 0) state_.Set(slot, state);
+  }
+  if (crowded_) return false;
+  Reshape();
+  OpenLedger();
+  return true;
+}
+
+void RiverSolver::OpenLedger() { memo_.ledger = {.initial = Audit().current}; }
+
+void RiverSolver::SetOpening(int gate, double opening) {
+  RiverGate& changed = bed_.gates[gate];
+  if (std::exchange(changed.opening, opening) == opening) return;
+  const auto [west, east] = std::minmax(changed.from_m.x, changed.to_m.x);
+  const auto [south, north] = std::minmax(changed.from_m.y, changed.to_m.y);
+  const Place2 first = bed_.CellAt(west - bed_.cell_m, south - bed_.cell_m).brick();
+  const Place2 last = bed_.CellAt(east + bed_.cell_m, north + bed_.cell_m).brick();
+  for (const auto& [brick, slot] : sheet_.slots()) {
+    if (brick.x >= first.x && brick.x <= last.x && brick.y >= first.y && brick.y <= last.y) {
+      ground_.Set(slot, bed_.Bake(brick));
+    }
+  }
+  BeginStep(dt_s_);
+}
+
+float RiverSolver::StableStep() const {
+  return static_cast<float>(kCourant * bed_.cell_m / std::max(memo_.signal_mps, kLeastSignalMps));
+}
+
+void RiverSolver::BeginStep(float dt_s) {
+  dt_s_ = dt_s;
+  step_ = {static_cast<float>(dt_s / bed_.cell_m),
+           static_cast<float>(dt_s * kGravity * manning_ * manning_),
+           static_cast<float>(std::exp(-dt_s / kTurbulenceS)),
+           static_cast<float>(-std::expm1(-dt_s / kTwistS)),
+           static_cast<float>(kTwistSeconds / (4 * bed_.cell_m))};
+  profiled_ = merged_ = 0;
+  totals_ = {};
+}
+
+void RiverSolver::ContinueStep(double share) {
+  // Slices are summed in the same order however a step is spread, so the ledger's bits agree.
+  constexpr int64_t kSlice = int64_t{128} * kSheetCells;
+  const int64_t items = sheet_.items();
+  const auto due = [&](double part) {
+    return part >= 1 ? items : static_cast<int64_t>(std::max(part, 0.0) * items) / kSlice * kSlice;
+  };
+  const int64_t profiled = std::max(profiled_, due(share / kProfilesShare));
+  device_.ForEach("river.profiles", std::exchange(profiled_, profiled), profiled,
+                  river::MakeProfiles{step_, sheet_.bricks(), ground_.read(), state_.read(),
+                                      profiles_.write()});
+  const river::MergeCells merge{step_,         sheet_.bricks(),  ground_.read(),
+                                state_.read(), profiles_.read(), next_.write()};
+  const int64_t slice = device_.is_gpu() ? items : kSlice;
+  while (merged_ < due((share - kProfilesShare) / (1 - kProfilesShare))) {
+    const int64_t end = std::min(merged_ + slice, items);
+    totals_.Add(device_.ForEach("river.merge", std::exchange(merged_, end), end, merge));
+  }
+}
+
+void RiverSolver::FinishStep(const RiverForcing& forcing) {
+  ContinueStep(1);
+  state_.Swap(next_);
+  memo_.signal_mps = 0;
+  Count(totals_);
+  if (++memo_.steps % kSheetMargin == 0 && sound() && forcing.rain_mps <= 0) Reshape();
+  Rain(forcing.rain_mps);
+  Force(forcing.emitters);
+}
+
+void RiverSolver::Count(const Totals& totals) {
+  const double area_m2 = bed_.cell_m * bed_.cell_m;
+  memo_.signal_mps = std::max(memo_.signal_mps, totals.peak);
+  memo_.ledger.injected += totals.gained * area_m2;
+  memo_.ledger.drained += totals.lost * area_m2;
+}
+
+Sheet::Survey RiverSolver::Look() {
+  return sheet_.Look(state_,
+                     {.plane = river::kWater, .mask = ground_.read(), .mask_plane = river::kHeld},
+                     kWakingM);
+}
+
+void RiverSolver::Reshape() {
+  const Sheet::Survey survey = Look();
+  for (const auto& [brick, sum_m] : survey.sums) {
+    if (survey.wanted.contains(brick)) continue;
+    Count({{.lost = sum_m}});
+    sheet_.Remove(brick);
+  }
+  crowded_ = false;
+  for (const Place2& brick : survey.wanted) Wake(brick);
+}
+
+void RiverSolver::Rain(double rain_mps) {
+  if (rain_mps == 0) return;
+  const Place2 bricks = bed_.bricks();
+  if (rain_mps > 0 && std::ssize(sheet_.slots()) < int64_t{bricks.x} * bricks.y) {
+    crowded_ = sheet_.full();
+    for (int y = 0; y < bricks.y && !crowded_; ++y) {
+      for (int x = 0; x < bricks.x; ++x) Wake({x, y});
+    }
+  }
+  Count(device_.ForEach("river.rain", sheet_.items(),
+                        river::RainOnCells{static_cast<float>(rain_mps * dt_s_), sheet_.bricks(),
+                                           ground_.read(), state_.write()}));
+}
+
+void RiverSolver::Force(std::span<const WaterEmitter> emitters) {
+  std::vector<SheetBrick> bricks;
+  std::vector<float> planes;
+  for (const auto& [brick, forcing] : PlanForcing(emitters, bed_, dt_s_)) {
+    const bool adds = std::ranges::max(forcing[river::ForceCells::kGain]) > 0;
+    const int slot = adds ? Wake(brick) : sheet_.SlotOf(brick);
+    if (slot == 0) continue;
+    bricks.push_back({slot});
+    for (const auto& plane : forcing) planes.insert(planes.end(), plane.begin(), plane.end());
+  }
+  if (bricks.empty()) return;
+  forced_.Assign(bricks);
+  forcing_.Assign(planes);
+  Count(device_.ForEach("river.force", forced_.size() * kSheetCells,
+                        river::ForceCells{forced_.const_view(), ground_.read(),
+                                          forcing_.const_view(), state_.write()}));
+  // A pour may be at a brick's edge, with the next look some steps away.
+  if (!std::ranges::all_of(emitters, &WaterEmitter::lasts) && sound()) {
+    for (const Place2& brick : Look().wanted) Wake(brick);
+  }
+}
+
+RiverLedger RiverSolver::Audit() {
+  RiverLedger ledger = memo_.ledger;
+  ledger.current = 0;
+  for (const auto& [brick, sum_m] : Look().sums)
+    ledger.current += sum_m * bed_.cell_m * bed_.cell_m;
+  return ledger;
+}
+
+std::vector<Flowf> RiverSolver::Read(std::span<const Place2> cells) {
+  const std::vector<float> values = sheet_.Gather(state_, river::kCarry, cells);
+  std::vector<Flowf> flows(cells.size());
+  for (size_t i = 0; i < cells.size(); ++i) {
+    flows[i] =
+        river::FlowFromPlanes<float>([&](int plane) { return values[i * river::kCarry + plane]; });
+    flows[i].density = std::max(flows[i].density, 0.0f);
+  }
+  return flows;
+}
+
+void RiverSolver::Restore(const RiverMemo& memo) {
+  sheet_.Clear();
+  memo_ = memo;
+  crowded_ = false;
+}
+
+bool RiverSolver::RestoreBrick(const Place2& brick, std::span<const float> planes) {
+  const int slot = Wake(brick);
+  if (slot != 0) state_.Set(slot, planes);
+  return slot != 0;
+}
+
+}  // namespace leeward
