@@ -1,7 +1,7 @@
 # Finds CUDA, and builds each kernel for every back end.
 
 set(LEEWARD_HAS_CUDA OFF)
-if(NOT LEEWARD_CUDA STREQUAL "OFF")
+if(LEEWARD_PROGRAMS AND NOT LEEWARD_CUDA STREQUAL "OFF")
   find_program(LEEWARD_NVCC nvcc HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
   if(LEEWARD_NVCC)
     execute_process(COMMAND ${LEEWARD_NVCC} --version OUTPUT_VARIABLE nvcc_version)
@@ -36,14 +36,14 @@ if(LEEWARD_HAS_CUDA)
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
 endif()
 
-# leeward_kernels(TARGET FILE) adds FILE, a list of LW_COMPILE_KERNEL lines, once a back end.
+# leeward_kernels(TARGET FILE [HOST_ONLY]) adds FILE once a back end, with LW_BACKEND set.
 function(leeward_kernels target file)
   get_filename_component(stem ${file} NAME_WE)
   set(backends Scalar Lanes4)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_BUILD_TYPE STREQUAL "Checked")
     list(APPEND backends Lanes8 Lanes16)
   endif()
-  if(LEEWARD_HAS_CUDA)
+  if(LEEWARD_HAS_CUDA AND NOT "HOST_ONLY" IN_LIST ARGN)
     list(APPEND backends Cuda)
   endif()
   # Optimised in every build, since flattening needs the inliner. Scheduling with an eye on register

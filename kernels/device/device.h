@@ -11,12 +11,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "kernels/device/kernel.h"
-
-// The sanitizers' builds leave these out: they are the same source, and take minutes to instrument.
-#if defined(__x86_64__) && !defined(LW_CHECKED)
-#define LW_HAS_WIDE_LANES
-#endif
+#include "kernels/device/widths.h"
 
 namespace leeward {
 
@@ -90,9 +85,6 @@ class Device {
   int64_t allocated_bytes_ = 0;
   std::map<std::string_view, double> launch_seconds_;
 };
-
-// The lane widths that this processor can run, narrowest first.
-std::vector<Backend> CpuBackends();
 
 // `threads` 0 takes every core. The first form takes the widest lanes.
 std::unique_ptr<Device> OpenCpuDevice(int threads);
