@@ -75,6 +75,7 @@ std::vector<float> BoundaryFields(const CellGraph& graph, const std::vector<Cell
 
 DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph, bool second_order)
     : map(graph.map),
+      passages(graph),
       bricks(device, graph.LinkBricks()),
       shapes(device, graph.shapes),
       mixing(device, graph.mixing),

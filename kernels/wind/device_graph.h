@@ -3,6 +3,7 @@
 
 #include "kernels/device/buffer.h"
 #include "kernels/graph/link_table.h"
+#include "kernels/wind/passages.h"
 
 namespace leeward {
 
@@ -10,6 +11,7 @@ struct DeviceGraph {
   DeviceGraph(Device& device, const CellGraph& graph, bool second_order = false);
 
   CellMap map;
+  Passages passages;
   double volume = 0;  // Of all its air, in cells.
 
   Buffer<Brick> bricks;

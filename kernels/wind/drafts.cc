@@ -22,7 +22,8 @@ Emitter ThermalAt(const Draft& draft, int index, double time_s, const Vec3d& dri
   const double lives = time_s / thermals.lifetime_s + (index + 0.5) / thermals.count;
   const double age = lives - std::floor(lives);
   const uint64_t life = static_cast<uint64_t>(lives) * thermals.count + index;
-  const Vec3d carried_m = drift_m * thermals.carried.x + Vec3d{-drift_m.y, drift_m.x} * thermals.carried.y;
+  const Vec3d carried_m =
+      drift_m * thermals.carried.x + Vec3d{-drift_m.y, drift_m.x} * thermals.carried.y;
   double strength = Eased(std::min(age, 1 - age) / kGrowingShare);
   Vec3d at;
   for (int axis = 0; axis < 2; ++axis) {
@@ -30,7 +31,8 @@ Emitter ThermalAt(const Draft& draft, int index, double time_s, const Vec3d& dri
     const double turns = RandomUnit(draft.seed, 2 * life + axis) + carried_m[axis] / width_m;
     const double in_m = (turns - std::floor(turns)) * width_m;
     at[axis] = draft.box.low[axis] + in_m;
-    strength *= Eased(std::min(in_m, width_m - in_m) / std::min<double>(thermals.radius_m, width_m / 4));
+    strength *=
+        Eased(std::min(in_m, width_m - in_m) / std::min<double>(thermals.radius_m, width_m / 4));
   }
   at.z = ground(at.x, at.y) + thermals.radius_m;
   return {.shape = ShapeKind::kCapsule,
@@ -39,7 +41,8 @@ Emitter ThermalAt(const Draft& draft, int index, double time_s, const Vec3d& dri
           .radius_m = thermals.radius_m,
           .length_m = std::max(thermals.height_m - 2 * thermals.radius_m, 0.0f),
           .speed_mps = thermals.updraft_mps,
-          .strength = static_cast<float>(strength)};
+          .strength = static_cast<float>(strength),
+          .outdoors = true};
 }
 
 }  // namespace
@@ -51,7 +54,8 @@ void Draft::AddEmitters(double time_s, const Vec3d& drift_m, const HeightField& 
                   .position_m = (box.low + box.high) / 2,
                   .direction = {0, 0, 1},
                   .size_m = size_m,
-                  .speed_mps = updraft_mps};
+                  .speed_mps = updraft_mps,
+                  .outdoors = true};
   if (updraft_mps != 0) emitters.push_back(filling);
   filling.kind = EmitterKind::kVortex;
   filling.speed_mps = swirl_mps;

@@ -8,7 +8,16 @@
 namespace leeward {
 
 // Checkpoints store these numbers, so add only at the end.
-enum class EmitterKind { kDirectional, kRadial, kVortex, kWake, kBlast, kDrain, kCollider, kDetail };
+enum class EmitterKind {
+  kDirectional,
+  kRadial,
+  kVortex,
+  kWake,
+  kBlast,
+  kDrain,
+  kCollider,
+  kDetail
+};
 enum class ShapeKind { kSphere, kBox, kCone, kCapsule, kCell };
 
 struct Emitter {
@@ -21,9 +30,10 @@ struct Emitter {
   float length_m = 0;  // Of a cone or capsule.
   Vec3f size_m;        // Of a box.
   float speed_mps = 0;
-  Vec3f velocity_mps;  // Its own motion, which a wake or a collider gives the air.
-  float strength = 1;  // Under 1 while it fades.
+  Vec3f velocity_mps;                  // Its own motion, which a wake or a collider gives the air.
+  float strength = 1;                  // Under 1 while it fades.
   std::optional<int> detail_priority;  // Set if it asks for a detail volume.
+  bool outdoors = false;               // It drives the open air, wherever its own position is.
 };
 
 // Adds to the outside flow at the boundary cells near a place.

@@ -11,17 +11,18 @@ namespace leeward {
 struct PlacedEmitter {
   EmitterKind kind;
   ShapeKind shape;
-  Vec3f position;  // From the centre of the brick's first cell.
+  Vec3f position;         // From the centre of the brick's first cell.
   Vec3f direction, side;  // The x and y of a collider's box.
   float radius, length;
   Vec3f half_size;
   // A shape too thin to hold a cell's centre is grown by this much, and made weaker.
   float growth, strength;
   float reach;               // Half its least width, once grown.
-  float rim;  // How far from its middle a source or a vortex has its full speed.
+  float rim;                 // How far from its middle a source or a vortex has its full speed.
   float surface_per_volume;  // Once grown.
   float speed_mps;
   Vec3f velocity_mps;
+  int32_t reached;  // Its plane of the cells that its air reaches, or -1 if that is all of them.
 };
 
 struct TouchedBrick {
@@ -35,6 +36,7 @@ struct ApplyEmitters {
   float dt_per_cell;
   View<const TouchedBrick> touched;
   View<const PlacedEmitter> emitters;
+  View<const float> reached;
   View<const Brick> bricks;
   View<const BrickShape> shapes;
   Charts charts;
@@ -59,7 +61,9 @@ struct ApplyEmitters {
       const PlacedEmitter& emitter = emitters[i];
       const Vec3<T> offset = place - Broadcast<T>(emitter.position);
       const T inside = Clamp(0.5f + emitter.growth - Distance(emitter, offset), T(0.0f), T(1.0f));
-      const T share = Select(volume > T(0.0f), inside * emitter.strength, T(0.0f));
+      T share = Select(volume > T(0.0f), inside * emitter.strength, T(0.0f));
+      if (emitter.reached >= 0)
+        share = share * Load<L>(reached, int64_t{emitter.reached} * kBrickCells + in_brick);
       if (!L::Any(share > T(0.0f))) continue;
       const T density = flow.density;
       Apply(emitter, offset, share, flow);

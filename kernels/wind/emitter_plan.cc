@@ -28,7 +28,8 @@ PlacedEmitter InCells(const Emitter& emitter, float cell_m) {
       .length = emitter.shape == ShapeKind::kSphere ? 0 : emitter.length_m / cell_m,
       .half_size = emitter.size_m / (2 * cell_m),
       .speed_mps = emitter.speed_mps,
-      .velocity_mps = emitter.velocity_mps};
+      .velocity_mps = emitter.velocity_mps,
+      .reached = -1};
   placed.side = Length(placed.side) > 1e-4f ? Normalized(placed.side) : Vec3f{0, 1, 0};
   if (emitter.shape == ShapeKind::kCell) {
     // Its radius is that of a sphere with the cell's volume.
@@ -67,9 +68,9 @@ Vec3d PositionInCells(const Emitter& emitter, const Grid& grid) {
   return (emitter.position_m - grid.CentreOf({})) / grid.cell_m;
 }
 
-// The first and last brick places that the emitter can affect.
-std::pair<Vec3i, Vec3i> BrickBounds(const PlacedEmitter& emitter, const Vec3d& position,
-                                    const Grid& grid) {
+// The first and last places of the cells that the emitter can affect.
+std::pair<Vec3i, Vec3i> CellBounds(const PlacedEmitter& emitter, const Vec3d& position,
+                                   const Grid& grid) {
   const bool box = emitter.shape == ShapeKind::kBox;
   // A cone's soft edge is measured square to its side, so it is wider at the base.
   const double soft =
@@ -77,61 +78,87 @@ std::pair<Vec3i, Vec3i> BrickBounds(const PlacedEmitter& emitter, const Vec3d& p
       (emitter.shape == ShapeKind::kCone ? 2 + 2 * emitter.radius / emitter.length : 1);
   Vec3i low, high;
   for (int axis = 0; axis < 3; ++axis) {
-    const double half = !box                                    ? emitter.radius
+    const double half = !box                                     ? emitter.radius
                         : emitter.kind == EmitterKind::kCollider ? Length(emitter.half_size)
                                                                  : emitter.half_size[axis];
     const double margin = half + std::min(soft, 16.0);
     const double run = box ? 0 : emitter.direction[axis] * emitter.length;
-    const auto brick = [&](double at) {
-      return static_cast<int>(
-          std::floor(std::clamp(at, -1.0, grid.cells[axis] + 8.0) / kBrickSide));
+    const auto cell = [&](double at) {
+      return static_cast<int>(std::floor(std::clamp(at, -1.0, grid.cells[axis] + 8.0)));
     };
-    low[axis] = brick(std::ceil(position[axis] + std::min(run, 0.0) - margin));
-    high[axis] = brick(position[axis] + std::max(run, 0.0) + margin);
+    low[axis] = cell(std::ceil(position[axis] + std::min(run, 0.0) - margin));
+    high[axis] = cell(position[axis] + std::max(run, 0.0) + margin);
   }
   return {low, high};
 }
 
-}  // namespace
-
-void EmitterPlan::Build(const CellMap& map, std::span<const Emitter> emitters) {
-  const Grid& grid = map.grid();
-  scaled_.clear();
-  brick_and_emitter_.clear();
-  for (int i = 0; i < std::ssize(emitters); ++i) {
-    scaled_.push_back(InCells(emitters[i], static_cast<float>(grid.cell_m)));
-    const auto [low, high] = BrickBounds(scaled_[i], PositionInCells(emitters[i], grid), grid);
-    if (emitters[i].kind == EmitterKind::kDetail) continue;
-    // A level that is fine in only a few places has far fewer bricks than a large emitter spans.
-    const Vec3d span = Cast<double>(high - low) + Vec3d{1, 1, 1};
-    if (span.x * span.y * span.z > static_cast<double>(map.keys().size())) {
-      for (int brick = 0; brick < std::ssize(map.keys()); ++brick) {
-        const Vec3d place = Cast<double>(MortonPlace(map.keys()[brick]));
-        if (Bounds{place, place}.Overlaps({Cast<double>(low), Cast<double>(high)})) {
-          brick_and_emitter_.emplace_back(brick, i);
-        }
-      }
-      continue;
+// In order.
+void FindBricks(const CellMap& map, const std::pair<Vec3i, Vec3i>& cells,
+                std::vector<int32_t>& bricks) {
+  const auto brick_of = [](const Vec3i& cell) {
+    return Vec3i{cell.x >> 3, cell.y >> 3, cell.z >> 3};
+  };
+  const Vec3i low = brick_of(cells.first), high = brick_of(cells.second);
+  bricks.clear();
+  // A level that is fine in only a few places has far fewer bricks than a large emitter spans.
+  const Vec3d span = Cast<double>(high - low) + Vec3d{1, 1, 1};
+  if (span.x * span.y * span.z > static_cast<double>(map.keys().size())) {
+    for (int brick = 0; brick < std::ssize(map.keys()); ++brick) {
+      const Vec3d place = Cast<double>(MortonPlace(map.keys()[brick]));
+      if (Bounds{place, place}.Overlaps({Cast<double>(low), Cast<double>(high)}))
+        bricks.push_back(brick);
     }
-    for (int z = low.z; z <= high.z; ++z) {
-      for (int y = low.y; y <= high.y; ++y) {
-        for (int x = low.x; x <= high.x; ++x) {
-          const int brick = map.BrickAt({x, y, z});
-          if (brick >= 0) brick_and_emitter_.emplace_back(brick, i);
-        }
+    return;
+  }
+  for (int z = low.z; z <= high.z; ++z) {
+    for (int y = low.y; y <= high.y; ++y) {
+      for (int x = low.x; x <= high.x; ++x) {
+        if (const int brick = map.BrickAt({x, y, z}); brick >= 0) bricks.push_back(brick);
       }
     }
   }
-  std::ranges::sort(brick_and_emitter_);
+  std::ranges::sort(bricks);
+}
+
+}  // namespace
+
+void EmitterPlan::Build(const CellMap& map, const Passages& passages,
+                        std::span<const Emitter> emitters) {
+  const Grid& grid = map.grid();
+  scaled_.clear();
+  brick_emitter_and_plane_.clear();
+  reached_.clear();
+  for (int i = 0; i < std::ssize(emitters); ++i) {
+    const Emitter& emitter = emitters[i];
+    scaled_.push_back(InCells(emitter, static_cast<float>(grid.cell_m)));
+    if (emitter.kind == EmitterKind::kDetail) continue;
+    const auto cells = CellBounds(scaled_[i], PositionInCells(emitter, grid), grid);
+    FindBricks(map, cells, bricks_);
+    // A collider is where it is, on whichever side of a wall.
+    const bool floods =
+        emitter.kind != EmitterKind::kCollider && emitter.shape != ShapeKind::kCell &&
+        std::ranges::any_of(bricks_, [&](int brick) { return passages.IsSheltered(brick); });
+    auto plane = static_cast<int32_t>(reached_.size() / kBrickCells);
+    for (const int32_t brick : bricks_)
+      brick_emitter_and_plane_.push_back({brick, i, floods ? plane++ : -1});
+    if (!floods) continue;
+    const bool inside =
+        !emitter.outdoors && grid.bounds().Overlaps({emitter.position_m, emitter.position_m});
+    reached_.resize(reached_.size() + bricks_.size() * kBrickCells);
+    passages.Flood(map, cells, inside ? map.CellAt(grid.PlaceOf(emitter.position_m)) : kNoCell,
+                   bricks_, std::span(reached_).last(bricks_.size() * kBrickCells));
+  }
+  std::ranges::sort(brick_emitter_and_plane_);
 
   touched_.clear();
   placed_.clear();
-  for (const auto& [brick, i] : brick_and_emitter_) {
+  for (const auto& [brick, i, plane] : brick_emitter_and_plane_) {
     const auto next = static_cast<int32_t>(placed_.size());
     if (touched_.empty() || touched_.back().brick != brick) touched_.push_back({brick, next, next});
     ++touched_.back().end_emitter;
     const Vec3d corner = Cast<double>(MortonPlace(map.keys()[brick]) * kBrickSide);
     placed_.push_back(scaled_[i]);
+    placed_.back().reached = plane;
     placed_.back().position = Cast<float>(PositionInCells(emitters[i], grid) - corner);
   }
 }

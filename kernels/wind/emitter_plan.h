@@ -1,25 +1,30 @@
 // Sorts emitters by the bricks that they touch.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
 #include "kernels/graph/cell_graph.h"
 #include "kernels/wind/emitter_kernel.h"
+#include "kernels/wind/passages.h"
 
 namespace leeward {
 
 class EmitterPlan {
  public:
   // Each brick keeps its emitters in the order given. What lies outside the grid is left out.
-  void Build(const CellMap& map, std::span<const Emitter> emitters);
+  void Build(const CellMap& map, const Passages& passages, std::span<const Emitter> emitters);
 
   const std::vector<TouchedBrick>& touched() const { return touched_; }
   const std::vector<PlacedEmitter>& placed() const { return placed_; }
+  const std::vector<float>& reached() const { return reached_; }
 
  private:
   std::vector<PlacedEmitter> scaled_;
-  std::vector<std::pair<int32_t, int32_t>> brick_and_emitter_;
+  std::vector<int32_t> bricks_;
+  std::vector<std::array<int32_t, 3>> brick_emitter_and_plane_;
+  std::vector<float> reached_;
   std::vector<TouchedBrick> touched_;
   std::vector<PlacedEmitter> placed_;
 };

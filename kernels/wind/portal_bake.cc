@@ -28,14 +28,23 @@ CellIndex CellBefore(const SiteSurvey& survey, const CellMap& map, const Mouth& 
                      const Vec3d& point_m) {
   const Grid& grid = map.grid();
   const Node start{point_m + mouth.facing * (0.01 * grid.cell_m)};
-  for (const double cells : {0.01, 0.5, 0.9}) {
-    const Vec3i place = grid.PlaceOf(point_m + mouth.facing * (cells * grid.cell_m));
+  const Vec3d aim_m = point_m + mouth.facing * (0.5 * grid.cell_m);
+  CellIndex nearest = kNoCell;
+  double least_m = INFINITY;
+  for (int i = 0; i < 27; ++i) {
+    const Vec3i place = grid.PlaceOf(aim_m) + Vec3i{i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
+    const Vec3d centre_m = grid.CentreOf(place);
     const CellIndex cell = map.CellAt(place);
-    if (cell == kNoCell) continue;
-    const std::optional<Node> node = survey.air().NodeOf({grid.CentreOf(place), grid.cell_m});
-    if (node && survey.air().Sees(start, *node)) return cell;
+    // The mouth itself would shut in a cell whose centre it passes through.
+    if (cell == kNoCell || Length(centre_m - aim_m) >= least_m ||
+        Dot(centre_m - point_m, mouth.facing) < 0.2 * grid.cell_m)
+      continue;
+    const std::optional<Node> node = survey.air().NodeOf({centre_m, grid.cell_m});
+    if (!node || !survey.air().Sees(start, *node)) continue;
+    nearest = cell;
+    least_m = Length(centre_m - aim_m);
   }
-  return kNoCell;
+  return nearest;
 }
 
 // The area, in faces, by which the portal joins each pair of cells.
@@ -50,9 +59,10 @@ std::map<std::pair<CellIndex, CellIndex>, float> PairCells(const SiteSurvey& sur
   for (int row = 0; row < up; ++row) {
     for (int column = 0; column < across; ++column) {
       const auto before = [&](const Mouth& mouth, double hand) {
-        return CellBefore(survey, map, mouth,
-                          mouth.centre_m + mouth.up * (((row + 0.5) / up - 0.5) * portal.height_m) +
-                              mouth.side() * (hand * ((column + 0.5) / across - 0.5) * portal.width_m));
+        return CellBefore(
+            survey, map, mouth,
+            mouth.centre_m + mouth.up * (((row + 0.5) / up - 0.5) * portal.height_m) +
+                mouth.side() * (hand * ((column + 0.5) / across - 0.5) * portal.width_m));
       };
       const CellIndex from = before(portal.from, -1), to = before(portal.to, 1);
       if (from == kNoCell || to == kNoCell || from == to) continue;

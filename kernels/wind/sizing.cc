@@ -70,8 +70,8 @@ void AddLayer(const WindSite& site, int doublings, const Bounds& box, double fro
       return std::max(std::min(high + to, top) - std::max(low + from, bottom), 0.0);
     };
     rows += share * height(relief.mean - (from == 0 ? 0.5 : 0), relief.mean);
-    layers += share * std::min<double>(height(relief.low, relief.high) / kBrickSide + 1.1,
-                                       grid.bricks().z);
+    layers += share *
+              std::min<double>(height(relief.low, relief.high) / kBrickSide + 1.1, grid.bricks().z);
   });
   const Vec3d across = (box.high - box.low) / grid.cell_m;
   const auto stacks = [&](int axis) {
@@ -110,12 +110,16 @@ void AddRegion(const WindSite& site, const Refinement& region, WindSize& size) {
 }
 
 // Tall solids take the ground's cells up with them. Together they can at most fill the grid.
+// With one level, only hollows add any.
 void AddSolids(const WindSite& site, WindSize& size) {
   const Vec3d whole = Cast<double>(site.grid.cells);
   double cells = 0;
-  for (const Bounds& box : site.solids.bounds()) {
+  for (const PlacedSolid& placed : site.solids.placed()) {
+    if (site.coarser_levels == 0 && placed.solid().role != Solid::Role::kHollow) continue;
+    const Bounds& box = placed.bounds();
     const Vec3d span = (box.high - box.low) / site.grid.cell_m;
-    cells += std::min(span.x + 7, whole.x) * std::min(span.y + 7, whole.y) * std::min(span.z, whole.z);
+    cells += std::min(span.x + 7, whole.x) * std::min(span.y + 7, whole.y) *
+             std::min(span.z + 1, whole.z);
   }
   cells = Clamp(whole.x * whole.y * whole.z - size.cells, 0.0, cells);
   size.cells += cells;
@@ -133,7 +137,7 @@ WindSize EstimateWind(const WindSite& site) {
     AddLayer(site, doublings, site.grid.Doubled(doublings).bounds(), from, to, size);
     from = to / 2;
   }
-  if (site.coarser_levels > 0) AddSolids(site, size);
+  AddSolids(site, size);
   for (const Refinement& region : site.regions) AddRegion(site, region, size);
   return size;
 }

@@ -42,6 +42,7 @@ WindSolver::WindSolver(Device& device, std::shared_ptr<const DeviceGraph> graph,
       open_(device),
       touched_(device),
       emitters_(device),
+      reached_(device),
       patches_(device) {
   Reset(ambient);
 }
@@ -148,12 +149,14 @@ void WindSolver::ShutDoors(std::span<const Emitter> emitters) {
 
 // The step's length depends on what is injected, so emitters act for the length of the last one.
 void WindSolver::Inject(std::span<const Emitter> emitters) {
-  plan_.Build(map(), emitters);
+  plan_.Build(map(), graph_.passages, emitters);
+  reached_.Assign(plan_.reached());
   touched_.Assign(plan_.touched());
   emitters_.Assign(plan_.placed());
   const ApplyEmitters apply{step_.dt_per_cell,
                             touched_.const_view(),
                             emitters_.const_view(),
+                            reached_.const_view(),
                             graph_.bricks.const_view(),
                             graph_.shapes.const_view(),
                             charts(),

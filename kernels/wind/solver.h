@@ -142,6 +142,7 @@ class WindSolver {
   EmitterPlan plan_;
   Buffer<TouchedBrick> touched_;
   Buffer<PlacedEmitter> emitters_;
+  Buffer<float> reached_;
   Buffer<PlacedPatch> patches_;
 };
 

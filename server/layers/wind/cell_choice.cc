@@ -128,9 +128,18 @@ absl::Status UseBudget(double least_m, double most_m, const v1::Wind& wind, cons
   LW_ASSIGN_OR_RETURN(
       const double megabytes,
       InRange("budget.memory_mb", budget.has_memory_mb() ? budget.memory_mb() : 1e6, 1, 1e6));
+  const v1::Detail& detail = wind.detail();
+  const DetailSettings usual;
+  const double detail_bytes =
+      !wind.has_detail()
+          ? 0
+          : DetailVolumes::MostBytes(
+                detail.has_cells() ? static_cast<int>(std::min(detail.cells(), 32U)) : usual.side,
+                detail.has_max_volumes() ? static_cast<int>(std::min(detail.max_volumes(), 64U))
+                                         : usual.most_volumes);
   const auto fits = [&] {
     return kEstimateMargin * settings.size.cells <= cells &&
-           kEstimateMargin * settings.size.bytes <= 1e6 * megabytes;
+           kEstimateMargin * settings.size.bytes + detail_bytes <= 1e6 * megabytes;
   };
   // No column has under four cells, and no cell under 200 bytes.
   const double columns = std::min(cells, 1e6 * megabytes / 200) / 4;
@@ -140,8 +149,8 @@ absl::Status UseBudget(double least_m, double most_m, const v1::Wind& wind, cons
   if (fits()) return absl::OkStatus();
   return Invalid(
       "budget is too small: even cells of %.4g m come to about %.0f, in %.0f MB; raise it, or give "
-      "the regions larger cells",
-      most_m, settings.size.cells, settings.size.bytes / 1e6);
+      "the regions larger cells, or ask for less detail",
+      most_m, settings.size.cells, (settings.size.bytes + detail_bytes) / 1e6);
 }
 
 absl::Status ReadDetail(const v1::Detail& detail, WindSettings& settings) {

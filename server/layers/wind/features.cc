@@ -44,9 +44,7 @@ absl::StatusOr<Thermals> ReadThermals(const v1::Thermals& given, const WindSetti
   Thermals thermals{.count = 4};
   const auto read = [](const char* field, bool set, double value, double low, double high,
                        auto& into) -> absl::Status {
-    if (!set) return absl::OkStatus();
-    LW_ASSIGN_OR_RETURN(into, InRange(std::string("thermals.") + field, value, low, high));
-    return absl::OkStatus();
+    return ReadOptional(std::string("thermals.") + field, set, value, low, high, into);
   };
   const double cell_m = settings.site.grid.cell_m;
   LW_RETURN_IF_ERROR(
@@ -103,15 +101,20 @@ absl::StatusOr<Mouth> ReadMouth(const std::string& where, const v1::Portal::Mout
   return mouth;
 }
 
-// The finest cells that a region may bring to a place.
-double FinestCellNear(const Vec3d& place_m, double reach_m, const WindSite& site) {
-  int doublings = 0;
-  for (const Refinement& region : site.regions) {
-    const Vec3d at{place_m.x, place_m.y, region.box.low.z};
-    if (region.box.Grown(reach_m).Overlaps({at, at}))
-      doublings = std::min(doublings, region.doublings);
+// A mouth with no air before it would join nothing.
+absl::Status CheckRoomBefore(const std::string& name, const Mouth& mouth,
+                             const WindSettings& settings) {
+  const WindSite& site = settings.site;
+  const double cell_m = FinestCellNear(mouth.centre_m, 0, site);
+  if (site.solids.Contains(mouth.centre_m + mouth.facing * (0.01 * cell_m))) {
+    return Invalid(
+        "%s.position_m is in a solid, or faces into one; put it on the solid's surface, facing the "
+        "open air",
+        name);
   }
-  return std::ldexp(site.grid.cell_m, doublings);
+  if (settings.CheckInside("", mouth.centre_m + mouth.facing * cell_m).ok())
+    return absl::OkStatus();
+  return Invalid("%s.facing leads out of the world; give the way that air leaves the mouth", name);
 }
 
 absl::StatusOr<Portal> ReadPortal(const v1::Portal& given, const WindSettings& settings) {
@@ -133,6 +136,7 @@ absl::StatusOr<Portal> ReadPortal(const v1::Portal& given, const WindSettings& s
     if (IsBuried(Bounds{mouth.centre_m, mouth.centre_m}.Grown(portal.height_m / 2), site)) {
       return Buried(std::string(name) + ".position_m", mouth.centre_m, site);
     }
+    LW_RETURN_IF_ERROR(CheckRoomBefore(name, mouth, settings));
   }
   LW_ASSIGN_OR_RETURN(portal.length_m, InRange("length_m", given.length_m(), 0, 1e5));
   const double most_mps = settings.weather.max_push_mps;
@@ -168,6 +172,16 @@ absl::Status ReadEach(const char* name, const List& list, int most, const Read& 
 }
 
 }  // namespace
+
+double FinestCellNear(const Vec3d& place_m, double reach_m, const WindSite& site) {
+  int doublings = 0;
+  for (const Refinement& region : site.regions) {
+    const Vec3d at{place_m.x, place_m.y, region.box.low.z};
+    if (region.box.Grown(reach_m).Overlaps({at, at}))
+      doublings = std::min(doublings, region.doublings);
+  }
+  return std::ldexp(site.grid.cell_m, doublings);
+}
 
 absl::StatusOr<Bounds> ReadRegionBox(const std::string& where, const v1::Region& region,
                                      const WindSettings& settings) {

@@ -14,4 +14,7 @@ absl::StatusOr<Bounds> ReadRegionBox(const std::string& where, const v1::Region&
 // Fills the drafts, and the site's portals and inflow, once the cells have been chosen.
 absl::Status ReadFeatures(const v1::Wind& wind, uint32_t seed, WindSettings& settings);
 
+// The finest cells that a region may bring to a place.
+double FinestCellNear(const Vec3d& place_m, double reach_m, const WindSite& site);
+
 }  // namespace leeward

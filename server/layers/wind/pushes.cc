@@ -64,7 +64,8 @@ double DistanceToBoundary(const Grid& grid, const Vec3d& place_m) {
 }
 
 absl::Status NoPlaces() {
-  return Invalid("this world is a graph, whose cells have no places; give cell, and no position_m");
+  return Invalid(
+      "cell must be given, and no position_m: this world is a graph, whose cells have no places");
 }
 
 }  // namespace

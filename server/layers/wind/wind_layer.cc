@@ -5,6 +5,8 @@
 
 #include "kernels/wind/gusts.h"
 #include "server/layers/checks.h"
+#include "server/layers/messages.h"
+#include "server/layers/wind/advice.h"
 #include "server/layers/wind/bake_cache.h"
 #include "server/layers/wind/controls.h"
 #include "server/layers/wind/snapshot.h"
@@ -14,8 +16,6 @@
 namespace leeward {
 namespace {
 
-// A layer that is farther behind than this gives that time up.
-constexpr double kLongestLagS = 1;
 // The deadline is looked at between slices of a step.
 constexpr double kSlices = 16;
 constexpr double kLeastSliceCells = 1 << 17;
@@ -23,11 +23,7 @@ constexpr double kLeastSliceCells = 1 << 17;
 void Write(const WindAtPoint& sample, const Vec3f& noise, v1::WindSample& out) {
   Assign(Cast<double>(sample.flow.velocity), *out.mutable_velocity_mps());
   Assign(Cast<double>(GustyVelocity(sample.flow, noise)), *out.mutable_gusty_mps());
-  const auto [real, dual] = sample.flow.twist_accel();
-  for (const Quaternionf& part : {real, dual}) {
-    for (const float value : {part.w, part.v.x, part.v.y, part.v.z}) out.add_twist_accel(value);
-  }
-  for (const float value : sample.flow.intensity.c) out.add_intensity(value);
+  AssignTwistAndIntensity(sample.flow, out);
   out.set_density(sample.flow.density);
   out.set_solid(sample.solid);
   out.set_floor_m(sample.floor_m);
@@ -65,16 +61,7 @@ class WindLayer final : public Layer {
   void Describe(v1::LayerInfo& info) const override {
     const TileLayout& layout = field_.layout();
     info.set_name("wind");
-    v1::TileLayout& tiles = *info.mutable_tiles();
-    Assign(layout.origin_m, *tiles.mutable_origin_m());
-    tiles.set_cell_m(layout.cell_m);
-    tiles.set_cells_x(layout.cells.x);
-    tiles.set_cells_y(layout.cells.y);
-    tiles.set_cells_z(layout.cells.z);
-    tiles.set_levels(layout.levels);
-    tiles.set_ground_level(layout.ground_level);
-    tiles.set_steady_level(layout.steady_level);
-    tiles.set_graph_cells(layout.graph_cells);
+    Assign(layout, *info.mutable_tiles());
     v1::WindInfo& wind = *info.mutable_wind();
     wind.set_roughness_m(settings_.site.surface.roughness_m);
     wind.set_sea_roughness_m(settings_.site.surface.sea_roughness_m);
@@ -123,10 +110,7 @@ class WindLayer final : public Layer {
     } while (device_->status().ok() && sound() && !deadline.Passed());
 
     const double behind_s = time_s - clock_.state_s - (step ? step->done * step->length_s : 0);
-    const double skipped_s = std::max(behind_s - kLongestLagS, 0.0);
-    clock_.state_s += skipped_s;
-    stats_.skipped_s += skipped_s;
-    stats_.lag_s = behind_s > 1e-6 ? behind_s - skipped_s : 0;
+    clock_.state_s += stats_.NoteLag(behind_s);
     // Last, so that they take only the time that the world leaves.
     if (detail_ && sound())
       detail_->Advance(time_s, tick_s, clock_.drift_m, controls_, *solver_, deadline);
@@ -157,6 +141,7 @@ class WindLayer final : public Layer {
   }
 
   absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) override {
+    if (request.water_only()) return absl::OkStatus();
     LW_RETURN_IF_ERROR(InRange("level", request.level(), 0, field_.layout().levels - 1).status());
     std::vector<Vec3d> points;
     for (const uint32_t id : request.cells()) {
@@ -263,10 +248,17 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateWindLayer(const v1::World& world,
                              [&](const Vec3d&) { return settings.site.grid.cell_m; }};
   LW_RETURN_IF_ERROR(
       ReadStanding(world.wind(), settings, unbaked, [](const std::string&) {}).status());
+  std::ranges::for_each(AdviseOnSolids(world.wind(), settings, *context.terrain), context.warn);
   LW_ASSIGN_OR_RETURN(BakedWind baked, BakeOrLoadWind(settings, context));
   auto layer = std::make_unique<WindLayer>(world.wind(), std::move(settings), std::move(baked),
                                            quality, context);
   LW_RETURN_IF_ERROR(layer->controls().AddStanding(world.wind(), context.warn));
+  v1::LayerInfo info;
+  layer->Describe(info);
+  const LayerStats stats = layer->stats();
+  const int64_t bytes = stats.host_bytes + stats.gpu_bytes + stats.shared_bytes;
+  std::ranges::for_each(AdviseOnBudget(world.wind(), static_cast<int64_t>(info.cells()), bytes),
+                        context.warn);
   return layer;
 }
 

@@ -5,4 +5,6 @@ leeward_test(wind_physics_test LABELS physics SOURCES buildings_test.cc levels_t
   physics_test.cc stress_test.cc LIBRARIES test_scenes)
 
 add_test(NAME Lanes.ShareNoCodeAcrossInstructionSets
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_lane_symbols.sh $<TARGET_FILE:leeward_wind>)
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_lane_symbols.sh $<TARGET_FILE:leeward_wind>
+    $<TARGET_FILE:leeward_sheet> $<TARGET_FILE:leeward_river> $<TARGET_FILE:leeward_ripples>
+    $<TARGET_FILE:leeward_ocean> $<TARGET_FILE:leeward_ocean_device>)

@@ -171,6 +171,90 @@ TEST(Features, MistakesAreNamed) {
   }
 }
 
+constexpr char kFlat256[] = "terrain: {procedural: {kind: flat, size_m: 256}";
+
+TEST(Walls, NoEmitterActsThroughThemEitherWay) {
+  const std::string room = std::string(kFlat256) + R"(, solids: [
+      {box: {size_m: [48, 48, 24]}, position_m: [160, 160, 12]},
+      {box: {size_m: [47.6, 47.6, 23.6]}, position_m: [160, 160, 12], hollow: true}]}
+wind: {cell_m: 8, spin_up: false, inflow: {speed_mps: 0}, )";
+  const Vec3d inside{140, 160, 12}, outside{132, 160, 12};
+  for (const char* wind :
+       {"emitters: [{kind: directional, position_m: [128, 160, 12], speed_mps: 30}]}",
+        "emitters: [{kind: radial, position_m: [124, 160, 12], speed_mps: 30}]}",
+        "emitters: [{kind: blast, position_m: [124, 160, 12], speed_mps: 30}]}",
+        "regions: [{position_m: [160, 160, 20], size_m: [90, 90, 40], updraft_mps: 5}]}"}) {
+    WindWorld world;
+    ASSERT_OK(world.Load(room + wind));
+    world.Run(0.3);
+    EXPECT_EQ(Length(world.VelocityAboveGround(inside)), 0) << wind;
+    EXPECT_GT(Length(world.VelocityAboveGround(outside)), 0.5) << wind;
+  }
+  WindWorld world;
+  ASSERT_OK(
+      world.Load(room + "emitters: [{kind: vortex, position_m: [148, 160, 12], speed_mps: 20}]}"));
+  world.Run(0.3);
+  EXPECT_GT(Length(world.VelocityAboveGround(inside)), 0.5);
+  EXPECT_EQ(Length(world.VelocityAboveGround(outside)), 0);
+}
+
+TEST(Portals, CarryAsMuchWhenAMouthRunsThroughTheCellsCentres) {
+  const auto intake = [](const std::string& to) {
+    WindWorld world;
+    EXPECT_OK(world.Load(
+        std::string(kFlat256) +
+        "}\nwind: {cell_m: 8, spin_up: false, inflow: {speed_mps: 0}, portals: [{size_m: 32, "
+        "push_mps: 10, from: {position_m: [64, 64, 16], facing: [-1, 0, 0]}, to: " +
+        to + "}]}"));
+    world.Run(20);
+    return world.VelocityAboveGround({58, 64, 16}).x;
+  };
+  const double square_mps = intake("{position_m: [160, 160, 16], facing: [1, 0, 0]}");
+  for (const char* facing : {"[1, 1, 0]", "[-1, 1, 0]", "[1, 0.84, 0]"}) {
+    EXPECT_NEAR(
+        intake(std::string("{position_m: [160, 160, 16], facing: ") + facing + "}") / square_mps, 1,
+        0.3)
+        << facing;
+  }
+}
+
+TEST(Advice, NamesWhatWouldSilentlyDoNothingOrCostMuch) {
+  WindWorld world;
+  const auto load = [&](const std::string& solids, const std::string& wind) {
+    return world.Load(std::string(kFlat256) + ", solids: [" + solids +
+                      "]}\nwind: {spin_up: false, " + wind + "}");
+  };
+  const std::string house = "{box: {size_m: [40, 40, 60]}, position_m: [84, 64, 0]}";
+  const std::string portal =
+      "cell_m: 16, portals: [{size_m: 16, to: {position_m: [160, 160, 16], facing: [1, 0, 0]}, "
+      "from: ";
+  EXPECT_THAT(load(house, portal + "{position_m: [64, 64, 16], facing: [1, 0, 0]}}]"),
+              FailsWith("from.position_m is in a solid"));
+  EXPECT_THAT(load(house, portal + "{position_m: [2, 64, 16], facing: [-1, 0, 0]}}]"),
+              FailsWith("from.facing leads out"));
+  ASSERT_OK(load(house, portal + "{position_m: [64, 64, 16], facing: [-1, 0, 0]}}]"));
+  EXPECT_THAT(world.warnings, ::testing::IsEmpty());
+  ASSERT_OK(load("{name: wall, box: {size_m: [0.2, 200, 3]}, position_m: [100, 128, 1.5]}",
+                 "cell_m: 16"));
+  EXPECT_THAT(world.warnings, ::testing::ElementsAre(::testing::HasSubstr(
+                                  "solids[0] (wall) is smaller than the wind's cells")));
+  ASSERT_OK(load("{box: {size_m: [70, 70, 70]}, position_m: [100, 128, 1500]}", "cell_m: 64"));
+  EXPECT_THAT(world.warnings,
+              ::testing::ElementsAre(::testing::HasSubstr("raises the wind's ceiling")));
+
+  ASSERT_OK(load("{box: {size_m: [200, 200, 300]}, position_m: [128, 128, -140], hollow: true}",
+                 "budget: {cells: 10000}"));
+  EXPECT_THAT(world.warnings, ::testing::IsEmpty());
+  EXPECT_THAT(load("", "budget: {memory_mb: 10}, detail: {cells: 32}"),
+              FailsWith("ask for less detail"));
+  ASSERT_OK(load("",
+                 "budget: {cells: 20000}, regions: [{position_m: [60, 60], size_m: [40, 40], "
+                 "cell_m: 2}], portals: [{size_m: 100, "
+                 "from: {position_m: [60, 60, 50], facing: [1, 0, 0]}, to: {position_m: [180, 180, "
+                 "50], facing: [1, 0, 0]}}]"));
+  EXPECT_THAT(world.warnings, ::testing::Contains(::testing::HasSubstr("over wind.budget")));
+}
+
 // A corridor that narrows to half, turns a corner, and has a cupboard.
 constexpr char kRooms[] = R"(
 wind:

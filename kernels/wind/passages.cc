@@ -1,0 +1,83 @@
+#include "kernels/wind/passages.h"
+
+#include <algorithm>
+
+#include "kernels/math/morton.h"
+
+namespace leeward {
+namespace {
+
+constexpr uint8_t kUnderSky = 1 << kFaces;
+
+}  // namespace
+
+Passages::Passages(const CellGraph& graph)
+    : sheltered_(graph.map.keys().size()),
+      bricks_(graph.LinkBricks()),
+      cells_(graph.map.stored_cells()) {
+  const CellMap& map = graph.map;
+  for (CellIndex cell = 0; cell < map.stored_cells(); ++cell) {
+    if (!map.IsAir(cell)) continue;
+    const int brick = cell / kBrickCells;
+    const bool under_sky =
+        graph.exposure[cell] != 0 || (!graph.veer.empty() && graph.veer[cell] != 0);
+    bool walled = false;
+    cells_[cell] = under_sky ? kUnderSky : 0;
+    for (int face = 0; face < kFaces; ++face) {
+      const CellIndex beyond = CellBeyond(bricks_[brick], cell, face);
+      const bool is_own = beyond / kBrickCells == brick && (beyond > cell) != (face % 2 == 1);
+      if (is_own || !map.IsAir(beyond)) continue;
+      const bool open = graph.ShapeOf(cell).area[face][cell % kBrickCells] > 0;
+      cells_[cell] |= open ? 1 << face : 0;
+      walled |= !open;
+    }
+    if (walled || !under_sky) sheltered_[brick] = true;
+  }
+  if (std::ranges::count(sheltered_, true) > 0 && graph.charts.empty()) return;
+  sheltered_ = std::vector<bool>();
+  bricks_ = std::vector<Brick>();
+  cells_ = std::vector<uint8_t>();
+}
+
+void Passages::Flood(const CellMap& map, const std::pair<Vec3i, Vec3i>& box, CellIndex start,
+                     std::span<const int32_t> bricks, std::span<float> reached) const {
+  struct Visit {
+    CellIndex cell;
+    Vec3i place;
+    int64_t plane;
+  };
+  std::vector<Visit> front;
+  const Bounds within{Cast<double>(box.first), Cast<double>(box.second)};
+  const auto visit = [&](const Visit& next) {
+    const Vec3d at = Cast<double>(next.place);
+    if (!within.Overlaps({at, at})) return;
+    if (std::exchange(reached[next.plane * kBrickCells + next.cell % kBrickCells], 1) == 0)
+      front.push_back(next);
+  };
+  for (int64_t plane = 0; plane < std::ssize(bricks); ++plane) {
+    if (start != kNoCell && start / kBrickCells != bricks[plane]) continue;
+    const Vec3i corner = MortonPlace(map.keys()[bricks[plane]]) * kBrickSide;
+    for (int own = 0; own < kBrickCells; ++own) {
+      const CellIndex cell = bricks[plane] * kBrickCells + own;
+      if (start != kNoCell ? cell == start : (cells_[cell] & kUnderSky) != 0)
+        visit({cell, corner + PlaceInBrick(own), plane});
+    }
+  }
+  if (front.empty()) std::ranges::fill(reached, 1);
+
+  while (!front.empty()) {
+    const Visit from = front.back();
+    front.pop_back();
+    for (int face = 0; face < kFaces; ++face) {
+      if ((cells_[from.cell] >> face & 1) == 0) continue;
+      const CellIndex cell = CellBeyond(bricks_[from.cell / kBrickCells], from.cell, face);
+      const auto brick = cell / kBrickCells == bricks[from.plane]
+                             ? bricks.begin() + from.plane
+                             : std::ranges::lower_bound(bricks, cell / kBrickCells);
+      if (brick == bricks.end() || *brick != cell / kBrickCells) continue;
+      visit({cell, from.place + FaceStep(face), brick - bricks.begin()});
+    }
+  }
+}
+
+}  // namespace leeward
