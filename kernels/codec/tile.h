@@ -32,9 +32,11 @@ struct TileLayout {
   double cell_m = 1;  // At level 0. Each level doubles it.
   Vec3i cells;        // At level 0.
   int levels = 1;
-  int ground_level = 0;  // That of the layer's cells at the ground.
-  int steady_level = 0;  // Finer tiles belong to detail volumes, and come and go.
-  int graph_cells = 0;   // If not 0, the cells have ids and no places.
+  int ground_level = 0;     // That of the layer's cells at the ground.
+  int steady_level = 0;     // Finer tiles belong to detail volumes, and come and go.
+  int graph_cells = 0;      // If not 0, the cells have ids and no places.
+  int gameplay_level = -1;  // If negative, it is the world's.
+  double reach_m = 0;       // If not 0, how far the gameplay level's ring reaches.
 
   // Where a graph's cell is kept: sampling at this point gives that cell alone.
   Vec3d PointOfCell(int id) const {

@@ -26,14 +26,24 @@ double LongestExtent(const v1::Shape& shape) {
                    2 * shape.capsule().radius_m() + shape.capsule().length_m()});
 }
 
+absl::Status CheckVelocity(const v1::Vec3& velocity, const RoleLimits& limits) {
+  return CheckBound("velocity_mps", std::hypot(velocity.x(), velocity.y(), velocity.z()),
+                    limits.max_player_speed_mps, "--max-player-speed-mps");
+}
+
 template <class Command>
 absl::Status CheckSpeeds(const Command& command, const RoleLimits& limits) {
-  const char* flag = "--max-player-speed-mps";
-  const v1::Vec3& velocity = command.velocity_mps();
-  LW_RETURN_IF_ERROR(
-      CheckBound("speed_mps", command.speed_mps(), limits.max_player_speed_mps, flag));
-  return CheckBound("velocity_mps", std::hypot(velocity.x(), velocity.y(), velocity.z()),
-                    limits.max_player_speed_mps, flag);
+  LW_RETURN_IF_ERROR(CheckBound("speed_mps", command.speed_mps(), limits.max_player_speed_mps,
+                                "--max-player-speed-mps"));
+  return CheckVelocity(command.velocity_mps(), limits);
+}
+
+template <class Emitter>
+absl::Status BoundLifetime(Emitter& emitter, const RoleLimits& limits) {
+  if (!emitter.has_lifetime_s())
+    emitter.set_lifetime_s(std::min(kDefaultLifetimeS, limits.max_player_lifetime_s));
+  return CheckBound("lifetime_s", emitter.lifetime_s(), limits.max_player_lifetime_s,
+                    "--max-player-lifetime-s");
 }
 
 absl::Status BoundEmitter(v1::Emitter& emitter, const RoleLimits& limits) {
@@ -41,10 +51,19 @@ absl::Status BoundEmitter(v1::Emitter& emitter, const RoleLimits& limits) {
   LW_RETURN_IF_ERROR(CheckBound("the shape's extent", LongestExtent(emitter.shape()),
                                 limits.max_player_size_m, "--max-player-size-m"));
   emitter.set_detail_priority(0);
-  if (!emitter.has_lifetime_s())
-    emitter.set_lifetime_s(std::min(kDefaultLifetimeS, limits.max_player_lifetime_s));
-  return CheckBound("lifetime_s", emitter.lifetime_s(), limits.max_player_lifetime_s,
-                    "--max-player-lifetime-s");
+  return BoundLifetime(emitter, limits);
+}
+
+absl::Status BoundEmitter(v1::WaterEmitter& emitter, const RoleLimits& limits) {
+  LW_RETURN_IF_ERROR(CheckVelocity(emitter.velocity_mps(), limits));
+  LW_RETURN_IF_ERROR(CheckBound("the shape's extent", 2 * emitter.radius_m() + emitter.length_m(),
+                                limits.max_player_size_m, "--max-player-size-m"));
+  return BoundLifetime(emitter, limits);
+}
+
+bool ChangesVolume(const v1::WaterEmitter& emitter) {
+  return emitter.kind() == v1::WATER_EMITTER_KIND_SOURCE ||
+         emitter.kind() == v1::WATER_EMITTER_KIND_POUR;
 }
 
 }  // namespace
@@ -84,7 +103,11 @@ absl::Status Caller::MaySend(v1::CommandBatch& batch, const RoleLimits& limits) 
       LW_RETURN_IF_ERROR(BoundEmitter(*command.mutable_create_emitter(), limits));
     } else if (command.has_move_emitter()) {
       LW_RETURN_IF_ERROR(CheckSpeeds(command.move_emitter(), limits));
-    } else if (!command.has_remove_emitter() &&
+    } else if (command.has_set_water_emitter()) {
+      if (ChangesVolume(command.set_water_emitter()))
+        return MayAs(Role::kAuthority, "add or remove water");
+      LW_RETURN_IF_ERROR(BoundEmitter(*command.mutable_set_water_emitter(), limits));
+    } else if (!command.has_remove_emitter() && !command.has_remove_water_emitter() &&
                command.action_case() != v1::Command::ACTION_NOT_SET) {
       return MayAs(Role::kAuthority, "change more than its own emitters");
     }

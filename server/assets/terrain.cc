@@ -121,7 +121,7 @@ std::string Hash(const Terrain& terrain) {
 }
 
 absl::StatusOr<Terrain> Build(const OpenedHeightmap& opened, const v1::Terrain& description,
-                              int64_t max_bytes) {
+                              int64_t max_bytes, bool missing_is_zero = false) {
   LW_RETURN_IF_ERROR(opened.status());
   Heightmap& heightmap = **opened;
   LW_ASSIGN_OR_RETURN(const Placement placement, Place(description, heightmap.header));
@@ -144,6 +144,10 @@ absl::StatusOr<Terrain> Build(const OpenedHeightmap& opened, const v1::Terrain& 
   if (placement.north_first) FlipRows(terrain);
   MarkMissing(description, heightmap.header, placement, terrain);
   Measure(placement, terrain);
+  if (missing_is_zero) {
+    std::ranges::replace_if(terrain.heights, [](float value) { return std::isnan(value); }, 0.0f);
+    return terrain;
+  }
   if (terrain.filled_cells == samples) {
     return Invalid("all %d cells are nodata; check the file, terrain.crop and terrain.nodata",
                    samples);
@@ -186,6 +190,15 @@ absl::StatusOr<Terrain> ReadTerrain(std::istream& stream, const v1::Terrain& des
       Build(OpenByExtension(stream, description, max_bytes), description, max_bytes);
   if (!terrain.ok()) return InFile(description.file(), terrain.status());
   return terrain;
+}
+
+absl::StatusOr<Terrain> LoadDepths(const v1::Terrain& description, int64_t max_bytes) {
+  LW_RETURN_IF_ERROR(CheckDescription(description));
+  LW_ASSIGN_OR_RETURN(std::ifstream stream, OpenFile(description.file()));
+  absl::StatusOr<Terrain> depths =
+      Build(OpenByExtension(stream, description, max_bytes), description, max_bytes, true);
+  if (!depths.ok()) return InFile(description.file(), depths.status());
+  return depths;
 }
 
 absl::StatusOr<Terrain> LoadTerrain(const v1::Terrain& description, int64_t max_bytes) {

@@ -53,6 +53,9 @@ struct Terrain {
 // that memory is allocated.
 absl::StatusOr<Terrain> LoadTerrain(const v1::Terrain& description, int64_t max_bytes);
 
+// A file's raster, in which missing data is 0 and is not filled.
+absl::StatusOr<Terrain> LoadDepths(const v1::Terrain& description, int64_t max_bytes);
+
 // The ground alone, with the content of `description.file` in a stream that can seek.
 absl::StatusOr<Terrain> ReadTerrain(std::istream& stream, const v1::Terrain& description,
                                     int64_t max_bytes);

@@ -83,17 +83,30 @@ absl::StatusOr<v1::World> ParseWorld(std::string_view text, std::string_view nam
   return world;
 }
 
+std::vector<NamedFile> FilesOf(v1::World& world) {
+  std::vector<NamedFile> files;
+  if (!world.terrain().file().empty()) {
+    files.push_back(
+        {"terrain.file", "a procedural terrain", world.mutable_terrain()->mutable_file()});
+  }
+  for (int i = 0; i < world.terrain().solids_size(); ++i) {
+    if (world.terrain().solids(i).mesh().empty()) continue;
+    files.push_back({absl::StrFormat("terrain.solids[%d].mesh", i), "a box, sphere or capsule",
+                     world.mutable_terrain()->mutable_solids(i)->mutable_mesh()});
+  }
+  if (!world.river().initial_depth_file().empty()) {
+    files.push_back({"river.initial_depth_file", "river.lakes",
+                     world.mutable_river()->mutable_initial_depth_file()});
+  }
+  return files;
+}
+
 absl::StatusOr<v1::World> ReadWorldFile(const fs::path& path) {
   LW_ASSIGN_OR_RETURN(const std::string bytes, ReadSmallFile(path, kMaxWorldFileBytes));
   LW_ASSIGN_OR_RETURN(v1::World world, ParseWorld(bytes, path.string()));
   if (world.name().empty()) world.set_name(NameAfter(path));
-  if (!world.terrain().file().empty()) {
-    world.mutable_terrain()->set_file(Resolve(path.parent_path(), world.terrain().file()).string());
-  }
-  for (int i = 0; i < world.terrain().solids_size(); ++i) {
-    v1::Solid& solid = *world.mutable_terrain()->mutable_solids(i);
-    if (!solid.mesh().empty()) solid.set_mesh(Resolve(path.parent_path(), solid.mesh()).string());
-  }
+  for (const NamedFile& file : FilesOf(world))
+    *file.path = Resolve(path.parent_path(), *file.path).string();
   return world;
 }
 

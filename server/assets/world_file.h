@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include <absl/status/statusor.h>
 
@@ -17,5 +19,12 @@ absl::StatusOr<v1::World> ParseWorld(std::string_view text, std::string_view nam
 // As ParseWorld. It also resolves the terrain's paths against the file's folder, and names a world
 // that has no name after the file.
 absl::StatusOr<v1::World> ReadWorldFile(const std::filesystem::path& path);
+
+struct NamedFile {
+  std::string field;
+  const char* alternative;  // What needs no file.
+  std::string* path;        // In the description.
+};
+std::vector<NamedFile> FilesOf(v1::World& world);
 
 }  // namespace leeward

@@ -1,5 +1,5 @@
 add_executable(leeward-server address.cc console.cc loader.cc logging.cc
-  main.cc offline.cc serve.cc)
+  main.cc offline.cc probes.cc serve.cc)
 set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS
   "LW_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(leeward-server PRIVATE

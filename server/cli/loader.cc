@@ -77,14 +77,8 @@ absl::StatusOr<v1::World> ReadCheckedWorld(const std::filesystem::path& file) {
   LW_RETURN_IF_ERROR(InFile(file, CheckWorld(description)));
   // Checkpoints keep it, and may be read from another folder.
   std::error_code ignored;
-  if (!description.terrain().file().empty()) {
-    description.mutable_terrain()->set_file(
-        std::filesystem::absolute(description.terrain().file(), ignored));
-  }
-  for (int i = 0; i < description.terrain().solids_size(); ++i) {
-    v1::Solid& solid = *description.mutable_terrain()->mutable_solids(i);
-    if (!solid.mesh().empty()) solid.set_mesh(std::filesystem::absolute(solid.mesh(), ignored));
-  }
+  for (const NamedFile& named : FilesOf(description))
+    *named.path = std::filesystem::absolute(*named.path, ignored);
   return description;
 }
 

@@ -6,11 +6,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kernels/codec/cell_names.h"
+#include "kernels/codec/surface_codec.h"
 #include "kernels/status.h"
-#include "server/assets/probe_file.h"
 #include "server/cli/commands.h"
 #include "server/cli/console.h"
+#include "server/cli/probes.h"
 #include "server/selftest/selftest.h"
 #include "server/world/command_log.h"
 
@@ -25,7 +25,7 @@ void Print(const Json& report) {
   std::cout << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
-// Tick 0 is at time 0, so that a run can be repeated. `saved` may be null.
+// World time starts at 0, or goes on from `saved` if that is not null, so a run can be repeated.
 absl::StatusOr<std::unique_ptr<Simulation>> Start(const CommonOptions& common,
                                                   const v1::World& description,
                                                   const Snapshot* saved) {
@@ -37,7 +37,7 @@ absl::StatusOr<std::unique_ptr<Simulation>> Start(const CommonOptions& common,
                         .progress = std::ref(bar)}));
   if (saved != nullptr) LW_RETURN_IF_ERROR(Resume(*saved, description, parts));
   return std::make_unique<Simulation>(description, std::move(parts),
-                                      saved != nullptr ? saved->header.elapsed_s() : 0);
+                                      saved != nullptr ? saved->header.time_s() : 0);
 }
 
 absl::StatusOr<std::unique_ptr<Simulation>> Load(const CommonOptions& common,
@@ -66,21 +66,28 @@ Json DescribeTerrain(const Terrain& terrain) {
 
 Json DescribeLayer(const v1::LayerInfo& layer, const LayerStats& stats) {
   const v1::TileLayout& tiles = layer.tiles();
-  const double ground_cell_m = std::ldexp(tiles.cell_m(), static_cast<int>(tiles.ground_level()));
+  const double ground_cell_m =
+      layer.has_wind() ? std::ldexp(tiles.cell_m(), static_cast<int>(tiles.ground_level()))
+                       : tiles.cell_m() * kTileSide / kSurfaceSpan;
   Json levels = Json::array();
   for (const v1::WindInfo::Level& level : layer.wind().levels()) {
     levels.push_back({{"cell_m", level.cell_m()}, {"cells", level.cells()}});
   }
   const bool graph = tiles.graph_cells() > 0;
-  return {{"cells", layer.cells()},
-          {"cell_m", graph ? Json() : Json(ground_cell_m)},
-          {"levels", graph ? Json::array() : levels},
-          {"detail_cell_m", tiles.steady_level() > 0 ? Json(tiles.cell_m()) : Json()},
-          {"bytes", stats.host_bytes + stats.gpu_bytes + stats.shared_bytes},
-          {"steps", stats.steps},
-          {"cell_updates", stats.updates},
-          {"step_s", stats.step_s},
-          {"resets", stats.resets}};
+  Json described = {{"cells", layer.cells()},
+                    {"cell_m", graph ? Json() : Json(ground_cell_m)},
+                    {"levels", graph ? Json::array() : levels},
+                    {"detail_cell_m", tiles.steady_level() > 0 ? Json(tiles.cell_m()) : Json()},
+                    {"bytes", stats.host_bytes + stats.gpu_bytes + stats.shared_bytes},
+                    {"steps", stats.steps},
+                    {"cell_updates", stats.updates},
+                    {"step_s", stats.step_s},
+                    {"resets", stats.resets}};
+  if (layer.has_river() || layer.has_ripples()) {
+    described.update({{"awake_cells", stats.awake_cells}, {"crowded", stats.crowded}});
+  }
+  if (layer.has_ocean()) described["wave_height_m"] = stats.wave_height_m;
+  return described;
 }
 
 Json DescribeWorld(const Simulation& simulation, double load_s) {
@@ -91,6 +98,7 @@ Json DescribeWorld(const Simulation& simulation, double load_s) {
                  {"warnings", parts.warnings}};
   report["terrain"] = simulation.info().has_terrain() ? DescribeTerrain(*parts.terrain) : Json();
   for (const v1::LayerInfo& layer : simulation.info().layers()) {
+    if (layer.has_swell()) continue;
     report["layers"][layer.name()] = DescribeLayer(layer, parts.layers[layer.index()]->stats());
   }
   return report;
@@ -101,6 +109,16 @@ void PrintLayer(const std::string& name, const Json& layer) {
   const double megabytes = layer.value("bytes", 0.0) / 1e6;
   if (layer["cell_m"].is_null()) {
     absl::PrintF("  %s: a graph of %d cells, in %.1f MB\n", name, cells, megabytes);
+    return;
+  }
+  if (layer.contains("wave_height_m")) {
+    absl::PrintF("  %s: waves %.2f m high\n", name, layer.value("wave_height_m", 0.0));
+    return;
+  }
+  if (layer.contains("awake_cells")) {
+    absl::PrintF("  %s: %d cells of %g m are awake, in %.0f MB%s\n", name,
+                 layer.value("awake_cells", int64_t{0}), layer.value("cell_m", 0.0), megabytes,
+                 layer.value("crowded", false) ? "; it needs a higher max_cells" : "");
     return;
   }
   absl::PrintF("  %s: %d cells, of %g m at the ground, in %.0f MB\n", name, cells,
@@ -125,63 +143,10 @@ void PrintWorld(const Json& report) {
   for (const auto& [name, layer] : report["layers"].items()) PrintLayer(name, layer);
 }
 
-absl::StatusOr<v1::SampleRequest> ReadCellProbes(const std::filesystem::path& file,
-                                                 const v1::Graph& graph) {
-  LW_ASSIGN_OR_RETURN(const std::vector<std::string> cells, ReadCellProbeFile(file));
-  CellNames names(graph.cells_size());
-  for (int id = 0; id < graph.cells_size(); ++id) names.Add(graph.cells(id).name(), id);
-  v1::SampleRequest request;
-  for (const std::string& cell : cells) {
-    const absl::StatusOr<int> id = names.FindNameOrId(cell);
-    LW_RETURN_IF_ERROR(InFile(file, id.status()));
-    request.add_cells(*id);
-  }
-  return request;
-}
-
-absl::StatusOr<v1::SampleRequest> ReadProbes(const std::filesystem::path& file,
-                                             const v1::World& world) {
-  v1::SampleRequest request;
-  if (file.empty()) return request;
-  if (world.wind().has_graph()) return ReadCellProbes(file, world.wind().graph());
-  LW_ASSIGN_OR_RETURN(const std::vector<Vec3d> places, ReadProbeFile(file));
-  request.set_above_ground(true);
-  for (const Vec3d& place : places) {
-    v1::Vec3& point = *request.add_points_m();
-    point.set_x(place.x);
-    point.set_y(place.y);
-    point.set_z(place.z);
-  }
-  return request;
-}
-
-absl::StatusOr<Json> SampleProbes(Simulation& simulation, const v1::SampleRequest& request) {
-  v1::SampleResponse response;
-  LW_RETURN_IF_ERROR(simulation.Sample(request, response));
-  Json probes = Json::array();
-  for (int index = 0; index < response.samples_size(); ++index) {
-    const v1::WindSample& wind = response.samples(index).wind();
-    const v1::Vec3& velocity = wind.velocity_mps();
-    Json values = {{"velocity", {velocity.x(), velocity.y(), velocity.z()}},
-                   {"speed_mps", std::hypot(velocity.x(), velocity.y(), velocity.z())},
-                   {"density", wind.density()}};
-    if (request.cells().empty()) {
-      const v1::Vec3& point = request.points_m(index);
-      values["floor_m"] = wind.floor_m();
-      probes.push_back(
-          {{"x", point.x()}, {"y", point.y()}, {"above_ground", point.z()}, {"wind", values}});
-    } else {
-      const auto id = static_cast<int>(request.cells(index));
-      const std::string& name = simulation.description().wind().graph().cells(id).name();
-      probes.push_back({{"cell", id}, {"name", name}, {"wind", values}});
-    }
-  }
-  return probes;
-}
-
 Json AuditLayers(const Simulation& simulation) {
-  Json ledgers;
+  Json ledgers = Json::object();
   for (const v1::LayerInfo& layer : simulation.info().layers()) {
+    if (!layer.has_wind() && !layer.has_river()) continue;
     const LayerLedger ledger = simulation.parts().layers[layer.index()]->Audit();
     ledgers[layer.name()] = {{"initial", ledger.initial},
                              {"injected", ledger.injected},
@@ -203,16 +168,6 @@ absl::Status StepFor(Simulation& simulation, double seconds) {
   return absl::OkStatus();
 }
 
-void PrintCellProbes(const Json& probes) {
-  absl::PrintF("%6s %-20s %8s %8s %8s %9s\n", "cell", "name", "x", "y", "z", "speed_mps");
-  for (const Json& probe : probes) {
-    const std::vector<double> velocity = probe["wind"]["velocity"];
-    absl::PrintF("%6d %-20s %8.2f %8.2f %8.2f %9.2f\n", probe.value("cell", 0),
-                 probe.value("name", ""), velocity[0], velocity[1], velocity[2],
-                 probe["wind"].value("speed_mps", 0.0));
-  }
-}
-
 void PrintRun(const Json& report) {
   PrintWorld(report);
   absl::PrintF("Simulated %g s in %.2f s\n", report.value("simulated_s", 0.0),
@@ -222,16 +177,7 @@ void PrintRun(const Json& report) {
                  ledger.value("initial", 0.0), ledger.value("injected", 0.0),
                  ledger.value("drained", 0.0), ledger.value("current", 0.0));
   }
-  if (report["probes"].empty()) return;
-  if (report["terrain"].is_null()) return PrintCellProbes(report["probes"]);
-  absl::PrintF("%10s %10s %12s %8s %8s %8s %9s\n", "x", "y", "above_ground", "east", "north", "up",
-               "speed_mps");
-  for (const Json& probe : report["probes"]) {
-    const std::vector<double> velocity = probe["wind"]["velocity"];
-    absl::PrintF("%10.1f %10.1f %12.1f %8.2f %8.2f %8.2f %9.2f\n", probe.value("x", 0.0),
-                 probe.value("y", 0.0), probe.value("above_ground", 0.0), velocity[0], velocity[1],
-                 velocity[2], probe["wind"].value("speed_mps", 0.0));
-  }
+  PrintProbes(report["probes"]);
 }
 
 }  // namespace

@@ -16,6 +16,15 @@ inline absl::StatusOr<double> InRange(const std::string& field, double value, do
   return Invalid("%s is %g; give a number from %g to %g", field, value, low, high);
 }
 
+// Leaves `into` as it is unless the field is set.
+template <class T>
+absl::Status ReadOptional(const std::string& field, bool set, double value, double low, double high,
+                          T& into) {
+  if (!set) return absl::OkStatus();
+  LW_ASSIGN_OR_RETURN(into, InRange(field, value, low, high));
+  return absl::OkStatus();
+}
+
 inline absl::StatusOr<Vec3d> Finite(const std::string& field, const v1::Vec3& value) {
   const Vec3d v{value.x(), value.y(), value.z()};
   // The bound keeps squares finite.

@@ -1,6 +1,7 @@
 // The interface between a world and each of its solvers.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -44,7 +45,18 @@ struct LayerStats {
   int64_t shared_bytes = 0;
   int64_t lasting = 0;  // Emitters and the like.
   int64_t particles = 0;
+  int64_t awake_cells = 0;  // Of a layer whose cells come and go.
+  bool crowded = false;     // It wants more of those than it may have.
+  double wave_height_m = 0;
   std::map<std::string, double> phase_seconds;
+
+  // A layer that is over a second behind gives the rest up. Returns how much that is.
+  double NoteLag(double behind_s) {
+    const double given_up_s = std::max(behind_s - 1, 0.0);
+    skipped_s += given_up_s;
+    lag_s = behind_s > 1e-6 ? behind_s - given_up_s : 0;
+    return given_up_s;
+  }
 };
 
 // All of a layer's state that its description does not give.
@@ -88,6 +100,8 @@ class Layer {
   // Safe on any thread.
   virtual bool Handles(const v1::Command& command) const = 0;
   virtual TileSource& tiles() = 0;
+  // Gives the world time of tick 0, after any Restore and before all that follows.
+  virtual void SetStartTime(double /*time_s*/) {}
 
   // Checks commands that it handles, in order, and changes nothing. The result must be committed or
   // dropped before any other call.
@@ -113,7 +127,8 @@ class Layer {
   virtual absl::Status Restore(const LayerSnapshot& snapshot, uint64_t tick) = 0;
 
   // Fills its own part of each sample. `response` already has the tick, the time and one sample a
-  // point. A point outside the layer, or a level that it lacks, is an error.
+  // point. Layers sample in order, so waves can add to the water of those before. A point outside
+  // the layer, or a level that it lacks, is an error.
   virtual absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) = 0;
 
   // Fills all but the layer's index.
@@ -143,7 +158,7 @@ struct LayerContext {
 // The description of a match: `source`'s, with `changes`, on the same bake.
 absl::StatusOr<v1::World> DescribeMatch(const v1::World& source, const v1::World& changes);
 
-// Checks the description, and bakes or loads every layer that it has. The wind is always there.
+// Checks the description, and bakes or loads every layer that it has.
 absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World& world,
                                                                  const LayerContext& context);
 

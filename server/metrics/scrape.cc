@@ -157,6 +157,15 @@ void AddLayer(const v1::LayerInfo& info, const TickStats& ticks, const Labels& l
   scrape.Gauge("leeward_layer_cells", "Its cells.", layer, info.cells());
   scrape.Gauge("leeward_layer_particles", "Its particles.", layer, stats.particles);
   scrape.Gauge("leeward_layer_objects", "Emitters and other lasting things.", layer, stats.lasting);
+  if (info.has_river() || info.has_ripples()) {
+    scrape.Gauge("leeward_layer_awake_cells", "The cells that it steps.", layer, stats.awake_cells);
+    scrape.Gauge("leeward_layer_crowded", "1 while it wants more than its max_cells.", layer,
+                 stats.crowded ? 1 : 0);
+  }
+  if (info.has_ocean()) {
+    scrape.Gauge("leeward_layer_wave_height_meters", "The sea's significant wave height.", layer,
+                 stats.wave_height_m);
+  }
   for (const v1::LayerState& state : ticks.states) {
     if (state.layer() != info.index() || !state.has_wind()) continue;
     scrape.Gauge("leeward_layer_detail_volumes", "Detail volumes that run.", layer,

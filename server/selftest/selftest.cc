@@ -1,10 +1,12 @@
 #include "server/selftest/selftest.h"
 
 #include <algorithm>
+#include <functional>
 
 #include <spdlog/spdlog.h>
 
 #include "kernels/status.h"
+#include "server/selftest/water_trials.h"
 #include "server/selftest/wind_trial.h"
 
 namespace leeward {
@@ -35,13 +37,30 @@ absl::Status CheckAtStartUp(Device& gpu) {
 }  // namespace
 
 absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference, int steps) {
+  using Trial = std::function<absl::StatusOr<std::vector<float>>(Device&)>;
+  const auto wind = [steps](WindTrial trial) -> Trial {
+    return [=](Device& on) { return RunWindTrial(on, trial, steps); };
+  };
+  const std::pair<const char*, Trial> trials[] = {
+      {"wind/bricks", wind(WindTrial::kBricks)},
+      {"wind/connections", wind(WindTrial::kConnections)},
+      {"wind/levels", wind(WindTrial::kLevels)},
+      {"river", [steps](Device& on) { return RunRiverTrial(on, steps); }},
+      {"ripples", [steps](Device& on) { return RunRippleTrial(on, steps); }},
+      {"ocean", RunOceanTrial}};
+
   SelfTestReport report{device.name(), reference.name()};
-  for (const auto& [trial, name] : {std::pair(WindTrial::kBricks, "wind/bricks"),
-                                    {WindTrial::kConnections, "wind/connections"},
-                                    {WindTrial::kLevels, "wind/levels"}}) {
-    const std::vector<float> tried = RunWindTrial(device, trial, steps);
+  for (const auto& [name, trial] : trials) {
+    const absl::StatusOr<std::vector<float>> result = trial(device);
+    if (absl::IsNotFound(result.status())) {
+      spdlog::warn("{}, so the {} is not tested, and will run on the CPU",
+                   std::string(result.status().message()), name);
+      continue;
+    }
     LW_RETURN_IF_ERROR(device.status());
-    const std::vector<float> expected = RunWindTrial(reference, trial, steps);
+    LW_RETURN_IF_ERROR(result.status());
+    const std::vector<float>& tried = *result;
+    LW_ASSIGN_OR_RETURN(const std::vector<float> expected, trial(reference));
     LW_RETURN_IF_ERROR(reference.status());
     double error = 0;
     for (size_t i = 0; i < tried.size(); ++i) {

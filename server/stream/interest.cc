@@ -26,7 +26,9 @@ constexpr Vec3d kMostGameplayReach = {2, 2, 1};
 Vec3d Reach(int layer, int level, const StreamSettings& settings) {
   if (settings.sources[layer]->layout().graph_cells > 0) return {};
   if (level != settings.GameplayLevel(layer)) return kReach;
-  const double tile_m = kTileSide * settings.sources[layer]->layout().CellSize(level);
+  const TileLayout& layout = settings.sources[layer]->layout();
+  const double tile_m = kTileSide * layout.CellSize(level);
+  if (layout.reach_m > 0) return Vec3d{1, 1, 1} * (layout.reach_m / tile_m);
   Vec3d reach;
   for (int axis = 0; axis < 3; ++axis) {
     // Half of kReach holds the next finer ring.
@@ -118,7 +120,9 @@ absl::StatusOr<Interest> CheckInterest(const v1::Interest& request, const v1::Wo
     interest.layers.push_back(subscription);
   }
   if (request.layers().empty()) {
-    for (int layer = 0; layer < world.layers_size(); ++layer) interest.layers.push_back({layer});
+    for (int layer = 0; layer < world.layers_size(); ++layer) {
+      if (!world.layers(layer).tiles().on_request()) interest.layers.push_back({layer});
+    }
   }
   return interest;
 }

@@ -26,7 +26,8 @@ struct StreamSettings {
 
   int LastLevel(int layer) const { return sources[layer]->layout().levels - 1; }
   int GameplayLevel(int layer) const {
-    return std::min(static_cast<int>(world.gameplay_level()), LastLevel(layer));
+    const int own = sources[layer]->layout().gameplay_level;
+    return std::min(own >= 0 ? own : static_cast<int>(world.gameplay_level()), LastLevel(layer));
   }
   double frame_s() const { return world.tick_s() * world.ticks_per_frame(); }
 };

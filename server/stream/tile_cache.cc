@@ -8,7 +8,7 @@ namespace leeward {
 namespace {
 
 // These bound a round's work, however many clients there are. The gameplay level is exempt from
-// the last two, and detail volumes get as many again.
+// the last two, and a layer's one coarsest tile from the second. Detail volumes get as many again.
 constexpr size_t kNewTilesPerRound = 96;
 constexpr size_t kRefreshesPerRound = 128;
 constexpr int kEncodesPerRound = 384;
@@ -67,6 +67,9 @@ void TileCache::Plan() {
     if (!tile.tile) {
       waiting.push_back(&tile);
     } else if (tile.gameplay) {
+      planned_.push_back(&tile);
+    } else if (tile.coarsest && tile.due_round <= round_) {
+      tile.due_round = round_ + Period(tile);
       planned_.push_back(&tile);
     } else if (tile.due_round <= round_) {
       (tile.detail ? due_detail : due).push_back(&tile);

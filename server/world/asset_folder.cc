@@ -6,6 +6,7 @@
 #include <absl/strings/str_format.h>
 
 #include "kernels/status.h"
+#include "server/assets/world_file.h"
 
 namespace leeward {
 namespace {
@@ -36,18 +37,9 @@ absl::Status Confine(const std::filesystem::path& folder, const std::string& fie
 }  // namespace
 
 absl::Status ConfineToFolder(const std::filesystem::path& folder, v1::World& description) {
-  if (!description.has_terrain()) return absl::OkStatus();
-  v1::Terrain& terrain = *description.mutable_terrain();
-  if (!terrain.file().empty()) {
-    LW_RETURN_IF_ERROR(
-        Confine(folder, "terrain.file", "a procedural terrain", *terrain.mutable_file()));
-  }
   // A glTF's buffers must be in its own folder, and so are confined too.
-  for (int i = 0; i < terrain.solids_size(); ++i) {
-    if (terrain.solids(i).mesh().empty()) continue;
-    LW_RETURN_IF_ERROR(Confine(folder, absl::StrFormat("terrain.solids[%d].mesh", i),
-                               "a box, sphere or capsule",
-                               *terrain.mutable_solids(i)->mutable_mesh()));
+  for (const NamedFile& file : FilesOf(description)) {
+    LW_RETURN_IF_ERROR(Confine(folder, file.field, file.alternative, *file.path));
   }
   return absl::OkStatus();
 }

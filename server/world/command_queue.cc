@@ -59,7 +59,9 @@ absl::Status CommandQueue::Check(const v1::CommandBatch& batch) const {
       return Invalid("batch has the id %d twice; give each command its own", command.id());
     }
     if (std::ranges::none_of(layers_, [&](const auto& layer) { return layer->Handles(command); })) {
-      return Invalid("command %d has no action that this world knows; set one", command.id());
+      return Invalid(
+          "command %d has no action that this world knows; set one, for a layer that the world has",
+          command.id());
     }
   }
   return absl::OkStatus();

@@ -42,7 +42,10 @@ void Monitor::Audit() {
     const LayerLedger ledger = simulation_.parts().layers[layer]->Audit();
     const double imbalance = ledger.initial + ledger.injected - ledger.drained - ledger.current;
     own_.ledger_drift[layer] =
-        imbalance == 0 ? 0 : std::fabs(imbalance) / std::max(ledger.initial, ledger.current);
+        imbalance == 0
+            ? 0
+            : std::fabs(imbalance) /
+                  std::max({ledger.initial, ledger.current, ledger.injected / 1000, 1e-9});
   }
 }
 

@@ -44,6 +44,9 @@ absl::Status CheckGraphWorld(const v1::World& world) {
   if (world.terrain().ByteSizeLong() > 0) {
     return Invalid("terrain cannot go with wind.graph, whose cells have no places; remove one");
   }
+  if (world.has_river() || world.has_ocean() || world.has_ripples()) {
+    return Invalid("water needs a terrain, and cannot go with wind.graph; remove one");
+  }
   size_t bytes = 0;
   for (const v1::Graph::Cell& cell : world.wind().graph().cells()) bytes += cell.name().size();
   if (bytes <= kMostCellNameBytes) return absl::OkStatus();
@@ -184,6 +187,7 @@ Simulation::Simulation(v1::World description, WorldParts parts, double time_s)
       info_(Describe(description_, parts_, time_s)),
       tick_(parts_.first_tick),
       stopped_at_(parts_.layers.size()) {
+  for (const auto& layer : parts_.layers) layer->SetStartTime(info_.start_time_s());
   *snapshot_.header.mutable_description() = description_;
   for (const v1::LayerInfo& layer : info_.layers())
     snapshot_.header.add_layers()->set_name(layer.name());
@@ -193,9 +197,9 @@ Simulation::Simulation(v1::World description, WorldParts parts, double time_s)
 
 absl::Status Simulation::Advance(uint64_t tick, std::chrono::steady_clock::time_point deadline) {
   tick_ = tick;
-  for (size_t index = 0; index < parts_.layers.size(); ++index) {
+  for (size_t index = parts_.layers.size(); index-- > 0;) {
     const auto now = std::chrono::steady_clock::now();
-    const auto layers_left = static_cast<int64_t>(parts_.layers.size() - index);
+    const auto layers_left = static_cast<int64_t>(index + 1);
     LW_RETURN_IF_ERROR(AdvanceLayer(index, Deadline(now + (deadline - now) / layers_left)));
   }
   return absl::OkStatus();
@@ -203,7 +207,7 @@ absl::Status Simulation::Advance(uint64_t tick, std::chrono::steady_clock::time_
 
 absl::Status Simulation::Repeat(uint64_t tick, std::span<const uint32_t> stopped_at) {
   tick_ = tick;
-  for (size_t index = 0; index < parts_.layers.size(); ++index) {
+  for (size_t index = parts_.layers.size(); index-- > 0;) {
     LW_RETURN_IF_ERROR(
         AdvanceLayer(index, Deadline::AtLook(index < stopped_at.size() ? stopped_at[index] : 0)));
   }
@@ -235,6 +239,9 @@ absl::Status Simulation::Sample(const v1::SampleRequest& request, v1::SampleResp
   response.set_tick(tick_);
   response.set_time_s(info_.start_time_s() + elapsed_s());
   LW_RETURN_IF_ERROR(CheckSamplePlaces(request, info_.layers(0).tiles().graph_cells()));
+  if (request.water_only() && !description_.has_river() && !description_.has_ocean()) {
+    return Invalid("water_only is set, and this world has no river or ocean");
+  }
   const int count = CountSamples(request);
   response.mutable_samples()->Reserve(count);
   for (int index = 0; index < count; ++index) response.add_samples();
@@ -243,10 +250,14 @@ absl::Status Simulation::Sample(const v1::SampleRequest& request, v1::SampleResp
 }
 
 std::vector<v1::LayerState> Simulation::Report() const {
-  std::vector<v1::LayerState> states(parts_.layers.size());
-  for (size_t index = 0; index < states.size(); ++index) {
-    parts_.layers[index]->Report(states[index]);
-    states[index].set_layer(index);
+  std::vector<v1::LayerState> states;
+  for (size_t index = 0; index < parts_.layers.size(); ++index) {
+    v1::LayerState state;
+    parts_.layers[index]->Report(state);
+    // An empty one would still cost every frame its index.
+    if (state.ByteSizeLong() == 0) continue;
+    state.set_layer(index);
+    states.push_back(std::move(state));
   }
   return states;
 }

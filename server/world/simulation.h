@@ -48,8 +48,9 @@ class Simulation {
   // takes a first snapshot.
   Simulation(v1::World description, WorldParts parts, double time_s);
 
-  // Goes on to a later tick. Each layer gets an equal share of the time left to the deadline. One
-  // that is no longer finite goes back to the snapshot.
+  // Goes on to a later tick. Each layer gets an equal share of the time left to the deadline. The
+  // last goes first, so it reads the earlier ones as they were, and the wind gets all that is left.
+  // One that is no longer finite goes back to the snapshot.
   absl::Status Advance(uint64_t tick, std::chrono::steady_clock::time_point deadline);
   // The same, with each layer stopped as stopped_at() once said. If that is empty, none lags.
   absl::Status Repeat(uint64_t tick, std::span<const uint32_t> stopped_at);

@@ -1,4 +1,4 @@
-leeward_test(codec_test LABELS unit SOURCES flow_codec_test.cc stored_bytes_test.cc
+leeward_test(codec_test LABELS unit SOURCES flow_codec_test.cc stored_bytes_test.cc surface_codec_test.cc
   LIBRARIES leeward_codec absl::strings)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)

@@ -5,3 +5,6 @@ leeward_test(wind_layer_test LABELS unit SOURCES bake_cache_test.cc detail_test.
 leeward_test(wind_terrain_test LABELS physics SOURCES wind_terrain_test.cc world_features_test.cc
   LIBRARIES test_wind_world)
 leeward_test(butte_levels_test LABELS long SOURCES butte_levels_test.cc LIBRARIES test_wind_world)
+
+leeward_test(water_layer_test LABELS unit SOURCES water_layer_test.cc LIBRARIES test_water_world)
+leeward_test(water_world_test LABELS physics SOURCES water_world_test.cc LIBRARIES test_water_world)

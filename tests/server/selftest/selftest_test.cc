@@ -52,7 +52,10 @@ TEST(SelfTest, TakesADeviceThatAgrees) {
 
 TEST(SelfTest, NoticesAnyKernelThatDoesNothing) {
   for (const char* kernel :
-       {"wind.inject", "wind.merge", "wind.merge_links", "wind.drain", "wind.average"}) {
+       {"wind.inject", "wind.merge", "wind.merge_links", "wind.drain", "wind.average",
+        "wind.sharpen", "wind.seams", "river.profiles", "river.merge", "river.rain", "river.force",
+        "ripples.step", "ripples.raise", "sheet.survey", "sheet.gather", "ocean.evolve",
+        "ocean.finish"}) {
     EXPECT_THAT(CheckOrFallBack(std::make_unique<FaultyDevice>(kernel), false, 1),
                 FailsWith("faulty failed its self-test"))
         << kernel;

@@ -1,0 +1,197 @@
+#include "server/layers/ocean/ocean_layer.h"
+
+#include "kernels/ocean/sea_message.h"
+#include "server/layers/messages.h"
+#include "server/layers/ocean/swell_layer.h"
+
+namespace leeward {
+namespace {
+
+constexpr double kFarthestBackS = 10, kFarthestAheadS = 2;
+constexpr double kLagsToRespond = 3;  // 95% of a change is made in as many.
+
+// It is small, and always sent whole.
+class SeaStateTile final : public CapturedTile {
+ public:
+  explicit SeaStateTile(SeaSource& sea) : sea_(sea) {}
+
+  void Capture() override { captured_ = sea_.history(); }
+  bool Update(TileVersion now) override {
+    if (captured_.changes == held_.changes) return false;
+    held_ = captured_;
+    version_ = now;
+    return true;
+  }
+  TileVersion version() const override { return version_; }
+  TileVersion After(TileVersion /*from*/) const override { return 0; }
+  std::string EncodeWhole() const override {
+    return kSeaStateHeader + ToMessage(held_).SerializeAsString();
+  }
+  std::string EncodeDifference(TileVersion /*from*/, TileVersion /*to*/) const override {
+    return EncodeWhole();
+  }
+
+ private:
+  SeaSource& sea_;
+  SeaHistory captured_, held_;
+  TileVersion version_ = 0;
+};
+
+// The sea floor, under one more level for the sea's state.
+class OceanTiles final : public SurfaceTiles {
+ public:
+  explicit OceanTiles(SeaSource& sea)
+      : SurfaceTiles(
+            OneLevelUp(sea.seabed_grid()), kSeabedFormat,
+            [&sea](int level, const Vec3i& place) { return MakeFiller(sea, level, place); }),
+        sea_(sea) {}
+
+  std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override {
+    if (level + 1 < layout().levels) return SurfaceTiles::MakeTile(level, place);
+    return std::make_unique<SeaStateTile>(sea_);
+  }
+
+ private:
+  static SurfaceGrid OneLevelUp(SurfaceGrid grid) {
+    ++grid.levels;
+    return grid;
+  }
+  static Filler MakeFiller(const SeaSource& sea, int level, const Vec3i& place) {
+    return [&sea, level, place, done = false](SurfaceTile& tile) mutable {
+      if (std::exchange(done, true)) return false;
+      for (int node = 0; node < kSurfaceNodes; ++node)
+        tile[0][node] = sea.SeabedNode(SurfaceGrid::NodeOf(level, place, node));
+      return true;
+    };
+  }
+
+  SeaSource& sea_;
+};
+
+class OceanLayer final : public Layer {
+ public:
+  explicit OceanLayer(std::shared_ptr<SeaSource> sea) : sea_(std::move(sea)), tiles_(*sea_) {}
+
+  void Describe(v1::LayerInfo& info) const override {
+    const OceanParams& params = sea_->settings().params;
+    info.set_name("ocean");
+    Assign(tiles_.layout(), *info.mutable_tiles());
+    info.set_cells(int64_t{params.cascades} * params.resolution * params.resolution);
+    info.mutable_ocean()->mutable_seabed()->set_spacing_m(tiles_.grid().spacing_m);
+    *info.mutable_ocean()->mutable_waves() = ToMessage(params);
+  }
+
+  bool Handles(const v1::Command& command) const override { return command.has_set_weather(); }
+  TileSource& tiles() override { return tiles_; }
+  void SetStartTime(double time_s) override { sea_->set_start_s(time_s); }
+
+  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
+      const Sender& /*sender*/, std::span<const v1::Command* const> commands) override {
+    auto batch = std::make_unique<Batch>(*sea_, commands.size());
+    for (const v1::Command* command : commands) {
+      const v1::SetWeather& change = command->set_weather();
+      LW_ASSIGN_OR_RETURN(const SeaWind wind,
+                          ReadSeaWind(change.weather(), batch->history.changes.back().to));
+      LW_ASSIGN_OR_RETURN(const double ramp_s, InRange("ramp_s", change.ramp_s(), 0, 3600));
+      batch->history.Change(sea_->now_s(), wind,
+                            std::max(ramp_s, sea_->settings().response_s) / kLagsToRespond);
+    }
+    return batch;
+  }
+
+  absl::Status Advance(uint64_t /*tick*/, double time_s, Deadline& /*deadline*/) override {
+    sea_->set_elapsed_s(time_s);
+    return sea_->status();
+  }
+
+  // Its surface is a function of time, and has no state to lose.
+  bool sound() const override { return true; }
+  void Recover(const LayerSnapshot* /*last_good*/) override {}
+
+  void Save(LayerSnapshot& snapshot) const override {
+    store::v1::OceanState state;
+    state.set_weather_hash(DescribedWeather());
+    *state.mutable_sea() = ToMessage(sea_->history());
+    state.set_elapsed_s(sea_->elapsed_s());
+    snapshot.message = state.SerializeAsString();
+  }
+
+  absl::Status Restore(const LayerSnapshot& snapshot, uint64_t /*tick*/) override {
+    store::v1::OceanState state;
+    std::optional<SeaHistory> history;
+    if (state.ParseFromString(snapshot.message)) history = ReadSeaHistory(state.sea());
+    if (!history || !(state.elapsed_s() >= 0 && state.elapsed_s() < 1e11)) {
+      return absl::DataLossError("its ocean's state makes no sense");
+    }
+    sea_->set_elapsed_s(state.elapsed_s());
+    // A new weather in the description wins, as it does for the wind.
+    if (state.weather_hash() == DescribedWeather()) sea_->history() = *std::move(history);
+    return absl::OkStatus();
+  }
+
+  absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) override {
+    const double time_s = request.has_time_s() ? request.time_s() : response.time_s();
+    LW_RETURN_IF_ERROR(InRange("time_s, less the world's time,", time_s - response.time_s(),
+                               -kFarthestBackS, kFarthestAheadS)
+                           .status());
+    LW_ASSIGN_OR_RETURN(const std::vector<Vec3d> points_m, PointsOf(request));
+    if (points_m.empty()) return absl::OkStatus();
+    LW_ASSIGN_OR_RETURN(const SeaSource::Surface surface, sea_->At(time_s));
+    const double level_m = sea_->seabed().sea_level_m;
+    ChangeWater(response, [&](int i, WaterPoint& water) {
+      const double bed_m = sea_->BedAt(points_m[i].x, points_m[i].y);
+      if (bed_m >= level_m) return;
+      water.Submerge(level_m, bed_m);
+      water.Add(
+          surface.swell.At(points_m[i].x, points_m[i].y, surface.swell.ShareOver(level_m - bed_m)));
+    });
+    return absl::OkStatus();
+  }
+
+  void Report(v1::LayerState& /*state*/) const override {}
+  LayerStats stats() const override { return sea_->stats(); }
+  LayerLedger Audit() override { return {}; }
+
+ private:
+  struct Batch final : PreparedBatch {
+    Batch(SeaSource& source, size_t count)
+        : sea(source), history(source.history()), commands(count) {}
+    std::vector<std::string> Commit() override {
+      sea.history() = std::move(history);
+      return std::vector<std::string>(commands);
+    }
+
+    SeaSource& sea;
+    SeaHistory history;
+    size_t commands;
+  };
+
+  std::string DescribedWeather() const {
+    return absl::StrFormat("%a %a", sea_->settings().wind.speed_mps,
+                           sea_->settings().wind.from_deg);
+  }
+
+  const std::shared_ptr<SeaSource> sea_;
+  OceanTiles tiles_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateOceanLayers(const v1::World& world,
+                                                                      const LayerContext& context,
+                                                                      StillWater& still) {
+  LW_ASSIGN_OR_RETURN(const OceanSettings settings, ReadOceanSettings(world, *context.terrain));
+  LW_ASSIGN_OR_RETURN(const std::shared_ptr<SeaSource> sea, SeaSource::Create(settings, context));
+  still.emplace_back([sea](std::span<const Vec3d> points_m, std::span<float> depths_m) {
+    for (size_t i = 0; i < points_m.size(); ++i) {
+      const double depth_m = sea->seabed().sea_level_m - sea->BedAt(points_m[i].x, points_m[i].y);
+      depths_m[i] = std::max(depths_m[i], static_cast<float>(depth_m));
+    }
+  });
+  std::vector<std::unique_ptr<Layer>> layers;
+  layers.push_back(std::make_unique<OceanLayer>(sea));
+  layers.push_back(CreateSwellLayer(sea));
+  return layers;
+}
+
+}  // namespace leeward

@@ -1,0 +1,119 @@
+#include "server/layers/ocean/sea_source.h"
+
+#include <chrono>
+
+#include "kernels/ocean/device_synthesis.h"
+#include "kernels/ocean/spectrum.h"
+#include "kernels/status.h"
+
+namespace leeward {
+namespace {
+
+constexpr int kKeptFrames = 8;
+constexpr double kLeastSeabedSpacingM = 4;
+// Higher land is sent as this high.
+constexpr double kHighestShoreM = 30;
+
+int64_t BytesOf(const OceanParams& params, int64_t frames) {
+  const int64_t values =
+      int64_t{params.cascades} * params.resolution * params.resolution * ocean::kMotionFields;
+  return values * (3 * int64_t{sizeof(float)} + frames * int64_t{sizeof(int16_t)});
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<SeaSource>> SeaSource::Create(const OceanSettings& settings,
+                                                             const LayerContext& context) {
+  LW_ASSIGN_OR_RETURN(LayerHome home,
+                      LayerHome::Take(context, "the ocean", BytesOf(settings.params, kKeptFrames),
+                                      "lower ocean.resolution"));
+  const Waves waves(settings.params, kShortestSwellM);
+  std::unique_ptr<Synthesizer> synthesizer;
+  if (home.device->is_gpu()) {
+    auto on_gpu = MakeDeviceSynthesizer(*home.device, waves, ocean::kMotionFields);
+    if (on_gpu.ok()) {
+      synthesizer = *std::move(on_gpu);
+    } else {
+      context.warn(absl::StrFormat("%s; the ocean runs on the CPU", on_gpu.status().message()));
+    }
+  }
+  if (!synthesizer) synthesizer = MakeHostSynthesizer(waves, ocean::kMotionFields);
+  return std::make_shared<SeaSource>(std::move(home), std::move(synthesizer), settings,
+                                     context.terrain);
+}
+
+SeaSource::SeaSource(LayerHome home, std::unique_ptr<Synthesizer> synthesizer,
+                     const OceanSettings& settings, std::shared_ptr<const Terrain> terrain)
+    : home_(std::move(home)),
+      synthesizer_(std::move(synthesizer)),
+      settings_(settings),
+      terrain_(std::move(terrain)),
+      seabed_{
+          terrain_->sea_level_m.value_or(0),
+          settings.params.depth_m,
+          terrain_->origin_m,
+          {terrain_->origin_m.x + terrain_->size_m.x, terrain_->origin_m.y + terrain_->size_m.y}},
+      seabed_grid_(SurfaceGrid{
+          terrain_->origin_m, terrain_->size_m,
+          std::max({terrain_->spacing_m.x, terrain_->spacing_m.y, kLeastSeabedSpacingM})}
+                       .WithAllLevels()),
+      history_{{{.from = settings.wind, .to = settings.wind}}} {}
+
+float SeaSource::SeabedNode(const Place2& node) const {
+  const Vec2d at = seabed_grid_.PlaceOf(node);
+  const double step_m = kSeabedFormat[0].step;
+  const double height_m =
+      Clamp(terrain_->HeightAt(at.x, at.y) - seabed_.sea_level_m, -20'000.0, kHighestShoreM);
+  return static_cast<float>(step_m * std::round(height_m / step_m));
+}
+
+double SeaSource::BedAt(double x_m, double y_m) const {
+  return seabed_.At(x_m, y_m, [this](double east_m, double north_m) {
+    const double x = (east_m - seabed_grid_.first_m.x) / seabed_grid_.spacing_m;
+    const double y = (north_m - seabed_grid_.first_m.y) / seabed_grid_.spacing_m;
+    const int west = static_cast<int>(x), south = static_cast<int>(y);
+    return Square{static_cast<float>(x - west), static_cast<float>(y - south)}.Blend(
+        std::array{SeabedNode({west, south}), SeabedNode({west + 1, south}),
+                   SeabedNode({west, south + 1}), SeabedNode({west + 1, south + 1})});
+  });
+}
+
+absl::StatusOr<std::shared_ptr<const SwellFrame>> SeaSource::FrameAt(int64_t index) {
+  const SeaMoment moment = SwellFrame::MomentOf(history_, index);
+  if (const auto kept = frames_.find(index);
+      kept != frames_.end() && kept->second->moment == moment)
+    return kept->second;
+  if (frames_.size() >= kKeptFrames) {
+    const int64_t first = frames_.begin()->first, last = frames_.rbegin()->first;
+    frames_.erase(index - first > last - index ? first : last);
+  }
+  const auto start = std::chrono::steady_clock::now();
+  auto frame = MakeSwellFrame(*synthesizer_, moment);
+  making_s_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  ++made_;
+  status_.Update(frame.status());
+  if (frame.ok()) frames_[index] = *frame;
+  return frame;
+}
+
+absl::StatusOr<SeaSource::Surface> SeaSource::At(double time_s) {
+  const int64_t index = SwellFrame::IndexAt(time_s);
+  LW_ASSIGN_OR_RETURN(const auto before, FrameAt(index));
+  LW_ASSIGN_OR_RETURN(const auto after, FrameAt(index + 1));
+  return Surface{before, after, Swell(*before, *after, time_s)};
+}
+
+LayerStats SeaSource::stats() const {
+  const SeaWind wind = SeaMoment(history_, now_s()).before;
+  if (!height_m_ || height_m_->first != wind)
+    height_m_ = {wind, Spectrum(settings_.params, wind).SignificantHeight()};
+  LayerStats stats{.steps = made_,
+                   .step_s = kSwellFrameS,
+                   .host_bytes = BytesOf(settings_.params, std::ssize(frames_)),
+                   .wave_height_m = height_m_->second,
+                   .phase_seconds = {{"frames", making_s_}}};
+  home_.AddTo(stats);
+  return stats;
+}
+
+}  // namespace leeward

@@ -1,0 +1,189 @@
+#include "server/layers/ripples/ripple_layer.h"
+
+#include "kernels/ripples/solver.h"
+#include "server/assets/terrain.h"
+#include "server/layers/messages.h"
+#include "server/layers/water/sheet_layer.h"
+#include "server/layers/water/surface_tiles.h"
+#include "server/storage/record_file.h"
+
+namespace leeward {
+namespace {
+
+constexpr double kDefaultReachCells = 30, kMostReachCells = 120;
+constexpr double kDefaultMaxCells = 1e6;
+
+struct RippleSettings {
+  RippleParams params;
+  SurfaceGrid grid;
+};
+
+absl::StatusOr<RippleSettings> ReadSettings(const v1::World& world, const Terrain& terrain) {
+  if (!world.has_river() && !world.has_ocean())
+    return Invalid("ripples need water to run on; add a river or an ocean");
+  const v1::Ripples& given = world.ripples();
+  RippleSettings settings;
+  RippleParams& params = settings.params;
+  double reach_m = 0, max_cells = kDefaultMaxCells;
+  LW_RETURN_IF_ERROR(
+      ReadOptional("ripples.cell_m", given.has_cell_m(), given.cell_m(), 0.25, 8, params.cell_m));
+  LW_RETURN_IF_ERROR(ReadOptional("ripples.speed_mps", given.has_speed_mps(), given.speed_mps(),
+                                  0.5, 20, params.speed_mps));
+  LW_RETURN_IF_ERROR(ReadOptional("ripples.decay_s", given.has_decay_s(), given.decay_s(), 0.5, 60,
+                                  params.decay_s));
+  LW_RETURN_IF_ERROR(ReadOptional("ripples.reach_m", given.has_reach_m(), given.reach_m(),
+                                  params.cell_m, kMostReachCells * params.cell_m, reach_m));
+  LW_RETURN_IF_ERROR(ReadOptional("ripples.max_cells", given.has_max_cells(), given.max_cells(),
+                                  kSheetCells, 1e9, max_cells));
+  SurfaceGrid& grid = settings.grid = {terrain.origin_m, terrain.size_m, params.cell_m, 1,
+                                       reach_m > 0 ? reach_m : kDefaultReachCells * params.cell_m};
+  if (world.has_ocean()) grid = grid.WithOpenSea();
+  if (!grid.Fits())
+    return Invalid("ripples.cell_m is %g, which is too fine for so large a terrain; raise it",
+                   params.cell_m);
+  params.first_m = grid.first_m;
+  params.cells = {static_cast<int>(grid.size_m.x / params.cell_m) + 1,
+                  static_cast<int>(grid.size_m.y / params.cell_m) + 1};
+  params.most_bricks = static_cast<int>(max_cells / kSheetCells);
+  return settings;
+}
+
+class RippleLayer final : public SheetLayer {
+ public:
+  RippleLayer(LayerHome home, std::string cells_hash, const RippleSettings& settings,
+              const EmitterRules& rules, StillWater still)
+      : SheetLayer(std::move(home), std::move(cells_hash), RippleSolver::kBrickFloats, rules),
+        still_(std::move(still)),
+        solver_(*home_.device, settings.params,
+                [this](std::span<const Vec3d> points_m) { return DepthsAt(points_m); }),
+        tiles_(settings.grid, kRippleFormat,
+               [this](int, const Vec3i& place) { return MakeFiller(place); }) {}
+
+  void Describe(v1::LayerInfo& info) const override {
+    info.set_name("ripples");
+    Assign(tiles_.layout(), *info.mutable_tiles());
+    info.set_cells(int64_t{solver_.params().most_bricks} * kSheetCells);
+    info.mutable_ripples()->set_spacing_m(solver_.params().cell_m);
+  }
+
+  bool Handles(const v1::Command& command) const override {
+    const v1::WaterEmitterKind kind = command.set_water_emitter().kind();
+    return command.has_remove_water_emitter() || kind == v1::WATER_EMITTER_KIND_HULL ||
+           kind == v1::WATER_EMITTER_KIND_SPLASH;
+  }
+
+  TileSource& tiles() override { return tiles_; }
+
+  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
+      const Sender& sender, std::span<const v1::Command* const> commands) override {
+    auto batch =
+        std::make_unique<Batch>(WaterEmitters::Draft(emitters_, sender, state_s_), commands.size());
+    LW_RETURN_IF_ERROR(ForEachCommand(
+        commands, [&](const v1::Command& command) { return batch->draft.Add(command); }));
+    return batch;
+  }
+
+  // Steps end on ticks, so that a frame shows the very time that it says.
+  absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
+    for (bool first = true; time_s - state_s_ > 1e-6 && sound() && (first || !deadline.Passed());
+         first = false) {
+      const double left_s = time_s - state_s_;
+      stats_.step_s = left_s / std::ceil(left_s / solver_.StableStep() - 1e-6);
+      state_s_ = stats_.step_s == left_s ? time_s : state_s_ + stats_.step_s;
+      stats_.updates += solver_.sheet().items();
+      solver_.Step(stats_.step_s, emitters_.Take(state_s_));
+      commands_tick_ = tick;
+      ++stats_.steps;
+      ++revision_;
+    }
+    state_s_ += stats_.NoteLag(time_s - state_s_);
+    return home_.device->status();
+  }
+
+  bool sound() const override { return solver_.sound(); }
+
+  absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) override {
+    LW_ASSIGN_OR_RETURN(const std::vector<Vec3d> points_m, PointsOf(request));
+    const std::vector<Undulation> waves = solver_.Sample(points_m);
+    ChangeWater(response, [&](int i, WaterPoint& water) { water.Add(waves[i]); });
+    return home_.device->status();
+  }
+
+  LayerStats stats() const override { return StatsOf(solver_.crowded()); }
+  LayerLedger Audit() override { return {}; }
+
+ private:
+  struct Batch final : PreparedBatch {
+    Batch(WaterEmitters::Draft given, size_t count) : draft(std::move(given)), commands(count) {}
+    std::vector<std::string> Commit() override {
+      draft.Commit();
+      return std::vector<std::string>(commands);
+    }
+
+    WaterEmitters::Draft draft;
+    size_t commands;
+  };
+
+  std::vector<float> DepthsAt(std::span<const Vec3d> points_m) const {
+    std::vector<float> depths_m(points_m.size());
+    for (const auto& deepen : still_) deepen(points_m, depths_m);
+    return depths_m;
+  }
+
+  SurfaceTiles::Filler MakeFiller(const Vec3i& place) {
+    std::vector<Place2> cells(kSurfaceNodes);
+    for (int node = 0; node < kSurfaceNodes; ++node)
+      cells[node] = SurfaceGrid::NodeOf(0, place, node);
+    return [this, cells, watch = BrickWatch(cells)](SurfaceTile& tile) mutable {
+      if (!watch.HasNews(solver_.sheet(), revision_)) return false;
+      const std::vector<float> values = solver_.Read(cells);
+      for (size_t node = 0; node < cells.size(); ++node)
+        tile[0][node] = values[node * ripples::kStatePlanes + ripples::kHeight];
+      return true;
+    };
+  }
+
+  const Sheet& sheet() const override { return solver_.sheet(); }
+  void SaveBrick(int slot, std::span<float> planes) const override {
+    solver_.SaveBrick(slot, planes);
+  }
+  bool RestoreBrick(const Place2& brick, std::span<const float> planes) override {
+    return solver_.RestoreBrick(brick, planes);
+  }
+  void SaveOwn(store::v1::SheetState& state) const override { state.set_steps(solver_.steps()); }
+  void ClearCells(const store::v1::SheetState& state) override { solver_.Restore(state.steps()); }
+  void Reset() override { solver_.Restore(0); }
+
+  const StillWater still_;
+  RippleSolver solver_;
+  SurfaceTiles tiles_;
+};
+
+}  // namespace
+
+absl::Status CheckRipples(const v1::World& world, const Terrain& terrain) {
+  return ReadSettings(world, terrain).status();
+}
+
+absl::StatusOr<std::unique_ptr<Layer>> CreateRippleLayer(const v1::World& world,
+                                                         const LayerContext& context,
+                                                         StillWater still) {
+  LW_ASSIGN_OR_RETURN(const RippleSettings settings, ReadSettings(world, *context.terrain));
+  const auto& [params, grid] = settings;
+  const int64_t bytes =
+      params.most_bricks * (RippleSolver::kBrickBytes + int64_t{RippleSolver::kBrickFloats} * 4);
+  LW_ASSIGN_OR_RETURN(LayerHome home,
+                      LayerHome::Take(context, "the ripples", bytes, "lower ripples.max_cells"));
+  const EmitterRules rules{
+      .low_m = grid.first_m,
+      .high_m = {grid.first_m.x + grid.size_m.x, grid.first_m.y + grid.size_m.y},
+      .cell_m = params.cell_m,
+      .reach_radii = RippleSolver::kShapeReach,
+      .max_lasting = context.max_lasting};
+  const std::string cells = absl::StrFormat("%s %a %a %a", context.terrain->hash, params.cell_m,
+                                            params.speed_mps, grid.first_m.x);
+  return std::make_unique<RippleLayer>(std::move(home), HashOf(cells), settings, rules,
+                                       std::move(still));
+}
+
+}  // namespace leeward

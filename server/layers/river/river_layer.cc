@@ -1,0 +1,259 @@
+#include "server/layers/river/river_layer.h"
+
+#include <absl/strings/str_join.h>
+
+#include "kernels/river/field.h"
+#include "server/layers/messages.h"
+#include "server/layers/river/start.h"
+#include "server/layers/river/tiles.h"
+#include "server/layers/water/sheet_layer.h"
+#include "server/storage/record_file.h"
+
+namespace leeward {
+namespace {
+
+// Commands act at a step's end, and clients would see longer steps as jumps.
+constexpr float kLongestStepS = 0.25f;
+// The deadline is looked at between slices of a step.
+constexpr double kSliceCells = 1 << 17;
+
+// What commands have set, in place of the description's.
+struct Controls {
+  std::map<int, double> openings;
+  std::optional<double> rain_mm_per_h;
+};
+
+class RiverLayer final : public SheetLayer {
+ public:
+  RiverLayer(LayerHome home, std::string cells_hash, RiverSettings settings)
+      : SheetLayer(std::move(home), std::move(cells_hash), RiverSolver::kBrickFloats,
+                   settings.rules),
+        settings_(std::move(settings)),
+        solver_(*home_.device, settings_.bed, settings_.manning, settings_.most_bricks),
+        tiles_(MakeRiverTiles(settings_.bed, solver_, revision_)) {}
+
+  const RiverSettings& settings() const { return settings_; }
+  RiverSolver& solver() { return solver_; }
+
+  void Describe(v1::LayerInfo& info) const override {
+    info.set_name("river");
+    Assign(tiles_.layout(), *info.mutable_tiles());
+    info.set_cells(int64_t{settings_.bed.cells.x} * settings_.bed.cells.y);
+    info.mutable_river()->set_spacing_m(settings_.bed.cell_m);
+  }
+
+  bool Handles(const v1::Command& command) const override {
+    const v1::WaterEmitterKind kind = command.set_water_emitter().kind();
+    return command.has_set_gate() || command.has_set_rain() || command.has_remove_water_emitter() ||
+           (command.has_set_water_emitter() && kind != v1::WATER_EMITTER_KIND_HULL &&
+            kind != v1::WATER_EMITTER_KIND_SPLASH);
+  }
+
+  TileSource& tiles() override { return tiles_; }
+
+  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
+      const Sender& sender, std::span<const v1::Command* const> commands) override {
+    auto batch = std::make_unique<Batch>(*this, sender, commands.size());
+    LW_RETURN_IF_ERROR(
+        ForEachCommand(commands, [&](const v1::Command& command) { return batch->Add(command); }));
+    return batch;
+  }
+
+  absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
+    do {
+      if (step_s_ == 0) BeginStep(std::min(solver_.StableStep(), kLongestStepS), 0);
+      const double due = std::min((time_s + 1e-6 - state_s_) / step_s_, 1.0);
+      done_ = std::min(due, done_ + kSliceCells / std::max(1.0 * solver_.sheet().items(), 1.0));
+      if (done_ >= 1) {
+        FinishStep(tick);
+      } else {
+        solver_.ContinueStep(done_);
+        if (done_ >= due) break;
+      }
+    } while (solver_.status().ok() && sound() && !deadline.Passed());
+    state_s_ += stats_.NoteLag(time_s - state_s_ - done_ * step_s_);
+    return solver_.status();
+  }
+
+  bool sound() const override { return solver_.sound(); }
+
+  absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) override {
+    LW_ASSIGN_OR_RETURN(const std::vector<Vec3d> points_m, PointsOf(request));
+    const std::vector<RiverPoint> points = SampleRiver(solver_, points_m);
+    ChangeWater(response, [&](int i, WaterPoint& water) {
+      water = points[i].water;
+      v1::RiverSample& sample = *response.mutable_samples(i)->mutable_river();
+      Assign(Cast<double>(points[i].flow.velocity), *sample.mutable_velocity_mps());
+      sample.set_depth_m(points[i].flow.density);
+      sample.set_bed_m(points[i].bed_m);
+      AssignTwistAndIntensity(points[i].flow, sample);
+    });
+    return solver_.status();
+  }
+
+  LayerStats stats() const override { return StatsOf(solver_.crowded()); }
+
+  LayerLedger Audit() override {
+    const RiverLedger ledger = solver_.Audit();
+    return {ledger.initial, ledger.injected, ledger.drained, ledger.current};
+  }
+
+ private:
+  class Batch final : public PreparedBatch {
+   public:
+    Batch(RiverLayer& layer, const Sender& sender, size_t commands)
+        : layer_(layer),
+          emitters_(layer.emitters_, sender, layer.state_s_),
+          controls_(layer.controls_),
+          commands_(commands) {}
+
+    absl::Status Add(const v1::Command& command) {
+      if (command.has_set_rain()) {
+        LW_ASSIGN_OR_RETURN(controls_.rain_mm_per_h,
+                            InRange("mm_per_h", command.set_rain().mm_per_h(), 0, kMostRainMmPerH));
+      } else if (command.has_set_gate()) {
+        LW_ASSIGN_OR_RETURN(const int gate, layer_.FindGate(command.set_gate().name()));
+        LW_ASSIGN_OR_RETURN(controls_.openings[gate],
+                            InRange("opening", command.set_gate().opening(), 0, 1));
+      } else {
+        return emitters_.Add(command);
+      }
+      return absl::OkStatus();
+    }
+
+    std::vector<std::string> Commit() override {
+      emitters_.Commit();
+      layer_.SetControls(std::move(controls_));
+      return std::vector<std::string>(commands_);
+    }
+
+   private:
+    RiverLayer& layer_;
+    WaterEmitters::Draft emitters_;
+    Controls controls_;
+    size_t commands_;
+  };
+
+  absl::StatusOr<int> FindGate(const std::string& name) const {
+    const std::vector<std::string>& names = settings_.gate_names;
+    const auto found = std::ranges::find(names, name);
+    if (found != names.end() && !name.empty()) return static_cast<int>(found - names.begin());
+    return absl::NotFoundError(
+        absl::StrFormat("the river has no gate \"%.64s\"; it has: %.200s", name,
+                        names.empty() ? "none" : absl::StrJoin(names, ", ")));
+  }
+
+  void SetControls(Controls controls) {
+    controls_ = std::move(controls);
+    for (const auto& [gate, opening] : controls_.openings) solver_.SetOpening(gate, opening);
+  }
+
+  void BeginStep(float step_s, double done) {
+    step_s_ = step_s;
+    done_ = done;
+    solver_.BeginStep(step_s);
+  }
+
+  void FinishStep(uint64_t tick) {
+    state_s_ += step_s_;
+    std::vector<WaterEmitter> emitters = emitters_.Take(state_s_);
+    emitters.insert(emitters.end(), settings_.sources.begin(), settings_.sources.end());
+    stats_.updates += solver_.sheet().items();
+    solver_.FinishStep({emitters, settings_.NetRainMps(
+                                      controls_.rain_mm_per_h.value_or(settings_.rain_mm_per_h))});
+    stats_.step_s = std::exchange(step_s_, 0);
+    done_ = 0;
+    commands_tick_ = tick;
+    ++stats_.steps;
+    ++revision_;
+  }
+
+  const Sheet& sheet() const override { return solver_.sheet(); }
+  void SaveBrick(int slot, std::span<float> planes) const override {
+    solver_.SaveBrick(slot, planes);
+  }
+  bool RestoreBrick(const Place2& brick, std::span<const float> planes) override {
+    return solver_.RestoreBrick(brick, planes);
+  }
+
+  void SaveOwn(store::v1::SheetState& state) const override {
+    const RiverMemo& memo = solver_.memo();
+    state.set_steps(memo.steps);
+    store::v1::RiverState& river = *state.mutable_river();
+    river.set_step_s(step_s_);
+    river.set_step_done(done_);
+    river.set_signal_mps(memo.signal_mps);
+    river.set_initial(memo.ledger.initial);
+    river.set_injected(memo.ledger.injected);
+    river.set_drained(memo.ledger.drained);
+    for (const auto& [gate, opening] : controls_.openings) {
+      store::v1::RiverState::Gate& saved = *river.add_gates();
+      saved.set_name(settings_.gate_names[gate]);
+      saved.set_opening(opening);
+    }
+    if (controls_.rain_mm_per_h) river.set_rain_mm_per_h(*controls_.rain_mm_per_h);
+  }
+
+  absl::Status RestoreControls(const store::v1::SheetState& state) override {
+    const store::v1::RiverState& river = state.river();
+    const auto within = [](double value, double most) { return value >= 0 && value <= most; };
+    bool sane = within(river.step_s(), kLongestStepS) && within(river.step_done(), 1) &&
+                within(river.signal_mps(), 1e5) && within(river.rain_mm_per_h(), kMostRainMmPerH);
+    Controls controls;
+    if (river.has_rain_mm_per_h()) controls.rain_mm_per_h = river.rain_mm_per_h();
+    for (const store::v1::RiverState::Gate& saved : river.gates()) {
+      sane &= within(saved.opening(), 1);
+      if (const absl::StatusOr<int> gate = FindGate(saved.name()); gate.ok())
+        controls.openings[*gate] = saved.opening();
+    }
+    if (!sane) return absl::DataLossError("its river's state makes no sense");
+    SetControls(std::move(controls));
+    if (river.step_s() > 0) BeginStep(static_cast<float>(river.step_s()), river.step_done());
+    return absl::OkStatus();
+  }
+
+  void ClearCells(const store::v1::SheetState& state) override {
+    const store::v1::RiverState& river = state.river();
+    solver_.Restore(
+        {{river.initial(), river.injected(), river.drained()}, river.signal_mps(), state.steps()});
+    step_s_ = done_ = 0;
+  }
+
+  void Reset() override {
+    ClearCells({});
+    solver_.Fill([](const Place2&, double) { return Flowf{}; });
+  }
+
+  const RiverSettings settings_;
+  RiverSolver solver_;
+  SurfaceTiles tiles_;
+  Controls controls_;
+  double step_s_ = 0, done_ = 0;  // Of the step under way, if there is one.
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Layer>> CreateRiverLayer(const v1::World& world,
+                                                        const LayerContext& context,
+                                                        StillWater& still) {
+  absl::StatusOr<RiverSettings> settings = ReadRiverSettings(world.river(), context);
+  LW_RETURN_IF_ERROR(Within("river.", settings.status()));
+  const int64_t bytes =
+      settings->most_bricks * (RiverSolver::kBrickBytes + int64_t{RiverSolver::kBrickFloats} * 4);
+  LW_ASSIGN_OR_RETURN(LayerHome home,
+                      LayerHome::Take(context, "the river", bytes, "lower river.max_cells"));
+  const std::string cells = absl::StrFormat("%s %a %a", context.terrain->hash, settings->bed.cell_m,
+                                            settings->bed.sea_level_m.value_or(-INFINITY));
+  auto layer = std::make_unique<RiverLayer>(std::move(home), HashOf(cells), *std::move(settings));
+  LW_RETURN_IF_ERROR(
+      Within("river.", StartRiver(world, layer->settings(), context, layer->solver())));
+  still.emplace_back(
+      [&solver = layer->solver()](std::span<const Vec3d> points_m, std::span<float> depths_m) {
+        const std::vector<RiverPoint> points = SampleRiver(solver, points_m);
+        for (size_t i = 0; i < points.size(); ++i)
+          depths_m[i] = std::max(depths_m[i], points[i].water.depth_m);
+      });
+  return layer;
+}
+
+}  // namespace leeward

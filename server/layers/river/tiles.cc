@@ -1,0 +1,63 @@
+#include "server/layers/river/tiles.h"
+
+#include "kernels/river/field.h"
+
+namespace leeward {
+namespace {
+
+// A coarse node takes the lowest of a few cells around it, since that is where a river would be.
+std::pair<Place2, double> CellFor(const RiverBed& bed, int level, const Place2& node) {
+  const int probes = std::min(1 << level, 4), stride = (1 << level) / probes;
+  std::pair<Place2, double> lowest{{}, INFINITY};
+  for (int i = 0; i < probes * probes; ++i) {
+    const Place2 cell{std::clamp(node.x + (i % probes - probes / 2) * stride, 0, bed.cells.x - 1),
+                      std::clamp(node.y + (i / probes - probes / 2) * stride, 0, bed.cells.y - 1)};
+    if (const double bed_m = bed.HeightOf(cell); bed_m < lowest.second) lowest = {cell, bed_m};
+  }
+  return lowest;
+}
+
+void Write(const RiverNode& from, int node, SurfaceTile& tile) {
+  // The depth makes up for the bed's rounding, so that a lake stays level.
+  const double step_m = kRiverFormat[kRiverBed].step,
+               bed_m = step_m * std::round(from.bed_m / step_m);
+  const bool wet = from.flow.density > step_m / 2;
+  const Flowf flow = wet ? from.flow : Flowf{};
+  const Symmetric3<float> covariance = QuadraticForm(flow.intensity);
+  const float values[] = {
+      static_cast<float>(bed_m),
+      wet ? static_cast<float>(std::max(from.bed_m - bed_m + flow.density, step_m)) : 0,
+      flow.velocity.x,
+      flow.velocity.y,
+      flow.twist.z,
+      covariance.xx,
+      covariance.yy,
+      covariance.xy};
+  for (size_t channel = 0; channel < tile.size(); ++channel) tile[channel][node] = values[channel];
+}
+
+}  // namespace
+
+SurfaceTiles MakeRiverTiles(const RiverBed& bed, RiverSolver& solver, const int64_t& revision) {
+  const SurfaceGrid grid{bed.CentreOf({}),
+                         {(bed.cells.x - 1) * bed.cell_m, (bed.cells.y - 1) * bed.cell_m},
+                         bed.cell_m};
+  const auto make_filler = [&](int level, const Vec3i& place) -> SurfaceTiles::Filler {
+    std::vector<Place2> cells(kSurfaceNodes);
+    std::vector<double> beds_m(kSurfaceNodes);
+    for (int node = 0; node < kSurfaceNodes; ++node) {
+      std::tie(cells[node], beds_m[node]) =
+          CellFor(bed, level, SurfaceGrid::NodeOf(level, place, node));
+    }
+    return
+        [&solver, &revision, cells, beds_m, watch = BrickWatch(cells)](SurfaceTile& tile) mutable {
+          if (!watch.HasNews(solver.sheet(), revision)) return false;
+          const std::vector<RiverNode> nodes = ReadRiverNodes(solver, cells, beds_m);
+          for (int node = 0; node < kSurfaceNodes; ++node) Write(nodes[node], node, tile);
+          return true;
+        };
+  };
+  return {grid.WithAllLevels(), kRiverFormat, make_filler};
+}
+
+}  // namespace leeward

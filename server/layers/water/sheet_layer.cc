@@ -1,0 +1,113 @@
+#include "server/layers/water/sheet_layer.h"
+
+#include "server/layers/checks.h"
+
+namespace leeward {
+
+absl::StatusOr<LayerHome> LayerHome::Take(const LayerContext& context, const std::string& layer,
+                                          int64_t bytes, const std::string& remedy) {
+  std::optional<MemoryLease> lease = context.memory->Take(bytes);
+  if (lease) return LayerHome{context.device->OpenSibling(), *std::move(lease)};
+  return absl::ResourceExhaustedError(
+      absl::StrFormat("%s may need %.0f MB of memory, and %.0f MB are left of --max-memory-mb; %s",
+                      layer, bytes / 1e6, context.memory->left() / 1e6, remedy));
+}
+
+void LayerHome::AddTo(LayerStats& stats) const {
+  (device->is_gpu() ? stats.gpu_bytes : stats.host_bytes) += device->allocated_bytes();
+  for (const auto& [kernel, seconds] : device->launch_seconds()) {
+    stats.phase_seconds[std::string(kernel.substr(kernel.find('.') + 1))] = seconds;
+  }
+}
+
+absl::Status SheetLayer::ForEachCommand(
+    std::span<const v1::Command* const> commands,
+    const std::function<absl::Status(const v1::Command&)>& add) {
+  for (const v1::Command* command : commands) {
+    LW_RETURN_IF_ERROR(Within(
+        commands.size() > 1 ? absl::StrFormat("command %d: ", command->id()) : "", add(*command)));
+  }
+  return absl::OkStatus();
+}
+
+LayerStats SheetLayer::StatsOf(bool crowded) const {
+  LayerStats stats = stats_;
+  stats.awake_cells = sheet().items();
+  stats.crowded = crowded;
+  stats.lasting = emitters_.lasting();
+  stats.host_bytes = static_cast<int64_t>(sheet().slots().size() * brick_floats_ * sizeof(float));
+  home_.AddTo(stats);
+  return stats;
+}
+
+void SheetLayer::Report(v1::LayerState& state) const {
+  state.set_lag_s(static_cast<float>(stats_.lag_s));
+  state.set_commands_tick(commands_tick_);
+}
+
+void SheetLayer::Save(LayerSnapshot& snapshot) const {
+  store::v1::SheetState state;
+  state.set_cells_hash(cells_hash_);
+  state.set_state_s(state_s_);
+  state.set_commands_tick(commands_tick_);
+  emitters_.Save(state);
+  SaveOwn(state);
+  snapshot.message = state.SerializeAsString();
+  snapshot.blocks.clear();
+  snapshot.data.resize(sheet().slots().size() * brick_floats_ * sizeof(float));
+  auto* next = reinterpret_cast<float*>(snapshot.data.data());
+  for (const auto& [brick, slot] : sheet().slots()) {
+    snapshot.blocks.push_back({brick.key(), brick_floats_ * sizeof(float)});
+    SaveBrick(slot, {next, brick_floats_});
+    next += brick_floats_;
+  }
+}
+
+absl::Status SheetLayer::RestoreCells(const LayerSnapshot& snapshot,
+                                      const store::v1::SheetState& state) {
+  const auto is_brick = [&](const LayerSnapshot::Block& block) {
+    return block.bytes == brick_floats_ * sizeof(float);
+  };
+  if (!std::ranges::all_of(snapshot.blocks, is_brick) ||
+      snapshot.data.size() != snapshot.blocks.size() * brick_floats_ * sizeof(float)) {
+    return absl::DataLossError("its water has a brick of the wrong size");
+  }
+  ++revision_;
+  ClearCells(state);
+  const auto* next = reinterpret_cast<const float*>(snapshot.data.data());
+  for (const LayerSnapshot::Block& block : snapshot.blocks) {
+    if (!RestoreBrick(Place2::FromKey(block.key), {next, brick_floats_})) {
+      return absl::FailedPreconditionError("its water has more cells than max_cells now allows");
+    }
+    next += brick_floats_;
+  }
+  return home_.device->status();
+}
+
+absl::Status SheetLayer::Restore(const LayerSnapshot& snapshot, uint64_t tick) {
+  store::v1::SheetState state;
+  if (!state.ParseFromString(snapshot.message) ||
+      !(state.state_s() >= 0 && state.state_s() < 1e11)) {
+    return absl::DataLossError("its water's state cannot be read");
+  }
+  if (state.cells_hash() != cells_hash_)
+    return absl::FailedPreconditionError("its water has other cells");
+  state_s_ = state.state_s();
+  commands_tick_ = std::min(state.commands_tick(), tick);
+  LW_RETURN_IF_ERROR(emitters_.Restore(state));
+  LW_RETURN_IF_ERROR(RestoreCells(snapshot, state));
+  return RestoreControls(state);
+}
+
+void SheetLayer::Recover(const LayerSnapshot* last_good) {
+  ++stats_.resets;
+  store::v1::SheetState state;
+  if (last_good != nullptr && state.ParseFromString(last_good->message) &&
+      RestoreCells(*last_good, state).ok())
+    return;
+  ++revision_;
+  emitters_.Clear();
+  Reset();
+}
+
+}  // namespace leeward

@@ -1,0 +1,68 @@
+// What the river's layer and the ripples' have in common.
+#pragma once
+
+#include "kernels/graph/sheet.h"
+#include "server/layers/water/emitters.h"
+
+namespace leeward {
+
+// A device of a layer's own, so that its memory and time are counted apart, and its part of the
+// quota.
+struct LayerHome {
+  std::unique_ptr<Device> device;
+  MemoryLease memory;
+
+  // `remedy` ends the error's message.
+  static absl::StatusOr<LayerHome> Take(const LayerContext& context, const std::string& layer,
+                                        int64_t bytes, const std::string& remedy);
+  void AddTo(LayerStats& stats) const;
+};
+
+class SheetLayer : public Layer {
+ public:
+  void Save(LayerSnapshot& snapshot) const final;
+  absl::Status Restore(const LayerSnapshot& snapshot, uint64_t tick) final;
+  void Recover(const LayerSnapshot* last_good) final;
+  void Report(v1::LayerState& state) const final;
+
+ protected:
+  SheetLayer(LayerHome home, std::string cells_hash, int brick_floats, const EmitterRules& rules)
+      : home_(std::move(home)),
+        emitters_(rules),
+        cells_hash_(std::move(cells_hash)),
+        brick_floats_(brick_floats) {}
+
+  // Calls `add(command)` for each, and names the one that fails.
+  static absl::Status ForEachCommand(std::span<const v1::Command* const> commands,
+                                     const std::function<absl::Status(const v1::Command&)>& add);
+  LayerStats StatsOf(bool crowded) const;
+
+  // Derived layers keep these up to date.
+  const LayerHome home_;
+  WaterEmitters emitters_;
+  double state_s_ = 0;
+  uint64_t commands_tick_ = 0;
+  int64_t revision_ = 0;  // It grows whenever the cells change.
+  LayerStats stats_;
+
+ private:
+  virtual const Sheet& sheet() const = 0;
+  virtual void SaveBrick(int slot, std::span<float> planes) const = 0;
+  virtual bool RestoreBrick(const Place2& brick, std::span<const float> planes) = 0;
+  // All but the bricks and the members above.
+  virtual void SaveOwn(store::v1::SheetState& state) const = 0;
+  virtual absl::Status RestoreControls(const store::v1::SheetState& /*state*/) {
+    return absl::OkStatus();
+  }
+  // Drops all bricks, and takes what else belongs to the saved ones.
+  virtual void ClearCells(const store::v1::SheetState& state) = 0;
+  // Takes a state that cannot fail.
+  virtual void Reset() = 0;
+
+  absl::Status RestoreCells(const LayerSnapshot& snapshot, const store::v1::SheetState& state);
+
+  const std::string cells_hash_;
+  const size_t brick_floats_;
+};
+
+}  // namespace leeward

@@ -1,0 +1,102 @@
+#include "server/layers/water/surface_tiles.h"
+
+#include <algorithm>
+
+namespace leeward {
+namespace {
+
+constexpr double kOpenSeaM = 100'000;
+constexpr double kMostTiles = 1 << 18;
+// The sixteenth is left for the ocean's own use.
+constexpr int kMostLevels = 15;
+
+class FilledTile final : public CapturedTile {
+ public:
+  FilledTile(SurfaceFormat format, SurfaceTiles::Filler fill)
+      : fill_(std::move(fill)), planes_(format.size()), encoder_(format) {}
+
+  void Capture() override { fresh_ |= fill_(planes_); }
+  bool Update(TileVersion now) override {
+    return std::exchange(fresh_, false) && encoder_.Update(planes_, now);
+  }
+  TileVersion version() const override { return encoder_.version(); }
+  TileVersion After(TileVersion from) const override { return encoder_.After(from); }
+  std::string EncodeWhole() const override { return encoder_.EncodeWhole(); }
+  std::string EncodeDifference(TileVersion from, TileVersion to) const override {
+    return encoder_.EncodeDifference(from, to);
+  }
+
+ private:
+  SurfaceTiles::Filler fill_;
+  SurfaceTile planes_;
+  SurfaceEncoder encoder_;
+  bool fresh_ = true;
+};
+
+}  // namespace
+
+SurfaceGrid SurfaceGrid::WithAllLevels() const {
+  SurfaceGrid grid = *this;
+  while (grid.levels < kMostLevels &&
+         std::ldexp(kSurfaceSpan * spacing_m, grid.levels - 1) < std::max(size_m.x, size_m.y)) {
+    ++grid.levels;
+  }
+  return grid;
+}
+
+SurfaceGrid SurfaceGrid::WithOpenSea() const {
+  const double tile_m = kSurfaceSpan * spacing_m, margin_m = tile_m * std::ceil(kOpenSeaM / tile_m);
+  return {{first_m.x - margin_m, first_m.y - margin_m},
+          {size_m.x + 2 * margin_m, size_m.y + 2 * margin_m},
+          spacing_m,
+          levels,
+          reach_m};
+}
+
+bool SurfaceGrid::Fits() const {
+  return std::max(size_m.x, size_m.y) < kMostTiles * kSurfaceSpan * spacing_m;
+}
+
+SurfaceTiles::SurfaceTiles(const SurfaceGrid& grid, SurfaceFormat format, FillerMaker make_filler)
+    : grid_(grid), format_(format), make_filler_(std::move(make_filler)) {
+  const double cell_m = grid.spacing_m * kSurfaceSpan / kTileSide;
+  const auto cells = [&](double length_m) {
+    return std::max(static_cast<int>(std::ceil(length_m / cell_m)), 1);
+  };
+  layout_ = {.origin_m = {grid.first_m.x, grid.first_m.y},
+             .cell_m = cell_m,
+             .cells = {cells(grid.size_m.x), cells(grid.size_m.y), 1},
+             .levels = grid.levels,
+             .gameplay_level = 0,
+             .reach_m = grid.reach_m};
+}
+
+bool SurfaceTiles::HasTile(int level, const Vec3i& place) const {
+  if (level < 0 || level >= layout_.levels) return false;
+  const Vec3i tiles = layout_.Tiles(level);
+  return place.x >= 0 && place.y >= 0 && place.x < tiles.x && place.y < tiles.y && place.z == 0;
+}
+
+std::unique_ptr<Tile> SurfaceTiles::MakeTile(int level, const Vec3i& place) const {
+  return std::make_unique<FilledTile>(format_, make_filler_(level, place));
+}
+
+void SurfaceTiles::Capture(std::span<Tile* const> tiles) {
+  for (Tile* tile : tiles) static_cast<CapturedTile*>(tile)->Capture();
+}
+
+BrickWatch::BrickWatch(std::span<const Place2> cells) : bricks_(cells.size()) {
+  std::ranges::transform(cells, bricks_.begin(), &Place2::brick);
+  std::ranges::sort(bricks_, std::less());
+  bricks_.erase(std::ranges::unique(bricks_).begin(), bricks_.end());
+  bricks_.shrink_to_fit();
+}
+
+bool BrickWatch::HasNews(const Sheet& sheet, int64_t revision) {
+  if (std::exchange(revision_, revision) == revision) return false;
+  const bool awake =
+      std::ranges::any_of(bricks_, [&](const Place2& brick) { return sheet.SlotOf(brick) != 0; });
+  return std::exchange(awake_, awake) || awake;
+}
+
+}  // namespace leeward

@@ -1,0 +1,109 @@
+#include "tests/scenes/water_world.h"
+
+#include <google/protobuf/text_format.h>
+
+#include "kernels/device/device.h"
+#include "kernels/status.h"
+#include "server/assets/world_file.h"
+
+namespace leeward::testing {
+
+absl::Status WetWorld::Load(const std::string& yaml, double time_s, const Snapshot* saved) {
+  LW_ASSIGN_OR_RETURN(v1::World description, ParseWorld(yaml, "test.yaml"));
+  description.set_name("test");
+  LW_RETURN_IF_ERROR(CheckWorld(description));
+  LW_ASSIGN_OR_RETURN(Terrain terrain, LoadTerrain(description.terrain(), int64_t{1} << 30));
+  WorldParts parts{std::make_shared<const Terrain>(std::move(terrain))};
+  LW_ASSIGN_OR_RETURN(
+      parts.layers,
+      CreateLayers(
+          description,
+          {parts.terrain, OpenCpuDevice(1), {}, std::make_shared<MemoryQuota>(max_memory_bytes)}));
+  if (saved != nullptr) LW_RETURN_IF_ERROR(Resume(*saved, description, parts));
+  simulation_ = std::make_unique<Simulation>(description, std::move(parts), time_s);
+  return absl::OkStatus();
+}
+
+Layer& WetWorld::layer(const std::string& name) {
+  const auto& layers = simulation_->info().layers();
+  return *simulation_->parts().layers.at(std::ranges::find(layers, name, &v1::LayerInfo::name) -
+                                         layers.begin());
+}
+
+absl::Status WetWorld::Apply(const std::string& batch, const Sender& sender) {
+  v1::CommandBatch parsed;
+  if (!google::protobuf::TextFormat::ParseFromString(batch, &parsed))
+    return absl::InternalError("not a batch: " + batch);
+  const std::vector<const v1::Command*> commands(parsed.mutable_commands()->pointer_begin(),
+                                                 parsed.mutable_commands()->pointer_end());
+  return ApplyToLayers(simulation_->parts().layers, sender, commands).status();
+}
+
+absl::Status WetWorld::Run(double seconds) {
+  for (int64_t tick = std::llround(seconds / simulation_->info().tick_s()); tick > 0; --tick) {
+    LW_RETURN_IF_ERROR(simulation_->Step());
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::PointSample> WetWorld::Sample(double x_m, double y_m,
+                                                 std::optional<double> time_s) {
+  v1::SampleRequest request;
+  request.set_water_only(true);
+  request.add_points_m()->set_x(x_m);
+  request.mutable_points_m(0)->set_y(y_m);
+  if (time_s) request.set_time_s(*time_s);
+  v1::SampleResponse response;
+  LW_RETURN_IF_ERROR(simulation_->Sample(request, response));
+  return response.samples(0);
+}
+
+WaterClient::WaterClient(WetWorld& world, const Vec2d& place_m, double reach_m, bool thin)
+    : world_(world) {
+  water_.maker().set_on(!thin);
+  for (const v1::LayerInfo& info : world.simulation().info().layers()) {
+    if (info.has_wind() || (info.has_swell() && !thin)) continue;
+    const TileSource& source = world.layer(info.name()).tiles();
+    const TileLayout& layout = source.layout();
+    const auto add = [&](int level, const Vec3i& place) {
+      tiles_.push_back(
+          {{static_cast<int>(info.index()), level, place}, source.MakeTile(level, place)});
+    };
+    const auto tile = [&](int axis, double at_m) {
+      return static_cast<int>(Clamp((at_m - layout.origin_m[axis]) / (kTileSide * layout.cell_m),
+                                    0.0, layout.Tiles(0)[axis] - 1.0));
+    };
+    for (int y = tile(1, place_m.y - reach_m); y <= tile(1, place_m.y + reach_m); ++y) {
+      for (int x = tile(0, place_m.x - reach_m); x <= tile(0, place_m.x + reach_m); ++x)
+        add(0, {x, y, 0});
+    }
+    if (layout.levels > 1) add(layout.levels - 1, {});
+  }
+}
+
+absl::Status WaterClient::Receive() {
+  const Simulation& simulation = world_.simulation();
+  frame_.Clear();
+  frame_.set_epoch(simulation.info().epoch());
+  frame_.set_tick(simulation.tick());
+  frame_.set_time_s(world_.time_s());
+  if (!std::exchange(greeted_, true)) *frame_.mutable_world() = simulation.info();
+  for (const auto& [key, tile] : tiles_) {
+    Tile* const one = tile.get();
+    simulation.parts().layers[key.layer]->tiles().Capture({&one, 1});
+    const TileVersion held = tile->version();
+    if (!tile->Update(simulation.tick())) continue;
+    v1::TileUpdate& update = *frame_.add_tiles();
+    update.set_key(key.Pack());
+    update.set_span(tile->After(held) != 0 ? simulation.tick() - held : 0);
+    update.set_payload(update.span() != 0 ? tile->EncodeDifference(held, simulation.tick())
+                                          : tile->EncodeWhole());
+  }
+  // Its own clock is the world's.
+  LW_RETURN_IF_ERROR(wind_.Apply(frame_, world_.time_s()));
+  LW_RETURN_IF_ERROR(water_.Apply(frame_, wind_, world_.time_s()));
+  water_.maker().Refresh(world_.time_s());
+  return absl::OkStatus();
+}
+
+}  // namespace leeward::testing
