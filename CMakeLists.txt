@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(leeward VERSION 0.1.0 LANGUAGES C CXX
-  DESCRIPTION "Simulates a game world's wind and streams it to thin clients")
+  DESCRIPTION "Simulates a game world's wind and water, and streams them to thin clients")
 
 option(LEEWARD_WERROR "Treat warnings as errors" OFF)
 option(LEEWARD_PROGRAMS "Build the server and the tools, and not only libleeward"
@@ -14,9 +14,9 @@ set(LEEWARD_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Kernels.cmake)
 
 if(LEEWARD_PROGRAMS)
-  include(cmake/Kernels.cmake)
   add_subdirectory(proto)
   add_subdirectory(kernels)
   add_subdirectory(server)

@@ -9,8 +9,13 @@ leeward_library(leeward_cache
 set_source_files_properties(cache/sampler.cc cache/site_walls.cc PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math;$<$<CONFIG:Release>:-O3>")
 
+leeward_library(leeward_water_cache
+  SOURCES water/ocean_textures.cc water/swell_maker.cc water/water_cache.cc water/water_sampler.cc
+  PUBLIC leeward_cache leeward_ocean absl::flat_hash_map Threads::Threads)
+set_source_files_properties(water/ocean_textures.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
 leeward_library(leeward_session SOURCES net/command_log.cc net/detail_request.cc net/session.cc
-  PUBLIC leeward_cache Threads::Threads)
+  PUBLIC leeward_water_cache)
 
 # Whoever links this also picks a gRPC to link, shared or static.
 leeward_library(leeward_client SOURCES net/channel.cc net/client.cc net/credentials.cc
@@ -25,7 +30,7 @@ leeward_library(leeward_conversions SOURCES api/requests.cc api/space.cc
 # libleeward. Engines bring their own TLS library, and some their own gRPC, so ours are linked in
 # and hidden. Debian's static Abseil and protobuf cannot go into a shared library.
 add_library(leeward_game SHARED api/connection.cc api/handles.cc api/private_messages.cc
-  api/sampling.cc)
+  api/sampling.cc api/water.cc)
 add_library(leeward::leeward ALIAS leeward_game)
 set_target_properties(leeward_game PROPERTIES OUTPUT_NAME leeward EXPORT_NAME leeward
   VERSION ${PROJECT_VERSION} SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
@@ -54,6 +59,8 @@ if(LEEWARD_PROGRAMS)
   target_link_libraries(leeward-game-loop PRIVATE leeward::leeward)
   add_executable(leeward-client-cost examples/client_cost.c)
   target_link_libraries(leeward-client-cost PRIVATE leeward::leeward m)
+  add_executable(leeward-boat examples/boat.c)
+  target_link_libraries(leeward-boat PRIVATE leeward::leeward m)
 
   add_subdirectory(cli)
 endif()

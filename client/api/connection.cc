@@ -14,6 +14,7 @@ namespace {
 constexpr double kWaitSliceS = 0.05;
 
 static_assert(LW_STATE_REFUSED == static_cast<int>(ClientState::kRefused));
+static_assert(LW_WATER_MODE_NONE == static_cast<int>(WaterMode::kNone));
 static_assert(LW_EMITTER_DETAIL == static_cast<int>(v1::EMITTER_KIND_DETAIL));
 
 std::string TextOf(const char* text) { return text != nullptr ? text : ""; }
@@ -192,7 +193,11 @@ LW_API LwStatus lw_client_set_interest(LwClient client, const LwInterest* intere
         const LwInterest given,
         Widened("interest", interest, offsetof(LwInterest, cells), lw_default_interest()));
     LW_ASSIGN_OR_RETURN(v1::Interest message, ToInterest(given, game.CurrentSpace()));
-    return game.client->SetInterest(std::move(message), {given.gameplay_only, given.detail});
+    if (given.water_mode < LW_WATER_MODE_SURFACE || given.water_mode > LW_WATER_MODE_NONE) {
+      return Invalid("water_mode is %d; give one of the LW_WATER_MODE_ values", given.water_mode);
+    }
+    return game.client->SetInterest(std::move(message), {given.gameplay_only, given.detail,
+                                                         static_cast<WaterMode>(given.water_mode)});
   });
 }
 

@@ -77,4 +77,18 @@ LwStatus FailAsClosed() {
 
 const char* LastError() { return last_error; }
 
+absl::StatusOr<SampleOptions> ReadSampleOptions(const LwSampleOptions* options) {
+  if (options == nullptr) return SampleOptions{};
+  LW_RETURN_IF_ERROR(CheckSize("options", options));
+  SampleOptions read{.gameplay = options->gameplay, .above_ground = options->above_ground};
+  if (options->time_s == LW_UNSET) return read;
+  // Before the first frame the times are 0, so a game that looks back gives a negative one.
+  if (!(std::fabs(options->time_s) <= 1e11)) {
+    return Invalid("time_s is %g; give a world time, as lw_client_times does, or LW_UNSET",
+                   options->time_s);
+  }
+  read.time_s = options->time_s;
+  return read;
+}
+
 }  // namespace leeward

@@ -8,7 +8,9 @@
 #include <mutex>
 
 #include "client/api/space.h"
+#include "client/cache/sampler.h"
 #include "client/net/client.h"
+#include "client/water/ocean_textures.h"
 #include "kernels/status.h"
 
 namespace leeward {
@@ -17,6 +19,7 @@ struct GameClient {
   std::unique_ptr<Client> client;
   Published<Space> space;
   std::mutex space_writer;
+  OceanTextures textures;
 
   Space CurrentSpace() const { return *Published<Space>::Reader(space); }
 };
@@ -67,6 +70,8 @@ LwStatus WithClient(LwClient handle, const Body& body) noexcept {
   if (borrowed.get() == nullptr) return FailAsClosed();
   return Guard([&] { return body(*borrowed.get()); });
 }
+
+absl::StatusOr<SampleOptions> ReadSampleOptions(const LwSampleOptions* options);
 
 // For a struct of the present version. A smaller size that was ever released must stay valid:
 // widen such a struct first, with the defaults in its missing fields.

@@ -95,13 +95,35 @@ void SetWeather(const LwCommand& command, const Space& space, v1::SetWeather& ch
   if (IsSet(command.ramp_s)) change.set_ramp_s(command.ramp_s);
 }
 
+absl::Status SetWaterEmitter(const LwCommand& command, const Space& space,
+                             v1::WaterEmitter& emitter) {
+  if (command.emitter < LW_WATER_EMITTER_SOURCE || command.emitter > LW_WATER_EMITTER_SPLASH) {
+    return Invalid("emitter is %d; give one of the LW_WATER_EMITTER_ values", command.emitter);
+  }
+  emitter.set_name(NameOf(command));
+  emitter.set_kind(static_cast<v1::WaterEmitterKind>(v1::WATER_EMITTER_KIND_SOURCE +
+                                                     command.emitter - LW_WATER_EMITTER_SOURCE));
+  SetVector(space.PointToWorld(command.position, false), emitter.mutable_position_m());
+  if (IsSet(command.velocity.x))
+    SetVector(space.VectorToWorld(Widened(command.velocity)), emitter.mutable_velocity_mps());
+  if (IsSet(command.direction.x))
+    SetVector(space.AxesToWorld(Widened(command.direction)), emitter.mutable_direction());
+  emitter.set_radius_m(command.radius * space.metres_per_unit());
+  emitter.set_length_m(command.length * space.metres_per_unit());
+  emitter.set_discharge_m3ps(command.discharge_m3ps);
+  emitter.set_volume_m3(command.volume_m3);
+  if (IsSet(command.depth)) emitter.set_depth_m(command.depth * space.metres_per_unit());
+  if (IsSet(command.lifetime_s)) emitter.set_lifetime_s(command.lifetime_s);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& space) {
   if (command.cell < LW_NO_CELL)
     return Invalid("cell is %d; give an id, or LW_NO_CELL", command.cell);
   const bool needs_position =
-      command.kind == LW_COMMAND_INJECT_BOUNDARY ||
+      command.kind == LW_COMMAND_INJECT_BOUNDARY || command.kind == LW_COMMAND_SET_WATER_EMITTER ||
       (command.kind == LW_COMMAND_CREATE_EMITTER && command.cell == LW_NO_CELL);
   if (needs_position && !IsSet(command.position.x)) {
     return Invalid("the position of \"%s\" is unset; give it one, or in a graph a cell",
@@ -124,6 +146,19 @@ absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& spa
       break;
     case LW_COMMAND_INJECT_BOUNDARY:
       SetInjection(command, space, *message.mutable_inject_boundary());
+      break;
+    case LW_COMMAND_SET_WATER_EMITTER:
+      LW_RETURN_IF_ERROR(SetWaterEmitter(command, space, *message.mutable_set_water_emitter()));
+      break;
+    case LW_COMMAND_REMOVE_WATER_EMITTER:
+      message.mutable_remove_water_emitter()->set_name(NameOf(command));
+      break;
+    case LW_COMMAND_SET_GATE:
+      message.mutable_set_gate()->set_name(NameOf(command));
+      message.mutable_set_gate()->set_opening(command.opening);
+      break;
+    case LW_COMMAND_SET_RAIN:
+      message.mutable_set_rain()->set_mm_per_h(command.rain_mm_per_h);
       break;
     default:
       return Invalid("kind is %d; give one of the LW_COMMAND_ values", command.kind);

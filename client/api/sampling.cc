@@ -15,20 +15,6 @@ constexpr size_t kFloatsATexel = 4;
 
 static_assert(LW_SOURCE_AMBIENT == static_cast<int>(SampleSource::kAmbient));
 
-absl::StatusOr<SampleOptions> ReadOptions(const LwSampleOptions* options) {
-  if (options == nullptr) return SampleOptions{};
-  LW_RETURN_IF_ERROR(CheckSize("options", options));
-  SampleOptions read{.gameplay = options->gameplay, .above_ground = options->above_ground};
-  if (options->time_s == LW_UNSET) return read;
-  // Before the first frame the times are 0, so a game that looks back gives a negative one.
-  if (!(std::fabs(options->time_s) <= 1e11)) {
-    return Invalid("time_s is %g; give a world time, as lw_client_times does, or LW_UNSET",
-                   options->time_s);
-  }
-  read.time_s = options->time_s;
-  return read;
-}
-
 absl::Status CheckHasPlaces(const GameClient& game) {
   if (GraphCells(game.client->cache()).value_or(0) == 0) return absl::OkStatus();
   return Invalid("this world is a graph, whose cells have no places; use lw_sample_cells");
@@ -79,7 +65,7 @@ struct Batch {
         return Invalid("an array is NULL or of another length; give each one %d items", count);
       }
       LW_RETURN_IF_ERROR(CheckHasPlaces(game));
-      LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadOptions(options));
+      LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
       const Space space = game.CurrentSpace();
       SampleEach(
           game.client->cache(), space, read, sample, count, [&](size_t i) { return points[i]; },
@@ -205,7 +191,7 @@ LW_API LwStatus lw_sample_cells(LwClient client, const LwSampleOptions* options,
     if (GraphCells(game.client->cache()) == 0) {
       return Invalid("this world is not a graph, so its cells have no ids; sample points");
     }
-    LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadOptions(options));
+    LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
     const Space space = game.CurrentSpace();
     const GraphSampler sampler(game.client->cache(), read);
     for (size_t i = 0; i < count; ++i) {
@@ -226,7 +212,7 @@ LW_API LwStatus lw_fill_texture(LwClient client, const LwSampleOptions* options,
   return WithClient(client, [&](const GameClient& game) {
     LW_RETURN_IF_ERROR(CheckTexture(texture, texels, capacity));
     LW_RETURN_IF_ERROR(CheckHasPlaces(game));
-    LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadOptions(options));
+    LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
     return FillTexture(game, read, *texture, texels, corner);
   });
 }

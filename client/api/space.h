@@ -32,6 +32,12 @@ class Space {
     const Vec3f game = AxesToGame(vector) * static_cast<float>(units_per_metre_);
     return {game.x, game.y, game.z};
   }
+  // Turned, and not scaled.
+  LwVector DirectionToGame(const Vec3f& vector) const {
+    const Vec3f game = AxesToGame(vector);
+    return {game.x, game.y, game.z};
+  }
+  double HeightToGame(double z_m) const { return (z_m - origin_m_.z) * units_per_metre_; }
   LwFlow FlowToGame(const Flowf& flow) const;
 
   // The same space, with its zero at this point of the game's.

@@ -44,7 +44,7 @@ absl::Status CheckGraph(const v1::LayerInfo& layer) {
 absl::Status CheckLayer(const v1::LayerInfo& layer, int index) {
   LW_RETURN_IF_ERROR(CheckRange("a layer index", layer.index(), index, index));
   // A later server may have layers of other kinds. Their tiles are passed over.
-  if (!layer.has_wind()) return absl::OkStatus();
+  if (!layer.has_wind() && !IsWater(layer)) return absl::OkStatus();
   const v1::TileLayout& tiles = layer.tiles();
   LW_RETURN_IF_ERROR(CheckVector("an origin_m", tiles.origin_m(), kFarthestM));
   LW_RETURN_IF_ERROR(CheckRange("a cell_m", tiles.cell_m(), 1e-4, 1e6));
@@ -54,6 +54,7 @@ absl::Status CheckLayer(const v1::LayerInfo& layer, int index) {
   LW_RETURN_IF_ERROR(CheckRange("a count of levels", tiles.levels(), 1, kMostLevels));
   LW_RETURN_IF_ERROR(CheckRange("a ground_level", tiles.ground_level(), 0, tiles.levels() - 1));
   LW_RETURN_IF_ERROR(CheckRange("a steady_level", tiles.steady_level(), 0, tiles.levels() - 1));
+  if (!layer.has_wind()) return absl::OkStatus();
   LW_RETURN_IF_ERROR(CheckGraph(layer));
   const v1::WindInfo& wind = layer.wind();
   for (const double roughness_m :
@@ -74,7 +75,8 @@ absl::Status CheckState(const v1::LayerState& state, const v1::WorldInfo& world)
 absl::Status CheckKey(uint64_t packed, const v1::WorldInfo& world) {
   const TileKey key = TileKey::Unpack(packed);
   LW_RETURN_IF_ERROR(CheckRange("a tile's layer", key.layer, 0, world.layers_size() - 1));
-  if (!world.layers(key.layer).has_wind()) return absl::OkStatus();
+  if (!world.layers(key.layer).has_wind() && !IsWater(world.layers(key.layer)))
+    return absl::OkStatus();
   const TileLayout layout = ToLayout(world.layers(key.layer).tiles());
   LW_RETURN_IF_ERROR(CheckRange("a tile's level", key.level, 0, layout.levels - 1));
   const Vec3i tiles = layout.Tiles(key.level);

@@ -19,6 +19,10 @@ absl::Status CheckWorld(const v1::WorldInfo& world);
 // It reads no payload.
 absl::Status CheckFrame(const v1::Frame& frame, const v1::WorldInfo& world);
 
+inline bool IsWater(const v1::LayerInfo& layer) {
+  return layer.has_river() || layer.has_ocean() || layer.has_swell() || layer.has_ripples();
+}
+
 inline Vec3d ToVector(const v1::Vec3& vector) { return {vector.x(), vector.y(), vector.z()}; }
 inline void SetVector(const Vec3d& from, v1::Vec3* to) {
   to->set_x(from.x);

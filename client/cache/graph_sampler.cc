@@ -10,7 +10,7 @@ namespace {
 constexpr double kInward = 1e-7;
 
 std::optional<TileLayout> LayoutOf(const WindCache& cache) {
-  const Published<Snapshot>::Reader snapshot(cache.published());
+  const Published<WindSnapshot>::Reader snapshot(cache.published());
   if (snapshot->world == nullptr) return std::nullopt;
   return snapshot->world->layout;
 }

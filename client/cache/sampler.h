@@ -71,7 +71,7 @@ class Sampler {
   void SampleAmbient(Sites& sites, std::span<const Vec3d> points_m, Picks& picks,
                      const Store& store) const;
 
-  Published<Snapshot>::Reader snapshot_;
+  Published<WindSnapshot>::Reader snapshot_;
   const WindWorld* world_ = nullptr;  // Null if there is no wind to sample.
   bool above_ground_;
   int finest_level_ = 0;

@@ -79,7 +79,7 @@ class Moments {
 // Call Place, then FindTiles for each site, then Blend for those that have their tiles.
 class Sites {
  public:
-  Sites(const Snapshot& snapshot, double tick, bool above_ground)
+  Sites(const WindSnapshot& snapshot, double tick, bool above_ground)
       : world_(*snapshot.world),
         index_(snapshot.tiles),
         above_ground_(above_ground),

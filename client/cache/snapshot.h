@@ -110,7 +110,7 @@ class TileIndex {
   uint32_t levels_ = 0;
 };
 
-struct Snapshot {
+struct WindSnapshot {
   std::shared_ptr<const WindWorld> world;  // Null before the first frame.
   ClockReading clock;
   TileIndex tiles;

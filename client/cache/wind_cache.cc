@@ -16,11 +16,9 @@ namespace {
 
 constexpr double kGameplayHistoryS = 1;
 constexpr double kStaleTileS = 5;
-// How long after its tick a frame may arrive, past the least latency, and still be in time.
-constexpr double kLatenessS = 0.06;
 
 double TrailSeconds(const WindWorld& world) {
-  return world.ticks_per_frame * world.tick_s + kLatenessS;
+  return leeward::TrailSeconds(world.ticks_per_frame * world.tick_s);
 }
 
 std::shared_ptr<const WindWorld> MakeWindWorld(const v1::WorldInfo& info) {
@@ -176,7 +174,7 @@ class WindCache::Builder {
  public:
   Builder(const WindCache& cache, size_t max_tiles) : cache_(cache), max_tiles_(max_tiles) {}
 
-  absl::StatusOr<Snapshot> Apply(const v1::Frame& frame, double local_s) {
+  absl::StatusOr<WindSnapshot> Apply(const v1::Frame& frame, double local_s) {
     LW_RETURN_IF_ERROR(Check(frame));
     Holdings next = holdings_;
     if (frame.has_world()) {
@@ -196,16 +194,17 @@ class WindCache::Builder {
     for (auto& [key, history] : next.tiles) next.ForgetOldVersions(key, history);
     clock_.Observe(frame.time_s() + frame.delay_s(), local_s, holdings_.IsNewEpoch(frame));
     holdings_ = std::move(next);
-    return Snapshot{.world = holdings_.world,
-                    .clock = clock_.reading(),
-                    .tiles = holdings_.Index(),
-                    .weather = holdings_.weather,
-                    .oldest_tick = holdings_.OldestGameplayTick(),
-                    .complete_tick = static_cast<double>(frame.tick()) - frame.gameplay_behind(),
-                    .fine_behind = frame.fine_behind(),
-                    .epoch = frame.epoch(),
-                    .tick = frame.tick(),
-                    .lag_s = holdings_.lag_s};
+    return WindSnapshot{
+        .world = holdings_.world,
+        .clock = clock_.reading(),
+        .tiles = holdings_.Index(),
+        .weather = holdings_.weather,
+        .oldest_tick = holdings_.OldestGameplayTick(),
+        .complete_tick = static_cast<double>(frame.tick()) - frame.gameplay_behind(),
+        .fine_behind = frame.fine_behind(),
+        .epoch = frame.epoch(),
+        .tick = frame.tick(),
+        .lag_s = holdings_.lag_s};
   }
 
  private:
@@ -301,13 +300,13 @@ absl::Status WindCache::Apply(const v1::PlayResponse& response, double local_s) 
 }
 
 absl::Status WindCache::Apply(const v1::Frame& frame, double local_s) {
-  LW_ASSIGN_OR_RETURN(Snapshot snapshot, builder_->Apply(frame, local_s));
+  LW_ASSIGN_OR_RETURN(WindSnapshot snapshot, builder_->Apply(frame, local_s));
   published_.Publish(std::move(snapshot));
   return absl::OkStatus();
 }
 
 CacheStatus WindCache::Status(double local_s) const {
-  const Published<Snapshot>::Reader snapshot(published_);
+  const Published<WindSnapshot>::Reader snapshot(published_);
   if (snapshot->world == nullptr) return {};
   const WindWorld& world = *snapshot->world;
   const double time_s = snapshot->clock.At(local_s);
@@ -322,7 +321,7 @@ CacheStatus WindCache::Status(double local_s) const {
           .gameplay_level = world.gameplay_level};
 }
 
-double DefaultSampleTime(const Snapshot& snapshot, double local_s) {
+double DefaultSampleTime(const WindSnapshot& snapshot, double local_s) {
   if (snapshot.world == nullptr) return 0;
   return snapshot.clock.At(local_s) - TrailSeconds(*snapshot.world);
 }

@@ -44,16 +44,19 @@ class WindCache {
   absl::Status Apply(const v1::Frame& frame, double local_s = LocalSeconds());
 
   CacheStatus Status(double local_s = LocalSeconds()) const;
-  const Published<Snapshot>& published() const { return published_; }
+  const Published<WindSnapshot>& published() const { return published_; }
 
  private:
   class Builder;
   std::unique_ptr<Builder> builder_;
-  Published<Snapshot> published_;
+  Published<WindSnapshot> published_;
 };
+
+// A frame's time, and how late one may arrive, past the least latency, and still be in time.
+inline double TrailSeconds(double frame_s) { return frame_s + 0.06; }
 
 // The time that is sampled by default. It trails the server's clock by a little over a frame, so
 // that there is a frame on each side of it.
-double DefaultSampleTime(const Snapshot& snapshot, double local_s);
+double DefaultSampleTime(const WindSnapshot& snapshot, double local_s);
 
 }  // namespace leeward

@@ -36,6 +36,12 @@ Vec3d ParseVector(const std::string& name, const std::string& text) {
   return {x, y, z};
 }
 
+Vec3d ParseLevelVector(const std::string& name, const std::string& text) {
+  if (std::ranges::count(text, ',') == 2) return ParseVector(name, text);
+  const auto [x, y] = ParseNumbers<2>(name, text, "two finite numbers, as in 500,300");
+  return {x, y};
+}
+
 std::string CheckPngName(const std::string& path) {
   const std::string extension = std::filesystem::path(path).extension();
   if (extension.empty() || absl::EqualsIgnoreCase(extension, ".png")) return "";
@@ -73,14 +79,35 @@ void AddWatch(CLI::App& program, Invocation& invocation) {
   AddNumber(command, "--budget", options->budget_kbps, 1, 1e6, "Bandwidth, in kbit/s");
 }
 
+void AddWater(CLI::App& program, Invocation& invocation) {
+  auto options = std::make_shared<WaterOptions>();
+  CLI::App& command = *invocation.AddCommand(
+      program, "water", "Print the server's water at points, or stream it at one",
+      [&, options] { return RunWater(invocation.common, *options); });
+  const auto take = [options](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts)
+      options->points_m.push_back(ParseLevelVector("--at", text));
+  };
+  command.add_option_function<std::vector<std::string>>("--at", take, "A point; may be repeated")
+      ->type_name("X,Y")
+      ->required();
+  CLI::Option* watch = AddNumber(command, "--watch", options->watch_s, 0, kDayS,
+                                 "Stream it for these seconds, as a game does");
+  AddNumber(command, "--interval", options->interval_s, 0.01, 3600, "Seconds between lines")
+      ->needs(watch);
+  command.add_flag("--thin", options->thin, "Take the ocean's surface as tiles")->needs(watch);
+}
+
 void AddPlot(CLI::App& program, Invocation& invocation) {
   auto options = std::make_shared<PlotOptions>();
   CLI::App& command =
-      *invocation.AddCommand(program, "plot", "Draw a map of the terrain and its wind",
+      *invocation.AddCommand(program, "plot", "Draw a map of the terrain, with its wind or water",
                              [&, options] { return RunPlot(invocation.common, *options); });
   command.add_option("--out", options->path, "The PNG file to write")
       ->check(CheckPngName)
       ->required();
+  command.add_option("--show", options->show, "Default: the wind, or else the water's depth")
+      ->check(CLI::IsMember({"wind", "depth", "waves"}));
   const auto take_area = [options](const std::string& text) {
     options->area_m = ParseNumbers<4>("--area", text, "four finite numbers, as in 0,0,900,600");
   };
@@ -157,6 +184,7 @@ int Main(int argc, char** argv) {
                         [&] { return RunWorlds(invocation.common); });
   AddSample(program, invocation);
   AddWatch(program, invocation);
+  AddWater(program, invocation);
   AddInject(program, invocation);
   AddPlot(program, invocation);
   AddLoad(program, invocation);
@@ -211,6 +239,15 @@ CLI::Option* AddVector(CLI::App& command, const std::string& name,
     take(ParseVector(name, text));
   };
   return command.add_option_function<std::string>(name, parse, description)->type_name("X,Y,Z");
+}
+
+CLI::Option* AddLevelVector(CLI::App& command, const std::string& name,
+                            std::function<void(const Vec3d&)> take,
+                            const std::string& description) {
+  const auto parse = [name, take = std::move(take)](const std::string& text) {
+    take(ParseLevelVector(name, text));
+  };
+  return command.add_option_function<std::string>(name, parse, description)->type_name("X,Y");
 }
 
 }  // namespace leeward::cli

@@ -38,6 +38,10 @@ struct Invocation {
 CLI::Option* AddVector(CLI::App& command, const std::string& name,
                        std::function<void(const Vec3d&)> take, const std::string& description);
 
+// The same, whose Z may be left out.
+CLI::Option* AddLevelVector(CLI::App& command, const std::string& name,
+                            std::function<void(const Vec3d&)> take, const std::string& description);
+
 // Makes a command need exactly one of these two options.
 void NeedPlaceOrCell(CLI::App& command, CLI::Option* at, CLI::Option* cell);
 
@@ -59,6 +63,7 @@ CLI::Option* AddNumber(CLI::App& command, const std::string& name, Number& numbe
 CLI::Option* AddKey(CLI::App& command, KeyOptions& key, const std::string& description);
 
 void AddInject(CLI::App& program, Invocation& invocation);
+void AddWaterCommands(CLI::App& inject, Invocation& invocation);
 void AddAdmin(CLI::App& program, Invocation& invocation);
 
 }  // namespace leeward::cli

@@ -56,8 +56,15 @@ struct WatchOptions {
   double budget_kbps = 128;
 };
 
+struct WaterOptions {
+  std::vector<Vec3d> points_m;
+  std::optional<double> watch_s;
+  double interval_s = 0.5;
+  bool thin = false;
+};
+
 struct PlotOptions {
-  std::string path;
+  std::string path, show;
   double above_ground_m = 10;
   int width_px = 1600;
   std::optional<std::array<double, 4>> area_m;  // West, south, east and north.
@@ -91,6 +98,7 @@ struct LoadOptions {
 absl::Status RunWorlds(const CommonOptions& common);
 absl::Status RunSample(const CommonOptions& common, const SampleCommandOptions& options);
 absl::Status RunWatch(const CommonOptions& common, const WatchOptions& options);
+absl::Status RunWater(const CommonOptions& common, const WaterOptions& options);
 // `cell` is the name or id of the cell to put the command's emitter in.
 absl::Status RunInject(const CommonOptions& common, const std::string& owner, v1::Command command,
                        const std::optional<std::string>& cell);

@@ -237,13 +237,15 @@ class InjectParser {
 }  // namespace
 
 void AddInject(CLI::App& program, Invocation& invocation) {
-  CLI::App& inject = *invocation.AddCommand(program, "inject", "Disturb the wind", nullptr);
+  CLI::App& inject =
+      *invocation.AddCommand(program, "inject", "Disturb the wind or the water", nullptr);
   inject.require_subcommand(0, 1);
   InjectParser parser(inject, invocation);
   parser.AddWeather();
   for (const EmitterCommand& kind : kEmitterCommands) parser.AddEmitter(kind);
   parser.AddBoundary();
   parser.AddMoveAndRemove();
+  AddWaterCommands(inject, invocation);
 }
 
 }  // namespace leeward::cli

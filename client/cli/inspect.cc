@@ -40,6 +40,11 @@ void PrintSamples(const v1::SampleResponse& response, const Json& samples) {
   PrintJson({{"tick", response.tick()}, {"time_s", response.time_s()}, {"samples", samples}});
 }
 
+absl::Status CheckHasWind(const v1::SampleResponse& response) {
+  if (response.samples().empty() || response.samples(0).has_wind()) return absl::OkStatus();
+  return Invalid("this world has no wind; use `leeward water`");
+}
+
 absl::Status SampleCells(const CommonOptions& common, const std::vector<std::string>& cells) {
   const Service service(common);
   LW_ASSIGN_OR_RETURN(const std::vector<uint32_t> ids, service.FindCells(cells));
@@ -125,7 +130,9 @@ absl::StatusOr<v1::Place> FindPlace(const Service& service, const WatchOptions& 
     place.set_cell(ids[0]);
     return place;
   }
-  LW_RETURN_IF_ERROR(service.Sample({&options.point_m, 1}, options.above_ground).status());
+  LW_ASSIGN_OR_RETURN(const auto response,
+                      service.Sample({&options.point_m, 1}, options.above_ground));
+  LW_RETURN_IF_ERROR(CheckHasWind(response));
   SetVector(options.point_m, place.mutable_position_m());
   place.set_above_ground(options.above_ground);
   return place;
@@ -156,6 +163,7 @@ absl::Status RunSample(const CommonOptions& common, const SampleCommandOptions& 
   if (!options.cells.empty()) return SampleCells(common, options.cells);
   LW_ASSIGN_OR_RETURN(const auto response,
                       Service(common).Sample(options.points_m, options.above_ground));
+  LW_RETURN_IF_ERROR(CheckHasWind(response));
   if (common.json) {
     Json samples = Json::array();
     for (int i = 0; i < response.samples_size(); ++i) {
@@ -214,7 +222,8 @@ absl::Status RunInject(const CommonOptions& common, const std::string& owner, v1
   std::random_device entropy;
   command.set_id(std::uniform_int_distribution<uint64_t>(1)(entropy));
   // Of an action that the command does not hold, the name is empty.
-  const std::string name = command.create_emitter().name() + command.inject_boundary().name();
+  const std::string name = command.create_emitter().name() + command.inject_boundary().name() +
+                           command.set_water_emitter().name();
   // With a token, no owner means its subject.
   const std::string sender = owner.empty() && common.token.empty() ? "cli" : owner;
   LW_ASSIGN_OR_RETURN(const auto result, service.Apply(sender, std::move(command)));

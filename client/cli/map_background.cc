@@ -6,6 +6,8 @@
 namespace leeward::cli {
 namespace {
 
+constexpr Colour kLand{0.86, 0.83, 0.76};
+
 double EncodeSrgb(double linear) {
   linear = Clamp(linear, 0.0, 1.0);
   return linear < 0.0031308 ? 12.92 * linear : 1.055 * std::pow(linear, 1 / 2.4) - 0.055;
@@ -89,6 +91,18 @@ Colour SpeedColour(double share) {
   return FromOklab(0.30 + 0.62 * share, chroma * std::cos(hue), chroma * std::sin(hue));
 }
 
+Colour WaterColour(double share, bool rises) {
+  const double deep = rises ? 1 - Clamp(share, 0.0, 1.0) : std::sqrt(Clamp(share, 0.0, 1.0));
+  const double hue = (205 + 60 * deep) * std::numbers::pi / 180,
+               chroma = 0.05 + 0.3 * deep * (1.3 - deep) / 1.3;
+  return FromOklab((rises ? 0.96 : 0.82) - (rises ? 0.68 : 0.54) * deep, chroma * std::cos(hue),
+                   chroma * std::sin(hue));
+}
+
+Colour MapScales::ColourAt(double share) const {
+  return water ? WaterColour(share, low_mps < 0) : SpeedColour(share);
+}
+
 double RoundStep(double span, int parts) {
   const double least = span / parts, decade = std::pow(10, std::floor(std::log10(least)));
   for (const double multiple : {1, 2, 5}) {
@@ -97,7 +111,28 @@ double RoundStep(double span, int parts) {
   return 10 * decade;
 }
 
+MapScales MapScales::ForWater(const WindMap& map) {
+  std::vector<double> values = {0};
+  for (size_t i = 0; i < map.values.values.size(); ++i) {
+    if (map.scaled_by[i]) values.push_back(map.values.values[i]);
+  }
+  std::ranges::sort(values);
+  const size_t outliers = values.size() / 500;
+  const double least = std::min(values[outliers], 0.0),
+               most = std::max(values[values.size() - 1 - outliers], 0.01);
+  const double step = RoundStep(most - least, 12);
+  const double low = std::floor(least / step) * step, high = std::ceil(most / step) * step;
+  return {low,
+          high,
+          step,
+          RoundStep(std::max(Relief(map), 10.0), 16),
+          values.front() < low,
+          values.back() > high,
+          true};
+}
+
 MapScales MapScales::For(const WindMap& map) {
+  if (map.is_water()) return ForWater(map);
   std::vector<double> speeds;
   speeds.reserve(map.wind_mps.values.size());
   for (const Vec3d& wind : map.wind_mps.values) speeds.push_back(Length(wind));
@@ -119,7 +154,8 @@ MapScales MapScales::For(const WindMap& map) {
 void PaintBackground(const WindMap& map, const MapScales& scales, int width, double line_px,
                      std::span<uint32_t> pixels) {
   std::array<Colour, 1024> palette;
-  for (size_t i = 0; i < palette.size(); ++i) palette[i] = SpeedColour(i / (palette.size() - 1.0));
+  for (size_t i = 0; i < palette.size(); ++i)
+    palette[i] = scales.ColourAt(i / (palette.size() - 1.0));
   const int height = static_cast<int>(pixels.size()) / width;
   const double pixel_m = (map.high_m.x - map.low_m.x) / width;
   for (int row = 0; row < height; ++row) {
@@ -129,11 +165,16 @@ void PaintBackground(const WindMap& map, const MapScales& scales, int width, dou
       const double here = map.heights_m.At(x, y), nudge = pixel_m / 4;
       const Vec3d rise{map.heights_m.At(x + nudge, y) - here,
                        map.heights_m.At(x, y + nudge) - here};
-      const double share =
-          (Length(map.wind_mps.At(x, y)) - scales.low_mps) / (scales.high_mps - scales.low_mps);
+      const double wet = map.is_water() ? map.wet.At(x, y) : 1;
+      const double value = map.is_water() ? map.values.At(x, y) / std::max(wet, 1e-6)
+                                          : Length(map.wind_mps.At(x, y));
+      const double share = (value - scales.low_mps) / (scales.high_mps - scales.low_mps);
       const Colour colour = palette[std::lround(Clamp(share, 0.0, 1.0) * (palette.size() - 1))];
-      pixels[row * width + column] = Pack(DrawGround(colour, {here, rise / nudge, pixel_m},
-                                                     map.sea_level_m, scales.contour_m, line_px));
+      const Colour ground =
+          DrawGround(map.is_water() ? kLand : colour, {here, rise / nudge, pixel_m},
+                     map.sea_level_m, scales.contour_m, line_px);
+      pixels[row * width + column] =
+          Pack(map.is_water() ? Mix(ground, colour, Clamp(5 * wet - 1.5, 0.0, 1.0)) : ground);
     }
   }
 }

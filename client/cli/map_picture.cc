@@ -64,7 +64,7 @@ class Page {
     cairo_translate(pen_, Pixels(kLeft), Pixels(kTop));
     DrawBackground();
     cairo_scale(pen_, zoom_, zoom_);
-    DrawStreamlines();
+    if (!map_.wind_mps.values.empty()) DrawStreamlines();
     DrawSolids(pen_, map_, per_m_, solids);
     DrawAxes();
     DrawLegend();
@@ -206,7 +206,7 @@ class Page {
                  span = scales_.high_mps - scales_.low_mps;
     cairo_pattern_t* gradient = cairo_pattern_create_linear(0, bottom, 0, top);
     for (int stop = 0; stop <= 32; ++stop) {
-      const Colour colour = SpeedColour(stop / 32.0);
+      const Colour colour = scales_.ColourAt(stop / 32.0);
       cairo_pattern_add_color_stop_rgb(gradient, stop / 32.0, colour.x, colour.y, colour.z);
     }
     cairo_set_source(pen_, gradient);
@@ -220,10 +220,12 @@ class Page {
       const char* beyond = "";
       if (i == 0 && scales_.some_slower) beyond = "≤";
       if (i == steps && scales_.some_faster) beyond = "≥";
-      Write(absl::StrFormat("%s%g", beyond, scales_.low_mps + i * scales_.step_mps),
-            left + kBarWidth + 8, y, {});
+      Write(
+          absl::StrFormat("%s%g", beyond,
+                          (std::round(scales_.low_mps / scales_.step_mps) + i) * scales_.step_mps),
+          left + kBarWidth + 8, y, {});
     }
-    WriteUpward("Wind speed (m/s)", left + kBarWidth + 44, (top + bottom) / 2);
+    WriteUpward(map_.legend, left + kBarWidth + 44, (top + bottom) / 2);
   }
 
   void DrawNorth() {

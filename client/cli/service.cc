@@ -6,6 +6,7 @@
 
 #include "client/cache/frame_check.h"
 #include "client/net/channel.h"
+#include "kernels/codec/surface_codec.h"
 #include "kernels/status.h"
 #include "leeward/v1/service.grpc.pb.h"
 
@@ -102,12 +103,18 @@ absl::StatusOr<v1::GetCapacityResponse> Service::Capacity() const {
 template <class Item, class Add>
 absl::StatusOr<v1::SampleResponse> Service::SampleAll(std::span<const Item> items,
                                                       const Add& add) const {
+  constexpr double kOldestWavesS = 5;
   v1::SampleResponse all;
+  std::optional<double> waves_s;
   for (size_t batch = kPointsPerCall; !items.empty();) {
     batch = std::min(batch, items.size());
     v1::SampleRequest request;
     request.set_world(world_);
     for (const Item& item : items.first(batch)) add(item, request);
+    if (request.water_only() && !all.samples().empty()) {
+      if (!waves_s || all.time_s() - *waves_s > kOldestWavesS) waves_s = all.time_s();
+      request.set_time_s(*waves_s);
+    }
     const auto response = Call<v1::SampleResponse>(&Stub::Sample, request);
     if (absl::IsResourceExhausted(response.status()) && batch > 1) {
       batch /= 2;
@@ -127,6 +134,13 @@ absl::StatusOr<v1::SampleResponse> Service::Sample(std::span<const Vec3d> points
                                                    bool above_ground) const {
   return SampleAll(points_m, [=](const Vec3d& point_m, v1::SampleRequest& request) {
     request.set_above_ground(above_ground);
+    SetVector(point_m, request.add_points_m());
+  });
+}
+
+absl::StatusOr<v1::SampleResponse> Service::SampleWater(std::span<const Vec3d> points_m) const {
+  return SampleAll(points_m, [](const Vec3d& point_m, v1::SampleRequest& request) {
+    request.set_water_only(true);
     SetVector(point_m, request.add_points_m());
   });
 }
@@ -163,6 +177,7 @@ absl::StatusOr<v1::LayerInfo> TerrainWindOf(const v1::WorldInfo& world, const ch
 }
 
 double GroundCellM(const v1::LayerInfo& layer) {
+  if (IsWater(layer)) return layer.tiles().cell_m() * kTileSide / kSurfaceSpan;
   return std::ldexp(layer.tiles().cell_m(), static_cast<int>(layer.tiles().ground_level()));
 }
 

@@ -62,6 +62,7 @@ class Tracer {
   Vec3d Heading(const Vec3d& point) const {
     Vec3d wind = map_.wind_mps.At(point.x, point.y);
     wind.z = 0;
+    if (map_.is_water() && map_.wet.At(point.x, point.y) < 0.5) return {};
     return Length(wind) > kCalmMps ? Normalized(wind) : Vec3d{};
   }
 

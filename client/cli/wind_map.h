@@ -53,7 +53,14 @@ struct WindMap {
   Vec2d low_m, high_m;  // The south-west and north-east corners.
   Grid<double> heights_m;
   std::optional<double> sea_level_m;
-  Grid<Vec3d> wind_mps;
+  Grid<Vec3d> wind_mps;  // Or the water's flow. It may be empty.
+  std::string legend = "Wind speed (m/s)";
+  // For a map of water: the values to colour in place of the speed, and 1 where it is wet, or else
+  // 0. Dry places have the value 0.
+  Grid<double> values, wet;
+  std::vector<bool> scaled_by;  // The values that set the colours' range.
+
+  bool is_water() const { return !values.values.empty(); }
 };
 
 }  // namespace leeward::cli

@@ -37,6 +37,18 @@ Json LayerJson(const v1::LayerInfo& layer, const v1::WindState& state) {
 }
 
 void PrintLayer(const v1::LayerInfo& layer, const v1::WindState& state) {
+  if (layer.has_swell()) return;
+  if (layer.has_ocean()) {
+    const v1::Ocean& waves = layer.ocean().waves();
+    absl::PrintF("  ocean    %d cascades of %d x %d, the largest %g m wide\n", waves.cascades(),
+                 waves.resolution(), waves.resolution(), waves.size_m());
+    return;
+  }
+  if (IsWater(layer)) {
+    absl::PrintF("  %-7s  up to %d cells of %.4g m\n", layer.name(), layer.cells(),
+                 GroundCellM(layer));
+    return;
+  }
   if (layer.tiles().graph_cells() > 0) {
     absl::PrintF("  %-7s  a graph of %d cells\n", layer.name(), layer.tiles().graph_cells());
     return;
@@ -85,7 +97,7 @@ void PrintWorld(const v1::DescribeWorldResponse& world) {
   for (const v1::LayerInfo& layer : world.info().layers()) {
     PrintLayer(layer, WindStateOf(world, layer));
   }
-  absl::PrintF("  weather  %s\n", DescribeWeather(wind));
+  if (WindLayerOf(world.info()).ok()) absl::PrintF("  weather  %s\n", DescribeWeather(wind));
   absl::PrintF("  running  tick %d, %.2f of real time, %d client%s\n", world.tick(),
                world.realtime_factor(), world.clients(), world.clients() == 1 ? "" : "s");
   absl::PrintF("  takes    %.0f MB of its own, %.2f cores\n", world.own_memory_bytes() / 1e6,

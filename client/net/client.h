@@ -10,6 +10,7 @@
 
 #include "client/cache/wind_cache.h"
 #include "client/net/credentials.h"
+#include "client/water/water_cache.h"
 #include "leeward/v1/service.pb.h"
 
 namespace leeward {
@@ -26,11 +27,24 @@ struct ClientOptions {
   std::optional<TlsOptions> tls;
 };
 
+// The numbers are those of leeward.h.
+enum class WaterMode : uint8_t {
+  kSurface,  // The client makes the ocean's surface itself.
+  kTiles,    // The server sends it.
+  kNone,
+};
+
 struct InterestOptions {
   // Subscribes to every layer down to the world's gameplay level.
   bool gameplay_only = false;
   // Keeps an emitter that asks for a detail volume at the first place, if that is a position.
   bool detail = false;
+  WaterMode water = WaterMode::kSurface;
+  bool wind = true;
+
+  // Whether the interest must name its layers, which only a stream's first frame tells.
+  bool NeedsLayers() const { return gameplay_only || water != WaterMode::kSurface || !wind; }
+  friend bool operator==(const InterestOptions&, const InterestOptions&) = default;
 };
 
 enum class ClientState {
@@ -79,6 +93,7 @@ class Client {
 
   // For a Sampler, which must not outlive the client.
   const WindCache& cache() const;
+  const WaterCache& water() const;
   std::optional<v1::WorldInfo> world() const;
   ClientStats stats() const;
 

@@ -18,20 +18,50 @@ constexpr double kRenewalsALease = 3;
 constexpr double kRetryS = 0.5;
 constexpr size_t kLargestBatchBytes = 64 << 10;
 
-bool IsBlast(const v1::Command& command) {
-  return command.create_emitter().kind() == v1::EMITTER_KIND_BLAST;
+// The water's names are apart from the wind's. No UTF-8 name starts with this.
+constexpr char kWaterMark = '\xff';
+
+// It acts once, and nothing of it lasts.
+bool IsOneOff(const v1::Command& command) {
+  const v1::WaterEmitterKind water = command.set_water_emitter().kind();
+  return command.create_emitter().kind() == v1::EMITTER_KIND_BLAST ||
+         water == v1::WATER_EMITTER_KIND_POUR || water == v1::WATER_EMITTER_KIND_SPLASH;
 }
 
 bool CreatesLasting(const v1::Command& command) {
-  return command.has_inject_boundary() || (command.has_create_emitter() && !IsBlast(command));
+  return (command.has_inject_boundary() || command.has_create_emitter() ||
+          command.has_set_water_emitter()) &&
+         !IsOneOff(command);
 }
 
-// That of the lasting thing that a command is about.
-const std::string& NameIn(const v1::Command& command) {
+bool Removes(const v1::Command& command) {
+  return command.has_remove_emitter() || command.has_remove_water_emitter();
+}
+
+const std::string& TextIn(const v1::Command& command) {
   if (command.has_inject_boundary()) return command.inject_boundary().name();
   if (command.has_move_emitter()) return command.move_emitter().name();
   if (command.has_remove_emitter()) return command.remove_emitter().name();
+  if (command.has_set_water_emitter()) return command.set_water_emitter().name();
+  if (command.has_remove_water_emitter()) return command.remove_water_emitter().name();
+  if (command.has_set_gate()) return command.set_gate().name();
   return command.create_emitter().name();
+}
+
+// That of the lasting thing that a command is about.
+std::string NameIn(const v1::Command& command) {
+  const bool water = command.has_set_water_emitter() || command.has_remove_water_emitter();
+  return water ? kWaterMark + TextIn(command) : TextIn(command);
+}
+
+v1::Command RemovalOf(const std::string& name) {
+  v1::Command command;
+  if (name.starts_with(kWaterMark)) {
+    command.mutable_remove_water_emitter()->set_name(name.substr(1));
+  } else {
+    command.mutable_remove_emitter()->set_name(name);
+  }
+  return command;
 }
 
 // Gives a lasting thing the lease as its lifetime, if it has none.
@@ -42,6 +72,7 @@ bool Lease(v1::Command& command, double lease_s) {
     return true;
   };
   if (!CreatesLasting(command)) return false;
+  if (command.has_set_water_emitter()) return lease(*command.mutable_set_water_emitter());
   return command.has_inject_boundary() ? lease(*command.mutable_inject_boundary())
                                        : lease(*command.mutable_create_emitter());
 }
@@ -78,16 +109,21 @@ absl::Status CheckText(const char* field, const std::string& text) {
 }
 
 double CommandLog::Lasting::lifetime_s() const {
+  if (creation.has_set_water_emitter()) return creation.set_water_emitter().lifetime_s();
   return creation.has_inject_boundary() ? creation.inject_boundary().lifetime_s()
                                         : creation.create_emitter().lifetime_s();
 }
 
 v1::Command CommandLog::Lasting::CreationAt(double now_s) const {
   v1::Command command = creation;
+  const auto travel = [&](auto& thing) {
+    SetVector(ToVector(thing.position_m()) + ToVector(thing.velocity_mps()) * (now_s - placed_s),
+              thing.mutable_position_m());
+  };
   if (command.create_emitter().has_velocity_mps() && !command.create_emitter().has_cell()) {
-    v1::Emitter& emitter = *command.mutable_create_emitter();
-    const Vec3d travel_m = ToVector(emitter.velocity_mps()) * (now_s - placed_s);
-    SetVector(ToVector(emitter.position_m()) + travel_m, emitter.mutable_position_m());
+    travel(*command.mutable_create_emitter());
+  } else if (command.set_water_emitter().kind() == v1::WATER_EMITTER_KIND_HULL) {
+    travel(*command.mutable_set_water_emitter());
   }
   return command;
 }
@@ -104,10 +140,13 @@ absl::StatusOr<uint64_t> CommandLog::Add(v1::CommandBatch batch, double now_s) {
         batch.commands_size(), kMostUnanswered));
   }
   for (const v1::Command& command : batch.commands()) {
-    LW_RETURN_IF_ERROR(CheckText("name", NameIn(command)));
+    LW_RETURN_IF_ERROR(CheckText("name", TextIn(command)));
   }
   const bool perishable = std::ranges::all_of(batch.commands(), [](const v1::Command& command) {
-    return IsBlast(command) || command.has_move_emitter();
+    const v1::WaterEmitterKind water = command.set_water_emitter().kind();
+    return command.create_emitter().kind() == v1::EMITTER_KIND_BLAST ||
+           command.has_move_emitter() || water == v1::WATER_EMITTER_KIND_SPLASH ||
+           water == v1::WATER_EMITTER_KIND_HULL;
   });
   const uint64_t first_id = next_id_;
   for (v1::Command& command : *batch.mutable_commands()) {
@@ -182,7 +221,7 @@ void CommandLog::EndStream(const absl::Status& blame) {
 bool CommandLog::IsAboutToChange(const std::string& name) const {
   return std::ranges::any_of(pending_, [&](const Pending& pending) {
     const v1::Command& command = pending.command;
-    return (pending.upkeep || CreatesLasting(command) || command.has_remove_emitter()) &&
+    return (pending.upkeep || CreatesLasting(command) || Removes(command)) &&
            NameIn(command) == name;
   });
 }
@@ -223,7 +262,7 @@ void CommandLog::MaintainLasting(double now_s) {
     } else if (thing.leased) {
       v1::Command command;
       command.mutable_move_emitter()->set_name(name);
-      QueueUpkeep(thing.creation.has_inject_boundary() ? thing.creation : command);
+      QueueUpkeep(thing.creation.has_create_emitter() ? command : thing.CreationAt(now_s));
     }
   }
 }
@@ -231,9 +270,7 @@ void CommandLog::MaintainLasting(double now_s) {
 void CommandLog::RemoveLeftovers(double now_s) {
   for (const auto& [name, due_s] : leftovers_) {
     if (now_s < due_s || lasting_.contains(name) || IsAboutToChange(name)) continue;
-    v1::Command command;
-    command.mutable_remove_emitter()->set_name(name);
-    QueueUpkeep(std::move(command));
+    QueueUpkeep(RemovalOf(name));
   }
 }
 
@@ -290,7 +327,7 @@ void CommandLog::Record(const Pending& applied, uint64_t tick, double now_s) {
   if (CreatesLasting(command)) {
     lasting_[NameIn(command)] = {command, now_s, now_s, due_s, applied.leased};
     LeaveTrace(NameIn(command), tick);
-  } else if (command.has_remove_emitter()) {
+  } else if (Removes(command)) {
     lasting_.erase(NameIn(command));
     leftovers_.erase(NameIn(command));
   } else if (const auto entry = lasting_.find(NameIn(command));
@@ -305,11 +342,11 @@ void CommandLog::Record(const Pending& applied, uint64_t tick, double now_s) {
 
 void CommandLog::AnswerUpkeep(const v1::Command& command, const v1::CommandResult& result,
                               double now_s) {
-  const std::string& name = NameIn(command);
+  const std::string name = NameIn(command);
   const absl::StatusCode code = CodeOf(result);
   const bool passing =
       code == absl::StatusCode::kResourceExhausted || code == absl::StatusCode::kUnavailable;
-  if (command.has_remove_emitter()) {
+  if (Removes(command)) {
     leftovers_.erase(name);
     if (passing) leftovers_[name] = now_s + kRetryS;
     return;

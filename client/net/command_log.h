@@ -20,7 +20,8 @@ absl::Status CheckText(const char* field, const std::string& text);
 class CommandLog {
  public:
   static constexpr size_t kMostUnanswered = 1024, kMostResults = 1024, kMostTraces = 1024;
-  // A batch of only blasts and moves that could not be sent for this long is of no more use.
+  // A batch of only blasts, moves, splashes and hulls that could not be sent for this long is of no
+  // more use.
   static constexpr double kPerishS = 5;
 
   // Lasting things that are given no lifetime get `lease_s`, and are renewed.

@@ -58,6 +58,7 @@ absl::Status CheckInterest(const v1::Interest& interest) {
 // Ids start at random, or the server would take them for retries by an earlier process.
 Session::Session(const ClientOptions& options)
     : cache_(options.max_tiles),
+      water_(options.max_tiles),
       random_(SeededAtRandom()),
       owner_(options.owner),
       random_owner_(absl::StrFormat("client-%016x", random_())),
@@ -95,11 +96,12 @@ absl::StatusOr<bool> Session::SetInterest(v1::Interest interest, InterestOptions
   const bool detail =
       options.detail && !interest.places().empty() && !interest.places(0).has_cell();
   detail_.SetPlace(detail ? std::optional(interest.places(0)) : std::nullopt);
-  if (interest_ && gameplay_only_ == options.gameplay_only &&
+  if (interest_ && interest_options_ == options &&
       interest_->SerializeAsString() == interest.SerializeAsString())
     return false;
   interest_ = std::move(interest);
-  gameplay_only_ = options.gameplay_only;
+  interest_options_ = options;
+  water_.maker().set_on(options.water == WaterMode::kSurface);
   return !std::exchange(interest_changed_, true);
 }
 
@@ -146,19 +148,26 @@ ClientState Session::StateBetweenStreams() const {
   return world_ ? ClientState::kReconnecting : ClientState::kConnecting;
 }
 
-// Only a stream's first frame tells which level is the gameplay level.
 bool Session::HasInterestToSend() const {
-  return interest_changed_ && (!gameplay_only_ || stats_.state == ClientState::kConnected);
+  return interest_changed_ &&
+         (!interest_options_.NeedsLayers() || stats_.state == ClientState::kConnected);
 }
 
 void Session::TakeInterest(v1::PlayRequest& request, double now_s) {
   *request.mutable_interest() = *interest_;
-  if (gameplay_only_) {
+  if (interest_options_.NeedsLayers()) {
     request.mutable_interest()->clear_layers();
     for (const v1::LayerInfo& layer : world_->layers()) {
+      const WaterMode water = interest_options_.water;
+      if (IsWater(layer) ? water == WaterMode::kNone : !interest_options_.wind) continue;
+      if (layer.tiles().on_request() && !(layer.has_swell() && water == WaterMode::kTiles))
+        continue;
       v1::Subscription& subscription = *request.mutable_interest()->add_layers();
       subscription.set_layer(layer.name());
-      subscription.set_finest_level(world_->gameplay_level());
+      if (!interest_options_.gameplay_only) continue;
+      subscription.set_finest_level(layer.tiles().has_gameplay_level()
+                                        ? layer.tiles().gameplay_level()
+                                        : world_->gameplay_level());
     }
   }
   interest_changed_ = false;
@@ -211,6 +220,8 @@ double Session::IdleSeconds(double now_s) const {
 absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
   LW_ASSIGN_OR_RETURN(const v1::Frame frame, OpenFrame(response));
   LW_RETURN_IF_ERROR(cache_.Apply(frame, now_s));
+  LW_RETURN_IF_ERROR(water_.Apply(frame, cache_, now_s));
+  if (water_.has_ocean()) water_.maker().Start();
   const size_t bytes = response.ByteSizeLong();
 
   const std::scoped_lock lock(mutex_);

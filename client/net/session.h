@@ -30,6 +30,7 @@ class Session {
   std::optional<v1::CommandResult> TakeResult();
   v1::EmitterKind KindOf(const std::string& name) const;
   const WindCache& cache() const { return cache_; }
+  const WaterCache& water() const { return water_; }
   absl::StatusOr<int> FindCell(const std::string& name) const;
   std::optional<v1::WorldInfo> world() const;
   ClientStats Stats(double now_s) const;
@@ -60,6 +61,7 @@ class Session {
   void TakeInterest(v1::PlayRequest& request, double now_s);
 
   WindCache cache_;
+  WaterCache water_;
   std::mt19937_64 random_;
   const std::string owner_, random_owner_;
 
@@ -71,7 +73,8 @@ class Session {
   // The newest token, the one that the stream began with, and the last one that it was sent.
   std::string token_, first_token_, sent_token_;
   std::optional<v1::Interest> interest_;
-  bool gameplay_only_ = false, interest_changed_ = false;
+  InterestOptions interest_options_;
+  bool interest_changed_ = false;
   double interest_sent_s_ = 0;
   std::optional<v1::WorldInfo> world_;
   CellNames cell_names_;

@@ -1,7 +1,7 @@
-/* libleeward: the wind of a Leeward server, for a game. docs/library.md is the manual.
+/* libleeward: the wind and water of a Leeward server, for a game. docs/library.md is the manual.
  *
- * Every function is safe on any thread. Only lw_client_open, lw_client_wait and lw_client_close can
- * take long. Sampling never blocks, allocates or touches the network.
+ * Every function is safe on any thread. Only lw_client_open, lw_client_wait, lw_client_close and
+ * lw_fill_ocean_textures can take long. Sampling never blocks, allocates or touches the network.
  *
  * Positions, lengths and velocities are in the game's space (LwSpace), unless a name ends in a unit
  * such as _m. Times are world time: the server's Unix time, in seconds. Strings are UTF-8, and are
@@ -185,6 +185,14 @@ LW_API LwStatus lw_client_times(LwClient client, LwTimes* times);
 
 /* ---- Interest ---- */
 
+enum {
+  /* The client makes the ocean's surface itself, on a thread of its own. */
+  LW_WATER_MODE_SURFACE = 0,
+  /* The server sends the surface near each place, without its shortest waves. */
+  LW_WATER_MODE_TILES = 1,
+  LW_WATER_MODE_NONE = 2 /* In a world with wind, no water is sent. */
+};
+
 typedef struct LwInterest {
   uint32_t size;
   uint32_t place_count;
@@ -198,10 +206,12 @@ typedef struct LwInterest {
   /* Keeps a detail volume around the first place, while the world has one to spare. If the server
    * refuses, as a world with no `wind.detail` does, one result says why. */
   bool detail;
+  int32_t water_mode;
 } LwInterest;
 
 static inline LwInterest lw_default_interest(void) {
-  LwInterest interest = {sizeof(LwInterest), 0, NULL, false, false, LW_UNSET, NULL, 0, false};
+  LwInterest interest = {sizeof(LwInterest), 0,    NULL, false, false,
+                         LW_UNSET,           NULL, 0,    false, LW_WATER_MODE_SURFACE};
   return interest;
 }
 
@@ -218,10 +228,15 @@ LW_API LwStatus lw_client_find_cell(LwClient client, const char* name, int32_t* 
 
 enum {
   LW_COMMAND_SET_WEATHER = 1,
-  LW_COMMAND_CREATE_EMITTER = 2, /* Replaces the owner's emitter of the same name. */
-  LW_COMMAND_MOVE_EMITTER = 3,   /* Also renews its lifetime. */
-  LW_COMMAND_REMOVE_EMITTER = 4, /* Also ends a boundary injection. */
-  LW_COMMAND_INJECT_BOUNDARY = 5 /* Adds to the wind that enters through a round patch. */
+  LW_COMMAND_CREATE_EMITTER = 2,  /* Replaces the owner's emitter of the same name. */
+  LW_COMMAND_MOVE_EMITTER = 3,    /* Also renews its lifetime. */
+  LW_COMMAND_REMOVE_EMITTER = 4,  /* Also ends a boundary injection. */
+  LW_COMMAND_INJECT_BOUNDARY = 5, /* Adds to the wind that enters through a round patch. */
+  /* Creates a water emitter, or replaces the owner's of that name: send it again to move it. */
+  LW_COMMAND_SET_WATER_EMITTER = 6,
+  LW_COMMAND_REMOVE_WATER_EMITTER = 7,
+  LW_COMMAND_SET_GATE = 8, /* name and opening */
+  LW_COMMAND_SET_RAIN = 9  /* rain_mm_per_h */
 };
 
 enum {
@@ -235,6 +250,17 @@ enum {
   /* A door or a truck: holds the air at its own velocity. A box's x is along the direction. */
   LW_EMITTER_COLLIDER = 7,
   LW_EMITTER_DETAIL = 8 /* Pushes nothing, and asks for a detail volume. */
+};
+
+/* Each covers all within `radius` of a level segment of `length`, centred on the position, along
+ * the direction or else the velocity. */
+enum {
+  LW_WATER_EMITTER_SOURCE = 101,  /* Feeds the river at discharge_m3ps, or drains it if negative. */
+  LW_WATER_EMITTER_CURRENT = 102, /* Drives the river toward the velocity. */
+  LW_WATER_EMITTER_HULL =
+      103, /* Travels at the velocity, with the draft `depth`, and leaves a wake. */
+  LW_WATER_EMITTER_POUR = 104,  /* Adds volume_m3 to the river once. It needs no name. */
+  LW_WATER_EMITTER_SPLASH = 105 /* One crater of `depth` in the ripples. It needs no name. */
 };
 
 enum {
@@ -280,6 +306,13 @@ typedef struct LwCommand {
   int32_t cell;            /* Or LW_NO_CELL, which in a move is no change. */
   int32_t detail_priority; /* While volumes are short, higher goes first. A player's is always 0. */
   bool detail;             /* Asks for a detail volume that follows it. */
+
+  /* Water. */
+  double discharge_m3ps;
+  double volume_m3;
+  double depth;   /* Optional. Default: 0.5 m. */
+  double opening; /* From 0, shut, to 1. */
+  double rain_mm_per_h;
 } LwCommand;
 
 static inline LwCommand lw_default_command(int32_t kind) {
@@ -290,7 +323,8 @@ static inline LwCommand lw_default_command(int32_t kind) {
                        LW_EMITTER_DIRECTIONAL, LW_SHAPE_DEFAULT, unset, {0, 0, 0}, 0, 0, LW_UNSET,
                        LW_UNSET,
                        LW_UNSET, LW_UNSET, LW_UNSET, LW_UNSET,
-                       LW_NO_CELL, 0, false};
+                       LW_NO_CELL, 0, false,
+                       0, 0, LW_UNSET, 0, 0};
   /* clang-format on */
   return command;
 }
@@ -335,11 +369,13 @@ enum {
 
 enum {
   /* Every client that also has this flag got the same wind for this place and time, within
-   * 0.01 m/s. Only gameplay samples have it. */
+   * 0.01 m/s, or the same water. Of the wind's samples, only gameplay ones have it. */
   LW_SAMPLE_AGREED = 1,
   /* It used a tile from before a reconnect, which is yet to be replaced; or the budget has
-   * left the wind over half a second behind. */
-  LW_SAMPLE_STALE = 2
+   * left the wind over half a second behind; or the ocean's waves are those of another time. */
+  LW_SAMPLE_STALE = 2,
+  /* Water only. The client lacks the finest tiles there, or the waves, and did without them. */
+  LW_SAMPLE_PARTIAL = 4
 };
 
 typedef struct LwSampleInfo {
@@ -404,6 +440,90 @@ static inline LwTexture lw_default_texture(void) {
 LW_API LwStatus lw_fill_texture(LwClient client, const LwSampleOptions* options,
                                 const LwTexture* texture, float* texels, size_t capacity,
                                 LwPoint* corner);
+
+/* ---- Water ---- */
+
+enum { LW_WATER_NONE = 0, LW_WATER_RIVER = 1, LW_WATER_SEA = 2 };
+
+/* Where there is no water, all but the flags is 0. */
+typedef struct LwWater {
+  double height; /* Of the surface, along the game's upward axis. */
+  LwVector normal;
+  LwVector velocity; /* At the surface. */
+  float depth;
+  /* What the shallows leave of the open sea's waves, 0 to 1: scale the ocean's textures by it. It
+   * is 0 in LW_WATER_MODE_TILES. */
+  float swell_share;
+  uint8_t kind;
+  uint16_t flags;
+} LwWater;
+
+/* Whichever water is over or under each point, with all its waves. Of `options`, which may be NULL,
+ * only the time counts: up to a second back, and for the ocean's waves a second ahead too. `flows`
+ * may be NULL. It gets the river's own flow, whose density is the depth in metres. */
+LW_API LwStatus lw_query_water(LwClient client, const LwSampleOptions* options,
+                               const LwPoint* points, size_t count, LwWater* waters, LwFlow* flows);
+
+/* A part of a hull, small against the waves that should move it. */
+typedef struct LwHullProbe {
+  LwPoint position; /* Of its middle, now. */
+  float volume_m3;
+  float height_m; /* It goes under evenly over this. */
+  /* Its drag coefficient times its area, against flow along the hull, across it, and up. */
+  float drag_along_m2, drag_across_m2, drag_up_m2;
+} LwHullProbe;
+
+typedef struct LwHull {
+  uint32_t size;
+  uint32_t probe_count;
+  const LwHullProbe* probes;
+  LwPoint centre_of_mass;
+  LwVector forward;
+  LwVector velocity;
+  LwVector angular_velocity; /* Radians a second, as the game's engine gives it. */
+} LwHull;
+
+static inline LwHull lw_default_hull(void) {
+  LwHull hull = {sizeof(LwHull), 0, NULL, {0, 0, 0}, {1, 0, 0}, {0, 0, 0}, {0, 0, 0}};
+  return hull;
+}
+
+typedef struct LwHullLoad {
+  uint32_t size;
+  /* Along the game's axes. The torque is about the centre of mass. The hull's weight is not in
+   * them. */
+  LwVector force_n, torque_nm;
+  float submerged_m3;
+  uint16_t flags; /* LW_SAMPLE_AGREED if all probes have it, and the others if any has. */
+} LwHullLoad;
+
+/* Buoyancy and drag, from lw_query_water at each probe. */
+LW_API LwStatus lw_load_hull(LwClient client, const LwSampleOptions* options, const LwHull* hull,
+                             LwHullLoad* load);
+
+typedef struct LwOcean {
+  uint32_t size;
+  uint32_t resolution, cascades;
+  float significant_height_m; /* 0 if no textures were made. */
+  double sea_level;
+  /* A point `east` and `north` metres from the game's zero has the repeating texture coordinates
+   * (east, north) / size_m[cascade] + offset[cascade]. */
+  double size_m[4];
+  double offset[4][2];
+} LwOcean;
+
+/* Makes the ocean's textures for a time, on the calling thread, in a few milliseconds. It writes
+ * three squares of RGBA floats for each cascade, row by row from the south. Their values are in
+ * metres and seconds, whatever the game's space, and are summed over the cascades:
+ *
+ *   0: the shift east, north and up of the water whose place at rest the texel is; foam, 0 to 1
+ *   1: the height's slope east and north; the eastward shift's slope east; the northward one's
+ * north 2: the velocity east, north and up; the eastward shift's slope north
+ *
+ * `capacity` counts floats. If `texels` is NULL, it only fills `ocean`. LW_UNAVAILABLE until the
+ * sea's state has come, which needs an interest. */
+LW_API LwStatus lw_fill_ocean_textures(LwClient client, const LwSampleOptions* options,
+                                       LwOcean* ocean, float* texels, size_t capacity);
 
 #ifdef __cplusplus
 }

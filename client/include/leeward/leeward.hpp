@@ -124,6 +124,27 @@ class Client {
     return lw_fill_texture(handle_, &options, &texture, texels.data(), texels.size(), corner);
   }
 
+  LwStatus Water(std::span<const LwPoint> points, std::span<LwWater> waters,
+                 const LwSampleOptions& options = lw_default_sample_options(),
+                 std::span<LwFlow> flows = {}) const {
+    const bool match = flows.empty() || flows.size() == points.size();
+    return lw_query_water(handle_, &options, points.data(), points.size(),
+                          match ? Matching(points, waters, {}) : nullptr, OrNull(flows));
+  }
+  // The probes replace those of `hull`.
+  LwStatus LoadHull(std::span<const LwHullProbe> probes, LwHull hull, LwHullLoad& load,
+                    const LwSampleOptions& options = lw_default_sample_options()) const {
+    hull.probes = probes.data();
+    hull.probe_count = static_cast<uint32_t>(probes.size());
+    load.size = sizeof load;
+    return lw_load_hull(handle_, &options, &hull, &load);
+  }
+  LwStatus FillOceanTextures(LwOcean& ocean, std::span<float> texels = {},
+                             const LwSampleOptions& options = lw_default_sample_options()) const {
+    ocean.size = sizeof ocean;
+    return lw_fill_ocean_textures(handle_, &options, &ocean, OrNull(texels), texels.size());
+  }
+
  private:
   // Null if a length is wrong, which the library then refuses with a message.
   template <class T>
