@@ -13,7 +13,7 @@ BUILD_PACKAGES=(
   libtbb-dev libcli11-dev libyaml-cpp-dev libspdlog-dev libxxhash-dev libjwt-dev nlohmann-json3-dev
   libtiff-dev libgeotiff-dev libproj-dev libpng-dev libcairo2-dev fonts-dejavu-core
   libtinygltf-dev libtinyobjloader-dev
-  libgtest-dev libgmock-dev libbenchmark-dev libzfp-dev
+  libgtest-dev libgmock-dev libbenchmark-dev libzfp-dev libfftw3-single3
 )
 TEST_PACKAGES=(curl jq openssl python3-grpcio python3-protobuf)
 PACKAGING_PACKAGES=(dpkg-dev file patchelf)

@@ -14,3 +14,7 @@ target_link_libraries(leeward-bench PRIVATE leeward_layers)
 find_library(ZFP_LIBRARY zfp REQUIRED)
 target_sources(leeward-bench PRIVATE codec_benchmark.cc)
 target_link_libraries(leeward-bench PRIVATE leeward_codec test_scenes ${ZFP_LIBRARY})
+
+target_sources(leeward-bench PRIVATE water_benchmark.cc)
+target_link_libraries(leeward-bench PRIVATE leeward_ocean_device leeward_river test_water_world
+  ${CMAKE_DL_LIBS})

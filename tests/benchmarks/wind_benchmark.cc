@@ -7,6 +7,7 @@
 
 #include "kernels/wind/bake.h"
 #include "kernels/wind/solver.h"
+#include "tests/benchmarks/timing.h"
 
 namespace leeward {
 namespace {
@@ -24,18 +25,6 @@ double RoughTerrain(double x, double y) {
     frequency *= 2.1;
   }
   return height;
-}
-
-template <class Work>
-double SecondsOf(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
 }
 
 // Bytes read and written a second, in a copy of as much memory as a state.

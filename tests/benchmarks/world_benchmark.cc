@@ -13,18 +13,12 @@
 #include "server/assets/terrain.h"
 #include "server/assets/world_file.h"
 #include "server/layers/layer.h"
+#include "tests/benchmarks/timing.h"
 
 namespace leeward {
 namespace {
 
 constexpr double kTickS = 0.05;
-
-template <class Work>
-double SecondsOf(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 // The cases of one run share their bakes.
 struct BakeFolder {
