@@ -6,8 +6,8 @@ wind:
   inflow: {speed_mps: 9, from_deg: 250}
 river:
   cell_m: 8
-  sources: [{position_m: [2048, 2048], discharge_m3ps: 40, radius_m: 12}]
-  spin_up_s: 1200
+  sources: [{position_m: [2250, 1590], discharge_m3ps: 40, radius_m: 12}]
+  spin_up_s: 2400
 ocean:
   swell: {height_m: 1, period_s: 11, from_deg: 200}
 ripples: {}

@@ -57,7 +57,8 @@ void LevelPlan::FillOverGround(int level, const Bounds& box, int depth, const He
       double low = INFINITY, high = 0, own_high = 0;
       for (int i = 0; i < 25; ++i) {
         const int east = i % 5 - 2, north = i / 5 - 2;
-        const Vec3d at = coarse.CentreOf({x, y, 0}) + Vec3d{0.5 * east, 0.5 * north} * coarse.cell_m;
+        const Vec3d at =
+            coarse.CentreOf({x, y, 0}) + Vec3d{0.5 * east, 0.5 * north} * coarse.cell_m;
         const double height = 2 * (ground(at.x, at.y) - coarse.origin_m.z) / coarse.cell_m;
         low = std::min(low, height);
         high = std::max(high, height);

@@ -9,7 +9,13 @@
 
 namespace leeward {
 
-enum LinkedCellField { kLinkedVolume, kLinkedDrag, kLinkedExposure, kLinkedVeer, kLinkedCellFields };
+enum LinkedCellField {
+  kLinkedVolume,
+  kLinkedDrag,
+  kLinkedExposure,
+  kLinkedVeer,
+  kLinkedCellFields
+};
 
 // Of a connection as its cell sees it. The transition is kept as a rotation and a translation.
 enum LinkField {

@@ -21,8 +21,8 @@ std::vector<uint64_t> CandidateBricks(const SiteSurvey& survey, int level) {
   for (const auto& [stack_x, stack_y] : survey.plan().Stacks(level)) {
     const Vec3i corner = Vec3i{stack_x, stack_y, 0} * kBrickSide;
     const Bounds stack{grid.CentreOf(corner), grid.CentreOf(corner + Vec3i{7, 7, grid.cells.z})};
-    const bool dug = !survey.air().solids.empty() &&
-                     survey.air().solids.Near(stack.Grown(grid.cell_m)).hollows;
+    const bool dug =
+        !survey.air().solids.empty() && survey.air().solids.Near(stack.Grown(grid.cell_m)).hollows;
     Rows rows;
     for (int i = 0; i < 100; ++i) {
       const int x = corner.x + i % 10 - 1, y = corner.y + i / 10 - 1;

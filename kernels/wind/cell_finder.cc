@@ -31,7 +31,8 @@ struct CellFinder::Taps {
     if (found.level < 0 || weight == 0) return;
     if (node) {
       const Grid& grid = finder.maps_[found.level]->grid();
-      const std::optional<Node> other = finder.air_.NodeOf({grid.CentreOf(found.place), grid.cell_m});
+      const std::optional<Node> other =
+          finder.air_.NodeOf({grid.CentreOf(found.place), grid.cell_m});
       if (!other || !finder.air_.Sees(*node, *other)) return;
     }
     list.push_back({found.level, found.cell, weight, weight * velocity_scale});
@@ -63,8 +64,8 @@ CellFinder::CellFinder(std::vector<const CellMap*> maps, Airspace air, const Sur
   while (layout_.Tiles(layout_.levels - 1) != Vec3i{1, 1, 1} && scheme.graph_cells == 0) {
     ++layout_.levels;
   }
-  whole_level_ = std::max(layout_.ground_level + std::min(scheme.gameplay_level, 0),
-                          layout_.steady_level);
+  whole_level_ =
+      std::max(layout_.ground_level + std::min(scheme.gameplay_level, 0), layout_.steady_level);
   for (int own = layout_.steady_level; own < whole_level_; ++own) {
     for (const uint64_t key : maps_[own - layout_.steady_level]->keys()) {
       for (int level = own; level < whole_level_; ++level) {
@@ -113,7 +114,8 @@ bool CellFinder::HasTile(int level, const Vec3i& place) const {
   if (level < 0 || level >= layout_.levels) return false;
   if (!Grid{.cells = layout_.Tiles(level)}.Contains(place)) return false;
   const bool is_detail = level == 0 && layout_.steady_level > 0;
-  if (level < whole_level_ && !is_detail && !fine_tiles_.contains(TileKey{0, level, place}.Pack())) {
+  if (level < whole_level_ && !is_detail &&
+      !fine_tiles_.contains(TileKey{0, level, place}.Pack())) {
     return false;
   }
   const Bounds tile = CubeAt(level + 3, place).bounds();

@@ -37,8 +37,8 @@ bool Holds(const DetailVolumes::TileRange& range, const Vec3i& tile) {
 std::vector<Emitter> EmittersIn(const Bounds& box, double seconds, std::span<const Emitter> all) {
   std::vector<Emitter> inside;
   for (const Emitter& one : all) {
-    const double reach_m = one.radius_m + one.length_m + Length(one.size_m) / 2 +
-                           Length(one.velocity_mps) * seconds;
+    const double reach_m =
+        one.radius_m + one.length_m + Length(one.size_m) / 2 + Length(one.velocity_mps) * seconds;
     if (one.kind == EmitterKind::kDetail) continue;
     if (box.Grown(reach_m).Overlaps({one.position_m, one.position_m})) inside.push_back(one);
   }
@@ -138,16 +138,19 @@ void DetailVolumes::GiveOut(std::span<const DetailRequest> requests) {
     const Name name{request->owner, request->name};
     const auto own = std::ranges::find(slots_, name, &Slot::leader);
     const double reach_m = side_m * (kSharingReach + (own == slots_.end() ? kSharingSlack : 0));
-    const auto is_near = [&](const Vec3d& at) { return Farthest(at - request->position_m) <= reach_m; };
+    const auto is_near = [&](const Vec3d& at) {
+      return Farthest(at - request->position_m) <= reach_m;
+    };
     if (std::ranges::any_of(leaders_m, is_near)) continue;
     if (std::ssize(given) == most_volumes_) {
       ++waiting_;
       continue;
     }
     // A volume whose leader has gone passes to one who shared it.
-    const auto old = own != slots_.end() ? own : std::ranges::find_if(slots_, [&](const Slot& slot) {
-      return !arrivals_.contains(slot.leader) && is_near(slot.aim_m);
-    });
+    const auto old =
+        own != slots_.end() ? own : std::ranges::find_if(slots_, [&](const Slot& slot) {
+          return !arrivals_.contains(slot.leader) && is_near(slot.aim_m);
+        });
     Slot& slot = given.emplace_back(old != slots_.end() ? std::move(*old) : Slot{});
     if (old != slots_.end()) slots_.erase(old);
     slot.leader = name;
@@ -162,12 +165,14 @@ void DetailVolumes::GiveOut(std::span<const DetailRequest> requests) {
 bool DetailVolumes::WantsToMove(const Slot& slot) const {
   if (!slot.volume) return true;
   const Vec3i off = DetailVolume::CornerFor(world_, slot.aim_m) - slot.volume->corner();
-  return slot.still_s >= kLeastStillS && Farthest(Cast<double>(off)) >= std::round(kStray * world_.side);
+  return slot.still_s >= kLeastStillS &&
+         Farthest(Cast<double>(off)) >= std::round(kStray * world_.side);
 }
 
 void DetailVolumes::Retire(Slot& slot) {
   if (slot.volume && slot.fade > 0) afterimages_.push_back({slot.volume->Image(), slot.fade});
-  if (std::ssize(afterimages_) > 3 * int64_t{most_volumes_}) afterimages_.erase(afterimages_.begin());
+  if (std::ssize(afterimages_) > 3 * int64_t{most_volumes_})
+    afterimages_.erase(afterimages_.begin());
   slot.fade = 0;
   slot.still_s = 0;
 }
@@ -189,8 +194,8 @@ void DetailVolumes::Advance(double seconds, const DetailForcing& forcing,
       slot.volume = std::make_unique<DetailVolume>(world_, slot.aim_m, forcing, slot.volume.get());
     }
     if (!slot.volume) continue;
-    steps_ +=
-        slot.volume->Advance(seconds, forcing, EmittersIn(slot.volume->bounds(), seconds, emitters));
+    steps_ += slot.volume->Advance(seconds, forcing,
+                                   EmittersIn(slot.volume->bounds(), seconds, emitters));
     slot.fade = std::min(slot.fade + fade, 1.0f);
     slot.still_s += seconds;
     if (!slot.volume->sound()) slot = {slot.leader, slot.aim_m};

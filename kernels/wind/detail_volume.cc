@@ -19,7 +19,8 @@ double LowestGround(const DetailWorld& world, const Vec3i& corner) {
   double lowest_m = INFINITY;
   for (int row = 0; row < kProbes; ++row) {
     for (int column = 0; column < kProbes; ++column) {
-      const Vec3d cells = Cast<double>(corner) + Vec3d{1.0 * column, 1.0 * row} * (world.side / 4.0);
+      const Vec3d cells =
+          Cast<double>(corner) + Vec3d{1.0 * column, 1.0 * row} * (world.side / 4.0);
       const Vec3d at = layout.origin_m + cells * layout.cell_m;
       lowest_m = std::min(lowest_m, world.site.ground(at.x, at.y));
     }
@@ -136,7 +137,8 @@ int DetailVolume::Advance(double seconds, const DetailForcing& forcing,
   // The world's density answers to another signal speed, so the rim's stays at 1.
   rim_.Run(world_.device, "wind.ghosts", forcing.levels, solver_->cells(), 0);
   solver_->KeepGhosts();
-  for (Emitter& emitter : emitters) emitter.position_m -= Cast<double>(emitter.velocity_mps) * seconds;
+  for (Emitter& emitter : emitters)
+    emitter.position_m -= Cast<double>(emitter.velocity_mps) * seconds;
 
   Ambient ambient = forcing.ambient;
   int steps = 0;
@@ -150,7 +152,8 @@ int DetailVolume::Advance(double seconds, const DetailForcing& forcing,
     const float most_mps = kSignalRampMps2 * static_cast<float>(dt_s);
     signal_mps_ += Clamp(SignalFor(forcing) - signal_mps_, -most_mps, most_mps);
     std::erase_if(emitters, [](const Emitter& one) { return one.kind == EmitterKind::kBlast; });
-    for (Emitter& emitter : emitters) emitter.position_m += Cast<double>(emitter.velocity_mps) * dt_s;
+    for (Emitter& emitter : emitters)
+      emitter.position_m += Cast<double>(emitter.velocity_mps) * dt_s;
   }
   return steps;
 }

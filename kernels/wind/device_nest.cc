@@ -46,7 +46,10 @@ DeviceSeam::Side::Side(Device& device, const SeamSide& side) : ghosts(device), f
 }
 
 DeviceSeam::DeviceSeam(Device& device, const Seam& seam, const CellGraph& coarse_graph)
-    : fine(device, seam.fine), coarse(device, seam.coarse), accounts(device), account_cells(device) {
+    : fine(device, seam.fine),
+      coarse(device, seam.coarse),
+      accounts(device),
+      account_cells(device) {
   const std::vector<SeamAccount> all = AccountsOf(seam, coarse_graph);
   std::vector<CellIndex> cells(all.size());
   std::ranges::transform(all, cells.begin(), &SeamAccount::cell);

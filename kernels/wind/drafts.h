@@ -26,8 +26,8 @@ struct Draft {
   Thermals thermals;
   uint64_t seed = 0;
 
-  // Adds its emitters at a moment. `drift_m` is how far the wind at 10 m has travelled by then. They
-  // depend on nothing else, so they need no state.
+  // Adds its emitters at a moment. `drift_m` is how far the wind at 10 m has travelled by then.
+  // They depend on nothing else, so they need no state.
   void AddEmitters(double time_s, const Vec3d& drift_m, const HeightField& ground,
                    std::vector<Emitter>& emitters) const;
 };

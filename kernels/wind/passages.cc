@@ -16,20 +16,26 @@ Passages::Passages(const CellGraph& graph)
       bricks_(graph.LinkBricks()),
       cells_(graph.map.stored_cells()) {
   const CellMap& map = graph.map;
+  for (const Connection& connection : graph.connections) {
+    for (const auto& [from, to] :
+         {std::pair(connection.from, connection.to), {connection.to, connection.from}}) {
+      for (int face = 0; face < kFaces; ++face)
+        cells_[from] |= CellBeyond(bricks_[from / kBrickCells], from, face) == to ? 1 << face : 0;
+    }
+  }
   for (CellIndex cell = 0; cell < map.stored_cells(); ++cell) {
     if (!map.IsAir(cell)) continue;
     const int brick = cell / kBrickCells;
     const bool under_sky =
         graph.exposure[cell] != 0 || (!graph.veer.empty() && graph.veer[cell] != 0);
     bool walled = false;
-    cells_[cell] = under_sky ? kUnderSky : 0;
+    cells_[cell] |= under_sky ? kUnderSky : 0;
     for (int face = 0; face < kFaces; ++face) {
       const CellIndex beyond = CellBeyond(bricks_[brick], cell, face);
       const bool is_own = beyond / kBrickCells == brick && (beyond > cell) != (face % 2 == 1);
       if (is_own || !map.IsAir(beyond)) continue;
-      const bool open = graph.ShapeOf(cell).area[face][cell % kBrickCells] > 0;
-      cells_[cell] |= open ? 1 << face : 0;
-      walled |= !open;
+      cells_[cell] |= graph.ShapeOf(cell).area[face][cell % kBrickCells] > 0 ? 1 << face : 0;
+      walled |= (cells_[cell] >> face & 1) == 0;
     }
     if (walled || !under_sky) sheltered_[brick] = true;
   }

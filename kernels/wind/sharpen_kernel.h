@@ -65,9 +65,9 @@ struct SharpenBricks {
     // The mass that goes up the axis through a face, times (1 - ν) / 2, over the cell's.
     const auto carried = [&](const auto& from, const auto& to, int face) {
       const T a = read(from, kDensity), b = read(to, kDensity);
-      const T courant =
-          step.dt_per_cell * SpeedThrough(read(from, kVelocity + kAxis) + read(to, kVelocity + kAxis),
-                                          a, b, step.signal_mps);
+      const T courant = step.dt_per_cell *
+                        SpeedThrough(read(from, kVelocity + kAxis) + read(to, kVelocity + kAxis), a,
+                                     b, step.signal_mps);
       return courant * Select(courant > T(0.0f), a, b) * (0.5f - 0.5f * Abs(courant)) * per_mass *
              L::Load(shapes[brick.shape].area[face] + (cell & (kBrickCells - 1)));
     };
@@ -93,7 +93,8 @@ struct SharpenBricks {
     for (int i = 0; i < kShCount; ++i) correct(kIntensity + i);
 
     const auto restore = [&](const T& weight, const Vec3<T>& difference, const Vec3<T>& slope) {
-      const T share = Min(Dot(slope, difference) / Max(Dot(difference, difference), T(1e-12f)), T(1.0f));
+      const T share =
+          Min(Dot(slope, difference) / Max(Dot(difference, difference), T(1e-12f)), T(1.0f));
       restored.AddOuter(difference * (2.0f * weight * share), difference);
     };
     restore(of_low, {x.below, y.below, z.below}, {x.low_slope, y.low_slope, z.low_slope});

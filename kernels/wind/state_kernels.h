@@ -60,7 +60,13 @@ struct ScaleToWeather {
   }
 };
 
-enum BoundaryField { kBoundaryVolume, kBoundaryExposure, kBoundaryVeer, kBoundaryPlace, kBoundaryFields = 6 };
+enum BoundaryField {
+  kBoundaryVolume,
+  kBoundaryExposure,
+  kBoundaryVeer,
+  kBoundaryPlace,
+  kBoundaryFields = 6
+};
 
 // A BoundaryPatch, in cells from the centre of the grid's first cell.
 struct PlacedPatch {

@@ -19,6 +19,7 @@ ALERTS = SOURCE / "deploy/prometheus/alerts.yaml"
 ALERT_TESTS = SOURCE / "tests/deploy/alerts_test.yaml"
 DASHBOARD = json.loads((SOURCE / "deploy/grafana/dashboards/leeward.json").read_text())
 MANUAL = (SOURCE / "docs/monitoring.md").read_text()
+WET_WORLD = SMALL_WORLD.replace("320}", "320}, sea_level_m: 1") + "river: {}\nocean: {}\n"
 
 
 def program(name):
@@ -78,7 +79,7 @@ class LoadedServerTest(unittest.TestCase):
         stack = contextlib.ExitStack()
         cls.addClassCleanup(stack.close)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        (folder / "small.yaml").write_text(SMALL_WORLD)
+        (folder / "small.yaml").write_text(WET_WORLD)
         flags = ["--world", folder / "small.yaml", "--threads", "1", "--state", folder / "state"]
         flags += ["--checkpoint-s", "2", "--command-log"]
         server = stack.enter_context(Server(BUILD / "bin/leeward-server", *flags))

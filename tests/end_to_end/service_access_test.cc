@@ -127,6 +127,10 @@ TEST_F(AccessTest, APlayerHasOnlyItsOwnBoundedEmitters) {
   for (const auto& [action, reason] : std::map<std::string, const char*>{
            {"set_weather {}", "more than its own emitters"},
            {"inject_boundary {}", "more than its own emitters"},
+           {"set_rain {}", "more than its own emitters"},
+           {"set_water_emitter {kind: WATER_EMITTER_KIND_POUR}", "add or remove water"},
+           {"set_water_emitter {kind: WATER_EMITTER_KIND_HULL length_m: 51}",
+            "--max-player-size-m"},
            {Fan("speed_mps: -41"), "--max-player-speed-mps"},
            {"move_emitter {name: 'fan' velocity_mps {x: 30 y: 30}}", "--max-player-speed-mps"},
            {Fan("shape {capsule {radius_m: 10 length_m: 31}}"), "--max-player-size-m"},

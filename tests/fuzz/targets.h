@@ -21,10 +21,12 @@ struct FuzzTarget {
 std::vector<FuzzTarget> FileTargets();
 // What a client receives.
 std::vector<FuzzTarget> StreamTargets();
+std::vector<FuzzTarget> WaterTargets();
 
 inline std::vector<FuzzTarget> AllFuzzTargets() {
   std::vector<FuzzTarget> targets = FileTargets();
   for (const FuzzTarget& target : StreamTargets()) targets.push_back(target);
+  for (const FuzzTarget& target : WaterTargets()) targets.push_back(target);
   return targets;
 }
 

@@ -50,6 +50,27 @@ TEST(Swell, ClientAndServerAgreeFarAwayAfterAMonthAndThroughAChangeOfWeather) {
   }
 }
 
+TEST(Swell, CostsAlmostNothingEvenWhileTheWeatherChanges) {
+  WetWorld world;
+  ASSERT_OK(world.Load(std::string(kIsland) + "ocean: {resolution: 64}"));
+  WaterClient client(world, {250, 1024}, 60);
+  ASSERT_OK(world.Run(0.1));
+  ASSERT_OK(client.Receive());
+  double bytes = 0;
+  for (int frame = 0; frame < 600; ++frame) {
+    if (frame % 100 == 0) {
+      ASSERT_OK(world.Apply(
+          absl::StrFormat("commands {set_weather {weather {speed_mps: %d}}}", 5 + frame / 50)));
+    }
+    ASSERT_OK(world.Run(0.1));
+    ASSERT_OK(client.Receive());
+    for (const v1::TileUpdate& tile : client.last_frame().tiles()) bytes += tile.ByteSizeLong();
+  }
+  RecordProperty("kbps", absl::StrFormat("%.2g", 8 * bytes / 60'000));
+  EXPECT_GT(bytes, 0);
+  EXPECT_LT(8 * bytes / 60'000, 1);
+}
+
 TEST(Swell, DiesDownTowardTheShore) {
   WetWorld world;
   ASSERT_OK(world.Load(std::string(kIsland) + "ocean: {weather: {speed_mps: 20}}"));
@@ -159,29 +180,20 @@ TEST(River, FollowsMissoulasCanyonFromItsHead) {
   const auto path = DataPath("terrain/missoula_valley.tif");
   if (!path) GTEST_SKIP() << "LEEWARD_TEST_DATA is unset";
   WetWorld world;
-  ASSERT_OK(
-      world.Load(absl::StrFormat("terrain: {file: '%s'}\nriver: {sources: [{position: [21500, "
-                                 "12000], discharge_m3ps: 300}], spin_up_s: 7200}",
-                                 path->string())));
-  const Terrain& terrain = *world.simulation().parts().terrain;
-  int wet = 0, on_the_floor = 0;
-  double farthest_m = 0;
-  for (int i = 0; i < terrain.rows * terrain.columns; ++i) {
-    const int column = i % terrain.columns, row = i / terrain.columns;
-    const double x = terrain.first_sample_m.x + column * terrain.spacing_m.x,
-                 y = terrain.first_sample_m.y + row * terrain.spacing_m.y;
-    if (terrain.heights[i] > 1100 || world.Sample(x, y)->river().depth_m() < 0.1) continue;
-    ++wet;
-    farthest_m = std::max(farthest_m, std::hypot(x - 21500, y - 12000));
-    double lowest_m = INFINITY;
-    for (int j = 0; j < 121; ++j)
-      lowest_m = std::min(lowest_m, terrain.HeightAt(x + 30 * (j % 11 - 5), y + 30 * (j / 11 - 5)));
-    on_the_floor += terrain.heights[i] < lowest_m + 6 ? 1 : 0;
+  ASSERT_OK(world.Load(absl::StrFormat(R"(
+terrain: {file: '%s'}
+river: {sources: [{position_m: [21700, 8500], discharge_m3ps: 500}], spin_up_s: 32400})",
+                                       path->string())));
+  // Five kilometres on, past two bends, all of it goes west through Hellgate's floor.
+  double through_m3ps = 0, elsewhere_m = 0;
+  for (int y = 0; y < 30'000; y += 10) {
+    const v1::RiverSample river = world.Sample(16'500, y)->river();
+    through_m3ps -= 10 * river.depth_m() * river.velocity_mps().x();
+    if (std::abs(y - 7000) > 300) elsewhere_m = std::max(elsewhere_m, river.depth_m());
   }
-  RecordProperty("wet_floor_farthest",
-                 absl::StrFormat("%d %d %.0f", wet, on_the_floor, farthest_m));
-  EXPECT_GT(farthest_m, 4000);
-  EXPECT_GT(on_the_floor, 0.95 * wet);
+  RecordProperty("through_m3ps", absl::StrFormat("%.0f", through_m3ps));
+  EXPECT_NEAR(through_m3ps, 500, 50);
+  EXPECT_EQ(elsewhere_m, 0);
 }
 
 }  // namespace
