@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include <absl/strings/str_format.h>
 #include <tbb/info.h>
@@ -83,6 +84,18 @@ class CpuDevice final : public Device {
 };
 
 }  // namespace
+
+void Device::SortKeys(const Sorting& sorting) {
+  bucket_ends_.assign(sorting.buckets, 0);
+  for (int64_t i = 0; i < sorting.count; ++i) ++bucket_ends_[static_cast<int32_t>(sorting.keys[i])];
+  int32_t sum = 0;
+  for (int64_t key = 0; key < sorting.buckets; ++key) {
+    sorting.starts[key] = static_cast<float>(sum);
+    sum += std::exchange(bucket_ends_[key], sum);
+  }
+  for (int32_t i = 0; i < sorting.count; ++i)
+    sorting.order[bucket_ends_[static_cast<int32_t>(sorting.keys[i])]++] = static_cast<float>(i);
+}
 
 std::unique_ptr<Device> OpenCpuDevice(int threads) {
   return OpenCpuDevice(threads, CpuBackends().back());

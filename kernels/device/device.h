@@ -49,7 +49,27 @@ class Device {
     return ForEach(name, 0, count, kernel);
   }
 
+  // A stable sort of the first `count` keys, which are whole numbers under `starts.size()`. `order`
+  // gets their indices, and `starts[k]` the number of keys under k.
+  void Sort(const char* name, View<const float> keys, int64_t count, View<float> order,
+            View<float> starts) {
+    if (!status_.ok()) return;
+    const auto start = std::chrono::steady_clock::now();
+    SortKeys({keys.At(0, 0), count, order.At(0, 0), starts.At(0, 0), starts.size()});
+    launch_seconds_[name] +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
  protected:
+  struct Sorting {
+    const float* keys;
+    int64_t count;
+    float *order, *starts;
+    int64_t buckets;
+  };
+  // By counting, on the host.
+  virtual void SortKeys(const Sorting& sorting);
+
   enum class Direction { kToDevice, kToHost, kWithin };
 
   explicit Device(Backend backend) : backend_(backend) {}
@@ -84,6 +104,7 @@ class Device {
   absl::Status status_;
   int64_t allocated_bytes_ = 0;
   std::map<std::string_view, double> launch_seconds_;
+  std::vector<int32_t> bucket_ends_;
 };
 
 // `threads` 0 takes every core. The first form takes the widest lanes.

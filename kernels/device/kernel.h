@@ -18,6 +18,9 @@ namespace leeward {
 // Launches cover whole groups of this many items, which every back end's width divides.
 inline constexpr int kItemGroup = 32;
 
+// Kernels work out indices in floats, which count exactly up to here.
+inline constexpr int64_t kMostIndices = 1 << 24;
+
 constexpr int64_t WholeGroups(int64_t items) {
   return (items + kItemGroup - 1) / kItemGroup * kItemGroup;
 }
@@ -64,6 +67,16 @@ struct OneLane {
   LW_INLINE static void Store(float* to, Float value) { *to = value; }
   LW_INLINE static bool HasBit(const uint32_t* from, int bit) { return (*from >> bit & 1) != 0; }
   LW_INLINE static bool Any(bool condition) { return condition; }
+  // A place in a buffer for each lane, from whole numbers under kMostIndices.
+  struct Index {
+    int32_t of[1];
+  };
+  LW_INLINE static Index IndexOf(Float whole) { return {{static_cast<int32_t>(whole)}}; }
+  LW_INLINE static void GatherPairs(const float* from, const Index& index, Float& first,
+                                    Float& second) {
+    first = from[index.of[0]];
+    second = from[index.of[0] + 1];
+  }
   // Hints that the cache line will be read soon.
   LW_INLINE static void Prefetch(const float* /*address*/) {}
 };
@@ -76,6 +89,26 @@ LW_INLINE typename L::Float Load(const View<T>& view, int64_t index) {
 template <class L>
 LW_INLINE void Store(const View<float>& view, int64_t index, const typename L::Float& value) {
   L::Store(view.At(index, L::kWidth), value);
+}
+
+// Each lane's item.
+template <class L>
+LW_INLINE typename L::Float CountFrom(int64_t item) {
+  return L::Generate([](int lane) { return static_cast<float>(lane); }) + static_cast<float>(item);
+}
+
+// Each lane reads at its own index past `base`.
+template <class L, class T>
+LW_INLINE typename L::Float Gather(const View<T>& view, int64_t base,
+                                   const typename L::Index& index) {
+  return L::Generate([&](int lane) { return view[base + index.of[lane]]; });
+}
+// The same, and the values after those.
+template <class L, class T>
+LW_INLINE void GatherPairs(const View<T>& view, int64_t base, const typename L::Index& index,
+                           typename L::Float& first, typename L::Float& second) {
+  for (int lane = 0; lane < L::kWidth; ++lane) view.At(base + index.of[lane], 2);
+  L::GatherPairs(view.At(base, 0), index, first, second);
 }
 
 }  // namespace leeward

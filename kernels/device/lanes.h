@@ -53,6 +53,10 @@ struct Floats {
   LW_INLINE friend Floats Abs(Floats a) {
     return reinterpret_cast<NativeFloats>(reinterpret_cast<NativeInts>(a.v) & 0x7fffffff);
   }
+  // For values that are not negative, and under 2^31.
+  LW_INLINE friend Floats Truncate(Floats a) {
+    return __builtin_convertvector(__builtin_convertvector(a.v, NativeInts), NativeFloats);
+  }
 #ifdef LW_X86
   LW_INLINE friend Floats Min(Floats a, Floats b) { return LW_X86(min, a.v, b.v); }
   LW_INLINE friend Floats Max(Floats a, Floats b) { return LW_X86(max, a.v, b.v); }
@@ -102,6 +106,24 @@ struct Lanes {
     return (condition[0] | condition[1] | condition[2] | condition[3]) != 0;
 #endif
   }
+  struct Index {
+    int32_t of[kLanes];
+  };
+  // Indices are read back from memory, which is quicker than taking them out of a register, and
+  // than the processors' own gathers.
+  LW_INLINE static Index IndexOf(Float whole) {
+    const NativeInts values = __builtin_convertvector(whole.v, NativeInts);
+    Index index;
+    std::memcpy(index.of, &values, sizeof values);
+    asm("" : "+m"(index));
+    return index;
+  }
+  LW_INLINE static void GatherPairs(const float* from, const Index& index, Float& first,
+                                    Float& second) {
+    constexpr auto kHalf = std::make_integer_sequence<int, kLanes / 2>();
+    Unzip(LoadPairs(from, index.of, kHalf), LoadPairs(from, index.of + kLanes / 2, kHalf), first,
+          second, std::make_integer_sequence<int, kLanes>());
+  }
   LW_INLINE static void Prefetch(const float* address) { __builtin_prefetch(address, 0, 2); }
 
   // The lanes form runs of kRun. Each lane takes the value kBy lanes on in its run, or, where that
@@ -128,6 +150,19 @@ struct Lanes {
   }
 
  private:
+  template <int... kPair>
+  LW_INLINE static Float LoadPairs(const float* from, const int32_t* at,
+                                   std::integer_sequence<int, kPair...>) {
+    using Pair = double __attribute__((aligned(4), may_alias));
+    using Pairs = double __attribute__((vector_size(4 * LW_LANES)));
+    return reinterpret_cast<NativeFloats>(Pairs{*reinterpret_cast<const Pair*>(from + at[kPair])...});
+  }
+  template <int... kLane>
+  LW_INLINE static void Unzip(Float a, Float b, Float& even, Float& odd,
+                              std::integer_sequence<int, kLane...>) {
+    even = __builtin_shufflevector(a.v, b.v, (2 * kLane)...);
+    odd = __builtin_shufflevector(a.v, b.v, (2 * kLane + 1)...);
+  }
   template <int kFirst, int... kLane>
   LW_INLINE static Float Zip(Float a, Float b, std::integer_sequence<int, kLane...>) {
     return __builtin_shufflevector(a.v, b.v, (kFirst + kLane / 2 + kLane % 2 * kLanes)...);

@@ -56,6 +56,10 @@ class StrictDevice final : public Device {
     memory_->Open([&] { std::memcpy(to, from, bytes); });
   }
 
+  void SortKeys(const Sorting& sorting) override {
+    memory_->Open([&] { Device::SortKeys(sorting); });
+  }
+
   Totals Launch(const char* /*name*/, KernelCode code, const void* kernel, int64_t begin,
                 int64_t end) override {
     order_.resize(end - begin);

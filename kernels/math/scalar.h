@@ -45,7 +45,12 @@ template <std::floating_point T>
 LW_INLINE T Sqrt(T a) {
   return std::sqrt(a);
 }
+template <std::floating_point T>
+LW_INLINE T Truncate(T a) {
+  return std::trunc(a);
+}
 
+// NaN becomes `low`.
 template <class T>
 LW_INLINE T Clamp(T value, T low, T high) {
   return Min(Max(value, low), high);

@@ -57,6 +57,17 @@ LW_INLINE T Length(const Vec3<T>& v) {
   return Sqrt(Dot(v, v));
 }
 
+// `v` in every lane.
+template <class T>
+LW_INLINE Vec3<T> Broadcast(const Vec3f& v) {
+  return {T(v.x), T(v.y), T(v.z)};
+}
+
+template <class Condition, class T>
+LW_INLINE Vec3<T> Select(const Condition& condition, const Vec3<T>& a, const Vec3<T>& b) {
+  return {Select(condition, a.x, b.x), Select(condition, a.y, b.y), Select(condition, a.z, b.z)};
+}
+
 // Zero stays zero.
 template <class T>
 LW_INLINE Vec3<T> Normalized(const Vec3<T>& v) {

@@ -9,7 +9,7 @@
 namespace leeward {
 
 // The numbers are those of the contract.
-enum class WaterKind : uint8_t { kNone, kRiver, kSea };
+enum class WaterKind : uint8_t { kNone, kRiver, kSea, kLiquid };
 
 // How a wave moves the surface at a point.
 struct Undulation {

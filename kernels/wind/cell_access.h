@@ -11,11 +11,6 @@ template <class L>
 using FlowOf = Flow<typename L::Float>;
 
 template <class T>
-LW_INLINE Vec3<T> Broadcast(const Vec3f& v) {
-  return {T(v.x), T(v.y), T(v.z)};
-}
-
-template <class T>
 LW_INLINE Sh<T> Broadcast(const Shf& sh) {
   Sh<T> all;
   LW_UNROLL

@@ -18,3 +18,6 @@ target_link_libraries(leeward-bench PRIVATE leeward_codec test_scenes ${ZFP_LIBR
 target_sources(leeward-bench PRIVATE water_benchmark.cc)
 target_link_libraries(leeward-bench PRIVATE leeward_ocean_device leeward_river test_water_world
   ${CMAKE_DL_LIBS})
+
+target_sources(leeward-bench PRIVATE volume_benchmark.cc)
+target_link_libraries(leeward-bench PRIVATE leeward_gas leeward_liquid)

@@ -36,14 +36,6 @@ void RiverOn(benchmark::State& state, Device& device, int side) {
   if (!device.status().ok() || !solver.sound()) state.SkipWithError("the river did not step");
 }
 
-// Runs `on(state, gpu)`, if there is one.
-template <class On>
-void OnGpu(benchmark::State& state, const On& on) {
-  const absl::StatusOr<std::unique_ptr<Device>> gpu = OpenCudaDevice();
-  if (!gpu.ok()) return state.SkipWithError(std::string(gpu.status().message()).c_str());
-  on(state, **gpu);
-}
-
 // The yardstick: one complex-to-real transform for each field of each cascade. Foam needs none.
 // FFTW is under the GPL and this program is shipped, so it is loaded only if the machine has it.
 class Fftw {

@@ -7,4 +7,5 @@ leeward_test(wind_physics_test LABELS physics SOURCES buildings_test.cc levels_t
 add_test(NAME Lanes.ShareNoCodeAcrossInstructionSets
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_lane_symbols.sh $<TARGET_FILE:leeward_wind>
     $<TARGET_FILE:leeward_sheet> $<TARGET_FILE:leeward_river> $<TARGET_FILE:leeward_ripples>
-    $<TARGET_FILE:leeward_ocean> $<TARGET_FILE:leeward_ocean_device>)
+    $<TARGET_FILE:leeward_ocean> $<TARGET_FILE:leeward_ocean_device> $<TARGET_FILE:leeward_grid>
+    $<TARGET_FILE:leeward_particles> $<TARGET_FILE:leeward_liquid> $<TARGET_FILE:leeward_gas>)

@@ -1,0 +1,15 @@
+// Compiled once for each back end.
+#include "kernels/device/compile.h"
+#include "kernels/gas/force_kernels.h"
+
+namespace leeward {
+
+LW_COMPILE_KERNEL(gas::Advect);
+LW_COMPILE_KERNEL(gas::Correct);
+LW_COMPILE_KERNEL(gas::React);
+LW_COMPILE_KERNEL(gas::FindPeak);
+LW_COMPILE_KERNEL(gas::FindCurl);
+LW_COMPILE_KERNEL(gas::Confine);
+LW_COMPILE_KERNEL(gas::Accelerate);
+
+}  // namespace leeward

@@ -1,0 +1,48 @@
+// Smoke and fire, by Stam's Stable Fluids.
+#pragma once
+
+#include "kernels/grid/fluid.h"
+
+namespace leeward {
+
+struct GasParams {
+  bool maccormack = true;
+  double confinement = 1;  // A second.
+  double diffusion_m2ps = 0;
+  double smoke_weight_mps2 = 0;
+  double smoke_decay_s = 20;
+  double cooling_s = 4;
+  double radiation_kps = 1500;  // How fast it cools at 1,500 K by that alone.
+  double ignition_k = 550;
+  double burn_s = 0.4;
+  double heat_per_fuel_k = 2500, smoke_per_fuel = 1;
+};
+
+class GasSolver final : public Fluid {
+ public:
+  static int64_t BytesFor(const GridParams& grid);
+
+  GasSolver(Device& device, const GridParams& grid, const GasParams& params, const grid::Scenery& scenery = {});
+
+  void Start(std::span<const Body> bodies) override;
+  double StableStep(std::span<const Body> bodies) const override;
+  void Step(double dt_s, std::span<const Body> bodies) override;
+  VolumeFields Read(bool whole) override;
+  int64_t SavedFloats(int64_t particles) const override;
+  void Save(std::span<float> arrays) const override;
+  bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders, std::span<const float> arrays) override;
+
+ private:
+  void Advect(double dt_s, const grid::Field& values, int axis, int plane, grid::Field& result);
+  void AdvectAll(double dt_s);
+  void React(double dt_s, std::span<const Body> bodies);
+  void Accelerate(double dt_s, std::span<const Body> bodies);
+
+  Device& device_;
+  const GasParams params_;
+  const grid::Shape shape_;
+  grid::Field scalars_, moved_, next_, range_;
+  Buffer<CellBody> bodies_;
+};
+
+}  // namespace leeward

@@ -1,0 +1,75 @@
+// What games put into volumes: sources, drains, impulses and colliders.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/graph/bounds_tree.h"
+#include "kernels/math/dual_quaternion.h"
+
+namespace leeward {
+
+// The numbers are those of the contract.
+enum class BodyKind : int32_t { kLiquidSource = 1, kGasSource, kDrain, kImpulse, kCollider };
+
+// All points within `radius` of a turned box: a sphere, a capsule or a box. Solvers take it in
+// metres and world axes, with P as double, and kernels in cells.
+template <class P>
+struct BodyOf {
+  BodyKind kind = BodyKind::kCollider;
+  Vec3<P> centre;
+  Vec3f half_size;
+  float radius = 0;
+  Quaternionf rotation = Quaternionf::Identity();
+  Vec3f velocity, spin;  // Of the body, or of what it emits. The spin is in radians a second.
+  float outward = 0;     // A speed away from its centre.
+  float smoke = 0, heat_k = 0, fuel = 0;
+  uint64_t id = 0;  // The caller's, to know a collider's load by.
+
+  // Negative inside. `offset` is from the centre.
+  template <class T>
+  LW_INLINE T Distance(const Vec3<T>& offset) const {
+    const Quaternion<T> back{T(rotation.w), Broadcast<T>(-rotation.v)};
+    const Vec3<T> own = Rotate(back, offset);
+    const Vec3<T> past = Vec3<T>{Abs(own.x), Abs(own.y), Abs(own.z)} - Broadcast<T>(half_size);
+    const T zero(0.0f);
+    return Length(Vec3<T>{Max(past.x, zero), Max(past.y, zero), Max(past.z, zero)}) +
+           Min(Max(past.x, Max(past.y, past.z)), zero) - radius;
+  }
+  template <class T>
+  LW_INLINE Vec3<T> VelocityAt(const Vec3<T>& offset) const {
+    return Broadcast<T>(velocity) + Cross(Broadcast<T>(spin), offset) + Normalized(offset) * T(outward);
+  }
+
+  float TopSpeed() const {
+    return Length(velocity) + Length(spin) * (Length(half_size) + radius) + Abs(outward);
+  }
+  float LeastWidth() const { return 2 * (Min(half_size.x, Min(half_size.y, half_size.z)) + radius); }
+  Bounds bounds() const {
+    Vec3d reach{radius, radius, radius};
+    for (int axis = 0; axis < 3; ++axis) {
+      Vec3f edge;
+      edge[axis] = half_size[axis];
+      reach += Magnitudes(Cast<double>(Rotate(rotation, edge)));
+    }
+    return {Cast<double>(centre) - reach, Cast<double>(centre) + reach};
+  }
+  // Grown along any of its axes on which it is thinner.
+  BodyOf AtLeast(float width) const {
+    BodyOf grown = *this;
+    if (half_size == Vec3f{} || radius > 0) grown.radius = Max(radius, width / 2);
+    for (int axis = 0; axis < 3; ++axis)
+      grown.half_size[axis] = Max(half_size[axis], width / 2 - grown.radius);
+    return grown;
+  }
+};
+
+using Body = BodyOf<double>;
+using CellBody = BodyOf<float>;
+
+// What the fluid's pressure does to a collider. The torque is about its centre.
+struct BodyLoad {
+  uint64_t id = 0;
+  Vec3d force_n, torque_nm;
+};
+
+}  // namespace leeward

@@ -1,0 +1,241 @@
+#include "kernels/grid/mac_grid.h"
+
+#include <algorithm>
+
+#include "kernels/grid/flow_kernels.h"
+
+namespace leeward {
+namespace {
+
+using grid::ForEachPlace;
+using grid::Launch;
+
+// Multigrid pays when diffusion reaches farther than about two cells in a step.
+constexpr double kHeavyInertia = 0.25;
+
+bool SameCollider(const CellBody& a, const CellBody& b) {
+  return a.id == b.id && a.centre == b.centre && a.half_size == b.half_size && a.radius == b.radius &&
+         a.rotation.w == b.rotation.w && a.rotation.v == b.rotation.v && a.velocity == b.velocity && a.spin == b.spin;
+}
+
+}  // namespace
+
+MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Shape& shape)
+    : velocity(device, shape, 3),
+      fill(device, shape),
+      pressure(device, shape),
+      scratch(device, shape),
+      distances(device, shape),
+      open(device, shape, 3),
+      wall(device, shape, 3),
+      solver(device, shape),
+      device_(device),
+      params_(params),
+      shape_(shape),
+      fixed_(device, shape),
+      placed_(device),
+      pushes_(device),
+      rim_(device) {}
+
+MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Scenery& scenery)
+    : MacGrid(device, params, grid::Shape(params.box.cells)) {
+  const std::vector<float> measured = grid::MeasureDistances(scenery, params.box);
+  ForEachPlace({1, 1, 1}, shape_.cells + Vec3i{1, 1, 1},
+               [&](const Vec3i& node) { has_scenery_ |= measured[shape_.IndexOf(node)] < 1; });
+  fixed_.buffer().Write(0, measured);
+  distances.buffer().Write(0, measured);
+  std::vector<float> full(shape_.floats, grid::kGhostFill);
+  ForEachPlace({1, 1, 1}, shape_.cells, [&](const Vec3i& cell) { full[shape_.IndexOf(cell)] = 1; });
+  fill.buffer().Write(0, full);
+  OpenFaces();
+}
+
+Vec3f MacGrid::ToCells(const Vec3d& point_m) const {
+  return Cast<float>((point_m - params_.box.origin_m) / params_.box.cell_m + Vec3d{1, 1, 1});
+}
+
+Vec3d MacGrid::ToWorld(const Vec3f& point) const {
+  return params_.box.origin_m + (Cast<double>(point) - Vec3d{1, 1, 1}) * params_.box.cell_m;
+}
+
+std::vector<CellBody> MacGrid::ToCells(std::span<const Body> bodies, std::initializer_list<BodyKind> kinds) const {
+  const Bounds reach = Bounds{params_.box.origin_m, params_.box.FarCorner()}.Grown(cell_m());
+  const float h = cell_m();
+  std::vector<CellBody> placed;
+  for (const Body& body : bodies) {
+    if (std::ranges::count(kinds, body.kind) == 0 || !body.bounds().Overlaps(reach)) continue;
+    placed.push_back(CellBody{body.kind, ToCells(body.centre), body.half_size / h, body.radius / h, body.rotation,
+                              body.velocity / h, body.spin, body.outward / h, body.smoke, body.heat_k, body.fuel, body.id}
+                         .AtLeast(grid::kLeastWall));
+  }
+  return placed;
+}
+
+bool MacGrid::PlaceColliders(std::vector<CellBody> colliders) {
+  if (std::ranges::equal(colliders, colliders_, SameCollider)) return false;
+  colliders_ = std::move(colliders);
+  placed_.Assign(colliders_);
+  Launch(device_, "grid.colliders", grid::PlaceColliders{shape_, placed_.const_view(), fixed_.in(), distances.out()});
+  OpenFaces();
+  return true;
+}
+
+void MacGrid::OpenFaces() {
+  Launch(device_, "grid.faces",
+         grid::OpenFaces{shape_, params_.open_sides, placed_.const_view(), fixed_.in(), distances.in(), open.out(), wall.out()});
+  device_.ForEach("grid.rim", WholeGroups(rim_.size()), grid::SetRim{rim_.const_view(), open.out(), wall.out()});
+}
+
+void MacGrid::Surround(const Surroundings& surroundings) {
+  std::vector<grid::RimFace> rim;
+  const bool water = surroundings.level_m != nullptr;
+  const auto add = [&](const Vec3i& place, int axis, bool ghost, float speed) {
+    rim.push_back({static_cast<int32_t>(shape_.IndexOf(place) + axis * shape_.floats), ghost, speed});
+  };
+  rim_speed_ = 0;
+  for (int side = 0; side < (water ? 4 : 6); ++side) {
+    const int axis = side / 2, high = side % 2;
+    if (!grid::HasSide(params_.open_sides, axis, high)) continue;
+    // The ghosts on an edge belong to the first open side that has them.
+    Vec3i first, last = shape_.cells + Vec3i{1, 1, 1};
+    for (int earlier = 0; earlier < axis; ++earlier) {
+      first[earlier] += grid::HasSide(params_.open_sides, earlier, 0) ? 1 : 0;
+      last[earlier] -= grid::HasSide(params_.open_sides, earlier, 1) ? 1 : 0;
+    }
+    first[axis] = last[axis] = high * last[axis];
+    ForEachPlace(first, last, [&](const Vec3i& ghost) {
+      const Vec3d point_m = ToWorld(Cast<float>(ghost) + Vec3f{0.5f, 0.5f, 0.5f});
+      if (water && point_m.z > surroundings.level_m(point_m.x, point_m.y)) return;
+      const Vec3f flow = surroundings.velocity_mps(point_m) / cell_m();
+      rim_speed_ = Max(rim_speed_, Length(flow));
+      Vec3i face = ghost;
+      face[axis] += 1 - high;
+      const bool enters = (high == 0 ? flow[axis] : -flow[axis]) > 0.1f * Length(flow);
+      if (shape_.Holds(Cast<float>(face), axis) > 0 && (water || enters)) add(face, axis, false, flow[axis]);
+      for (int other = 0; other < 3 && !water; ++other) {
+        if (other != axis) add(ghost, other, true, flow[other]);
+      }
+    });
+  }
+  if (rim.empty() && rim_.size() == 0) return;
+  rim_.Assign(rim);
+  OpenFaces();
+}
+
+void MacGrid::Push(const grid::Field& from, const Vec3f& change, std::span<const CellBody> bodies) {
+  pushes_.Assign(bodies);
+  Launch(device_, "grid.push", grid::Push{shape_, change, pushes_.const_view(), from.in(), velocity.out()});
+}
+
+grid::SolveReport MacGrid::Solve(grid::Field& x, float guess) {
+  const grid::SolveReport report = solver.Solve(x, guess, params_.tolerance, params_.most_iterations);
+  iterations += report.iterations;
+  unconverged += report.converged ? 0 : 1;
+  return report;
+}
+
+void MacGrid::Diffuse(grid::Field& field, int axis, int plane, double inertia) {
+  // A grid one cell thick is a flow in two dimensions, which its sides do not drag.
+  grid::Sides free_sides = params_.open_sides;
+  for (int a = 0; a < 3; ++a) free_sides |= shape_.cells[a] == 1 ? 3U << 2 * a : 0;
+  Launch(device_, "grid.sort_out", grid::SortOutDiffusion{shape_, axis, free_sides, fill.in(), open.in(), scratch.out()});
+  Launch(device_, "grid.pose_diffusion",
+         grid::PoseDiffusion{shape_, axis, plane, static_cast<float>(inertia), scratch.in(), open.in(), wall.in(),
+                             field.in(), solver.links(), solver.leak(), solver.right_side()});
+  solver.Prepare(inertia < kHeavyInertia);
+  Solve(scratch, 0);
+  Launch(device_, "grid.add", grid::AddToPlane{shape_, plane, scratch.in(), field.out()});
+}
+
+void MacGrid::DiffuseVelocity(double dt_s) {
+  for (int axis = 0; axis < 3 && params_.viscosity_m2ps > 0; ++axis) {
+    if (shape_.cells[axis] > 1) Diffuse(velocity, axis, axis, cell_m() * cell_m() / (params_.viscosity_m2ps * dt_s));
+  }
+}
+
+void MacGrid::DiffuseScalar(grid::Field& field, int plane, double diffusion_m2ps, double dt_s) {
+  if (diffusion_m2ps > 0) Diffuse(field, grid::kCentres, plane, cell_m() * cell_m() / (diffusion_m2ps * dt_s));
+}
+
+double MacGrid::Project(double dt_s, bool unknown_elsewhere) {
+  Launch(device_, "grid.pose_pressure",
+         grid::PosePressure{shape_, fill.in(), open.in(), wall.in(), velocity.in(), solver.links(), solver.leak(),
+                            solver.right_side()});
+  solver.Prepare();
+  last_solve = Solve(pressure, pressure_dt_s > 0 ? static_cast<float>(dt_s / pressure_dt_s) : 0);
+  pressure_dt_s = dt_s;
+  const float fastest = kFastestFlowMps / cell_m();
+  const double peak = Launch(device_, "grid.subtract",
+                             grid::SubtractGradient{shape_, unknown_elsewhere, fastest, fill.in(), open.in(), wall.in(),
+                                                    pressure.in(), velocity.out()})
+                          .peak;
+  return std::isfinite(peak) ? std::min<double>(peak, fastest) : peak;
+}
+
+std::vector<BodyLoad> MacGrid::Loads(double density_kgm3, double weight_mps2) {
+  const double h = params_.box.cell_m, newtons = density_kgm3 * h * h * h * h / pressure_dt_s;
+  std::vector<BodyLoad> loads;
+  for (const CellBody& collider : colliders_) {
+    const Bounds bounds = collider.bounds().Grown(3);
+    const auto item = [&](double z) {
+      const auto layer = static_cast<int64_t>(Clamp(z, 0.0, shape_.cells.z + 2.0));
+      return shape_.begin + WholeGroups(layer * shape_.plane);
+    };
+    BodyLoad& load = loads.emplace_back(BodyLoad{collider.id});
+    for (int axis = 0; axis < 3; ++axis) {
+      const Totals sums = device_.ForEach("grid.load", item(bounds.low.z - 1), item(bounds.high.z + 1),
+                                          grid::SumLoad{shape_, collider, axis, static_cast<float>(weight_mps2 * pressure_dt_s / h),
+                                                        fixed_.in(), fill.in(), pressure.in()});
+      load.force_n[axis] = sums.gained * newtons;
+      load.torque_nm[axis] = sums.lost * newtons * h;
+    }
+  }
+  return loads;
+}
+
+void MacGrid::Save(std::span<float> arrays) const {
+  pressure.buffer().Read(0, arrays.first(shape_.floats));
+  velocity.buffer().Read(0, arrays.subspan(shape_.floats, 3 * shape_.floats));
+}
+
+void MacGrid::Restore(std::span<const float> arrays) {
+  solver.Clear();
+  for (grid::Field* field : {&scratch, &pressure, &velocity}) field->Clear();
+  if (arrays.empty()) return;
+  pressure.buffer().Write(0, arrays.first(shape_.floats));
+  velocity.buffer().Write(0, arrays.subspan(shape_.floats, 3 * shape_.floats));
+}
+
+std::vector<float> MacGrid::ReadCells(const grid::Field& field, int plane) const {
+  std::vector<float> all(shape_.floats), values;
+  field.buffer().Read(plane * shape_.floats, all);
+  values.reserve(params_.box.count());
+  ForEachPlace({1, 1, 1}, {1, shape_.cells.y, shape_.cells.z}, [&](const Vec3i& first) {
+    const auto row = all.begin() + shape_.IndexOf(first);
+    values.insert(values.end(), row, row + shape_.cells.x);
+  });
+  return values;
+}
+
+std::vector<Vec3f> MacGrid::ReadVelocitiesMps() const {
+  const std::vector<float> faces = velocity.Read();
+  std::vector<Vec3f> values;
+  values.reserve(params_.box.count());
+  ForEachPlace({1, 1, 1}, shape_.cells, [&](const Vec3i& cell) {
+    const auto sum = [&](int axis) {
+      const int64_t face = shape_.IndexOf(cell) + axis * shape_.floats;
+      return faces[face] + faces[face + shape_.Stride(axis)];
+    };
+    values.push_back(Vec3f{sum(0), sum(1), sum(2)} * (cell_m() / 2));
+  });
+  return values;
+}
+
+std::vector<float> MacGrid::ReadPressuresPa(double density_kgm3) const {
+  std::vector<float> values = ReadCells(pressure);
+  const auto scale = static_cast<float>(pressure_dt_s > 0 ? density_kgm3 * cell_m() * cell_m() / pressure_dt_s : 0);
+  for (float& value : values) value *= scale;
+  return values;
+}
+
+}  // namespace leeward

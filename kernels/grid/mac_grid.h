@@ -1,0 +1,104 @@
+// A volume's velocity and walls, and the solves that liquid and gas share.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/grid/body.h"
+#include "kernels/grid/poisson.h"
+#include "kernels/grid/scenery.h"
+#include "kernels/grid/wall_kernels.h"
+
+namespace leeward {
+
+struct GridParams {
+  VolumeBox box;
+  grid::Sides open_sides = 0;
+  double gravity_mps2 = 9.81;
+  double viscosity_m2ps = 0;
+  double tolerance = 1e-3;  // The share of the divergence that a projection may leave.
+  int most_iterations = 50;
+  double cfl = 2;  // The most cells that anything moves in a step.
+};
+
+// No face is faster.
+inline constexpr float kFastestFlowMps = 300;
+
+// The world around a volume.
+struct Surroundings {
+  std::function<Vec3f(const Vec3d& point_m)> velocity_mps;
+  // The height of the water outside. If it is empty, what is outside is air.
+  std::function<double(double x_m, double y_m)> level_m;
+};
+
+class MacGrid {
+ public:
+  static constexpr double kPlanes = 15 + grid::PoissonSolver::kPlanes;
+
+  MacGrid(Device& device, const GridParams& params, const grid::Scenery& scenery);
+
+  Device& device() const { return device_; }
+  const GridParams& params() const { return params_; }
+  const grid::Shape& shape() const { return shape_; }
+  float cell_m() const { return static_cast<float>(params_.box.cell_m); }
+  Vec3f ToCells(const Vec3d& point_m) const;
+  Vec3d ToWorld(const Vec3f& point) const;
+  // Those of these kinds that reach the grid, each at least kLeastWall thick.
+  std::vector<CellBody> ToCells(std::span<const Body> bodies, std::initializer_list<BodyKind> kinds) const;
+
+  // Returns whether the solids have changed.
+  bool PlaceColliders(std::vector<CellBody> colliders);
+  const std::vector<CellBody>& colliders() const { return colliders_; }
+  // Whether any solid is near a cell.
+  bool has_solids() const { return has_scenery_ || !colliders_.empty(); }
+  // Wind sets the velocity on the open sides by which it enters, and water on those that it covers.
+  void Surround(const Surroundings& surroundings);
+  float rim_speed() const { return rim_speed_; }
+
+  // Sets the velocity to `from`, with a change everywhere and the bodies' pushes.
+  void Push(const grid::Field& from, const Vec3f& change, std::span<const CellBody> bodies);
+  // By the grid's viscosity, with no slip at walls.
+  void DiffuseVelocity(double dt_s);
+  void DiffuseScalar(grid::Field& field, int plane, double diffusion_m2ps, double dt_s);
+  // Returns the fastest face's speed, or infinity if one is not a number. Afterward the solver holds
+  // the pressure's matrix.
+  double Project(double dt_s, bool unknown_elsewhere);
+  // From the last projection. `weight_mps2` is the gravity that its pressure bears.
+  std::vector<BodyLoad> Loads(double density_kgm3, double weight_mps2);
+
+  // The pressure and the velocity, at the start of `arrays`. With no arrays, both become 0.
+  int64_t SavedFloats() const { return 4 * shape_.floats; }
+  void Save(std::span<float> arrays) const;
+  void Restore(std::span<const float> arrays);
+
+  // Of the cells alone, x fastest.
+  std::vector<float> ReadCells(const grid::Field& field, int plane = 0) const;
+  std::vector<Vec3f> ReadVelocitiesMps() const;
+  std::vector<float> ReadPressuresPa(double density_kgm3) const;
+
+  grid::Field velocity, fill, pressure, scratch;
+  grid::Field distances, open, wall;
+  grid::PoissonSolver solver;
+  double pressure_dt_s = 0;  // The step that the pressure is of.
+  // Of the last projection, and the counts over all solves.
+  grid::SolveReport last_solve;
+  int64_t iterations = 0, unconverged = 0;
+
+ private:
+  MacGrid(Device& device, const GridParams& params, const grid::Shape& shape);
+  void OpenFaces();
+  void Diffuse(grid::Field& field, int axis, int plane, double inertia);
+  grid::SolveReport Solve(grid::Field& x, float guess);
+
+  Device& device_;
+  const GridParams params_;
+  const grid::Shape shape_;
+  grid::Field fixed_;
+  bool has_scenery_ = false;
+  std::vector<CellBody> colliders_;
+  Buffer<CellBody> placed_, pushes_;
+  Buffer<grid::RimFace> rim_;
+  float rim_speed_ = 0;
+};
+
+}  // namespace leeward

@@ -1,0 +1,121 @@
+#include "kernels/grid/scenery.h"
+
+#include "kernels/grid/field.h"
+#include "kernels/grid/wall_kernels.h"
+
+namespace leeward::grid {
+namespace {
+
+// A mesh's distance is found only this near to it.
+constexpr double kMeshBand = 2;
+
+double DistanceToSegment(const Vec3d& point, const Vec3d& from, const Vec3d& to) {
+  const Vec3d along = to - from;
+  const double share = Clamp(Dot(point - from, along) / Max(Dot(along, along), 1e-30), 0.0, 1.0);
+  return Length(point - from - along * share);
+}
+
+double DistanceToTriangle(const Vec3d& point, const Vec3d& a, const Vec3d& b, const Vec3d& c) {
+  const Vec3d normal = Cross(b - a, c - a);
+  const auto within = [&](const Vec3d& from, const Vec3d& to) {
+    return Dot(Cross(to - from, point - from), normal) > 0;
+  };
+  if (within(a, b) && within(b, c) && within(c, a)) return std::abs(Dot(point - a, Normalized(normal)));
+  return std::min({DistanceToSegment(point, a, b), DistanceToSegment(point, b, c), DistanceToSegment(point, c, a)});
+}
+
+class Survey {
+ public:
+  explicit Survey(const VolumeBox& box) : box_(box), shape_(box.cells), distances_(shape_.floats, kFarCells) {}
+
+  void AddGround(const Scenery& scenery) {
+    const double half_m = box_.cell_m / 2;
+    ForEachPlace({}, {shape_.cells.x + 1, shape_.cells.y + 1, 0}, [&](Vec3i node) {
+      const auto [x, y, z] = PointOf(node);
+      const auto& ground = scenery.ground_m;
+      const double slope = std::hypot(ground(x + half_m, y) - ground(x - half_m, y),
+                                      ground(x, y + half_m) - ground(x, y - half_m)) / box_.cell_m;
+      const double above = (z - ground(x, y)) / box_.cell_m;
+      for (; node.z <= shape_.cells.z + 1; ++node.z)
+        distances_[shape_.IndexOf(node)] = Bounded((above + node.z) / std::hypot(1.0, slope));
+    });
+  }
+
+  void Add(const PlacedSolid& placed) {
+    const bool hollow = placed.solid().role == Solid::Role::kHollow;
+    if (!hollow && placed.solid().role != Solid::Role::kWall) return;
+    if (!placed.bounds().Grown(kFarCells * box_.cell_m).Overlaps({box_.origin_m, box_.FarCorner()})) return;
+    const auto combine = [&](const Vec3i& node, double distance) {
+      float& held = distances_[shape_.IndexOf(node)];
+      held = hollow ? Max(held, -Bounded(distance)) : Min(held, Bounded(distance));
+    };
+    if (placed.is_mesh()) return MeasureMesh(placed, hollow, combine);
+    const Solid& solid = placed.solid();
+    const Affine to_own = solid.placement.Inverse();
+    const Vec3d scale = Vec3d{Length(solid.placement.x), Length(solid.placement.y), Length(solid.placement.z)} / box_.cell_m;
+    // A stretched sphere is measured before its stretch, which is true only of the sign.
+    const double least = std::min({scale.x, scale.y, scale.z});
+    const Vec3d by = solid.radius > 0 ? Vec3d{least, least, least} : scale;
+    const auto scaled = [&](const Vec3d& v) { return Cast<float>(Vec3d{v.x * by.x, v.y * by.y, v.z * by.z}); };
+    const CellBody body = CellBody{.half_size = scaled(solid.half_size), .radius = static_cast<float>(solid.radius * least)}
+                              .AtLeast(hollow ? 0 : kLeastWall);
+    ForNodes(placed.bounds(), kFarCells + 1,
+             [&](const Vec3i& node) { combine(node, body.Distance(scaled(to_own(PointOf(node))))); });
+  }
+
+  std::vector<float> Finish() && { return std::move(distances_); }
+
+ private:
+  static float Bounded(double distance) { return static_cast<float>(Clamp<double>(distance, -kFarCells, kFarCells)); }
+  Vec3d PointOf(const Vec3i& node) const { return box_.origin_m + Cast<double>(node - Vec3i{1, 1, 1}) * box_.cell_m; }
+
+  template <class Visit>
+  void ForNodes(const Bounds& bounds_m, double margin, const Visit& visit) const {
+    Vec3i first, last;
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto node = [&](double at_m, double beyond, int least, int most) {
+        return static_cast<int>(Clamp<double>((at_m - box_.origin_m[axis]) / box_.cell_m + 1 + beyond, least, most));
+      };
+      first[axis] = node(bounds_m.low[axis], 1 - margin, 0, shape_.cells[axis] + 2);
+      last[axis] = node(bounds_m.high[axis], margin, -1, shape_.cells[axis] + 1);
+    }
+    ForEachPlace(first, last, visit);
+  }
+
+  // A wall is only its triangles, as for the wind, so a closed mesh may be a tank or a room.
+  template <class Combine>
+  void MeasureMesh(const PlacedSolid& placed, bool hollow, const Combine& combine) const {
+    const TriangleMesh& mesh = *placed.solid().mesh;
+    const Affine& to_world = placed.solid().placement;
+    std::vector<float> nearest(shape_.floats, kMeshBand);
+    for (size_t index = 0; index < mesh.size(); ++index) {
+      const std::array<Vec3d, 3> own = mesh.triangle(index);
+      const Vec3d a = to_world(own[0]), b = to_world(own[1]), c = to_world(own[2]);
+      const Vec3d normal = Normalized(Cross(b - a, c - a));
+      ForNodes(Bounds{a, a}.With(b).With(c), kMeshBand, [&](const Vec3i& node) {
+        float& held = nearest[shape_.IndexOf(node)];
+        if (std::abs(Dot(PointOf(node) - a, normal)) >= held * box_.cell_m) return;
+        held = Min(held, static_cast<float>(DistanceToTriangle(PointOf(node), a, b, c) / box_.cell_m));
+      });
+    }
+    ForNodes(placed.bounds(), kMeshBand + 1, [&](const Vec3i& node) {
+      const double distance = nearest[shape_.IndexOf(node)];
+      combine(node, hollow ? (placed.Encloses(PointOf(node)) ? -distance : distance) : distance - kLeastWall / 2);
+    });
+  }
+
+  const VolumeBox box_;
+  const Shape shape_;
+  std::vector<float> distances_;
+};
+
+}  // namespace
+
+std::vector<float> MeasureDistances(const Scenery& scenery, const VolumeBox& box) {
+  Survey survey(box);
+  if (scenery.ground_m) survey.AddGround(scenery);
+  for (const PlacedSolid& placed : scenery.solids.placed()) survey.Add(placed);
+  return std::move(survey).Finish();
+}
+
+}  // namespace leeward::grid

@@ -1,0 +1,23 @@
+// Compiled once for each back end.
+#include "kernels/device/compile.h"
+#include "kernels/liquid/grid_kernels.h"
+#include "kernels/liquid/particle_kernels.h"
+
+namespace leeward {
+
+LW_COMPILE_KERNEL(liquid::Scatter<0>);
+LW_COMPILE_KERNEL(liquid::Scatter<1>);
+LW_COMPILE_KERNEL(liquid::Scatter<2>);
+LW_COMPILE_KERNEL(liquid::Scatter<grid::kCentres>);
+LW_COMPILE_KERNEL(liquid::Collect);
+LW_COMPILE_KERNEL(liquid::MeasureRoom);
+LW_COMPILE_KERNEL(liquid::FindFill);
+LW_COMPILE_KERNEL(liquid::Extrapolate);
+LW_COMPILE_KERNEL(liquid::PoseSpreading);
+LW_COMPILE_KERNEL(liquid::FinishVelocity);
+LW_COMPILE_KERNEL(liquid::TakeVelocity);
+LW_COMPILE_KERNEL(liquid::Move);
+LW_COMPILE_KERNEL(liquid::FindCells);
+LW_COMPILE_KERNEL(liquid::FindSpray);
+
+}  // namespace leeward

@@ -1,0 +1,199 @@
+// From the grid to particles, and their move. PIC and FLIP follow Zhu and Bridson (2005), and APIC
+// follows Jiang and others (2015).
+#pragma once
+
+#include "kernels/liquid/transfer_kernels.h"
+
+namespace leeward::liquid {
+
+// 1 for a particle in the liquid, and 0 for spray, which is too thin for the grid and flies freely.
+template <class L, class T = typename L::Float>
+LW_INLINE T Wetness(const grid::Shape& shape, const grid::In& fill, const Vec3<T>& at) {
+  const grid::Corners<T> corners = grid::CornersAt<L>(shape, grid::Lattice::Of(shape, grid::kCentres), fill, 0, at);
+  return Select(corners.Most() > T(0.5f), Clamp(5.0f * (corners.Value() - 0.2f), T(0.0f), T(1.0f)), T(0.0f));
+}
+
+// Each velocity becomes `flip` of itself, and the change at its place.
+struct TakeVelocity {
+  grid::Shape shape;
+  float flip = 0, fall = 0;
+  bool affine = false;
+  grid::In change, fill;
+  particles::Out particles;
+  grid::Out wetness;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    using T = typename L::Float;
+    const Vec3<T> at = particles.LoadVector<L>(kPosition, item);
+    const T wet = Wetness<L>(shape, fill, at);
+    Vec3<T> velocity = particles.LoadVector<L>(kVelocity, item);
+    LW_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const grid::Lattice lattice = grid::Lattice::Of(shape, axis);
+      const grid::Corners<T> corners = grid::CornersAt<L>(shape, lattice, change, axis, at);
+      velocity[axis] = grid::Lerp(velocity[axis] - (axis == 2 ? fall : 0.0f), flip * velocity[axis] + corners.Value(), wet);
+      if (!affine) continue;
+      // Within half a cell of the grid's edge, the velocity along it does not vary.
+      const Vec3<T> slope = corners.Gradient() * wet, past = at - Broadcast<T>(lattice.offset) - lattice.Nearest(at);
+      const auto kept = [](const T& value, const T& by) { return Select(Abs(by) > T(0.0f), T(0.0f), value); };
+      particles.StoreVector<L>(kAffine + 3 * axis, item, {kept(slope.x, past.x), kept(slope.y, past.y), kept(slope.z, past.z)});
+    }
+    particles.StoreVector<L>(kVelocity, item, velocity);
+    Store<L>(wetness, item, wet);
+  }
+};
+
+// By the midpoint rule. Its peak is the fastest component, and it gains the squares of the speeds.
+struct Move {
+  // No solid is thinner than five of these, so none is stepped over.
+  static constexpr float kBlindStep = 0.3f;
+  static constexpr float kSkin = 1e-3f;
+  static constexpr int kMostSteps = 40;
+
+  grid::Shape shape;
+  grid::Sides open_sides = 0;
+  bool solids = false;
+  float dt_s = 0;
+  float sliding = 1;  // What spray keeps of its speed along a solid that it touches.
+  grid::In carrier, distances, wall;
+  grid::Out wetness;
+  particles::Out particles;
+
+  template <class L>
+  LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
+    using T = typename L::Float;
+    Vec3<T> at = particles.LoadVector<L>(kPosition, item), velocity = particles.LoadVector<L>(kVelocity, item);
+    const T wet = Load<L>(wetness, item);
+    const Vec3<T> carried = grid::InterpolateFaces<L>(shape, carrier, at + velocity * T(dt_s / 2));
+    const Vec3<T> way = (velocity + (carried - velocity) * wet) * T(dt_s);
+    Vec3<T> touched;
+    at = solids ? Slide<L>(at, way, touched) : at + way;
+    if (L::Any(Dot(touched, touched) * (1.0f - wet) > T(0.0f))) {
+      const Vec3<T> relative = velocity - grid::InterpolateFaces<L>(shape, wall, at - touched * T(0.5f));
+      const Vec3<T> kept = (relative - touched * Min(Dot(relative, touched), T(0.0f))) * T(sliding);
+      velocity += (kept - relative) * (Dot(touched, touched) * (1.0f - wet));
+    }
+    const Vec3<T> inside = Confined(at), past = at - inside;
+    const T slowed = Select(Dot(past, past) > T(0.0f), grid::Lerp(T(sliding), T(1.0f), wet), T(1.0f));
+    LW_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      velocity[axis] = Select(past[axis] * velocity[axis] > T(0.0f), T(0.0f), velocity[axis] * slowed);
+    particles.StoreVector<L>(kPosition, item, inside);
+    particles.StoreVector<L>(kVelocity, item, velocity);
+    const auto exists = particles.Exists<L>(item);
+    const T fastest = Max(grid::Size(velocity.x), Max(grid::Size(velocity.y), grid::Size(velocity.z)));
+    return {Select(exists, fastest, T(0.0f)), Select(exists, Dot(velocity, velocity), T(0.0f))};
+  }
+
+  // Within the sides that are shut.
+  template <class T>
+  LW_INLINE Vec3<T> Confined(Vec3<T> at) const {
+    LW_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!grid::HasSide(open_sides, axis, 0)) at[axis] = Max(at[axis], T(1 + kSkin));
+      if (!grid::HasSide(open_sides, axis, 1)) at[axis] = Min(at[axis], T(shape.cells[axis] + 1 - kSkin));
+    }
+    return at;
+  }
+
+  // Goes as far at a time as the distance to the solids allows. A step that ends inside one is
+  // pushed out, and undone if that fails. `touched` gets the last normal that it met.
+  template <class L, class T>
+  LW_INLINE Vec3<T> Slide(Vec3<T> at, Vec3<T> way, Vec3<T>& touched) const {
+    const auto measure = [&](const Vec3<T>& point) {
+      return grid::CornersAt<L>(shape, grid::Lattice::OfNodes(shape), distances, 0, point);
+    };
+    T distance = measure(at).Value(), left = Max(Length(way), T(1e-6f));
+    const auto clear = 0.55f * distance > left;
+    at = Select(clear, at + way, at);
+    left = Select(clear, T(0.0f), left);
+    for (int step = 0; step < kMostSteps && L::Any(left > T(0.0f)); ++step) {
+      const T share = Min((0.55f * Max(distance, T(0.0f)) + kBlindStep) / Max(left, T(1e-6f)), T(1.0f));
+      Vec3<T> next = at + way * share;
+      way = way * (1.0f - share);
+      const grid::Corners<T> corners = measure(next);
+      T reached = corners.Value();
+      const auto hit = (reached < T(0.0f)) & (left > T(0.0f));
+      if (L::Any(hit)) {
+        const Vec3<T> normal = Select(hit, Normalized(corners.Gradient()), Vec3<T>{});
+        next += normal * (kSkin - reached);
+        way -= normal * Min(Dot(way, normal), T(0.0f));
+        touched = Select(hit, normal, touched);
+        reached = measure(next).Value();
+      }
+      const auto taken = (left > T(0.0f)) & ((reached > T(-0.05f)) | (distance < T(-0.05f)));
+      at = Select(taken, next, at);
+      distance = Select(taken, reached, distance);
+      left = Select(taken, Length(way), T(0.0f));
+    }
+    return at;
+  }
+};
+
+// Each particle's key is its cell, unless it is to go: it has left the grid, or is in a drain, or is
+// new and in a solid, or is old and in a source, which replaces it. It gains the new ones that stay,
+// and loses those replaced.
+struct FindCells {
+  grid::Shape shape;
+  float removed_key = 0, first_new = 0;
+  Vec3f unfed_low, unfed_high;  // Outside this box, the water around the grid is a source.
+  View<const CellBody> bodies;
+  grid::In distances;
+  particles::In particles;
+  grid::Out keys;
+
+  template <class L>
+  LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
+    using T = typename L::Float;
+    const auto exists = particles.Exists<L>(item);
+    const Vec3<T> at = Select(exists, particles.LoadVector<L>(kPosition, item), Vec3<T>{});
+    const T fresh = Select(CountFrom<L>(item) < T(first_new), T(0.0f), T(1.0f));
+    const Vec3<T> cell{Whole(at.x), Whole(at.y), Whole(at.z)};
+    const T held = shape.Holds(cell);
+    T stays = held, replaced = Select(Margin(at) < T(0.0f), T(1.0f), T(0.0f));
+    for (int i = 0; i < bodies.size(); ++i) {
+      const auto inside = bodies[i].Distance(at - Broadcast<T>(bodies[i].centre)) < T(0.0f);
+      if (bodies[i].kind == BodyKind::kDrain) {
+        stays = Select(inside, T(0.0f), stays);
+      } else {
+        replaced = Select(inside, T(1.0f), replaced);
+      }
+    }
+    if (L::Any(fresh > T(0.0f))) {
+      const T distance = grid::CornersAt<L>(shape, grid::Lattice::OfNodes(shape), distances, 0, at).Value();
+      stays = Select(distance > T(0.0f), stays, stays * (1.0f - fresh));
+    }
+    replaced = replaced * stays * (1.0f - fresh);
+    Store<L>(keys, item, Select(stays > replaced, shape.IndexOf(cell), T(removed_key)));
+    return {.gained = stays * fresh, .lost = replaced};
+  }
+
+  template <class T>
+  LW_INLINE static T Whole(const T& value) {
+    return Truncate(Clamp(value, T(0.0f), T(1e6f)));
+  }
+  template <class T>
+  LW_INLINE T Margin(const Vec3<T>& at) const {
+    return Min(Min(at.x - unfed_low.x, unfed_high.x - at.x), Min(at.y - unfed_low.y, unfed_high.y - at.y));
+  }
+};
+
+// The key 0 for spray that is in flight, and 1 for all else.
+struct FindSpray {
+  grid::Shape shape;
+  float least_speed = 0;
+  grid::In fill;
+  particles::In particles;
+  grid::Out keys;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    using T = typename L::Float;
+    const auto flies = (Wetness<L>(shape, fill, particles.LoadVector<L>(kPosition, item)) < T(0.5f)) &
+                       (Length(particles.LoadVector<L>(kVelocity, item)) > T(least_speed));
+    Store<L>(keys, item, Select(flies, T(0.0f), T(1.0f)));
+  }
+};
+
+}  // namespace leeward::liquid

@@ -1,0 +1,58 @@
+// Liquid as particles, with its pressure on a grid.
+#pragma once
+
+#include "kernels/grid/fluid.h"
+#include "kernels/particles/store.h"
+
+namespace leeward {
+
+struct LiquidParams {
+  double flip = 0.95;   // 0 is PIC.
+  bool affine = false;  // APIC, which takes no share of FLIP.
+  double density_kgm3 = 1000;
+  int64_t most_particles = 0;
+};
+
+class LiquidSolver final : public Fluid {
+ public:
+  static int64_t BytesFor(const GridParams& grid, const LiquidParams& params);
+
+  LiquidSolver(Device& device, const GridParams& grid, const LiquidParams& params, const grid::Scenery& scenery = {});
+
+  void Surround(const Surroundings& surroundings) override;
+  void Start(std::span<const Body> bodies) override;
+  double StableStep(std::span<const Body> bodies) const override;
+  void Step(double dt_s, std::span<const Body> bodies) override;
+  bool crowded() const override { return crowded_; }
+  VolumeFields Read(bool whole) override;
+  int64_t SavedFloats(int64_t particles) const override;
+  void Save(std::span<float> arrays) const override;
+  bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders, std::span<const float> arrays) override;
+
+  // The two transfers alone, with no forces, no FLIP and no spray.
+  void TransferAndBack();
+
+ private:
+  template <int kAxis>
+  void Scatter(grid::Field& onto);
+  void ScatterVelocity();
+  void SolveSpreading();
+  void FinishVelocity(double dt_s);
+  void TakeVelocity(double dt_s);
+  void Move(double dt_s);
+  void PlaceColliders(std::vector<CellBody> colliders, bool force = false);
+  void Renew(std::span<const Body> bodies, bool fed);
+  float fall(double dt_s) const { return static_cast<float>(grid_.params().gravity_mps2 * dt_s / grid_.cell_m()); }
+
+  Device& device_;
+  const LiquidParams params_;
+  const grid::Shape shape_;
+  const float flip_;
+  particles::Store particles_;
+  grid::Field sums_, change_, carrier_, extrapolated_, room_;
+  Buffer<CellBody> bodies_;
+  Surroundings water_;
+  bool crowded_ = false;
+};
+
+}  // namespace leeward

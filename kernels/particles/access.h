@@ -1,0 +1,65 @@
+// How kernels reach particles: planes of `capacity` floats each, of which the first three are the
+// position.
+#pragma once
+
+#include "kernels/device/kernel.h"
+#include "kernels/math/vector.h"
+
+namespace leeward::particles {
+
+template <class Values>
+struct Planes {
+  Values values;
+  int64_t capacity = 0;
+  int64_t count = 0;
+
+  template <class L>
+  LW_INLINE Vec3<typename L::Float> LoadVector(int plane, int64_t item) const {
+    const int64_t at = plane * capacity + item;
+    return {Load<L>(values, at), Load<L>(values, at + capacity), Load<L>(values, at + 2 * capacity)};
+  }
+  template <class L>
+  LW_INLINE Vec3<typename L::Float> GatherVector(int plane, const typename L::Index& index) const {
+    return {Gather<L>(values, plane * capacity, index), Gather<L>(values, (plane + 1) * capacity, index),
+            Gather<L>(values, (plane + 2) * capacity, index)};
+  }
+  template <class L>
+  LW_INLINE void StoreVector(int plane, int64_t item, const Vec3<typename L::Float>& v) const {
+    const int64_t at = plane * capacity + item;
+    Store<L>(values, at, v.x);
+    Store<L>(values, at + capacity, v.y);
+    Store<L>(values, at + 2 * capacity, v.z);
+  }
+  // The last group of items is not full.
+  template <class L>
+  LW_INLINE auto Exists(int64_t item) const {
+    return CountFrom<L>(item) < typename L::Float(static_cast<float>(count));
+  }
+};
+
+using In = Planes<View<const float>>;
+using Out = Planes<View<float>>;
+
+// Item i of `to` becomes particle `order[i * stride]` of `from`. Past the last, it is zeros.
+struct Reorder {
+  int planes = 0;
+  float stride = 1;
+  View<const float> order;
+  In from;
+  Out to;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    using T = typename L::Float;
+    const auto exists = to.Exists<L>(item);
+    const T rank = Select(exists, Truncate(CountFrom<L>(item) * stride), T(0.0f));
+    const T source = stride == 1 ? Load<L>(order, item) : Gather<L>(order, 0, L::IndexOf(rank));
+    const typename L::Index index = L::IndexOf(Select(exists, source, T(0.0f)));
+    for (int plane = 0; plane < planes; ++plane) {
+      Store<L>(to.values, plane * to.capacity + item,
+               Select(exists, Gather<L>(from.values, plane * from.capacity, index), T(0.0f)));
+    }
+  }
+};
+
+}  // namespace leeward::particles

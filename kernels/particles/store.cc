@@ -1,0 +1,63 @@
+#include "kernels/particles/store.h"
+
+#include <algorithm>
+
+namespace leeward::particles {
+namespace {
+
+int64_t ReadCount(const Buffer<float>& starts) {
+  float count = 0;
+  starts.Read(starts.size() - 1, {&count, 1});
+  return static_cast<int64_t>(count);
+}
+
+}  // namespace
+
+Store::Store(Device& device, int planes, int64_t capacity, int64_t buckets)
+    : device_(device),
+      planes_(planes),
+      // Planes that lay a power of two apart would crowd one set of the cache.
+      capacity_(WholeGroups(capacity) | kItemGroup),
+      values_(device, planes * capacity_),
+      spare_(device, planes * capacity_),
+      keys_(device, capacity_),
+      order_(device, capacity_),
+      starts_(device, buckets + 1),
+      picked_starts_(device, 2) {}
+
+void Store::Append(std::span<const float> values) {
+  const int64_t added = std::ssize(values) / planes_;
+  LW_ASSERT(count_ + added <= capacity_);
+  for (int plane = 0; plane < planes_; ++plane)
+    values_.Write(plane * capacity_ + count_, values.subspan(plane * added, added));
+  count_ += added;
+}
+
+void Store::Read(std::span<float> values) const {
+  for (int plane = 0; plane < planes_; ++plane)
+    values_.Read(plane * capacity_, values.subspan(plane * count_, count_));
+}
+
+void Store::Sort() {
+  device_.Sort("particles.sort", keys_.const_view(), count_, order_.view(), starts_.view());
+  const In from = in();
+  count_ = ReadCount(starts_);
+  device_.ForEach("particles.reorder", items(),
+                  Reorder{planes_, 1, order_.const_view(), from, {spare_.view(), capacity_, count_}});
+  values_.Swap(spare_);
+}
+
+std::vector<float> Store::Pick(int planes, int64_t most) {
+  device_.Sort("particles.sort", keys_.const_view(), count_, order_.view(), picked_starts_.view());
+  const int64_t chosen = ReadCount(picked_starts_), count = std::min(chosen, most);
+  if (count == 0) return {};
+  device_.ForEach("particles.reorder", WholeGroups(count),
+                  Reorder{planes, static_cast<float>(chosen) / count, order_.const_view(), in(),
+                          {spare_.view(), capacity_, count}});
+  std::vector<float> values(planes * count);
+  for (int plane = 0; plane < planes; ++plane)
+    spare_.Read(plane * capacity_, std::span(values).subspan(plane * count, count));
+  return values;
+}
+
+}  // namespace leeward::particles

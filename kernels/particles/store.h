@@ -1,0 +1,49 @@
+// Particles on a device, sorted by a key such as their cell.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/device/buffer.h"
+#include "kernels/particles/access.h"
+
+namespace leeward::particles {
+
+class Store {
+ public:
+  static int64_t BytesFor(int planes, int64_t capacity) { return (2 * planes + 2) * capacity * int64_t{sizeof(float)}; }
+
+  // Keys run from 0 to `buckets`, which is that of a particle to be removed.
+  Store(Device& device, int planes, int64_t capacity, int64_t buckets);
+
+  int planes() const { return planes_; }
+  int64_t count() const { return count_; }
+  int64_t capacity() const { return capacity_; }
+  int64_t items() const { return WholeGroups(count_); }
+  In in() const { return {values_.const_view(), capacity_, count_}; }
+  Out out() { return {values_.view(), capacity_, count_}; }
+
+  // `values` holds the new particles' planes, one after another. There must be room.
+  void Append(std::span<const float> values);
+  void Clear() { count_ = 0; }
+  // In the same form.
+  void Read(std::span<float> values) const;
+
+  // Write each particle's key before either of the next two.
+  View<float> keys() { return keys_.view(); }
+  float removed_key() const { return static_cast<float>(starts_.size() - 1); }
+  // Afterward, the particles with key k are those from `starts()[k]` to `starts()[k + 1]`.
+  void Sort();
+  View<const float> starts() const { return starts_.const_view(); }
+  // The first `planes` of up to `most` particles, spread evenly over those whose key is 0 and not 1.
+  std::vector<float> Pick(int planes, int64_t most);
+
+ private:
+  Device& device_;
+  const int planes_;
+  const int64_t capacity_;
+  int64_t count_ = 0;
+  Buffer<float> values_, spare_, keys_, order_, starts_, picked_starts_;
+};
+
+}  // namespace leeward::particles

@@ -1,0 +1,25 @@
+// How a volume's cells become integers, and those the range coder's bits. docs/codec.md gives the
+// format. `before` is what the reader holds, and all zeros for a whole picture.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/codec/range_coder.h"
+#include "kernels/volume/picture.h"
+
+namespace leeward::codec {
+
+using CellCodes = std::vector<int16_t>;
+
+size_t CountCodes(VolumeKind kind, const VolumeBox& box);
+// Moves only the codes that are past their dead zone.
+void QuantiseCells(const VolumePicture& picture, CellCodes& codes);
+// Fills the picture's amount and heat. Its kind and box must be set.
+void ReconstructCells(const CellCodes& codes, VolumePicture& picture);
+
+void PutCells(RangeEncoder& coder, VolumeKind kind, const VolumeBox& box, const CellCodes& before, CellCodes codes);
+// False if they make no sense.
+bool GetCells(RangeDecoder& coder, VolumeKind kind, const VolumeBox& box, const CellCodes& before, CellCodes& codes);
+
+}  // namespace leeward::codec

@@ -1,0 +1,170 @@
+#include "kernels/volume/codec.h"
+
+#include <algorithm>
+
+#include <absl/strings/str_format.h>
+
+#include "kernels/codec/syntax.h"
+
+namespace leeward {
+namespace {
+
+constexpr int kFormat = 1;
+constexpr int kWhole = 8, kDifference = 9;
+constexpr double kFlowQuality = 0.5;
+// A drop for every so many cells on the box's floor.
+constexpr int kCellsADrop = 16, kMostDrops = 1024;
+constexpr int kDropSteps = 8;  // Across a cell.
+constexpr float kDropStepMps = 0.5f;
+
+VolumeBox FlowTilesOf(const VolumeBox& box) { return box.Coarser(1 + 3); }
+Vec3i CellOf(const Vec3i& tile, int cell) { return tile * kTileSide + Vec3i{cell % 8, cell / 8 % 8, cell / 64}; }
+int PlaceBits(int cells) { return std::bit_width(static_cast<unsigned>(cells * kDropSteps - 1)); }
+
+codec::NumberModel EvenModel() {
+  codec::NumberModel model;
+  model.fill(2048);
+  return model;
+}
+
+void PutSpray(codec::RangeEncoder& coder, const VolumeBox& box, const std::vector<Drop>& spray) {
+  codec::NumberModel counts = EvenModel(), speeds = EvenModel();
+  codec::PutNumber(coder, counts, spray.size());
+  for (const Drop& drop : spray) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const double at = (drop.position_m[axis] - box.origin_m[axis]) / box.cell_m * kDropSteps;
+      coder.PutPlain(static_cast<uint32_t>(Clamp(at, 0.0, box.cells[axis] * kDropSteps - 1.0)), PlaceBits(box.cells[axis]));
+      const auto steps = static_cast<int>(std::lround(Clamp(drop.velocity_mps[axis], -1e3f, 1e3f) / kDropStepMps));
+      codec::PutNumber(coder, speeds, std::abs(steps));
+      if (steps != 0) coder.PutPlain(steps < 0, 1);
+    }
+  }
+}
+
+bool GetSpray(codec::RangeDecoder& coder, const VolumeBox& box, std::vector<Drop>& spray) {
+  codec::NumberModel counts = EvenModel(), speeds = EvenModel();
+  const int count = codec::GetNumber(coder, counts);
+  if (count > kMostDrops) return false;
+  spray.resize(count);
+  for (Drop& drop : spray) {
+    for (int axis = 0; axis < 3; ++axis) {
+      drop.position_m[axis] = box.origin_m[axis] + (coder.GetPlain(PlaceBits(box.cells[axis])) + 0.5) * box.cell_m / kDropSteps;
+      const int steps = codec::GetNumber(coder, speeds);
+      drop.velocity_mps[axis] = (steps != 0 && coder.GetPlain(1) != 0 ? -steps : steps) * kDropStepMps;
+    }
+  }
+  return true;
+}
+
+void AppendPart(std::string& bytes, std::string_view part) {
+  size_t length = part.size();
+  for (; length >= 128; length >>= 7) bytes += static_cast<char>(length | 128);
+  bytes += static_cast<char>(length);
+  bytes += part;
+}
+
+std::optional<std::string_view> TakePart(std::string_view& bytes) {
+  size_t length = 0;
+  for (int shift = 0; shift < 28 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(bytes.front());
+    bytes.remove_prefix(1);
+    length |= size_t{byte & 127U} << shift;
+    if (byte >= 128) continue;
+    if (length > bytes.size()) break;
+    return std::exchange(bytes, bytes.substr(length)).substr(0, length);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+VolumeEncoder::VolumeEncoder(VolumeKind kind, const VolumeBox& box)
+    : kind_(kind), box_(box), codes_(codec::CountCodes(kind, box)), flows_before_(FlowTilesOf(box).count()) {
+  for (size_t tile = 0; tile < flows_before_.size(); ++tile) flows_.emplace_back(kFlowQuality);
+}
+
+bool VolumeEncoder::Update(const VolumePicture& picture) {
+  codec::CellCodes codes = codes_;
+  codec::QuantiseCells(picture, codes);
+  bool changed = version_++ == 0 || codes != codes_ || !spray_.empty() || !picture.spray.empty();
+  std::vector<TileVersion> versions;
+  const VolumeBox flow_box = picture.flow_box();
+  FlowTile tile{};
+  FlowTilesOf(box_).ForEachCell([&](const Vec3i& place, int index) {
+    for (int cell = 0; cell < kTileCells; ++cell) {
+      picture.flows[flow_box.IndexOf(flow_box.Nearest(CellOf(place, cell)))].ForEachChannel(
+          [&](int channel, float value) { tile.planes[channel][cell] = value; });
+    }
+    versions.push_back(flows_[index].version());
+    changed |= flows_[index].Update(tile, version_);
+  });
+  if (!changed) return false;
+  before_ = std::exchange(codes_, std::move(codes));
+  flows_before_ = std::move(versions);
+  const size_t count = std::min<size_t>(picture.spray.size(), std::clamp(box_.cells.x * box_.cells.y / kCellsADrop, 1, kMostDrops));
+  spray_.resize(count);
+  for (size_t i = 0; i < count; ++i) spray_[i] = picture.spray[i * picture.spray.size() / count];
+  return true;
+}
+
+std::string VolumeEncoder::Encode(bool whole) const {
+  codec::RangeEncoder coder(std::string(1, static_cast<char>(kFormat << 4 | (whole ? kWhole : kDifference))));
+  codec::PutCells(coder, kind_, box_, whole ? codec::CellCodes(codes_.size()) : before_, codes_);
+  PutSpray(coder, box_, spray_);
+  const std::string cells = std::move(coder).Finish();
+  std::string bytes = cells.substr(0, 1);
+  AppendPart(bytes, std::string_view(cells).substr(1));
+  for (size_t tile = 0; tile < flows_.size(); ++tile) {
+    const FlowEncoder& flow = flows_[tile];
+    AppendPart(bytes, whole ? flow.EncodeWhole()
+                      : flows_before_[tile] == flow.version() ? "" : flow.EncodeDifference(flows_before_[tile], flow.version()));
+  }
+  return bytes;
+}
+
+VolumeDecoder::VolumeDecoder(VolumeKind kind, const VolumeBox& box) : kind_(kind), box_(box) {}
+
+absl::StatusOr<VolumePicture> VolumeDecoder::Apply(std::string_view payload) {
+  const int header = payload.empty() ? kFormat << 4 : static_cast<uint8_t>(payload[0]);
+  if (header >> 4 != kFormat) {
+    return absl::UnimplementedError(absl::StrFormat(
+        "a volume has format %d, and this client reads format %d; update the client", header >> 4, kFormat));
+  }
+  const bool whole = (header & 15) == kWhole;
+  VolumePicture picture{kind_, box_};
+  if ((whole || ((header & 15) == kDifference && !codes_.empty())) && Read(payload.substr(1), whole, picture)) return picture;
+  codes_.clear();
+  return absl::DataLossError(absl::StrFormat(
+      "a volume's payload of %d bytes is damaged or out of turn; reconnect to get it whole", payload.size()));
+}
+
+bool VolumeDecoder::Read(std::string_view bytes, bool whole, VolumePicture& picture) {
+  if (whole) {
+    codes_.assign(codec::CountCodes(kind_, box_), 0);
+    flows_ = std::deque<FlowDecoder>(FlowTilesOf(box_).count());
+  }
+  const std::optional<std::string_view> cells = TakePart(bytes);
+  if (!cells) return false;
+  codec::RangeDecoder coder(*cells);
+  codec::CellCodes codes;
+  if (!codec::GetCells(coder, kind_, box_, codes_, codes) || !GetSpray(coder, box_, picture.spray) || !coder.EndedCleanly())
+    return false;
+  for (FlowDecoder& flow : flows_) {
+    const std::optional<std::string_view> part = TakePart(bytes);
+    if (!part || ((whole || !part->empty()) && !flow.Apply(*part).ok())) return false;
+  }
+  codes_ = std::move(codes);
+  codec::ReconstructCells(codes_, picture);
+  const VolumeBox flow_box = picture.flow_box();
+  picture.flows.resize(flow_box.count());
+  FlowTile tile;
+  FlowTilesOf(box_).ForEachCell([&](const Vec3i& place, int index) {
+    flows_[index].Reconstruct(tile);
+    for (int cell = 0; cell < kTileCells; ++cell) {
+      if (const Vec3i at = CellOf(place, cell); flow_box.Holds(at)) picture.flows[flow_box.IndexOf(at)] = tile.at(cell);
+    }
+  });
+  return bytes.empty();
+}
+
+}  // namespace leeward

@@ -1,0 +1,58 @@
+// A volume's pictures to bytes and back. docs/codec.md gives the format.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <string_view>
+
+#include <absl/status/statusor.h>
+
+#include "kernels/codec/flow_codec.h"
+#include "kernels/volume/cell_syntax.h"
+
+namespace leeward {
+
+// No picture that is sent has more.
+inline constexpr int64_t kMostPictureCells = 1 << 21;
+
+// Follows pictures of one kind and box. It remembers one change: in a fluid that moves, an older
+// picture would predict little.
+class VolumeEncoder {
+ public:
+  VolumeEncoder(VolumeKind kind, const VolumeBox& box);
+
+  // Returns whether the picture differs from the last one by enough to show. The first always does.
+  bool Update(const VolumePicture& picture);
+  std::string EncodeWhole() const { return Encode(true); }
+  // From before the last change.
+  std::string EncodeDifference() const { return Encode(false); }
+
+ private:
+  std::string Encode(bool whole) const;
+
+  const VolumeKind kind_;
+  const VolumeBox box_;
+  codec::CellCodes before_, codes_;
+  std::deque<FlowEncoder> flows_;
+  std::vector<Drop> spray_;
+  TileVersion version_ = 0;
+  std::vector<TileVersion> flows_before_;
+};
+
+class VolumeDecoder {
+ public:
+  VolumeDecoder(VolumeKind kind, const VolumeBox& box);
+
+  // Takes a whole picture, or a difference from the last one. After an error it needs a whole one.
+  absl::StatusOr<VolumePicture> Apply(std::string_view payload);
+
+ private:
+  bool Read(std::string_view bytes, bool whole, VolumePicture& picture);
+
+  const VolumeKind kind_;
+  const VolumeBox box_;
+  codec::CellCodes codes_;
+  std::deque<FlowDecoder> flows_;
+};
+
+}  // namespace leeward

@@ -1,0 +1,84 @@
+#include <gtest/gtest.h>
+
+#include "tests/scenes/volume_scenes.h"
+
+namespace leeward::testing {
+namespace {
+
+using enum BodyKind;
+
+std::vector<float> Saved(const Fluid& fluid) {
+  std::vector<float> arrays(fluid.SavedFloats(fluid.memo().particles));
+  fluid.Save(arrays);
+  return arrays;
+}
+
+TEST(Pressure, SaysWhenItFallsShort) {
+  const auto device = OpenCpuDevice(1);
+  const auto liquid = MakeLiquid(*device, {.box = {{}, 0.1, {9, 7, 12}}, .tolerance = 1e-6, .most_iterations = 1}, {Water({}, {0.5, 1, 1})});
+  liquid->Step(0.01, {});
+  EXPECT_FALSE(liquid->grid().last_solve.converged);
+  EXPECT_EQ(liquid->grid().unconverged, 1);
+}
+
+TEST(Pressure, APistonInASealedRoomIsReportedAndBreaksNothing) {
+  const auto device = OpenCpuDevice(1);
+  GasSolver gas(*device, {{{}, 0.1, {12, 6, 6}}}, {});
+  const std::vector<Body> piston = {Block(kCollider, {-1, -1, -1}, {0.3, 2, 2}, {1, 0, 0})};
+  RunFor(gas, 0.5, piston);
+  EXPECT_GT(gas.grid().unconverged, 0);
+  EXPECT_LT(gas.memo().speed * 0.1, 10);
+}
+
+TEST(Sort, IsStableAndCountsTheKeysUnderEach) {
+  for (const auto& device : {OpenCpuDevice(1), OpenStrictDevice()}) {
+    const Buffer<float> keys(*device, std::vector<float>{3, 0, 4, 3, 1, 0});
+    Buffer<float> order(*device, 6), starts(*device, 5);
+    device->Sort("test", keys.const_view(), 6, order.view(), starts.view());
+    std::vector<float> values(11);
+    order.Read(0, std::span(values).first(6));
+    starts.Read(0, std::span(values).last(5));
+    EXPECT_EQ(values, (std::vector<float>{1, 5, 4, 0, 3, 2, 0, 2, 3, 3, 5}));
+  }
+}
+
+TEST(Scenery, AnOpenMeshThinnerThanACellShutsEveryPathAcrossIt) {
+  const auto device = OpenCpuDevice(1);
+  const auto sheet = std::make_shared<const TriangleMesh>(Triangles{{{5, -2, -2}, {-2, 5, -2}, {-2, -2, 5}}, {{0, 1, 2}}});
+  GasSolver gas(*device, {.box = {{}, 0.07, {12, 12, 12}}, .open_sides = grid::kAllSides}, {}, {{}, Solids({Solid::Mesh(sheet)})});
+  RunFor(gas, 1, {{.kind = kGasSource, .centre = {0.15, 0.15, 0.15}, .radius = 0.1f, .velocity = {2, 2, 2}, .smoke = 1}});
+  const VolumeFields fields = gas.Read(false);
+  float before = 0, beyond = 0;
+  fields.box.ForEachCell([&](const Vec3i& cell, int index) {
+    (Dot(fields.box.CentreOf(cell), {1, 1, 1}) < 1 ? before : beyond) += fields.amount[index];
+  });
+  EXPECT_GT(before, 30);
+  EXPECT_LT(beyond, 0.01 * before);
+}
+
+// A scene with all that either solver does.
+std::unique_ptr<Fluid> Busy(Device& device, bool liquid, std::vector<Body>& bodies) {
+  const GridParams grid{.box = {{}, 0.1, {19, 7, 10}}, .open_sides = grid::kTop, .viscosity_m2ps = 0.01};
+  const grid::Scenery slope{[](double x, double) { return 0.05 + 0.1 * x; }};
+  bodies = {Block(kCollider, {1, 0.2, 0.2}, {1.3, 0.5, 0.5}, {0.2f, 0, 0}),
+            {.kind = kGasSource, .centre = {0.5, 0.3, 0.3}, .radius = 0.2f, .heat_k = 600, .fuel = 1}};
+  if (liquid) return MakeLiquid(device, grid, {Water({}, {0.8, 1, 0.7})}, {}, slope);
+  return std::make_unique<GasSolver>(device, grid, GasParams{}, slope);
+}
+
+TEST(Fluids, GoOnFromACheckpointOrOnMoreThreadsWithTheSameBits) {
+  for (const bool liquid : {false, true}) {
+    std::vector<Body> bodies;
+    const auto one = OpenCpuDevice(1), two = OpenCpuDevice(2);
+    const auto first = Busy(*one, liquid, bodies), second = Busy(*two, liquid, bodies);
+    RunFor(*first, 0.2, bodies);
+    ASSERT_TRUE(second->Restore(first->memo(), first->grid().colliders(), Saved(*first)));
+    second->grid().pressure_dt_s = first->grid().pressure_dt_s;
+    RunFor(*first, 0.2, bodies);
+    RunFor(*second, 0.2, bodies);
+    EXPECT_EQ(Saved(*first), Saved(*second)) << liquid;
+  }
+}
+
+}  // namespace
+}  // namespace leeward::testing

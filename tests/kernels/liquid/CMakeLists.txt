@@ -1,0 +1,1 @@
+leeward_test(liquid_physics_test LABELS physics SOURCES liquid_test.cc LIBRARIES leeward_gas leeward_liquid)
