@@ -27,7 +27,7 @@ struct React {
     using T = typename L::Float;
     const auto load = [&](int plane) { return Max(Load<L>(scalars, item + plane * shape.floats), T(0.0f)); };
     const Vec3<T> place = shape.PlaceOf<L>(item);
-    T smoke = load(kSmoke) * smoke_kept, heat = load(kHeat), fuel = load(kFuel);
+    T smoke = load(kSmoke) * smoke_kept, heat = load(kHeat), fuel = load(kFuel) * smoke_kept;
     const T burning = Select(heat > T(ignition_k), fuel * burnt, T(0.0f));
     fuel = fuel - burning;
     smoke = smoke + burning * smoke_per_fuel;

@@ -18,7 +18,7 @@ inline constexpr float kUnknown = 1e30f;
 template <class T>
 LW_INLINE T PerGap(const T& a, const T& b) {
   const T wet = Min(Max(a, b), T(1.0f)), dry = Min(a, b);
-  const T to_surface = Max((wet - 0.5f) / Max(wet - dry, T(1e-6f)), T(0.02f));
+  const T to_surface = Max((wet - 0.5f) / Max(wet - dry, T(1e-6f)), T(1e-3f));
   const T gap = Select(dry > T(0.5f), T(1.0f), Select(dry < T(kGhostFill / 2), T(0.5f), to_surface));
   return Select(wet > T(0.5f), 1.0f / gap, T(0.0f));
 }
@@ -26,6 +26,7 @@ LW_INLINE T PerGap(const T& a, const T& b) {
 // The matrix, and as the right-hand side, what flows into each cell.
 struct PosePressure {
   Shape shape;
+  float give = 0;  // A leak in every cell.
   In fill, open, wall, velocity;
   Out links, leak, inflow;
 
@@ -35,7 +36,7 @@ struct PosePressure {
     const T own = Load<L>(fill, item), zero(0.0f);
     const auto wet = own > T(0.5f);
     const bool any = L::Any(wet);
-    T leaks = zero, gain = zero;
+    T leaks(give), gain = zero;
     LW_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       T link = zero;

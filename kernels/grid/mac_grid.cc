@@ -12,6 +12,10 @@ using grid::Launch;
 
 // Multigrid pays when diffusion reaches farther than about two cells in a step.
 constexpr double kHeavyInertia = 0.25;
+// A solve that leaves this much has no solution, as when a piston squeezes a sealed room. The fluid
+// then gives a little, for that step.
+constexpr double kHopeless = 0.05;
+constexpr float kGive = 0.01f;
 
 bool SameCollider(const CellBody& a, const CellBody& b) {
   return a.id == b.id && a.centre == b.centre && a.half_size == b.half_size && a.radius == b.radius &&
@@ -158,11 +162,14 @@ void MacGrid::DiffuseScalar(grid::Field& field, int plane, double diffusion_m2ps
 }
 
 double MacGrid::Project(double dt_s, bool unknown_elsewhere) {
-  Launch(device_, "grid.pose_pressure",
-         grid::PosePressure{shape_, fill.in(), open.in(), wall.in(), velocity.in(), solver.links(), solver.leak(),
-                            solver.right_side()});
-  solver.Prepare();
-  last_solve = Solve(pressure, pressure_dt_s > 0 ? static_cast<float>(dt_s / pressure_dt_s) : 0);
+  const auto solve = [&](float give, float guess) {
+    Launch(device_, "grid.pose_pressure",
+           grid::PosePressure{shape_, give, fill.in(), open.in(), wall.in(), velocity.in(), solver.links(), solver.leak(), solver.right_side()});
+    solver.Prepare();
+    return Solve(pressure, guess);
+  };
+  last_solve = solve(0, pressure_dt_s > 0 ? static_cast<float>(dt_s / pressure_dt_s) : 0);
+  if (last_solve.residual > kHopeless) solve(kGive, 0);
   pressure_dt_s = dt_s;
   const float fastest = kFastestFlowMps / cell_m();
   const double peak = Launch(device_, "grid.subtract",

@@ -11,6 +11,11 @@ namespace {
 constexpr double kNothing = 1e-12;
 // A residual this many times its least so far shows that there is no solution.
 constexpr double kDiverging = 30;
+// Half would be right for a surface on a coarse cell's face. Most lie nearer to its centre.
+constexpr float kLeakShare = 0.65f;
+// This many levels under the first get two cycles, as in a W. Thin walls need that, since a coarse
+// cell joins their two sides.
+constexpr size_t kDoubledLevels = 2;
 
 }  // namespace
 
@@ -26,7 +31,8 @@ PoissonSolver::Level::Level(Device& device, const Shape& given)
 PoissonSolver::PoissonSolver(Device& device, const Shape& shape)
     : device_(device), direction_(device, shape) {
   for (Vec3i cells = shape.cells;; cells = (cells + Vec3i{1, 1, 1}) / 2) {
-    levels_.emplace_back(device, Shape(cells));
+    Level& level = levels_.emplace_back(device, Shape(cells));
+    if (levels_.size() > 1) level.first.emplace(device, level.shape);
     if (std::max({cells.x, cells.y, cells.z}) == 1) break;
   }
 }
@@ -46,7 +52,7 @@ void PoissonSolver::Prepare(bool multigrid) {
       const Level& fine = levels_[index - 1];
       const bool leak = axis == kCentres;
       Launch(device_, "grid.coarsen",
-             Restrict{level.shape, fine.shape, axis, 0.5f, (leak ? fine.leak : fine.links).in(),
+             Restrict{level.shape, fine.shape, axis, leak ? kLeakShare : 0.5f, (leak ? fine.leak : fine.links).in(),
                       (leak ? level.leak : level.links).out()});
     }
     Launch(device_, "grid.invert",
@@ -67,6 +73,7 @@ double PoissonSolver::Cycle(size_t index) {
            Restrict{coarse.shape, shape, kCentres, 1, level.scratch.in(), coarse.b.out()});
     coarse.x.Clear();
     Cycle(index + 1);
+    if (index < kDoubledLevels) Improve(index + 1);
     Launch(device_, "grid.prolong",
            Prolong{shape, coarse.shape, matrix.inverse, coarse.x.in(), level.x.out()});
   }
@@ -75,6 +82,16 @@ double PoissonSolver::Cycle(size_t index) {
   return Launch(device_, "grid.smooth",
                 Smooth{shape, matrix, kSecondWeight, level.b.in(), level.scratch.in(), level.x.out()})
       .gained;
+}
+
+void PoissonSolver::Improve(size_t index) {
+  Level& level = levels_[index];
+  Launch(device_, "grid.residual", RoughResidual{level.shape, {level.links.in(), level.inverse.in()}, level.b.in(), level.x.in(), level.scratch.out()});
+  level.b.Swap(level.scratch);
+  level.x.Swap(*level.first);
+  level.x.Clear();
+  Cycle(index);
+  Launch(device_, "grid.combine", grid::Combine{level.shape, level.inverse.in(), 1, level.x.out(), 1, level.first->in()});
 }
 
 double PoissonSolver::Combine(float scale, Field& y, float add, const Field& x, bool everywhere) {

@@ -1,10 +1,11 @@
 // Conjugate gradients, preconditioned by one multigrid cycle (McAdams, Sifakis and Teran, 2010).
 //
-// A coarser cell is eight finer ones, and its matrix is half the sum of theirs. So walls and free
+// A coarser cell is eight finer ones, and its matrix is about half the sum of theirs. So walls and free
 // surfaces count at every level, however they lie.
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "kernels/grid/field.h"
 
@@ -43,10 +44,13 @@ class PoissonSolver {
 
     Shape shape;
     Field links, leak, inverse, b, x, scratch;
+    std::optional<Field> first;  // The x of the first of its two cycles.
   };
 
   // Sets the level's x, roughly, from its b. Returns b · x.
   double Cycle(size_t level);
+  // A second cycle, on what the first has left of b.
+  void Improve(size_t level);
   double Combine(float scale, Field& y, float add, const Field& x, bool everywhere = false);
   double Multiply(const Field& x);
 

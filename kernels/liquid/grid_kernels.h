@@ -43,6 +43,8 @@ struct Extrapolate {
 // (Kugelstadt and others, 2019). A cell at the surface may only give.
 struct PoseSpreading {
   static constexpr float kShare = 0.5f, kMost = 0.25f;
+  // Chasing less than this would stir a liquid at rest.
+  static constexpr float kSlack = 0.02f;
 
   grid::Shape shape;
   grid::In fill, room;
@@ -60,7 +62,7 @@ struct PoseSpreading {
         const int64_t other = item + (side % 2 * 2 - 1) * shape.Stride(side / 2);
         least = Min(least, Select(Load<L>(room, other) > T(0.1f), Load<L>(fill, other), T(1.0f)));
       }
-      over = Clamp(kShare * (own - 1.0f), Select(least > T(0.5f), T(-kMost), T(0.0f)), T(kMost)) * Load<L>(room, item);
+      over = Clamp(kShare * (own - Clamp(own, T(1 - kSlack), T(1 + kSlack))), Select(least > T(0.5f), T(-kMost), T(0.0f)), T(kMost)) * Load<L>(room, item);
     }
     Store<L>(excess, item, over);
   }

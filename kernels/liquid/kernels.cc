@@ -5,10 +5,13 @@
 
 namespace leeward {
 
-LW_COMPILE_KERNEL(liquid::Scatter<0>);
-LW_COMPILE_KERNEL(liquid::Scatter<1>);
-LW_COMPILE_KERNEL(liquid::Scatter<2>);
-LW_COMPILE_KERNEL(liquid::Scatter<grid::kCentres>);
+LW_COMPILE_KERNEL(liquid::PlainScatter<0>);
+LW_COMPILE_KERNEL(liquid::PlainScatter<1>);
+LW_COMPILE_KERNEL(liquid::PlainScatter<2>);
+LW_COMPILE_KERNEL(liquid::AffineScatter<0>);
+LW_COMPILE_KERNEL(liquid::AffineScatter<1>);
+LW_COMPILE_KERNEL(liquid::AffineScatter<2>);
+LW_COMPILE_KERNEL(liquid::PlainScatter<grid::kCentres>);
 LW_COMPILE_KERNEL(liquid::Collect);
 LW_COMPILE_KERNEL(liquid::MeasureRoom);
 LW_COMPILE_KERNEL(liquid::FindFill);

@@ -90,8 +90,11 @@ template <int kAxis>
 void LiquidSolver::Scatter(grid::Field& onto) {
   for (int colour = 0; colour < 9; ++colour) {
     const liquid::Rows rows(shape_, colour);
-    device_.ForEach("liquid.scatter", rows.items(),
-                    liquid::Scatter<kAxis>{shape_, rows, params_.affine, particles_.starts(), particles_.in(), sums_.out()});
+    const auto launch = [&]<bool kAffinely> {
+      device_.ForEach("liquid.scatter", rows.items(),
+                      liquid::Scatter<kAxis, kAffinely>{shape_, rows, particles_.starts(), particles_.in(), sums_.out()});
+    };
+    params_.affine ? launch.template operator()<kAxis != grid::kCentres>() : launch.template operator()<false>();
   }
   Launch(device_, "liquid.collect", liquid::Collect{shape_, kAxis, sums_.out(), onto.out()});
 }

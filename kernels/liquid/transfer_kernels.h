@@ -34,13 +34,12 @@ struct Rows {
 };
 
 // Onto the faces across kAxis, or the weights alone onto the centres.
-template <int kAxis>
+template <int kAxis, bool kAffinely>
 struct Scatter {
   static constexpr bool kMoving = kAxis != grid::kCentres;
 
   grid::Shape shape;
   Rows rows;
-  bool affine = false;
   grid::In starts;
   particles::In particles;
   grid::Out sums;
@@ -58,8 +57,20 @@ struct Scatter {
 
     const Vec3<T> own{CountFrom<L>(cell.x), T(static_cast<float>(cell.y)), T(static_cast<float>(cell.z))};
     T weights[27] = {}, momenta[27] = {};
-    for (T next = first; L::Any(next < end); next = next + 1.0f)
-      Take<L>(L::IndexOf(Select(next < end, next, T(0.0f))), Select(next < end, T(1.0f), T(0.0f)), own, weights, momenta);
+    // Two at a time, since a pair costs no more to fetch than one.
+    for (T next = first; L::Any(next < end); next = next + 2.0f) {
+      const typename L::Index pair = L::IndexOf(Select(next < end, next, T(0.0f)));
+      Particle<T> a, b;
+      const auto fetch = [&](int plane, T& one, T& two) { GatherPairs<L>(particles.values, plane * particles.capacity, pair, one, two); };
+      LW_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        fetch(kPosition + axis, a.position[axis], b.position[axis]);
+        if (kAffinely) fetch(kAffine + 3 * kAxis + axis, a.slope[axis], b.slope[axis]);
+      }
+      if (kMoving) fetch(kVelocity + kAxis, a.speed, b.speed);
+      Take(a, Select(next < end, T(1.0f), T(0.0f)), own, weights, momenta);
+      Take(b, Select(next + 1.0f < end, T(1.0f), T(0.0f)), own, weights, momenta);
+    }
     LW_UNROLL
     for (int z = 0; z < 3; ++z) {
       LW_UNROLL
@@ -75,30 +86,31 @@ struct Scatter {
   // No particle reaches the face before its cell's own.
   LW_INLINE static constexpr bool Reaches(int x, int y, int z) { return (kAxis == 0 ? x : kAxis == 1 ? y : kAxis == 2 ? z : 1) != 0; }
 
-  template <class L, class T>
-  LW_INLINE void Take(const typename L::Index& index, const T& mass, const Vec3<T>& own, T (&weights)[27], T (&momenta)[27]) const {
-    const Vec3<T> at = grid::Lattice::Of(shape, kAxis).Nearest(particles.GatherVector<L>(kPosition, index)) - own;
+  template <class T>
+  struct Particle {
+    Vec3<T> position, slope;
+    T speed{};
+  };
+
+  template <class T>
+  LW_INLINE void Take(const Particle<T>& particle, const T& mass, const Vec3<T>& own, T (&weights)[27], T (&momenta)[27]) const {
+    const Vec3<T> at = grid::Lattice::Of(shape, kAxis).Nearest(particle.position) - own;
     const Vec3<T> hats[3] = {{Max(-at.x, T(0.0f)), Max(-at.y, T(0.0f)), mass * Max(-at.z, T(0.0f))},
                              {1.0f - Abs(at.x), 1.0f - Abs(at.y), mass * (1.0f - Abs(at.z))},
                              {Max(at.x, T(0.0f)), Max(at.y, T(0.0f)), mass * Max(at.z, T(0.0f))}};
-    T speed(0.0f);
-    Vec3<T> slope;
-    if (kMoving) speed = Gather<L>(particles.values, (kVelocity + kAxis) * particles.capacity, index);
-    if (kMoving && affine) {
-      slope = particles.GatherVector<L>(kAffine + 3 * kAxis, index);
-      speed = speed - Dot(slope, at);
-    }
+    const Vec3<T>& slope = particle.slope;
+    const T speed = kAffinely ? particle.speed - Dot(slope, at) : particle.speed;
     LW_UNROLL
     for (int row = 0; row < 9; ++row) {
       const int y = row % 3, z = row / 3;
       const T share = hats[y].y * hats[z].z;
-      const T middle = speed + (y - 1.0f) * slope.y + (z - 1.0f) * slope.z;
+      const T middle = kAffinely ? speed + (y - 1.0f) * slope.y + (z - 1.0f) * slope.z : speed;
       LW_UNROLL
       for (int x = 0; x < 3; ++x) {
         if (!Reaches(x, y, z)) continue;
         const T weight = share * hats[x].x;
         weights[3 * row + x] = weights[3 * row + x] + weight;
-        if (kMoving) momenta[3 * row + x] = momenta[3 * row + x] + weight * (x == 0 ? middle - slope.x : x == 1 ? middle : middle + slope.x);
+        if (kMoving) momenta[3 * row + x] = momenta[3 * row + x] + weight * (kAffinely ? middle + (x - 1.0f) * slope.x : middle);
       }
     }
   }
@@ -110,6 +122,11 @@ struct Scatter {
     for (int lane = 0; lane < lanes; ++lane) sums[at + lane] += L::Lane(value, lane);
   }
 };
+
+template <int kAxis>
+using PlainScatter = Scatter<kAxis, false>;
+template <int kAxis>
+using AffineScatter = Scatter<kAxis, true>;
 
 // Turns the sums into an axis's velocity, or into the centres' share of a full cell, and clears them.
 struct Collect {
@@ -191,7 +208,10 @@ struct FindFill {
         space = space + weight * Load<L>(room, item + (side % 2 == 0 ? -step : step));
       }
     }
-    Store<L>(fill, item, Select(held > T(0.0f), have / Max(space, T(1e-3f)), T(grid::kGhostFill)));
+    // A surface never lies so near a wet cell's centre that its gap would be clamped.
+    T share = have / Max(space, T(1e-3f));
+    share = Select(Abs(share - 0.5f) < T(2e-3f), T(0.5f), share);
+    Store<L>(fill, item, Select(held > T(0.0f), share, T(grid::kGhostFill)));
   }
 };
 

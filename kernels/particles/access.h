@@ -19,11 +19,6 @@ struct Planes {
     return {Load<L>(values, at), Load<L>(values, at + capacity), Load<L>(values, at + 2 * capacity)};
   }
   template <class L>
-  LW_INLINE Vec3<typename L::Float> GatherVector(int plane, const typename L::Index& index) const {
-    return {Gather<L>(values, plane * capacity, index), Gather<L>(values, (plane + 1) * capacity, index),
-            Gather<L>(values, (plane + 2) * capacity, index)};
-  }
-  template <class L>
   LW_INLINE void StoreVector(int plane, int64_t item, const Vec3<typename L::Float>& v) const {
     const int64_t at = plane * capacity + item;
     Store<L>(values, at, v.x);

@@ -17,7 +17,7 @@ Store::Store(Device& device, int planes, int64_t capacity, int64_t buckets)
     : device_(device),
       planes_(planes),
       // Planes that lay a power of two apart would crowd one set of the cache.
-      capacity_(WholeGroups(capacity) | kItemGroup),
+      capacity_(WholeGroups(capacity + 1) | kItemGroup),
       values_(device, planes * capacity_),
       spare_(device, planes * capacity_),
       keys_(device, capacity_),
@@ -42,7 +42,7 @@ void Store::Sort() {
   device_.Sort("particles.sort", keys_.const_view(), count_, order_.view(), starts_.view());
   const In from = in();
   count_ = ReadCount(starts_);
-  device_.ForEach("particles.reorder", items(),
+  device_.ForEach("particles.reorder", WholeGroups(count_ + 1),
                   Reorder{planes_, 1, order_.const_view(), from, {spare_.view(), capacity_, count_}});
   values_.Swap(spare_);
 }

@@ -32,7 +32,8 @@ class Store {
   // Write each particle's key before either of the next two.
   View<float> keys() { return keys_.view(); }
   float removed_key() const { return static_cast<float>(starts_.size() - 1); }
-  // Afterward, the particles with key k are those from `starts()[k]` to `starts()[k + 1]`.
+  // Afterward, the particles with key k are those from `starts()[k]` to `starts()[k + 1]`. One
+  // more after the last is all zeros, so pairs may be read.
   void Sort();
   View<const float> starts() const { return starts_.const_view(); }
   // The first `planes` of up to `most` particles, spread evenly over those whose key is 0 and not 1.

@@ -11,13 +11,14 @@ namespace {
 
 constexpr int kFormat = 1;
 constexpr int kWhole = 8, kDifference = 9;
-constexpr double kFlowQuality = 0.5;
+// Over the root of a flow cell's width, in metres, as speeds under gravity are.
+constexpr double kFlowQuality = 0.16;
 // A drop for every so many cells on the box's floor.
 constexpr int kCellsADrop = 16, kMostDrops = 1024;
 constexpr int kDropSteps = 8;  // Across a cell.
 constexpr float kDropStepMps = 0.5f;
 
-VolumeBox FlowTilesOf(const VolumeBox& box) { return box.Coarser(1 + 3); }
+VolumeBox FlowTilesOf(const VolumeBox& box, int flow_level) { return box.Coarser(flow_level + 3); }
 Vec3i CellOf(const Vec3i& tile, int cell) { return tile * kTileSide + Vec3i{cell % 8, cell / 8 % 8, cell / 64}; }
 int PlaceBits(int cells) { return std::bit_width(static_cast<unsigned>(cells * kDropSteps - 1)); }
 
@@ -78,9 +79,10 @@ std::optional<std::string_view> TakePart(std::string_view& bytes) {
 
 }  // namespace
 
-VolumeEncoder::VolumeEncoder(VolumeKind kind, const VolumeBox& box)
-    : kind_(kind), box_(box), codes_(codec::CountCodes(kind, box)), flows_before_(FlowTilesOf(box).count()) {
-  for (size_t tile = 0; tile < flows_before_.size(); ++tile) flows_.emplace_back(kFlowQuality);
+VolumeEncoder::VolumeEncoder(VolumeKind kind, const VolumeBox& finest, int level)
+    : kind_(kind), box_(finest.Coarser(level)), flow_level_(FlowLevelOf(finest)), codes_(codec::CountCodes(kind, box_)) {
+  const double quality = kFlowQuality / std::sqrt(box_.Coarser(flow_level_).cell_m);
+  while (std::ssize(flows_) < FlowTilesOf(box_, flow_level_).count()) flows_.emplace_back(quality);
 }
 
 bool VolumeEncoder::Update(const VolumePicture& picture) {
@@ -90,7 +92,7 @@ bool VolumeEncoder::Update(const VolumePicture& picture) {
   std::vector<TileVersion> versions;
   const VolumeBox flow_box = picture.flow_box();
   FlowTile tile{};
-  FlowTilesOf(box_).ForEachCell([&](const Vec3i& place, int index) {
+  FlowTilesOf(box_, flow_level_).ForEachCell([&](const Vec3i& place, int index) {
     for (int cell = 0; cell < kTileCells; ++cell) {
       picture.flows[flow_box.IndexOf(flow_box.Nearest(CellOf(place, cell)))].ForEachChannel(
           [&](int channel, float value) { tile.planes[channel][cell] = value; });
@@ -122,7 +124,7 @@ std::string VolumeEncoder::Encode(bool whole) const {
   return bytes;
 }
 
-VolumeDecoder::VolumeDecoder(VolumeKind kind, const VolumeBox& box) : kind_(kind), box_(box) {}
+VolumeDecoder::VolumeDecoder(VolumeKind kind, const VolumeBox& finest, int level) : kind_(kind), box_(finest.Coarser(level)), flow_level_(FlowLevelOf(finest)) {}
 
 absl::StatusOr<VolumePicture> VolumeDecoder::Apply(std::string_view payload) {
   const int header = payload.empty() ? kFormat << 4 : static_cast<uint8_t>(payload[0]);
@@ -131,7 +133,7 @@ absl::StatusOr<VolumePicture> VolumeDecoder::Apply(std::string_view payload) {
         "a volume has format %d, and this client reads format %d; update the client", header >> 4, kFormat));
   }
   const bool whole = (header & 15) == kWhole;
-  VolumePicture picture{kind_, box_};
+  VolumePicture picture{kind_, box_, flow_level_};
   if ((whole || ((header & 15) == kDifference && !codes_.empty())) && Read(payload.substr(1), whole, picture)) return picture;
   codes_.clear();
   return absl::DataLossError(absl::StrFormat(
@@ -141,7 +143,7 @@ absl::StatusOr<VolumePicture> VolumeDecoder::Apply(std::string_view payload) {
 bool VolumeDecoder::Read(std::string_view bytes, bool whole, VolumePicture& picture) {
   if (whole) {
     codes_.assign(codec::CountCodes(kind_, box_), 0);
-    flows_ = std::deque<FlowDecoder>(FlowTilesOf(box_).count());
+    flows_ = std::deque<FlowDecoder>(FlowTilesOf(box_, flow_level_).count());
   }
   const std::optional<std::string_view> cells = TakePart(bytes);
   if (!cells) return false;
@@ -158,7 +160,7 @@ bool VolumeDecoder::Read(std::string_view bytes, bool whole, VolumePicture& pict
   const VolumeBox flow_box = picture.flow_box();
   picture.flows.resize(flow_box.count());
   FlowTile tile;
-  FlowTilesOf(box_).ForEachCell([&](const Vec3i& place, int index) {
+  FlowTilesOf(box_, flow_level_).ForEachCell([&](const Vec3i& place, int index) {
     flows_[index].Reconstruct(tile);
     for (int cell = 0; cell < kTileCells; ++cell) {
       if (const Vec3i at = CellOf(place, cell); flow_box.Holds(at)) picture.flows[flow_box.IndexOf(at)] = tile.at(cell);

@@ -15,11 +15,12 @@ namespace leeward {
 // No picture that is sent has more.
 inline constexpr int64_t kMostPictureCells = 1 << 21;
 
-// Follows pictures of one kind and box. It remembers one change: in a fluid that moves, an older
+// It remembers one change: in a fluid that moves, an older
 // picture would predict little.
 class VolumeEncoder {
  public:
-  VolumeEncoder(VolumeKind kind, const VolumeBox& box);
+  // For the pictures of that level of a volume with this box.
+  VolumeEncoder(VolumeKind kind, const VolumeBox& finest, int level);
 
   // Returns whether the picture differs from the last one by enough to show. The first always does.
   bool Update(const VolumePicture& picture);
@@ -32,6 +33,7 @@ class VolumeEncoder {
 
   const VolumeKind kind_;
   const VolumeBox box_;
+  const int flow_level_;
   codec::CellCodes before_, codes_;
   std::deque<FlowEncoder> flows_;
   std::vector<Drop> spray_;
@@ -41,7 +43,7 @@ class VolumeEncoder {
 
 class VolumeDecoder {
  public:
-  VolumeDecoder(VolumeKind kind, const VolumeBox& box);
+  VolumeDecoder(VolumeKind kind, const VolumeBox& finest, int level);
 
   // Takes a whole picture, or a difference from the last one. After an error it needs a whole one.
   absl::StatusOr<VolumePicture> Apply(std::string_view payload);
@@ -51,6 +53,7 @@ class VolumeDecoder {
 
   const VolumeKind kind_;
   const VolumeBox box_;
+  const int flow_level_;
   codec::CellCodes codes_;
   std::deque<FlowDecoder> flows_;
 };

@@ -107,9 +107,10 @@ void AddScaled(Flowf& sum, const Flowf& flow, float weight) {
 VolumePicture MakePicture(const VolumeFields& fields, int level) {
   return {fields.kind,
           fields.box.Coarser(level),
+ FlowLevelOf(fields.box),
           Averaged(fields.box, fields.amount, level),
           Averaged(fields.box, fields.heat_k, level),
-          FlowsOf(fields, level + 1),
+          FlowsOf(fields, level + FlowLevelOf(fields.box)),
           fields.spray};
 }
 

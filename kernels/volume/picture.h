@@ -8,15 +8,19 @@
 
 namespace leeward {
 
+// Flow costs far more bytes than a surface does, so its cells are 2 or 4 times as wide.
+inline int FlowLevelOf(const VolumeBox& finest) { return finest.count() > 40 * 40 * 40 ? 2 : 1; }
+
 struct VolumePicture {
   VolumeKind kind = VolumeKind::kLiquid;
   VolumeBox box;
+  int flow_level = 1;
   std::vector<float> amount, heat_k;  // As in VolumeFields.
   // Of flow_box(). A cell's SH are the spread of the finer velocities in it. Its density is 1.
   std::vector<Flowf> flows;
   std::vector<Drop> spray;
 
-  VolumeBox flow_box() const { return box.Coarser(1); }
+  VolumeBox flow_box() const { return box.Coarser(flow_level); }
   float AmountAt(const Vec3d& point_m) const { return box.ValueAt(amount, point_m); }
   float HeatAt(const Vec3d& point_m) const { return heat_k.empty() ? 0 : box.ValueAt(heat_k, point_m); }
   // A gas's density is over that of the air around it.

@@ -72,7 +72,7 @@ struct MergeBricks {
       fetch(state, ahead - kSlabCells);
     }
     LW_UNROLL
-    for (int face = 0; face < kFaces; ++face) L::Prefetch(shape.area[face] + in_brick);
+    for (const auto& area : shape.area) L::Prefetch(area + in_brick);
     L::Prefetch(shape.drag + in_brick);
     fetch_from_other_brick(VectorBeyond<kRunCells, 0>(brick, ahead));
     fetch_from_other_brick(VectorBeyond<kRunCells, 1>(brick, ahead));

@@ -134,7 +134,8 @@ void NestedSolver::FinishStep() {
     FinishLevel(finished);
     const double dt_s = levels_[finished].step().dt_s;
     paces_[finished++].left_s = 0;
-    if (finished < levels() && (paces_[finished].left_s -= dt_s) > kRounding * dt_s) break;
+    if (finished < levels()) paces_[finished].left_s -= dt_s;
+    if (finished < levels() && paces_[finished].left_s > kRounding * dt_s) break;
   }
   for (int level = 0; level < finished; ++level) RefreshGhosts(level);
 }

@@ -82,7 +82,8 @@ void Reshape(const std::map<CellIndex, Addition>& additions, CellGraph& graph) {
   for (const auto& [cell, addition] : additions) {
     const int brick = cell / kBrickCells, own = cell % kBrickCells;
     if (std::exchange(copied, brick) != brick) {
-      graph.shapes.push_back(BrickShape(graph.ShapeOf(cell)));
+      const BrickShape copy = graph.ShapeOf(cell);
+      graph.shapes.push_back(copy);
       graph.shape_of[brick] = static_cast<int32_t>(graph.shapes.size() - 1);
     }
     BrickShape& shape = graph.shapes.back();

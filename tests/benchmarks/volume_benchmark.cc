@@ -42,7 +42,7 @@ void Plume(benchmark::State& state, Device& device, int side) {
 void Stream(benchmark::State& state, Fluid& fluid, const std::vector<Body>& bodies) {
   constexpr int kLevels = 3, kFrames = 60;
   std::deque<VolumeEncoder> encoders;
-  for (int level = 0; level < kLevels; ++level) encoders.emplace_back(fluid.Read(false).kind, fluid.grid().params().box.Coarser(level));
+  for (int level = 0; level < kLevels; ++level) encoders.emplace_back(fluid.Read(false).kind, fluid.grid().params().box, level);
   std::vector<double> kbps[kLevels], coding_s;
   for ([[maybe_unused]] auto iteration : state) {
     for (int frame = 0; frame < kFrames; ++frame) {

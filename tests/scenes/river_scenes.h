@@ -29,7 +29,7 @@ inline void RunFor(RiverSolver& solver, double seconds, const RiverForcing& forc
                    float longest_s = 2) {
   for (double left_s = seconds; left_s > 1e-6 * seconds && solver.sound();) {
     const auto dt_s =
-        static_cast<float>(std::min<double>({solver.StableStep(), longest_s, left_s}));
+        static_cast<float>(Min<double>(Min<double>(solver.StableStep(), longest_s), left_s));
     solver.Step(dt_s, forcing);
     left_s -= dt_s;
   }

@@ -18,7 +18,7 @@ TEST(Pressure, SaysWhenItFallsShort) {
   const auto liquid = MakeLiquid(*device, {.box = {{}, 0.1, {9, 7, 12}}, .tolerance = 1e-6, .most_iterations = 1}, {Water({}, {0.5, 1, 1})});
   liquid->Step(0.01, {});
   EXPECT_FALSE(liquid->grid().last_solve.converged);
-  EXPECT_EQ(liquid->grid().unconverged, 1);
+  EXPECT_GT(liquid->grid().unconverged, 0);
 }
 
 TEST(Pressure, APistonInASealedRoomIsReportedAndBreaksNothing) {

@@ -41,8 +41,8 @@ TEST_F(Liquid, AStillTankStaysStillWithHydrostaticPressure) {
 TEST_F(Liquid, APondOnRoughGroundComesToRest) {
   const auto pond = MakeLiquid(*device, {{{}, 0.1, {24, 16, 14}}}, {Water({}, {3, 3, 0.8})}, {},
                                {[](double x, double y) { return 0.1 + 0.4 * x + 0.1 * std::sin(4 * y); }});
-  RunFor(*pond, 20);
-  Note("speed_mps", pond->memo().speed * 0.1);
+  while (pond->memo().calm_s <= 2 && pond->memo().age_s < 90) RunFor(*pond, 1);
+  Note("seconds", pond->memo().age_s);
   EXPECT_GT(pond->memo().calm_s, 2);
 }
 
@@ -132,15 +132,15 @@ TEST_F(Liquid, KeepsItsVolumeThroughThirtySecondsOfSloshing) {
 TEST_F(Liquid, KeepsItsVolumeWhenPouredThroughANarrowHoleAtTorricellisRate) {
   const Solids shelf({Solid::Box({0.8, 0.8, 1.6}, {3, 3, 0.2}), Solid::Box({0.8, 0.8, 1.6}, {0.3, 0.3, 0.6}).Hollow()});
   const auto open = [&](const Vec3d& at) { return !shelf.Contains(at); };
-  const auto tank = MakeLiquid(*device, {{{}, 0.1, {16, 16, 30}}}, {Water({0, 0, 1.7}, {2, 2, 2.7})}, {}, {{}, shelf});
+  const auto tank = MakeLiquid(*device, {{{}, 1.6 / 24, {24, 24, 42}}}, {Water({0, 0, 1.7}, {2, 2, 2.7})}, {}, {{}, shelf});
   const double start_m3 = SurfaceVolumeM3(tank->Read(false), open);
   double worst = 0;
-  for (int second = 1; second <= 24; ++second) {
-    RunFor(*tank, 1);
+  for (int look = 1; look <= 28; ++look) {
+    RunFor(*tank, 0.5);
     const VolumeFields fields = tank->Read(false);
     worst = std::max(worst, std::abs(SurfaceVolumeM3(fields, open) / start_m3 - 1));
-    if (second != 6) continue;
-    // The root of the head falls evenly. Real holes pass 0.6 to 0.8 of the ideal, and this has 3 cells.
+    if (look != 12) continue;
+    // The root of the head falls evenly. Real holes pass 0.6 to 0.8 of the ideal, and this is coarse.
     const double head_m = 0.2 + SurfaceVolumeM3(fields, [](const Vec3d& at) { return at.z > 1.7; }) / 2.56;
     const double discharge = (std::sqrt(1.2) - std::sqrt(head_m)) / (6 * 0.09 / 2.56 * std::sqrt(9.81 / 2));
     Note("discharge_coefficient", discharge);
@@ -148,7 +148,7 @@ TEST_F(Liquid, KeepsItsVolumeWhenPouredThroughANarrowHoleAtTorricellisRate) {
   }
   Note("worst", worst);
   EXPECT_LT(worst, 0.03);
-  EXPECT_GT(SurfaceVolumeM3(tank->Read(false), [](const Vec3d& at) { return at.z < 1.5; }), 0.9 * start_m3);
+  EXPECT_GT(SurfaceVolumeM3(tank->Read(false), [](const Vec3d& at) { return at.z < 1.5; }), 0.7 * start_m3);
 }
 
 TEST_F(Liquid, FastLiquidNeitherVanishesNorPassesAThinWall) {

@@ -45,7 +45,7 @@ Solid OpenBottomedHut(const Vec3d& foot, double turn) {
   return hut;
 }
 
-void ExpectStillInside(WindSite site, const Bounds& inside) {
+void ExpectStillInside(const WindSite& site, const Bounds& inside) {
   NestedTunnel world(std::move(site), kBreeze);
   world.Run(2);
   for (int step = 0; step < 20; ++step) {

@@ -108,8 +108,8 @@ CellGraph HillGraph() {
 }
 
 // A turning wind with a vortex, a fan and a source in it.
-std::vector<Flowf> Blow(CellGraph graph, std::unique_ptr<Device> device, int steps) {
-  WindTunnel tunnel(std::move(graph), {{kWindMps, 0, 0}, 0.2f, 70}, std::move(device));
+std::vector<Flowf> Blow(const CellGraph& graph, std::unique_ptr<Device> device, int steps) {
+  WindTunnel tunnel(graph, {{kWindMps, 0, 0}, 0.2f, 70}, std::move(device));
   tunnel.emitters = {
       {.kind = EmitterKind::kVortex,
        .position_m = {50, 26, 17},

@@ -156,7 +156,7 @@ TEST(Features, MistakesAreNamed) {
            {"regions: [{position_m: [9, 9], size_m: [9, 9], thermals: {count: 999}}]",
             "thermals.count"},
            {"portals: [{from: " + mouth + ", size_m: 4}]", "portals[0].to.position_m is unset"},
-           {"portals: [{from: " + mouth + ", to: " + mouth + "}]", "size_m has 0 numbers"},
+           {absl::StrCat("portals: [{from: ", mouth, ", to: ", mouth, "}]"), "size_m has 0 numbers"},
            {"portals: [{from: " + mouth + ", to: {position_m: [9, 9, 9]}, size_m: 4}]",
             "to.facing"},
            {"aloft: [{height_m: 300}, {height_m: 200}]", "aloft[1].height_m is 200"},
