@@ -14,8 +14,11 @@ leeward_library(leeward_water_cache
   PUBLIC leeward_cache leeward_ocean absl::flat_hash_map Threads::Threads)
 set_source_files_properties(water/ocean_textures.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
+leeward_library(leeward_volume_cache SOURCES volumes/volume_cache.cc volumes/volume_sampler.cc
+  PUBLIC leeward_volume leeward_water_cache)
+
 leeward_library(leeward_session SOURCES net/command_log.cc net/detail_request.cc net/session.cc
-  PUBLIC leeward_water_cache)
+  PUBLIC leeward_volume_cache)
 
 # Whoever links this also picks a gRPC to link, shared or static.
 leeward_library(leeward_client SOURCES net/channel.cc net/client.cc net/credentials.cc
@@ -30,7 +33,7 @@ leeward_library(leeward_conversions SOURCES api/requests.cc api/space.cc
 # libleeward. Engines bring their own TLS library, and some their own gRPC, so ours are linked in
 # and hidden. Debian's static Abseil and protobuf cannot go into a shared library.
 add_library(leeward_game SHARED api/connection.cc api/handles.cc api/private_messages.cc
-  api/sampling.cc api/water.cc)
+  api/sampling.cc api/volumes.cc api/water.cc)
 add_library(leeward::leeward ALIAS leeward_game)
 set_target_properties(leeward_game PROPERTIES OUTPUT_NAME leeward EXPORT_NAME leeward
   VERSION ${PROJECT_VERSION} SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)

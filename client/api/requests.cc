@@ -38,7 +38,14 @@ void Aim(const LwCommand& command, const Space& space, Message& message) {
   if (IsSet(command.speed)) message.set_speed_mps(sign * command.speed * space.metres_per_unit());
 }
 
-absl::Status SetShape(const LwCommand& command, const Space& space, v1::Emitter& emitter) {
+// A size has no direction, but one that the game gave as negative must stay so, to be refused.
+Vec3d SizeOf(const LwCommand& command, const Space& space) {
+  const Vec3d size = space.VectorToWorld(Widened(command.box_size));
+  return {size.x, size.y * space.AxesToWorld({1, 1, 1}).y, size.z};
+}
+
+template <class Emitter>
+absl::Status SetShape(const LwCommand& command, const Space& space, Emitter& emitter) {
   const auto set_size = [&](auto& shape) {
     shape.set_radius_m(command.radius * space.metres_per_unit());
     shape.set_length_m(command.length * space.metres_per_unit());
@@ -48,11 +55,7 @@ absl::Status SetShape(const LwCommand& command, const Space& space, v1::Emitter&
     emitter.mutable_shape()->mutable_sphere()->set_radius_m(command.radius *
                                                             space.metres_per_unit());
   } else if (command.shape == LW_SHAPE_BOX) {
-    // A size has no direction, but one that the game gave as negative must stay so, to be refused.
-    const Vec3d size = space.VectorToWorld(Widened(command.box_size));
-    const Vec3d signs = space.AxesToWorld({1, 1, 1});
-    SetVector({size.x, size.y * signs.y, size.z},
-              emitter.mutable_shape()->mutable_box()->mutable_size_m());
+    SetVector(SizeOf(command, space), emitter.mutable_shape()->mutable_box()->mutable_size_m());
   } else if (command.shape == LW_SHAPE_CONE) {
     set_size(*emitter.mutable_shape()->mutable_cone());
   } else if (command.shape == LW_SHAPE_CAPSULE) {
@@ -117,6 +120,46 @@ absl::Status SetWaterEmitter(const LwCommand& command, const Space& space,
   return absl::OkStatus();
 }
 
+absl::Status SetVolume(const LwCommand& command, const Space& space, v1::Volume& volume) {
+  if (command.volume != LW_VOLUME_LIQUID && command.volume != LW_VOLUME_GAS)
+    return Invalid("volume is %d; give LW_VOLUME_LIQUID or LW_VOLUME_GAS", command.volume);
+  volume.set_name(NameOf(command));
+  SetVector(space.PointToWorld(command.position, command.above_ground),
+            volume.mutable_position_m());
+  volume.set_above_ground(command.above_ground);
+  SetVector(SizeOf(command, space), volume.mutable_size_m());
+  if (IsSet(command.cell_size)) volume.set_cell_m(command.cell_size * space.metres_per_unit());
+  volume.set_walls(static_cast<v1::Volume::Walls>(command.walls));
+  if (command.volume == LW_VOLUME_GAS) {
+    volume.mutable_gas();
+  } else {
+    volume.mutable_liquid();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SetVolumeEmitter(const LwCommand& command, const Space& space,
+                              v1::VolumeEmitter& emitter) {
+  if (command.emitter < LW_VOLUME_EMITTER_LIQUID || command.emitter > LW_VOLUME_EMITTER_COLLIDER)
+    return Invalid("emitter is %d; give one of the LW_VOLUME_EMITTER_ values", command.emitter);
+  emitter.set_kind(static_cast<v1::VolumeEmitter::Kind>(
+      v1::VolumeEmitter::KIND_LIQUID + command.emitter - LW_VOLUME_EMITTER_LIQUID));
+  Place(command, space, emitter);
+  const auto axis_to_world = [&](const Vec3d& axis) {
+    return space.AxesToWorld(axis) * double{space.handedness()};
+  };
+  const auto& [w, x, y, z] = command.rotation;
+  SetVector(TurnOf({w, axis_to_world({x, y, z})}) / kRadiansADegree, emitter.mutable_turn_deg());
+  SetVector(axis_to_world(Widened(command.spin)), emitter.mutable_spin_radps());
+  if (IsSet(command.speed)) emitter.set_outward_mps(command.speed * space.metres_per_unit());
+  emitter.set_smoke(command.smoke);
+  emitter.set_temperature_k(command.temperature_k);
+  emitter.set_fuel(command.fuel);
+  emitter.set_once(command.once);
+  if (IsSet(command.lifetime_s)) emitter.set_lifetime_s(command.lifetime_s);
+  return SetShape(command, space, emitter);
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& space) {
@@ -124,6 +167,7 @@ absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& spa
     return Invalid("cell is %d; give an id, or LW_NO_CELL", command.cell);
   const bool needs_position =
       command.kind == LW_COMMAND_INJECT_BOUNDARY || command.kind == LW_COMMAND_SET_WATER_EMITTER ||
+      command.kind == LW_COMMAND_CREATE_VOLUME || command.kind == LW_COMMAND_SET_VOLUME_EMITTER ||
       (command.kind == LW_COMMAND_CREATE_EMITTER && command.cell == LW_NO_CELL);
   if (needs_position && !IsSet(command.position.x)) {
     return Invalid("the position of \"%s\" is unset; give it one, or in a graph a cell",
@@ -159,6 +203,18 @@ absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& spa
       break;
     case LW_COMMAND_SET_RAIN:
       message.mutable_set_rain()->set_mm_per_h(command.rain_mm_per_h);
+      break;
+    case LW_COMMAND_CREATE_VOLUME:
+      LW_RETURN_IF_ERROR(SetVolume(command, space, *message.mutable_create_volume()));
+      break;
+    case LW_COMMAND_REMOVE_VOLUME:
+      message.mutable_remove_volume()->set_name(NameOf(command));
+      break;
+    case LW_COMMAND_SET_VOLUME_EMITTER:
+      LW_RETURN_IF_ERROR(SetVolumeEmitter(command, space, *message.mutable_set_volume_emitter()));
+      break;
+    case LW_COMMAND_REMOVE_VOLUME_EMITTER:
+      message.mutable_remove_volume_emitter()->set_name(NameOf(command));
       break;
     default:
       return Invalid("kind is %d; give one of the LW_COMMAND_ values", command.kind);

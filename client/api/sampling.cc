@@ -6,6 +6,7 @@
 #include "client/api/handles.h"
 #include "client/cache/graph_sampler.h"
 #include "client/cache/sampler.h"
+#include "client/volumes/volume_sampler.h"
 
 namespace leeward {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 constexpr uint32_t kLongestTextureSide = 256;
 constexpr size_t kFloatsATexel = 4;
 
-static_assert(LW_SOURCE_AMBIENT == static_cast<int>(SampleSource::kAmbient));
+static_assert(LW_SOURCE_GAS == static_cast<int>(SampleSource::kGas));
 
 absl::Status CheckHasPlaces(const GameClient& game) {
   if (GraphCells(game.client->cache()).value_or(0) == 0) return absl::OkStatus();
@@ -34,9 +35,11 @@ using SampleMany = void (Sampler::*)(std::span<const Vec3d>, std::span<Value>,
 
 // Samples at `point(i)` for each i under the count, and calls `store(i, value, info)`.
 template <class Value, class Point, class Store>
-void SampleEach(const WindCache& cache, const Space& space, const SampleOptions& options,
+void SampleEach(const Client& client, const Space& space, const SampleOptions& options,
                 SampleMany<Value> sample, size_t count, const Point& point, const Store& store) {
-  const Sampler sampler(cache, options);
+  const Sampler sampler(client.cache(), options);
+  const VolumeSampler volumes(client.volumes(),
+                              sampler.time_s() != 0 ? sampler.time_s() : options.time_s);
   Vec3d points_m[kChunk];
   Value values[kChunk];
   SampleInfo infos[kChunk];
@@ -46,6 +49,18 @@ void SampleEach(const WindCache& cache, const Space& space, const SampleOptions&
       points_m[i] = space.PointToWorld(point(first + i), options.above_ground);
     }
     (sampler.*sample)({points_m, size}, {values, size}, {infos, size});
+    for (size_t i = 0; i < size && !options.gameplay && !volumes.volumes().empty(); ++i) {
+      const std::optional<VolumeSampler::Felt> felt =
+          volumes.FlowAt(points_m[i], options.above_ground);
+      if (!felt) continue;
+      infos[i] = {felt->kind == VolumeKind::kGas ? SampleSource::kGas : SampleSource::kLiquid,
+                  static_cast<uint8_t>(felt->level)};
+      if constexpr (std::is_same_v<Value, Flowf>) {
+        values[i] = felt->flow;
+      } else {
+        values[i] = felt->flow.velocity;
+      }
+    }
     for (size_t i = 0; i < size; ++i) store(first + i, values[i], infos[i]);
   }
 }
@@ -68,7 +83,7 @@ struct Batch {
       LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
       const Space space = game.CurrentSpace();
       SampleEach(
-          game.client->cache(), space, read, sample, count, [&](size_t i) { return points[i]; },
+          *game.client, space, read, sample, count, [&](size_t i) { return points[i]; },
           [&](size_t i, const Value& value, const SampleInfo& info) {
             outputs[i] = convert(space, i, value);
             if (infos != nullptr) infos[i] = ToC(info);
@@ -137,7 +152,7 @@ absl::Status FillTexture(const GameClient& game, const SampleOptions& options,
     std::ranges::copy(texel, texels + kFloatsATexel * i);
   };
   const SampleMany<Vec3f> plain = &Sampler::Velocity, gusty = &Sampler::Gusty;
-  SampleEach(game.client->cache(), space, options, texture.gusty ? gusty : plain,
+  SampleEach(*game.client, space, options, texture.gusty ? gusty : plain,
              size_t{texture.width} * texture.height * texture.depth, point, store);
   if (corner_out != nullptr) *corner_out = corner;
   return absl::OkStatus();

@@ -1,6 +1,6 @@
 // The C functions for water.
 #include "client/api/handles.h"
-#include "client/water/water_sampler.h"
+#include "client/volumes/volume_sampler.h"
 #include "kernels/water/buoyancy.h"
 
 namespace leeward {
@@ -53,7 +53,8 @@ absl::Status CheckHull(const LwHull* hull, const LwHullLoad* load) {
 }
 
 // Cross products are taken in the game's own axes, so they follow its handedness.
-LwHullLoad LoadOf(const LwHull& hull, const Space& space, WaterSampler& sampler) {
+LwHullLoad LoadOf(const LwHull& hull, const Space& space, WaterSampler& sampler,
+                  const VolumeSampler& volumes) {
   Vec3d forward = space.AxesToWorld(Widened(hull.forward));
   forward.z = 0;
   forward = Length(forward) > 1e-6 ? Normalized(forward) : Vec3d{1, 0, 0};
@@ -68,7 +69,8 @@ LwHullLoad LoadOf(const LwHull& hull, const Space& space, WaterSampler& sampler)
         given.volume_m3,
         given.height_m,
         {given.drag_along_m2, given.drag_across_m2, given.drag_up_m2}};
-    const WaterReading reading = sampler.At(probe.position_m.x, probe.position_m.y);
+    WaterReading reading = sampler.At(probe.position_m.x, probe.position_m.y);
+    volumes.AddLiquid(probe.position_m.x, probe.position_m.y, reading);
     const ProbeLoad load =
         LoadOn(probe, forward, reading.water,
                reading.water.kind == WaterKind::kSea ? kSeaWaterKgM3 : kFreshWaterKgM3);
@@ -118,6 +120,7 @@ LW_API LwStatus lw_query_water(LwClient client, const LwSampleOptions* options,
     LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
     const Space space = game.CurrentSpace();
     WaterSampler sampler(game.client->water(), read.time_s);
+    const VolumeSampler volumes(game.client->volumes(), read.time_s);
     for (size_t first = 0; first < count; first += Swell::kBatch) {
       const size_t size = std::min(Swell::kBatch, count - first);
       Vec2d points_m[Swell::kBatch];
@@ -128,6 +131,7 @@ LW_API LwStatus lw_query_water(LwClient client, const LwSampleOptions* options,
       }
       sampler.At({points_m, size}, {readings, size});
       for (size_t i = 0; i < size; ++i) {
+        volumes.AddLiquid(points_m[i].x, points_m[i].y, readings[i]);
         waters[first + i] = ToC(readings[i], space);
         if (flows != nullptr) flows[first + i] = space.FlowToGame(readings[i].river);
       }
@@ -142,7 +146,8 @@ LW_API LwStatus lw_load_hull(LwClient client, const LwSampleOptions* options, co
     LW_RETURN_IF_ERROR(CheckHull(hull, load));
     LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
     WaterSampler sampler(game.client->water(), read.time_s);
-    *load = LoadOf(*hull, game.CurrentSpace(), sampler);
+    *load = LoadOf(*hull, game.CurrentSpace(), sampler,
+                   VolumeSampler(game.client->volumes(), read.time_s));
     return absl::OkStatus();
   });
 }

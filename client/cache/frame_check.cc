@@ -128,6 +128,7 @@ absl::Status CheckFrame(const v1::Frame& frame, const v1::WorldInfo& world) {
   LW_RETURN_IF_ERROR(CheckRange("a time_s, less its tick's,", frame.time_s() - time_s, -1, 1));
   LW_RETURN_IF_ERROR(CheckRange("a delay_s", frame.delay_s(), -1, 1e6));
   LW_RETURN_IF_ERROR(CheckRange("a gameplay_behind", frame.gameplay_behind(), 0, kLastTick));
+  LW_RETURN_IF_ERROR(CheckRange("a water_behind", frame.water_behind(), 0, kLastTick));
   for (const v1::LayerState& state : frame.layers()) LW_RETURN_IF_ERROR(CheckState(state, world));
   for (const uint64_t key : frame.dropped()) LW_RETURN_IF_ERROR(CheckKey(key, world));
   for (const v1::TileUpdate& update : frame.tiles()) {

@@ -26,6 +26,8 @@ enum class SampleSource : uint8_t {
   kTiles,    // The finest level that has the point.
   kSolid,    // Inside the ground or a solid, where nothing moves.
   kAmbient,  // No tile has the point: the weather's log profile.
+  kLiquid,   // A Sampler gives neither of these. A VolumeSampler's flow does.
+  kGas,
 };
 
 struct SampleInfo {

@@ -194,17 +194,18 @@ class WindCache::Builder {
     for (auto& [key, history] : next.tiles) next.ForgetOldVersions(key, history);
     clock_.Observe(frame.time_s() + frame.delay_s(), local_s, holdings_.IsNewEpoch(frame));
     holdings_ = std::move(next);
-    return WindSnapshot{
-        .world = holdings_.world,
-        .clock = clock_.reading(),
-        .tiles = holdings_.Index(),
-        .weather = holdings_.weather,
-        .oldest_tick = holdings_.OldestGameplayTick(),
-        .complete_tick = static_cast<double>(frame.tick()) - frame.gameplay_behind(),
-        .fine_behind = frame.fine_behind(),
-        .epoch = frame.epoch(),
-        .tick = frame.tick(),
-        .lag_s = holdings_.lag_s};
+    return WindSnapshot{.world = holdings_.world,
+                        .clock = clock_.reading(),
+                        .tiles = holdings_.Index(),
+                        .weather = holdings_.weather,
+                        .oldest_tick = holdings_.OldestGameplayTick(),
+                        .complete_tick = static_cast<double>(frame.tick()) -
+                                         (holdings_.world->layer >= 0 ? frame.gameplay_behind()
+                                                                      : frame.water_behind()),
+                        .fine_behind = frame.fine_behind(),
+                        .epoch = frame.epoch(),
+                        .tick = frame.tick(),
+                        .lag_s = holdings_.lag_s};
   }
 
  private:

@@ -11,7 +11,7 @@ leeward_library(leeward_cli_core
 add_executable(leeward-cli
   admin.cc admin_arguments.cc arguments.cc common_arguments.cc files.cc inject_arguments.cc
   inspect.cc load.cc load_report.cc plot.cc process_probes.cc service.cc signer.cc swarm.cc
-  water_arguments.cc water_commands.cc worlds.cc)
+  volume_arguments.cc volume_commands.cc water_arguments.cc water_commands.cc worlds.cc)
 set_target_properties(leeward-cli PROPERTIES OUTPUT_NAME leeward)
 target_compile_definitions(leeward-cli PRIVATE LW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(leeward-cli PRIVATE

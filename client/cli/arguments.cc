@@ -98,6 +98,17 @@ void AddWater(CLI::App& program, Invocation& invocation) {
   command.add_flag("--thin", options->thin, "Take the ocean's surface as tiles")->needs(watch);
 }
 
+void AddVolumes(CLI::App& program, Invocation& invocation) {
+  auto options = std::make_shared<VolumesOptions>();
+  CLI::App& command = *invocation.AddCommand(
+      program, "volumes", "List the liquids and gases, with their colliders' loads",
+      [&, options] { return RunVolumes(invocation.common, *options); });
+  CLI::Option* watch = AddNumber(command, "--watch", options->watch_s, 1, kDayS,
+                                 "Stream the first four for these seconds, as a game does");
+  AddNumber(command, "--budget", options->budget_kbps, 1, 1e6, "Bandwidth, in kbit/s")
+      ->needs(watch);
+}
+
 void AddPlot(CLI::App& program, Invocation& invocation) {
   auto options = std::make_shared<PlotOptions>();
   CLI::App& command =
@@ -185,6 +196,7 @@ int Main(int argc, char** argv) {
   AddSample(program, invocation);
   AddWatch(program, invocation);
   AddWater(program, invocation);
+  AddVolumes(program, invocation);
   AddInject(program, invocation);
   AddPlot(program, invocation);
   AddLoad(program, invocation);

@@ -64,6 +64,7 @@ CLI::Option* AddKey(CLI::App& command, KeyOptions& key, const std::string& descr
 
 void AddInject(CLI::App& program, Invocation& invocation);
 void AddWaterCommands(CLI::App& inject, Invocation& invocation);
+void AddVolumeCommands(CLI::App& inject, Invocation& invocation);
 void AddAdmin(CLI::App& program, Invocation& invocation);
 
 }  // namespace leeward::cli

@@ -63,6 +63,11 @@ struct WaterOptions {
   bool thin = false;
 };
 
+struct VolumesOptions {
+  std::optional<double> watch_s;
+  double budget_kbps = 128;
+};
+
 struct PlotOptions {
   std::string path, show;
   double above_ground_m = 10;
@@ -99,6 +104,7 @@ absl::Status RunWorlds(const CommonOptions& common);
 absl::Status RunSample(const CommonOptions& common, const SampleCommandOptions& options);
 absl::Status RunWatch(const CommonOptions& common, const WatchOptions& options);
 absl::Status RunWater(const CommonOptions& common, const WaterOptions& options);
+absl::Status RunVolumes(const CommonOptions& common, const VolumesOptions& options);
 // `cell` is the name or id of the cell to put the command's emitter in.
 absl::Status RunInject(const CommonOptions& common, const std::string& owner, v1::Command command,
                        const std::optional<std::string>& cell);

@@ -246,6 +246,7 @@ void AddInject(CLI::App& program, Invocation& invocation) {
   parser.AddBoundary();
   parser.AddMoveAndRemove();
   AddWaterCommands(inject, invocation);
+  AddVolumeCommands(inject, invocation);
 }
 
 }  // namespace leeward::cli

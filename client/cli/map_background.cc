@@ -127,7 +127,7 @@ MapScales MapScales::ForWater(const WindMap& map) {
           step,
           RoundStep(std::max(Relief(map), 10.0), 16),
           values.front() < low,
-          values.back() > high,
+          std::ranges::max(map.values.values) > high,
           true};
 }
 

@@ -13,6 +13,7 @@ namespace leeward::cli {
 namespace {
 
 constexpr double kMostSamplesASide = 320, kWaterSamplesASide = 600;
+constexpr double kFarthestSeaM = 1e9;
 constexpr double kLeastWaterAreaM = 1;
 
 absl::StatusOr<Grid<double>> ToGrid(const v1::Raster& raster) {
@@ -136,6 +137,12 @@ absl::StatusOr<WindMap> FetchMap(const Service& service, const PlotOptions& opti
               .high_m = {terrain.max_m().x(), terrain.max_m().y()}};
   if (!(map.high_m.x > map.low_m.x && map.high_m.y > map.low_m.y)) {
     return Invalid("world '%s' has no terrain to draw", map.title);
+  }
+  // The ocean goes on past the terrain.
+  if (options.area_m && !wind &&
+      std::ranges::any_of(world.info().layers(), &v1::LayerInfo::has_ocean)) {
+    map.low_m = {-kFarthestSeaM, -kFarthestSeaM};
+    map.high_m = {kFarthestSeaM, kFarthestSeaM};
   }
   if (options.area_m) LW_RETURN_IF_ERROR(Crop(*options.area_m, least_m, map));
   if (terrain.has_sea_level_m()) map.sea_level_m = terrain.sea_level_m();

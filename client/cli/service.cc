@@ -145,6 +145,13 @@ absl::StatusOr<v1::SampleResponse> Service::SampleWater(std::span<const Vec3d> p
   });
 }
 
+absl::StatusOr<v1::SampleResponse> Service::ListVolumes() const {
+  v1::SampleRequest request;
+  request.set_world(world_);
+  request.set_volumes(true);
+  return Call<v1::SampleResponse>(&Stub::Sample, request);
+}
+
 absl::StatusOr<v1::SampleResponse> Service::SampleCells(std::span<const uint32_t> cells) const {
   return SampleAll(cells,
                    [](uint32_t cell, v1::SampleRequest& request) { request.add_cells(cell); });

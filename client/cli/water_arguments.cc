@@ -1,51 +1,13 @@
 // `leeward inject`, for water. The server judges the values.
-#include "client/cache/frame_check.h"
-#include "client/cli/arguments.h"
+#include "client/cli/inject_command.h"
 
 namespace leeward::cli {
 namespace {
 
-// The options parse straight into the command.
-class WaterCommand {
- public:
-  WaterCommand(CLI::App& inject, Invocation& invocation, const std::string& name,
-               const std::string& description) {
-    const auto owner = std::make_shared<std::string>();
-    app_ = invocation.AddCommand(inject, name, description,
-                                 [&common = invocation.common, owner, command = command_] {
-                                   return RunInject(common, *owner, *command, std::nullopt);
-                                 });
-    app_->add_option("--owner", *owner,
-                     "Emitter names are their owner's. Default: the token's subject, or cli");
-  }
-
-  v1::Command& command() { return *command_; }
-
-  template <class Message, class Set>
-  CLI::Option* Number(const std::string& name, Message* message, Set set,
-                      const std::string& description) {
-    return app_->add_option_function<double>(
-        name, [=](double value) { (message->*set)(value); }, description);
-  }
-  template <class Message>
-  CLI::Option* Name(Message* message, const std::string& description) {
-    return app_->add_option_function<std::string>(
-        "--name", [=](const std::string& name) { message->set_name(name); }, description);
-  }
-  CLI::Option* Vector(const std::string& name, v1::Vec3* vector, const std::string& description) {
-    return AddLevelVector(
-        *app_, name, [=](const Vec3d& value) { SetVector(value, vector); }, description);
-  }
-
- private:
-  std::shared_ptr<v1::Command> command_ = std::make_shared<v1::Command>();
-  CLI::App* app_;
-};
-
 void AddEmitter(CLI::App& inject, Invocation& invocation, v1::WaterEmitterKind kind,
                 const std::string& name, const std::string& description) {
   using Emitter = v1::WaterEmitter;
-  WaterCommand water(inject, invocation, name, description);
+  InjectCommand water(inject, invocation, name, description);
   Emitter* const emitter = water.command().mutable_set_water_emitter();
   emitter->set_kind(kind);
   water.Vector("--at", emitter->mutable_position_m(), "Its middle")->required();
@@ -87,16 +49,16 @@ void AddWaterCommands(CLI::App& inject, Invocation& invocation) {
              "Drive a hull that leaves a wake");
   AddEmitter(inject, invocation, v1::WATER_EMITTER_KIND_SPLASH, "splash", "Make one ring of waves");
 
-  WaterCommand remove(inject, invocation, "remove-water", "End a source, a current or a hull");
+  InjectCommand remove(inject, invocation, "remove-water", "End a source, a current or a hull");
   remove.Name(remove.command().mutable_remove_water_emitter(), "The emitter's")->required();
 
-  WaterCommand gate(inject, invocation, "gate", "Open or shut one of the river's gates");
+  InjectCommand gate(inject, invocation, "gate", "Open or shut one of the river's gates");
   gate.Name(gate.command().mutable_set_gate(), "The gate's")->required();
   gate.Number("--opening", gate.command().mutable_set_gate(), &v1::SetGate::set_opening,
               "From 0, shut, to 1")
       ->required();
 
-  WaterCommand rain(inject, invocation, "rain", "Set the rain on the river's whole terrain");
+  InjectCommand rain(inject, invocation, "rain", "Set the rain on the river's whole terrain");
   rain.Number("--rate", rain.command().mutable_set_rain(), &v1::SetRain::set_mm_per_h,
               "In mm an hour")
       ->required();

@@ -4,7 +4,7 @@
 #include "client/cli/service.h"
 #include "client/cli/water_report.h"
 #include "client/net/client.h"
-#include "client/water/water_sampler.h"
+#include "client/volumes/volume_sampler.h"
 #include "kernels/status.h"
 
 namespace leeward::cli {
@@ -34,7 +34,9 @@ void PrintReading(const Client& client, const Vec3d& point_m, double elapsed_s, 
   const ClientStats stats = client.stats();
   const auto [reading, time_s] = [&] {
     WaterSampler sampler(client.water());
-    return std::pair(sampler.At(point_m.x, point_m.y), sampler.time_s());
+    WaterReading read = sampler.At(point_m.x, point_m.y);
+    VolumeSampler(client.volumes()).AddLiquid(point_m.x, point_m.y, read);
+    return std::pair(read, sampler.time_s());
   }();
   if (json) {
     Json line = WaterJson(reading.water);
@@ -58,6 +60,7 @@ absl::Status Watch(const CommonOptions& common, const WaterOptions& options, dou
                                                        .tls = common.tls}));
   v1::Interest interest;
   SetVector(point_m, interest.add_places()->mutable_position_m());
+  interest.mutable_places(0)->set_above_ground(true);
   LW_RETURN_IF_ERROR(client->SetInterest(
       interest, {.water = options.thin ? WaterMode::kTiles : WaterMode::kSurface, .wind = false}));
   LW_RETURN_IF_ERROR(client->WaitUntilConnected(kConnectTimeoutS));

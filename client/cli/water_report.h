@@ -12,7 +12,7 @@ inline constexpr char kWaterHeading[] = " water    height   depth    east   nort
 
 inline WaterPoint ToWater(const v1::WaterSample& sample) {
   const Vec3f normal = Cast<float>(ToVector(sample.normal()));
-  if (sample.kind() != v1::WaterSample::KIND_RIVER && sample.kind() != v1::WaterSample::KIND_SEA)
+  if (sample.kind() < v1::WaterSample::KIND_RIVER || sample.kind() > v1::WaterSample::KIND_LIQUID)
     return {};
   return {static_cast<WaterKind>(sample.kind()),
           sample.height_m(),
@@ -23,7 +23,7 @@ inline WaterPoint ToWater(const v1::WaterSample& sample) {
 }
 
 inline const char* NameOf(WaterKind kind) {
-  constexpr const char* kNames[] = {"none", "river", "sea"};
+  constexpr const char* kNames[] = {"none", "river", "sea", "liquid"};
   return kNames[static_cast<int>(kind)];
 }
 

@@ -1,6 +1,6 @@
 /* A launch that floats on the server's water, motors in a circle, and leaves a wake for everyone.
  *
- *   leeward-boat [ADDRESS [SECONDS [X Y]]]
+ *   leeward-boat [ADDRESS [SECONDS [X Y [WORLD]]]]
  *
  * Its physics stands in for an engine's rigid body, and holds only for small angles of pitch and
  * roll.
@@ -113,6 +113,7 @@ static void SendHull(LwClient client, const Boat* boat) {
 int main(int argc, char** argv) {
   LwClientOptions options = lw_client_default_options();
   if (argc > 1) options.address = argv[1];
+  if (argc > 5) options.world = argv[5];
   const double seconds = argc > 2 ? atof(argv[2]) : 20;
   Boat boat = {.position = {argc > 4 ? atof(argv[3]) : 100, argc > 4 ? atof(argv[4]) : 100, 0}};
 

@@ -10,6 +10,7 @@
 
 #include "client/cache/wind_cache.h"
 #include "client/net/credentials.h"
+#include "client/volumes/volume_cache.h"
 #include "client/water/water_cache.h"
 #include "leeward/v1/service.pb.h"
 
@@ -94,6 +95,7 @@ class Client {
   // For a Sampler, which must not outlive the client.
   const WindCache& cache() const;
   const WaterCache& water() const;
+  const VolumeCache& volumes() const;
   std::optional<v1::WorldInfo> world() const;
   ClientStats stats() const;
 

@@ -18,24 +18,27 @@ constexpr double kRenewalsALease = 3;
 constexpr double kRetryS = 0.5;
 constexpr size_t kLargestBatchBytes = 64 << 10;
 
-// The water's names are apart from the wind's. No UTF-8 name starts with this.
-constexpr char kWaterMark = '\xff';
+// Each layer's names are apart from the others'. No UTF-8 name starts with one of these.
+constexpr char kWaterMark = '\xff', kVolumeMark = '\xfe';
 
 // It acts once, and nothing of it lasts.
 bool IsOneOff(const v1::Command& command) {
   const v1::WaterEmitterKind water = command.set_water_emitter().kind();
   return command.create_emitter().kind() == v1::EMITTER_KIND_BLAST ||
-         water == v1::WATER_EMITTER_KIND_POUR || water == v1::WATER_EMITTER_KIND_SPLASH;
+         water == v1::WATER_EMITTER_KIND_POUR || water == v1::WATER_EMITTER_KIND_SPLASH ||
+         command.set_volume_emitter().once() ||
+         command.set_volume_emitter().kind() == v1::VolumeEmitter::KIND_IMPULSE;
 }
 
 bool CreatesLasting(const v1::Command& command) {
   return (command.has_inject_boundary() || command.has_create_emitter() ||
-          command.has_set_water_emitter()) &&
+          command.has_set_water_emitter() || command.has_set_volume_emitter()) &&
          !IsOneOff(command);
 }
 
 bool Removes(const v1::Command& command) {
-  return command.has_remove_emitter() || command.has_remove_water_emitter();
+  return command.has_remove_emitter() || command.has_remove_water_emitter() ||
+         command.has_remove_volume_emitter();
 }
 
 const std::string& TextIn(const v1::Command& command) {
@@ -44,12 +47,18 @@ const std::string& TextIn(const v1::Command& command) {
   if (command.has_remove_emitter()) return command.remove_emitter().name();
   if (command.has_set_water_emitter()) return command.set_water_emitter().name();
   if (command.has_remove_water_emitter()) return command.remove_water_emitter().name();
+  if (command.has_set_volume_emitter()) return command.set_volume_emitter().name();
+  if (command.has_remove_volume_emitter()) return command.remove_volume_emitter().name();
+  if (command.has_create_volume()) return command.create_volume().name();
+  if (command.has_remove_volume()) return command.remove_volume().name();
   if (command.has_set_gate()) return command.set_gate().name();
   return command.create_emitter().name();
 }
 
 // That of the lasting thing that a command is about.
 std::string NameIn(const v1::Command& command) {
+  if (command.has_set_volume_emitter() || command.has_remove_volume_emitter())
+    return kVolumeMark + TextIn(command);
   const bool water = command.has_set_water_emitter() || command.has_remove_water_emitter();
   return water ? kWaterMark + TextIn(command) : TextIn(command);
 }
@@ -58,6 +67,8 @@ v1::Command RemovalOf(const std::string& name) {
   v1::Command command;
   if (name.starts_with(kWaterMark)) {
     command.mutable_remove_water_emitter()->set_name(name.substr(1));
+  } else if (name.starts_with(kVolumeMark)) {
+    command.mutable_remove_volume_emitter()->set_name(name.substr(1));
   } else {
     command.mutable_remove_emitter()->set_name(name);
   }
@@ -73,6 +84,7 @@ bool Lease(v1::Command& command, double lease_s) {
   };
   if (!CreatesLasting(command)) return false;
   if (command.has_set_water_emitter()) return lease(*command.mutable_set_water_emitter());
+  if (command.has_set_volume_emitter()) return lease(*command.mutable_set_volume_emitter());
   return command.has_inject_boundary() ? lease(*command.mutable_inject_boundary())
                                        : lease(*command.mutable_create_emitter());
 }
@@ -110,6 +122,7 @@ absl::Status CheckText(const char* field, const std::string& text) {
 
 double CommandLog::Lasting::lifetime_s() const {
   if (creation.has_set_water_emitter()) return creation.set_water_emitter().lifetime_s();
+  if (creation.has_set_volume_emitter()) return creation.set_volume_emitter().lifetime_s();
   return creation.has_inject_boundary() ? creation.inject_boundary().lifetime_s()
                                         : creation.create_emitter().lifetime_s();
 }
@@ -124,6 +137,12 @@ v1::Command CommandLog::Lasting::CreationAt(double now_s) const {
     travel(*command.mutable_create_emitter());
   } else if (command.set_water_emitter().kind() == v1::WATER_EMITTER_KIND_HULL) {
     travel(*command.mutable_set_water_emitter());
+  } else if (command.set_volume_emitter().kind() == v1::VolumeEmitter::KIND_COLLIDER) {
+    v1::VolumeEmitter& collider = *command.mutable_set_volume_emitter();
+    travel(collider);
+    const Quaterniond turned = FromTurn(ToVector(collider.spin_radps()) * (now_s - placed_s)) *
+                               FromTurn(ToVector(collider.turn_deg()) * kRadiansADegree);
+    SetVector(TurnOf(turned) / kRadiansADegree, collider.mutable_turn_deg());
   }
   return command;
 }
@@ -144,9 +163,12 @@ absl::StatusOr<uint64_t> CommandLog::Add(v1::CommandBatch batch, double now_s) {
   }
   const bool perishable = std::ranges::all_of(batch.commands(), [](const v1::Command& command) {
     const v1::WaterEmitterKind water = command.set_water_emitter().kind();
+    const v1::VolumeEmitter::Kind body = command.set_volume_emitter().kind();
     return command.create_emitter().kind() == v1::EMITTER_KIND_BLAST ||
            command.has_move_emitter() || water == v1::WATER_EMITTER_KIND_SPLASH ||
-           water == v1::WATER_EMITTER_KIND_HULL;
+           water == v1::WATER_EMITTER_KIND_HULL || body == v1::VolumeEmitter::KIND_IMPULSE ||
+           (body == v1::VolumeEmitter::KIND_COLLIDER &&
+            command.set_volume_emitter().has_velocity_mps());
   });
   const uint64_t first_id = next_id_;
   for (v1::Command& command : *batch.mutable_commands()) {

@@ -159,7 +159,8 @@ void Session::TakeInterest(v1::PlayRequest& request, double now_s) {
     request.mutable_interest()->clear_layers();
     for (const v1::LayerInfo& layer : world_->layers()) {
       const WaterMode water = interest_options_.water;
-      if (IsWater(layer) ? water == WaterMode::kNone : !interest_options_.wind) continue;
+      if (IsWater(layer) ? water == WaterMode::kNone : layer.has_wind() && !interest_options_.wind)
+        continue;
       if (layer.tiles().on_request() && !(layer.has_swell() && water == WaterMode::kTiles))
         continue;
       v1::Subscription& subscription = *request.mutable_interest()->add_layers();
@@ -221,6 +222,7 @@ absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
   LW_ASSIGN_OR_RETURN(const v1::Frame frame, OpenFrame(response));
   LW_RETURN_IF_ERROR(cache_.Apply(frame, now_s));
   LW_RETURN_IF_ERROR(water_.Apply(frame, cache_, now_s));
+  LW_RETURN_IF_ERROR(volumes_.Apply(frame, cache_));
   if (water_.has_ocean()) water_.maker().Start();
   const size_t bytes = response.ByteSizeLong();
 

@@ -31,6 +31,7 @@ class Session {
   v1::EmitterKind KindOf(const std::string& name) const;
   const WindCache& cache() const { return cache_; }
   const WaterCache& water() const { return water_; }
+  const VolumeCache& volumes() const { return volumes_; }
   absl::StatusOr<int> FindCell(const std::string& name) const;
   std::optional<v1::WorldInfo> world() const;
   ClientStats Stats(double now_s) const;
@@ -62,6 +63,7 @@ class Session {
 
   WindCache cache_;
   WaterCache water_;
+  VolumeCache volumes_;
   std::mt19937_64 random_;
   const std::string owner_, random_owner_;
 

@@ -103,7 +103,7 @@ absl::Status WaterCache::Apply(const v1::Frame& frame, const WindCache& wind, do
     const Published<WindSnapshot>::Reader timing(wind.published());
     next.clock = timing->clock;
     next.oldest_tick = timing->oldest_tick;
-    next.complete_tick = timing->complete_tick;
+    next.complete_tick = static_cast<double>(frame.tick()) - frame.water_behind();
   }
   if (frame.has_world()) {
     LW_RETURN_IF_ERROR(StartStream(frame, next));

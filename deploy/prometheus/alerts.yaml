@@ -63,6 +63,14 @@ groups:
           summary: "The {{ $labels.layer }} of {{ $labels.world }} was not finite, and was reset."
           action: Keep the world file, the checkpoints and any command log, and report it as a bug.
 
+      - alert: LeewardLayerCrowded
+        expr: leeward_layer_crowded > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.layer }} of {{ $labels.world }} is out of cells or particles."
+          action: Raise its max_cells or max_particles.
+
       - alert: LeewardLedgerDrift
         # Rounding adds up in a world that runs for weeks, so this looks at the drift's growth.
         expr: delta(leeward_layer_ledger_drift_ratio[10m]) > 0.0001

@@ -17,26 +17,38 @@ struct React {
   float ignition_k = 0, heat_per_fuel_k = 0, smoke_per_fuel = 0;
   // Shares in this step.
   float burnt = 0, smoke_kept = 1, heat_kept = 1;
+  float kindled = 0;   // The most fuel that a burning neighbour sets off in this step.
   float radiated = 0;  // dt times the cooling by radiation, over T⁴ − T₀⁴.
   View<const CellBody> bodies;
-  grid::In open;
+  grid::In open, earlier;  // The second holds the scalars of the step before.
   grid::Out scalars;
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
-    const auto load = [&](int plane) { return Max(Load<L>(scalars, item + plane * shape.floats), T(0.0f)); };
+    const auto load = [&](int plane) {
+      return Max(Load<L>(scalars, item + plane * shape.floats), T(0.0f));
+    };
     const Vec3<T> place = shape.PlaceOf<L>(item);
     T smoke = load(kSmoke) * smoke_kept, heat = load(kHeat), fuel = load(kFuel) * smoke_kept;
-    const T burning = Select(heat > T(ignition_k), fuel * burnt, T(0.0f));
+    T burning(0.0f);
+    if (L::Any(fuel > T(0.0f))) {
+      const T spread =
+          Select(HottestBeside<L>(item) > T(ignition_k), Min(fuel * burnt, T(kindled)), T(0.0f));
+      burning = Select(heat > T(ignition_k), fuel * burnt, spread);
+    }
     fuel = fuel - burning;
     smoke = smoke + burning * smoke_per_fuel;
     // T⁴ − T₀⁴ is the heat times the factor below, which is taken from before the step.
     const T kelvin = heat + kAirK;
-    heat = heat * heat_kept / (1.0f + radiated * (kelvin + kAirK) * (kelvin * kelvin + kAirK * kAirK)) + burning * heat_per_fuel_k;
+    heat = heat * heat_kept /
+               (1.0f + radiated * (kelvin + kAirK) * (kelvin * kelvin + kAirK * kAirK)) +
+           burning * heat_per_fuel_k;
     for (int i = 0; i < bodies.size(); ++i) {
       const CellBody& body = bodies[i];
-      const T inside = Clamp(0.5f - body.Distance(place + Broadcast<T>(Vec3f{0.5f, 0.5f, 0.5f} - body.centre)), T(0.0f), T(1.0f));
+      const T inside =
+          Clamp(0.5f - body.Distance(place + Broadcast<T>(Vec3f{0.5f, 0.5f, 0.5f} - body.centre)),
+                T(0.0f), T(1.0f));
       const T kept = body.kind == BodyKind::kDrain ? 1.0f - inside : T(1.0f);
       smoke = Max(smoke * kept, inside * body.smoke);
       heat = Max(heat * kept, inside * body.heat_k);
@@ -50,6 +62,19 @@ struct React {
     store(kSmoke, Min(smoke, T(kMostSmoke)));
     store(kHeat, Min(heat, T(kHottestK)));
     store(kFuel, fuel);
+  }
+
+  template <class L, class T = typename L::Float>
+  LW_INLINE T HottestBeside(int64_t item) const {
+    T hottest(0.0f);
+    LW_UNROLL
+    for (int side = 0; side < 6; ++side) {
+      const int step = shape.Stride(side / 2);
+      const T heat = Load<L>(earlier, item + kHeat * shape.floats + (side % 2 == 0 ? -step : step));
+      hottest = Select(Load<L>(open, item + side / 2 * shape.floats + side % 2 * step) > T(0.0f),
+                       Max(hottest, heat), hottest);
+    }
+    return hottest;
   }
 };
 
@@ -79,9 +104,12 @@ struct FindCurl {
       const int step = shape.Stride(along);
       const T difference = grid::ComponentAt<L>(shape, velocity, of, grid::kCentres, item + step) -
                            grid::ComponentAt<L>(shape, velocity, of, grid::kCentres, item - step);
-      return Select((place[along] > T(1.5f)) & (place[along] < T(shape.cells[along] - 0.5f)), 0.5f * difference, T(0.0f));
+      return Select((place[along] > T(1.5f)) & (place[along] < T(shape.cells[along] - 0.5f)),
+                    0.5f * difference, T(0.0f));
     };
-    const Vec3<T> value = Vec3<T>{slope(2, 1) - slope(1, 2), slope(0, 2) - slope(2, 0), slope(1, 0) - slope(0, 1)} * shape.Holds(place);
+    const Vec3<T> value =
+        Vec3<T>{slope(2, 1) - slope(1, 2), slope(0, 2) - slope(2, 0), slope(1, 0) - slope(0, 1)} *
+        shape.Holds(place);
     LW_UNROLL
     for (int axis = 0; axis < 3; ++axis) Store<L>(curl, item + axis * shape.floats, value[axis]);
     Store<L>(size, item, Length(value));
@@ -100,10 +128,12 @@ struct Confine {
     Vec3<T> toward, own;
     LW_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      toward[axis] = Load<L>(size, item + shape.Stride(axis)) - Load<L>(size, item - shape.Stride(axis));
+      toward[axis] =
+          Load<L>(size, item + shape.Stride(axis)) - Load<L>(size, item - shape.Stride(axis));
       own[axis] = Load<L>(curl, item + axis * shape.floats);
     }
-    const Vec3<T> force = Cross(toward / (Length(toward) + 0.01f * Load<L>(size, item) + 1e-6f), own);
+    const Vec3<T> force =
+        Cross(toward / (Length(toward) + 0.01f * Load<L>(size, item) + 1e-6f), own);
     LW_UNROLL
     for (int axis = 0; axis < 3; ++axis) Store<L>(curl, item + axis * shape.floats, force[axis]);
   }
@@ -126,11 +156,13 @@ struct Accelerate {
       const int64_t face = item + axis * shape.floats;
       const int step = shape.Stride(axis);
       T value = Load<L>(velocity, face);
-      if (confinement > 0) value = value + (confinement / 2) * (Load<L>(swirl, face) + Load<L>(swirl, face - step));
+      if (confinement > 0)
+        value = value + (confinement / 2) * (Load<L>(swirl, face) + Load<L>(swirl, face - step));
       if (axis == 2) {
         const auto mean = [&](int plane) {
           const int64_t at = item + plane * shape.floats;
-          return 0.5f * (Max(Load<L>(scalars, at), T(0.0f)) + Max(Load<L>(scalars, at - step), T(0.0f)));
+          return 0.5f *
+                 (Max(Load<L>(scalars, at), T(0.0f)) + Max(Load<L>(scalars, at - step), T(0.0f)));
         };
         // Hot air is lighter by ΔT / T.
         const T heat = mean(kHeat);
@@ -138,7 +170,8 @@ struct Accelerate {
       }
       // Air that is drawn in from outside pays for its speed with pressure, as Bernoulli says.
       // Otherwise a draught through the open sides would feed itself.
-      const T inward = Select(place[axis] < T(1.5f), value, Select(place[axis] > T(shape.cells[axis] + 0.5f), -value, T(0.0f)));
+      const T inward = Select(place[axis] < T(1.5f), value,
+                              Select(place[axis] > T(shape.cells[axis] + 0.5f), -value, T(0.0f)));
       Store<L>(velocity, face, value / (1.0f + (dt_s / 2) * Max(inward, T(0.0f))));
     }
   }

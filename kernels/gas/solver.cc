@@ -10,7 +10,7 @@ namespace {
 using enum BodyKind;
 using grid::Launch;
 
-constexpr int kOwnPlanes = 11;
+constexpr int kOwnPlanes = 14;
 constexpr double kAirKgM3 = 1.2;
 constexpr double kRadiationK = 1500;
 // Under these, of smoke, heat and fuel, there is nothing to see.
@@ -19,15 +19,18 @@ constexpr Vec3f kTraces{0.005f, 1, 0.001f};
 }  // namespace
 
 int64_t GasSolver::BytesFor(const GridParams& grid) {
-  return static_cast<int64_t>((MacGrid::kPlanes + kOwnPlanes) * sizeof(float) * grid::Shape(grid.box.cells).floats);
+  return static_cast<int64_t>((MacGrid::kPlanes + kOwnPlanes) * sizeof(float) *
+                              grid::Shape(grid.box.cells).floats);
 }
 
-GasSolver::GasSolver(Device& device, const GridParams& grid, const GasParams& params, const grid::Scenery& scenery)
+GasSolver::GasSolver(Device& device, const GridParams& grid, const GasParams& params,
+                     const grid::Scenery& scenery)
     : Fluid(device, grid, scenery),
       device_(device),
       params_(params),
       shape_(grid_.shape()),
       scalars_(device, shape_, gas::kScalarPlanes),
+      earlier_(device, shape_, gas::kScalarPlanes),
       moved_(device, shape_, 3),
       next_(device, shape_, 3),
       range_(device, shape_, 2),
@@ -42,7 +45,8 @@ double GasSolver::StableStep(std::span<const Body> bodies) const {
   const double heat_k = memo_.peaks[gas::kHeat];
   const double lift_mps2 = std::max(grid_.params().gravity_mps2 * heat_k / (heat_k + kAirK),
                                     params_.smoke_weight_mps2 * memo_.peaks[gas::kSmoke]);
-  return CflStep(grid_.ToCells(bodies, {kGasSource, kImpulse, kCollider}), lift_mps2 / grid_.cell_m());
+  return CflStep(grid_.ToCells(bodies, {kGasSource, kImpulse, kCollider}),
+                 lift_mps2 / grid_.cell_m());
 }
 
 void GasSolver::Step(double dt_s, std::span<const Body> bodies) {
@@ -57,52 +61,72 @@ void GasSolver::Step(double dt_s, std::span<const Body> bodies) {
   memo_.speed = grid_.Project(dt_s, false);
   loads_ = grid_.Loads(kAirKgM3, 0);
   ++memo_.steps;
-  const bool clear = memo_.peaks.x < kTraces.x && memo_.peaks.y < kTraces.y && memo_.peaks.z < kTraces.z;
+  const bool clear =
+      memo_.peaks.x < kTraces.x && memo_.peaks.y < kTraces.y && memo_.peaks.z < kTraces.z;
   memo_.calm_s = clear ? memo_.calm_s + dt_s : 0;
 }
 
-void GasSolver::Advect(double dt_s, const grid::Field& values, int axis, int plane, grid::Field& result) {
-  const gas::Path path{axis, plane, grid::Lattice::Of(shape_, axis, grid_.params().open_sides), static_cast<float>(dt_s),
-                       grid_.velocity.in()};
+void GasSolver::Advect(double dt_s, const grid::Field& values, int axis, int plane,
+                       grid::Field& result) {
+  const gas::Path path{axis, plane, grid::Lattice::Of(shape_, axis, grid_.params().open_sides),
+                       static_cast<float>(dt_s), grid_.velocity.in()};
   const bool empty = axis == grid::kCentres && memo_.peaks[plane] == 0;
   if (empty) {
-    device_.ForEach("grid.clear", plane * shape_.floats, (plane + 1) * shape_.floats, grid::FillValues{0, result.out()});
+    device_.ForEach("grid.clear", plane * shape_.floats, (plane + 1) * shape_.floats,
+                    grid::FillValues{0, result.out()});
   } else if (params_.maccormack) {
-    Launch(device_, "gas.advect", gas::Advect{shape_, path, values.in(), moved_.out(), range_.out()});
-    Launch(device_, "gas.correct", gas::Correct{shape_, path, values.in(), moved_.in(), range_.in(), result.out()});
+    Launch(device_, "gas.advect",
+           gas::Advect{shape_, path, values.in(), moved_.out(), range_.out()});
+    Launch(device_, "gas.correct",
+           gas::Correct{shape_, path, values.in(), moved_.in(), range_.in(), result.out()});
   } else {
     Launch(device_, "gas.advect", gas::Advect{shape_, path, values.in(), result.out()});
   }
 }
 
 void GasSolver::AdvectAll(double dt_s) {
-  for (int plane = 0; plane < gas::kScalarPlanes; ++plane) Advect(dt_s, scalars_, grid::kCentres, plane, next_);
-  scalars_.Swap(next_);
+  for (int plane = 0; plane < gas::kScalarPlanes; ++plane)
+    Advect(dt_s, scalars_, grid::kCentres, plane, earlier_);
+  scalars_.Swap(earlier_);
   for (int axis = 0; axis < 3; ++axis) Advect(dt_s, grid_.velocity, axis, axis, next_);
   grid_.velocity.Swap(next_);
 }
 
 void GasSolver::React(double dt_s, std::span<const Body> bodies) {
   bodies_.Assign(grid_.ToCells(bodies, {kGasSource, kDrain}));
-  const auto kept = [&](double lasting_s) { return static_cast<float>(std::exp(-dt_s / lasting_s)); };
-  Launch(device_, "gas.react",
-         gas::React{shape_, static_cast<float>(params_.ignition_k - kAirK), static_cast<float>(params_.heat_per_fuel_k),
-                    static_cast<float>(params_.smoke_per_fuel), 1 - kept(params_.burn_s), kept(params_.smoke_decay_s),
-                    kept(params_.cooling_s), static_cast<float>(dt_s * params_.radiation_kps / std::pow(kRadiationK, 4)),
-                    bodies_.const_view(), grid_.open.in(), scalars_.out()});
+  const auto kept = [&](double lasting_s) {
+    return static_cast<float>(std::exp(-dt_s / lasting_s));
+  };
+  // It heats a cold cell to ignition in the time that a flame takes to cross it.
+  const double kindled = (params_.ignition_k - kAirK) / params_.heat_per_fuel_k *
+                         params_.flame_speed_mps * dt_s / grid_.cell_m();
+  Launch(
+      device_, "gas.react",
+      gas::React{shape_, static_cast<float>(params_.ignition_k - kAirK),
+                 static_cast<float>(params_.heat_per_fuel_k),
+                 static_cast<float>(params_.smoke_per_fuel), 1 - kept(params_.burn_s),
+                 kept(params_.smoke_decay_s), kept(params_.cooling_s), static_cast<float>(kindled),
+                 static_cast<float>(dt_s * params_.radiation_kps / std::pow(kRadiationK, 4)),
+                 bodies_.const_view(), grid_.open.in(), earlier_.in(), scalars_.out()});
   for (int plane = 0; plane < gas::kScalarPlanes; ++plane)
-    memo_.peaks[plane] = static_cast<float>(Launch(device_, "gas.peak", gas::FindPeak{shape_, plane, scalars_.in()}).peak);
+    memo_.peaks[plane] = static_cast<float>(
+        Launch(device_, "gas.peak", gas::FindPeak{shape_, plane, scalars_.in()}).peak);
 }
 
 void GasSolver::Accelerate(double dt_s, std::span<const Body> bodies) {
   if (params_.confinement > 0) {
-    Launch(device_, "gas.curl", gas::FindCurl{shape_, grid_.velocity.in(), moved_.out(), range_.out()});
+    Launch(device_, "gas.curl",
+           gas::FindCurl{shape_, grid_.velocity.in(), moved_.out(), range_.out()});
     Launch(device_, "gas.confine", gas::Confine{shape_, range_.in(), moved_.out()});
   }
-  const auto in_cells = [&](double mps2) { return static_cast<float>(mps2 * dt_s / grid_.cell_m()); };
+  const auto in_cells = [&](double mps2) {
+    return static_cast<float>(mps2 * dt_s / grid_.cell_m());
+  };
   Launch(device_, "gas.accelerate",
-         gas::Accelerate{shape_, static_cast<float>(dt_s), in_cells(grid_.params().gravity_mps2), in_cells(params_.smoke_weight_mps2),
-                         static_cast<float>(params_.confinement * dt_s), scalars_.in(), moved_.in(), grid_.velocity.out()});
+         gas::Accelerate{shape_, static_cast<float>(dt_s), in_cells(grid_.params().gravity_mps2),
+                         in_cells(params_.smoke_weight_mps2),
+                         static_cast<float>(params_.confinement * dt_s), scalars_.in(), moved_.in(),
+                         grid_.velocity.out()});
   std::vector<CellBody> pushes = grid_.ToCells(bodies, {kGasSource, kImpulse});
   std::erase_if(pushes, [](const CellBody& body) { return body.TopSpeed() == 0; });
   if (!pushes.empty()) grid_.Push(grid_.velocity, {}, pushes);
@@ -114,23 +138,29 @@ VolumeFields GasSolver::Read(bool whole) {
     for (float& value : values) value = std::max(value, 0.0f);
     return values;
   };
-  VolumeFields fields{.kind = VolumeKind::kGas, .box = grid_.params().box, .amount = read(gas::kSmoke),
-                      .heat_k = read(gas::kHeat), .velocity_mps = grid_.ReadVelocitiesMps()};
+  VolumeFields fields{.kind = VolumeKind::kGas,
+                      .box = grid_.params().box,
+                      .amount = read(gas::kSmoke),
+                      .heat_k = read(gas::kHeat),
+                      .velocity_mps = grid_.ReadVelocitiesMps()};
   if (!whole) return fields;
   fields.fuel = read(gas::kFuel);
   fields.pressure_pa = grid_.ReadPressuresPa(kAirKgM3);
   return fields;
 }
 
-int64_t GasSolver::SavedFloats(int64_t /*particles*/) const { return grid_.SavedFloats() + gas::kScalarPlanes * shape_.floats; }
+int64_t GasSolver::SavedFloats(int64_t /*particles*/) const {
+  return grid_.SavedFloats() + gas::kScalarPlanes * shape_.floats;
+}
 
 void GasSolver::Save(std::span<float> arrays) const {
   grid_.Save(arrays);
   scalars_.buffer().Read(0, arrays.subspan(grid_.SavedFloats()));
 }
 
-bool GasSolver::Restore(const FluidMemo& memo, std::vector<CellBody> colliders, std::span<const float> arrays) {
-  for (grid::Field* field : {&scalars_, &moved_, &next_, &range_}) field->Clear();
+bool GasSolver::Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+                        std::span<const float> arrays) {
+  for (grid::Field* field : {&scalars_, &earlier_, &moved_, &next_, &range_}) field->Clear();
   grid_.Restore(arrays);
   if (!arrays.empty()) scalars_.buffer().Write(0, arrays.subspan(grid_.SavedFloats()));
   grid_.PlaceColliders(std::move(colliders));

@@ -15,6 +15,7 @@ struct GasParams {
   double radiation_kps = 1500;  // How fast it cools at 1,500 K by that alone.
   double ignition_k = 550;
   double burn_s = 0.4;
+  double flame_speed_mps = 1.5;
   double heat_per_fuel_k = 2500, smoke_per_fuel = 1;
 };
 
@@ -22,7 +23,8 @@ class GasSolver final : public Fluid {
  public:
   static int64_t BytesFor(const GridParams& grid);
 
-  GasSolver(Device& device, const GridParams& grid, const GasParams& params, const grid::Scenery& scenery = {});
+  GasSolver(Device& device, const GridParams& grid, const GasParams& params,
+            const grid::Scenery& scenery = {});
 
   void Start(std::span<const Body> bodies) override;
   double StableStep(std::span<const Body> bodies) const override;
@@ -30,7 +32,8 @@ class GasSolver final : public Fluid {
   VolumeFields Read(bool whole) override;
   int64_t SavedFloats(int64_t particles) const override;
   void Save(std::span<float> arrays) const override;
-  bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders, std::span<const float> arrays) override;
+  bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+               std::span<const float> arrays) override;
 
  private:
   void Advect(double dt_s, const grid::Field& values, int axis, int plane, grid::Field& result);
@@ -41,7 +44,7 @@ class GasSolver final : public Fluid {
   Device& device_;
   const GasParams params_;
   const grid::Shape shape_;
-  grid::Field scalars_, moved_, next_, range_;
+  grid::Field scalars_, earlier_, moved_, next_, range_;
   Buffer<CellBody> bodies_;
 };
 

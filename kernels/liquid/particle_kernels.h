@@ -9,8 +9,10 @@ namespace leeward::liquid {
 // 1 for a particle in the liquid, and 0 for spray, which is too thin for the grid and flies freely.
 template <class L, class T = typename L::Float>
 LW_INLINE T Wetness(const grid::Shape& shape, const grid::In& fill, const Vec3<T>& at) {
-  const grid::Corners<T> corners = grid::CornersAt<L>(shape, grid::Lattice::Of(shape, grid::kCentres), fill, 0, at);
-  return Select(corners.Most() > T(0.5f), Clamp(5.0f * (corners.Value() - 0.2f), T(0.0f), T(1.0f)), T(0.0f));
+  const grid::Corners<T> corners =
+      grid::CornersAt<L>(shape, grid::Lattice::Of(shape, grid::kCentres), fill, 0, at);
+  return Select(corners.Most() > T(0.5f), Clamp(5.0f * (corners.Value() - 0.2f), T(0.0f), T(1.0f)),
+                T(0.0f));
 }
 
 // Each velocity becomes `flip` of itself, and the change at its place.
@@ -32,12 +34,18 @@ struct TakeVelocity {
     for (int axis = 0; axis < 3; ++axis) {
       const grid::Lattice lattice = grid::Lattice::Of(shape, axis);
       const grid::Corners<T> corners = grid::CornersAt<L>(shape, lattice, change, axis, at);
-      velocity[axis] = grid::Lerp(velocity[axis] - (axis == 2 ? fall : 0.0f), flip * velocity[axis] + corners.Value(), wet);
+      velocity[axis] = grid::Lerp(velocity[axis] - (axis == 2 ? fall : 0.0f),
+                                  flip * velocity[axis] + corners.Value(), wet);
       if (!affine) continue;
       // Within half a cell of the grid's edge, the velocity along it does not vary.
-      const Vec3<T> slope = corners.Gradient() * wet, past = at - Broadcast<T>(lattice.offset) - lattice.Nearest(at);
-      const auto kept = [](const T& value, const T& by) { return Select(Abs(by) > T(0.0f), T(0.0f), value); };
-      particles.StoreVector<L>(kAffine + 3 * axis, item, {kept(slope.x, past.x), kept(slope.y, past.y), kept(slope.z, past.z)});
+      const Vec3<T> slope = corners.Gradient() * wet,
+                    past = at - Broadcast<T>(lattice.offset) - lattice.Nearest(at);
+      const auto kept = [](const T& value, const T& by) {
+        return Select(Abs(by) > T(0.0f), T(0.0f), value);
+      };
+      particles.StoreVector<L>(
+          kAffine + 3 * axis, item,
+          {kept(slope.x, past.x), kept(slope.y, past.y), kept(slope.z, past.z)});
     }
     particles.StoreVector<L>(kVelocity, item, velocity);
     Store<L>(wetness, item, wet);
@@ -48,7 +56,7 @@ struct TakeVelocity {
 struct Move {
   // No solid is thinner than five of these, so none is stepped over.
   static constexpr float kBlindStep = 0.3f;
-  static constexpr float kSkin = 1e-3f;
+  static constexpr float kSkin = 1e-3f, kDeepest = 0.15f;
   static constexpr int kMostSteps = 40;
 
   grid::Shape shape;
@@ -56,33 +64,41 @@ struct Move {
   bool solids = false;
   float dt_s = 0;
   float sliding = 1;  // What spray keeps of its speed along a solid that it touches.
-  grid::In carrier, distances, wall;
+  grid::In carrier, distances;
+  grid::In wall;  // Empty if no solid moves.
   grid::Out wetness;
   particles::Out particles;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
     using T = typename L::Float;
-    Vec3<T> at = particles.LoadVector<L>(kPosition, item), velocity = particles.LoadVector<L>(kVelocity, item);
+    Vec3<T> at = particles.LoadVector<L>(kPosition, item),
+            velocity = particles.LoadVector<L>(kVelocity, item);
     const T wet = Load<L>(wetness, item);
     const Vec3<T> carried = grid::InterpolateFaces<L>(shape, carrier, at + velocity * T(dt_s / 2));
     const Vec3<T> way = (velocity + (carried - velocity) * wet) * T(dt_s);
     Vec3<T> touched;
     at = solids ? Slide<L>(at, way, touched) : at + way;
-    if (L::Any(Dot(touched, touched) * (1.0f - wet) > T(0.0f))) {
-      const Vec3<T> relative = velocity - grid::InterpolateFaces<L>(shape, wall, at - touched * T(0.5f));
-      const Vec3<T> kept = (relative - touched * Min(Dot(relative, touched), T(0.0f))) * T(sliding);
-      velocity += (kept - relative) * (Dot(touched, touched) * (1.0f - wet));
+    // Under FLIP, one that a solid holds back would otherwise gain speed without end.
+    if (L::Any(Dot(touched, touched) > T(0.0f))) {
+      Vec3<T> relative = velocity;
+      if (!wall.empty()) relative -= grid::InterpolateFaces<L>(shape, wall, at - touched * T(0.5f));
+      const Vec3<T> kept = (relative - touched * Min(Dot(relative, touched), T(0.0f))) *
+                           grid::Lerp(T(sliding), T(1.0f), wet);
+      velocity += (kept - relative) * Dot(touched, touched);
     }
     const Vec3<T> inside = Confined(at), past = at - inside;
-    const T slowed = Select(Dot(past, past) > T(0.0f), grid::Lerp(T(sliding), T(1.0f), wet), T(1.0f));
+    const T slowed =
+        Select(Dot(past, past) > T(0.0f), grid::Lerp(T(sliding), T(1.0f), wet), T(1.0f));
     LW_UNROLL
     for (int axis = 0; axis < 3; ++axis)
-      velocity[axis] = Select(past[axis] * velocity[axis] > T(0.0f), T(0.0f), velocity[axis] * slowed);
+      velocity[axis] =
+          Select(past[axis] * velocity[axis] > T(0.0f), T(0.0f), velocity[axis] * slowed);
     particles.StoreVector<L>(kPosition, item, inside);
     particles.StoreVector<L>(kVelocity, item, velocity);
     const auto exists = particles.Exists<L>(item);
-    const T fastest = Max(grid::Size(velocity.x), Max(grid::Size(velocity.y), grid::Size(velocity.z)));
+    const T fastest =
+        Max(grid::Size(velocity.x), Max(grid::Size(velocity.y), grid::Size(velocity.z)));
     return {Select(exists, fastest, T(0.0f)), Select(exists, Dot(velocity, velocity), T(0.0f))};
   }
 
@@ -92,7 +108,8 @@ struct Move {
     LW_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       if (!grid::HasSide(open_sides, axis, 0)) at[axis] = Max(at[axis], T(1 + kSkin));
-      if (!grid::HasSide(open_sides, axis, 1)) at[axis] = Min(at[axis], T(shape.cells[axis] + 1 - kSkin));
+      if (!grid::HasSide(open_sides, axis, 1))
+        at[axis] = Min(at[axis], T(shape.cells[axis] + 1 - kSkin));
     }
     return at;
   }
@@ -109,7 +126,8 @@ struct Move {
     at = Select(clear, at + way, at);
     left = Select(clear, T(0.0f), left);
     for (int step = 0; step < kMostSteps && L::Any(left > T(0.0f)); ++step) {
-      const T share = Min((0.55f * Max(distance, T(0.0f)) + kBlindStep) / Max(left, T(1e-6f)), T(1.0f));
+      const T share =
+          Min((0.55f * Max(distance, T(0.0f)) + kBlindStep) / Max(left, T(1e-6f)), T(1.0f));
       Vec3<T> next = at + way * share;
       way = way * (1.0f - share);
       const grid::Corners<T> corners = measure(next);
@@ -117,12 +135,15 @@ struct Move {
       const auto hit = (reached < T(0.0f)) & (left > T(0.0f));
       if (L::Any(hit)) {
         const Vec3<T> normal = Select(hit, Normalized(corners.Gradient()), Vec3<T>{});
-        next += normal * (kSkin - reached);
+        // Near an edge the distance changes by less than a cell in a cell.
+        next +=
+            normal * Min((kSkin - reached) / Clamp(Length(corners.Gradient()), T(0.4f), T(1.0f)),
+                         Max(-reached, T(2 * kBlindStep)));
         way -= normal * Min(Dot(way, normal), T(0.0f));
         touched = Select(hit, normal, touched);
         reached = measure(next).Value();
       }
-      const auto taken = (left > T(0.0f)) & ((reached > T(-0.05f)) | (distance < T(-0.05f)));
+      const auto taken = (left > T(0.0f)) & ((reached > T(-kDeepest)) | (distance < T(-kDeepest)));
       at = Select(taken, next, at);
       distance = Select(taken, reached, distance);
       left = Select(taken, Length(way), T(0.0f));
@@ -131,9 +152,9 @@ struct Move {
   }
 };
 
-// Each particle's key is its cell, unless it is to go: it has left the grid, or is in a drain, or is
-// new and in a solid, or is old and in a source, which replaces it. It gains the new ones that stay,
-// and loses those replaced.
+// Each particle's key is its cell, unless it is to go: it has left the grid, or is in a drain, or
+// is new and in a solid, or is old and in a source, which replaces it. It gains the new ones that
+// stay, and loses those replaced.
 struct FindCells {
   grid::Shape shape;
   float removed_key = 0, first_new = 0;
@@ -161,7 +182,8 @@ struct FindCells {
       }
     }
     if (L::Any(fresh > T(0.0f))) {
-      const T distance = grid::CornersAt<L>(shape, grid::Lattice::OfNodes(shape), distances, 0, at).Value();
+      const T distance =
+          grid::CornersAt<L>(shape, grid::Lattice::OfNodes(shape), distances, 0, at).Value();
       stays = Select(distance > T(0.0f), stays, stays * (1.0f - fresh));
     }
     replaced = replaced * stays * (1.0f - fresh);
@@ -175,7 +197,8 @@ struct FindCells {
   }
   template <class T>
   LW_INLINE T Margin(const Vec3<T>& at) const {
-    return Min(Min(at.x - unfed_low.x, unfed_high.x - at.x), Min(at.y - unfed_low.y, unfed_high.y - at.y));
+    return Min(Min(at.x - unfed_low.x, unfed_high.x - at.x),
+               Min(at.y - unfed_low.y, unfed_high.y - at.y));
   }
 };
 
@@ -190,8 +213,9 @@ struct FindSpray {
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
-    const auto flies = (Wetness<L>(shape, fill, particles.LoadVector<L>(kPosition, item)) < T(0.5f)) &
-                       (Length(particles.LoadVector<L>(kVelocity, item)) > T(least_speed));
+    const auto flies =
+        (Wetness<L>(shape, fill, particles.LoadVector<L>(kPosition, item)) < T(0.5f)) &
+        (Length(particles.LoadVector<L>(kVelocity, item)) > T(least_speed));
     Store<L>(keys, item, Select(flies, T(0.0f), T(1.0f)));
   }
 };

@@ -16,21 +16,24 @@ std::pair<Vec3f, Vec3f> Seeds::Unfed(const MacGrid& grid) {
 }
 
 template <class Visit>
-void Seeds::ForEachPoint(const Bounds& bounds, const Vec3f& velocity, const Visit& visit) const {
+void Seeds::ForEachPoint(const Bounds& bounds, const Vec3d& travel, const Visit& visit) const {
   Vec3i first, last;
   Vec3f shift;
   for (int axis = 0; axis < 3; ++axis) {
-    shift[axis] = static_cast<float>(std::fmod(0.25 + velocity[axis] * age_s_, 0.5));
+    shift[axis] = static_cast<float>(std::fmod(0.25 + travel[axis], 0.5));
     const double end = grid_.shape().cells[axis] + 1;
-    first[axis] = static_cast<int>(std::ceil(2 * (Clamp(bounds.low[axis], 1.0, end) - shift[axis])));
-    last[axis] = static_cast<int>(std::ceil(2 * (Clamp(bounds.high[axis], 1.0, end) - shift[axis]))) - 1;
+    first[axis] =
+        static_cast<int>(std::ceil(2 * (Clamp(bounds.low[axis], 1.0, end) - shift[axis])));
+    last[axis] =
+        static_cast<int>(std::ceil(2 * (Clamp(bounds.high[axis], 1.0, end) - shift[axis]))) - 1;
   }
-  grid::ForEachPlace(first, last, [&](const Vec3i& half) { visit(Cast<float>(half) * 0.5f + shift); });
+  grid::ForEachPlace(first, last,
+                     [&](const Vec3i& half) { visit(Cast<float>(half) * 0.5f + shift); });
 }
 
 bool Seeds::InBand(const Vec3f& point) const {
-  return unfed_ && (point.x < unfed_->first.x || point.y < unfed_->first.y || point.x > unfed_->second.x ||
-                    point.y > unfed_->second.y);
+  return unfed_ && (point.x < unfed_->first.x || point.y < unfed_->first.y ||
+                    point.x > unfed_->second.x || point.y > unfed_->second.y);
 }
 
 void Seeds::Add(const Seed& seed) {
@@ -38,13 +41,17 @@ void Seeds::Add(const Seed& seed) {
   if (!crowded_) seeds_.push_back(seed);
 }
 
-void Seeds::FillBands(const Surroundings& water) {
-  unfed_ = Unfed(grid_);
+void Seeds::FillBands(const Surroundings& water, const std::pair<Vec3f, Vec3f>& unfed) {
+  unfed_ = unfed;
   const Vec3d end = Cast<double>(grid_.shape().cells) + Vec3d{1, 1, 1};
-  ForEachPoint({{1, 1, 1}, {end.x, end.y, 1.5}}, {}, [&](Vec3f point) {
+  // The flow differs from place to place, so the lattice cannot travel with it. It hops instead, by
+  // Roberts's evenly spread sequence. If it stood still, a slow flow would never leave the bands.
+  const Vec3d hop = Vec3d{0.7548776662, 0.5698402910, 0} * (0.5 * static_cast<double>(steps_));
+  ForEachPoint({{1, 1, 1}, {end.x, end.y, 1.5}}, hop, [&](Vec3f point) {
     if (!InBand(point)) return;
     const Vec3d foot_m = grid_.ToWorld(point);
-    const double top = std::min<double>(grid_.ToCells({foot_m.x, foot_m.y, water.level_m(foot_m.x, foot_m.y)}).z, end.z);
+    const double top = std::min<double>(
+        grid_.ToCells({foot_m.x, foot_m.y, water.level_m(foot_m.x, foot_m.y)}).z, end.z);
     const Vec3f velocity = water.velocity_mps(foot_m) / grid_.cell_m();
     for (; point.z < top; point.z += 0.5f) Add({point, velocity});
   });
@@ -53,9 +60,13 @@ void Seeds::FillBands(const Surroundings& water) {
 void Seeds::FillSources(std::span<const CellBody> sources) {
   for (size_t index = 0; index < sources.size(); ++index) {
     const CellBody& source = sources[index];
-    ForEachPoint(source.bounds(), source.velocity, [&](const Vec3f& point) {
-      const auto holds = [&](const CellBody& body) { return body.Distance(point - body.centre) < 0; };
-      if (crowded_ || !holds(source) || InBand(point) || std::ranges::any_of(sources.first(index), holds)) return;
+    ForEachPoint(source.bounds(), Cast<double>(source.velocity) * age_s_, [&](const Vec3f& point) {
+      const auto holds = [&](const CellBody& body) {
+        return body.Distance(point - body.centre) < 0;
+      };
+      if (crowded_ || !holds(source) || InBand(point) ||
+          std::ranges::any_of(sources.first(index), holds))
+        return;
       Add({point, source.VelocityAt(point - source.centre), source.spin});
     });
   }
@@ -66,9 +77,11 @@ std::vector<float> Seeds::Planes(int planes) const {
   std::vector<float> values(planes * count);
   for (size_t i = 0; i < count; ++i) {
     const auto& [position, velocity, spin] = seeds_[i];
-    const Vec3f vectors[] = {position, velocity, {0, -spin.z, spin.y}, {spin.z, 0, -spin.x}, {-spin.y, spin.x, 0}};
+    const Vec3f vectors[] = {
+        position, velocity, {0, -spin.z, spin.y}, {spin.z, 0, -spin.x}, {-spin.y, spin.x, 0}};
     static_assert(3 * std::size(vectors) == kAffinePlanes);
-    for (int plane = 0; plane < planes; ++plane) values[plane * count + i] = vectors[plane / 3][plane % 3];
+    for (int plane = 0; plane < planes; ++plane)
+      values[plane * count + i] = vectors[plane / 3][plane % 3];
   }
   return values;
 }

@@ -14,11 +14,12 @@ class Seeds {
   static constexpr float kFedBand = 2;
 
   // The lattice travels with each source's liquid, so a jet leaves it evenly spaced.
-  Seeds(const MacGrid& grid, double age_s, int64_t room) : grid_(grid), age_s_(age_s), room_(room) {}
+  Seeds(const MacGrid& grid, double age_s, int64_t room)
+      : grid_(grid), age_s_(age_s), room_(room) {}
 
   // The box that is left inside the bands.
   static std::pair<Vec3f, Vec3f> Unfed(const MacGrid& grid);
-  void FillBands(const Surroundings& water);
+  void FillBands(const Surroundings& water, const std::pair<Vec3f, Vec3f>& unfed);
   // Each but for where it overlaps the bands, if those are filled, or an earlier one.
   void FillSources(std::span<const CellBody> sources);
 
@@ -33,13 +34,13 @@ class Seeds {
   };
 
   template <class Visit>
-  void ForEachPoint(const Bounds& bounds, const Vec3f& velocity, const Visit& visit) const;
+  void ForEachPoint(const Bounds& bounds, const Vec3d& travel, const Visit& visit) const;
   bool InBand(const Vec3f& point) const;
   void Add(const Seed& seed);
 
   const MacGrid& grid_;
   const double age_s_;
-  const int64_t room_;
+  const int64_t steps_, room_;
   std::optional<std::pair<Vec3f, Vec3f>> unfed_;
   std::vector<Seed> seeds_;
   bool crowded_ = false;

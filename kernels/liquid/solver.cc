@@ -22,16 +22,20 @@ constexpr double kSlidingS = 0.3;
 constexpr double kCalmMean = 0.02, kCalmPeak = 0.5;
 constexpr int64_t kMostSpray = 4096;
 
-int PlanesOf(const LiquidParams& params) { return params.affine ? liquid::kAffinePlanes : liquid::kPlainPlanes; }
+int PlanesOf(const LiquidParams& params) {
+  return params.affine ? liquid::kAffinePlanes : liquid::kPlainPlanes;
+}
 
 }  // namespace
 
 int64_t LiquidSolver::BytesFor(const GridParams& grid, const LiquidParams& params) {
-  return static_cast<int64_t>((MacGrid::kPlanes + kOwnPlanes) * sizeof(float) * grid::Shape(grid.box.cells).floats) +
+  return static_cast<int64_t>((MacGrid::kPlanes + kOwnPlanes) * sizeof(float) *
+                              grid::Shape(grid.box.cells).floats) +
          particles::Store::BytesFor(PlanesOf(params), params.most_particles);
 }
 
-LiquidSolver::LiquidSolver(Device& device, const GridParams& grid, const LiquidParams& params, const grid::Scenery& scenery)
+LiquidSolver::LiquidSolver(Device& device, const GridParams& grid, const LiquidParams& params,
+                           const grid::Scenery& scenery)
     : Fluid(device, grid, scenery),
       device_(device),
       params_(params),
@@ -45,26 +49,29 @@ LiquidSolver::LiquidSolver(Device& device, const GridParams& grid, const LiquidP
       room_(device, shape_),
       bodies_(device) {
   PlaceColliders({}, true);
-  Renew({}, false);
+  Renew({}, Feeding::kNone);
 }
 
 void LiquidSolver::Surround(const Surroundings& surroundings) {
   water_ = surroundings;
+  if (memo_.steps == 0) Renew({}, Feeding::kAll);
   grid_.Surround(surroundings);
 }
 
 void LiquidSolver::Start(std::span<const Body> bodies) {
   PlaceColliders(grid_.ToCells(bodies, {kCollider}));
-  Renew(bodies, water_.level_m != nullptr);
+  Renew(bodies, Feeding::kNone);
 }
 
 double LiquidSolver::StableStep(std::span<const Body> bodies) const {
   const double gravity = fall(1);
   const std::vector<CellBody> movers = grid_.ToCells(bodies, {kLiquidSource, kImpulse, kCollider});
-  double step_s = std::min(CflStep(movers, gravity), kWaveStep / std::sqrt(std::max(gravity, 1e-6)));
+  double step_s =
+      std::min(CflStep(movers, gravity), kWaveStep / std::sqrt(std::max(gravity, 1e-6)));
   // A jet would have gaps if it outran its source.
   for (const CellBody& body : movers) {
-    if (body.kind == kLiquidSource) step_s = std::min<double>(step_s, body.LeastWidth() / std::max(Length(body.velocity), 1e-6f));
+    if (body.kind == kLiquidSource)
+      step_s = std::min<double>(step_s, body.LeastWidth() / std::max(Length(body.velocity), 1e-6f));
   }
   return step_s;
 }
@@ -82,7 +89,7 @@ void LiquidSolver::Step(double dt_s, std::span<const Body> bodies) {
   Move(dt_s);
   ++memo_.steps;
   memo_.age_s += dt_s;
-  Renew(bodies, water_.level_m != nullptr);
+  Renew(bodies, water_.level_m ? Feeding::kBands : Feeding::kNone);
   if (!sound) memo_.speed = INFINITY;
 }
 
@@ -92,9 +99,11 @@ void LiquidSolver::Scatter(grid::Field& onto) {
     const liquid::Rows rows(shape_, colour);
     const auto launch = [&]<bool kAffinely> {
       device_.ForEach("liquid.scatter", rows.items(),
-                      liquid::Scatter<kAxis, kAffinely>{shape_, rows, particles_.starts(), particles_.in(), sums_.out()});
+                      liquid::Scatter<kAxis, kAffinely>{shape_, rows, particles_.starts(),
+                                                        particles_.in(), sums_.out()});
     };
-    params_.affine ? launch.template operator()<kAxis != grid::kCentres>() : launch.template operator()<false>();
+    params_.affine ? launch.template operator()<kAxis != grid::kCentres>()
+                   : launch.template operator()<false>();
   }
   Launch(device_, "liquid.collect", liquid::Collect{shape_, kAxis, sums_.out(), onto.out()});
 }
@@ -106,36 +115,42 @@ void LiquidSolver::ScatterVelocity() {
 }
 
 void LiquidSolver::SolveSpreading() {
-  Launch(device_, "liquid.pose_spreading", liquid::PoseSpreading{shape_, grid_.fill.in(), room_.in(), grid_.solver.right_side()});
+  Launch(device_, "liquid.pose_spreading",
+         liquid::PoseSpreading{shape_, grid_.fill.in(), room_.in(), grid_.solver.right_side()});
   grid_.solver.Solve(grid_.scratch, 0, 0, kSpreadingIterations);
 }
 
 void LiquidSolver::FinishVelocity(double dt_s) {
-  for (const auto& [from, to] : {std::pair(&grid_.velocity, &extrapolated_), {&extrapolated_, &carrier_}, {&carrier_, &extrapolated_}})
+  for (const auto& [from, to] : {std::pair(&grid_.velocity, &extrapolated_),
+                                 {&extrapolated_, &carrier_},
+                                 {&carrier_, &extrapolated_}})
     Launch(device_, "liquid.extrapolate", liquid::Extrapolate{shape_, from->in(), to->out()});
   Launch(device_, "liquid.finish",
-         liquid::FinishVelocity{shape_, flip_, fall(dt_s), static_cast<float>(1 / dt_s), extrapolated_.in(), grid_.fill.in(),
-                                grid_.open.in(), grid_.wall.in(), grid_.distances.in(), grid_.scratch.in(),
+         liquid::FinishVelocity{shape_, flip_, fall(dt_s), static_cast<float>(1 / dt_s),
+                                extrapolated_.in(), grid_.fill.in(), grid_.open.in(),
+                                grid_.wall.in(), grid_.distances.in(), grid_.scratch.in(),
                                 grid_.velocity.out(), change_.out(), carrier_.out()});
 }
 
 // Until the next sort, the keys hold each particle's wetness.
 void LiquidSolver::TakeVelocity(double dt_s) {
   device_.ForEach("liquid.take", particles_.items(),
-                  liquid::TakeVelocity{shape_, flip_, fall(dt_s), params_.affine, change_.in(), grid_.fill.in(),
-                                       particles_.out(), particles_.keys()});
+                  liquid::TakeVelocity{shape_, flip_, fall(dt_s), params_.affine, change_.in(),
+                                       grid_.fill.in(), particles_.out(), particles_.keys()});
 }
 
 void LiquidSolver::Move(double dt_s) {
   const Totals moved = device_.ForEach(
       "liquid.move", particles_.items(),
       liquid::Move{shape_, grid_.params().open_sides, grid_.has_solids(), static_cast<float>(dt_s),
-                   static_cast<float>(std::exp(-dt_s / kSlidingS)), carrier_.in(), grid_.distances.in(), grid_.wall.in(),
+                   static_cast<float>(std::exp(-dt_s / kSlidingS)), carrier_.in(),
+                   grid_.distances.in(), grid_.colliders().empty() ? grid::In() : grid_.wall.in(),
                    particles_.keys(), particles_.out()});
   memo_.speed = moved.peak;
   const double wave_speed = std::sqrt(std::max(fall(1), 1.0f));
-  const bool calm = moved.peak < kCalmPeak * wave_speed &&
-                    moved.gained <= std::pow(kCalmMean * wave_speed, 2) * static_cast<double>(particles_.count());
+  const bool calm =
+      moved.peak < kCalmPeak * wave_speed &&
+      moved.gained <= std::pow(kCalmMean * wave_speed, 2) * static_cast<double>(particles_.count());
   memo_.calm_s = calm ? memo_.calm_s + dt_s : 0;
 }
 
@@ -145,11 +160,14 @@ void LiquidSolver::PlaceColliders(std::vector<CellBody> colliders, bool force) {
 }
 
 // Adds and removes particles, sorts them, and finds the fill.
-void LiquidSolver::Renew(std::span<const Body> bodies, bool fed) {
+void LiquidSolver::Renew(std::span<const Body> bodies, Feeding feeding) {
+  const bool fed = feeding != Feeding::kNone;
+  const auto unfed =
+      feeding == Feeding::kAll ? std::pair<Vec3f, Vec3f>() : liquid::Seeds::Unfed(grid_);
   const int64_t before = particles_.count();
   std::vector<CellBody> acting = grid_.ToCells(bodies, {kLiquidSource});
-  liquid::Seeds seeds(grid_, memo_.age_s, params_.most_particles - before);
-  if (fed) seeds.FillBands(water_);
+  liquid::Seeds seeds(grid_, memo_.age_s, memo_.steps, params_.most_particles - before);
+  if (fed) seeds.FillBands(water_, unfed);
   seeds.FillSources(acting);
   crowded_ = seeds.crowded();
   // With no room, sources stop, and replace nothing.
@@ -157,15 +175,17 @@ void LiquidSolver::Renew(std::span<const Body> bodies, bool fed) {
     acting.clear();
   } else {
     particles_.Append(seeds.Planes(particles_.planes()));
-    for (const CellBody& source : acting) memo_.speed = std::max<double>(memo_.speed, source.TopSpeed());
+    for (const CellBody& source : acting)
+      memo_.speed = std::max<double>(memo_.speed, source.TopSpeed());
   }
   std::ranges::copy(grid_.ToCells(bodies, {kDrain}), std::back_inserter(acting));
   bodies_.Assign(acting);
-  const auto [low, high] = fed && !crowded_ ? liquid::Seeds::Unfed(grid_) : std::pair(Vec3f{}, Vec3f{1e6f, 1e6f});
-  const Totals renewed = device_.ForEach(
-      "liquid.cells", particles_.items(),
-      liquid::FindCells{shape_, particles_.removed_key(), static_cast<float>(before), low, high, bodies_.const_view(),
-                        grid_.distances.in(), particles_.in(), particles_.keys()});
+  const auto [low, high] = fed && !crowded_ ? unfed : std::pair(Vec3f{}, Vec3f{1e6f, 1e6f});
+  const Totals renewed =
+      device_.ForEach("liquid.cells", particles_.items(),
+                      liquid::FindCells{shape_, particles_.removed_key(),
+                                        static_cast<float>(before), low, high, bodies_.const_view(),
+                                        grid_.distances.in(), particles_.in(), particles_.keys()});
   particles_.Sort();
   memo_.particles = particles_.count();
   const int64_t gained = std::max<int64_t>(std::llround(renewed.gained - renewed.lost), 0);
@@ -174,30 +194,38 @@ void LiquidSolver::Renew(std::span<const Body> bodies, bool fed) {
   if (gained > 0 || before != particles_.count()) memo_.calm_s = 0;
 
   Scatter<grid::kCentres>(grid_.scratch);
-  Launch(device_, "liquid.fill", liquid::FindFill{shape_, grid_.scratch.in(), room_.in(), grid_.open.in(), grid_.fill.out()});
+  Launch(
+      device_, "liquid.fill",
+      liquid::FindFill{shape_, grid_.scratch.in(), room_.in(), grid_.open.in(), grid_.fill.out()});
 }
 
 void LiquidSolver::TransferAndBack() {
   ScatterVelocity();
   device_.ForEach("liquid.take", particles_.items(),
-                  liquid::TakeVelocity{shape_, 0, 0, params_.affine, change_.in(), room_.in(), particles_.out(), particles_.keys()});
+                  liquid::TakeVelocity{shape_, 0, 0, params_.affine, change_.in(), room_.in(),
+                                       particles_.out(), particles_.keys()});
 }
 
 VolumeFields LiquidSolver::Read(bool whole) {
-  VolumeFields fields{.kind = VolumeKind::kLiquid, .box = grid_.params().box, .amount = grid_.ReadCells(grid_.fill),
+  VolumeFields fields{.kind = VolumeKind::kLiquid,
+                      .box = grid_.params().box,
+                      .amount = grid_.ReadCells(grid_.fill),
                       .velocity_mps = grid_.ReadVelocitiesMps()};
   const auto to_drops = [&](const std::vector<float>& values, size_t count) {
     std::vector<Drop> drops(count);
     for (size_t i = 0; i < count; ++i) {
       const auto vector = [&](size_t plane) {
-        return Vec3f{values[plane * count + i], values[(plane + 1) * count + i], values[(plane + 2) * count + i]};
+        return Vec3f{values[plane * count + i], values[(plane + 1) * count + i],
+                     values[(plane + 2) * count + i]};
       };
-      drops[i] = {grid_.ToWorld(vector(liquid::kPosition)), vector(liquid::kVelocity) * grid_.cell_m()};
+      drops[i] = {grid_.ToWorld(vector(liquid::kPosition)),
+                  vector(liquid::kVelocity) * grid_.cell_m()};
     }
     return drops;
   };
   device_.ForEach("liquid.spray", particles_.items(),
-                  liquid::FindSpray{shape_, static_cast<float>(kCalmPeak) * std::sqrt(fall(1)), grid_.fill.in(), particles_.in(), particles_.keys()});
+                  liquid::FindSpray{shape_, static_cast<float>(kCalmPeak) * std::sqrt(fall(1)),
+                                    grid_.fill.in(), particles_.in(), particles_.keys()});
   const std::vector<float> spray = particles_.Pick(liquid::kPlainPlanes, kMostSpray);
   fields.spray = to_drops(spray, spray.size() / liquid::kPlainPlanes);
   if (!whole) return fields;
@@ -208,21 +236,24 @@ VolumeFields LiquidSolver::Read(bool whole) {
   return fields;
 }
 
-int64_t LiquidSolver::SavedFloats(int64_t particles) const { return grid_.SavedFloats() + particles * particles_.planes(); }
+int64_t LiquidSolver::SavedFloats(int64_t particles) const {
+  return grid_.SavedFloats() + particles * particles_.planes();
+}
 
 void LiquidSolver::Save(std::span<float> arrays) const {
   grid_.Save(arrays);
   particles_.Read(arrays.subspan(grid_.SavedFloats()));
 }
 
-bool LiquidSolver::Restore(const FluidMemo& memo, std::vector<CellBody> colliders, std::span<const float> arrays) {
+bool LiquidSolver::Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+                           std::span<const float> arrays) {
   if (memo.particles > params_.most_particles) return false;
   particles_.Clear();
   for (grid::Field* field : {&sums_, &change_, &carrier_, &extrapolated_}) field->Clear();
   grid_.Restore(arrays);
   if (!arrays.empty()) particles_.Append(arrays.subspan(grid_.SavedFloats()));
   PlaceColliders(std::move(colliders));
-  Renew({}, false);
+  Renew({}, Feeding::kNone);
   memo_ = memo;
   memo_.particles = particles_.count();
   return true;

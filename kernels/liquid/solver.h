@@ -17,7 +17,8 @@ class LiquidSolver final : public Fluid {
  public:
   static int64_t BytesFor(const GridParams& grid, const LiquidParams& params);
 
-  LiquidSolver(Device& device, const GridParams& grid, const LiquidParams& params, const grid::Scenery& scenery = {});
+  LiquidSolver(Device& device, const GridParams& grid, const LiquidParams& params,
+               const grid::Scenery& scenery = {});
 
   void Surround(const Surroundings& surroundings) override;
   void Start(std::span<const Body> bodies) override;
@@ -27,12 +28,16 @@ class LiquidSolver final : public Fluid {
   VolumeFields Read(bool whole) override;
   int64_t SavedFloats(int64_t particles) const override;
   void Save(std::span<float> arrays) const override;
-  bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders, std::span<const float> arrays) override;
+  bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+               std::span<const float> arrays) override;
 
   // The two transfers alone, with no forces, no FLIP and no spray.
   void TransferAndBack();
 
  private:
+  // Where the water around the grid replaces the liquid.
+  enum class Feeding { kNone, kBands, kAll };
+
   template <int kAxis>
   void Scatter(grid::Field& onto);
   void ScatterVelocity();
@@ -41,8 +46,10 @@ class LiquidSolver final : public Fluid {
   void TakeVelocity(double dt_s);
   void Move(double dt_s);
   void PlaceColliders(std::vector<CellBody> colliders, bool force = false);
-  void Renew(std::span<const Body> bodies, bool fed);
-  float fall(double dt_s) const { return static_cast<float>(grid_.params().gravity_mps2 * dt_s / grid_.cell_m()); }
+  void Renew(std::span<const Body> bodies, Feeding feeding);
+  float fall(double dt_s) const {
+    return static_cast<float>(grid_.params().gravity_mps2 * dt_s / grid_.cell_m());
+  }
 
   Device& device_;
   const LiquidParams params_;

@@ -56,6 +56,17 @@ inline Quaternionf FromAxisAngle(const Vec3f& axis, float radians) {
   return {std::cos(radians / 2), Normalized(axis) * std::sin(radians / 2)};
 }
 
+using Quaterniond = Quaternion<double>;
+inline constexpr double kRadiansADegree = 0.017453292519943295;
+
+// A turn is an axis, with radians as its length.
+inline Quaterniond FromTurn(const Vec3d& turn) {
+  return {std::cos(Length(turn) / 2), Normalized(turn) * std::sin(Length(turn) / 2)};
+}
+inline Vec3d TurnOf(const Quaterniond& q) {
+  return Normalized(q.v) * (2 * std::atan2(Length(q.v), q.w));
+}
+
 // real + ε dual. A unit one rotates by `real`, then translates.
 template <class T>
 struct DualQuaternion {

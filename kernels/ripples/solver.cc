@@ -52,10 +52,14 @@ RippleSolver::RippleSolver(Device& device, const RippleParams& params, Depths de
       raised_(device),
       rises_(device) {}
 
-std::vector<float> RippleSolver::SpeedsOf(const Place2& brick) const {
+std::vector<float> RippleSolver::DepthsOf(const Place2& brick) const {
   std::vector<Vec3d> centres_m(kSheetCells);
   for (int cell = 0; cell < kSheetCells; ++cell) centres_m[cell] = CentreOf(brick.CellAt(cell));
-  std::vector<float> squares = depths_(centres_m);
+  return depths_(centres_m);
+}
+
+std::vector<float> RippleSolver::SpeedsOf(const Place2& brick) const {
+  std::vector<float> squares = DepthsOf(brick);
   const auto most = static_cast<float>(params_.speed_mps * params_.speed_mps);
   for (float& square : squares) square = Clamp(kGravity * square, 0.0f, most);
   return squares;
@@ -108,16 +112,18 @@ void RippleSolver::Disturb(double dt_s, std::span<const WaterEmitter> emitters) 
     }
   }
   std::vector<SheetBrick> bricks;
-  std::vector<float> rises;
+  std::vector<float> rises, depths_m;
   for (const auto& [brick, plane] : plan) {
     const int slot = Wake(brick);
     if (slot == 0) continue;
     bricks.push_back({slot});
     rises.insert(rises.end(), plane.begin(), plane.end());
+    std::ranges::copy(DepthsOf(brick), std::back_inserter(depths_m));
   }
   raised_.Assign(bricks);
+  rises.insert(rises.end(), depths_m.begin(), depths_m.end());
   rises_.Assign(rises);
-  device_.ForEach("ripples.raise", rises_.size(),
+  device_.ForEach("ripples.raise", std::ssize(depths_m),
                   ripples::RaiseSurface{raised_.const_view(), rises_.const_view(), speeds_.read(),
                                         state_.write()});
 }

@@ -57,6 +57,7 @@ class RippleSolver {
     return {params_.first_m.x + cell.x * params_.cell_m,
             params_.first_m.y + cell.y * params_.cell_m};
   }
+  std::vector<float> DepthsOf(const Place2& brick) const;
   std::vector<float> SpeedsOf(const Place2& brick) const;
   // Returns its slot, or 0.
   int Wake(const Place2& brick);

@@ -43,10 +43,13 @@ struct StepWaves {
   }
 };
 
-// An item is a cell of one of `bricks`. `rises` has a plane for each of those in turn.
+// An item is a cell of one of `bricks`. `rises` has a plane for each of those in turn, and then the
+// same of the still water's depths.
 struct RaiseSurface {
   // No wave is higher than this, whatever is thrown at it.
   static constexpr float kHighestM = 20;
+  // Nor is one pushed past this share of the depth, at which waves break.
+  static constexpr float kBreaking = 0.6f;
 
   View<const SheetBrick> bricks;
   View<const float> rises;
@@ -57,8 +60,10 @@ struct RaiseSurface {
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const SheetCells<L> cells(bricks, item);
-    const T height =
-        Clamp(cells.Own(state, kHeight) + Load<L>(rises, item), T(-kHighestM), T(kHighestM));
+    const T before = cells.Own(state, kHeight);
+    const T most =
+        Min(Max(kBreaking * Load<L>(rises, rises.size() / 2 + item), Abs(before)), T(kHighestM));
+    const T height = Clamp(before + Load<L>(rises, item), -most, most);
     cells.Write(state, kHeight, Select(cells.Own(speeds_squared, 0) > T(0.0f), height, T(0.0f)));
   }
 };

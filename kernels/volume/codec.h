@@ -12,6 +12,9 @@
 
 namespace leeward {
 
+// A tile of the volumes' layer starts with this, and that of this level holds a volume's state.
+inline constexpr char kVolumeTileHeader = 0x17;
+inline constexpr int kVolumeStateLevel = 7;
 // No picture that is sent has more.
 inline constexpr int64_t kMostPictureCells = 1 << 21;
 

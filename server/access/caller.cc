@@ -56,9 +56,29 @@ absl::Status BoundEmitter(v1::Emitter& emitter, const RoleLimits& limits) {
 
 absl::Status BoundEmitter(v1::WaterEmitter& emitter, const RoleLimits& limits) {
   LW_RETURN_IF_ERROR(CheckVelocity(emitter.velocity_mps(), limits));
+  LW_RETURN_IF_ERROR(CheckBound("ten times depth_m", 10 * emitter.depth_m(),
+                                limits.max_player_size_m, "--max-player-size-m"));
   LW_RETURN_IF_ERROR(CheckBound("the shape's extent", 2 * emitter.radius_m() + emitter.length_m(),
                                 limits.max_player_size_m, "--max-player-size-m"));
   return BoundLifetime(emitter, limits);
+}
+
+absl::Status BoundEmitter(v1::VolumeEmitter& emitter, const RoleLimits& limits) {
+  const double extent_m = LongestExtent(emitter.shape());
+  const auto length = [](const v1::Vec3& v) { return std::hypot(v.x(), v.y(), v.z()); };
+  LW_RETURN_IF_ERROR(
+      CheckBound("the shape's extent", extent_m, limits.max_player_size_m, "--max-player-size-m"));
+  LW_RETURN_IF_ERROR(CheckBound("the top speed",
+                                length(emitter.velocity_mps()) +
+                                    length(emitter.spin_radps()) * extent_m / 2 +
+                                    std::fabs(emitter.outward_mps()),
+                                limits.max_player_speed_mps, "--max-player-speed-mps"));
+  return BoundLifetime(emitter, limits);
+}
+
+bool ChangesVolume(const v1::VolumeEmitter& emitter) {
+  return emitter.kind() != v1::VolumeEmitter::KIND_IMPULSE &&
+         emitter.kind() != v1::VolumeEmitter::KIND_COLLIDER;
 }
 
 bool ChangesVolume(const v1::WaterEmitter& emitter) {
@@ -107,7 +127,12 @@ absl::Status Caller::MaySend(v1::CommandBatch& batch, const RoleLimits& limits) 
       if (ChangesVolume(command.set_water_emitter()))
         return MayAs(Role::kAuthority, "add or remove water");
       LW_RETURN_IF_ERROR(BoundEmitter(*command.mutable_set_water_emitter(), limits));
-    } else if (!command.has_remove_emitter() && !command.has_remove_water_emitter() &&
+    } else if (command.has_set_volume_emitter()) {
+      if (ChangesVolume(command.set_volume_emitter()))
+        return MayAs(Role::kAuthority, "add or remove liquid or gas");
+      LW_RETURN_IF_ERROR(BoundEmitter(*command.mutable_set_volume_emitter(), limits));
+    } else if (!command.has_remove_emitter() && !command.has_remove_volume_emitter() &&
+               !command.has_remove_water_emitter() &&
                command.action_case() != v1::Command::ACTION_NOT_SET) {
       return MayAs(Role::kAuthority, "change more than its own emitters");
     }

@@ -39,6 +39,7 @@ struct SimulateOptions {
   std::filesystem::path probes;
   // A checkpoint to go on from, and one to write at the end.
   std::filesystem::path resume, save;
+  std::filesystem::path export_folder;
   double seconds = 10;
 };
 

@@ -170,6 +170,8 @@ CLI::App* AddSimulate(CLI::App& app, CommonOptions& common, SimulateOptions& opt
   simulate->add_option("--probes", options.probes, "A CSV file of x,y,above_ground");
   simulate->add_option("--resume", options.resume, "A checkpoint to go on from");
   simulate->add_option("--save", options.save, "Where to write a checkpoint at the end");
+  simulate->add_option("--export", options.export_folder,
+                       "A folder for each frame's volumes, as PLY and VTK");
   return simulate;
 }
 

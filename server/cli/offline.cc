@@ -34,7 +34,8 @@ absl::StatusOr<std::unique_ptr<Simulation>> Start(const CommonOptions& common,
       WorldParts parts,
       MakeLoader(common.load, common.limits)(
           description, {.memory = std::make_shared<MemoryQuota>(common.limits.max_memory_bytes),
-                        .progress = std::ref(bar)}));
+                        .progress = std::ref(bar),
+                        .resuming = saved != nullptr}));
   if (saved != nullptr) LW_RETURN_IF_ERROR(Resume(*saved, description, parts));
   return std::make_unique<Simulation>(description, std::move(parts),
                                       saved != nullptr ? saved->header.time_s() : 0);
@@ -86,6 +87,15 @@ Json DescribeLayer(const v1::LayerInfo& layer, const LayerStats& stats) {
   if (layer.has_river() || layer.has_ripples()) {
     described.update({{"awake_cells", stats.awake_cells}, {"crowded", stats.crowded}});
   }
+  if (layer.has_volumes()) {
+    described.erase("cell_m");
+    described.update({{"volumes", stats.volumes},
+                      {"particles", stats.particles},
+                      {"awake_cells", stats.awake_cells},
+                      {"crowded", stats.crowded},
+                      {"unconverged_solves", stats.unconverged_solves},
+                      {"substep_limits", stats.substep_limits}});
+  }
   if (layer.has_ocean()) described["wave_height_m"] = stats.wave_height_m;
   return described;
 }
@@ -107,6 +117,17 @@ Json DescribeWorld(const Simulation& simulation, double load_s) {
 void PrintLayer(const std::string& name, const Json& layer) {
   const int64_t cells = layer["cells"];
   const double megabytes = layer.value("bytes", 0.0) / 1e6;
+  if (layer.contains("volumes")) {
+    absl::PrintF("  %s: %d, with %d particles and %d cells awake, in %.0f MB\n", name,
+                 layer.value("volumes", 0), layer.value("particles", int64_t{0}),
+                 layer.value("awake_cells", int64_t{0}), megabytes);
+    if (const int count = layer.value("substep_limits", 0); count > 0)
+      absl::PrintF("    %d ticks ran slowly; raise max_substeps or cell_m\n", count);
+    if (const int count = layer.value("unconverged_solves", 0); count > 0)
+      absl::PrintF("    %d solves fell short of their tolerance\n", count);
+    if (layer.value("crowded", false)) absl::PrintF("    a liquid needs a higher max_particles\n");
+    return;
+  }
   if (layer["cell_m"].is_null()) {
     absl::PrintF("  %s: a graph of %d cells, in %.1f MB\n", name, cells, megabytes);
     return;
@@ -146,7 +167,7 @@ void PrintWorld(const Json& report) {
 Json AuditLayers(const Simulation& simulation) {
   Json ledgers = Json::object();
   for (const v1::LayerInfo& layer : simulation.info().layers()) {
-    if (!layer.has_wind() && !layer.has_river()) continue;
+    if (!layer.has_wind() && !layer.has_river() && !layer.has_volumes()) continue;
     const LayerLedger ledger = simulation.parts().layers[layer.index()]->Audit();
     ledgers[layer.name()] = {{"initial", ledger.initial},
                              {"injected", ledger.injected},
@@ -156,16 +177,32 @@ Json AuditLayers(const Simulation& simulation) {
   return ledgers;
 }
 
-absl::Status StepFor(Simulation& simulation, double seconds) {
+absl::Status CheckExport(const SimulateOptions& options, const v1::World& description) {
+  if (options.export_folder.empty()) return absl::OkStatus();
+  if (!HasVolumes(description)) return Invalid("--export writes volumes, and this world has none");
+  std::error_code error;
+  std::filesystem::create_directories(options.export_folder, error);
+  return error ? Invalid("--export %s cannot be made: %s", options.export_folder.string(),
+                         error.message())
+               : absl::OkStatus();
+}
+
+absl::Status StepFor(Simulation& simulation, const SimulateOptions& options) {
   ProgressBar bar(simulation.info().name());
-  const double ticks = std::round(seconds / simulation.info().tick_s());
-  for (int64_t done = 0; done < ticks; ++done) {
+  const double ticks = std::round(options.seconds / simulation.info().tick_s());
+  const int64_t frame_ticks = simulation.info().ticks_per_frame();
+  for (int64_t done = 0;; ++done) {
+    for (const auto& layer : simulation.parts().layers) {
+      if (options.export_folder.empty() || done % frame_ticks != 0) break;
+      LW_RETURN_IF_ERROR(
+          layer->Export(options.export_folder, static_cast<int>(done / frame_ticks)));
+    }
+    if (done >= ticks) return absl::OkStatus();
     if (!bar("simulating", done / ticks)) {
       return absl::CancelledError("the simulation was interrupted");
     }
     LW_RETURN_IF_ERROR(simulation.Step());
   }
-  return absl::OkStatus();
 }
 
 void PrintRun(const Json& report) {
@@ -186,6 +223,7 @@ absl::Status Simulate(const CommonOptions& common, const SimulateOptions& option
   HoldStopSignals();
   LW_ASSIGN_OR_RETURN(const v1::World description, ReadCheckedWorld(options.world));
   LW_ASSIGN_OR_RETURN(const v1::SampleRequest probes, ReadProbes(options.probes, description));
+  LW_RETURN_IF_ERROR(CheckExport(options, description));
   const Clock::time_point load_start = Clock::now();
   LW_ASSIGN_OR_RETURN(const auto simulation,
                       Load(common, options.world, description, options.resume));
@@ -194,7 +232,7 @@ absl::Status Simulate(const CommonOptions& common, const SimulateOptions& option
   LW_RETURN_IF_ERROR(InFile(options.probes, SampleProbes(*simulation, probes).status()));
 
   const Clock::time_point start = Clock::now();
-  LW_RETURN_IF_ERROR(StepFor(*simulation, options.seconds));
+  LW_RETURN_IF_ERROR(StepFor(*simulation, options));
   Json report = DescribeWorld(*simulation, load_s);
   report["simulated_s"] =
       (simulation->tick() - simulation->parts().first_tick) * simulation->info().tick_s();

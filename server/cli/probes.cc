@@ -46,9 +46,15 @@ void AddValues(const v1::PointSample& sample, Json& probe) {
                  {"bed_m", river.bed_m()},
                  {"surface_m", river.bed_m() + river.depth_m()}});
   }
+  if (const v1::VolumeSample& volume = sample.volume(); sample.has_volume()) {
+    (probe["volume"] = Moving(volume.velocity_mps()))
+        .update({{"name", volume.name()},
+                 {"smoke", volume.smoke()},
+                 {"temperature_k", volume.temperature_k()}});
+  }
   if (sample.has_water()) {
     const v1::WaterSample& water = sample.water();
-    constexpr const char* kKinds[] = {"none", "river", "sea"};
+    constexpr const char* kKinds[] = {"none", "river", "sea", "liquid"};
     (probe["water"] = Moving(water.velocity_mps()))
         .update({{"kind", kKinds[water.kind()]},
                  {"height_m", water.height_m()},
@@ -131,6 +137,14 @@ void PrintProbes(const Json& probes) {
   if (probes[0].contains("cell")) return PrintCellProbes(probes);
   if (probes[0].contains("wind")) PrintWindProbes(probes);
   if (probes[0].contains("water")) PrintWaterProbes(probes);
+  for (const Json& probe : probes) {
+    if (!probe.contains("volume")) continue;
+    const Json& volume = probe["volume"];
+    absl::PrintF("(%g, %g, %g) is in %s: %.2f m/s, smoke %.2f, %.0f K\n", probe.value("x", 0.0),
+                 probe.value("y", 0.0), probe.value("above_ground", 0.0), volume.value("name", ""),
+                 volume.value("speed_mps", 0.0), volume.value("smoke", 0.0),
+                 volume.value("temperature_k", 0.0));
+  }
 }
 
 }  // namespace leeward

@@ -4,6 +4,7 @@
 #include "server/layers/ocean/ocean_layer.h"
 #include "server/layers/ripples/ripple_layer.h"
 #include "server/layers/river/river_layer.h"
+#include "server/layers/volumes/volume_layer.h"
 #include "server/layers/wind/settings.h"
 #include "server/layers/wind/wind_layer.h"
 
@@ -11,7 +12,7 @@ namespace leeward {
 namespace {
 
 bool HasWind(const v1::World& world) {
-  return world.has_wind() || !(world.has_river() || world.has_ocean());
+  return world.has_wind() || !(world.has_river() || world.has_ocean() || HasVolumes(world));
 }
 
 }  // namespace
@@ -23,12 +24,21 @@ absl::StatusOr<v1::World> DescribeMatch(const v1::World& source, const v1::World
   match.MergeFrom(changes);
   match.set_name(changes.name());
   if (changes.has_river()) *match.mutable_river() = changes.river();
+  if (!changes.volumes().empty()) *match.mutable_volumes() = changes.volumes();
+  // One weather blows on both.
+  if (match.has_ocean() && changes.wind().has_inflow()) {
+    v1::Weather& weather = *match.mutable_ocean()->mutable_weather();
+    weather.MergeFrom(changes.wind().inflow());
+    weather.MergeFrom(changes.ocean().weather());
+  }
+  v1::Wind beyond_weather = changes.wind();
+  if (match.has_ocean()) beyond_weather.clear_inflow();
   if (HasWind(source)) {
     LW_RETURN_IF_ERROR(KeepWindBake(source.wind(), changes.wind(), *match.mutable_wind()));
-  } else if (changes.has_wind()) {
-    return Invalid(
-        "a match has its source's bake, and that has no wind; leave wind unset, and set "
-        "ocean.weather for the sea's");
+  } else if (beyond_weather.ByteSizeLong() > 0) {
+    return Invalid("a match has its source's bake, and that has no wind; leave wind unset");
+  } else {
+    match.clear_wind();
   }
   return match;
 }
@@ -39,6 +49,7 @@ absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World
   // The water goes first, so that a mistake in it does not show only after the wind's bake.
   StillWater still;
   if (world.has_ripples()) LW_RETURN_IF_ERROR(CheckRipples(world, *context.terrain));
+  if (HasVolumes(world)) LW_RETURN_IF_ERROR(CheckVolumes(world, context));
   std::vector<std::unique_ptr<Layer>> sea;
   if (world.has_ocean()) {
     LW_ASSIGN_OR_RETURN(sea, CreateOceanLayers(world, context, still));
@@ -47,12 +58,18 @@ absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World
     LW_ASSIGN_OR_RETURN(layers.emplace_back(), CreateRiverLayer(world, context, still));
   }
   std::ranges::move(sea, std::back_inserter(layers));
+  Neighbours neighbours;
+  for (const std::unique_ptr<Layer>& layer : layers) neighbours.water.push_back(layer.get());
   if (world.has_ripples()) {
     LW_ASSIGN_OR_RETURN(layers.emplace_back(), CreateRippleLayer(world, context, std::move(still)));
   }
   if (HasWind(world)) {
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Layer> wind, CreateWindLayer(world, context));
-    layers.insert(layers.begin(), std::move(wind));
+    neighbours.wind = layers.insert(layers.begin(), std::move(wind))->get();
+  }
+  if (HasVolumes(world)) {
+    LW_ASSIGN_OR_RETURN(layers.emplace_back(),
+                        CreateVolumeLayer(world, context, std::move(neighbours)));
   }
   return layers;
 }

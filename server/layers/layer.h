@@ -48,6 +48,9 @@ struct LayerStats {
   int64_t awake_cells = 0;  // Of a layer whose cells come and go.
   bool crowded = false;     // It wants more of those than it may have.
   double wave_height_m = 0;
+  int64_t volumes = 0;
+  int64_t solver_iterations = 0, unconverged_solves = 0;
+  int64_t substep_limits = 0;  // Times that a volume ran slowly, for lack of substeps.
   std::map<std::string, double> phase_seconds;
 
   // A layer that is over a second behind gives the rest up. Returns how much that is.
@@ -100,8 +103,11 @@ class Layer {
   // Safe on any thread.
   virtual bool Handles(const v1::Command& command) const = 0;
   virtual TileSource& tiles() = 0;
-  // Gives the world time of tick 0, after any Restore and before all that follows.
-  virtual void SetStartTime(double /*time_s*/) {}
+  // Gives the world time of tick 0 and the time between frames, after any Restore and before all
+  // that follows.
+  virtual void SetClock(double /*start_time_s*/, double /*frame_s*/) {}
+  // Its claim on a tick's time, against the other layers'.
+  virtual double weight() const { return 1; }
 
   // Checks commands that it handles, in order, and changes nothing. The result must be committed or
   // dropped before any other call.
@@ -136,6 +142,10 @@ class Layer {
   virtual LayerStats stats() const = 0;
   // Reads every cell, so it costs part of a step.
   virtual LayerLedger Audit() = 0;
+  // Writes its present state as files for other programs, if it has any to write.
+  virtual absl::Status Export(const std::filesystem::path& /*folder*/, int /*frame*/) {
+    return absl::OkStatus();
+  }
 };
 
 // Hears of a long job's stage and the share of it that is done. Returns false to cancel the job.
@@ -153,7 +163,13 @@ struct LayerContext {
   int max_lasting = 4096;
   Progress progress = [](const std::string&, double) { return true; };
   std::function<void(const std::string&)> warn = [](const std::string&) {};
+  // A checkpoint will replace the layers' first state, so they need not develop one.
+  bool resuming = false;
 };
+
+inline bool HasVolumes(const v1::World& world) {
+  return !world.volumes().empty() || world.has_volume_limits();
+}
 
 // The description of a match: `source`'s, with `changes`, on the same bake.
 absl::StatusOr<v1::World> DescribeMatch(const v1::World& source, const v1::World& changes);

@@ -1,6 +1,8 @@
 // What several layers write into the contract's messages.
 #pragma once
 
+#include <span>
+
 #include "kernels/codec/tile.h"
 #include "kernels/water/point.h"
 #include "leeward/v1/service.pb.h"
@@ -54,6 +56,16 @@ void ChangeWater(v1::SampleResponse& response, const Change& change) {
     Assign(Cast<double>(water.normal()), *sample.mutable_normal());
     Assign(Cast<double>(water.velocity_mps), *sample.mutable_velocity_mps());
   }
+}
+
+// Calls `add(command)` for each, and names the one that fails.
+template <class Add>
+absl::Status ForEachCommand(std::span<const v1::Command* const> commands, const Add& add) {
+  for (const v1::Command* command : commands) {
+    LW_RETURN_IF_ERROR(Within(
+        commands.size() > 1 ? absl::StrFormat("command %d: ", command->id()) : "", add(*command)));
+  }
+  return absl::OkStatus();
 }
 
 inline absl::StatusOr<std::vector<Vec3d>> PointsOf(const v1::SampleRequest& request) {

@@ -157,10 +157,20 @@ void AddLayer(const v1::LayerInfo& info, const TickStats& ticks, const Labels& l
   scrape.Gauge("leeward_layer_cells", "Its cells.", layer, info.cells());
   scrape.Gauge("leeward_layer_particles", "Its particles.", layer, stats.particles);
   scrape.Gauge("leeward_layer_objects", "Emitters and other lasting things.", layer, stats.lasting);
-  if (info.has_river() || info.has_ripples()) {
+  if (info.has_river() || info.has_ripples() || info.has_volumes()) {
     scrape.Gauge("leeward_layer_awake_cells", "The cells that it steps.", layer, stats.awake_cells);
-    scrape.Gauge("leeward_layer_crowded", "1 while it wants more than its max_cells.", layer,
+    scrape.Gauge("leeward_layer_crowded",
+                 "1 while it wants more cells or particles than it may have.", layer,
                  stats.crowded ? 1 : 0);
+  }
+  if (info.has_volumes()) {
+    scrape.Gauge("leeward_layer_volumes", "Its liquids and gases.", layer, stats.volumes);
+    scrape.Counter("leeward_layer_solver_iterations_total", "Iterations of conjugate gradients.",
+                   layer, stats.solver_iterations);
+    scrape.Counter("leeward_layer_unconverged_solves_total",
+                   "Solves that fell short of their tolerance.", layer, stats.unconverged_solves);
+    scrape.Counter("leeward_layer_substep_limits_total",
+                   "Ticks in which a volume ran out of substeps.", layer, stats.substep_limits);
   }
   if (info.has_ocean()) {
     scrape.Gauge("leeward_layer_wave_height_meters", "The sea's significant wave height.", layer,

@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "kernels/status.h"
+#include "server/selftest/volume_trials.h"
 #include "server/selftest/water_trials.h"
 #include "server/selftest/wind_trial.h"
 
@@ -47,6 +48,8 @@ absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference,
       {"wind/levels", wind(WindTrial::kLevels)},
       {"river", [steps](Device& on) { return RunRiverTrial(on, steps); }},
       {"ripples", [steps](Device& on) { return RunRippleTrial(on, steps); }},
+      {"liquid", [](Device& on) { return RunLiquidTrial(on); }},
+      {"gas", [](Device& on) { return RunGasTrial(on); }},
       {"ocean", RunOceanTrial}};
 
   SelfTestReport report{device.name(), reference.name()};

@@ -1,4 +1,4 @@
 leeward_library(leeward_stream
-  SOURCES composer.cc detail.cc frame_writer.cc interest.cc streamer.cc subscriber.cc tile_cache.cc
+  SOURCES composer.cc detail.cc frame_writer.cc groups.cc interest.cc streamer.cc subscriber.cc tile_cache.cc
   PUBLIC leeward_codec leeward_proto absl::statusor Threads::Threads
   PRIVATE absl::strings absl::str_format)

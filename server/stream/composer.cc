@@ -31,6 +31,7 @@ Composer::Composer(const StreamSettings& settings, TileCache& cache)
       cache_(cache),
       rings_(settings),
       volumes_(settings),
+      groups_(settings),
       budget_kbps_(std::min(kDefaultBudgetKbps, settings.limits.max_budget_kbps)),
       fine_behind_until_(settings.sources.size()) {}
 
@@ -58,8 +59,9 @@ std::optional<std::string> Composer::Compose(const Round& round, Subscriber& sub
   ShedLateDetail(round.tick);
 
   const std::chrono::duration<float> delay = std::chrono::steady_clock::now() - round.time;
-  const uint64_t behind = GameplayBehind(round.tick);
-  return std::move(frame).Finish(behind, FineBehind(round.tick, behind), delay.count());
+  const uint64_t behind = GameplayBehind(round.tick, false);
+  return std::move(frame).Finish(behind, GameplayBehind(round.tick, true),
+                                 FineBehind(round.tick, behind), delay.count());
 }
 
 void Composer::Follow(const Round& round, Subscriber& subscriber) {
@@ -68,14 +70,26 @@ void Composer::Follow(const Round& round, Subscriber& subscriber) {
     budget_kbps_ = interest->budget_kbps;
     changed = rings_.Follow(*interest);
     volumes_.SetInterest(*interest);
+    groups_.SetInterest(*interest);
   }
   changed |= volumes_.Follow(round.detail_boxes, round.tick);
+  changed |=
+      groups_.Follow(round.groups, round.tick, [this](uint64_t key) { return DeliveryOf(key); });
   if (!changed) return;
   std::vector<WantedTile> wanted;
   rings_.AddTiles(wanted);
   volumes_.AddTiles(wanted);
+  groups_.AddTiles(wanted);
   MergeTiles(wanted);
   Retarget(wanted);
+}
+
+NearGroups::Delivery Composer::DeliveryOf(uint64_t key) const {
+  const auto slot =
+      std::ranges::lower_bound(slots_, key, {}, [](const Slot& one) { return one.watched->key; });
+  if (slot == slots_.end() || slot->watched->key != key) return {};
+  return {slot->held != 0, slot->held != 0 ? slot->frames_behind : slot->frames_waited,
+          slot->bytes};
 }
 
 void Composer::Retarget(const std::vector<WantedTile>& wanted) {
@@ -128,6 +142,8 @@ Composer::Rank Composer::RankOf(const Slot& slot) const {
     const bool late = slot.watched->fine && slot.frames_behind >= kFineLateFrames;
     return late && !volumes_.empty() ? Rank::kFineLate : Rank::kLooks;
   }
+  // A flood may want any amount, and must not cost a client its wind.
+  if (slot.watched->water) return Rank::kWater;
   // One that has waited long competes with the changes, which might otherwise never leave room.
   return slot.held == 0 && slot.frames_waited < kPatienceFrames ? Rank::kGameplayNew
                                                                 : Rank::kGameplay;
@@ -204,6 +220,7 @@ bool Composer::Add(Slot& slot, TileVersion from, TileVersion to, Budget::Use use
   ++last_frame_.updates;
   last_frame_.bytes += std::ssize(*payload);
   slot.held = to;
+  slot.bytes += static_cast<int64_t>(bytes);
   if (to == watched.version) {
     slot.priority = 0;
     slot.frames_behind = 0;
@@ -211,10 +228,11 @@ bool Composer::Add(Slot& slot, TileVersion from, TileVersion to, Budget::Use use
   return true;
 }
 
-uint64_t Composer::GameplayBehind(uint64_t tick) const {
+uint64_t Composer::GameplayBehind(uint64_t tick, bool water) const {
   uint64_t complete = tick;
   for (const Slot& slot : slots_) {
     if (!slot.watched->gameplay || slot.held == 0 || slot.held == slot.watched->version) continue;
+    if (slot.watched->grouped || slot.watched->water != water) continue;
     // The version that it holds is right until the next one starts to blend in.
     const TileVersion next = slot.watched->tile->After(slot.held);
     const uint64_t blend_ticks = settings_.world.ticks_per_frame();

@@ -10,6 +10,7 @@
 #include "server/stream/budget.h"
 #include "server/stream/detail.h"
 #include "server/stream/frame_writer.h"
+#include "server/stream/groups.h"
 #include "server/stream/interest.h"
 #include "server/stream/subscriber.h"
 #include "server/stream/tile_cache.h"
@@ -28,6 +29,7 @@ struct Round {
   // A serialised Frame, with the epoch, the tick, the time and the layers' states.
   std::string header;
   std::vector<DetailBoxes> detail_boxes;  // For each layer.
+  std::vector<TileGroups> groups;         // The same.
 };
 
 // Knows which version of each tile the client holds. Only the stream thread uses it.
@@ -57,12 +59,14 @@ class Composer {
     float priority = 0;
     int frames_waited = 0;  // For its first version.
     int frames_behind = 0;  // Since it last had the newest.
+    int64_t bytes = 0;
   };
   // In the order of sending.
-  enum class Rank { kFirstWind, kGameplay, kGameplayNew, kFineLate, kLooks };
+  enum class Rank { kFirstWind, kGameplay, kGameplayNew, kWater, kFineLate, kLooks };
   Rank RankOf(const Slot& slot) const;
 
   void Follow(const Round& round, Subscriber& subscriber);
+  NearGroups::Delivery DeliveryOf(uint64_t key) const;
   void Retarget(const std::vector<WantedTile>& wanted);
   void Greet(FrameWriter& frame);
   bool Earn(const Round& round);
@@ -71,7 +75,7 @@ class Composer {
   bool AddChain(Slot& slot, uint64_t tick, FrameWriter& frame);
   bool AddNewest(Slot& slot, Budget::Use use, FrameWriter& frame);
   bool Add(Slot& slot, TileVersion from, TileVersion to, Budget::Use use, FrameWriter& frame);
-  uint64_t GameplayBehind(uint64_t tick) const;
+  uint64_t GameplayBehind(uint64_t tick, bool water) const;
   uint32_t FineBehind(uint64_t tick, uint64_t gameplay_behind);
   void ShedLateDetail(uint64_t tick);
 
@@ -79,6 +83,7 @@ class Composer {
   TileCache& cache_;
   Rings rings_;
   NearVolumes volumes_;
+  NearGroups groups_;
   std::vector<Slot> slots_;  // In the order of their keys.
   std::vector<uint64_t> dropped_;
   Budget budget_;

@@ -60,8 +60,10 @@ size_t FrameWriter::TileBytes(uint64_t key, TileVersion from, TileVersion to,
   return DelimitedBytes(TileFieldBytes(key, from, to, payload_bytes));
 }
 
-std::string FrameWriter::Finish(uint64_t gameplay_behind, uint32_t fine_behind, float delay_s) && {
+std::string FrameWriter::Finish(uint64_t gameplay_behind, uint64_t water_behind,
+                                uint32_t fine_behind, float delay_s) && {
   AddNumber(v1::Frame::kGameplayBehindFieldNumber, gameplay_behind);
+  AddNumber(v1::Frame::kWaterBehindFieldNumber, water_behind);
   AddNumber(v1::Frame::kFineBehindFieldNumber, fine_behind);
   AddVarint(v1::Frame::kDelaySFieldNumber << 3 | kFixed32);
   const auto bits = std::bit_cast<uint32_t>(delay_s);

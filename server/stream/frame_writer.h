@@ -28,8 +28,9 @@ class FrameWriter {
 
   size_t size() const { return bytes_.size(); }
   // Adds at most kTrailerBytes.
-  std::string Finish(uint64_t gameplay_behind, uint32_t fine_behind, float delay_s) &&;
-  static constexpr int kTrailerBytes = 15;
+  std::string Finish(uint64_t gameplay_behind, uint64_t water_behind, uint32_t fine_behind,
+                     float delay_s) &&;
+  static constexpr int kTrailerBytes = 18;
 
  private:
   size_t TileFieldBytes(uint64_t key, TileVersion from, TileVersion to, size_t payload_bytes) const;

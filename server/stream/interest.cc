@@ -177,6 +177,7 @@ bool Rings::Follow(const Interest& interest) {
   std::vector<std::pair<Interest::Subscription, Vec3d>> buried;
   for (const Interest::Place& place : interest.places) {
     for (const Interest::Subscription& subscription : interest.layers) {
+      if (settings_.sources[subscription.layer]->layout().grouped) continue;
       const Location location = Locate(place, *settings_.sources[subscription.layer]);
       surround(subscription, location.open);
       if (location.buried) buried.emplace_back(subscription, *location.buried);

@@ -40,6 +40,7 @@ void Streamer::Publish(uint64_t tick, std::chrono::steady_clock::time_point time
   Round round{tick, time, header.SerializeAsString()};
   for (const TileSource* source : settings_.sources) {
     round.detail_boxes.push_back(source->DetailBoxes());
+    round.groups.push_back(source->Groups());
   }
   {
     const std::lock_guard lock(mutex_);

@@ -41,7 +41,10 @@ WatchedTile* TileCache::Watch(uint64_t key) {
     tile.gameplay = parts.level == settings_.GameplayLevel(parts.layer);
     tile.coarsest = parts.level == settings_.LastLevel(parts.layer);
     tile.detail = parts.level < settings_.sources[parts.layer]->layout().steady_level;
-    tile.fine = !tile.detail && parts.level < settings_.GameplayLevel(parts.layer);
+    const TileLayout& layout = settings_.sources[parts.layer]->layout();
+    tile.water = tile.gameplay && layout.gameplay_level >= 0 && !layout.grouped;
+    tile.grouped = layout.grouped;
+    tile.fine = !tile.detail && !tile.grouped && parts.level < settings_.GameplayLevel(parts.layer);
   }
   ++tile.watchers;
   return &tile;

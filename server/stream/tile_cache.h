@@ -25,6 +25,8 @@ struct WatchedTile {
   int layer = 0;
   int level = 0;
   bool gameplay = false;
+  bool water = false;  // Of the gameplay level of a layer that has its own.
+  bool grouped = false;
   bool coarsest = false;
   bool detail = false;
   bool fine = false;  // Finer than the gameplay level, and not of a detail volume.

@@ -35,6 +35,19 @@ struct TileBox {
   friend bool operator==(const TileBox&, const TileBox&) = default;
 };
 
+// A thing in the world that has one tile at each of some levels, at the place (id, 0, 0). A client
+// gets one of those, and the small one at the layer's last level.
+struct TileGroup {
+  int id = 0;
+  Vec3d low_m, high_m;
+  double cell_m = 1;  // At level 0.
+  double reach_m = 0;
+  double usual_bytes = 0;  // In a frame, at level 0.
+  int first_level = 0, last_level = 0;
+};
+// It may be null.
+using TileGroups = std::shared_ptr<const std::vector<TileGroup>>;
+
 class TileSource {
  public:
   virtual ~TileSource() = default;
@@ -49,6 +62,8 @@ class TileSource {
   // Safe on any thread. Under the layout's steady level, only the tiles in these boxes are of use,
   // though any that HasTile allows can be made. A list never changes, and is replaced by another.
   virtual std::shared_ptr<const std::vector<TileBox>> DetailBoxes() const { return nullptr; }
+  // The same, for a layout that is grouped.
+  virtual TileGroups Groups() const { return nullptr; }
   // Safe on any thread. For a graph's tile: those that hold the cells connected to its own.
   virtual std::vector<Vec3i> TilesBeside(const Vec3i& /*place*/) const { return {}; }
 

@@ -16,6 +16,23 @@ constexpr int64_t kMostPendingCommands = 1 << 14;
 // An idle owner's allowance is full again after this long.
 constexpr std::chrono::seconds kBurst{1};
 
+absl::Status NoLayerFor(const v1::Command& command) {
+  const google::protobuf::FieldDescriptor* action =
+      v1::Command::descriptor()->FindFieldByNumber(command.action_case());
+  if (action == nullptr)
+    return Invalid("command %d has no action that this server knows; set one", command.id());
+  const v1::WaterEmitterKind kind = command.set_water_emitter().kind();
+  const char* key = "wind";
+  if (command.has_set_weather()) key = "wind or ocean";
+  if (command.has_set_gate() || command.has_set_rain() || command.has_set_water_emitter())
+    key = "river";
+  if (kind == v1::WATER_EMITTER_KIND_HULL || kind == v1::WATER_EMITTER_KIND_SPLASH) key = "ripples";
+  if (command.has_remove_water_emitter()) key = "river or ripples";
+  if (action->name().find("volume") != std::string::npos) key = "volumes or volume_limits";
+  return Invalid("this %s needs a layer that the world lacks; give its description the key %s",
+                 action->name(), key);
+}
+
 }  // namespace
 
 absl::Status CheckOwner(const std::string& owner) {
@@ -59,9 +76,7 @@ absl::Status CommandQueue::Check(const v1::CommandBatch& batch) const {
       return Invalid("batch has the id %d twice; give each command its own", command.id());
     }
     if (std::ranges::none_of(layers_, [&](const auto& layer) { return layer->Handles(command); })) {
-      return Invalid(
-          "command %d has no action that this world knows; set one, for a layer that the world has",
-          command.id());
+      return NoLayerFor(command);
     }
   }
   return absl::OkStatus();

@@ -122,17 +122,20 @@ absl::StatusOr<std::shared_ptr<World>> Registry::Start(const WorldOrder& order,
 
 absl::StatusOr<Registry::Loaded> Registry::LoadAndResume(const WorldOrder& order,
                                                          const Progress& progress) {
-  const LayerContext context{
+  LayerContext context{
       .terrain = order.terrain, .memory = memory_, .shared = shared_, .progress = progress};
   while (true) {
+    std::optional<Snapshot> saved;
+    if (state_.folder != nullptr && order.resume) {
+      LW_ASSIGN_OR_RETURN(saved, state_.folder->Of(order.description.name()).ReadNewest());
+    }
+    context.resuming = saved.has_value();
     LW_ASSIGN_OR_RETURN(WorldParts parts, loader_(order.description, context));
-    if (state_.folder == nullptr || !order.resume) return Loaded{std::move(parts)};
-    const CheckpointFolder folder = state_.folder->Of(order.description.name());
-    LW_ASSIGN_OR_RETURN(const std::optional<Snapshot> saved, folder.ReadNewest());
     if (!saved) return Loaded{std::move(parts)};
 
     const absl::Status resumed = Resume(*saved, order.description, parts);
     if (resumed.ok()) return Loaded{std::move(parts), EarliestTimeAfter(saved->header)};
+    const CheckpointFolder folder = state_.folder->Of(order.description.name());
     const absl::Status set_aside = absl::IsFailedPrecondition(resumed)
                                        ? folder.SetAsideAllAsUnused(std::string(resumed.message()))
                                    : absl::IsDataLoss(resumed)

@@ -44,8 +44,8 @@ absl::Status CheckGraphWorld(const v1::World& world) {
   if (world.terrain().ByteSizeLong() > 0) {
     return Invalid("terrain cannot go with wind.graph, whose cells have no places; remove one");
   }
-  if (world.has_river() || world.has_ocean() || world.has_ripples()) {
-    return Invalid("water needs a terrain, and cannot go with wind.graph; remove one");
+  if (world.has_river() || world.has_ocean() || world.has_ripples() || HasVolumes(world)) {
+    return Invalid("water and volumes need a terrain, and cannot go with wind.graph; remove one");
   }
   size_t bytes = 0;
   for (const v1::Graph::Cell& cell : world.wind().graph().cells()) bytes += cell.name().size();
@@ -187,7 +187,8 @@ Simulation::Simulation(v1::World description, WorldParts parts, double time_s)
       info_(Describe(description_, parts_, time_s)),
       tick_(parts_.first_tick),
       stopped_at_(parts_.layers.size()) {
-  for (const auto& layer : parts_.layers) layer->SetStartTime(info_.start_time_s());
+  for (const auto& layer : parts_.layers)
+    layer->SetClock(info_.start_time_s(), info_.tick_s() * info_.ticks_per_frame());
   *snapshot_.header.mutable_description() = description_;
   for (const v1::LayerInfo& layer : info_.layers())
     snapshot_.header.add_layers()->set_name(layer.name());
@@ -199,8 +200,10 @@ absl::Status Simulation::Advance(uint64_t tick, std::chrono::steady_clock::time_
   tick_ = tick;
   for (size_t index = parts_.layers.size(); index-- > 0;) {
     const auto now = std::chrono::steady_clock::now();
-    const auto layers_left = static_cast<int64_t>(index + 1);
-    LW_RETURN_IF_ERROR(AdvanceLayer(index, Deadline(now + (deadline - now) / layers_left)));
+    double weights = 0;
+    for (size_t left = 0; left <= index; ++left) weights += parts_.layers[left]->weight();
+    const auto share = std::llround(64 * weights / parts_.layers[index]->weight());
+    LW_RETURN_IF_ERROR(AdvanceLayer(index, Deadline(now + (deadline - now) / share * 64)));
   }
   return absl::OkStatus();
 }
@@ -239,8 +242,9 @@ absl::Status Simulation::Sample(const v1::SampleRequest& request, v1::SampleResp
   response.set_tick(tick_);
   response.set_time_s(info_.start_time_s() + elapsed_s());
   LW_RETURN_IF_ERROR(CheckSamplePlaces(request, info_.layers(0).tiles().graph_cells()));
-  if (request.water_only() && !description_.has_river() && !description_.has_ocean()) {
-    return Invalid("water_only is set, and this world has no river or ocean");
+  if (request.water_only() && !description_.has_river() && !description_.has_ocean() &&
+      !HasVolumes(description_)) {
+    return Invalid("water_only is set, and this world has no river or ocean, and no volumes");
   }
   const int count = CountSamples(request);
   response.mutable_samples()->Reserve(count);

@@ -102,6 +102,16 @@ tests:
         eval_time: 25m
         exp_samples: [{labels: '{world="bad"}', value: 1}]
 
+  - name: A layer that stays crowded, but not one that was for a moment
+    interval: 1m
+    input_series:
+      - {series: 'leeward_layer_crowded{world="bad"}', values: '0 1x5'}
+      - {series: 'leeward_layer_crowded{world="good"}', values: '0x4 1'}
+    promql_expr_test:
+      - expr: count by (world) (ALERTS{alertname="LeewardLayerCrowded", alertstate="firing"})
+        eval_time: 5m
+        exp_samples: [{labels: '{world="bad"}', value: 1}]
+
   - name: A leak, but not the rounding of a long run
     interval: 1m
     input_series:

@@ -1,6 +1,7 @@
-leeward_library(test_fuzz_targets SOURCES file_targets.cc stream_targets.cc water_targets.cc
+leeward_library(test_fuzz_targets SOURCES file_targets.cc stream_targets.cc
+  volume_targets.cc water_targets.cc
   PUBLIC absl::statusor
-  PRIVATE absl::strings leeward_assets leeward_water_cache leeward_codec test_heightmap_files ZLIB::ZLIB)
+  PRIVATE absl::strings leeward_assets leeward_volume_cache leeward_codec test_heightmap_files ZLIB::ZLIB)
 
 leeward_test(mutation_test LABELS unit SOURCES mutation_test.cc
   LIBRARIES test_fuzz_targets absl::strings)

@@ -22,11 +22,13 @@ std::vector<FuzzTarget> FileTargets();
 // What a client receives.
 std::vector<FuzzTarget> StreamTargets();
 std::vector<FuzzTarget> WaterTargets();
+std::vector<FuzzTarget> VolumeTargets();
 
 inline std::vector<FuzzTarget> AllFuzzTargets() {
   std::vector<FuzzTarget> targets = FileTargets();
   for (const FuzzTarget& target : StreamTargets()) targets.push_back(target);
   for (const FuzzTarget& target : WaterTargets()) targets.push_back(target);
+  for (const FuzzTarget& target : VolumeTargets()) targets.push_back(target);
   return targets;
 }
 

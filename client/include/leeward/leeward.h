@@ -1,7 +1,8 @@
 /* libleeward: the wind and water of a Leeward server, for a game. docs/library.md is the manual.
  *
- * Every function is safe on any thread. Only lw_client_open, lw_client_wait, lw_client_close and
- * lw_fill_ocean_textures can take long. Sampling never blocks, allocates or touches the network.
+ * Every function is safe on any thread. Only lw_client_open, lw_client_wait, lw_client_close,
+ * lw_mesh_liquid and the lw_fill_ functions can take long. Sampling never blocks, allocates or
+ * touches the network.
  *
  * Positions, lengths and velocities are in the game's space (LwSpace), unless a name ends in a unit
  * such as _m. Times are world time: the server's Unix time, in seconds. Strings are UTF-8, and are
@@ -236,7 +237,14 @@ enum {
   LW_COMMAND_SET_WATER_EMITTER = 6,
   LW_COMMAND_REMOVE_WATER_EMITTER = 7,
   LW_COMMAND_SET_GATE = 8, /* name and opening */
-  LW_COMMAND_SET_RAIN = 9  /* rain_mm_per_h */
+  LW_COMMAND_SET_RAIN = 9, /* rain_mm_per_h */
+  /* An empty one: name, position (the middle of its floor), box_size, volume, walls and cell_size.
+   * It lasts until it is removed, whatever becomes of the client. */
+  LW_COMMAND_CREATE_VOLUME = 10,
+  LW_COMMAND_REMOVE_VOLUME = 11,
+  /* These two work as the water's do. */
+  LW_COMMAND_SET_VOLUME_EMITTER = 12,
+  LW_COMMAND_REMOVE_VOLUME_EMITTER = 13
 };
 
 enum {
@@ -262,6 +270,20 @@ enum {
   LW_WATER_EMITTER_POUR = 104,  /* Adds volume_m3 to the river once. It needs no name. */
   LW_WATER_EMITTER_SPLASH = 105 /* One crater of `depth` in the ripples. It needs no name. */
 };
+
+/* Each acts on every volume that it reaches. Its shape is a sphere, a box, or a capsule that stands
+ * upright, centred on the position and turned by `rotation`. */
+enum {
+  LW_VOLUME_EMITTER_LIQUID = 201, /* Keeps its shape full of liquid at the velocity. */
+  LW_VOLUME_EMITTER_GAS = 202,    /* Keeps smoke, temperature_k, fuel and any velocity in it. */
+  LW_VOLUME_EMITTER_DRAIN = 203,
+  LW_VOLUME_EMITTER_IMPULSE =
+      204, /* Adds the velocity, and `speed` outward, once. It needs no name. */
+  LW_VOLUME_EMITTER_COLLIDER = 205 /* Travels and spins between commands. See lw_collider_load. */
+};
+
+enum { LW_VOLUME_LIQUID = 1, LW_VOLUME_GAS = 2 };
+enum { LW_WALLS_FLOOR = 1, LW_WALLS_TANK = 2, LW_WALLS_ALL = 3, LW_WALLS_NONE = 4 };
 
 enum {
   LW_SHAPE_DEFAULT = 0, /* A sphere, of two cells' radius if `radius` is 0. */
@@ -313,6 +335,15 @@ typedef struct LwCommand {
   double depth;   /* Optional. Default: 0.5 m. */
   double opening; /* From 0, shut, to 1. */
   double rain_mm_per_h;
+
+  /* Volumes, and their emitters. */
+  int32_t volume; /* LW_VOLUME_LIQUID or LW_VOLUME_GAS. */
+  int32_t walls;
+  double cell_size;  /* Optional. Default: a 32nd of the longest side. */
+  float rotation[4]; /* A quaternion: w, x, y, z. */
+  LwVector spin;     /* Radians a second, as the game's engine gives it. */
+  float smoke, temperature_k, fuel;
+  bool once; /* A source or a drain acts for one step, and needs no name. */
 } LwCommand;
 
 static inline LwCommand lw_default_command(int32_t kind) {
@@ -324,7 +355,8 @@ static inline LwCommand lw_default_command(int32_t kind) {
                        LW_UNSET,
                        LW_UNSET, LW_UNSET, LW_UNSET, LW_UNSET,
                        LW_NO_CELL, 0, false,
-                       0, 0, LW_UNSET, 0, 0};
+                       0, 0, LW_UNSET, 0, 0,
+                       LW_VOLUME_LIQUID, LW_WALLS_FLOOR, LW_UNSET, {1, 0, 0, 0}, {0, 0, 0}, 0, 0, 0, false};
   /* clang-format on */
   return command;
 }
@@ -361,10 +393,13 @@ static inline LwSampleOptions lw_default_sample_options(void) {
 }
 
 enum {
-  LW_SOURCE_NONE = 0,   /* No frame yet, no such point, or no tile of the cell. The air is still. */
-  LW_SOURCE_TILES = 1,  /* The finest level that has the point. */
-  LW_SOURCE_SOLID = 2,  /* Inside the ground, where nothing moves. */
-  LW_SOURCE_AMBIENT = 3 /* No tile has the point: the weather's log profile. */
+  LW_SOURCE_NONE = 0,  /* No frame yet, no such point, or no tile of the cell. The air is still. */
+  LW_SOURCE_TILES = 1, /* The finest level that has the point. */
+  LW_SOURCE_SOLID = 2, /* Inside the ground, where nothing moves. */
+  LW_SOURCE_AMBIENT = 3, /* No tile has the point: the weather's log profile. */
+  /* In a volume. Gameplay samples leave volumes out, since clients get them unalike. */
+  LW_SOURCE_LIQUID = 4,
+  LW_SOURCE_GAS = 5
 };
 
 enum {
@@ -443,7 +478,7 @@ LW_API LwStatus lw_fill_texture(LwClient client, const LwSampleOptions* options,
 
 /* ---- Water ---- */
 
-enum { LW_WATER_NONE = 0, LW_WATER_RIVER = 1, LW_WATER_SEA = 2 };
+enum { LW_WATER_NONE = 0, LW_WATER_RIVER = 1, LW_WATER_SEA = 2, LW_WATER_LIQUID = 3 };
 
 /* Where there is no water, all but the flags is 0. */
 typedef struct LwWater {
@@ -517,13 +552,84 @@ typedef struct LwOcean {
  * metres and seconds, whatever the game's space, and are summed over the cascades:
  *
  *   0: the shift east, north and up of the water whose place at rest the texel is; foam, 0 to 1
- *   1: the height's slope east and north; the eastward shift's slope east; the northward one's
- * north 2: the velocity east, north and up; the eastward shift's slope north
+ *   1: the height's slope east and north; the eastward shift's slope east; the northward's north
+ *   2: the velocity east, north and up; the eastward shift's slope north
  *
  * `capacity` counts floats. If `texels` is NULL, it only fills `ocean`. LW_UNAVAILABLE until the
  * sea's state has come, which needs an interest. */
 LW_API LwStatus lw_fill_ocean_textures(LwClient client, const LwSampleOptions* options,
                                        LwOcean* ocean, float* texels, size_t capacity);
+
+/* ---- Volumes ---- */
+
+enum {
+  LW_VOLUME_ASLEEP = 1,
+  LW_VOLUME_SLOWED = 2,      /* It has run out of substeps, and runs slowly. */
+  LW_VOLUME_UNCONVERGED = 4, /* A solve has fallen short of its tolerance. */
+  LW_VOLUME_CROWDED = 8      /* It has no room for its sources' particles. */
+};
+
+/* As the client has it now. Its cells change with the budget and the distance. */
+typedef struct LwVolume {
+  uint32_t id;
+  int32_t kind;
+  LwPoint corner; /* The lowest. */
+  double spacing;
+  uint32_t width, height, depth; /* Cells along the game's x, y and z. */
+  uint32_t level;                /* They are 2^level of the server's wide. */
+  uint32_t flags;
+  char name[68];
+} LwVolume;
+
+/* Writes those near the client's places, up to `capacity`, and their number. There are at most 8.
+ */
+LW_API LwStatus lw_list_volumes(LwClient client, LwVolume* volumes, size_t capacity, size_t* count);
+
+typedef struct LwDrop {
+  LwVector position, velocity;
+} LwDrop;
+
+typedef struct LwLiquidMesh {
+  uint32_t size;
+  /* The game's arrays, and their lengths. `normals` and `drops` may be NULL. */
+  uint32_t vertex_capacity, index_capacity, drop_capacity;
+  LwVector *vertices, *normals;
+  uint32_t*
+      indices;   /* Of triangles a, b, c, for which (b - a) x (c - a) points out of the liquid. */
+  LwDrop* drops; /* Spray. They have no identity from one call to the next. */
+  /* These are written. Positions are from `origin`. */
+  uint32_t vertex_count, index_count, drop_count;
+  LwPoint origin;
+} LwLiquidMesh;
+
+/* Makes a liquid's closed surface, on the calling thread, in a few milliseconds. It reaches a cell
+ * into solids. Of `options`, which may be NULL, only the time counts. LW_RESOURCE_EXHAUSTED if it
+ * does not fit: the counts then say what it needs. LW_NOT_FOUND if the client has no such volume.
+ */
+LW_API LwStatus lw_mesh_liquid(LwClient client, const LwSampleOptions* options, uint32_t id,
+                               LwLiquidMesh* mesh);
+
+/* Writes a gas's cells as texels, x fastest and z slowest: lw_black_body_colour of the temperature,
+ * then the smoke. `kelvins` may be NULL, and gets one float a texel. `capacity` counts texels.
+ * `volume` gets their layout, even if they do not fit, which is LW_RESOURCE_EXHAUSTED. */
+LW_API LwStatus lw_fill_gas_texture(LwClient client, const LwSampleOptions* options, uint32_t id,
+                                    LwVolume* volume, float* texels, float* kelvins,
+                                    size_t capacity);
+
+/* Linear sRGB by Planck's law. Its brightest channel is (kelvin / 1,500)^4, and 0 under 600 K. */
+LW_API LwVector lw_black_body_colour(float kelvin);
+
+typedef struct LwColliderLoad {
+  uint32_t size;
+  uint32_t volume_count; /* That it is in. If 0, so is all else. */
+  /* Along the game's axes. The torque is about its middle. Its weight is not in them. */
+  LwVector force_n, torque_nm;
+} LwColliderLoad;
+
+/* What pressure did to a collider in the newest frame, summed over the volumes that the client has.
+ * `owner` is as in LwClientOptions. With NULL it takes any owner's of that name. */
+LW_API LwStatus lw_collider_load(LwClient client, const char* owner, const char* name,
+                                 LwColliderLoad* load);
 
 #ifdef __cplusplus
 }

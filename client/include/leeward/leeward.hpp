@@ -145,6 +145,27 @@ class Client {
     return lw_fill_ocean_textures(handle_, &options, &ocean, OrNull(texels), texels.size());
   }
 
+  // The part of `room` that it has filled.
+  std::span<LwVolume> Volumes(std::span<LwVolume> room) const {
+    size_t count = 0;
+    lw_list_volumes(handle_, room.data(), room.size(), &count);
+    return room.first(count);
+  }
+  LwStatus MeshLiquid(uint32_t id, LwLiquidMesh& mesh,
+                      const LwSampleOptions& options = lw_default_sample_options()) const {
+    mesh.size = sizeof mesh;
+    return lw_mesh_liquid(handle_, &options, id, &mesh);
+  }
+  LwStatus FillGasTexture(uint32_t id, LwVolume& volume, std::span<float> texels,
+                          const LwSampleOptions& options = lw_default_sample_options()) const {
+    return lw_fill_gas_texture(handle_, &options, id, &volume, OrNull(texels), nullptr,
+                               texels.size() / 4);
+  }
+  LwStatus ColliderLoad(const char* name, LwColliderLoad& load, const char* owner = nullptr) const {
+    load.size = sizeof load;
+    return lw_collider_load(handle_, owner, name, &load);
+  }
+
  private:
   // Null if a length is wrong, which the library then refuses with a message.
   template <class T>

@@ -83,7 +83,9 @@ class OceanLayer final : public Layer {
 
   bool Handles(const v1::Command& command) const override { return command.has_set_weather(); }
   TileSource& tiles() override { return tiles_; }
-  void SetStartTime(double time_s) override { sea_->set_start_s(time_s); }
+  void SetClock(double start_time_s, double /*frame_s*/) override {
+    sea_->set_start_s(start_time_s);
+  }
 
   absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
       const Sender& /*sender*/, std::span<const v1::Command* const> commands) override {

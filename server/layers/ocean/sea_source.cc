@@ -20,6 +20,13 @@ int64_t BytesOf(const OceanParams& params, int64_t frames) {
   return values * (3 * int64_t{sizeof(float)} + frames * int64_t{sizeof(int16_t)});
 }
 
+// The significant height of the part of the spectrum that the cascades' bands hold.
+double HeightOfCascades(const OceanParams& params, const SeaWind& wind) {
+  Waves waves(params, kShortestSwellM);
+  waves.Set({{{{.from = wind, .to = wind}}}, 0});
+  return waves.SignificantHeight();
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<SeaSource>> SeaSource::Create(const OceanSettings& settings,
@@ -28,6 +35,15 @@ absl::StatusOr<std::shared_ptr<SeaSource>> SeaSource::Create(const OceanSettings
                       LayerHome::Take(context, "the ocean", BytesOf(settings.params, kKeptFrames),
                                       "lower ocean.resolution"));
   const Waves waves(settings.params, kShortestSwellM);
+  const double held_m = HeightOfCascades(settings.params, settings.wind),
+               whole_m = Spectrum(settings.params, settings.wind).SignificantHeight();
+  if (held_m < 0.9 * whole_m - 0.02) {
+    context.warn(
+        absl::StrFormat("the ocean's cascades hold waves of %.2f m, of the %.2f m that its wind "
+                        "raises; raise ocean.size_m "
+                        "for a storm's long waves, or ocean.cascades for a breeze's short ones",
+                        held_m, whole_m));
+  }
   std::unique_ptr<Synthesizer> synthesizer;
   if (home.device->is_gpu()) {
     auto on_gpu = MakeDeviceSynthesizer(*home.device, waves, ocean::kMotionFields);
@@ -105,8 +121,9 @@ absl::StatusOr<SeaSource::Surface> SeaSource::At(double time_s) {
 
 LayerStats SeaSource::stats() const {
   const SeaWind wind = SeaMoment(history_, now_s()).before;
-  if (!height_m_ || height_m_->first != wind)
-    height_m_ = {wind, Spectrum(settings_.params, wind).SignificantHeight()};
+  // It takes milliseconds, so small changes wait.
+  if (!height_m_ || std::abs(height_m_->first.speed_mps - wind.speed_mps) > 0.02 * wind.speed_mps)
+    height_m_ = {wind, HeightOfCascades(settings_.params, wind)};
   LayerStats stats{.steps = made_,
                    .step_s = kSwellFrameS,
                    .host_bytes = BytesOf(settings_.params, std::ssize(frames_)),

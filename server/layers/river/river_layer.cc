@@ -30,7 +30,7 @@ class RiverLayer final : public SheetLayer {
                    settings.rules),
         settings_(std::move(settings)),
         solver_(*home_.device, settings_.bed, settings_.manning, settings_.most_bricks),
-        tiles_(MakeRiverTiles(settings_.bed, solver_, revision_)) {}
+        tiles_(MakeRiverTiles(settings_.bed, settings_.reach_m, solver_, revision_)) {}
 
   const RiverSettings& settings() const { return settings_; }
   RiverSolver& solver() { return solver_; }
@@ -180,6 +180,7 @@ class RiverLayer final : public SheetLayer {
     const RiverMemo& memo = solver_.memo();
     state.set_steps(memo.steps);
     store::v1::RiverState& river = *state.mutable_river();
+    river.set_start_hash(settings_.start_hash);
     river.set_step_s(step_s_);
     river.set_step_done(done_);
     river.set_signal_mps(memo.signal_mps);
@@ -196,6 +197,8 @@ class RiverLayer final : public SheetLayer {
 
   absl::Status RestoreControls(const store::v1::SheetState& state) override {
     const store::v1::RiverState& river = state.river();
+    if (!river.start_hash().empty() && river.start_hash() != settings_.start_hash)
+      return absl::FailedPreconditionError("its river started with other water");
     const auto within = [](double value, double most) { return value >= 0 && value <= most; };
     bool sane = within(river.step_s(), kLongestStepS) && within(river.step_done(), 1) &&
                 within(river.signal_mps(), 1e5) && within(river.rain_mm_per_h(), kMostRainMmPerH);

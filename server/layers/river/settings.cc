@@ -1,6 +1,7 @@
 #include "server/layers/river/settings.h"
 
 #include "server/layers/checks.h"
+#include "server/storage/record_file.h"
 
 namespace leeward {
 namespace {
@@ -10,6 +11,7 @@ constexpr double kDefaultMaxCells = 2e6, kMostMaxCells = 1e9;
 // Starting looks at each once, wet or dry.
 constexpr double kMostCellsInAll = 4e9;
 constexpr double kMostCellsAcross = 1 << 21;
+constexpr double kDefaultReachM = 60, kDefaultReachCells = 15, kMostReachCells = 60;
 constexpr int kMostSources = 4096, kMostGates = 256;
 
 absl::StatusOr<RiverGate> ReadGate(const v1::River::Gate& given,
@@ -86,6 +88,9 @@ absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::River& river,
               kSheetCells, kMostMaxCells));
   settings.most_bricks =
       static_cast<int>(std::min(max_cells / kSheetCells, 1.0 * bed.bricks().x * bed.bricks().y));
+  settings.reach_m = std::min(kDefaultReachM, kDefaultReachCells * bed.cell_m);
+  LW_RETURN_IF_ERROR(ReadOptional("reach_m", river.has_reach_m(), river.reach_m(), bed.cell_m,
+                                  kMostReachCells * bed.cell_m, settings.reach_m));
   const Vec2d size_m = context.terrain->size_m;
   settings.rules = {.low_m = bed.origin_m,
                     .high_m = {bed.origin_m.x + size_m.x, bed.origin_m.y + size_m.y},
@@ -100,6 +105,12 @@ absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::River& river,
   for (const v1::River::Gate& given : river.gates()) {
     const absl::StatusOr<RiverGate> gate = ReadGate(given, settings.gate_names);
     LW_RETURN_IF_ERROR(Within(absl::StrFormat("gates[%d].", bed.gates.size()), gate.status()));
+    const Vec3d from_m{given.from_m().x(), given.from_m().y()},
+        low_m{bed.origin_m.x, bed.origin_m.y};
+    if (!Segment(from_m, {given.to_m().x(), given.to_m().y()})
+             .Overlaps({low_m, low_m + Vec3d{size_m.x, size_m.y, 0}}))
+      context.warn(absl::StrFormat("river.gates[%d] is outside the terrain, where it does nothing",
+                                   bed.gates.size()));
     bed.gates.push_back(*gate);
     settings.gate_names.push_back(given.name());
   }
@@ -107,12 +118,21 @@ absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::River& river,
     const absl::StatusOr<WaterEmitter> source = ReadSource(given, settings.rules);
     LW_RETURN_IF_ERROR(
         Within(absl::StrFormat("sources[%d].", settings.sources.size()), source.status()));
+    if (source->amount == 0)
+      context.warn(absl::StrFormat("river.sources[%d] has no discharge_m3ps, so it does nothing",
+                                   settings.sources.size()));
     settings.sources.push_back(*source);
     if (bed.IsOpenSea(bed.HeightOf(bed.CellAt(source->position_m.x, source->position_m.y)))) {
       context.warn(absl::StrFormat("river.sources[%d] is in the open sea, where it does nothing",
                                    settings.sources.size() - 1));
     }
   }
+  v1::River start;
+  *start.mutable_lakes() = river.lakes();
+  if (river.has_initial_level_m()) start.set_initial_level_m(river.initial_level_m());
+  start.set_initial_depth_file(std::filesystem::path(river.initial_depth_file()).filename());
+  *start.mutable_initial_depth_range_m() = river.initial_depth_range_m();
+  settings.start_hash = HashOf(start.SerializeAsString());
   return settings;
 }
 

@@ -10,6 +10,8 @@ namespace leeward {
 inline constexpr double kMostRainMmPerH = 10'000;
 
 struct RiverSettings {
+  std::string start_hash;  // Of the water that it starts with.
+  double reach_m = 0;
   RiverBed bed;
   std::vector<std::string> gate_names;
   double manning = 0;

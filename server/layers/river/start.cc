@@ -130,7 +130,7 @@ absl::Status StartRiver(const v1::World& world, const RiverSettings& settings,
     return Flowf{.density = static_cast<float>(depth_m)};
   });
   if (!fits) return TooWet(settings);
-  return SpinUp(river.spin_up_s(), settings, context, solver);
+  return SpinUp(context.resuming ? 0 : river.spin_up_s(), settings, context, solver);
 }
 
 }  // namespace leeward

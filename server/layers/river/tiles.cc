@@ -38,10 +38,13 @@ void Write(const RiverNode& from, int node, SurfaceTile& tile) {
 
 }  // namespace
 
-SurfaceTiles MakeRiverTiles(const RiverBed& bed, RiverSolver& solver, const int64_t& revision) {
+SurfaceTiles MakeRiverTiles(const RiverBed& bed, double reach_m, RiverSolver& solver,
+                            const int64_t& revision) {
   const SurfaceGrid grid{bed.CentreOf({}),
                          {(bed.cells.x - 1) * bed.cell_m, (bed.cells.y - 1) * bed.cell_m},
-                         bed.cell_m};
+                         bed.cell_m,
+                         1,
+                         reach_m};
   const auto make_filler = [&](int level, const Vec3i& place) -> SurfaceTiles::Filler {
     std::vector<Place2> cells(kSurfaceNodes);
     std::vector<double> beds_m(kSurfaceNodes);

@@ -8,6 +8,7 @@ namespace leeward {
 
 // Its nodes are the cells' centres. The arguments must outlive it. `bed` must never change, and
 // `revision` must whenever the solver's cells do.
-SurfaceTiles MakeRiverTiles(const RiverBed& bed, RiverSolver& solver, const int64_t& revision);
+SurfaceTiles MakeRiverTiles(const RiverBed& bed, double reach_m, RiverSolver& solver,
+                            const int64_t& revision);
 
 }  // namespace leeward

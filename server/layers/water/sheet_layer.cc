@@ -4,32 +4,6 @@
 
 namespace leeward {
 
-absl::StatusOr<LayerHome> LayerHome::Take(const LayerContext& context, const std::string& layer,
-                                          int64_t bytes, const std::string& remedy) {
-  std::optional<MemoryLease> lease = context.memory->Take(bytes);
-  if (lease) return LayerHome{context.device->OpenSibling(), *std::move(lease)};
-  return absl::ResourceExhaustedError(
-      absl::StrFormat("%s may need %.0f MB of memory, and %.0f MB are left of --max-memory-mb; %s",
-                      layer, bytes / 1e6, context.memory->left() / 1e6, remedy));
-}
-
-void LayerHome::AddTo(LayerStats& stats) const {
-  (device->is_gpu() ? stats.gpu_bytes : stats.host_bytes) += device->allocated_bytes();
-  for (const auto& [kernel, seconds] : device->launch_seconds()) {
-    stats.phase_seconds[std::string(kernel.substr(kernel.find('.') + 1))] = seconds;
-  }
-}
-
-absl::Status SheetLayer::ForEachCommand(
-    std::span<const v1::Command* const> commands,
-    const std::function<absl::Status(const v1::Command&)>& add) {
-  for (const v1::Command* command : commands) {
-    LW_RETURN_IF_ERROR(Within(
-        commands.size() > 1 ? absl::StrFormat("command %d: ", command->id()) : "", add(*command)));
-  }
-  return absl::OkStatus();
-}
-
 LayerStats SheetLayer::StatsOf(bool crowded) const {
   LayerStats stats = stats_;
   stats.awake_cells = sheet().items();

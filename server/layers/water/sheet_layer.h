@@ -2,21 +2,10 @@
 #pragma once
 
 #include "kernels/graph/sheet.h"
+#include "server/layers/home.h"
 #include "server/layers/water/emitters.h"
 
 namespace leeward {
-
-// A device of a layer's own, so that its memory and time are counted apart, and its part of the
-// quota.
-struct LayerHome {
-  std::unique_ptr<Device> device;
-  MemoryLease memory;
-
-  // `remedy` ends the error's message.
-  static absl::StatusOr<LayerHome> Take(const LayerContext& context, const std::string& layer,
-                                        int64_t bytes, const std::string& remedy);
-  void AddTo(LayerStats& stats) const;
-};
 
 class SheetLayer : public Layer {
  public:
@@ -32,9 +21,6 @@ class SheetLayer : public Layer {
         cells_hash_(std::move(cells_hash)),
         brick_floats_(brick_floats) {}
 
-  // Calls `add(command)` for each, and names the one that fails.
-  static absl::Status ForEachCommand(std::span<const v1::Command* const> commands,
-                                     const std::function<absl::Status(const v1::Command&)>& add);
   LayerStats StatsOf(bool crowded) const;
 
   // Derived layers keep these up to date.

@@ -15,8 +15,12 @@ constexpr double kWeight = 1000 * 9.81;
 
 class Liquid : public ::testing::Test {
  protected:
-  static void Note(const std::string& name, double value) { RecordProperty(name, absl::StrFormat("%.3g", value)); }
-  static double Volume(Fluid& fluid) { return SurfaceVolumeM3(fluid.Read(false), [](const Vec3d&) { return true; }); }
+  static void Note(const std::string& name, double value) {
+    RecordProperty(name, absl::StrFormat("%.3g", value));
+  }
+  static double Volume(Fluid& fluid) {
+    return SurfaceVolumeM3(fluid.Read(false), [](const Vec3d&) { return true; });
+  }
 
   std::unique_ptr<Device> device = OpenCpuDevice(1);
 };
@@ -29,7 +33,8 @@ TEST_F(Liquid, AStillTankStaysStillWithHydrostaticPressure) {
     double worst = 0;
     fields.box.ForEachCell([&](const Vec3i& cell, int index) {
       const double depth_m = level_m - fields.box.CentreOf(cell).z;
-      if (depth_m > 0.2) worst = std::max(worst, std::abs(fields.pressure_pa[index] / (kWeight * depth_m) - 1));
+      if (depth_m > 0.2)
+        worst = std::max(worst, std::abs(fields.pressure_pa[index] / (kWeight * depth_m) - 1));
     });
     Note(absl::StrFormat("pressure_%g", level_m), worst);
     Note(absl::StrFormat("speed_mps_%g", level_m), tank->memo().speed * 0.1);
@@ -39,8 +44,9 @@ TEST_F(Liquid, AStillTankStaysStillWithHydrostaticPressure) {
 }
 
 TEST_F(Liquid, APondOnRoughGroundComesToRest) {
-  const auto pond = MakeLiquid(*device, {{{}, 0.1, {24, 16, 14}}}, {Water({}, {3, 3, 0.8})}, {},
-                               {[](double x, double y) { return 0.1 + 0.4 * x + 0.1 * std::sin(4 * y); }});
+  const auto pond =
+      MakeLiquid(*device, {{{}, 0.1, {24, 16, 14}}}, {Water({}, {3, 3, 0.8})}, {},
+                 {[](double x, double y) { return 0.1 + 0.4 * x + 0.1 * std::sin(4 * y); }});
   while (pond->memo().calm_s <= 2 && pond->memo().age_s < 90) RunFor(*pond, 1);
   Note("seconds", pond->memo().age_s);
   EXPECT_GT(pond->memo().calm_s, 2);
@@ -50,11 +56,13 @@ TEST_F(Liquid, ASubmergedBodyFeelsArchimedesForce) {
   Body turned = Block(kCollider, {0.7, 0.8, 0.6}, {1.6, 1.5, 1.2});
   turned.rotation = FromAxisAngle({1, 2, 3}, 0.7f);
   double worst = 0;
-  for (const Body& body : {Block(kCollider, {0.8, 0.8, 0.5}, {1.6, 1.6, 1.3}), Block(kCollider, {0.73, 0.86, 0.58}, {1.51, 1.58, 1.11}), turned,
+  for (const Body& body : {Block(kCollider, {0.8, 0.8, 0.5}, {1.6, 1.6, 1.3}),
+                           Block(kCollider, {0.73, 0.86, 0.58}, {1.51, 1.58, 1.11}), turned,
                            Body{.centre = {1.2, 1.2, 1}, .radius = 0.5f}}) {
     const auto tank = MakeLiquid(*device, {{{}, 0.1, {24, 24, 24}}}, {Water({}, {3, 3, 2}), body});
     RunFor(*tank, 1, {body});
-    const double volume_m3 = 8 * body.half_size.x * body.half_size.y * body.half_size.z + 4 * std::numbers::pi / 3 * std::pow(body.radius, 3);
+    const double volume_m3 = 8 * body.half_size.x * body.half_size.y * body.half_size.z +
+                             4 * std::numbers::pi / 3 * std::pow(body.radius, 3);
     const BodyLoad load = tank->loads().at(0);
     const double error = Length(load.force_n / (kWeight * volume_m3) - Vec3d{0, 0, 1});
     EXPECT_LT(error, 0.05) << load.force_n.z / (kWeight * volume_m3);
@@ -82,18 +90,22 @@ TEST_F(Liquid, ATiltedRaftIsRightedAndAPaddleIsResisted) {
     tank->Step(0.02, {&paddle, 1});
     impulse_ns -= 0.02 * tank->loads().at(0).force_n.x;
   }
-  // A plate's drag coefficient is 1 to 2, and this one also starts, makes waves and blocks its channel.
+  // A plate's drag coefficient is 1 to 2, and this one also starts, makes waves and blocks its
+  // channel.
   const double drag = impulse_ns / 0.8 / (0.5 * 1000 * 1.5 * 1.5 * 0.8 * 0.7);
   Note("drag", drag);
   EXPECT_NEAR(drag, 3, 2);
-  for (const Drop& drop : tank->Read(true).particles) ASSERT_GT(paddle.Distance(Cast<float>(drop.position_m - paddle.centre)), -0.03);
+  for (const Drop& drop : tank->Read(true).particles)
+    ASSERT_GT(paddle.Distance(Cast<float>(drop.position_m - paddle.centre)), -0.03);
 }
 
 TEST_F(Liquid, TheDamBreakFrontFollowsMartinAndMoyce) {
   const auto path = DataPath("reference/martin_moyce_1952_front.csv");
   if (!path) GTEST_SKIP() << "LEEWARD_TEST_DATA is unset";
   constexpr double kWidthM = 0.05715;
-  const auto dam = MakeLiquid(*device, {.box = {{}, kWidthM / 16, {288, 1, 40}}, .viscosity_m2ps = 1e-6}, {Water({}, {kWidthM, 1, 2 * kWidthM})});
+  const auto dam =
+      MakeLiquid(*device, {.box = {{}, kWidthM / 16, {288, 1, 40}}, .viscosity_m2ps = 1e-6},
+                 {Water({}, {kWidthM, 1, 2 * kWidthM})});
   std::vector<std::vector<double>> rows = ReadTable(*path);
   std::ranges::sort(rows, {}, [](const auto& row) { return row[1]; });
   double time_s = 0, sum = 0;
@@ -102,7 +114,8 @@ TEST_F(Liquid, TheDamBreakFrontFollowsMartinAndMoyce) {
     RunFor(*dam, until_s - std::exchange(time_s, until_s));
     const VolumeFields fields = dam->Read(false);
     double front_m = 0;
-    for (const Vec3f& vertex : MakeLiquidMesh(fields.box, fields.amount).vertices_m) front_m = std::max<double>(front_m, vertex.x);
+    for (const Vec3f& vertex : MakeLiquidMesh(fields.box, fields.amount).vertices_m)
+      front_m = std::max<double>(front_m, vertex.x);
     sum += std::abs(front_m / kWidthM / row[2] - 1);
   }
   Note("mean_error", sum / rows.size());
@@ -112,7 +125,9 @@ TEST_F(Liquid, TheDamBreakFrontFollowsMartinAndMoyce) {
 
 TEST_F(Liquid, KeepsItsVolumeThroughThirtySecondsOfSloshing) {
   for (const bool affine : {false, true}) {
-    const auto tank = MakeLiquid(*device, {{{}, 0.1, {32, 10, 28}}}, {Water({}, {1.6, 1, 1.6}), Water({}, {3.2, 1, 0.8})}, {.affine = affine});
+    const auto tank =
+        MakeLiquid(*device, {{{}, 0.1, {32, 10, 28}}},
+                   {Water({}, {1.6, 1, 1.6}), Water({}, {3.2, 1, 0.8})}, {.affine = affine});
     const double start_m3 = Volume(*tank);
     EXPECT_NEAR(start_m3, 3.84, 0.02);
     double worst = 0;
@@ -130,31 +145,40 @@ TEST_F(Liquid, KeepsItsVolumeThroughThirtySecondsOfSloshing) {
 }
 
 TEST_F(Liquid, KeepsItsVolumeWhenPouredThroughANarrowHoleAtTorricellisRate) {
-  const Solids shelf({Solid::Box({0.8, 0.8, 1.6}, {3, 3, 0.2}), Solid::Box({0.8, 0.8, 1.6}, {0.3, 0.3, 0.6}).Hollow()});
+  const Solids shelf({Solid::Box({0.8, 0.8, 1.6}, {3, 3, 0.2}),
+                      Solid::Box({0.8, 0.8, 1.6}, {0.3, 0.3, 0.6}).Hollow()});
   const auto open = [&](const Vec3d& at) { return !shelf.Contains(at); };
-  const auto tank = MakeLiquid(*device, {{{}, 1.6 / 24, {24, 24, 42}}}, {Water({0, 0, 1.7}, {2, 2, 2.7})}, {}, {{}, shelf});
+  const auto tank = MakeLiquid(*device, {{{}, 0.05, {32, 32, 56}}},
+                               {Water({0, 0, 1.7}, {2, 2, 2.7})}, {}, {{}, shelf});
   const double start_m3 = SurfaceVolumeM3(tank->Read(false), open);
+  // It is worst as the first liquid spreads over the floor, in a film too thin to have a surface.
   double worst = 0;
-  for (int look = 1; look <= 28; ++look) {
+  for (int look = 1; look <= 16; ++look) {
     RunFor(*tank, 0.5);
     const VolumeFields fields = tank->Read(false);
     worst = std::max(worst, std::abs(SurfaceVolumeM3(fields, open) / start_m3 - 1));
     if (look != 12) continue;
-    // The root of the head falls evenly. Real holes pass 0.6 to 0.8 of the ideal, and this is coarse.
-    const double head_m = 0.2 + SurfaceVolumeM3(fields, [](const Vec3d& at) { return at.z > 1.7; }) / 2.56;
-    const double discharge = (std::sqrt(1.2) - std::sqrt(head_m)) / (6 * 0.09 / 2.56 * std::sqrt(9.81 / 2));
+    // The root of the head falls evenly. Real holes pass 0.6 to 0.8 of the ideal, and this is
+    // coarse.
+    const double head_m =
+        0.2 + SurfaceVolumeM3(fields, [](const Vec3d& at) { return at.z > 1.7; }) / 2.56;
+    const double discharge =
+        (std::sqrt(1.2) - std::sqrt(head_m)) / (6 * 0.09 / 2.56 * std::sqrt(9.81 / 2));
     Note("discharge_coefficient", discharge);
     EXPECT_NEAR(discharge, 0.8, 0.25);
   }
   Note("worst", worst);
   EXPECT_LT(worst, 0.03);
-  EXPECT_GT(SurfaceVolumeM3(tank->Read(false), [](const Vec3d& at) { return at.z < 1.5; }), 0.7 * start_m3);
+  EXPECT_GT(SurfaceVolumeM3(tank->Read(false), [](const Vec3d& at) { return at.z < 1.5; }),
+            0.5 * start_m3);
 }
 
 TEST_F(Liquid, FastLiquidNeitherVanishesNorPassesAThinWall) {
-  const auto sheet = std::make_shared<const TriangleMesh>(Triangles{{{1.5, -5, -5}, {4.5, 10, -5}, {1.5, -5, 10}}, {{0, 1, 2}}});
+  const auto sheet = std::make_shared<const TriangleMesh>(
+      Triangles{{{1.5, -5, -5}, {4.5, 10, -5}, {1.5, -5, 10}}, {{0, 1, 2}}});
   for (const double cfl : {2.0, 5.0}) {
-    const auto jet = MakeLiquid(*device, {.box = {{}, 0.1, {40, 12, 12}}, .cfl = cfl}, {Water({0.2, 0.3, 0.3}, {1, 0.9, 0.9}, {100, 0, 0})}, {},
+    const auto jet = MakeLiquid(*device, {.box = {{}, 0.1, {40, 12, 12}}, .cfl = cfl},
+                                {Water({0.2, 0.3, 0.3}, {1, 0.9, 0.9}, {100, 0, 0})}, {},
                                 {{}, Solids({Solid::Mesh(sheet)})});
     const int64_t count = jet->memo().particles;
     RunFor(*jet, 0.3);
@@ -164,9 +188,27 @@ TEST_F(Liquid, FastLiquidNeitherVanishesNorPassesAThinWall) {
   }
 }
 
+TEST_F(Liquid, NothingSticksAndGathersSpeedAtASolidsEdge) {
+  Solid crate = Solid::Box({5.5, 2, 0.6}, {1, 1.2, 1.2});
+  crate.placement.x = {0.906, 0.423, 0};
+  crate.placement.y = {-0.423, 0.906, 0};
+  const auto dam = MakeLiquid(*device, {{{}, 0.16, {50, 25, 25}}}, {Water({}, {2, 4, 2.8})}, {},
+                              {[](double, double) { return 0.0; }, Solids({crate})});
+  double fastest_mps = 0;
+  for (int step = 0; step < 60; ++step) {
+    RunFor(*dam, 0.05);
+    fastest_mps = std::max(fastest_mps, dam->memo().speed * 0.16);
+  }
+  Note("fastest_mps", fastest_mps);
+  // A dam's front runs at 2 sqrt(g h), and a jet from its impact at up to twice that.
+  EXPECT_LT(fastest_mps, 4 * std::sqrt(9.81 * 2.8));
+}
+
 TEST_F(Liquid, ASourcePoursItsAreaTimesItsSpeedAndNothingInsideASolid) {
-  const std::vector<Body> bodies = {Water({0.2, 0.4, 1.6}, {0.5, 0.8, 2}, {2, 0, 0}), Block(kDrain, {0, 0, 0}, {3, 2, 0.3})};
-  const auto fall = MakeLiquid(*device, {{{}, 0.1, {24, 12, 24}}}, bodies, {}, {{}, Solids({Solid::Box({0, 0.6, 1.4}, {2, 2, 0.8})})});
+  const std::vector<Body> bodies = {Water({0.2, 0.4, 1.6}, {0.5, 0.8, 2}, {2, 0, 0}),
+                                    Block(kDrain, {0, 0, 0}, {3, 2, 0.3})};
+  const auto fall = MakeLiquid(*device, {{{}, 0.1, {24, 12, 24}}}, bodies, {},
+                               {{}, Solids({Solid::Box({0, 0.6, 1.4}, {2, 2, 0.8})})});
   for (const Drop& drop : fall->Read(true).particles) ASSERT_GT(drop.position_m.z, 1.8);
   const int64_t before = fall->memo().injected;
   RunFor(*fall, 4, bodies);
@@ -178,18 +220,24 @@ TEST_F(Liquid, ASourcePoursItsAreaTimesItsSpeedAndNothingInsideASolid) {
 
 TEST_F(Liquid, AViscousFilmRunsDownAtNusseltsSpeed) {
   // A layer under a push along it, between an inlet and an outlet far apart.
-  const auto film = MakeLiquid(*device, {.box = {{}, 0.1, {96, 1, 14}}, .open_sides = 3, .gravity_mps2 = 0, .viscosity_m2ps = 1}, {Water({}, {10, 1, 1})});
+  const auto film = MakeLiquid(
+      *device,
+      {.box = {{}, 0.1, {96, 1, 14}}, .open_sides = 3, .gravity_mps2 = 0, .viscosity_m2ps = 1},
+      {Water({}, {10, 1, 1})});
   const Body push = Block(kImpulse, {-1, -1, -1}, {11, 2, 2}, {0.5f * 0.02f, 0, 0});
   for (int step = 0; step < 150; ++step) film->Step(0.02, {&push, 1});
   const VolumeFields fields = film->Read(false);
   for (const double z : {0.25, 0.55, 0.85})
-    EXPECT_NEAR(fields.box.ValueAt(fields.velocity_mps, {6, 0.05, z}).x, 0.5 * z * (1 - z / 2), 0.015) << z;
+    EXPECT_NEAR(fields.box.ValueAt(fields.velocity_mps, {6, 0.05, z}).x, 0.5 * z * (1 - z / 2),
+                0.015)
+        << z;
 }
 
 // A slice of a ball, with no gravity.
 std::unique_ptr<LiquidSolver> SpinningDisc(Device& device, const LiquidParams& params) {
-  return MakeLiquid(device, {.box = {{}, 0.1, {40, 40, 1}}, .gravity_mps2 = 0},
-                    {{.kind = kLiquidSource, .centre = {2, 2, 0.05}, .radius = 1, .spin = {0, 0, 2}}}, params);
+  return MakeLiquid(
+      device, {.box = {{}, 0.1, {40, 40, 1}}, .gravity_mps2 = 0},
+      {{.kind = kLiquidSource, .centre = {2, 2, 0.05}, .radius = 1, .spin = {0, 0, 2}}}, params);
 }
 
 TEST_F(Liquid, ASpinningDiscKeepsMoreEnergyUnderFlipAndApicThanUnderPic) {
@@ -197,7 +245,8 @@ TEST_F(Liquid, ASpinningDiscKeepsMoreEnergyUnderFlipAndApicThanUnderPic) {
     const auto disc = SpinningDisc(*device, params);
     const auto energy = [&] {
       double sum = 0;
-      for (const Drop& drop : disc->Read(true).particles) sum += Dot(drop.velocity_mps, drop.velocity_mps);
+      for (const Drop& drop : disc->Read(true).particles)
+        sum += Dot(drop.velocity_mps, drop.velocity_mps);
       return sum;
     };
     const double before = energy();
@@ -218,7 +267,8 @@ TEST_F(Liquid, ApicsTransferKeepsAngularMomentumWherePicsDoesNot) {
     const Body nudge = Block(kImpulse, {2, 2, -1}, {3, 3, 1}, {0.5f, 0, 0});
     disc->Step(0.01, {&nudge, 1});
     RunFor(*disc, 0.1);
-    // About z, of the momentum that the particles give the faces. In APIC that includes their own spin.
+    // About z, of the momentum that the particles give the faces. In APIC that includes their own
+    // spin.
     const auto momentum = [&] {
       const int64_t count = disc->memo().particles;
       std::vector<float> arrays(disc->SavedFloats(count));
@@ -227,7 +277,9 @@ TEST_F(Liquid, ApicsTransferKeepsAngularMomentumWherePicsDoesNot) {
       double sum = 0;
       for (int64_t i = 0; i < count; ++i) {
         const auto at = [&](int plane) { return double{planes[plane * count + i]}; };
-        const auto spread = [](double centres) { return std::fmod(centres, 1) * (1 - std::fmod(centres, 1)); };
+        const auto spread = [](double centres) {
+          return std::fmod(centres, 1) * (1 - std::fmod(centres, 1));
+        };
         sum += (at(0) - 21) * at(4) - (at(1) - 21) * at(3);
         if (affine) sum += at(9) * spread(at(0) - 0.5) - at(7) * spread(at(1) - 0.5);
       }

@@ -149,6 +149,38 @@ TEST(WaterCommands, ABadBatchChangesNothing) {
               FailsWith("time_s, less the world's time, is 60"));
 }
 
+TEST(Ripples, AreNoHigherThanTheirWaterAllows) {
+  WetWorld world;
+  ASSERT_OK(
+      world.Load(std::string(kFlat) + "river: {cell_m: 4, initial_level_m: 0.05}\nripples: {}"));
+  ASSERT_OK(
+      world.Apply("commands {set_water_emitter {kind: WATER_EMITTER_KIND_SPLASH position_m {x: 30 "
+                  "y: 30} radius_m: 4 depth_m: 5}}"));
+  ASSERT_OK(world.Run(0.05));
+  EXPECT_NEAR(world.Sample(30, 30)->water().height_m(), 0.02, 1e-3);
+}
+
+TEST(Ocean, ReportsTheHeightThatItsCascadesHold) {
+  WetWorld whole, cut;
+  ASSERT_OK(whole.Load(std::string(kSea) + "ocean: {resolution: 64, weather: {speed_mps: 25}}"));
+  ASSERT_OK(cut.Load(std::string(kSea) +
+                     "ocean: {resolution: 64, size_m: 50, weather: {speed_mps: 25}}"));
+  EXPECT_LT(cut.layer("ocean").stats().wave_height_m,
+            0.7 * whole.layer("ocean").stats().wave_height_m);
+}
+
+TEST(Ocean, AMatchsWeatherReachesItWithOrWithoutWind) {
+  v1::World source, changes;
+  source.mutable_ocean()->mutable_weather()->set_speed_mps(20);
+  changes.mutable_wind()->mutable_inflow()->set_speed_mps(5);
+  for (const bool wind : {false, true}) {
+    if (wind) source.mutable_wind();
+    const v1::World match = DescribeMatch(source, changes).value();
+    EXPECT_EQ(match.ocean().weather().speed_mps(), 5);
+    EXPECT_EQ(match.has_wind(), wind);
+  }
+}
+
 TEST(WaterCheckpoints, GoOnToTheSameBitsFromTheMiddleOfAStep) {
   WetWorld first, second;
   ASSERT_OK(first.Load(kMill));
@@ -172,6 +204,10 @@ TEST(WaterCheckpoints, GoOnToTheSameBitsFromTheMiddleOfAStep) {
   other.replace(other.find("cell_m: 2"), 9, "cell_m: 4");
   EXPECT_THAT(second.Load(other, 0, &saved),
               FailsAs(absl::StatusCode::kFailedPrecondition, "other cells"));
+  other = kMill;
+  other.replace(other.find("level_m: 2}"), 10, "level_m: 1");
+  EXPECT_THAT(second.Load(other, 0, &saved),
+              FailsAs(absl::StatusCode::kFailedPrecondition, "started with other water"));
 }
 
 TEST(WaterCheckpoints, WaterThatIsNotFiniteIsReplaced) {

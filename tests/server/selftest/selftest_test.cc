@@ -51,11 +51,43 @@ TEST(SelfTest, TakesADeviceThatAgrees) {
 }
 
 TEST(SelfTest, NoticesAnyKernelThatDoesNothing) {
-  for (const char* kernel :
-       {"wind.inject", "wind.merge", "wind.merge_links", "wind.drain", "wind.average",
-        "wind.sharpen", "wind.seams", "river.profiles", "river.merge", "river.rain", "river.force",
-        "ripples.step", "ripples.raise", "sheet.survey", "sheet.gather", "ocean.evolve",
-        "ocean.finish"}) {
+  for (const char* kernel : {"wind.inject",
+                             "wind.merge",
+                             "wind.merge_links",
+                             "wind.drain",
+                             "wind.average",
+                             "wind.sharpen",
+                             "wind.seams",
+                             "river.profiles",
+                             "river.merge",
+                             "river.rain",
+                             "river.force",
+                             "ripples.step",
+                             "ripples.raise",
+                             "sheet.survey",
+                             "sheet.gather",
+                             "ocean.evolve",
+                             "ocean.finish",
+                             "grid.colliders",
+                             "grid.faces",
+                             "grid.rim",
+                             "grid.load",
+                             "grid.push",
+                             "grid.subtract",
+                             "grid.add",
+                             "grid.smooth",
+                             "liquid.scatter",
+                             "liquid.take",
+                             "liquid.move",
+                             "liquid.extrapolate",
+                             "liquid.finish",
+                             "liquid.pose_spreading",
+                             "liquid.room",
+                             "gas.advect",
+                             "gas.correct",
+                             "gas.react",
+                             "gas.confine",
+                             "gas.accelerate"}) {
     EXPECT_THAT(CheckOrFallBack(std::make_unique<FaultyDevice>(kernel), false, 1),
                 FailsWith("faulty failed its self-test"))
         << kernel;

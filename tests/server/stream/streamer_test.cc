@@ -391,5 +391,22 @@ TEST_F(StreamerTest, RefusesABadInterest) {
   EXPECT_THAT(Check(interest), FailsWith("priority"));
 }
 
+TEST_F(StreamerTest, WaterThatOutgrowsTheBudgetFallsBehindAlone) {
+  FakeSource river;
+  river.shape.gameplay_level = 0;
+  river.content = [this](const TileKey&) { return static_cast<int>(tick); };
+  river.payload_bytes = [](const TileKey&, bool) { return 400; };
+  StreamSettings settings = streamer->settings();
+  river.Describe(*settings.world.add_layers(), "river");
+  settings.sources.push_back(&river);
+  streamer.emplace(settings);
+  ChangeEveryFrame();
+  const auto client = Join(Interest{{{kMiddle}}, {{.layer = 0}, {.layer = 1}}, 128});
+  Send(80);
+  EXPECT_EQ(client->view().frames.back().gameplay_behind(), 0);
+  EXPECT_GT(client->view().frames.back().water_behind(), 0);
+  streamer.reset();
+}
+
 }  // namespace
 }  // namespace leeward::testing

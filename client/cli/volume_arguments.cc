@@ -1,0 +1,110 @@
+// `leeward inject`, for liquids and gases.
+#include "client/cli/inject_command.h"
+
+namespace leeward::cli {
+namespace {
+
+using Emitter = v1::VolumeEmitter;
+
+template <class Message>
+void AddPlace(CLI::App& app, Message* message, const std::string& description) {
+  AddVector(
+      app, "--at", [=](const Vec3d& at_m) { SetVector(at_m, message->mutable_position_m()); },
+      description)
+      ->required();
+  app.add_flag_callback(
+      "--above-ground", [=] { message->set_above_ground(true); },
+      "Z counts from the ground or sea");
+}
+
+void AddEmitter(CLI::App& inject, Invocation& invocation, Emitter::Kind kind,
+                const std::string& name, const std::string& description) {
+  InjectCommand command(inject, invocation, name, description);
+  CLI::App& app = command.app();
+  Emitter* const emitter = command.command().mutable_set_volume_emitter();
+  emitter->set_kind(kind);
+  emitter->mutable_shape()->mutable_sphere()->set_radius_m(0.5);
+  AddPlace(app, emitter, "Its middle");
+  CLI::Option* radius = app.add_option_function<double>(
+      "--radius",
+      [=](double radius_m) { emitter->mutable_shape()->mutable_sphere()->set_radius_m(radius_m); },
+      "Of a sphere, in m. Default: 0.5");
+  AddVector(
+      app, "--box",
+      [=](const Vec3d& size_m) {
+        SetVector(size_m, emitter->mutable_shape()->mutable_box()->mutable_size_m());
+      },
+      "A box's size, in m")
+      ->excludes(radius);
+  const auto vector = [&](const char* option, v1::Vec3* (Emitter::*field)(), const char* help) {
+    AddVector(
+        app, option, [=](const Vec3d& value) { SetVector(value, (emitter->*field)()); }, help);
+  };
+  vector("--turn", &Emitter::mutable_turn_deg, "An axis, with degrees as its length");
+  if (kind != Emitter::KIND_DRAIN) {
+    vector("--velocity", &Emitter::mutable_velocity_mps, "In m/s");
+    vector("--spin", &Emitter::mutable_spin_radps, "An axis, with radians a second as its length");
+  }
+  if (kind == Emitter::KIND_GAS) {
+    command.Number("--smoke", emitter, &Emitter::set_smoke, "1 is thick");
+    command.Number("--temperature", emitter, &Emitter::set_temperature_k, "In kelvin");
+    command.Number("--fuel", emitter, &Emitter::set_fuel, "1 makes a flame");
+  }
+  if (kind == Emitter::KIND_IMPULSE) {
+    command.Number("--outward", emitter, &Emitter::set_outward_mps, "In m/s");
+    return;
+  }
+  if (kind != Emitter::KIND_COLLIDER)
+    app.add_flag_callback("--once", [=] { emitter->set_once(true); }, "For one step");
+  emitter->set_name(name);
+  command.Name(emitter, "For remove-body")->default_str(name);
+  command.Number("--lifetime", emitter, &Emitter::set_lifetime_s, "In seconds. Default: 60");
+}
+
+void AddCreation(CLI::App& inject, Invocation& invocation) {
+  InjectCommand command(inject, invocation, "volume", "Create an empty box for liquid or gas");
+  CLI::App& app = command.app();
+  v1::Volume* const volume = command.command().mutable_create_volume();
+  volume->mutable_liquid();
+  command.Name(volume, "The volume's")->required();
+  AddPlace(app, volume, "The middle of its floor");
+  AddVector(
+      app, "--size", [=](const Vec3d& size_m) { SetVector(size_m, volume->mutable_size_m()); },
+      "In m")
+      ->required();
+  command.Number("--cell", volume, &v1::Volume::set_cell_m,
+                 "In m. Default: a 32nd of its longest side");
+  CLI::Option* gas = app.add_flag_callback(
+      "--gas", [=] { volume->mutable_gas(); }, "For smoke and fire, and not liquid");
+  app.add_flag_callback(
+         "--fed", [=] { volume->mutable_liquid()->set_fed(true); }, "By the river or the ocean")
+      ->excludes(gas);
+  static const std::vector<std::string> walls = {"floor", "tank", "all", "none"};
+  app.add_option_function<std::string>(
+         "--walls",
+         [=](const std::string& word) {
+           volume->set_walls(static_cast<v1::Volume::Walls>(
+               v1::Volume::WALLS_FLOOR + (std::ranges::find(walls, word) - walls.begin())));
+         },
+         "Default: floor")
+      ->check(CLI::IsMember(walls));
+}
+
+}  // namespace
+
+void AddVolumeCommands(CLI::App& inject, Invocation& invocation) {
+  AddCreation(inject, invocation);
+  InjectCommand remove(inject, invocation, "remove-volume",
+                       "Remove a volume, with all that is in it");
+  remove.Name(remove.command().mutable_remove_volume(), "The volume's")->required();
+  AddEmitter(inject, invocation, Emitter::KIND_LIQUID, "liquid", "Pour liquid into a volume");
+  AddEmitter(inject, invocation, Emitter::KIND_GAS, "gas", "Put smoke, heat or fuel into a volume");
+  AddEmitter(inject, invocation, Emitter::KIND_DRAIN, "sink", "Drain a volume");
+  AddEmitter(inject, invocation, Emitter::KIND_IMPULSE, "impulse", "Push a volume's fluid, once");
+  AddEmitter(inject, invocation, Emitter::KIND_COLLIDER, "body",
+             "Put a solid into a volume, and move it");
+  InjectCommand end(inject, invocation, "remove-body", "End a liquid, a gas, a sink or a body");
+  end.Name(end.command().mutable_remove_volume_emitter(), "The emitter's")->required();
+}
+
+}  // namespace leeward::cli

@@ -1,0 +1,122 @@
+#include "client/volumes/volume_cache.h"
+
+#include "client/cache/frame_check.h"
+#include "kernels/status.h"
+
+namespace leeward {
+namespace {
+
+// Twice what a server sends.
+constexpr size_t kMostVolumes = 16, kMostPictures = 32;
+constexpr size_t kKeptVersions = 3;
+
+absl::Status Senseless() {
+  return absl::DataLossError(
+      "the server sent a volume that makes no sense; check that its version matches");
+}
+
+std::optional<VolumeBox> BoxOf(const v1::VolumeInfo& info, int level) {
+  const Vec3<uint32_t> cells{info.cells_x(), info.cells_y(), info.cells_z()};
+  const VolumeBox box{ToVector(info.origin_m()), info.cell_m(), Cast<int>(cells)};
+  const bool sane = (info.kind() == v1::VOLUME_KIND_LIQUID || info.kind() == v1::VOLUME_KIND_GAS) &&
+                    Length(box.origin_m) + std::abs(info.ground_m()) < 1e10 && box.cell_m >= 1e-4 &&
+                    box.cell_m <= 1e5 && std::max({cells.x - 1, cells.y - 1, cells.z - 1}) < 4096 &&
+                    box.Coarser(level).count() <= kMostPictureCells;
+  return sane ? std::optional(box) : std::nullopt;
+}
+
+bool IsSane(const v1::ColliderLoad& load) {
+  const auto is_vector = [](const auto& v) {
+    return v.size() == 3 && IsFinite(Vec3f{v[0], v[1], v[2]});
+  };
+  return is_vector(load.force_n()) && is_vector(load.torque_nm());
+}
+
+}  // namespace
+
+absl::Status VolumeCache::Apply(const v1::Frame& frame, const WindCache& wind) {
+  if (frame.has_world()) {
+    const v1::WorldInfo& world = frame.world();
+    const auto layer = std::ranges::find_if(world.layers(), &v1::LayerInfo::has_volumes);
+    layer_ = layer != world.layers().end() ? static_cast<int>(layer->index()) : -1;
+    held_ = {.start_time_s = world.start_time_s(),
+             .tick_s = world.tick_s(),
+             .ticks_per_frame = 1.0 * world.ticks_per_frame()};
+    followed_.clear();
+  } else if (layer_ < 0) {
+    return absl::OkStatus();
+  }
+  held_.clock = Published<WindSnapshot>::Reader(wind.published())->clock;
+  for (const uint64_t key : frame.dropped()) Drop(key);
+  for (const v1::TileUpdate& update : frame.tiles()) {
+    if (TileKey::Unpack(update.key()).layer == layer_) LW_RETURN_IF_ERROR(Take(frame, update));
+  }
+  published_.Publish(held_);
+  return absl::OkStatus();
+}
+
+void VolumeCache::Drop(uint64_t packed) {
+  TileKey key = TileKey::Unpack(packed);
+  if (key.layer != layer_) return;
+  followed_.erase(packed);
+  const auto volume = held_.volumes.find(key.place.x);
+  if (volume == held_.volumes.end()) return;
+  if (key.level == kVolumeStateLevel) volume->second.state = HeldVolume().state;
+  bool pictured = false;
+  for (key.level = 0; key.level < kVolumeStateLevel; ++key.level)
+    pictured |= followed_.contains(key.Pack());
+  if (pictured) return;
+  volume->second = {.state = volume->second.state};
+  if (volume->second.state->ByteSizeLong() == 0) held_.volumes.erase(volume);
+}
+
+absl::Status VolumeCache::Take(const v1::Frame& frame, const v1::TileUpdate& update) {
+  const TileKey key = TileKey::Unpack(update.key());
+  const std::string& payload = update.payload();
+  if (!payload.empty() && !payload.starts_with(kVolumeTileHeader))
+    return absl::UnimplementedError(
+        "a volume has a format that this client does not read; update the client");
+  v1::VolumeTile tile;
+  if (payload.empty() || !tile.ParseFromString(payload.substr(1)) || key.level > kVolumeStateLevel)
+    return Senseless();
+  HeldVolume& volume = held_.volumes[key.place.x];
+  if (held_.volumes.size() > kMostVolumes || followed_.size() > kMostPictures) return Senseless();
+  if (key.level < kVolumeStateLevel) return TakePicture(frame, update, tile, volume);
+  if (!std::ranges::all_of(tile.state().loads(), IsSane)) return Senseless();
+  volume.state = std::make_shared<const v1::VolumeState>(tile.state());
+  return absl::OkStatus();
+}
+
+// While the server changes a volume's level it sends both. The newcomer is the one to show.
+absl::Status VolumeCache::TakePicture(const v1::Frame& frame, const v1::TileUpdate& update,
+                                      const v1::VolumeTile& tile, HeldVolume& volume) {
+  TileKey key = TileKey::Unpack(update.key());
+  const int level = key.level;
+  const TileVersion version = frame.tick() - update.age();
+  const bool newcomer = !followed_.contains(update.key());
+  if (update.span() == 0) {
+    const std::optional<VolumeBox> box = BoxOf(tile.info(), level);
+    if (!box) return Senseless();
+    followed_.erase(update.key());
+    followed_.emplace(update.key(), Followed{VolumeDecoder(
+                                        static_cast<VolumeKind>(tile.info().kind()), *box, level)});
+    volume.info = std::make_shared<const v1::VolumeInfo>(tile.info());
+  } else if (newcomer || volume.info == nullptr ||
+             followed_.at(update.key()).version != version - update.span()) {
+    return absl::DataLossError(
+        "a volume changes from a version that is not held; start a new stream");
+  }
+  Followed& followed = followed_.at(update.key());
+  followed.version = version;
+  LW_ASSIGN_OR_RETURN(VolumePicture picture, followed.decoder.Apply(tile.picture()));
+  if (!newcomer && !volume.versions.empty()) {
+    key.level = volume.versions.back().level;
+    if (key.level != level && followed_.contains(key.Pack())) return absl::OkStatus();
+  }
+  volume.versions.push_back({static_cast<double>(frame.tick()), level,
+                             std::make_shared<const VolumePicture>(std::move(picture))});
+  if (volume.versions.size() > kKeptVersions) volume.versions.erase(volume.versions.begin());
+  return absl::OkStatus();
+}
+
+}  // namespace leeward

@@ -1,0 +1,291 @@
+#include "server/layers/volumes/settings.h"
+
+#include <numbers>
+
+#include <absl/strings/ascii.h>
+
+#include "server/layers/messages.h"
+
+namespace leeward {
+namespace {
+
+constexpr size_t kLongestName = 64;
+constexpr double kFastestMps = 100, kLargestM = 10'000, kDefaultCells = 32, kReachSides = 20;
+constexpr int kLongestSide = 1024, kMostOwnEmitters = 64;
+constexpr int64_t kMostParticles = kMostIndices - 4 * kItemGroup;
+// The terrain goes on level past its edge, and an ocean for a long way.
+constexpr double kFarthestOutM = 100'000;
+
+absl::Status ReadShape(const v1::Shape& shape, Body& body) {
+  const auto size = [](const char* field, double value) {
+    return InRange(field, value, 1e-3, kLargestM);
+  };
+  if (shape.has_sphere()) {
+    LW_ASSIGN_OR_RETURN(body.radius, size("shape.sphere.radius_m", shape.sphere().radius_m()));
+  } else if (shape.has_capsule()) {
+    LW_ASSIGN_OR_RETURN(body.radius, size("shape.capsule.radius_m", shape.capsule().radius_m()));
+    LW_ASSIGN_OR_RETURN(const double length_m,
+                        size("shape.capsule.length_m", shape.capsule().length_m()));
+    body.half_size.z = static_cast<float>(length_m / 2);
+  } else if (shape.has_box()) {
+    for (int axis = 0; axis < 3; ++axis) {
+      LW_ASSIGN_OR_RETURN(const double side_m,
+                          size("a side of shape.box.size_m", VectorOf(shape.box().size_m())[axis]));
+      body.half_size[axis] = static_cast<float>(side_m / 2);
+    }
+  } else {
+    return Invalid("shape is unset, or a cone; give a sphere, a box or a capsule");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadContents(const v1::VolumeEmitter& given, Body& body) {
+  using enum BodyKind;
+  const bool has_gas = given.smoke() != 0 || given.temperature_k() != 0 || given.fuel() != 0;
+  if (has_gas && body.kind != kGasSource)
+    return Invalid("smoke, temperature_k and fuel are for a gas; leave them out");
+  if (body.kind == kGasSource && !has_gas && body.TopSpeed() == 0)
+    return Invalid(
+        "a gas emitter has nothing to emit; give smoke, temperature_k, fuel or velocity_mps");
+  if (body.kind == kImpulse && body.TopSpeed() == 0)
+    return Invalid("an impulse has no speed; give velocity_mps, spin_radps or outward_mps");
+  if (body.kind == kDrain && body.TopSpeed() != 0)
+    return Invalid("a drain takes no speed; leave it out");
+  if (body.kind == kCollider && (given.once() || body.outward != 0))
+    return Invalid("a collider takes neither once nor outward_mps; leave them out");
+  LW_ASSIGN_OR_RETURN(body.smoke, InRange("smoke", given.smoke(), 0, 100));
+  LW_ASSIGN_OR_RETURN(body.fuel, InRange("fuel", given.fuel(), 0, 100));
+  if (given.temperature_k() == 0) return absl::OkStatus();
+  LW_ASSIGN_OR_RETURN(const double kelvin,
+                      InRange("temperature_k", given.temperature_k(), kAirK, 5000));
+  body.heat_k = static_cast<float>(kelvin - kAirK);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Vec3d> ReadPlace(bool set, const v1::Vec3& given, bool above_ground,
+                                const Terrain& terrain, const Vec3d& from_m = {}) {
+  if (!set) return Invalid("position_m is unset; say where it is");
+  LW_ASSIGN_OR_RETURN(const Vec3d offset_m, Finite("position_m", given));
+  Vec3d at_m = from_m + offset_m;
+  const Bounds world = Bounds{{terrain.origin_m.x, terrain.origin_m.y, terrain.min_m},
+                              {terrain.origin_m.x + terrain.size_m.x,
+                               terrain.origin_m.y + terrain.size_m.y, terrain.max_m}};
+  if (above_ground) at_m.z = offset_m.z + FloorOf(terrain, at_m.x, at_m.y);
+  if (world.Grown(kFarthestOutM).Overlaps({at_m, at_m})) return at_m;
+  return absl::OutOfRangeError(
+      absl::StrFormat("position_m (%.8g, %.8g, %.8g) is over %g m from the terrain; move it nearer",
+                      at_m.x, at_m.y, at_m.z, kFarthestOutM));
+}
+
+absl::StatusOr<VolumeBox> ReadBox(const v1::Volume& given, const Vec3d& foot_m) {
+  const Vec3d size_m = VectorOf(given.size_m());
+  for (int axis = 0; axis < 3; ++axis)
+    LW_RETURN_IF_ERROR(InRange("a side of size_m", size_m[axis], 1e-3, kLargestM).status());
+  const double longest_m = std::max({size_m.x, size_m.y, size_m.z});
+  VolumeBox box;
+  LW_ASSIGN_OR_RETURN(
+      box.cell_m, InRange("cell_m", given.has_cell_m() ? given.cell_m() : longest_m / kDefaultCells,
+                          std::max(1e-3, longest_m / kLongestSide), longest_m / 4));
+  for (int axis = 0; axis < 3; ++axis)
+    box.cells[axis] = std::max(static_cast<int>(std::lround(size_m[axis] / box.cell_m)), 1);
+  box.origin_m = foot_m - Vec3d{1.0 * box.cells.x, 1.0 * box.cells.y, 0} * (box.cell_m / 2);
+  if (int64_t{box.cells.x + 2} * (box.cells.y + 2) * (box.cells.z + 7) <
+      kMostIndices - 8 * kLongestSide)
+    return box;
+  return Invalid("cell_m of %g makes %d x %d x %d cells, and about 250³ is the most; raise it",
+                 box.cell_m, box.cells.x, box.cells.y, box.cells.z);
+}
+
+absl::Status ReadLiquid(const v1::Liquid& given, VolumeSettings& settings) {
+  LiquidParams& params = settings.liquid;
+  if (!v1::Liquid::Transfer_IsValid(given.transfer()))
+    return Invalid("transfer is unknown; give flip, pic or apic");
+  if (given.has_flip_share() && given.transfer() > v1::Liquid::TRANSFER_FLIP)
+    return Invalid("flip_share is for the flip transfer; leave it out");
+  params.affine = given.transfer() == v1::Liquid::TRANSFER_APIC;
+  if (given.transfer() == v1::Liquid::TRANSFER_PIC) params.flip = 0;
+  params.most_particles = std::min(8 * settings.grid.box.count(), kMostParticles);
+  settings.fed = given.fed();
+  if (given.fed() && settings.grid.open_sides % 16 == 0)
+    return Invalid("fed needs open sides; set walls to floor");
+  LW_RETURN_IF_ERROR(
+      ReadOptional("flip_share", given.has_flip_share(), given.flip_share(), 0, 1, params.flip));
+  LW_RETURN_IF_ERROR(ReadOptional("density_kgm3", given.has_density_kgm3(), given.density_kgm3(), 1,
+                                  25'000, params.density_kgm3));
+  return ReadOptional("max_particles", given.has_max_particles(), given.max_particles(), 64,
+                      kMostParticles, params.most_particles);
+}
+
+absl::Status ReadGas(const v1::Gas& given, GasParams& params) {
+  if (!v1::Gas::Advection_IsValid(given.advection()))
+    return Invalid("advection is unknown; give maccormack or semi_lagrangian");
+  params.maccormack = given.advection() != v1::Gas::ADVECTION_SEMI_LAGRANGIAN;
+  for (const auto& [field, set, value, low, high, into] :
+       {std::tuple("confinement_per_s", given.has_confinement_per_s(), given.confinement_per_s(),
+                   0.0, 10.0, &params.confinement),
+        {"diffusion_m2ps", given.diffusion_m2ps() != 0, given.diffusion_m2ps(), 1e-9, 1e3,
+         &params.diffusion_m2ps},
+        {"smoke_weight_mps2", true, given.smoke_weight_mps2(), 0, 100, &params.smoke_weight_mps2},
+        {"fade_s", given.has_fade_s(), given.fade_s(), 0.01, 1e9, &params.smoke_decay_s},
+        {"cooling_s", given.has_cooling_s(), given.cooling_s(), 0.01, 1e9, &params.cooling_s},
+        {"ignition_k", given.has_ignition_k(), given.ignition_k(), 300, 5000, &params.ignition_k},
+        {"burn_s", given.has_burn_s(), given.burn_s(), 0.01, 1e3, &params.burn_s},
+        {"flame_speed_mps", given.has_flame_speed_mps(), given.flame_speed_mps(), 0, 100,
+         &params.flame_speed_mps},
+        {"heat_per_fuel_k", given.has_heat_per_fuel_k(), given.heat_per_fuel_k(), 1, 1e5,
+         &params.heat_per_fuel_k},
+        {"smoke_per_fuel", given.has_smoke_per_fuel(), given.smoke_per_fuel(), 0, 100,
+         &params.smoke_per_fuel}}) {
+    LW_RETURN_IF_ERROR(ReadOptional(field, set, value, low, high, *into));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadGrid(const v1::Volume& given, VolumeSettings& settings) {
+  GridParams& grid = settings.grid;
+  constexpr grid::Sides kOpenSides[] = {grid::kAllButBottom, grid::kAllButBottom, grid::kTop, 0,
+                                        grid::kAllSides};
+  if (!v1::Volume::Walls_IsValid(given.walls()))
+    return Invalid("walls is unknown; give floor, tank, all or none");
+  grid.open_sides = kOpenSides[given.walls()];
+  settings.reach_m = kReachSides * grid.box.cell_m *
+                     std::max({grid.box.cells.x, grid.box.cells.y, grid.box.cells.z});
+  LW_RETURN_IF_ERROR(ReadOptional("viscosity_m2ps", given.viscosity_m2ps() != 0,
+                                  given.viscosity_m2ps(), 1e-9, 1e3, grid.viscosity_m2ps));
+  LW_RETURN_IF_ERROR(ReadOptional("gravity_mps2", given.has_gravity_mps2(), given.gravity_mps2(), 0,
+                                  100, grid.gravity_mps2));
+  LW_RETURN_IF_ERROR(ReadOptional("tolerance", given.has_tolerance(), given.tolerance(), 1e-5, 0.1,
+                                  grid.tolerance));
+  LW_RETURN_IF_ERROR(
+      ReadOptional("cfl", given.has_cfl(), given.cfl(), 0.1, given.has_gas() ? 20 : 5, grid.cfl));
+  LW_RETURN_IF_ERROR(ReadOptional("max_substeps", given.has_max_substeps(), given.max_substeps(), 1,
+                                  64, settings.most_substeps));
+  return ReadOptional("reach_m", given.has_reach_m(), given.reach_m(), 0, 1e6, settings.reach_m);
+}
+
+absl::StatusOr<PlacedBody> ReadOwnBody(const v1::VolumeEmitter& given,
+                                       const VolumeSettings& settings, const Terrain& terrain,
+                                       const Vec3d& foot_m) {
+  LW_ASSIGN_OR_RETURN(PlacedBody placed, ReadBody(given, terrain, foot_m, INFINITY));
+  if (placed.body.kind ==
+      (settings.kind == VolumeKind::kGas ? BodyKind::kLiquidSource : BodyKind::kGasSource))
+    return Invalid("kind is for the other kind of volume; give a liquid liquid, and a gas gas");
+  if (placed.body.kind != BodyKind::kCollider && !placed.body.bounds().Overlaps(settings.bounds()))
+    return Invalid(
+        "position_m puts it outside the volume; it counts from the middle of the volume's floor");
+  placed.body.id = BodyId("", absl::StrFormat("%d %s", settings.emitters.size(), given.name()));
+  return placed;
+}
+
+}  // namespace
+
+double FloorOf(const Terrain& terrain, double x_m, double y_m) {
+  return std::max(terrain.HeightAt(x_m, y_m), terrain.sea_level_m.value_or(-INFINITY));
+}
+
+Body PlacedBody::At(double time_s) const {
+  Body moved = body;
+  if (body.kind != BodyKind::kCollider) return moved;
+  moved.centre += Cast<double>(body.velocity) * (time_s - since_s);
+  const double radians = std::fmod(Length(body.spin) * (time_s - since_s), 4 * std::numbers::pi);
+  moved.rotation = FromAxisAngle(body.spin, static_cast<float>(radians)) * body.rotation;
+  return moved;
+}
+
+// FNV-1a, which is the same in every run.
+uint64_t BodyId(const std::string& owner, const std::string& name) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : owner + '\xff' + name)
+    hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
+  return hash;
+}
+
+absl::StatusOr<PlacedBody> ReadBody(const v1::VolumeEmitter& given, const Terrain& terrain,
+                                    const Vec3d& from_m, double default_lifetime_s) {
+  if (given.kind() < v1::VolumeEmitter::KIND_LIQUID ||
+      given.kind() > v1::VolumeEmitter::KIND_COLLIDER)
+    return Invalid("kind is unset or unknown; give liquid, gas, drain, impulse or collider");
+  if (given.name().size() > kLongestName)
+    return Invalid("name has %d bytes; shorten it to %d", given.name().size(), kLongestName);
+  PlacedBody placed{given, {static_cast<BodyKind>(given.kind())}, 0, default_lifetime_s};
+  Body& body = placed.body;
+  LW_ASSIGN_OR_RETURN(body.centre, ReadPlace(given.has_position_m(), given.position_m(),
+                                             given.above_ground(), terrain, from_m));
+  Assign(body.centre, *placed.given.mutable_position_m());
+  placed.given.clear_above_ground();
+  LW_RETURN_IF_ERROR(ReadShape(given.shape(), body));
+  LW_ASSIGN_OR_RETURN(const Vec3d turn_deg, Finite("turn_deg", given.turn_deg()));
+  body.rotation =
+      FromAxisAngle(Cast<float>(Normalized(turn_deg)),
+                    static_cast<float>(std::fmod(Length(turn_deg), 720) * std::numbers::pi / 180));
+  LW_ASSIGN_OR_RETURN(const Vec3d velocity_mps, Finite("velocity_mps", given.velocity_mps()));
+  LW_ASSIGN_OR_RETURN(const Vec3d spin_radps, Finite("spin_radps", given.spin_radps()));
+  LW_ASSIGN_OR_RETURN(body.outward,
+                      InRange("outward_mps", given.outward_mps(), -kFastestMps, kFastestMps));
+  body.velocity = Cast<float>(velocity_mps);
+  body.spin = Cast<float>(spin_radps);
+  LW_RETURN_IF_ERROR(InRange("the top speed that velocity_mps, spin_radps and outward_mps give",
+                             body.TopSpeed(), 0, kFastestMps)
+                         .status());
+  LW_RETURN_IF_ERROR(ReadContents(given, body));
+  LW_RETURN_IF_ERROR(ReadOptional("lifetime_s", given.has_lifetime_s(), given.lifetime_s(), 1e-3,
+                                  3600, placed.lifetime_s));
+  return placed;
+}
+
+int64_t VolumeSettings::bytes() const {
+  const int64_t read = 20 * grid.box.count() * int64_t{sizeof(float)};
+  if (kind == VolumeKind::kGas) return read + GasSolver::BytesFor(grid);
+  return read + LiquidSolver::BytesFor(grid, liquid) +
+         liquid.most_particles * (liquid.affine ? 60 : 24);
+}
+
+absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain) {
+  const std::string& name = given.name();
+  const auto allowed = [](char c) {
+    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
+  };
+  if (name.empty() || name.size() > kLongestName || !std::ranges::all_of(name, allowed))
+    return Invalid("name is \"%.80s\"; set it to 1 to %d letters, digits, '.', '-' and '_'", name,
+                   kLongestName);
+  if (!given.has_liquid() && !given.has_gas())
+    return Invalid("liquid and gas are both unset; give one, as in `liquid: {}`");
+  VolumeSettings settings{given.has_gas() ? VolumeKind::kGas : VolumeKind::kLiquid};
+  LW_ASSIGN_OR_RETURN(const Vec3d foot_m, ReadPlace(given.has_position_m(), given.position_m(),
+                                                    given.above_ground(), terrain));
+  LW_ASSIGN_OR_RETURN(settings.grid.box, ReadBox(given, foot_m));
+  LW_RETURN_IF_ERROR(ReadGrid(given, settings));
+  LW_RETURN_IF_ERROR(given.has_gas() ? Within("gas.", ReadGas(given.gas(), settings.gas))
+                                     : Within("liquid.", ReadLiquid(given.liquid(), settings)));
+  LW_RETURN_IF_ERROR(
+      InRange("the number of emitters", given.emitters_size(), 0, kMostOwnEmitters).status());
+  for (const v1::VolumeEmitter& emitter : given.emitters()) {
+    const absl::StatusOr<PlacedBody> placed = ReadOwnBody(emitter, settings, terrain, foot_m);
+    LW_RETURN_IF_ERROR(
+        Within(absl::StrFormat("emitters[%d].", settings.emitters.size()), placed.status()));
+    settings.emitters.push_back(*placed);
+  }
+  return settings;
+}
+
+std::string AdviceOn(const VolumeSettings& settings, const Terrain& terrain) {
+  const auto buried = [&](const Bounds& bounds) {
+    return std::ranges::all_of(std::array{bounds.low, bounds.high, bounds.Centre()},
+                               [&](const Vec3d& at_m) {
+                                 return bounds.high.z <= terrain.HeightAt(at_m.x, at_m.y) &&
+                                        !terrain.solids.InHollow(bounds.Centre());
+                               });
+  };
+  if (buried(settings.bounds()))
+    return "it is under the ground, where nothing flows; raise position_m, or set above_ground";
+  for (size_t index = 0; index < settings.emitters.size(); ++index) {
+    const Body& body = settings.emitters[index].body;
+    if (body.kind != BodyKind::kCollider && buried(body.bounds()))
+      return absl::StrFormat(
+          "emitters[%d] is under the ground, where it does nothing; raise it, or set above_ground",
+          index);
+  }
+  return "";
+}
+
+}  // namespace leeward

@@ -1,0 +1,87 @@
+// One volume in a world: its solver, its clock, and its sleep.
+#pragma once
+
+#include "kernels/volume/picture.h"
+#include "server/layers/home.h"
+#include "server/layers/volumes/emitters.h"
+#include "server/layers/volumes/surroundings.h"
+
+namespace leeward {
+
+class Volume {
+ public:
+  // What a tick gives it.
+  struct Tick {
+    double time_s = 0;        // Since tick 0.
+    double world_time_s = 0;  // Of the other layers' present state.
+    double frame_s = 0;
+    const VolumeEmitters& emitters;
+    const Neighbours& neighbours;
+    Deadline& deadline;
+  };
+
+  // It is empty until Start or Restore.
+  static absl::StatusOr<std::unique_ptr<Volume>> Create(const v1::Volume& description,
+                                                        VolumeSettings settings,
+                                                        const LayerContext& context);
+  // RESOURCE_EXHAUSTED if its first liquid needs more than its `max_particles`.
+  absl::Status Start(uint32_t id, double time_s, bool from_file);
+
+  const v1::Volume& description() const { return description_; }
+  const VolumeSettings& settings() const { return settings_; }
+  const v1::VolumeInfo& info() const { return info_; }
+  bool from_file() const { return from_file_; }
+  const Fluid& fluid() const { return *fluid_; }
+  bool asleep() const { return asleep_; }
+  double state_s() const { return state_s_; }
+  bool Feels(const Body& body) const;
+  size_t waiting() const { return once_.size(); }
+  void AddOnce(const PlacedBody& placed) { once_.push_back(placed); }
+
+  // Adds its steps to `stats`, and returns the time that it gave up.
+  absl::StatusOr<double> Advance(const Tick& tick, LayerStats& stats);
+  v1::VolumeState State() const;
+  void AddTo(LayerStats& stats) const;
+
+  // These are read from the device once for each state.
+  std::shared_ptr<const VolumeFields> Fields();
+  const VolumePicture& Picture();
+  VolumeFields WholeFields() { return fluid_->Read(true); }
+
+  int64_t SavedFloats() const { return fluid_->SavedFloats(fluid_->memo().particles); }
+  void Save(store::v1::VolumesState::Volume& saved, std::span<float> arrays) const;
+  absl::Status Restore(const store::v1::VolumesState::Volume& saved, std::span<const float> arrays);
+  // Takes only the fluid. With no arrays, it becomes empty.
+  bool RestoreFluid(const store::v1::VolumesState::Volume& saved, std::span<const float> arrays);
+
+ private:
+  Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
+         std::shared_ptr<const Terrain> terrain);
+
+  std::vector<Body> BodiesAt(double time_s, const VolumeEmitters& emitters) const;
+  bool Sleeps(const Tick& tick);
+  absl::Status Surround(const Tick& tick);
+  void Step(double dt_s, const Tick& tick);
+  void PublishLoads(const VolumeEmitters& emitters);
+
+  const v1::Volume description_;
+  const VolumeSettings settings_;
+  const std::shared_ptr<const Terrain> terrain_;
+  const LayerHome home_;
+  std::unique_ptr<Fluid> fluid_;
+  v1::VolumeInfo info_;
+  bool from_file_ = false, asleep_ = false;
+  double born_s_ = 0, state_s_ = 0, awake_until_s_ = 0;
+  uint64_t bodies_hash_ = 0;
+  std::vector<PlacedBody> once_;
+  // When each last happened.
+  double slowed_s_ = -1e9, unconverged_s_ = -1e9, crowded_s_ = -1e9;
+  // Since the loads were last published.
+  std::map<uint64_t, BodyLoad> impulses_;
+  double impulses_s_ = 0;
+  std::vector<v1::ColliderLoad> loads_;
+  std::shared_ptr<const VolumeFields> fields_;
+  std::optional<VolumePicture> picture_;
+};
+
+}  // namespace leeward
