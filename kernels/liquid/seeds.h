@@ -14,8 +14,8 @@ class Seeds {
   static constexpr float kFedBand = 2;
 
   // The lattice travels with each source's liquid, so a jet leaves it evenly spaced.
-  Seeds(const MacGrid& grid, double age_s, int64_t room)
-      : grid_(grid), age_s_(age_s), room_(room) {}
+  Seeds(const MacGrid& grid, double age_s, int64_t steps, int64_t room)
+      : grid_(grid), age_s_(age_s), steps_(steps), room_(room) {}
 
   // The box that is left inside the bands.
   static std::pair<Vec3f, Vec3f> Unfed(const MacGrid& grid);
