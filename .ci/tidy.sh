@@ -2,6 +2,7 @@
 # Runs clang-tidy on one file, unless it has passed with the same flags, checks and included text.
 set -euo pipefail
 file=$1
+tidy=.ci/tools/bin/clang-tidy
 passed=${XDG_CACHE_HOME:-$HOME/.cache}/leeward-tidy
 
 # Ninja knows what each object was compiled from. A file with no object is always checked.
@@ -9,7 +10,7 @@ entry=$(grep -B1 -m1 -F "\"file\": \"$PWD/$file\"" build/compile_commands.json |
 key=
 if [[ $entry =~ \ -o\ ([^ ]+) ]]; then
   key=$({
-    clang-tidy-19 --version
+    "$tidy" --version
     echo "${entry//"$PWD"/}"
     cat .clang-tidy
     cd build
@@ -18,7 +19,7 @@ if [[ $entry =~ \ -o\ ([^ ]+) ]]; then
   [[ ! -e $passed/$key ]] || exit 0
 fi
 
-if ! report=$(clang-tidy-19 -p build --quiet "$file" 2>&1); then
+if ! report=$("$tidy" -p build --quiet "$file" 2>&1); then
   echo "$report"
   exit 1
 fi

@@ -50,15 +50,17 @@ class Fluid {
   virtual int64_t SavedFloats(int64_t particles) const = 0;
   virtual void Save(std::span<float> arrays) const = 0;
   // False if there is no room for its particles. With no arrays, it becomes empty.
-  virtual bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders, std::span<const float> arrays) = 0;
+  virtual bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+                       std::span<const float> arrays) = 0;
 
  protected:
-  Fluid(Device& device, const GridParams& params, const grid::Scenery& scenery) : grid_(device, params, scenery) {}
+  Fluid(Device& device, const GridParams& params, const grid::Scenery& scenery)
+      : grid_(device, params, scenery) {}
 
-  // The step in which nothing moves more than the grid's CFL number, though it gains `acceleration`,
-  // in cells a second squared.
+  // The step in which nothing moves more than the grid's CFL number, though it gains
+  // `acceleration`, in cells a second squared.
   double CflStep(std::span<const CellBody> bodies, double acceleration) const {
-    double speed = Max<double>(memo_.speed, grid_.rim_speed());
+    auto speed = Max<double>(memo_.speed, grid_.rim_speed());
     double impulses = 0;
     for (const CellBody& body : bodies) {
       if (body.kind == BodyKind::kImpulse) {

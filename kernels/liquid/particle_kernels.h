@@ -19,6 +19,7 @@ LW_INLINE T Wetness(const grid::Shape& shape, const grid::In& fill, const Vec3<T
 struct TakeVelocity {
   grid::Shape shape;
   float flip = 0, fall = 0;
+  float kept = 1;
   bool affine = false;
   grid::In change, fill;
   particles::Out particles;
@@ -35,7 +36,7 @@ struct TakeVelocity {
       const grid::Lattice lattice = grid::Lattice::Of(shape, axis);
       const grid::Corners<T> corners = grid::CornersAt<L>(shape, lattice, change, axis, at);
       velocity[axis] = grid::Lerp(velocity[axis] - (axis == 2 ? fall : 0.0f),
-                                  flip * velocity[axis] + corners.Value(), wet);
+                                  kept * (flip * velocity[axis] + corners.Value()), wet);
       if (!affine) continue;
       // Within half a cell of the grid's edge, the velocity along it does not vary.
       const Vec3<T> slope = corners.Gradient() * wet,

@@ -20,6 +20,8 @@ constexpr int kSpreadingIterations = 2;
 constexpr double kSlidingS = 0.3;
 // It is at rest under these shares of sqrt(g h): in the mean square, and at the fastest.
 constexpr double kCalmMean = 0.02, kCalmPeak = 0.5;
+// Walls have no friction, so a pond would rock for minutes. Under that peak it slows by e in this.
+constexpr double kSettlingS = 4;
 constexpr int64_t kMostSpray = 4096;
 
 int PlanesOf(const LiquidParams& params) {
@@ -134,9 +136,12 @@ void LiquidSolver::FinishVelocity(double dt_s) {
 
 // Until the next sort, the keys hold each particle's wetness.
 void LiquidSolver::TakeVelocity(double dt_s) {
-  device_.ForEach("liquid.take", particles_.items(),
-                  liquid::TakeVelocity{shape_, flip_, fall(dt_s), params_.affine, change_.in(),
-                                       grid_.fill.in(), particles_.out(), particles_.keys()});
+  const bool settling = !water_.level_m && memo_.speed < kCalmPeak * std::sqrt(fall(1));
+  const float kept = settling ? static_cast<float>(std::exp(-dt_s / kSettlingS)) : 1;
+  device_.ForEach(
+      "liquid.take", particles_.items(),
+      liquid::TakeVelocity{shape_, flip_, fall(dt_s), kept, params_.affine, change_.in(),
+                           grid_.fill.in(), particles_.out(), particles_.keys()});
 }
 
 void LiquidSolver::Move(double dt_s) {
@@ -202,7 +207,7 @@ void LiquidSolver::Renew(std::span<const Body> bodies, Feeding feeding) {
 void LiquidSolver::TransferAndBack() {
   ScatterVelocity();
   device_.ForEach("liquid.take", particles_.items(),
-                  liquid::TakeVelocity{shape_, 0, 0, params_.affine, change_.in(), room_.in(),
+                  liquid::TakeVelocity{shape_, 0, 0, 1, params_.affine, change_.in(), room_.in(),
                                        particles_.out(), particles_.keys()});
 }
 

@@ -202,8 +202,10 @@ absl::Status Simulation::Advance(uint64_t tick, std::chrono::steady_clock::time_
     const auto now = std::chrono::steady_clock::now();
     double weights = 0;
     for (size_t left = 0; left <= index; ++left) weights += parts_.layers[left]->weight();
-    const auto share = std::llround(64 * weights / parts_.layers[index]->weight());
-    LW_RETURN_IF_ERROR(AdvanceLayer(index, Deadline(now + (deadline - now) / share * 64)));
+    const auto for_others = (deadline - now) * (1 - parts_.layers[index]->weight() / weights);
+    LW_RETURN_IF_ERROR(AdvanceLayer(
+        index,
+        Deadline(deadline - std::chrono::duration_cast<Deadline::Clock::duration>(for_others))));
   }
   return absl::OkStatus();
 }

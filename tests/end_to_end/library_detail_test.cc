@@ -98,12 +98,15 @@ TEST_F(DetailTest, AVolumeFadesInAndOutWithNoJump) {
   Reading last = Velocity(client, From(kSpot, 0, 1));
   double peak = 0;
   int changes_of_level = 0;
+  double last_s = client.Times().server_s;
   const auto watch = [&](double) {
     const Reading next = Velocity(client, From(kSpot, 0, 1));
     peak = std::max<double>(peak, next.velocity.y);
+    const double now_s = client.Times().server_s, gap_s = now_s - std::exchange(last_s, now_s);
     if (next.info.level != last.info.level) {
       ++changes_of_level;
-      EXPECT_LT(Distance(next.velocity, last.velocity), 0.5) << changes_of_level;
+      // A jet of 4 m/s that blends in over a frame, however late this look has come.
+      EXPECT_LT(Distance(next.velocity, last.velocity), 0.1 + 40 * gap_s) << changes_of_level;
     }
     last = next;
   };

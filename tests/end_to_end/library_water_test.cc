@@ -240,7 +240,7 @@ TEST_F(WaterTest, TheProgramCommandsPlotsAndSaysWhatAWorldLacks) {
   EXPECT_THAT(Cli("water --at 20,100 --watch 0").output, HasSubstr("river"));
   EXPECT_THAT(Cli("worlds").output, HasSubstr("river    up to 1024 cells of 4 m"));
   EXPECT_THAT(Cli("sample --at 1,1,1").errors, HasSubstr("has no wind"));
-  EXPECT_THAT(Cli("inject fan --at 1,1,1").errors, HasSubstr("for a layer that the world has"));
+  EXPECT_THAT(Cli("inject fan --at 1,1,1").errors, HasSubstr("the key wind"));
   EXPECT_THAT(Cli("inject gate --name x --opening 1").errors, HasSubstr("it has: dam"));
 }
 

@@ -47,7 +47,7 @@ TEST_F(Liquid, APondOnRoughGroundComesToRest) {
   const auto pond =
       MakeLiquid(*device, {{{}, 0.1, {24, 16, 14}}}, {Water({}, {3, 3, 0.8})}, {},
                  {[](double x, double y) { return 0.1 + 0.4 * x + 0.1 * std::sin(4 * y); }});
-  while (pond->memo().calm_s <= 2 && pond->memo().age_s < 90) RunFor(*pond, 1);
+  while (pond->memo().calm_s <= 2 && pond->memo().age_s < 60) RunFor(*pond, 1);
   Note("seconds", pond->memo().age_s);
   EXPECT_GT(pond->memo().calm_s, 2);
 }
