@@ -47,9 +47,9 @@ class CudaDevice final : public Device {
  public:
   explicit CudaDevice(std::string card) : Device(Backend::kCuda), card_(std::move(card)) {}
   ~CudaDevice() override {
- cudaFree(partials_);
- cudaFree(sort_space_);
- }
+    cudaFree(partials_);
+    cudaFree(sort_space_);
+  }
 
   std::string name() const override { return "cuda (" + card_ + ")"; }
   std::unique_ptr<Device> OpenSibling() const override {
@@ -112,7 +112,8 @@ class CudaDevice final : public Device {
       if (!Check("a sort", cudaMalloc(&sort_space_, bytes + bytes / 4))) return;
       sort_bytes_ = bytes + bytes / 4;
     }
-    Number<<<BlocksFor(count), kCudaBlock, 0, cudaStreamPerThread>>>(sort_space_ + floats / 2, count);
+    Number<<<BlocksFor(count), kCudaBlock, 0, cudaStreamPerThread>>>(sort_space_ + floats / 2,
+                                                                     count);
     if (!Check("a sort", sort(sort_space_ + floats))) return;
     FindStarts<<<BlocksFor(sorting.buckets), kCudaBlock, 0, cudaStreamPerThread>>>(
         sort_space_, count, sorting.starts, sorting.buckets);

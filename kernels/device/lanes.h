@@ -155,7 +155,8 @@ struct Lanes {
                                    std::integer_sequence<int, kPair...>) {
     using Pair = double __attribute__((aligned(4), may_alias));
     using Pairs = double __attribute__((vector_size(4 * LW_LANES)));
-    return reinterpret_cast<NativeFloats>(Pairs{*reinterpret_cast<const Pair*>(from + at[kPair])...});
+    return reinterpret_cast<NativeFloats>(
+        Pairs{*reinterpret_cast<const Pair*>(from + at[kPair])...});
   }
   template <int... kLane>
   LW_INLINE static void Unzip(Float a, Float b, Float& even, Float& odd,

@@ -37,13 +37,16 @@ struct BodyOf {
   }
   template <class T>
   LW_INLINE Vec3<T> VelocityAt(const Vec3<T>& offset) const {
-    return Broadcast<T>(velocity) + Cross(Broadcast<T>(spin), offset) + Normalized(offset) * T(outward);
+    return Broadcast<T>(velocity) + Cross(Broadcast<T>(spin), offset) +
+           Normalized(offset) * T(outward);
   }
 
   float TopSpeed() const {
     return Length(velocity) + Length(spin) * (Length(half_size) + radius) + Abs(outward);
   }
-  float LeastWidth() const { return 2 * (Min(half_size.x, Min(half_size.y, half_size.z)) + radius); }
+  float LeastWidth() const {
+    return 2 * (Min(half_size.x, Min(half_size.y, half_size.z)) + radius);
+  }
   Bounds bounds() const {
     Vec3d reach{radius, radius, radius};
     for (int axis = 0; axis < 3; ++axis) {

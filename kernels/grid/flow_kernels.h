@@ -1,7 +1,8 @@
 // What liquid and gas do alike to a velocity on faces: pushes, diffusion and the projection.
 //
 // `fill` is the share of each cell that the fluid has, and kGhostFill outside the grid. A cell is
-// wet over a half. Pressure is in cells² a second, so that a face's velocity falls by its difference.
+// wet over a half. Pressure is in cells² a second, so that a face's velocity falls by its
+// difference.
 #pragma once
 
 #include "kernels/grid/wall_kernels.h"
@@ -19,7 +20,8 @@ template <class T>
 LW_INLINE T PerGap(const T& a, const T& b) {
   const T wet = Min(Max(a, b), T(1.0f)), dry = Min(a, b);
   const T to_surface = Max((wet - 0.5f) / Max(wet - dry, T(1e-6f)), T(1e-3f));
-  const T gap = Select(dry > T(0.5f), T(1.0f), Select(dry < T(kGhostFill / 2), T(0.5f), to_surface));
+  const T gap =
+      Select(dry > T(0.5f), T(1.0f), Select(dry < T(kGhostFill / 2), T(0.5f), to_surface));
   return Select(wet > T(0.5f), 1.0f / gap, T(0.0f));
 }
 
@@ -78,7 +80,8 @@ struct SubtractGradient {
       if (L::Any(Max(own, other) > T(0.5f))) {
         const T per_gap = PerGap(own, other);
         const auto set = per_gap * Load<L>(open, face) > T(0.0f);
-        const T value = Load<L>(velocity, face) - per_gap * (Load<L>(pressure, item) - Load<L>(pressure, before));
+        const T value = Load<L>(velocity, face) -
+                        per_gap * (Load<L>(pressure, item) - Load<L>(pressure, before));
         peak = Max(peak, Select(set, Size(value), T(0.0f)));
         next = Select(set, Clamp(value, T(-fastest), T(fastest)), next);
       }
@@ -138,14 +141,16 @@ struct SortOutDiffusion {
     LW_UNROLL
     for (int a = 0; a < 3; ++a) {
       if (HasSide(free_sides, a, 0)) kind = Select(place[a] < T(0.5f), T(0.0f), kind);
-      if (HasSide(free_sides, a, 1)) kind = Select(place[a] > T(shape.cells[a] + 0.5f), T(0.0f), kind);
+      if (HasSide(free_sides, a, 1))
+        kind = Select(place[a] > T(shape.cells[a] + 0.5f), T(0.0f), kind);
     }
     Store<L>(kinds, item, kind);
   }
 };
 
-// Backward Euler for a plane's change d: (inertia − ∇²) d = ∇² values, where the inertia is a cell's
-// area over ν dt. A wall beside a face is half a cell from it, and one ahead of it a whole cell.
+// Backward Euler for a plane's change d: (inertia − ∇²) d = ∇² values, where the inertia is a
+// cell's area over ν dt. A wall beside a face is half a cell from it, and one ahead of it a whole
+// cell.
 struct PoseDiffusion {
   Shape shape;
   int axis = kCentres, plane = 0;
@@ -168,7 +173,8 @@ struct PoseDiffusion {
         T link = unknown * Max(kind, T(0.0f));
         if (axis == kCentres) link = link * Load<L>(open, item + a * shape.floats + high * step);
         const T held = Max(-kind, T(0.0f)) * (a == axis ? 1.0f : 2.0f);
-        gain = gain + link * (Load<L>(values, at + step) - own) + held * (Load<L>(wall, at + step) - own);
+        gain = gain + link * (Load<L>(values, at + step) - own) +
+               held * (Load<L>(wall, at + step) - own);
         leaks = leaks + held;
         if (high == 0) Store<L>(links, item + a * shape.floats, link);
       }

@@ -56,10 +56,12 @@ struct Corners {
             along(4, 1, 2, share.x, share.y)};
   }
   LW_INLINE T Least() const {
-    return Min(Min(Min(at[0], at[1]), Min(at[2], at[3])), Min(Min(at[4], at[5]), Min(at[6], at[7])));
+    return Min(Min(Min(at[0], at[1]), Min(at[2], at[3])),
+               Min(Min(at[4], at[5]), Min(at[6], at[7])));
   }
   LW_INLINE T Most() const {
-    return Max(Max(Max(at[0], at[1]), Max(at[2], at[3])), Max(Max(at[4], at[5]), Max(at[6], at[7])));
+    return Max(Max(Max(at[0], at[1]), Max(at[2], at[3])),
+               Max(Max(at[4], at[5]), Max(at[6], at[7])));
   }
 };
 
@@ -71,15 +73,16 @@ LW_INLINE Corners<T> CornersAt(const Shape& shape, const Lattice& lattice, const
   const auto low = [](const T& value, float first, float last) {
     return Min(Truncate(value), T(Max(last - 1, first)));
   };
-  const Vec3<T> place{low(at.x, lattice.first.x, lattice.last.x), low(at.y, lattice.first.y, lattice.last.y),
+  const Vec3<T> place{low(at.x, lattice.first.x, lattice.last.x),
+                      low(at.y, lattice.first.y, lattice.last.y),
                       low(at.z, lattice.first.z, lattice.last.z)};
   const typename L::Index index = L::IndexOf(shape.IndexOf(place));
   Corners<T> corners;
   corners.share = at - place;
   LW_UNROLL
   for (int pair = 0; pair < 4; ++pair) {
-    GatherPairs<L>(field, plane * shape.floats + pair % 2 * shape.row + pair / 2 * shape.plane, index,
-                   corners.at[2 * pair], corners.at[2 * pair + 1]);
+    GatherPairs<L>(field, plane * shape.floats + pair % 2 * shape.row + pair / 2 * shape.plane,
+                   index, corners.at[2 * pair], corners.at[2 * pair + 1]);
   }
   return corners;
 }

@@ -18,8 +18,9 @@ constexpr double kHopeless = 0.05;
 constexpr float kGive = 0.01f;
 
 bool SameCollider(const CellBody& a, const CellBody& b) {
-  return a.id == b.id && a.centre == b.centre && a.half_size == b.half_size && a.radius == b.radius &&
-         a.rotation.w == b.rotation.w && a.rotation.v == b.rotation.v && a.velocity == b.velocity && a.spin == b.spin;
+  return a.id == b.id && a.centre == b.centre && a.half_size == b.half_size &&
+         a.radius == b.radius && a.rotation.w == b.rotation.w && a.rotation.v == b.rotation.v &&
+         a.velocity == b.velocity && a.spin == b.spin;
 }
 
 }  // namespace
@@ -62,14 +63,16 @@ Vec3d MacGrid::ToWorld(const Vec3f& point) const {
   return params_.box.origin_m + (Cast<double>(point) - Vec3d{1, 1, 1}) * params_.box.cell_m;
 }
 
-std::vector<CellBody> MacGrid::ToCells(std::span<const Body> bodies, std::initializer_list<BodyKind> kinds) const {
+std::vector<CellBody> MacGrid::ToCells(std::span<const Body> bodies,
+                                       std::initializer_list<BodyKind> kinds) const {
   const Bounds reach = Bounds{params_.box.origin_m, params_.box.FarCorner()}.Grown(cell_m());
   const float h = cell_m();
   std::vector<CellBody> placed;
   for (const Body& body : bodies) {
     if (std::ranges::count(kinds, body.kind) == 0 || !body.bounds().Overlaps(reach)) continue;
-    placed.push_back(CellBody{body.kind, ToCells(body.centre), body.half_size / h, body.radius / h, body.rotation,
-                              body.velocity / h, body.spin, body.outward / h, body.smoke, body.heat_k, body.fuel, body.id}
+    placed.push_back(CellBody{body.kind, ToCells(body.centre), body.half_size / h, body.radius / h,
+                              body.rotation, body.velocity / h, body.spin, body.outward / h,
+                              body.smoke, body.heat_k, body.fuel, body.id}
                          .AtLeast(grid::kLeastWall));
   }
   return placed;
@@ -79,22 +82,26 @@ bool MacGrid::PlaceColliders(std::vector<CellBody> colliders) {
   if (std::ranges::equal(colliders, colliders_, SameCollider)) return false;
   colliders_ = std::move(colliders);
   placed_.Assign(colliders_);
-  Launch(device_, "grid.colliders", grid::PlaceColliders{shape_, placed_.const_view(), fixed_.in(), distances.out()});
+  Launch(device_, "grid.colliders",
+         grid::PlaceColliders{shape_, placed_.const_view(), fixed_.in(), distances.out()});
   OpenFaces();
   return true;
 }
 
 void MacGrid::OpenFaces() {
   Launch(device_, "grid.faces",
-         grid::OpenFaces{shape_, params_.open_sides, placed_.const_view(), fixed_.in(), distances.in(), open.out(), wall.out()});
-  device_.ForEach("grid.rim", WholeGroups(rim_.size()), grid::SetRim{rim_.const_view(), open.out(), wall.out()});
+         grid::OpenFaces{shape_, params_.open_sides, placed_.const_view(), fixed_.in(),
+                         distances.in(), open.out(), wall.out()});
+  device_.ForEach("grid.rim", WholeGroups(rim_.size()),
+                  grid::SetRim{rim_.const_view(), open.out(), wall.out()});
 }
 
 void MacGrid::Surround(const Surroundings& surroundings) {
   std::vector<grid::RimFace> rim;
   const bool water = surroundings.level_m != nullptr;
   const auto add = [&](const Vec3i& place, int axis, bool ghost, float speed) {
-    rim.push_back({static_cast<int32_t>(shape_.IndexOf(place) + axis * shape_.floats), ghost, speed});
+    rim.push_back(
+        {static_cast<int32_t>(shape_.IndexOf(place) + axis * shape_.floats), ghost, speed});
   };
   rim_speed_ = 0;
   for (int side = 0; side < (water ? 4 : 6); ++side) {
@@ -115,7 +122,8 @@ void MacGrid::Surround(const Surroundings& surroundings) {
       Vec3i face = ghost;
       face[axis] += 1 - high;
       const bool enters = (high == 0 ? flow[axis] : -flow[axis]) > 0.1f * Length(flow);
-      if (shape_.Holds(Cast<float>(face), axis) > 0 && (water || enters)) add(face, axis, false, flow[axis]);
+      if (shape_.Holds(Cast<float>(face), axis) > 0 && (water || enters))
+        add(face, axis, false, flow[axis]);
       for (int other = 0; other < 3 && !water; ++other) {
         if (other != axis) add(ghost, other, true, flow[other]);
       }
@@ -128,11 +136,13 @@ void MacGrid::Surround(const Surroundings& surroundings) {
 
 void MacGrid::Push(const grid::Field& from, const Vec3f& change, std::span<const CellBody> bodies) {
   pushes_.Assign(bodies);
-  Launch(device_, "grid.push", grid::Push{shape_, change, pushes_.const_view(), from.in(), velocity.out()});
+  Launch(device_, "grid.push",
+         grid::Push{shape_, change, pushes_.const_view(), from.in(), velocity.out()});
 }
 
 grid::SolveReport MacGrid::Solve(grid::Field& x, float guess) {
-  const grid::SolveReport report = solver.Solve(x, guess, params_.tolerance, params_.most_iterations);
+  const grid::SolveReport report =
+      solver.Solve(x, guess, params_.tolerance, params_.most_iterations);
   iterations += report.iterations;
   unconverged += report.converged ? 0 : 1;
   return report;
@@ -142,10 +152,12 @@ void MacGrid::Diffuse(grid::Field& field, int axis, int plane, double inertia) {
   // A grid one cell thick is a flow in two dimensions, which its sides do not drag.
   grid::Sides free_sides = params_.open_sides;
   for (int a = 0; a < 3; ++a) free_sides |= shape_.cells[a] == 1 ? 3U << 2 * a : 0;
-  Launch(device_, "grid.sort_out", grid::SortOutDiffusion{shape_, axis, free_sides, fill.in(), open.in(), scratch.out()});
+  Launch(device_, "grid.sort_out",
+         grid::SortOutDiffusion{shape_, axis, free_sides, fill.in(), open.in(), scratch.out()});
   Launch(device_, "grid.pose_diffusion",
-         grid::PoseDiffusion{shape_, axis, plane, static_cast<float>(inertia), scratch.in(), open.in(), wall.in(),
-                             field.in(), solver.links(), solver.leak(), solver.right_side()});
+         grid::PoseDiffusion{shape_, axis, plane, static_cast<float>(inertia), scratch.in(),
+                             open.in(), wall.in(), field.in(), solver.links(), solver.leak(),
+                             solver.right_side()});
   solver.Prepare(inertia < kHeavyInertia);
   Solve(scratch, 0);
   Launch(device_, "grid.add", grid::AddToPlane{shape_, plane, scratch.in(), field.out()});
@@ -153,18 +165,21 @@ void MacGrid::Diffuse(grid::Field& field, int axis, int plane, double inertia) {
 
 void MacGrid::DiffuseVelocity(double dt_s) {
   for (int axis = 0; axis < 3 && params_.viscosity_m2ps > 0; ++axis) {
-    if (shape_.cells[axis] > 1) Diffuse(velocity, axis, axis, cell_m() * cell_m() / (params_.viscosity_m2ps * dt_s));
+    if (shape_.cells[axis] > 1)
+      Diffuse(velocity, axis, axis, cell_m() * cell_m() / (params_.viscosity_m2ps * dt_s));
   }
 }
 
 void MacGrid::DiffuseScalar(grid::Field& field, int plane, double diffusion_m2ps, double dt_s) {
-  if (diffusion_m2ps > 0) Diffuse(field, grid::kCentres, plane, cell_m() * cell_m() / (diffusion_m2ps * dt_s));
+  if (diffusion_m2ps > 0)
+    Diffuse(field, grid::kCentres, plane, cell_m() * cell_m() / (diffusion_m2ps * dt_s));
 }
 
 double MacGrid::Project(double dt_s, bool unknown_elsewhere) {
   const auto solve = [&](float give, float guess) {
     Launch(device_, "grid.pose_pressure",
-           grid::PosePressure{shape_, give, fill.in(), open.in(), wall.in(), velocity.in(), solver.links(), solver.leak(), solver.right_side()});
+           grid::PosePressure{shape_, give, fill.in(), open.in(), wall.in(), velocity.in(),
+                              solver.links(), solver.leak(), solver.right_side()});
     solver.Prepare();
     return Solve(pressure, guess);
   };
@@ -172,10 +187,11 @@ double MacGrid::Project(double dt_s, bool unknown_elsewhere) {
   if (last_solve.residual > kHopeless) solve(kGive, 0);
   pressure_dt_s = dt_s;
   const float fastest = kFastestFlowMps / cell_m();
-  const double peak = Launch(device_, "grid.subtract",
-                             grid::SubtractGradient{shape_, unknown_elsewhere, fastest, fill.in(), open.in(), wall.in(),
-                                                    pressure.in(), velocity.out()})
-                          .peak;
+  const double peak =
+      Launch(device_, "grid.subtract",
+             grid::SubtractGradient{shape_, unknown_elsewhere, fastest, fill.in(), open.in(),
+                                    wall.in(), pressure.in(), velocity.out()})
+          .peak;
   return std::isfinite(peak) ? std::min<double>(peak, fastest) : peak;
 }
 
@@ -190,9 +206,10 @@ std::vector<BodyLoad> MacGrid::Loads(double density_kgm3, double weight_mps2) {
     };
     BodyLoad& load = loads.emplace_back(BodyLoad{collider.id});
     for (int axis = 0; axis < 3; ++axis) {
-      const Totals sums = device_.ForEach("grid.load", item(bounds.low.z - 1), item(bounds.high.z + 1),
-                                          grid::SumLoad{shape_, collider, axis, static_cast<float>(weight_mps2 * pressure_dt_s / h),
-                                                        fixed_.in(), fill.in(), pressure.in()});
+      const Totals sums = device_.ForEach(
+          "grid.load", item(bounds.low.z - 1), item(bounds.high.z + 1),
+          grid::SumLoad{shape_, collider, axis, static_cast<float>(weight_mps2 * pressure_dt_s / h),
+                        fixed_.in(), fill.in(), pressure.in()});
       load.force_n[axis] = sums.gained * newtons;
       load.torque_nm[axis] = sums.lost * newtons * h;
     }
@@ -240,7 +257,8 @@ std::vector<Vec3f> MacGrid::ReadVelocitiesMps() const {
 
 std::vector<float> MacGrid::ReadPressuresPa(double density_kgm3) const {
   std::vector<float> values = ReadCells(pressure);
-  const auto scale = static_cast<float>(pressure_dt_s > 0 ? density_kgm3 * cell_m() * cell_m() / pressure_dt_s : 0);
+  const auto scale = static_cast<float>(
+      pressure_dt_s > 0 ? density_kgm3 * cell_m() * cell_m() / pressure_dt_s : 0);
   for (float& value : values) value *= scale;
   return values;
 }

@@ -44,7 +44,8 @@ class MacGrid {
   Vec3f ToCells(const Vec3d& point_m) const;
   Vec3d ToWorld(const Vec3f& point) const;
   // Those of these kinds that reach the grid, each at least kLeastWall thick.
-  std::vector<CellBody> ToCells(std::span<const Body> bodies, std::initializer_list<BodyKind> kinds) const;
+  std::vector<CellBody> ToCells(std::span<const Body> bodies,
+                                std::initializer_list<BodyKind> kinds) const;
 
   // Returns whether the solids have changed.
   bool PlaceColliders(std::vector<CellBody> colliders);
@@ -60,8 +61,8 @@ class MacGrid {
   // By the grid's viscosity, with no slip at walls.
   void DiffuseVelocity(double dt_s);
   void DiffuseScalar(grid::Field& field, int plane, double diffusion_m2ps, double dt_s);
-  // Returns the fastest face's speed, or infinity if one is not a number. Afterward the solver holds
-  // the pressure's matrix.
+  // Returns the fastest face's speed, or infinity if one is not a number. Afterward the solver
+  // holds the pressure's matrix.
   double Project(double dt_s, bool unknown_elsewhere);
   // From the last projection. `weight_mps2` is the gravity that its pressure bears.
   std::vector<BodyLoad> Loads(double density_kgm3, double weight_mps2);

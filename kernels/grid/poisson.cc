@@ -51,9 +51,10 @@ void PoissonSolver::Prepare(bool multigrid) {
     for (int axis = 0; index > 0 && axis <= kCentres; ++axis) {
       const Level& fine = levels_[index - 1];
       const bool leak = axis == kCentres;
-      Launch(device_, "grid.coarsen",
-             Restrict{level.shape, fine.shape, axis, leak ? kLeakShare : 0.5f, (leak ? fine.leak : fine.links).in(),
-                      (leak ? level.leak : level.links).out()});
+      Launch(
+          device_, "grid.coarsen",
+          Restrict{level.shape, fine.shape, axis, leak ? kLeakShare : 0.5f,
+                   (leak ? fine.leak : fine.links).in(), (leak ? level.leak : level.links).out()});
     }
     Launch(device_, "grid.invert",
            InvertDiagonal{level.shape, level.links.in(), level.leak.in(), level.inverse.out()});
@@ -79,19 +80,26 @@ double PoissonSolver::Cycle(size_t index) {
   }
   Launch(device_, "grid.smooth",
          Smooth{shape, matrix, kFirstWeight, level.b.in(), level.x.in(), level.scratch.out()});
-  return Launch(device_, "grid.smooth",
-                Smooth{shape, matrix, kSecondWeight, level.b.in(), level.scratch.in(), level.x.out()})
+  return Launch(
+             device_, "grid.smooth",
+             Smooth{shape, matrix, kSecondWeight, level.b.in(), level.scratch.in(), level.x.out()})
       .gained;
 }
 
 void PoissonSolver::Improve(size_t index) {
   Level& level = levels_[index];
-  Launch(device_, "grid.residual", RoughResidual{level.shape, {level.links.in(), level.inverse.in()}, level.b.in(), level.x.in(), level.scratch.out()});
+  Launch(device_, "grid.residual",
+         RoughResidual{level.shape,
+                       {level.links.in(), level.inverse.in()},
+                       level.b.in(),
+                       level.x.in(),
+                       level.scratch.out()});
   level.b.Swap(level.scratch);
   level.x.Swap(*level.first);
   level.x.Clear();
   Cycle(index);
-  Launch(device_, "grid.combine", grid::Combine{level.shape, level.inverse.in(), 1, level.x.out(), 1, level.first->in()});
+  Launch(device_, "grid.combine",
+         grid::Combine{level.shape, level.inverse.in(), 1, level.x.out(), 1, level.first->in()});
 }
 
 double PoissonSolver::Combine(float scale, Field& y, float add, const Field& x, bool everywhere) {
@@ -105,7 +113,10 @@ double PoissonSolver::Combine(float scale, Field& y, float add, const Field& x, 
 double PoissonSolver::Multiply(const Field& x) {
   Level& top = levels_[0];
   return Launch(device_, "grid.multiply",
-                grid::Multiply{top.shape, {top.links.in(), top.inverse.in()}, top.leak.in(), x.in(),
+                grid::Multiply{top.shape,
+                               {top.links.in(), top.inverse.in()},
+                               top.leak.in(),
+                               x.in(),
                                top.scratch.out()})
       .gained;
 }

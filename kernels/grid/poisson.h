@@ -1,7 +1,7 @@
 // Conjugate gradients, preconditioned by one multigrid cycle (McAdams, Sifakis and Teran, 2010).
 //
-// A coarser cell is eight finer ones, and its matrix is about half the sum of theirs. So walls and free
-// surfaces count at every level, however they lie.
+// A coarser cell is eight finer ones, and its matrix is about half the sum of theirs. So walls and
+// free surfaces count at every level, however they lie.
 #pragma once
 
 #include <deque>

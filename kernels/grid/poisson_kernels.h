@@ -37,7 +37,8 @@ struct InvertDiagonal {
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
-    const T diagonal = Load<L>(leak, item) + Matrix{links}.Linked<L>(shape, item, [](int) { return 1.0f; });
+    const T diagonal =
+        Load<L>(leak, item) + Matrix{links}.Linked<L>(shape, item, [](int) { return 1.0f; });
     Store<L>(inverse, item, Select(diagonal > T(1e-6f), 1.0f / Max(diagonal, T(1e-6f)), T(0.0f)));
   }
 };
@@ -64,8 +65,9 @@ struct Restrict {
     for (int pair = 0; pair < 4; ++pair) {
       if ((axis == 1 && pair % 2 == 1) || (axis == 2 && pair / 2 == 1)) continue;
       T west, east;
-      GatherPairs<L>(fine, plane * fine_shape.floats + pair % 2 * fine_shape.row + pair / 2 * fine_shape.plane,
-                     index, west, east);
+      GatherPairs<L>(
+          fine, plane * fine_shape.floats + pair % 2 * fine_shape.row + pair / 2 * fine_shape.plane,
+          index, west, east);
       sum = sum + (axis == 0 ? west : west + east);
     }
     Store<L>(coarse, plane * shape.floats + item, sum * held * scale);
@@ -83,8 +85,10 @@ struct Prolong {
     using T = typename L::Float;
     if (!L::Any(Load<L>(inverse, item) > T(0.0f))) return;
     const Vec3<T> at = (shape.PlaceOf<L>(item) + Broadcast<T>({1, 1, 1})) * T(0.5f);
-    const Vec3<T> place{Truncate(at.x), Truncate(at.y), Min(Truncate(at.z), T(coarse_shape.cells.z + 1.0f))};
-    Store<L>(x, item, Load<L>(x, item) + Gather<L>(coarse, 0, L::IndexOf(coarse_shape.IndexOf(place))));
+    const Vec3<T> place{Truncate(at.x), Truncate(at.y),
+                        Min(Truncate(at.z), T(coarse_shape.cells.z + 1.0f))};
+    Store<L>(x, item,
+             Load<L>(x, item) + Gather<L>(coarse, 0, L::IndexOf(coarse_shape.IndexOf(place))));
   }
 };
 
@@ -100,10 +104,13 @@ struct SmoothFromZero {
     using T = typename L::Float;
     const T inverse = Load<L>(matrix.inverse, item);
     if (!L::Any(inverse > T(0.0f))) return;
-    const auto first = [&](int step) { return Load<L>(b, item + step) * Load<L>(matrix.inverse, item + step); };
+    const auto first = [&](int step) {
+      return Load<L>(b, item + step) * Load<L>(matrix.inverse, item + step);
+    };
     constexpr float kBoth = kFirstWeight * kSecondWeight;
-    Store<L>(x, item, (kFirstWeight + kSecondWeight - kBoth) * first(0) +
-                          kBoth * inverse * matrix.Linked<L>(shape, item, first));
+    Store<L>(x, item,
+             (kFirstWeight + kSecondWeight - kBoth) * first(0) +
+                 kBoth * inverse * matrix.Linked<L>(shape, item, first));
   }
 };
 
@@ -121,8 +128,10 @@ struct Smooth {
     const T inverse = Load<L>(matrix.inverse, item);
     if (!L::Any(inverse > T(0.0f))) return {};
     const T own = Load<L>(x, item), right = Load<L>(b, item);
-    const T linked = matrix.Linked<L>(shape, item, [&](int step) { return Load<L>(x, item + step); });
-    const T value = Select(inverse > T(0.0f), own + weight * (inverse * (right + linked) - own), T(0.0f));
+    const T linked =
+        matrix.Linked<L>(shape, item, [&](int step) { return Load<L>(x, item + step); });
+    const T value =
+        Select(inverse > T(0.0f), own + weight * (inverse * (right + linked) - own), T(0.0f));
     Store<L>(next, item, value);
     return {.gained = right * value};
   }
@@ -141,8 +150,11 @@ struct RoughResidual {
     const T inverse = Load<L>(matrix.inverse, item);
     T left(0.0f);
     if (L::Any(inverse > T(0.0f))) {
-      const T linked = matrix.Linked<L>(shape, item, [&](int step) { return Load<L>(x, item + step); });
-      left = Select(inverse > T(0.0f), Load<L>(b, item) + linked - Load<L>(x, item) / Max(inverse, T(1e-30f)), T(0.0f));
+      const T linked =
+          matrix.Linked<L>(shape, item, [&](int step) { return Load<L>(x, item + step); });
+      left =
+          Select(inverse > T(0.0f),
+                 Load<L>(b, item) + linked - Load<L>(x, item) / Max(inverse, T(1e-30f)), T(0.0f));
     }
     Store<L>(residual, item, left);
   }
@@ -160,8 +172,9 @@ struct Multiply {
     using T = typename L::Float;
     if (!L::Any(Load<L>(matrix.inverse, item) > T(0.0f))) return {};
     const T own = Load<L>(x, item);
-    const T value = Load<L>(leak, item) * own +
-                    matrix.Linked<L>(shape, item, [&](int step) { return own - Load<L>(x, item + step); });
+    const T value = Load<L>(leak, item) * own + matrix.Linked<L>(shape, item, [&](int step) {
+      return own - Load<L>(x, item + step);
+    });
     Store<L>(product, item, value);
     return {.gained = own * value};
   }

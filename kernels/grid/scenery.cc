@@ -20,13 +20,16 @@ double DistanceToTriangle(const Vec3d& point, const Vec3d& a, const Vec3d& b, co
   const auto within = [&](const Vec3d& from, const Vec3d& to) {
     return Dot(Cross(to - from, point - from), normal) > 0;
   };
-  if (within(a, b) && within(b, c) && within(c, a)) return std::abs(Dot(point - a, Normalized(normal)));
-  return std::min({DistanceToSegment(point, a, b), DistanceToSegment(point, b, c), DistanceToSegment(point, c, a)});
+  if (within(a, b) && within(b, c) && within(c, a))
+    return std::abs(Dot(point - a, Normalized(normal)));
+  return std::min({DistanceToSegment(point, a, b), DistanceToSegment(point, b, c),
+                   DistanceToSegment(point, c, a)});
 }
 
 class Survey {
  public:
-  explicit Survey(const VolumeBox& box) : box_(box), shape_(box.cells), distances_(shape_.floats, kFarCells) {}
+  explicit Survey(const VolumeBox& box)
+      : box_(box), shape_(box.cells), distances_(shape_.floats, kFarCells) {}
 
   void AddGround(const Scenery& scenery) {
     const double half_m = box_.cell_m / 2;
@@ -34,7 +37,8 @@ class Survey {
       const auto [x, y, z] = PointOf(node);
       const auto& ground = scenery.ground_m;
       const double slope = std::hypot(ground(x + half_m, y) - ground(x - half_m, y),
-                                      ground(x, y + half_m) - ground(x, y - half_m)) / box_.cell_m;
+                                      ground(x, y + half_m) - ground(x, y - half_m)) /
+                           box_.cell_m;
       const double above = (z - ground(x, y)) / box_.cell_m;
       for (; node.z <= shape_.cells.z + 1; ++node.z)
         distances_[shape_.IndexOf(node)] = Bounded((above + node.z) / std::hypot(1.0, slope));
@@ -44,7 +48,8 @@ class Survey {
   void Add(const PlacedSolid& placed) {
     const bool hollow = placed.solid().role == Solid::Role::kHollow;
     if (!hollow && placed.solid().role != Solid::Role::kWall) return;
-    if (!placed.bounds().Grown(kFarCells * box_.cell_m).Overlaps({box_.origin_m, box_.FarCorner()})) return;
+    if (!placed.bounds().Grown(kFarCells * box_.cell_m).Overlaps({box_.origin_m, box_.FarCorner()}))
+      return;
     const auto combine = [&](const Vec3i& node, double distance) {
       float& held = distances_[shape_.IndexOf(node)];
       held = hollow ? Max(held, -Bounded(distance)) : Min(held, Bounded(distance));
@@ -52,29 +57,40 @@ class Survey {
     if (placed.is_mesh()) return MeasureMesh(placed, hollow, combine);
     const Solid& solid = placed.solid();
     const Affine to_own = solid.placement.Inverse();
-    const Vec3d scale = Vec3d{Length(solid.placement.x), Length(solid.placement.y), Length(solid.placement.z)} / box_.cell_m;
+    const Vec3d scale =
+        Vec3d{Length(solid.placement.x), Length(solid.placement.y), Length(solid.placement.z)} /
+        box_.cell_m;
     // A stretched sphere is measured before its stretch, which is true only of the sign.
     const double least = std::min({scale.x, scale.y, scale.z});
     const Vec3d by = solid.radius > 0 ? Vec3d{least, least, least} : scale;
-    const auto scaled = [&](const Vec3d& v) { return Cast<float>(Vec3d{v.x * by.x, v.y * by.y, v.z * by.z}); };
-    const CellBody body = CellBody{.half_size = scaled(solid.half_size), .radius = static_cast<float>(solid.radius * least)}
+    const auto scaled = [&](const Vec3d& v) {
+      return Cast<float>(Vec3d{v.x * by.x, v.y * by.y, v.z * by.z});
+    };
+    const CellBody body = CellBody{.half_size = scaled(solid.half_size),
+                                   .radius = static_cast<float>(solid.radius * least)}
                               .AtLeast(hollow ? 0 : kLeastWall);
-    ForNodes(placed.bounds(), kFarCells + 1,
-             [&](const Vec3i& node) { combine(node, body.Distance(scaled(to_own(PointOf(node))))); });
+    ForNodes(placed.bounds(), kFarCells + 1, [&](const Vec3i& node) {
+      combine(node, body.Distance(scaled(to_own(PointOf(node)))));
+    });
   }
 
   std::vector<float> Finish() && { return std::move(distances_); }
 
  private:
-  static float Bounded(double distance) { return static_cast<float>(Clamp<double>(distance, -kFarCells, kFarCells)); }
-  Vec3d PointOf(const Vec3i& node) const { return box_.origin_m + Cast<double>(node - Vec3i{1, 1, 1}) * box_.cell_m; }
+  static float Bounded(double distance) {
+    return static_cast<float>(Clamp<double>(distance, -kFarCells, kFarCells));
+  }
+  Vec3d PointOf(const Vec3i& node) const {
+    return box_.origin_m + Cast<double>(node - Vec3i{1, 1, 1}) * box_.cell_m;
+  }
 
   template <class Visit>
   void ForNodes(const Bounds& bounds_m, double margin, const Visit& visit) const {
     Vec3i first, last;
     for (int axis = 0; axis < 3; ++axis) {
       const auto node = [&](double at_m, double beyond, int least, int most) {
-        return static_cast<int>(Clamp<double>((at_m - box_.origin_m[axis]) / box_.cell_m + 1 + beyond, least, most));
+        return static_cast<int>(
+            Clamp<double>((at_m - box_.origin_m[axis]) / box_.cell_m + 1 + beyond, least, most));
       };
       first[axis] = node(bounds_m.low[axis], 1 - margin, 0, shape_.cells[axis] + 2);
       last[axis] = node(bounds_m.high[axis], margin, -1, shape_.cells[axis] + 1);
@@ -95,12 +111,14 @@ class Survey {
       ForNodes(Bounds{a, a}.With(b).With(c), kMeshBand, [&](const Vec3i& node) {
         float& held = nearest[shape_.IndexOf(node)];
         if (std::abs(Dot(PointOf(node) - a, normal)) >= held * box_.cell_m) return;
-        held = Min(held, static_cast<float>(DistanceToTriangle(PointOf(node), a, b, c) / box_.cell_m));
+        held =
+            Min(held, static_cast<float>(DistanceToTriangle(PointOf(node), a, b, c) / box_.cell_m));
       });
     }
     ForNodes(placed.bounds(), kMeshBand + 1, [&](const Vec3i& node) {
       const double distance = nearest[shape_.IndexOf(node)];
-      combine(node, hollow ? (placed.Encloses(PointOf(node)) ? -distance : distance) : distance - kLeastWall / 2);
+      combine(node, hollow ? (placed.Encloses(PointOf(node)) ? -distance : distance)
+                           : distance - kLeastWall / 2);
     });
   }
 

@@ -20,7 +20,9 @@ inline constexpr int kCentres = 3;
 // Bit 2a is the low side of axis a, and bit 2a + 1 its high side.
 using Sides = uint32_t;
 inline constexpr Sides kTop = 32, kAllButBottom = 47, kAllSides = 63;
-LW_INLINE bool HasSide(Sides sides, int axis, int high) { return (sides >> (2 * axis + high) & 1) != 0; }
+LW_INLINE bool HasSide(Sides sides, int axis, int high) {
+  return (sides >> (2 * axis + high) & 1) != 0;
+}
 
 struct Shape {
   Vec3i cells;
@@ -38,7 +40,9 @@ struct Shape {
         end(begin + static_cast<int>(WholeGroups(int64_t{plane} * (size.z + 2)))),
         floats(end + begin) {}
 
-  LW_INLINE int Stride(int axis) const { return axis == 0 ? 1 : axis == 1 ? row : axis == 2 ? plane : 0; }
+  LW_INLINE int Stride(int axis) const {
+    return axis == 0 ? 1 : axis == 1 ? row : axis == 2 ? plane : 0;
+  }
   LW_INLINE int IndexOf(const Vec3i& at) const { return begin + at.x + at.y * row + at.z * plane; }
   template <class T>
   LW_INLINE T IndexOf(const Vec3<T>& at) const {
@@ -65,8 +69,9 @@ struct Shape {
     const auto room = [&](int a, const T& at, int count) {
       return Min(at, static_cast<float>(count + (a == axis ? 2 : 1)) - at);
     };
-    return Clamp(Min(Min(room(0, place.x, cells.x), room(1, place.y, cells.y)), room(2, place.z, cells.z)),
-                 T(0.0f), T(1.0f));
+    return Clamp(
+        Min(Min(room(0, place.x, cells.x), room(1, place.y, cells.y)), room(2, place.z, cells.z)),
+        T(0.0f), T(1.0f));
   }
 };
 

@@ -16,7 +16,8 @@ inline constexpr float kFarCells = 4;
 // nothing, and slow the pressure solver.
 template <class T, class Distance>
 LW_INLINE T OpenShare(int axis, const Distance& distance) {
-  const Vec3i a{axis != 0 ? 1 : 0, axis == 0 ? 1 : 0, 0}, b{0, axis == 2 ? 1 : 0, axis != 2 ? 1 : 0};
+  const Vec3i a{axis != 0 ? 1 : 0, axis == 0 ? 1 : 0, 0},
+      b{0, axis == 2 ? 1 : 0, axis != 2 ? 1 : 0};
   const T corners[] = {distance(Vec3i{}), distance(a), distance(b), distance(a + b)};
   T outside(0.0f), all(1e-4f);
   LW_UNROLL
@@ -29,16 +30,19 @@ LW_INLINE T OpenShare(int axis, const Distance& distance) {
 }
 
 template <class L>
-LW_INLINE typename L::Float OpenShareIn(const Shape& shape, const In& distances, int axis, int64_t item) {
-  return OpenShare<typename L::Float>(
-      axis, [&](const Vec3i& step) { return Load<L>(distances, item + shape.IndexOf(step) - shape.begin); });
+LW_INLINE typename L::Float OpenShareIn(const Shape& shape, const In& distances, int axis,
+                                        int64_t item) {
+  return OpenShare<typename L::Float>(axis, [&](const Vec3i& step) {
+    return Load<L>(distances, item + shape.IndexOf(step) - shape.begin);
+  });
 }
 
 // The sum over a cell's faces. A cell with none open is solid.
 template <class L>
 LW_INLINE typename L::Float OpenArea(const Shape& shape, const In& open, int64_t item) {
   const auto along = [&](int axis) {
-    return Load<L>(open, item + axis * shape.floats) + Load<L>(open, item + axis * shape.floats + shape.Stride(axis));
+    return Load<L>(open, item + axis * shape.floats) +
+           Load<L>(open, item + axis * shape.floats + shape.Stride(axis));
   };
   return along(0) + along(1) + along(2);
 }
@@ -131,8 +135,8 @@ struct SetRim {
 // It gains the force on one collider along an axis, and loses the torque about it.
 //
 // Each face that the collider blocks bears the difference in pressure across it. That pressure is
-// the cells', which lie up to a cell from the true surface, so the weight of the fluid in between is
-// taken back. Otherwise a box of 8 cells would be up to an eighth too buoyant.
+// the cells', which lie up to a cell from the true surface, so the weight of the fluid in between
+// is taken back. Otherwise a box of 8 cells would be up to an eighth too buoyant.
 struct SumLoad {
   Shape shape;
   CellBody collider;
@@ -166,7 +170,8 @@ struct SumLoad {
       force += push;
       torque += Cross(arm, push);
     }
-    const Vec3<T> along = Broadcast<T>({axis == 0 ? 1.0f : 0.0f, axis == 1 ? 1.0f : 0.0f, axis == 2 ? 1.0f : 0.0f});
+    const Vec3<T> along =
+        Broadcast<T>({axis == 0 ? 1.0f : 0.0f, axis == 1 ? 1.0f : 0.0f, axis == 2 ? 1.0f : 0.0f});
     return {.gained = Dot(force, along), .lost = Dot(torque, along)};
   }
 };

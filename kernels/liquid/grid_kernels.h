@@ -62,7 +62,9 @@ struct PoseSpreading {
         const int64_t other = item + (side % 2 * 2 - 1) * shape.Stride(side / 2);
         least = Min(least, Select(Load<L>(room, other) > T(0.1f), Load<L>(fill, other), T(1.0f)));
       }
-      over = Clamp(kShare * (own - Clamp(own, T(1 - kSlack), T(1 + kSlack))), Select(least > T(0.5f), T(-kMost), T(0.0f)), T(kMost)) * Load<L>(room, item);
+      over = Clamp(kShare * (own - Clamp(own, T(1 - kSlack), T(1 + kSlack))),
+                   Select(least > T(0.5f), T(-kMost), T(0.0f)), T(kMost)) *
+             Load<L>(room, item);
     }
     Store<L>(excess, item, over);
   }
@@ -75,7 +77,8 @@ struct FinishVelocity {
   float flip = 0, fall = 0, per_dt = 0;
   grid::In extrapolated, fill, open, wall, distances, spreading;
   grid::Out velocity;
-  grid::Out change;   // It holds the velocity before the step, and gets the new one less `flip` of that.
+  grid::Out
+      change;  // It holds the velocity before the step, and gets the new one less `flip` of that.
   grid::Out carrier;  // The velocity, with the spreading.
 
   template <class L>
@@ -92,9 +95,11 @@ struct FinishVelocity {
         const T share = Load<L>(open, face);
         const T shut = Select(known & (share < T(1e-6f)), T(1.0f), T(0.0f));
         const auto at_edge = (place[axis] < T(1.5f)) | (place[axis] > T(shape.cells[axis] + 0.5f));
-        if (L::Any(Select(at_edge, T(0.0f), shut) > T(0.0f))) value = value - shut * IntoSolid<L>(axis, item, value);
+        if (L::Any(Select(at_edge, T(0.0f), shut) > T(0.0f)))
+          value = value - shut * IntoSolid<L>(axis, item, value);
         value = Select(at_edge & (shut > T(0.0f)), Load<L>(wall, face), value);
-        spread = Select(share > T(0.0f), grid::PerGap(Load<L>(fill, item), Load<L>(fill, below)), T(0.0f)) *
+        spread = Select(share > T(0.0f), grid::PerGap(Load<L>(fill, item), Load<L>(fill, below)),
+                        T(0.0f)) *
                  (Load<L>(spreading, below) - Load<L>(spreading, item));
       }
       Store<L>(velocity, face, value);
@@ -112,13 +117,17 @@ struct FinishVelocity {
       const int on = shape.Stride(a), back = shape.Stride(axis);
       if (a == axis) {
         const int across = shape.Stride((a + 1) % 3) + shape.Stride((a + 2) % 3);
-        const auto pair = [&](int64_t node) { return Load<L>(distances, node) + Load<L>(distances, node + across); };
+        const auto pair = [&](int64_t node) {
+          return Load<L>(distances, node) + Load<L>(distances, node + across);
+        };
         normal[a] = 0.25f * (pair(item + on) - pair(item - on));
         relative[a] = own - Load<L>(wall, item + a * shape.floats);
         continue;
       }
       const int third = shape.Stride(3 - a - axis);
-      const auto pair = [&](int64_t node) { return Load<L>(distances, node) + Load<L>(distances, node + third); };
+      const auto pair = [&](int64_t node) {
+        return Load<L>(distances, node) + Load<L>(distances, node + third);
+      };
       normal[a] = 0.5f * (pair(item + on) - pair(item));
       T sum(0.0f), count(1e-6f);
       LW_UNROLL

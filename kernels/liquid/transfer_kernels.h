@@ -15,7 +15,13 @@ namespace leeward::liquid {
 inline constexpr int kParticlesPerCell = 8;
 
 // In cells and seconds. APIC adds the gradient of each component of the velocity.
-enum ParticlePlane { kPosition = 0, kVelocity = 3, kAffine = 6, kPlainPlanes = 6, kAffinePlanes = 15 };
+enum ParticlePlane {
+  kPosition = 0,
+  kVelocity = 3,
+  kAffine = 6,
+  kPlainPlanes = 6,
+  kAffinePlanes = 15
+};
 // Each has three planes, for the steps -1, 0 and 1 along x.
 enum SumPlane { kWeights = 0, kMomenta = 3, kSumPlanes = 6 };
 
@@ -48,20 +54,25 @@ struct Scatter {
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const int row = static_cast<int>(item) / rows.length;
-    const Vec3i cell = rows.first + Vec3i{static_cast<int>(item) - row * rows.length, 3 * (row % rows.across), 3 * (row / rows.across)};
+    const Vec3i cell = rows.first + Vec3i{static_cast<int>(item) - row * rows.length,
+                                          3 * (row % rows.across), 3 * (row / rows.across)};
     const int lanes = shape.cells.x + 1 - cell.x, index = shape.IndexOf(cell);
     if (row >= rows.count || lanes <= 0) return;
     const T first = Load<L>(starts, index);
-    const T end = Select(CountFrom<L>(0) < T(static_cast<float>(lanes)), Load<L>(starts, index + 1), first);
+    const T end =
+        Select(CountFrom<L>(0) < T(static_cast<float>(lanes)), Load<L>(starts, index + 1), first);
     if (!L::Any(first < end)) return;
 
-    const Vec3<T> own{CountFrom<L>(cell.x), T(static_cast<float>(cell.y)), T(static_cast<float>(cell.z))};
+    const Vec3<T> own{CountFrom<L>(cell.x), T(static_cast<float>(cell.y)),
+                      T(static_cast<float>(cell.z))};
     T weights[27] = {}, momenta[27] = {};
     // Two at a time, since a pair costs no more to fetch than one.
     for (T next = first; L::Any(next < end); next = next + 2.0f) {
       const typename L::Index pair = L::IndexOf(Select(next < end, next, T(0.0f)));
       Particle<T> a, b;
-      const auto fetch = [&](int plane, T& one, T& two) { GatherPairs<L>(particles.values, plane * particles.capacity, pair, one, two); };
+      const auto fetch = [&](int plane, T& one, T& two) {
+        GatherPairs<L>(particles.values, plane * particles.capacity, pair, one, two);
+      };
       LW_UNROLL
       for (int axis = 0; axis < 3; ++axis) {
         fetch(kPosition + axis, a.position[axis], b.position[axis]);
@@ -76,7 +87,8 @@ struct Scatter {
       LW_UNROLL
       for (int i = 0; i < 9; ++i) {
         if (!Reaches(i % 3, i / 3, z)) continue;
-        const int64_t at = index + (i / 3 - 1) * shape.row + (z - 1) * shape.plane + i % 3 * shape.floats;
+        const int64_t at =
+            index + (i / 3 - 1) * shape.row + (z - 1) * shape.plane + i % 3 * shape.floats;
         Add<L>(at + kWeights * shape.floats, lanes, weights[9 * z + i]);
         if (kMoving) Add<L>(at + kMomenta * shape.floats, lanes, momenta[9 * z + i]);
       }
@@ -84,7 +96,9 @@ struct Scatter {
   }
 
   // No particle reaches the face before its cell's own.
-  LW_INLINE static constexpr bool Reaches(int x, int y, int z) { return (kAxis == 0 ? x : kAxis == 1 ? y : kAxis == 2 ? z : 1) != 0; }
+  LW_INLINE static constexpr bool Reaches(int x, int y, int z) {
+    return (kAxis == 0 ? x : kAxis == 1 ? y : kAxis == 2 ? z : 1) != 0;
+  }
 
   template <class T>
   struct Particle {
@@ -93,7 +107,8 @@ struct Scatter {
   };
 
   template <class T>
-  LW_INLINE void Take(const Particle<T>& particle, const T& mass, const Vec3<T>& own, T (&weights)[27], T (&momenta)[27]) const {
+  LW_INLINE void Take(const Particle<T>& particle, const T& mass, const Vec3<T>& own,
+                      T (&weights)[27], T (&momenta)[27]) const {
     const Vec3<T> at = grid::Lattice::Of(shape, kAxis).Nearest(particle.position) - own;
     const Vec3<T> hats[3] = {{Max(-at.x, T(0.0f)), Max(-at.y, T(0.0f)), mass * Max(-at.z, T(0.0f))},
                              {1.0f - Abs(at.x), 1.0f - Abs(at.y), mass * (1.0f - Abs(at.z))},
@@ -110,7 +125,9 @@ struct Scatter {
         if (!Reaches(x, y, z)) continue;
         const T weight = share * hats[x].x;
         weights[3 * row + x] = weights[3 * row + x] + weight;
-        if (kMoving) momenta[3 * row + x] = momenta[3 * row + x] + weight * (kAffinely ? middle + (x - 1.0f) * slope.x : middle);
+        if (kMoving)
+          momenta[3 * row + x] =
+              momenta[3 * row + x] + weight * (kAffinely ? middle + (x - 1.0f) * slope.x : middle);
       }
     }
   }
@@ -128,7 +145,8 @@ using PlainScatter = Scatter<kAxis, false>;
 template <int kAxis>
 using AffineScatter = Scatter<kAxis, true>;
 
-// Turns the sums into an axis's velocity, or into the centres' share of a full cell, and clears them.
+// Turns the sums into an axis's velocity, or into the centres' share of a full cell, and clears
+// them.
 struct Collect {
   grid::Shape shape;
   int axis = grid::kCentres;
@@ -138,7 +156,10 @@ struct Collect {
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const auto at = [&](int plane, int x) { return (plane + x) * shape.floats + item + 1 - x; };
-    const auto sum = [&](int plane) { return Load<L>(sums, at(plane, 0)) + Load<L>(sums, at(plane, 1)) + Load<L>(sums, at(plane, 2)); };
+    const auto sum = [&](int plane) {
+      return Load<L>(sums, at(plane, 0)) + Load<L>(sums, at(plane, 1)) +
+             Load<L>(sums, at(plane, 2));
+    };
     const T weight = sum(kWeights);
     T value = weight * (1.0f / kParticlesPerCell);
     if (L::Any(weight > T(0.0f))) {
@@ -161,7 +182,8 @@ struct MeasureRoom {
     using T = typename L::Float;
     const Vec3<T> place = shape.PlaceOf<L>(item);
     const T held = shape.Holds(place);
-    const T distance = 0.5f * (Load<L>(distances, item) + Load<L>(distances, item + 1 + shape.row + shape.plane));
+    const T distance =
+        0.5f * (Load<L>(distances, item) + Load<L>(distances, item + 1 + shape.row + shape.plane));
     const auto near = Abs(distance) + 9.0f * (1.0f - held) < T(2.0f);
     T sum(0.0f);
     // At the points, half a cell apart, where particles are seeded.
@@ -169,11 +191,15 @@ struct MeasureRoom {
       const Vec3i step{point % 4, point / 4 % 4, point / 16}, half = step + Vec3i{1, 1, 1};
       const int64_t node = item + shape.IndexOf(half / 2 - Vec3i{1, 1, 1}) - shape.begin;
       grid::Corners<T> corners;
-      corners.share = Broadcast<T>({0.25f + half.x % 2 * 0.5f, 0.25f + half.y % 2 * 0.5f, 0.25f + half.z % 2 * 0.5f});
+      corners.share = Broadcast<T>(
+          {0.25f + half.x % 2 * 0.5f, 0.25f + half.y % 2 * 0.5f, 0.25f + half.z % 2 * 0.5f});
       LW_UNROLL
-      for (int i = 0; i < 8; ++i) corners.at[i] = Load<L>(distances, node + i % 2 + i / 2 % 2 * shape.row + i / 4 * shape.plane);
+      for (int i = 0; i < 8; ++i)
+        corners.at[i] =
+            Load<L>(distances, node + i % 2 + i / 2 % 2 * shape.row + i / 4 * shape.plane);
       sum = sum + Weight(step.x, place.x, shape.cells.x) * Weight(step.y, place.y, shape.cells.y) *
-                      Weight(step.z, place.z, shape.cells.z) * Clamp(0.5f + 2.0f * corners.Value(), T(0.0f), T(1.0f));
+                      Weight(step.z, place.z, shape.cells.z) *
+                      Clamp(0.5f + 2.0f * corners.Value(), T(0.0f), T(1.0f));
     }
     Store<L>(room, item, Select(near, sum, Select(distance > T(0.0f), held, T(0.0f))));
   }
@@ -186,8 +212,8 @@ struct MeasureRoom {
   }
 };
 
-// The fill is what a cell has collected, over its room. One with little room leans on the cells that
-// it opens onto, so that liquid meets a solid with no gap.
+// The fill is what a cell has collected, over its room. One with little room leans on the cells
+// that it opens onto, so that liquid meets a solid with no gap.
 struct FindFill {
   grid::Shape shape;
   grid::In collected, room, open;
@@ -203,7 +229,8 @@ struct FindFill {
       LW_UNROLL
       for (int side = 0; side < 6; ++side) {
         const int step = shape.Stride(side / 2);
-        const T weight = lean * (0.01f + Load<L>(open, item + side / 2 * shape.floats + side % 2 * step));
+        const T weight =
+            lean * (0.01f + Load<L>(open, item + side / 2 * shape.floats + side % 2 * step));
         have = have + weight * Load<L>(collected, item + (side % 2 == 0 ? -step : step));
         space = space + weight * Load<L>(room, item + (side % 2 == 0 ? -step : step));
       }

@@ -16,7 +16,8 @@ struct Planes {
   template <class L>
   LW_INLINE Vec3<typename L::Float> LoadVector(int plane, int64_t item) const {
     const int64_t at = plane * capacity + item;
-    return {Load<L>(values, at), Load<L>(values, at + capacity), Load<L>(values, at + 2 * capacity)};
+    return {Load<L>(values, at), Load<L>(values, at + capacity),
+            Load<L>(values, at + 2 * capacity)};
   }
   template <class L>
   LW_INLINE void StoreVector(int plane, int64_t item, const Vec3<typename L::Float>& v) const {

@@ -42,8 +42,9 @@ void Store::Sort() {
   device_.Sort("particles.sort", keys_.const_view(), count_, order_.view(), starts_.view());
   const In from = in();
   count_ = ReadCount(starts_);
-  device_.ForEach("particles.reorder", WholeGroups(count_ + 1),
-                  Reorder{planes_, 1, order_.const_view(), from, {spare_.view(), capacity_, count_}});
+  device_.ForEach(
+      "particles.reorder", WholeGroups(count_ + 1),
+      Reorder{planes_, 1, order_.const_view(), from, {spare_.view(), capacity_, count_}});
   values_.Swap(spare_);
 }
 
@@ -52,7 +53,10 @@ std::vector<float> Store::Pick(int planes, int64_t most) {
   const int64_t chosen = ReadCount(picked_starts_), count = std::min(chosen, most);
   if (count == 0) return {};
   device_.ForEach("particles.reorder", WholeGroups(count),
-                  Reorder{planes, static_cast<float>(chosen) / count, order_.const_view(), in(),
+                  Reorder{planes,
+                          static_cast<float>(chosen) / count,
+                          order_.const_view(),
+                          in(),
                           {spare_.view(), capacity_, count}});
   std::vector<float> values(planes * count);
   for (int plane = 0; plane < planes; ++plane)

@@ -11,7 +11,9 @@ namespace leeward::particles {
 
 class Store {
  public:
-  static int64_t BytesFor(int planes, int64_t capacity) { return (2 * planes + 2) * capacity * int64_t{sizeof(float)}; }
+  static int64_t BytesFor(int planes, int64_t capacity) {
+    return (2 * planes + 2) * capacity * int64_t{sizeof(float)};
+  }
 
   // Keys run from 0 to `buckets`, which is that of a particle to be removed.
   Store(Device& device, int planes, int64_t capacity, int64_t buckets);
@@ -36,7 +38,8 @@ class Store {
   // more after the last is all zeros, so pairs may be read.
   void Sort();
   View<const float> starts() const { return starts_.const_view(); }
-  // The first `planes` of up to `most` particles, spread evenly over those whose key is 0 and not 1.
+  // The first `planes` of up to `most` particles, spread evenly over those whose key is 0 and
+  // not 1.
   std::vector<float> Pick(int planes, int64_t most);
 
  private:

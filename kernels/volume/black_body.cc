@@ -14,7 +14,8 @@ Vec3d Observer(double nm) {
   const auto lobe = [nm](double peak, double below, double above) {
     return std::exp(-0.5 * std::pow((nm - peak) / (nm < peak ? below : above), 2));
   };
-  return {1.056 * lobe(599.8, 37.9, 31.0) + 0.362 * lobe(442.0, 16.0, 26.7) - 0.065 * lobe(501.1, 20.4, 26.2),
+  return {1.056 * lobe(599.8, 37.9, 31.0) + 0.362 * lobe(442.0, 16.0, 26.7) -
+              0.065 * lobe(501.1, 20.4, 26.2),
           0.821 * lobe(568.8, 46.9, 40.5) + 0.286 * lobe(530.9, 16.3, 31.1),
           1.217 * lobe(437.0, 11.8, 36.0) + 0.681 * lobe(459.0, 26.0, 13.8)};
 }
@@ -23,8 +24,10 @@ Vec3f ColourAt(double kelvin) {
   constexpr double kSecondRadiationConstantNmK = 1.438777e7;
   Vec3d xyz;
   for (int nm = 380; nm <= 700; nm += 5)
-    xyz += Observer(nm) / (std::pow(nm, 5) * std::expm1(kSecondRadiationConstantNmK / (nm * kelvin)));
-  const Vec3d rgb{Max(Dot(xyz, {3.2406, -1.5372, -0.4986}), 0.0), Max(Dot(xyz, {-0.9689, 1.8758, 0.0415}), 0.0),
+    xyz +=
+        Observer(nm) / (std::pow(nm, 5) * std::expm1(kSecondRadiationConstantNmK / (nm * kelvin)));
+  const Vec3d rgb{Max(Dot(xyz, {3.2406, -1.5372, -0.4986}), 0.0),
+                  Max(Dot(xyz, {-0.9689, 1.8758, 0.0415}), 0.0),
                   Max(Dot(xyz, {0.0557, -0.2040, 1.0570}), 0.0)};
   const double fade = Clamp((kelvin - kDarkK) / (kGlowingK - kDarkK), 0.0, 1.0);
   return Cast<float>(rgb * (fade * std::pow(kelvin / kUnitK, 4) / std::max({rgb.x, rgb.y, rgb.z})));

@@ -16,9 +16,12 @@ struct VolumeBox {
   int64_t count() const { return int64_t{cells.x} * cells.y * cells.z; }
   int IndexOf(const Vec3i& cell) const { return cell.x + cells.x * (cell.y + cells.y * cell.z); }
   Vec3d FarCorner() const { return origin_m + Cast<double>(cells) * cell_m; }
-  Vec3d CentreOf(const Vec3i& cell) const { return origin_m + (Cast<double>(cell) + Vec3d{0.5, 0.5, 0.5}) * cell_m; }
+  Vec3d CentreOf(const Vec3i& cell) const {
+    return origin_m + (Cast<double>(cell) + Vec3d{0.5, 0.5, 0.5}) * cell_m;
+  }
   bool Holds(const Vec3i& cell) const {
-    return cell.x >= 0 && cell.y >= 0 && cell.z >= 0 && cell.x < cells.x && cell.y < cells.y && cell.z < cells.z;
+    return cell.x >= 0 && cell.y >= 0 && cell.z >= 0 && cell.x < cells.x && cell.y < cells.y &&
+           cell.z < cells.z;
   }
   bool Holds(const Vec3d& point_m) const {
     const Vec3d low = point_m - origin_m, high = FarCorner() - point_m;
@@ -30,7 +33,10 @@ struct VolumeBox {
   }
   // With cells 2^level times as wide. It may reach past this one.
   VolumeBox Coarser(int level) const {
-    return {origin_m, cell_m * (1 << level), {((cells.x - 1) >> level) + 1, ((cells.y - 1) >> level) + 1, ((cells.z - 1) >> level) + 1}};
+    return {
+        origin_m,
+        cell_m * (1 << level),
+        {((cells.x - 1) >> level) + 1, ((cells.y - 1) >> level) + 1, ((cells.z - 1) >> level) + 1}};
   }
 
   // Calls `add(index, weight)` for the eight cells around a point. Past the edge, values repeat.
@@ -39,13 +45,15 @@ struct VolumeBox {
     Vec3i low;
     Vec3f share;
     for (int axis = 0; axis < 3; ++axis) {
-      const double at = Clamp((point_m[axis] - origin_m[axis]) / cell_m - 0.5, 0.0, cells[axis] - 1.0);
+      const double at =
+          Clamp((point_m[axis] - origin_m[axis]) / cell_m - 0.5, 0.0, cells[axis] - 1.0);
       low[axis] = static_cast<int>(at);
       share[axis] = static_cast<float>(at - low[axis]);
     }
     for (int corner = 0; corner < 8; ++corner) {
       const Vec3i step{corner % 2, corner / 2 % 2, corner / 4};
-      add(IndexOf(Nearest(low + step)), (step.x != 0 ? share.x : 1 - share.x) * (step.y != 0 ? share.y : 1 - share.y) *
+      add(IndexOf(Nearest(low + step)), (step.x != 0 ? share.x : 1 - share.x) *
+                                            (step.y != 0 ? share.y : 1 - share.y) *
                                             (step.z != 0 ? share.z : 1 - share.z));
     }
   }

@@ -35,7 +35,8 @@ void QuantiseFill(const VolumePicture& picture, CellCodes& codes) {
     if (CountAcross(picture.box, cell, index, wet) == 0) {
       code = wet(index) ? kFull : 0;
     } else if ((code >= kWet) != wet(index) || Abs(eighths - 0.5f - code) > kFillDeadZone) {
-      code = static_cast<int16_t>(wet(index) ? Clamp<float>(eighths, kWet, kFull) : Clamp<float>(eighths, 0, kWet - 1));
+      code = static_cast<int16_t>(wet(index) ? Clamp<float>(eighths, kWet, kFull)
+                                             : Clamp<float>(eighths, 0, kWet - 1));
     }
   });
 }
@@ -58,16 +59,22 @@ void CodeSides(const VolumeBox& box, const CellCodes& before, CellCodes& codes, 
     const std::span own = std::span(codes).subspan(first, row);
     const std::span old = std::span(before).subspan(first, row);
     uint8_t& differs = rows_changed[y + 1];
-    differs = code(!std::ranges::equal(own, old, {}, is_wet, is_wet), changed[rows_changed[y] + 2 * differs]);
-    const int south = y > 0 ? row : 0, down = first >= plane ? plane : 0, north = y + 1 < box.cells.y ? row : 0;
+    differs = code(!std::ranges::equal(own, old, {}, is_wet, is_wet),
+                   changed[rows_changed[y] + 2 * differs]);
+    const int south = y > 0 ? row : 0, down = first >= plane ? plane : 0,
+              north = y + 1 < box.cells.y ? row : 0;
     for (int x = 0; x < row; ++x) {
       const int i = first + x, east = x + 1 < row ? 1 : 0;
       bool wet = is_wet(old[x]);
       if (differs != 0) {
         // Where there is no such cell, or it is yet to be read, the old one stands in.
-        const auto at = [&](bool exists, int other) { return static_cast<int>(is_wet(exists ? codes[other] : old[x])); };
-        wet = code(is_wet(own[x]), chances[at(x > 0, i - 1) | at(south != 0, i - south) << 1 | at(down != 0, i - down) << 2 |
-                                           at(south != 0, i - south + east) << 3 | at(down != 0, i - down + north) << 4 | at(false, i) << 5]);
+        const auto at = [&](bool exists, int other) {
+          return static_cast<int>(is_wet(exists ? codes[other] : old[x]));
+        };
+        wet = code(is_wet(own[x]),
+                   chances[at(x > 0, i - 1) | at(south != 0, i - south) << 1 |
+                           at(down != 0, i - down) << 2 | at(south != 0, i - south + east) << 3 |
+                           at(down != 0, i - down + north) << 4 | at(false, i) << 5]);
       }
       if (wet != is_wet(own[x])) own[x] = wet ? kFull : 0;
     }
@@ -82,10 +89,12 @@ void CodeDepths(const VolumeBox& box, const CellCodes& before, CellCodes& codes,
   chances.fill({2048, 2048, 2048});
   int last[2] = {3, 3};
   box.ForEachCell([&](const Vec3i& cell, int index) {
-    const int across = CountAcross(box, cell, index, [&](int other) { return codes[other] >= kWet; });
+    const int across =
+        CountAcross(box, cell, index, [&](int other) { return codes[other] >= kWet; });
     if (across == 0) return;
     const bool wet = codes[index] >= kWet;
-    const int old = (before[index] >= kWet) == wet ? depth_of(before[index]) : 0, given = depth_of(codes[index]);
+    const int old = (before[index] >= kWet) == wet ? depth_of(before[index]) : 0,
+              given = depth_of(codes[index]);
     std::array<Chance, 3>& model = chances[16 * (std::min(across, 3) - 1) + 4 * old + last[wet]];
     const int high = code(given >= 2, model[0]);
     const int depth = last[wet] = 2 * high + code(given % 2 == 1, model[1 + high]);
@@ -93,14 +102,17 @@ void CodeDepths(const VolumeBox& box, const CellCodes& before, CellCodes& codes,
   });
 }
 
-// ---- Gas: codes are the cosine coefficients, by rank, of the roots of smoke and of heat in blocks.
+// ---- Gas: codes are the cosine coefficients, by rank, of the roots of smoke and of heat in
+// blocks.
 
 constexpr float kRootSteps[] = {0.08f, 3};
 constexpr float kRootDeadZone = 0.75f;
 constexpr int kMostCode = 16'000;
 
 VolumeBox BlocksOf(const VolumeBox& box) { return box.Coarser(3); }
-Vec3i CellOf(const Vec3i& block, int cell) { return block * kTileSide + Vec3i{cell % 8, cell / 8 % 8, cell / 64}; }
+Vec3i CellOf(const Vec3i& block, int cell) {
+  return block * kTileSide + Vec3i{cell % 8, cell / 8 % 8, cell / 64};
+}
 
 void QuantiseGas(const VolumePicture& picture, CellCodes& codes) {
   BlocksOf(picture.box).ForEachCell([&](const Vec3i& place, int index) {
@@ -108,12 +120,15 @@ void QuantiseGas(const VolumePicture& picture, CellCodes& codes) {
       const std::vector<float>& values = channel == 0 ? picture.amount : picture.heat_k;
       Block block;
       for (int cell = 0; cell < kTileCells; ++cell)
-        block[cell] = Sqrt(Max(values[picture.box.IndexOf(picture.box.Nearest(CellOf(place, cell)))], 0.0f)) / kRootSteps[channel];
+        block[cell] =
+            Sqrt(Max(values[picture.box.IndexOf(picture.box.Nearest(CellOf(place, cell)))], 0.0f)) /
+            kRootSteps[channel];
       ForwardDct(block);
       for (int rank = 0; rank < kTileCells; ++rank) {
         int16_t& code = codes[(2 * index + channel) * kTileCells + rank];
         const float truth = block[kScan.index_of_rank[rank]];
-        if (Abs(truth - code) > kRootDeadZone) code = static_cast<int16_t>(std::lround(Clamp<float>(truth, -kMostCode, kMostCode)));
+        if (Abs(truth - code) > kRootDeadZone)
+          code = static_cast<int16_t>(std::lround(Clamp<float>(truth, -kMostCode, kMostCode)));
       }
     }
   });
@@ -123,14 +138,17 @@ void ReconstructGas(const CellCodes& codes, VolumePicture& picture) {
   picture.heat_k.assign(picture.box.count(), 0);
   BlocksOf(picture.box).ForEachCell([&](const Vec3i& place, int index) {
     for (int channel = 0; channel < 2; ++channel) {
-      const std::span own = std::span(codes).subspan((2 * index + channel) * kTileCells, kTileCells);
+      const std::span own =
+          std::span(codes).subspan((2 * index + channel) * kTileCells, kTileCells);
       if (std::ranges::count(own, 0) == kTileCells) continue;
       Block block;
-      for (int rank = 0; rank < kTileCells; ++rank) block[kScan.index_of_rank[rank]] = own[rank] * kRootSteps[channel];
+      for (int rank = 0; rank < kTileCells; ++rank)
+        block[kScan.index_of_rank[rank]] = own[rank] * kRootSteps[channel];
       InverseDct(block);
       for (int cell = 0; cell < kTileCells; ++cell) {
         if (const Vec3i at = CellOf(place, cell); picture.box.Holds(at))
-          (channel == 0 ? picture.amount : picture.heat_k)[picture.box.IndexOf(at)] = block[cell] * Max(block[cell], 0.0f);
+          (channel == 0 ? picture.amount : picture.heat_k)[picture.box.IndexOf(at)] =
+              block[cell] * Max(block[cell], 0.0f);
       }
     }
   });
@@ -185,11 +203,13 @@ void QuantiseCells(const VolumePicture& picture, CellCodes& codes) {
 void ReconstructCells(const CellCodes& codes, VolumePicture& picture) {
   picture.amount.assign(picture.box.count(), 0);
   if (picture.kind == VolumeKind::kGas) return ReconstructGas(codes, picture);
-  constexpr float kFills[] = {0, 3 / 16.0f, 5 / 16.0f, 7 / 16.0f, 9 / 16.0f, 11 / 16.0f, 13 / 16.0f, 1};
+  constexpr float kFills[] = {0,         3 / 16.0f,  5 / 16.0f,  7 / 16.0f,
+                              9 / 16.0f, 11 / 16.0f, 13 / 16.0f, 1};
   std::ranges::transform(codes, picture.amount.begin(), [&](int code) { return kFills[code]; });
 }
 
-void PutCells(RangeEncoder& coder, VolumeKind kind, const VolumeBox& box, const CellCodes& before, CellCodes codes) {
+void PutCells(RangeEncoder& coder, VolumeKind kind, const VolumeBox& box, const CellCodes& before,
+              CellCodes codes) {
   if (kind == VolumeKind::kGas) return PutGas(coder, before, codes);
   const auto put = [&](bool bit, Chance& chance) {
     coder.Put(bit, chance);
@@ -199,7 +219,8 @@ void PutCells(RangeEncoder& coder, VolumeKind kind, const VolumeBox& box, const 
   CodeDepths(box, before, codes, put);
 }
 
-bool GetCells(RangeDecoder& coder, VolumeKind kind, const VolumeBox& box, const CellCodes& before, CellCodes& codes) {
+bool GetCells(RangeDecoder& coder, VolumeKind kind, const VolumeBox& box, const CellCodes& before,
+              CellCodes& codes) {
   if (kind == VolumeKind::kGas) return GetGas(coder, codes = before);
   codes.assign(before.size(), 0);
   const auto get = [&](bool, Chance& chance) { return coder.Get(chance); };

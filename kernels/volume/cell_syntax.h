@@ -18,8 +18,10 @@ void QuantiseCells(const VolumePicture& picture, CellCodes& codes);
 // Fills the picture's amount and heat. Its kind and box must be set.
 void ReconstructCells(const CellCodes& codes, VolumePicture& picture);
 
-void PutCells(RangeEncoder& coder, VolumeKind kind, const VolumeBox& box, const CellCodes& before, CellCodes codes);
+void PutCells(RangeEncoder& coder, VolumeKind kind, const VolumeBox& box, const CellCodes& before,
+              CellCodes codes);
 // False if they make no sense.
-bool GetCells(RangeDecoder& coder, VolumeKind kind, const VolumeBox& box, const CellCodes& before, CellCodes& codes);
+bool GetCells(RangeDecoder& coder, VolumeKind kind, const VolumeBox& box, const CellCodes& before,
+              CellCodes& codes);
 
 }  // namespace leeward::codec

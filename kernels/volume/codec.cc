@@ -19,7 +19,9 @@ constexpr int kDropSteps = 8;  // Across a cell.
 constexpr float kDropStepMps = 0.5f;
 
 VolumeBox FlowTilesOf(const VolumeBox& box, int flow_level) { return box.Coarser(flow_level + 3); }
-Vec3i CellOf(const Vec3i& tile, int cell) { return tile * kTileSide + Vec3i{cell % 8, cell / 8 % 8, cell / 64}; }
+Vec3i CellOf(const Vec3i& tile, int cell) {
+  return tile * kTileSide + Vec3i{cell % 8, cell / 8 % 8, cell / 64};
+}
 int PlaceBits(int cells) { return std::bit_width(static_cast<unsigned>(cells * kDropSteps - 1)); }
 
 codec::NumberModel EvenModel() {
@@ -34,8 +36,10 @@ void PutSpray(codec::RangeEncoder& coder, const VolumeBox& box, const std::vecto
   for (const Drop& drop : spray) {
     for (int axis = 0; axis < 3; ++axis) {
       const double at = (drop.position_m[axis] - box.origin_m[axis]) / box.cell_m * kDropSteps;
-      coder.PutPlain(static_cast<uint32_t>(Clamp(at, 0.0, box.cells[axis] * kDropSteps - 1.0)), PlaceBits(box.cells[axis]));
-      const auto steps = static_cast<int>(std::lround(Clamp(drop.velocity_mps[axis], -1e3f, 1e3f) / kDropStepMps));
+      coder.PutPlain(static_cast<uint32_t>(Clamp(at, 0.0, box.cells[axis] * kDropSteps - 1.0)),
+                     PlaceBits(box.cells[axis]));
+      const auto steps =
+          static_cast<int>(std::lround(Clamp(drop.velocity_mps[axis], -1e3f, 1e3f) / kDropStepMps));
       codec::PutNumber(coder, speeds, std::abs(steps));
       if (steps != 0) coder.PutPlain(steps < 0, 1);
     }
@@ -49,9 +53,12 @@ bool GetSpray(codec::RangeDecoder& coder, const VolumeBox& box, std::vector<Drop
   spray.resize(count);
   for (Drop& drop : spray) {
     for (int axis = 0; axis < 3; ++axis) {
-      drop.position_m[axis] = box.origin_m[axis] + (coder.GetPlain(PlaceBits(box.cells[axis])) + 0.5) * box.cell_m / kDropSteps;
+      drop.position_m[axis] =
+          box.origin_m[axis] +
+          (coder.GetPlain(PlaceBits(box.cells[axis])) + 0.5) * box.cell_m / kDropSteps;
       const int steps = codec::GetNumber(coder, speeds);
-      drop.velocity_mps[axis] = (steps != 0 && coder.GetPlain(1) != 0 ? -steps : steps) * kDropStepMps;
+      drop.velocity_mps[axis] =
+          (steps != 0 && coder.GetPlain(1) != 0 ? -steps : steps) * kDropStepMps;
     }
   }
   return true;
@@ -80,7 +87,10 @@ std::optional<std::string_view> TakePart(std::string_view& bytes) {
 }  // namespace
 
 VolumeEncoder::VolumeEncoder(VolumeKind kind, const VolumeBox& finest, int level)
-    : kind_(kind), box_(finest.Coarser(level)), flow_level_(FlowLevelOf(finest)), codes_(codec::CountCodes(kind, box_)) {
+    : kind_(kind),
+      box_(finest.Coarser(level)),
+      flow_level_(FlowLevelOf(finest)),
+      codes_(codec::CountCodes(kind, box_)) {
   const double quality = kFlowQuality / std::sqrt(box_.Coarser(flow_level_).cell_m);
   while (std::ssize(flows_) < FlowTilesOf(box_, flow_level_).count()) flows_.emplace_back(quality);
 }
@@ -103,14 +113,16 @@ bool VolumeEncoder::Update(const VolumePicture& picture) {
   if (!changed) return false;
   before_ = std::exchange(codes_, std::move(codes));
   flows_before_ = std::move(versions);
-  const size_t count = std::min<size_t>(picture.spray.size(), std::clamp(box_.cells.x * box_.cells.y / kCellsADrop, 1, kMostDrops));
+  const size_t count = std::min<size_t>(
+      picture.spray.size(), std::clamp(box_.cells.x * box_.cells.y / kCellsADrop, 1, kMostDrops));
   spray_.resize(count);
   for (size_t i = 0; i < count; ++i) spray_[i] = picture.spray[i * picture.spray.size() / count];
   return true;
 }
 
 std::string VolumeEncoder::Encode(bool whole) const {
-  codec::RangeEncoder coder(std::string(1, static_cast<char>(kFormat << 4 | (whole ? kWhole : kDifference))));
+  codec::RangeEncoder coder(
+      std::string(1, static_cast<char>(kFormat << 4 | (whole ? kWhole : kDifference))));
   codec::PutCells(coder, kind_, box_, whole ? codec::CellCodes(codes_.size()) : before_, codes_);
   PutSpray(coder, box_, spray_);
   const std::string cells = std::move(coder).Finish();
@@ -119,25 +131,32 @@ std::string VolumeEncoder::Encode(bool whole) const {
   for (size_t tile = 0; tile < flows_.size(); ++tile) {
     const FlowEncoder& flow = flows_[tile];
     AppendPart(bytes, whole ? flow.EncodeWhole()
-                      : flows_before_[tile] == flow.version() ? "" : flow.EncodeDifference(flows_before_[tile], flow.version()));
+                      : flows_before_[tile] == flow.version()
+                          ? ""
+                          : flow.EncodeDifference(flows_before_[tile], flow.version()));
   }
   return bytes;
 }
 
-VolumeDecoder::VolumeDecoder(VolumeKind kind, const VolumeBox& finest, int level) : kind_(kind), box_(finest.Coarser(level)), flow_level_(FlowLevelOf(finest)) {}
+VolumeDecoder::VolumeDecoder(VolumeKind kind, const VolumeBox& finest, int level)
+    : kind_(kind), box_(finest.Coarser(level)), flow_level_(FlowLevelOf(finest)) {}
 
 absl::StatusOr<VolumePicture> VolumeDecoder::Apply(std::string_view payload) {
   const int header = payload.empty() ? kFormat << 4 : static_cast<uint8_t>(payload[0]);
   if (header >> 4 != kFormat) {
     return absl::UnimplementedError(absl::StrFormat(
-        "a volume has format %d, and this client reads format %d; update the client", header >> 4, kFormat));
+        "a volume has format %d, and this client reads format %d; update the client", header >> 4,
+        kFormat));
   }
   const bool whole = (header & 15) == kWhole;
   VolumePicture picture{kind_, box_, flow_level_};
-  if ((whole || ((header & 15) == kDifference && !codes_.empty())) && Read(payload.substr(1), whole, picture)) return picture;
+  if ((whole || ((header & 15) == kDifference && !codes_.empty())) &&
+      Read(payload.substr(1), whole, picture))
+    return picture;
   codes_.clear();
   return absl::DataLossError(absl::StrFormat(
-      "a volume's payload of %d bytes is damaged or out of turn; reconnect to get it whole", payload.size()));
+      "a volume's payload of %d bytes is damaged or out of turn; reconnect to get it whole",
+      payload.size()));
 }
 
 bool VolumeDecoder::Read(std::string_view bytes, bool whole, VolumePicture& picture) {
@@ -149,7 +168,8 @@ bool VolumeDecoder::Read(std::string_view bytes, bool whole, VolumePicture& pict
   if (!cells) return false;
   codec::RangeDecoder coder(*cells);
   codec::CellCodes codes;
-  if (!codec::GetCells(coder, kind_, box_, codes_, codes) || !GetSpray(coder, box_, picture.spray) || !coder.EndedCleanly())
+  if (!codec::GetCells(coder, kind_, box_, codes_, codes) ||
+      !GetSpray(coder, box_, picture.spray) || !coder.EndedCleanly())
     return false;
   for (FlowDecoder& flow : flows_) {
     const std::optional<std::string_view> part = TakePart(bytes);
@@ -163,7 +183,8 @@ bool VolumeDecoder::Read(std::string_view bytes, bool whole, VolumePicture& pict
   FlowTilesOf(box_, flow_level_).ForEachCell([&](const Vec3i& place, int index) {
     flows_[index].Reconstruct(tile);
     for (int cell = 0; cell < kTileCells; ++cell) {
-      if (const Vec3i at = CellOf(place, cell); flow_box.Holds(at)) picture.flows[flow_box.IndexOf(at)] = tile.at(cell);
+      if (const Vec3i at = CellOf(place, cell); flow_box.Holds(at))
+        picture.flows[flow_box.IndexOf(at)] = tile.at(cell);
     }
   });
   return bytes.empty();

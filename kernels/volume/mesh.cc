@@ -10,7 +10,9 @@ class PaddedFill {
  public:
   PaddedFill(const VolumeBox& inner, std::span<const float> fill)
       : box{{}, 1, inner.cells + Vec3i{2, 2, 2}}, inner_(inner), values_(box.count()) {
-    inner.ForEachCell([&](const Vec3i& cell, int index) { values_[box.IndexOf(cell + Vec3i{1, 1, 1})] = Min(fill[index], 1.0f); });
+    inner.ForEachCell([&](const Vec3i& cell, int index) {
+      values_[box.IndexOf(cell + Vec3i{1, 1, 1})] = Min(fill[index], 1.0f);
+    });
   }
 
   bool Wet(const Vec3i& cell) const { return values_[box.IndexOf(cell)] > kSurfaceFill; }
@@ -28,7 +30,8 @@ class PaddedFill {
       if (Wet(from) == Wet(from + step)) continue;
       const float a = values_[box.IndexOf(from)], b = values_[box.IndexOf(from + step)];
       const bool at_side = from[axis] % inner_.cells[axis] == 0;
-      sum += Cast<float>(from) + Cast<float>(step) * (at_side ? 0.5f : (kSurfaceFill - a) / (b - a));
+      sum +=
+          Cast<float>(from) + Cast<float>(step) * (at_side ? 0.5f : (kSurfaceFill - a) / (b - a));
       ++count;
     }
     return (sum / count - Vec3f{0.5f, 0.5f, 0.5f}) * static_cast<float>(inner_.cell_m);
@@ -46,7 +49,8 @@ class PaddedFill {
 double LiquidMesh::VolumeM3() const {
   double sum = 0;
   for (const auto& [a, b, c] : triangles)
-    sum += Dot(Cast<double>(vertices_m[a]), Cross(Cast<double>(vertices_m[b]), Cast<double>(vertices_m[c])));
+    sum += Dot(Cast<double>(vertices_m[a]),
+               Cross(Cast<double>(vertices_m[b]), Cast<double>(vertices_m[c])));
   return sum / 6;
 }
 
@@ -69,13 +73,15 @@ LiquidMesh MakeLiquidMesh(const VolumeBox& box, std::span<const float> fill) {
       step[axis] = u[(axis + 1) % 3] = v[(axis + 2) % 3] = 1;
       if (wet == padded.Wet(cell + step)) continue;
       if (!wet) std::swap(u, v);
-      const uint32_t a = vertex(cell - u - v), b = vertex(cell - v), c = vertex(cell), d = vertex(cell - u);
+      const uint32_t a = vertex(cell - u - v), b = vertex(cell - v), c = vertex(cell),
+                     d = vertex(cell - u);
       mesh.triangles.insert(mesh.triangles.end(), {{a, b, c}, {a, c, d}});
     }
   });
   mesh.normals.resize(mesh.vertices_m.size());
   for (const auto& [a, b, c] : mesh.triangles) {
-    const Vec3f area = Cross(mesh.vertices_m[b] - mesh.vertices_m[a], mesh.vertices_m[c] - mesh.vertices_m[a]);
+    const Vec3f area =
+        Cross(mesh.vertices_m[b] - mesh.vertices_m[a], mesh.vertices_m[c] - mesh.vertices_m[a]);
     for (const uint32_t corner : {a, b, c}) mesh.normals[corner] += area;
   }
   for (Vec3f& normal : mesh.normals) normal = Normalized(normal);

@@ -13,7 +13,9 @@ constexpr float kSteepest = 10;
 // A trough may lie this far under the level of the water around the volume.
 constexpr double kDrownedCells = 4;
 
-Vec3i Shifted(const Vec3i& cell, int level) { return {cell.x >> level, cell.y >> level, cell.z >> level}; }
+Vec3i Shifted(const Vec3i& cell, int level) {
+  return {cell.x >> level, cell.y >> level, cell.z >> level};
+}
 
 Vec3i StepOf(int side) {
   Vec3i step;
@@ -57,19 +59,24 @@ void Spread(const VolumeBox& box, std::vector<float> known, std::vector<Flowf>& 
 Vec3f TwistAt(const VolumeBox& box, const std::vector<Flowf>& flows, const Vec3i& cell) {
   Vec3f curl;
   for (int axis = 0; axis < 3; ++axis) {
-    const Vec3i step = StepOf(2 * axis + 1), high = box.Nearest(cell + step), low = box.Nearest(cell - step);
+    const Vec3i step = StepOf(2 * axis + 1), high = box.Nearest(cell + step),
+                low = box.Nearest(cell - step);
     const auto span_m = static_cast<float>(std::max(high[axis] - low[axis], 1) * box.cell_m);
-    curl += Cross(Cast<float>(step), flows[box.IndexOf(high)].velocity - flows[box.IndexOf(low)].velocity) / span_m;
+    curl += Cross(Cast<float>(step),
+                  flows[box.IndexOf(high)].velocity - flows[box.IndexOf(low)].velocity) /
+            span_m;
   }
   // Fluid turns at half its curl, and a quaternion holds half of the angle.
-  return Normalized(curl) * std::sin(Min(Length(curl) * kTwistSeconds / 4, std::asin(kLongestTwist)));
+  return Normalized(curl) *
+         std::sin(Min(Length(curl) * kTwistSeconds / 4, std::asin(kLongestTwist)));
 }
 
 std::vector<Flowf> FlowsOf(const VolumeFields& fields, int level) {
   const VolumeBox box = fields.box.Coarser(level);
   std::vector<Moments> moments(box.count());
   fields.box.ForEachCell([&](const Vec3i& cell, int index) {
-    const float weight = fields.kind == VolumeKind::kGas ? 1 : Min(fields.amount[index], 1.0f) - 0.25f;
+    const float weight =
+        fields.kind == VolumeKind::kGas ? 1 : Min(fields.amount[index], 1.0f) - 0.25f;
     if (weight <= 0) return;
     Moments& into = moments[box.IndexOf(Shifted(cell, level))];
     const Vec3f& velocity = fields.velocity_mps[index];
@@ -107,7 +114,7 @@ void AddScaled(Flowf& sum, const Flowf& flow, float weight) {
 VolumePicture MakePicture(const VolumeFields& fields, int level) {
   return {fields.kind,
           fields.box.Coarser(level),
- FlowLevelOf(fields.box),
+          FlowLevelOf(fields.box),
           Averaged(fields.box, fields.amount, level),
           Averaged(fields.box, fields.heat_k, level),
           FlowsOf(fields, level + FlowLevelOf(fields.box)),
@@ -116,7 +123,8 @@ VolumePicture MakePicture(const VolumeFields& fields, int level) {
 
 Flowf VolumePicture::FlowAt(const Vec3d& point_m) const {
   Flowf flow;
-  flow_box().Blend(point_m, [&](int index, float weight) { AddScaled(flow, flows[index], weight); });
+  flow_box().Blend(point_m,
+                   [&](int index, float weight) { AddScaled(flow, flows[index], weight); });
   flow.density = kAirK / (kAirK + HeatAt(point_m));
   return flow;
 }
@@ -136,20 +144,23 @@ Flowf VolumeMoment::FlowAt(const Vec3d& point_m) const {
 
 bool VolumeMoment::AddTo(double x_m, double y_m, WaterPoint& water) const {
   const VolumeBox& box = after->box;
-  if (after->kind != VolumeKind::kLiquid || !box.Holds(Vec3d{x_m, y_m, box.origin_m.z})) return false;
+  if (after->kind != VolumeKind::kLiquid || !box.Holds(Vec3d{x_m, y_m, box.origin_m.z}))
+    return false;
   double top = 0, depth = 0, bottom = 0;  // In cells.
   float below = 0;
   for (int z = 0; z <= box.cells.z; ++z) {
     const float fill = z < box.cells.z ? AmountAt({x_m, y_m, box.CentreOf({0, 0, z}).z}) : 0;
     if ((fill > kSurfaceFill) != (below > kSurfaceFill)) {
-      const double at = z % box.cells.z == 0 ? z : z - 0.5 + (kSurfaceFill - below) / (fill - below);
+      const double at =
+          z % box.cells.z == 0 ? z : z - 0.5 + (kSurfaceFill - below) / (fill - below);
       if (fill > kSurfaceFill) bottom = at;
       if (at - bottom > depth) top = at, depth = at - bottom;
     }
     below = fill;
   }
   const Vec3d surface_m{x_m, y_m, box.origin_m.z + top * box.cell_m};
-  if (depth == 0 || (water.kind != WaterKind::kNone && surface_m.z + kDrownedCells * box.cell_m < water.height_m))
+  if (depth == 0 ||
+      (water.kind != WaterKind::kNone && surface_m.z + kDrownedCells * box.cell_m < water.height_m))
     return false;
   Vec3f rise;
   for (int axis = 0; axis < 3; ++axis) {
@@ -157,8 +168,8 @@ bool VolumeMoment::AddTo(double x_m, double y_m, WaterPoint& water) const {
     rise[axis] = AmountAt(surface_m + step_m) - AmountAt(surface_m - step_m);
   }
   const float fall = Max(-rise.z, Max(Length(rise) / kSteepest, 1e-3f));
-  water = {WaterKind::kLiquid, surface_m.z, static_cast<float>(depth * box.cell_m), rise.x / fall, rise.y / fall,
-           FlowAt(surface_m).velocity};
+  water = {WaterKind::kLiquid, surface_m.z,   static_cast<float>(depth * box.cell_m),
+           rise.x / fall,      rise.y / fall, FlowAt(surface_m).velocity};
   return true;
 }
 

@@ -22,7 +22,9 @@ struct VolumePicture {
 
   VolumeBox flow_box() const { return box.Coarser(flow_level); }
   float AmountAt(const Vec3d& point_m) const { return box.ValueAt(amount, point_m); }
-  float HeatAt(const Vec3d& point_m) const { return heat_k.empty() ? 0 : box.ValueAt(heat_k, point_m); }
+  float HeatAt(const Vec3d& point_m) const {
+    return heat_k.empty() ? 0 : box.ValueAt(heat_k, point_m);
+  }
   // A gas's density is over that of the air around it.
   Flowf FlowAt(const Vec3d& point_m) const;
 };
@@ -35,8 +37,12 @@ struct VolumeMoment {
   const VolumePicture *before = nullptr, *after = nullptr;
   float share = 1;  // Of the second.
 
-  float Amount(int index) const { return before->amount[index] + (after->amount[index] - before->amount[index]) * share; }
-  float Heat(int index) const { return before->heat_k[index] + (after->heat_k[index] - before->heat_k[index]) * share; }
+  float Amount(int index) const {
+    return before->amount[index] + (after->amount[index] - before->amount[index]) * share;
+  }
+  float Heat(int index) const {
+    return before->heat_k[index] + (after->heat_k[index] - before->heat_k[index]) * share;
+  }
   float AmountAt(const Vec3d& point_m) const;
   Flowf FlowAt(const Vec3d& point_m) const;
   // Replaces the water at a place with the deepest body of liquid over or under it, unless that

@@ -13,7 +13,8 @@ namespace {
 constexpr int kSteps = 100;
 
 // The mean of the first steps, each as long as the CFL number allows, up to a tick.
-void TimeSteps(benchmark::State& state, Device& device, Fluid& fluid, const std::vector<Body>& bodies) {
+void TimeSteps(benchmark::State& state, Device& device, Fluid& fluid,
+               const std::vector<Body>& bodies) {
   double seconds = 0, simulated_s = 0;
   for ([[maybe_unused]] auto iteration : state) {
     const double dt_s = std::min(fluid.StableStep(bodies), 0.05);
@@ -26,12 +27,16 @@ void TimeSteps(benchmark::State& state, Device& device, Fluid& fluid, const std:
   state.counters["iterations_a_step"] = 1.0 * fluid.grid().iterations / kSteps;
   state.counters["particles"] = static_cast<double>(fluid.memo().particles);
   if (std::getenv("LEEWARD_BENCH_PHASES") != nullptr) {
-    for (const auto& [name, spent_s] : device.launch_seconds()) state.counters[std::string(name)] = 1e3 * spent_s / kSteps;
+    for (const auto& [name, spent_s] : device.launch_seconds())
+      state.counters[std::string(name)] = 1e3 * spent_s / kSteps;
   }
-  if (!device.status().ok() || !fluid.sound() || fluid.grid().unconverged > 0) state.SkipWithError("a step failed, or fell short of its tolerance");
+  if (!device.status().ok() || !fluid.sound() || fluid.grid().unconverged > 0)
+    state.SkipWithError("a step failed, or fell short of its tolerance");
 }
 
-void Dam(benchmark::State& state, Device& device, int side) { TimeSteps(state, device, *testing::DamBreak(device, side), {}); }
+void Dam(benchmark::State& state, Device& device, int side) {
+  TimeSteps(state, device, *testing::DamBreak(device, side), {});
+}
 
 void Plume(benchmark::State& state, Device& device, int side) {
   testing::Plume plume(device, side);
@@ -42,7 +47,8 @@ void Plume(benchmark::State& state, Device& device, int side) {
 void Stream(benchmark::State& state, Fluid& fluid, const std::vector<Body>& bodies) {
   constexpr int kLevels = 3, kFrames = 60;
   std::deque<VolumeEncoder> encoders;
-  for (int level = 0; level < kLevels; ++level) encoders.emplace_back(fluid.Read(false).kind, fluid.grid().params().box, level);
+  for (int level = 0; level < kLevels; ++level)
+    encoders.emplace_back(fluid.Read(false).kind, fluid.grid().params().box, level);
   std::vector<double> kbps[kLevels], coding_s;
   for ([[maybe_unused]] auto iteration : state) {
     for (int frame = 0; frame < kFrames; ++frame) {
@@ -58,7 +64,8 @@ void Stream(benchmark::State& state, Fluid& fluid, const std::vector<Body>& bodi
     }
   }
   for (int level = 0; level < kLevels; ++level) {
-    state.counters["kbps_" + std::to_string(level)] = std::reduce(kbps[level].begin(), kbps[level].end()) / kFrames;
+    state.counters["kbps_" + std::to_string(level)] =
+        std::reduce(kbps[level].begin(), kbps[level].end()) / kFrames;
     state.counters["most_kbps_" + std::to_string(level)] = std::ranges::max(kbps[level]);
   }
   state.counters["encode_ms"] = 1e3 * Median(coding_s);
@@ -68,11 +75,17 @@ void Stream(benchmark::State& state, Fluid& fluid, const std::vector<Body>& bodi
   const auto add = [](const char* name, int iterations, const auto& run) {
     benchmark::RegisterBenchmark(name, run)->Iterations(iterations)->Unit(benchmark::kMillisecond);
   };
-  add("liquid/dam64/cpu", kSteps, [](benchmark::State& state) { Dam(state, *OpenCpuDevice(1), 64); });
-  add("gas/plume64/cpu", kSteps, [](benchmark::State& state) { Plume(state, *OpenCpuDevice(1), 64); });
+  add("liquid/dam64/cpu", kSteps,
+      [](benchmark::State& state) { Dam(state, *OpenCpuDevice(1), 64); });
+  add("gas/plume64/cpu", kSteps,
+      [](benchmark::State& state) { Plume(state, *OpenCpuDevice(1), 64); });
   // Eight million particles.
-  add("liquid/dam162/cuda", kSteps, [](benchmark::State& state) { OnGpu(state, [](benchmark::State& on, Device& gpu) { Dam(on, gpu, 162); }); });
-  add("gas/plume192/cuda", kSteps, [](benchmark::State& state) { OnGpu(state, [](benchmark::State& on, Device& gpu) { Plume(on, gpu, 192); }); });
+  add("liquid/dam162/cuda", kSteps, [](benchmark::State& state) {
+    OnGpu(state, [](benchmark::State& on, Device& gpu) { Dam(on, gpu, 162); });
+  });
+  add("gas/plume192/cuda", kSteps, [](benchmark::State& state) {
+    OnGpu(state, [](benchmark::State& on, Device& gpu) { Plume(on, gpu, 192); });
+  });
   add("liquid/stream64/cpu", 1, [](benchmark::State& state) {
     const auto device = OpenCpuDevice(0);
     Stream(state, *testing::DamBreak(*device, 64), {});

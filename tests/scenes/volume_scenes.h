@@ -9,25 +9,33 @@
 
 namespace leeward::testing {
 
-inline Body Block(BodyKind kind, const Vec3d& low_m, const Vec3d& high_m, const Vec3f& velocity_mps = {}) {
-  return {.kind = kind, .centre = (low_m + high_m) / 2.0, .half_size = Cast<float>((high_m - low_m) / 2.0), .velocity = velocity_mps};
+inline Body Block(BodyKind kind, const Vec3d& low_m, const Vec3d& high_m,
+                  const Vec3f& velocity_mps = {}) {
+  return {.kind = kind,
+          .centre = (low_m + high_m) / 2.0,
+          .half_size = Cast<float>((high_m - low_m) / 2.0),
+          .velocity = velocity_mps};
 }
 
 inline Body Water(const Vec3d& low_m, const Vec3d& high_m, const Vec3f& velocity_mps = {}) {
   return Block(BodyKind::kLiquidSource, low_m, high_m, velocity_mps);
 }
 
-inline std::unique_ptr<LiquidSolver> MakeLiquid(Device& device, const GridParams& grid, const std::vector<Body>& bodies,
-                                                LiquidParams params = {}, const grid::Scenery& scenery = {}) {
+inline std::unique_ptr<LiquidSolver> MakeLiquid(Device& device, const GridParams& grid,
+                                                const std::vector<Body>& bodies,
+                                                LiquidParams params = {},
+                                                const grid::Scenery& scenery = {}) {
   if (params.most_particles == 0) params.most_particles = 8 * grid.box.count();
   auto liquid = std::make_unique<LiquidSolver>(device, grid, params, scenery);
   liquid->Start(bodies);
   return liquid;
 }
 
-inline void RunFor(Fluid& fluid, double seconds, const std::vector<Body>& bodies = {}, double longest_s = 0.05) {
+inline void RunFor(Fluid& fluid, double seconds, const std::vector<Body>& bodies = {},
+                   double longest_s = 0.05) {
   for (double left_s = seconds; left_s > 1e-9 && fluid.sound();) {
-    const double dt_s = left_s / std::ceil(left_s / std::min(fluid.StableStep(bodies), longest_s) - 1e-6);
+    const double dt_s =
+        left_s / std::ceil(left_s / std::min(fluid.StableStep(bodies), longest_s) - 1e-6);
     fluid.Step(dt_s, bodies);
     left_s -= dt_s;
   }
@@ -41,7 +49,8 @@ double SurfaceVolumeM3(const VolumeFields& fields, const Open& open) {
   const VolumeBox fine{fields.box.origin_m, fields.box.cell_m / kSteps, fields.box.cells * kSteps};
   fine.ForEachCell([&](const Vec3i& cell, int index) {
     // Jittered, or a level surface would be measured only to a third of a cell.
-    const Vec3d point_m = fine.CentreOf(cell) + Vec3d{0, 0, (std::fmod(index * 0.6180339887, 1.0) - 0.5) * fine.cell_m};
+    const Vec3d point_m = fine.CentreOf(cell) +
+                          Vec3d{0, 0, (std::fmod(index * 0.6180339887, 1.0) - 0.5) * fine.cell_m};
     inside += fields.box.ValueAt(fields.amount, point_m) > kSurfaceFill && open(point_m) ? 1 : 0;
   });
   return inside * std::pow(fine.cell_m, 3);
@@ -49,15 +58,24 @@ double SurfaceVolumeM3(const VolumeFields& fields, const Open& open) {
 
 // A block of 0.4 x 0.6 x 1 of a box 6.4 m wide, whose second measure is its height.
 inline std::unique_ptr<LiquidSolver> DamBreak(Device& device, int side) {
-  return MakeLiquid(device, {{{}, 6.4 / side, {side, side, side}}}, {Water({}, {0.4 * 6.4, 6.4, 0.6 * 6.4})});
+  return MakeLiquid(device, {{{}, 6.4 / side, {side, side, side}}},
+                    {Water({}, {0.4 * 6.4, 6.4, 0.6 * 6.4})});
 }
 
 struct Plume {
-  explicit Plume(Device& device, int side, const GasParams& params = {.confinement = 0}, double cfl = 2)
-      : gas(device, {.box = {{}, 6.4 / side, {side, side, side}}, .open_sides = grid::kTop, .cfl = cfl}, params) {}
+  explicit Plume(Device& device, int side, const GasParams& params = {.confinement = 0},
+                 double cfl = 2)
+      : gas(device,
+            {.box = {{}, 6.4 / side, {side, side, side}}, .open_sides = grid::kTop, .cfl = cfl},
+            params) {}
 
   GasSolver gas;
-  std::vector<Body> source = {{.kind = BodyKind::kGasSource, .centre = {3.2, 3.2, 0.64}, .half_size = {}, .radius = 0.6f, .smoke = 1, .heat_k = 150}};
+  std::vector<Body> source = {{.kind = BodyKind::kGasSource,
+                               .centre = {3.2, 3.2, 0.64},
+                               .half_size = {},
+                               .radius = 0.6f,
+                               .smoke = 1,
+                               .heat_k = 150}};
 };
 
 }  // namespace leeward::testing

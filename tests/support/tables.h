@@ -14,7 +14,8 @@ inline std::vector<std::vector<double>> ReadTable(const std::filesystem::path& p
   for (const auto& line : absl::StrSplit(ReadFile(path), '\n')) {
     std::vector<double> row;
     bool numbers = true;
-    for (const auto& word : absl::StrSplit(line, ',')) numbers &= absl::SimpleAtod(word, &row.emplace_back());
+    for (const auto& word : absl::StrSplit(line, ','))
+      numbers &= absl::SimpleAtod(word, &row.emplace_back());
     if (numbers) rows.push_back(row);
   }
   return rows;

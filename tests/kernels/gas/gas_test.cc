@@ -13,12 +13,18 @@ using enum BodyKind;
 
 class Gas : public ::testing::Test {
  protected:
-  static void Note(const std::string& name, double value) { RecordProperty(name, absl::StrFormat("%.3g", value)); }
-  static Surroundings Wind(const Vec3f& mps) { return {[mps](const Vec3d&) { return mps; }}; }
+  static void Note(const std::string& name, double value) {
+    RecordProperty(name, absl::StrFormat("%.3g", value));
+  }
+  static Surroundings Wind(const Vec3f& mps) {
+    return {[mps](const Vec3d&) { return mps; }};
+  }
   // Of the smoke.
   static Vec3d Centre(const VolumeFields& fields) {
     Vec3d sum;
-    fields.box.ForEachCell([&](const Vec3i& cell, int index) { sum += fields.box.CentreOf(cell) * double{fields.amount[index]}; });
+    fields.box.ForEachCell([&](const Vec3i& cell, int index) {
+      sum += fields.box.CentreOf(cell) * double{fields.amount[index]};
+    });
     return sum / std::accumulate(fields.amount.begin(), fields.amount.end(), 0.0);
   }
 
@@ -26,10 +32,14 @@ class Gas : public ::testing::Test {
 };
 
 TEST_F(Gas, TheLidDrivenCavityMatchesGhia) {
-  const auto along = DataPath("reference/ghia_1982_u.csv"), across = DataPath("reference/ghia_1982_v.csv");
+  const auto along = DataPath("reference/ghia_1982_u.csv"),
+             across = DataPath("reference/ghia_1982_v.csv");
   if (!along || !across) GTEST_SKIP() << "LEEWARD_TEST_DATA is unset";
-  for (const auto& [reynolds, column, seconds, tolerance] : {std::tuple(100, 1, 12.0, 0.03), {400, 2, 30.0, 0.05}}) {
-    GasSolver gas(*device, {.box = {{}, 1.0 / 64, {64, 66, 1}}, .viscosity_m2ps = 1.0 / reynolds, .cfl = 1}, {.confinement = 0});
+  for (const auto& [reynolds, column, seconds, tolerance] :
+       {std::tuple(100, 1, 12.0, 0.03), {400, 2, 30.0, 0.05}}) {
+    GasSolver gas(*device,
+                  {.box = {{}, 1.0 / 64, {64, 66, 1}}, .viscosity_m2ps = 1.0 / reynolds, .cfl = 1},
+                  {.confinement = 0});
     RunFor(gas, seconds, {Block(kCollider, {-1, 1, -1}, {2, 2, 1}, {1, 0, 0})});
     const VolumeFields fields = gas.Read(false);
     double worst = 0;
@@ -38,7 +48,8 @@ TEST_F(Gas, TheLidDrivenCavityMatchesGhia) {
         // The walls' own rows say nothing, and one entry is a known misprint.
         if (row[0] == 0 || row[0] == 1 || row[column] == -0.23827) continue;
         const Vec3d at = axis == 0 ? Vec3d{0.5, row[0], 0} : Vec3d{row[0], 0.5, 0};
-        worst = std::max(worst, std::abs(fields.box.ValueAt(fields.velocity_mps, at)[axis] - row[column]));
+        worst = std::max(worst,
+                         std::abs(fields.box.ValueAt(fields.velocity_mps, at)[axis] - row[column]));
       }
     }
     Note(absl::StrFormat("re_%d", reynolds), worst);
@@ -72,7 +83,8 @@ TEST_F(Gas, MacCormackCarriesAPuffWithTheWindAndKeepsMoreOfIt) {
                   {.maccormack = maccormack, .confinement = 0, .smoke_decay_s = 1e6});
     gas.Surround(Wind({2, 1, 0}));
     RunFor(gas, 6);
-    for (const Vec3f& velocity : gas.Read(false).velocity_mps) ASSERT_LT(Length(velocity - Vec3f{2, 1, 0}), 0.05);
+    for (const Vec3f& velocity : gas.Read(false).velocity_mps)
+      ASSERT_LT(Length(velocity - Vec3f{2, 1, 0}), 0.05);
     gas.Start({{{.kind = kGasSource, .centre = {0.8, 0.8, 0.6}, .radius = 0.35f, .smoke = 1}}});
     RunFor(gas, 1.5, {}, 0.03);
     // Of 3.35 m. MacCormack's short waves lag.
@@ -90,7 +102,9 @@ TEST_F(Gas, SmokeDiffusesByFicksLaw) {
   const auto variance = [&] {
     const VolumeFields fields = gas.Read(false);
     double sum = 0;
-    fields.box.ForEachCell([&](const Vec3i& cell, int index) { sum += std::pow(fields.box.CentreOf(cell).x - 2, 2) * fields.amount[index]; });
+    fields.box.ForEachCell([&](const Vec3i& cell, int index) {
+      sum += std::pow(fields.box.CentreOf(cell).x - 2, 2) * fields.amount[index];
+    });
     return sum / std::accumulate(fields.amount.begin(), fields.amount.end(), 0.0);
   };
   const double before = variance();
@@ -103,7 +117,12 @@ TEST_F(Gas, APlumeRisesAndLeansWithTheWind) {
   for (const int wind_mps : {0, 1}) {
     GasSolver gas(*device, {.box = {{}, 0.2, {24, 24, 32}}, .open_sides = grid::kAllButBottom}, {});
     gas.Surround(Wind({0, -1.5f * wind_mps, 0}));
-    RunFor(gas, 8, {{.kind = kGasSource, .centre = {2.4, 3.6, 0.6}, .radius = 0.4f, .smoke = 1, .heat_k = 300}});
+    RunFor(gas, 8,
+           {{.kind = kGasSource,
+             .centre = {2.4, 3.6, 0.6},
+             .radius = 0.4f,
+             .smoke = 1,
+             .heat_k = 300}});
     centres[wind_mps] = Centre(gas.Read(false)) - Vec3d{2.4, 3.6, 0.6};
   }
   Note("calm_y", centres[0].y);
@@ -119,7 +138,8 @@ TEST_F(Gas, FuelBurnsOnlyWhenLitAndTheFireGoesOutWhenItIsGone) {
   Body fuel{.kind = kGasSource, .centre = {1.6, 1.6, 0.6}, .radius = 0.5f, .fuel = 1};
   RunFor(gas, 1, {fuel});
   EXPECT_EQ(gas.memo().peaks, (Vec3f{0, 0, 1}));
-  RunFor(gas, 0.1, {fuel, {.kind = kGasSource, .centre = fuel.centre, .radius = 0.2f, .heat_k = 600}});
+  RunFor(gas, 0.1,
+         {fuel, {.kind = kGasSource, .centre = fuel.centre, .radius = 0.2f, .heat_k = 600}});
   RunFor(gas, 3, {fuel});
   Note("flame_k", gas.memo().peaks.y + kAirK);
   EXPECT_GT(gas.memo().peaks.y, 700);
@@ -140,7 +160,8 @@ TEST_F(Gas, ConfinementKeepsSwirlsAlive) {
     Plume plume(*device, 24, {.confinement = 2.0 * confinement});
     RunFor(plume.gas, 6, plume.source);
     spreads[confinement] = 0;
-    for (const Vec3f& velocity : plume.gas.Read(false).velocity_mps) spreads[confinement] += velocity.x * velocity.x + velocity.y * velocity.y;
+    for (const Vec3f& velocity : plume.gas.Read(false).velocity_mps)
+      spreads[confinement] += velocity.x * velocity.x + velocity.y * velocity.y;
   }
   EXPECT_GT(spreads[1], 1.3 * spreads[0]);
 }

@@ -15,7 +15,9 @@ std::vector<float> Saved(const Fluid& fluid) {
 
 TEST(Pressure, SaysWhenItFallsShort) {
   const auto device = OpenCpuDevice(1);
-  const auto liquid = MakeLiquid(*device, {.box = {{}, 0.1, {9, 7, 12}}, .tolerance = 1e-6, .most_iterations = 1}, {Water({}, {0.5, 1, 1})});
+  const auto liquid =
+      MakeLiquid(*device, {.box = {{}, 0.1, {9, 7, 12}}, .tolerance = 1e-6, .most_iterations = 1},
+                 {Water({}, {0.5, 1, 1})});
   liquid->Step(0.01, {});
   EXPECT_FALSE(liquid->grid().last_solve.converged);
   EXPECT_GT(liquid->grid().unconverged, 0);
@@ -44,9 +46,16 @@ TEST(Sort, IsStableAndCountsTheKeysUnderEach) {
 
 TEST(Scenery, AnOpenMeshThinnerThanACellShutsEveryPathAcrossIt) {
   const auto device = OpenCpuDevice(1);
-  const auto sheet = std::make_shared<const TriangleMesh>(Triangles{{{5, -2, -2}, {-2, 5, -2}, {-2, -2, 5}}, {{0, 1, 2}}});
-  GasSolver gas(*device, {.box = {{}, 0.07, {12, 12, 12}}, .open_sides = grid::kAllSides}, {}, {{}, Solids({Solid::Mesh(sheet)})});
-  RunFor(gas, 1, {{.kind = kGasSource, .centre = {0.15, 0.15, 0.15}, .radius = 0.1f, .velocity = {2, 2, 2}, .smoke = 1}});
+  const auto sheet = std::make_shared<const TriangleMesh>(
+      Triangles{{{5, -2, -2}, {-2, 5, -2}, {-2, -2, 5}}, {{0, 1, 2}}});
+  GasSolver gas(*device, {.box = {{}, 0.07, {12, 12, 12}}, .open_sides = grid::kAllSides}, {},
+                {{}, Solids({Solid::Mesh(sheet)})});
+  RunFor(gas, 1,
+         {{.kind = kGasSource,
+           .centre = {0.15, 0.15, 0.15},
+           .radius = 0.1f,
+           .velocity = {2, 2, 2},
+           .smoke = 1}});
   const VolumeFields fields = gas.Read(false);
   float before = 0, beyond = 0;
   fields.box.ForEachCell([&](const Vec3i& cell, int index) {
@@ -58,10 +67,12 @@ TEST(Scenery, AnOpenMeshThinnerThanACellShutsEveryPathAcrossIt) {
 
 // A scene with all that either solver does.
 std::unique_ptr<Fluid> Busy(Device& device, bool liquid, std::vector<Body>& bodies) {
-  const GridParams grid{.box = {{}, 0.1, {19, 7, 10}}, .open_sides = grid::kTop, .viscosity_m2ps = 0.01};
+  const GridParams grid{
+      .box = {{}, 0.1, {19, 7, 10}}, .open_sides = grid::kTop, .viscosity_m2ps = 0.01};
   const grid::Scenery slope{[](double x, double) { return 0.05 + 0.1 * x; }};
-  bodies = {Block(kCollider, {1, 0.2, 0.2}, {1.3, 0.5, 0.5}, {0.2f, 0, 0}),
-            {.kind = kGasSource, .centre = {0.5, 0.3, 0.3}, .radius = 0.2f, .heat_k = 600, .fuel = 1}};
+  bodies = {
+      Block(kCollider, {1, 0.2, 0.2}, {1.3, 0.5, 0.5}, {0.2f, 0, 0}),
+      {.kind = kGasSource, .centre = {0.5, 0.3, 0.3}, .radius = 0.2f, .heat_k = 600, .fuel = 1}};
   if (liquid) return MakeLiquid(device, grid, {Water({}, {0.8, 1, 0.7})}, {}, slope);
   return std::make_unique<GasSolver>(device, grid, GasParams{}, slope);
 }
