@@ -149,8 +149,8 @@ class LoadTest {
   // Within two cells of the player to each side, and above it.
   Vec3d PointNear(const Player& player) {
     const auto random = [&] { return 2 * cell_m_ * RandomUnit(0, random_index_++); };
-    const Vec3d point_m = player.PositionAt(LocalSeconds()) +
-                          Vec3d{random() - random(), random() - random(), random()};
+    const auto aside = [&] { return 2 * (random() - cell_m_); };
+    const Vec3d point_m = player.PositionAt(LocalSeconds()) + Vec3d{aside(), aside(), random()};
     return {Clamp(point_m.x, terrain_.min_m().x(), terrain_.max_m().x()),
             Clamp(point_m.y, terrain_.min_m().y(), terrain_.max_m().y()), point_m.z};
   }

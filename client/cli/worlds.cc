@@ -49,6 +49,11 @@ void PrintLayer(const v1::LayerInfo& layer, const v1::WindState& state) {
                  GroundCellM(layer));
     return;
   }
+  if (layer.has_volumes()) {
+    absl::PrintF("  %-7s  up to %d cells; `leeward volumes` lists them\n", layer.name(),
+                 layer.cells());
+    return;
+  }
   if (layer.tiles().graph_cells() > 0) {
     absl::PrintF("  %-7s  a graph of %d cells\n", layer.name(), layer.tiles().graph_cells());
     return;

@@ -114,8 +114,9 @@ int main(int argc, char** argv) {
   LwClientOptions options = lw_client_default_options();
   if (argc > 1) options.address = argv[1];
   if (argc > 5) options.world = argv[5];
-  const double seconds = argc > 2 ? atof(argv[2]) : 20;
-  Boat boat = {.position = {argc > 4 ? atof(argv[3]) : 100, argc > 4 ? atof(argv[4]) : 100, 0}};
+  const double seconds = argc > 2 ? strtod(argv[2], NULL) : 20;
+  Boat boat = {.position = {argc > 4 ? strtod(argv[3], NULL) : 100,
+                            argc > 4 ? strtod(argv[4], NULL) : 100, 0}};
 
   LwClient client;
   Check(lw_client_open(&options, &client));

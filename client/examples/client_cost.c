@@ -38,7 +38,7 @@ static double Megabytes(const char* key) {
   if (file == NULL) Fail("/proc/self/status cannot be read; run this on Linux");
   double kibibytes = 0;
   for (char line[256]; fgets(line, sizeof line, file) != NULL;) {
-    if (strncmp(line, key, strlen(key)) == 0) kibibytes = atof(line + strlen(key));
+    if (strncmp(line, key, strlen(key)) == 0) kibibytes = strtod(line + strlen(key), NULL);
   }
   fclose(file);
   return kibibytes * 1024 / 1e6;
@@ -127,9 +127,9 @@ static void MeasureSampling(LwClient client, LwPoint player) {
 }
 
 int main(int argc, char** argv) {
-  const double seconds = argc > 2 ? atof(argv[2]) : 30;
-  const double size_m = argc > 3 ? atof(argv[3]) : 2048;
-  const int joins = argc > 4 ? atoi(argv[4]) : 10;
+  const double seconds = argc > 2 ? strtod(argv[2], NULL) : 30;
+  const double size_m = argc > 3 ? strtod(argv[3], NULL) : 2048;
+  const int joins = argc > 4 ? (int)strtol(argv[4], NULL, 10) : 10;
   if (argc < 2 || argc > 5 || argv[1][0] == '-' || !(seconds > 0 && size_m > 0 && joins > 0)) {
     Fail("give ADDRESS [SECONDS [WORLD_SIZE_M [JOINS]]], with numbers above 0");
   }

@@ -50,7 +50,7 @@ int main(int argc, char** argv) {
   LwClientOptions options = lw_client_default_options();
   options.space = &space;
   if (argc > 1) options.address = argv[1];
-  const double seconds = argc > 2 ? atof(argv[2]) : 10;
+  const double seconds = argc > 2 ? strtod(argv[2], NULL) : 10;
 
   LwClient client;
   Check(lw_client_open(&options, &client));

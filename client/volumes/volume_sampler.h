@@ -21,7 +21,7 @@ class VolumeSampler {
   double SecondsPast(const HeldVolume& volume) const;
 
   struct Felt {
-    VolumeKind kind;
+    VolumeKind kind = VolumeKind::kLiquid;
     int level = 0;
     Flowf flow;
   };

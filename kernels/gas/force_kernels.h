@@ -20,7 +20,7 @@ struct React {
   float kindled = 0;   // The most fuel that a burning neighbour sets off in this step.
   float radiated = 0;  // dt times the cooling by radiation, over T⁴ − T₀⁴.
   View<const CellBody> bodies;
-  grid::In open, earlier;  // The second holds the scalars of the step before.
+  grid::In distances, open, earlier;  // The last holds the scalars of the step before.
   grid::Out scalars;
 
   template <class L>
@@ -55,7 +55,8 @@ struct React {
       fuel = Max(fuel * kept, inside * body.fuel);
     }
     const T held = shape.Holds(place);
-    const auto solid = held - 1e3f * grid::OpenArea<L>(shape, open, item) > T(0.0f);
+    const auto solid =
+        (held > T(0.0f)) & (grid::CentreDistance<L>(shape, distances, item) < T(1e-30f));
     const auto store = [&](int plane, const T& value) {
       Store<L>(scalars, item + plane * shape.floats, Select(solid, T(kInSolid), value * held));
     };
@@ -117,9 +118,14 @@ struct FindCurl {
 };
 
 // Replaces the curl ω with N × ω, where N points toward a stronger curl. That spins vortices up.
+//
+// It makes up for what advection blurs, which grows with the speed, and it acts only where there is
+// something to see. At full strength everywhere, it would stir still air for ever.
 struct Confine {
+  static constexpr float kFullSpeed = 12;
+
   grid::Shape shape;
-  grid::In size;
+  grid::In size, velocity, scalars;
   grid::Out curl;
 
   template <class L>
@@ -132,6 +138,11 @@ struct Confine {
           Load<L>(size, item + shape.Stride(axis)) - Load<L>(size, item - shape.Stride(axis));
       own[axis] = Load<L>(curl, item + axis * shape.floats);
     }
+    const T seen = 4.0f * Load<L>(scalars, item + kSmoke * shape.floats) +
+                   0.02f * Load<L>(scalars, item + kHeat * shape.floats);
+    own = own * (Clamp(seen, T(0.0f), T(1.0f)) *
+                 Min(Length(grid::VectorAt<L>(shape, velocity, grid::kCentres, item)) / kFullSpeed,
+                     T(1.0f)));
     const Vec3<T> force =
         Cross(toward / (Length(toward) + 0.01f * Load<L>(size, item) + 1e-6f), own);
     LW_UNROLL

@@ -107,7 +107,8 @@ void GasSolver::React(double dt_s, std::span<const Body> bodies) {
                  static_cast<float>(params_.smoke_per_fuel), 1 - kept(params_.burn_s),
                  kept(params_.smoke_decay_s), kept(params_.cooling_s), static_cast<float>(kindled),
                  static_cast<float>(dt_s * params_.radiation_kps / std::pow(kRadiationK, 4)),
-                 bodies_.const_view(), grid_.open.in(), earlier_.in(), scalars_.out()});
+                 bodies_.const_view(), grid_.distances.in(), grid_.open.in(), earlier_.in(),
+                 scalars_.out()});
   for (int plane = 0; plane < gas::kScalarPlanes; ++plane)
     memo_.peaks[plane] = static_cast<float>(
         Launch(device_, "gas.peak", gas::FindPeak{shape_, plane, scalars_.in()}).peak);
@@ -117,7 +118,8 @@ void GasSolver::Accelerate(double dt_s, std::span<const Body> bodies) {
   if (params_.confinement > 0) {
     Launch(device_, "gas.curl",
            gas::FindCurl{shape_, grid_.velocity.in(), moved_.out(), range_.out()});
-    Launch(device_, "gas.confine", gas::Confine{shape_, range_.in(), moved_.out()});
+    Launch(device_, "gas.confine",
+           gas::Confine{shape_, range_.in(), grid_.velocity.in(), scalars_.in(), moved_.out()});
   }
   const auto in_cells = [&](double mps2) {
     return static_cast<float>(mps2 * dt_s / grid_.cell_m());

@@ -23,7 +23,8 @@ struct BodyOf {
   Vec3f velocity, spin;  // Of the body, or of what it emits. The spin is in radians a second.
   float outward = 0;     // A speed away from its centre.
   float smoke = 0, heat_k = 0, fuel = 0;
-  uint64_t id = 0;  // The caller's, to know a collider's load by.
+  uint64_t id = 0;      // The caller's, to know a collider's load by.
+  float substance = 1;  // Its true volume, over the one that it has been grown to.
 
   // Negative inside. `offset` is from the centre.
   template <class T>
@@ -47,6 +48,11 @@ struct BodyOf {
   float LeastWidth() const {
     return 2 * (Min(half_size.x, Min(half_size.y, half_size.z)) + radius);
   }
+  float Volume() const {
+    const Vec3f& h = half_size;
+    return 8 * h.x * h.y * h.z +
+           3.14159265f * radius * radius * (2 * (h.x + h.y + h.z) + radius * 4 / 3);
+  }
   Bounds bounds() const {
     Vec3d reach{radius, radius, radius};
     for (int axis = 0; axis < 3; ++axis) {
@@ -62,6 +68,7 @@ struct BodyOf {
     if (half_size == Vec3f{} || radius > 0) grown.radius = Max(radius, width / 2);
     for (int axis = 0; axis < 3; ++axis)
       grown.half_size[axis] = Max(half_size[axis], width / 2 - grown.radius);
+    grown.substance = Volume() / Max(grown.Volume(), 1e-20f);
     return grown;
   }
 };

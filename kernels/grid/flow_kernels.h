@@ -91,8 +91,8 @@ struct SubtractGradient {
   }
 };
 
-// Adds a change to every face, and impulses to those inside them. A gas source that has a velocity
-// sets it.
+// Adds a change to every face, and impulses to those inside them. A source sets the velocity
+// instead.
 struct Push {
   Shape shape;
   Vec3f change;
@@ -123,7 +123,7 @@ struct SortOutDiffusion {
   Shape shape;
   int axis = kCentres;
   Sides free_sides = 0;
-  In fill, open;
+  In fill, open, distances;
   Out kinds;
 
   template <class L>
@@ -132,7 +132,7 @@ struct SortOutDiffusion {
     const Vec3<T> place = shape.PlaceOf<L>(item);
     T kind(0.0f);
     if (axis == kCentres) {
-      kind = Select(OpenArea<L>(shape, open, item) > T(0.0f), shape.Holds(place), kind);
+      kind = Select(CentreDistance<L>(shape, distances, item) > T(0.0f), shape.Holds(place), kind);
     } else {
       const auto wet = Max(Load<L>(fill, item), Load<L>(fill, item - shape.Stride(axis))) > T(0.5f);
       kind = Select(Load<L>(open, item + axis * shape.floats) > T(0.0f),

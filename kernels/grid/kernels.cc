@@ -18,6 +18,7 @@ LW_COMPILE_KERNEL(grid::Combine);
 LW_COMPILE_KERNEL(grid::PlaceColliders);
 LW_COMPILE_KERNEL(grid::OpenFaces);
 LW_COMPILE_KERNEL(grid::SetRim);
+LW_COMPILE_KERNEL(grid::PressRim);
 LW_COMPILE_KERNEL(grid::SumLoad);
 LW_COMPILE_KERNEL(grid::PosePressure);
 LW_COMPILE_KERNEL(grid::SubtractGradient);

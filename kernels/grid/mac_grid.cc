@@ -38,13 +38,18 @@ MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Shape& sh
       params_(params),
       shape_(shape),
       fixed_(device, shape),
+      owners_(device, shape),
       placed_(device),
       pushes_(device),
-      rim_(device) {}
+      rim_(device),
+      heads_(device) {}
 
 MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Scenery& scenery)
     : MacGrid(device, params, grid::Shape(params.box.cells)) {
-  const std::vector<float> measured = grid::MeasureDistances(scenery, params.box);
+  grid::SceneryPlanes planes = grid::MeasureScenery(scenery, params.box);
+  const std::vector<float>& measured = planes.distances;
+  owners_.buffer().Write(0, planes.owners);
+  weighed_ = std::move(planes.weighed);
   ForEachPlace({1, 1, 1}, shape_.cells + Vec3i{1, 1, 1},
                [&](const Vec3i& node) { has_scenery_ |= measured[shape_.IndexOf(node)] < 1; });
   fixed_.buffer().Write(0, measured);
@@ -96,15 +101,41 @@ void MacGrid::OpenFaces() {
                   grid::SetRim{rim_.const_view(), open.out(), wall.out()});
 }
 
+// The pressure outside lies half a cell from the one inside.
+void MacGrid::SurroundWithWater(const Surroundings& water) {
+  std::vector<grid::RimFace> heads;
+  rim_speed_ = 0;
+  for (int side = 0; side < 4; ++side) {
+    const int axis = side / 2, high = side % 2;
+    if (!grid::HasSide(params_.open_sides, axis, high)) continue;
+    Vec3i first{1, 1, 1}, last{shape_.cells.x, shape_.cells.y, 1};
+    first[axis] = last[axis] = 1 + high * shape_.cells[axis];
+    ForEachPlace(first, last, [&](Vec3i face) {
+      const Vec3d foot_m = ToWorld(Cast<float>(face) + grid::OffsetOf(axis));
+      rim_speed_ = Max(rim_speed_, Length(water.velocity_mps(foot_m)) / cell_m());
+      auto depth = static_cast<float>((water.level_m(foot_m.x, foot_m.y) - foot_m.z) / cell_m());
+      for (; depth > 0 && face.z <= shape_.cells.z; --depth, ++face.z)
+        heads.push_back({static_cast<int32_t>(shape_.IndexOf(face) + axis * shape_.floats), false,
+                         high == 0 ? 2 * depth : -2 * depth});
+    });
+  }
+  heads_.Assign(heads);
+}
+
+void MacGrid::PressRim(float fall) {
+  device_.ForEach("grid.press", WholeGroups(heads_.size()),
+                  grid::PressRim{fall, heads_.const_view(), velocity.out()});
+}
+
 void MacGrid::Surround(const Surroundings& surroundings) {
+  if (surroundings.level_m) return SurroundWithWater(surroundings);
   std::vector<grid::RimFace> rim;
-  const bool water = surroundings.level_m != nullptr;
   const auto add = [&](const Vec3i& place, int axis, bool ghost, float speed) {
     rim.push_back(
         {static_cast<int32_t>(shape_.IndexOf(place) + axis * shape_.floats), ghost, speed});
   };
   rim_speed_ = 0;
-  for (int side = 0; side < (water ? 4 : 6); ++side) {
+  for (int side = 0; side < 6; ++side) {
     const int axis = side / 2, high = side % 2;
     if (!grid::HasSide(params_.open_sides, axis, high)) continue;
     // The ghosts on an edge belong to the first open side that has them.
@@ -116,15 +147,13 @@ void MacGrid::Surround(const Surroundings& surroundings) {
     first[axis] = last[axis] = high * last[axis];
     ForEachPlace(first, last, [&](const Vec3i& ghost) {
       const Vec3d point_m = ToWorld(Cast<float>(ghost) + Vec3f{0.5f, 0.5f, 0.5f});
-      if (water && point_m.z > surroundings.level_m(point_m.x, point_m.y)) return;
       const Vec3f flow = surroundings.velocity_mps(point_m) / cell_m();
       rim_speed_ = Max(rim_speed_, Length(flow));
       Vec3i face = ghost;
       face[axis] += 1 - high;
       const bool enters = (high == 0 ? flow[axis] : -flow[axis]) > 0.1f * Length(flow);
-      if (shape_.Holds(Cast<float>(face), axis) > 0 && (water || enters))
-        add(face, axis, false, flow[axis]);
-      for (int other = 0; other < 3 && !water; ++other) {
+      if (shape_.Holds(Cast<float>(face), axis) > 0 && enters) add(face, axis, false, flow[axis]);
+      for (int other = 0; other < 3; ++other) {
         if (other != axis) add(ghost, other, true, flow[other]);
       }
     });
@@ -153,7 +182,8 @@ void MacGrid::Diffuse(grid::Field& field, int axis, int plane, double inertia) {
   grid::Sides free_sides = params_.open_sides;
   for (int a = 0; a < 3; ++a) free_sides |= shape_.cells[a] == 1 ? 3U << 2 * a : 0;
   Launch(device_, "grid.sort_out",
-         grid::SortOutDiffusion{shape_, axis, free_sides, fill.in(), open.in(), scratch.out()});
+         grid::SortOutDiffusion{shape_, axis, free_sides, fill.in(), open.in(), distances.in(),
+                                scratch.out()});
   Launch(device_, "grid.pose_diffusion",
          grid::PoseDiffusion{shape_, axis, plane, static_cast<float>(inertia), scratch.in(),
                              open.in(), wall.in(), field.in(), solver.links(), solver.leak(),
@@ -198,8 +228,8 @@ double MacGrid::Project(double dt_s, bool unknown_elsewhere) {
 std::vector<BodyLoad> MacGrid::Loads(double density_kgm3, double weight_mps2) {
   const double h = params_.box.cell_m, newtons = density_kgm3 * h * h * h * h / pressure_dt_s;
   std::vector<BodyLoad> loads;
-  for (const CellBody& collider : colliders_) {
-    const Bounds bounds = collider.bounds().Grown(3);
+  const auto weigh = [&](const CellBody& collider, const Bounds& bounds, grid::In owners,
+                         float owner) {
     const auto item = [&](double z) {
       const auto layer = static_cast<int64_t>(Clamp(z, 0.0, shape_.cells.z + 2.0));
       return shape_.begin + WholeGroups(layer * shape_.plane);
@@ -207,12 +237,18 @@ std::vector<BodyLoad> MacGrid::Loads(double density_kgm3, double weight_mps2) {
     BodyLoad& load = loads.emplace_back(BodyLoad{collider.id});
     for (int axis = 0; axis < 3; ++axis) {
       const Totals sums = device_.ForEach(
-          "grid.load", item(bounds.low.z - 1), item(bounds.high.z + 1),
+          "grid.load", item(bounds.low.z - 4), item(bounds.high.z + 4),
           grid::SumLoad{shape_, collider, axis, static_cast<float>(weight_mps2 * pressure_dt_s / h),
-                        fixed_.in(), fill.in(), pressure.in()});
+                        fixed_.in(), fill.in(), pressure.in(), owners, owner});
       load.force_n[axis] = sums.gained * newtons;
       load.torque_nm[axis] = sums.lost * newtons * h;
     }
+  };
+  for (const CellBody& collider : colliders_) weigh(collider, collider.bounds(), {}, 0);
+  for (const grid::WeighedSolid& solid : weighed_) {
+    weigh({.centre = ToCells(solid.centre_m), .id = solid.index},
+          {Cast<double>(ToCells(solid.bounds_m.low)), Cast<double>(ToCells(solid.bounds_m.high))},
+          owners_.in(), static_cast<float>(&solid - weighed_.data() + 1));
   }
   return loads;
 }

@@ -33,7 +33,7 @@ struct Surroundings {
 
 class MacGrid {
  public:
-  static constexpr double kPlanes = 15 + grid::PoissonSolver::kPlanes;
+  static constexpr double kPlanes = 16 + grid::PoissonSolver::kPlanes;
 
   MacGrid(Device& device, const GridParams& params, const grid::Scenery& scenery);
 
@@ -52,19 +52,23 @@ class MacGrid {
   const std::vector<CellBody>& colliders() const { return colliders_; }
   // Whether any solid is near a cell.
   bool has_solids() const { return has_scenery_ || !colliders_.empty(); }
-  // Wind sets the velocity on the open sides by which it enters, and water on those that it covers.
+  // Wind sets the velocity on the open sides by which it enters, and water presses on those that it
+  // covers.
   void Surround(const Surroundings& surroundings);
   float rim_speed() const { return rim_speed_; }
 
   // Sets the velocity to `from`, with a change everywhere and the bodies' pushes.
   void Push(const grid::Field& from, const Vec3f& change, std::span<const CellBody> bodies);
+  // Adds what the water outside does to the sides, while gravity adds `fall`.
+  void PressRim(float fall);
   // By the grid's viscosity, with no slip at walls.
   void DiffuseVelocity(double dt_s);
   void DiffuseScalar(grid::Field& field, int plane, double diffusion_m2ps, double dt_s);
   // Returns the fastest face's speed, or infinity if one is not a number. Afterward the solver
   // holds the pressure's matrix.
   double Project(double dt_s, bool unknown_elsewhere);
-  // From the last projection. `weight_mps2` is the gravity that its pressure bears.
+  // From the last projection, on the colliders and then on the weighed solids. `weight_mps2` is the
+  // gravity that its pressure bears.
   std::vector<BodyLoad> Loads(double density_kgm3, double weight_mps2);
 
   // The pressure and the velocity, at the start of `arrays`. With no arrays, both become 0.
@@ -88,6 +92,7 @@ class MacGrid {
  private:
   MacGrid(Device& device, const GridParams& params, const grid::Shape& shape);
   void OpenFaces();
+  void SurroundWithWater(const Surroundings& water);
   void Diffuse(grid::Field& field, int axis, int plane, double inertia);
   grid::SolveReport Solve(grid::Field& x, float guess);
 
@@ -95,10 +100,12 @@ class MacGrid {
   const GridParams params_;
   const grid::Shape shape_;
   grid::Field fixed_;
+  grid::Field owners_;
+  std::vector<grid::WeighedSolid> weighed_;
   bool has_scenery_ = false;
   std::vector<CellBody> colliders_;
   Buffer<CellBody> placed_, pushes_;
-  Buffer<grid::RimFace> rim_;
+  Buffer<grid::RimFace> rim_, heads_;
   float rim_speed_ = 0;
 };
 

@@ -8,6 +8,7 @@ namespace {
 
 // A mesh's distance is found only this near to it.
 constexpr double kMeshBand = 2;
+constexpr size_t kMostWeighed = 8;
 
 double DistanceToSegment(const Vec3d& point, const Vec3d& from, const Vec3d& to) {
   const Vec3d along = to - from;
@@ -29,7 +30,11 @@ double DistanceToTriangle(const Vec3d& point, const Vec3d& a, const Vec3d& b, co
 class Survey {
  public:
   explicit Survey(const VolumeBox& box)
-      : box_(box), shape_(box.cells), distances_(shape_.floats, kFarCells) {}
+      : box_(box),
+        shape_(box.cells),
+        distances_(shape_.floats, kFarCells),
+        owners_(shape_.floats),
+        maybe_thin_(shape_.floats) {}
 
   void AddGround(const Scenery& scenery) {
     const double half_m = box_.cell_m / 2;
@@ -45,13 +50,20 @@ class Survey {
     });
   }
 
-  void Add(const PlacedSolid& placed) {
+  void Add(const PlacedSolid& placed, std::optional<size_t> weighed_as) {
     const bool hollow = placed.solid().role == Solid::Role::kHollow;
     if (!hollow && placed.solid().role != Solid::Role::kWall) return;
     if (!placed.bounds().Grown(kFarCells * box_.cell_m).Overlaps({box_.origin_m, box_.FarCorner()}))
       return;
+    const bool weighs = weighed_as && !hollow && weighed_.size() < kMostWeighed;
+    if (weighs) weighed_.push_back({*weighed_as, placed.solid().placement.origin, placed.bounds()});
+    const bool may_be_thin = hollow || (placed.is_mesh() && !placed.solid().mesh->clearly_open());
     const auto combine = [&](const Vec3i& node, double distance) {
-      float& held = distances_[shape_.IndexOf(node)];
+      const int index = shape_.IndexOf(node);
+      float& held = distances_[index];
+      if (!hollow && distance < std::min<double>(held, kMeshBand))
+        owners_[index] = weighs ? static_cast<float>(weighed_.size()) : 0;
+      if (may_be_thin && std::abs(distance) < kLeastWall) maybe_thin_[index] = true;
       held = hollow ? Max(held, -Bounded(distance)) : Min(held, Bounded(distance));
     };
     if (placed.is_mesh()) return MeasureMesh(placed, hollow, combine);
@@ -74,7 +86,34 @@ class Survey {
     });
   }
 
-  std::vector<float> Finish() && { return std::move(distances_); }
+  // What hollows leave, and parts of closed meshes, may lie between two layers of nodes or on one.
+  void ThickenWalls(const Solids& solids) {
+    const std::vector<float> before = distances_;
+    ForEachPlace({}, shape_.cells + Vec3i{1, 1, 1}, [&](const Vec3i& node) {
+      const int index = shape_.IndexOf(node);
+      for (int axis = 0; axis < 3 && maybe_thin_[index] && before[index] < 1; ++axis) {
+        if (node[axis] > shape_.cells[axis]) continue;
+        const int step = shape_.Stride(axis);
+        Vec3i next = node;
+        ++next[axis];
+        float middle = 0;
+        if (before[index + step] <= 0) continue;
+        if (before[index] > 0 && solids.Blocks(PointOf(node), PointOf(next))) {
+          middle = 0.5f;
+        } else if (before[index] > 0 || node[axis] == 0 || before[index - step] <= 0) {
+          continue;
+        }
+        for (int by = std::max(-1, -node[axis]);
+             by <= 2 && node[axis] + by <= shape_.cells[axis] + 1; ++by)
+          distances_[index + by * step] =
+              Min(distances_[index + by * step], Abs(by - middle) - kLeastWall / 2);
+      }
+    });
+  }
+
+  SceneryPlanes Finish() && {
+    return {std::move(distances_), std::move(owners_), std::move(weighed_)};
+  }
 
  private:
   static float Bounded(double distance) {
@@ -98,7 +137,7 @@ class Survey {
     ForEachPlace(first, last, visit);
   }
 
-  // A wall is only its triangles, as for the wind, so a closed mesh may be a tank or a room.
+  // An open mesh has no inside, and is only its triangles.
   template <class Combine>
   void MeasureMesh(const PlacedSolid& placed, bool hollow, const Combine& combine) const {
     const TriangleMesh& mesh = *placed.solid().mesh;
@@ -117,22 +156,28 @@ class Survey {
     }
     ForNodes(placed.bounds(), kMeshBand + 1, [&](const Vec3i& node) {
       const double distance = nearest[shape_.IndexOf(node)];
-      combine(node, hollow ? (placed.Encloses(PointOf(node)) ? -distance : distance)
-                           : distance - kLeastWall / 2);
+      if (!hollow && mesh.clearly_open()) return combine(node, distance - kLeastWall / 2);
+      combine(node, placed.Encloses(PointOf(node)) ? -distance : distance);
     });
   }
 
   const VolumeBox box_;
   const Shape shape_;
-  std::vector<float> distances_;
+  std::vector<float> distances_, owners_;
+  std::vector<bool> maybe_thin_;
+  std::vector<WeighedSolid> weighed_;
 };
 
 }  // namespace
 
-std::vector<float> MeasureDistances(const Scenery& scenery, const VolumeBox& box) {
+SceneryPlanes MeasureScenery(const Scenery& scenery, const VolumeBox& box) {
   Survey survey(box);
   if (scenery.ground_m) survey.AddGround(scenery);
-  for (const PlacedSolid& placed : scenery.solids.placed()) survey.Add(placed);
+  for (size_t index = 0; index < scenery.solids.placed().size(); ++index) {
+    const bool weighed = index < scenery.weighed.size() && scenery.weighed[index];
+    survey.Add(scenery.solids.placed()[index], weighed ? std::optional(index) : std::nullopt);
+  }
+  survey.ThickenWalls(scenery.solids);
   return std::move(survey).Finish();
 }
 

@@ -37,14 +37,14 @@ LW_INLINE typename L::Float OpenShareIn(const Shape& shape, const In& distances,
   });
 }
 
-// The sum over a cell's faces. A cell with none open is solid.
+// Negative if a cell's centre is in a solid. Every wall has a layer of those.
 template <class L>
-LW_INLINE typename L::Float OpenArea(const Shape& shape, const In& open, int64_t item) {
-  const auto along = [&](int axis) {
-    return Load<L>(open, item + axis * shape.floats) +
-           Load<L>(open, item + axis * shape.floats + shape.Stride(axis));
-  };
-  return along(0) + along(1) + along(2);
+LW_INLINE typename L::Float CentreDistance(const Shape& shape, const In& distances, int64_t item) {
+  typename L::Float sum(0.0f);
+  LW_UNROLL
+  for (int i = 0; i < 8; ++i)
+    sum = sum + Load<L>(distances, item + i % 2 + i / 2 % 2 * shape.row + i / 4 * shape.plane);
+  return 0.125f * sum;
 }
 
 struct PlaceColliders {
@@ -132,6 +132,19 @@ struct SetRim {
   }
 };
 
+// An item is a RimFace, whose velocity is what the pressure outside adds for each unit of `fall`.
+struct PressRim {
+  float fall = 0;
+  View<const RimFace> faces;
+  Out velocity;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    for (int lane = 0; lane < L::kWidth && item + lane < faces.size(); ++lane)
+      velocity[faces[item + lane].index] += fall * faces[item + lane].velocity;
+  }
+};
+
 // It gains the force on one collider along an axis, and loses the torque about it.
 //
 // Each face that the collider blocks bears the difference in pressure across it. That pressure is
@@ -139,40 +152,65 @@ struct SetRim {
 // is taken back. Otherwise a box of 8 cells would be up to an eighth too buoyant.
 struct SumLoad {
   Shape shape;
+  // With `owners`, it gives only the centre, and the solid is the nodes that have `owner` there.
   CellBody collider;
   int axis = 0;
   float weight = 0;  // The pressure that the fluid gains in a cell of depth.
   In fixed, fill, pressure;
+  In owners;
+  float owner = 0;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
     using T = typename L::Float;
     const Vec3<T> place = shape.PlaceOf<L>(item), node = place - Broadcast<T>(collider.centre);
-    if (!L::Any(Abs(collider.Distance(node)) < T(3.0f))) return {};
+    const T away =
+        owners.empty() ? collider.Distance(node) : 9.0f * (Load<L>(owners, item) - owner);
+    if (!L::Any(Abs(away) < T(3.0f))) return {};
     Vec3<T> force, torque;
     LW_UNROLL
     for (int across = 0; across < 3; ++across) {
       const int64_t before = item - shape.Stride(across);
-      const T free = OpenShareIn<L>(shape, fixed, across, item);
-      T blocked = free - OpenShare<T>(across, [&](const Vec3i& step) {
-                    return Min(Load<L>(fixed, item + shape.IndexOf(step) - shape.begin),
-                               collider.Distance(node + Broadcast<T>(Cast<float>(step))));
-                  });
       const Vec3<T> arm = node + Broadcast<T>(OffsetOf(across));
+      T blocked, inside;
+      Measure<L>(item, across, node, blocked, inside);
       Vec3<T> push;
       push[across] = blocked * (Load<L>(pressure, before) - Load<L>(pressure, item));
       if (across == 2) {
-        const T inside = free * Clamp(0.5f - collider.Distance(arm), T(0.0f), T(1.0f));
         const auto wet = Max(Load<L>(fill, before), Load<L>(fill, item)) > T(0.5f);
         push.z = push.z - Select(wet, weight * (blocked - inside), T(0.0f));
       }
-      push = push * shape.Holds(place, across);
+      push = push * Select(Abs(away) < T(3.0f), shape.Holds(place, across), T(0.0f));
       force += push;
       torque += Cross(arm, push);
     }
     const Vec3<T> along =
         Broadcast<T>({axis == 0 ? 1.0f : 0.0f, axis == 1 ? 1.0f : 0.0f, axis == 2 ? 1.0f : 0.0f});
     return {.gained = Dot(force, along), .lost = Dot(torque, along)};
+  }
+
+  // The shares that the solid has of a face, and of the cell's worth of room around it.
+  template <class L, class T>
+  LW_INLINE void Measure(int64_t item, int across, const Vec3<T>& node, T& blocked,
+                         T& inside) const {
+    const auto scenery = [&](const Vec3i& step) {
+      return Load<L>(fixed, item + shape.IndexOf(step) - shape.begin);
+    };
+    const T free = OpenShare<T>(across, scenery);
+    if (!owners.empty()) {
+      const T middle =
+          0.25f * (scenery({}) + scenery({1, 0, 0}) + scenery({0, 1, 0}) + scenery({1, 1, 0}));
+      blocked = 1.0f - free;
+      inside = Clamp(0.5f - middle, T(0.0f), T(1.0f));
+      return;
+    }
+    blocked =
+        free - OpenShare<T>(across, [&](const Vec3i& step) {
+          return Min(scenery(step), collider.Distance(node + Broadcast<T>(Cast<float>(step))));
+        });
+    inside =
+        free * collider.substance *
+        Clamp(0.5f - collider.Distance(node + Broadcast<T>(OffsetOf(across))), T(0.0f), T(1.0f));
   }
 };
 

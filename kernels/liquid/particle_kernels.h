@@ -203,10 +203,9 @@ struct FindCells {
   }
 };
 
-// The key 0 for spray that is in flight, and 1 for all else.
+// The key 0 for spray, and 1 for all else.
 struct FindSpray {
   grid::Shape shape;
-  float least_speed = 0;
   grid::In fill;
   particles::In particles;
   grid::Out keys;
@@ -214,10 +213,8 @@ struct FindSpray {
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
-    const auto flies =
-        (Wetness<L>(shape, fill, particles.LoadVector<L>(kPosition, item)) < T(0.5f)) &
-        (Length(particles.LoadVector<L>(kVelocity, item)) > T(least_speed));
-    Store<L>(keys, item, Select(flies, T(0.0f), T(1.0f)));
+    const T wet = Wetness<L>(shape, fill, particles.LoadVector<L>(kPosition, item));
+    Store<L>(keys, item, Select(wet < T(0.5f), T(0.0f), T(1.0f)));
   }
 };
 

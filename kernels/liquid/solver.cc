@@ -80,8 +80,9 @@ double LiquidSolver::StableStep(std::span<const Body> bodies) const {
 
 void LiquidSolver::Step(double dt_s, std::span<const Body> bodies) {
   ScatterVelocity();
-  grid_.Push(change_, {0, 0, -fall(dt_s)}, grid_.ToCells(bodies, {kImpulse}));
+  grid_.Push(change_, {0, 0, -fall(dt_s)}, grid_.ToCells(bodies, {kImpulse, kLiquidSource}));
   grid_.DiffuseVelocity(dt_s);
+  grid_.PressRim(fall(dt_s));
   const bool sound = std::isfinite(grid_.Project(dt_s, true));
   loads_ = grid_.Loads(params_.density_kgm3, grid_.params().gravity_mps2);
   SolveSpreading();
@@ -229,8 +230,7 @@ VolumeFields LiquidSolver::Read(bool whole) {
     return drops;
   };
   device_.ForEach("liquid.spray", particles_.items(),
-                  liquid::FindSpray{shape_, static_cast<float>(kCalmPeak) * std::sqrt(fall(1)),
-                                    grid_.fill.in(), particles_.in(), particles_.keys()});
+                  liquid::FindSpray{shape_, grid_.fill.in(), particles_.in(), particles_.keys()});
   const std::vector<float> spray = particles_.Pick(liquid::kPlainPlanes, kMostSpray);
   fields.spray = to_drops(spray, spray.size() / liquid::kPlainPlanes);
   if (!whole) return fields;

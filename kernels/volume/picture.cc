@@ -168,6 +168,11 @@ bool VolumeMoment::AddTo(double x_m, double y_m, WaterPoint& water) const {
     rise[axis] = AmountAt(surface_m + step_m) - AmountAt(surface_m - step_m);
   }
   const float fall = Max(-rise.z, Max(Length(rise) / kSteepest, 1e-3f));
+  // Where it stands in other water, that knows the bed better.
+  const double bed_m = water.height_m - water.depth_m;
+  if (water.kind != WaterKind::kNone && surface_m.z - depth * box.cell_m < water.height_m &&
+      bed_m < surface_m.z)
+    depth = (surface_m.z - bed_m) / box.cell_m;
   water = {WaterKind::kLiquid, surface_m.z,   static_cast<float>(depth * box.cell_m),
            rise.x / fall,      rise.y / fall, FlowAt(surface_m).velocity};
   return true;

@@ -38,6 +38,7 @@ std::vector<NearGroups::Followed> NearGroups::Near(std::span<const TileGroups> l
   for (const Interest::Subscription& subscription : interest_.layers) {
     if (lists[subscription.layer] == nullptr) continue;
     std::vector<Vec3d> points_m;
+    points_m.reserve(interest_.places.size());
     for (const auto& [at_m, above_ground, cell] : interest_.places)
       points_m.push_back(
           at_m +

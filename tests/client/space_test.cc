@@ -24,7 +24,8 @@ class SpaceTest : public ::testing::TestWithParam<Engine> {
   static constexpr Vec3d kOriginM{612'345.678, 4'987'654.321, 1500};
 
   const LwPoint point = GetParam().east_1_north_2_up_3;
-  const LwVector vector{float(point.x), float(point.y), float(point.z)};
+  const LwVector vector{static_cast<float>(point.x), static_cast<float>(point.y),
+                        static_cast<float>(point.z)};
   const float units = vector.x;
   const Space space =
       *Space::From({sizeof(LwSpace), GetParam().axes, 0, {kOriginM.x, kOriginM.y, kOriginM.z}});

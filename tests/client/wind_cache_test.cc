@@ -178,7 +178,9 @@ TEST_F(WindCacheTest, PassesOverLayersOfUnknownKinds) {
 // Each frame gives all tiles one speed, so a sampler that mixed two frames would show it.
 TEST(WindCacheThreadsTest, ABatchSeesOneFrameWhileFramesArrive) {
   FakeStream stream;
-  stream.wind = [](const Vec3d&, double tick) { return Flowf{{float(tick) / 4, 0, 0}, {}, {}, 1}; };
+  stream.wind = [](const Vec3d&, double tick) {
+    return Flowf{{static_cast<float>(tick) / 4, 0, 0}, {}, {}, 1};
+  };
   WindCache cache;
   ASSERT_OK(cache.Apply(stream.Next(2, stream.Level(2))));
   std::atomic<int> batches = 0;

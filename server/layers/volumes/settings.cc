@@ -195,7 +195,7 @@ Body PlacedBody::At(double time_s) const {
 // FNV-1a, which is the same in every run.
 uint64_t BodyId(const std::string& owner, const std::string& name) {
   uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : owner + '\xff' + name)
+  for (const char byte : absl::StrCat(owner, "\xff", name))
     hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
   return hash;
 }

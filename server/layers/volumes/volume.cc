@@ -11,13 +11,14 @@ constexpr double kLongestStepS = 0.1;
 // Catching up on more would look like fast motion.
 constexpr double kMostLagS = 0.25;
 constexpr double kCalmS = 1.5, kNoticeS = 1;
-constexpr int kColliderValues = 17;
+constexpr int kColliderValues = 18;
 
 std::array<float, kColliderValues> ValuesOf(const CellBody& body) {
-  const auto& [kind, at, half, radius, turn, velocity, spin, outward, smoke, heat_k, fuel, id] =
-      body;
-  return {at.x,     at.y,     at.z,       half.x,     half.y,     half.z, radius, turn.w, turn.v.x,
-          turn.v.y, turn.v.z, velocity.x, velocity.y, velocity.z, spin.x, spin.y, spin.z};
+  const auto& [kind, at, half, radius, turn, velocity, spin, outward, smoke, heat_k, fuel, id,
+               substance] = body;
+  return {at.x,       at.y,       at.z,     half.x,   half.y,   half.z,
+          radius,     turn.w,     turn.v.x, turn.v.y, turn.v.z, velocity.x,
+          velocity.y, velocity.z, spin.x,   spin.y,   spin.z,   substance};
 }
 
 std::optional<CellBody> ColliderOf(const store::v1::VolumesState::Collider& saved) {
@@ -31,7 +32,8 @@ std::optional<CellBody> ColliderOf(const store::v1::VolumesState::Collider& save
                   .rotation = {v[7], {v[8], v[9], v[10]}},
                   .velocity = {v[11], v[12], v[13]},
                   .spin = {v[14], v[15], v[16]},
-                  .id = saved.id()};
+                  .id = saved.id(),
+                  .substance = v[17]};
 }
 
 }  // namespace
@@ -54,8 +56,11 @@ Volume::Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
       settings_(std::move(settings)),
       terrain_(std::move(terrain)),
       home_(std::move(home)) {
-  const grid::Scenery scenery{
-      [this](double x_m, double y_m) { return terrain_->HeightAt(x_m, y_m); }, terrain_->solids};
+  grid::Scenery scenery{[this](double x_m, double y_m) { return terrain_->HeightAt(x_m, y_m); },
+                        terrain_->solids};
+  // A gas's loads are slight, and would change in every frame.
+  for (const std::string& name : terrain_->solid_names)
+    scenery.weighed.push_back(!name.empty() && settings_.kind == VolumeKind::kLiquid);
   if (settings_.kind == VolumeKind::kGas) {
     fluid_ = std::make_unique<GasSolver>(*home_.device, settings_.grid, settings_.gas, scenery);
   } else {
@@ -186,21 +191,24 @@ void Volume::Step(double dt_s, const Tick& tick) {
 
 void Volume::PublishLoads(const VolumeEmitters& emitters) {
   loads_.clear();
-  const auto publish = [&](const std::string& owner, const PlacedBody& placed) {
-    const auto impulse = impulses_.find(placed.body.id);
-    if (impulse == impulses_.end() || placed.given.name().empty() ||
+  const auto publish = [&](const std::string& owner, const std::string& name, uint64_t id) {
+    const auto impulse = impulses_.find(id);
+    if (impulse == impulses_.end() || name.empty() ||
         !IsFinite(impulse->second.force_n + impulse->second.torque_nm))
       return;
     v1::ColliderLoad& load = loads_.emplace_back();
     load.set_owner(owner);
-    load.set_name(placed.given.name());
+    load.set_name(name);
     for (int axis = 0; axis < 3; ++axis) {
       load.add_force_n(static_cast<float>(impulse->second.force_n[axis] / impulses_s_));
       load.add_torque_nm(static_cast<float>(impulse->second.torque_nm[axis] / impulses_s_));
     }
   };
-  for (const PlacedBody& placed : settings_.emitters) publish("", placed);
-  for (const auto& [key, placed] : emitters.all()) publish(key.first, placed);
+  for (const PlacedBody& placed : settings_.emitters)
+    publish("", placed.given.name(), placed.body.id);
+  for (const auto& [key, placed] : emitters.all()) publish(key.first, key.second, placed.body.id);
+  for (size_t index = 0; index < terrain_->solid_names.size(); ++index)
+    publish("", terrain_->solid_names[index], index);
   impulses_.clear();
   impulses_s_ = 0;
 }

@@ -154,6 +154,16 @@ TEST_F(Gas, FuelBurnsOnlyWhenLitAndTheFireGoesOutWhenItIsGone) {
   EXPECT_LT(fuel_left(), 0.05 * burning);
 }
 
+TEST_F(Gas, ConfinementDoesNotStirStillAirForEver) {
+  GasSolver gas(*device, {{{}, 0.25, {20, 20, 20}}}, {.smoke_decay_s = 1e6});
+  gas.Start(
+      {{{.kind = kGasSource, .centre = {2.5, 2.4, 1}, .radius = 0.8f, .smoke = 5, .heat_k = 60}}});
+  RunFor(gas, 4);
+  const double stirred = gas.memo().speed;
+  RunFor(gas, 60);
+  EXPECT_LT(gas.memo().speed, 0.3 * stirred);
+}
+
 TEST_F(Gas, ConfinementKeepsSwirlsAlive) {
   double spreads[2];
   for (const int confinement : {0, 1}) {

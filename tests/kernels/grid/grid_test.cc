@@ -65,6 +65,32 @@ TEST(Scenery, AnOpenMeshThinnerThanACellShutsEveryPathAcrossIt) {
   EXPECT_LT(beyond, 0.01 * before);
 }
 
+TEST(Scenery, AShedWithWallsThinnerThanACellHoldsItsWaterAndItsSmokeButForAWindow) {
+  const auto device = OpenCpuDevice(1);
+  for (const double shift_m : {0.0, 0.11, 0.2}) {
+    const Vec3d middle_m{2.6 + shift_m, 2.6 + shift_m, 1.2 + shift_m};
+    std::vector<Solid> shed = {Solid::Box(middle_m, {3, 3, 2}),
+                               Solid::Box(middle_m, {2.7, 2.7, 1.7}).Hollow()};
+    const GridParams grid{.box = {{}, 0.4, {13, 13, 10}}, .open_sides = grid::kAllButBottom};
+    const auto water = MakeLiquid(
+        *device, grid,
+        {{.kind = kLiquidSource, .centre = middle_m, .radius = 0.6f, .velocity = {3, 1, 0}}}, {},
+        {{}, Solids(shed)});
+    RunFor(*water, 1);
+    for (const Drop& drop : water->Read(true).particles)
+      ASSERT_TRUE(Solids(shed).InHollow(drop.position_m));
+    for (const bool window : {false, true}) {
+      if (window) shed.push_back(Solid::Box(middle_m + Vec3d{0, 0, 0.9}, {1.6, 1.6, 0.3}).Hollow());
+      GasSolver gas(*device, grid, {}, {{}, Solids(shed)});
+      RunFor(gas, 2,
+             {{.kind = kGasSource, .centre = middle_m, .radius = 0.3f, .smoke = 1, .heat_k = 900}});
+      const VolumeFields fields = gas.Read(false);
+      EXPECT_EQ(fields.box.ValueAt(fields.amount, middle_m + Vec3d{0, 0, 1.8}) > 1e-3, window)
+          << shift_m;
+    }
+  }
+}
+
 // A scene with all that either solver does.
 std::unique_ptr<Fluid> Busy(Device& device, bool liquid, std::vector<Body>& bodies) {
   const GridParams grid{

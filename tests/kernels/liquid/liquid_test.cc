@@ -72,6 +72,33 @@ TEST_F(Liquid, ASubmergedBodyFeelsArchimedesForce) {
   Note("worst", worst);
 }
 
+TEST_F(Liquid, AClosedMeshHoldsNoLiquidAndIsBuoyedAndAThinPlateOnlyByItsOwnVolume) {
+  Triangles gem{
+      {{0.7, 0, 0}, {-0.7, 0, 0}, {0, 0.7, 0}, {0, -0.7, 0}, {0, 0, 0.7}, {0, 0, -0.7}},
+      {{0, 2, 4}, {2, 1, 4}, {1, 3, 4}, {3, 0, 4}, {2, 0, 5}, {1, 2, 5}, {3, 1, 5}, {0, 3, 5}}};
+  Solid solid = Solid::Mesh(std::make_shared<const TriangleMesh>(gem));
+  solid.placement.origin = {1.02, 1.03, 1.04};
+  const Body plate = Block(kCollider, {2.2, 0.4, 1}, {3.2, 1.6, 1.05});
+  const auto tank = MakeLiquid(*device, {{{}, 0.1, {36, 20, 24}}}, {Water({}, {4, 3, 2.1}), plate},
+                               {}, {{}, Solids({solid}), {true}});
+  RunFor(*tank, 0.5, {plate});
+  for (const Drop& drop : tank->Read(true).particles)
+    ASSERT_GT(Dot(Magnitudes(drop.position_m - solid.placement.origin), {1, 1, 1}), 0.6);
+  EXPECT_NEAR(tank->loads().at(0).force_n.z / (kWeight * 0.06), 1, 0.15);
+  EXPECT_NEAR(tank->loads().at(1).force_n.z / (kWeight * 4 / 3 * 0.343), 1, 0.1);
+}
+
+TEST_F(Liquid, ASlowSpoutThatPointsDownGainsAtMostHalfAStepsFall) {
+  const std::vector<Body> spout = {Water({0.4, 0.4, 1.2}, {1.2, 1.2, 1.6}, {0, 0, -1})};
+  const auto pour =
+      MakeLiquid(*device, {.box = {{}, 0.1, {16, 16, 18}}, .open_sides = grid::kAllSides}, spout);
+  const int64_t before = pour->memo().injected;
+  RunFor(*pour, 4, spout);
+  const double speed_mps = (pour->memo().injected - before) / 8000.0 / (4 * 0.64);
+  EXPECT_GT(speed_mps, 0.95);
+  EXPECT_LT(speed_mps, 1 + 9.81 * 0.05 / 2);
+}
+
 TEST_F(Liquid, ATiltedRaftIsRightedAndAPaddleIsResisted) {
   Body raft = Block(kCollider, {0.6, 0.6, 0.8}, {2.6, 1.4, 1.2});
   raft.rotation = FromAxisAngle({0, 1, 0}, 0.15f);

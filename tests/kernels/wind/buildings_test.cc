@@ -46,7 +46,7 @@ Solid OpenBottomedHut(const Vec3d& foot, double turn) {
 }
 
 void ExpectStillInside(const WindSite& site, const Bounds& inside) {
-  NestedTunnel world(std::move(site), kBreeze);
+  NestedTunnel world(site, kBreeze);
   world.Run(2);
   for (int step = 0; step < 20; ++step) {
     world.ambient.wind_mps += Vec3f{-0.2f, 0.7f, 0};

@@ -162,6 +162,28 @@ volumes: [{name: ford, position_m: [32, 32, 0], size_m: [4, 3, 2], cell_m: 0.25,
   EXPECT_NEAR(sample.volume().velocity_mps().x(), sample.river().velocity_mps().x(), 0.15);
 }
 
+TEST(Volume, RisesAndFallsWithTheSeaThatFeedsIt) {
+  const std::string sea =
+      "terrain: {procedural: {kind: flat, size_m: 64}, sea_level_m: 3}\nocean: {resolution: 64, "
+      "weather: {speed_mps: 0}, swell: {height_m: 1}}\n";
+  WetWorld open, fed;
+  ASSERT_OK(open.Load(sea));
+  ASSERT_OK(fed.Load(sea + "volumes: [{name: bay, position_m: [32, 32, 0], size_m: [6, 5, 5], "
+                           "cell_m: 0.5, liquid: {fed: true}}]"));
+  double sum_m = 0, squares_m2 = 0;
+  for (int second = 0; second < 24; ++second) {
+    ASSERT_OK(open.Run(1));
+    ASSERT_OK(fed.Run(1));
+    const double off_m =
+        fed.Sample(32, 32)->water().height_m() - open.Sample(32, 32)->water().height_m();
+    sum_m += off_m;
+    squares_m2 += off_m * off_m;
+  }
+  // The swell's own is 0.25 m.
+  EXPECT_LT(std::sqrt(squares_m2 / 24), 0.15);
+  EXPECT_NEAR(sum_m / 24, 0, 0.1);
+}
+
 TEST(Volume, TheWorldsWindBlowsThroughAGas) {
   WetWorld world;
   ASSERT_OK(world.Load(absl::StrCat(kFlat,
