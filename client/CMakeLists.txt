@@ -30,32 +30,13 @@ target_include_directories(leeward_header INTERFACE include)
 leeward_library(leeward_conversions SOURCES api/requests.cc api/space.cc
   PUBLIC leeward_cache leeward_header)
 
-# libleeward. Engines bring their own TLS library, and some their own gRPC, so ours are linked in
-# and hidden. Debian's static Abseil and protobuf cannot go into a shared library.
-add_library(leeward_game SHARED api/connection.cc api/handles.cc api/private_messages.cc
-  api/sampling.cc api/volumes.cc api/water.cc)
-add_library(leeward::leeward ALIAS leeward_game)
-set_target_properties(leeward_game PROPERTIES OUTPUT_NAME leeward EXPORT_NAME leeward
-  VERSION ${PROJECT_VERSION} SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
-target_compile_definitions(leeward_game PRIVATE LW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(leeward_game PUBLIC $<BUILD_INTERFACE:leeward_header>
-  PRIVATE leeward_client leeward_conversions)
-foreach(name grpc++ grpc gpr upb address_sorting ssl crypto)
-  find_library(LEEWARD_STATIC_${name} lib${name}.a REQUIRED)
-  list(APPEND static_grpc ${LEEWARD_STATIC_${name}})
-endforeach()
-foreach(name grpc++ grpc gpr)
-  get_target_property(needs gRPC::${name} INTERFACE_LINK_LIBRARIES)
-  list(FILTER needs EXCLUDE REGEX "^(gRPC|OpenSSL)::")
-  list(APPEND static_grpc ${needs})
-endforeach()
-add_library(leeward_static_grpc INTERFACE)
-target_link_libraries(leeward_static_grpc INTERFACE ${static_grpc})
-target_link_libraries(leeward_game PRIVATE leeward_service leeward_static_grpc)
-# gRPC's threads outlive the last client, so the library must stay loaded.
-target_link_options(leeward_game PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map
-  LINKER:--as-needed,--gc-sections,-z,nodelete $<$<NOT:$<CONFIG:Checked>>:LINKER:-z,defs>)
+# The C functions, which the viewer calls too.
+add_library(leeward_api OBJECT api/connection.cc api/handles.cc api/sampling.cc api/volumes.cc
+  api/water.cc)
+target_compile_definitions(leeward_api PRIVATE LW_BUILDING_LIBRARY LW_VERSION="${PROJECT_VERSION}")
+target_link_libraries(leeward_api PUBLIC leeward_client leeward_conversions)
+
+include(${PROJECT_SOURCE_DIR}/cmake/GameLibrary.cmake)
 
 if(LEEWARD_PROGRAMS)
   add_executable(leeward-game-loop examples/game_loop.c)

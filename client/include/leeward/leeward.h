@@ -19,7 +19,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__GNUC__)
+#if defined(_WIN32) && defined(LW_BUILDING_LIBRARY)
+#define LW_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define LW_API __attribute__((visibility("default")))
 #else
 #define LW_API
@@ -124,16 +126,18 @@ typedef struct LwClientOptions {
   const LwSpace* space; /* NULL: the world's own. */
   const char* token;    /* A JWT of up to 4,096 bytes, for a server that has keys. NULL: none. */
   const LwTls* tls;     /* NULL: no TLS. */
+  /* The path of a file from `leeward record`. The client plays it, and connects to nothing. */
+  const char* recording;
 } LwClientOptions;
 
 static inline LwClientOptions lw_client_default_options(void) {
   LwClientOptions options = {
-      sizeof(LwClientOptions), 8192, "localhost:50051", NULL, NULL, 10, NULL, NULL, NULL};
+      sizeof(LwClientOptions), 8192, "localhost:50051", NULL, NULL, 10, NULL, NULL, NULL, NULL};
   return options;
 }
 
 /* Starts to connect, on a thread of the client's own, and from then on reconnects by itself. It
- * fails only for bad options, or past 1,024 open clients. */
+ * fails only for bad options or a recording that cannot be played, or past 1,024 open clients. */
 LW_API LwStatus lw_client_open(const LwClientOptions* options, LwClient* client);
 /* Waits for calls on other threads to return. Commands with no result yet may be lost. */
 LW_API LwStatus lw_client_close(LwClient client);
@@ -183,6 +187,27 @@ typedef struct LwTimes {
 
 /* Never blocks. */
 LW_API LwStatus lw_client_times(LwClient client, LwTimes* times);
+
+/* ---- Recordings ---- */
+
+/* A recording plays in real time, from the moment that it is opened. Sampling works as it does with
+ * a server. An interest's places are ignored, and commands fail with LW_FAILED_PRECONDITION, as
+ * these three calls do for a client that has a server. */
+typedef struct LwPlayback {
+  uint32_t size;
+  bool looping;
+  bool seeking; /* Samples are not yet those of the position. */
+  bool ended;   /* Tiles hold still, and gusts and waves go on. */
+  /* The file is cut short or damaged, and ends at its last whole frame. LwStats has the reason, as
+   * its last error. */
+  bool truncated;
+  double position_s, duration_s;
+} LwPlayback;
+
+LW_API LwStatus lw_client_playback(LwClient client, LwPlayback* playback);
+/* Goes to a position from 0 to the duration, and world time with it. It does not block. */
+LW_API LwStatus lw_client_seek(LwClient client, double position_s);
+LW_API LwStatus lw_client_set_looping(LwClient client, bool looping);
 
 /* ---- Interest ---- */
 
@@ -384,11 +409,14 @@ typedef struct LwSampleOptions {
   uint32_t size;
   bool gameplay;     /* Uses the gameplay level, which all clients get alike. */
   bool above_ground; /* Heights count from the ground or sea under each point. */
-  double time_s;     /* Optional. Default: LwTimes.sample_s. */
+  /* lw_query_water leaves out what a renderer draws by other means: the ocean's waves, and liquid
+   * in volumes. Rivers and ripples remain. */
+  bool base_water;
+  double time_s; /* Optional. Default: LwTimes.sample_s. */
 } LwSampleOptions;
 
 static inline LwSampleOptions lw_default_sample_options(void) {
-  LwSampleOptions options = {sizeof(LwSampleOptions), false, false, LW_UNSET};
+  LwSampleOptions options = {sizeof(LwSampleOptions), false, false, false, LW_UNSET};
   return options;
 }
 
@@ -476,6 +504,17 @@ LW_API LwStatus lw_fill_texture(LwClient client, const LwSampleOptions* options,
                                 const LwTexture* texture, float* texels, size_t capacity,
                                 LwPoint* corner);
 
+/* The whole flow, for the projection in leeward.glsl and leeward.hlsl. It writes four such
+ * textures, one after another, and ignores `gusty`:
+ *
+ *   0: the velocity; the density, or 0 in the ground
+ *   1: x, y and z of LwFlow's real quaternion; intensity 0
+ *   2: intensities 1 to 4
+ *   3: intensities 5 to 8 */
+LW_API LwStatus lw_fill_flow_textures(LwClient client, const LwSampleOptions* options,
+                                      const LwTexture* texture, float* texels, size_t capacity,
+                                      LwPoint* corner);
+
 /* ---- Water ---- */
 
 enum { LW_WATER_NONE = 0, LW_WATER_RIVER = 1, LW_WATER_SEA = 2, LW_WATER_LIQUID = 3 };
@@ -494,8 +533,10 @@ typedef struct LwWater {
 } LwWater;
 
 /* Whichever water is over or under each point, with all its waves. Of `options`, which may be NULL,
- * only the time counts: up to a second back, and for the ocean's waves a second ahead too. `flows`
- * may be NULL. It gets the river's own flow, whose density is the depth in metres. */
+ * only `base_water` and the time count: up to a second back, and for the ocean's waves a second
+ * ahead too. `flows` may be NULL. It gets the river's own flow, whose density is the depth in
+ * metres.
+ */
 LW_API LwStatus lw_query_water(LwClient client, const LwSampleOptions* options,
                                const LwPoint* points, size_t count, LwWater* waters, LwFlow* flows);
 
