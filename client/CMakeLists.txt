@@ -18,7 +18,8 @@ leeward_library(leeward_volume_cache SOURCES volumes/volume_cache.cc volumes/vol
   PUBLIC leeward_volume leeward_water_cache)
 
 leeward_library(leeward_session SOURCES net/command_log.cc net/detail_request.cc net/session.cc
-  PUBLIC leeward_volume_cache)
+    recording/file.cc recording/playback.cc
+  PUBLIC leeward_volume_cache PRIVATE ZLIB::ZLIB)
 
 # Whoever links this also picks a gRPC to link, shared or static.
 leeward_library(leeward_client SOURCES net/channel.cc net/client.cc net/credentials.cc
@@ -31,8 +32,8 @@ leeward_library(leeward_conversions SOURCES api/requests.cc api/space.cc
   PUBLIC leeward_cache leeward_header)
 
 # The C functions, which the viewer calls too.
-add_library(leeward_api OBJECT api/connection.cc api/handles.cc api/sampling.cc api/volumes.cc
-  api/water.cc)
+add_library(leeward_api OBJECT api/connection.cc api/handles.cc api/playback.cc api/sampling.cc
+  api/volumes.cc api/water.cc)
 target_compile_definitions(leeward_api PRIVATE LW_BUILDING_LIBRARY LW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(leeward_api PUBLIC leeward_client leeward_conversions)
 
@@ -46,5 +47,6 @@ if(LEEWARD_PROGRAMS)
   add_executable(leeward-boat examples/boat.c)
   target_link_libraries(leeward-boat PRIVATE leeward::leeward m)
 
+  add_subdirectory(viewer)
   add_subdirectory(cli)
 endif()

@@ -39,7 +39,8 @@ absl::StatusOr<ClientOptions> ReadOptions(const LwClientOptions& given) {
                         .owner = TextOf(given.owner),
                         .lease_s = given.lease_s,
                         .max_tiles = given.max_tiles,
-                        .token = TextOf(given.token)};
+                        .token = TextOf(given.token),
+                        .recording = TextOf(given.recording)};
   if (given.tls != nullptr) {
     LW_RETURN_IF_ERROR(CheckSize("tls", given.tls));
     options.tls = {.ca = TextOf(given.tls->ca),

@@ -1,5 +1,6 @@
 // The C functions that sample.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <span>
 
@@ -99,7 +100,8 @@ struct Batch {
   }
 };
 
-absl::Status CheckTexture(const LwTexture* texture, const float* texels, size_t capacity) {
+absl::Status CheckTexture(const LwTexture* texture, int count, const float* texels,
+                          size_t capacity) {
   LW_RETURN_IF_ERROR(CheckSize("texture", texture));
   for (const uint32_t side : {texture->width, texture->height, texture->depth}) {
     if (side < 1 || side > kLongestTextureSide) {
@@ -113,7 +115,7 @@ absl::Status CheckTexture(const LwTexture* texture, const float* texels, size_t 
   if (!(texture->spacing >= 1e-9 && texture->spacing <= 1e12)) {
     return Invalid("spacing is %g; give 1e-9 to 1e12", texture->spacing);
   }
-  const size_t floats = kFloatsATexel * texture->width * texture->height * texture->depth;
+  const size_t floats = kFloatsATexel * count * texture->width * texture->height * texture->depth;
   if (texels == nullptr || capacity < floats) {
     return Invalid("texels has room for %d floats; give it %d", texels != nullptr ? capacity : 0,
                    floats);
@@ -135,27 +137,47 @@ LwPoint CornerOf(const LwTexture& texture, const Space& space, bool above_ground
   return space.PointToGame(corner_m, above_ground);
 }
 
-absl::Status FillTexture(const GameClient& game, const SampleOptions& options,
-                         const LwTexture& texture, float* texels, LwPoint* corner_out) {
-  const Space space = game.CurrentSpace();
-  const LwPoint corner = CornerOf(texture, space, options.above_ground);
-  const auto point = [&](uint32_t i) {
-    const uint32_t row = i / texture.width;
-    const Vec3<uint32_t> at{i % texture.width, row % texture.height, row / texture.height};
-    return LwPoint{corner.x + (at.x + 0.5) * texture.spacing,
-                   corner.y + (at.y + 0.5) * texture.spacing,
-                   corner.z + (at.z + 0.5) * texture.spacing};
-  };
-  const auto store = [&](size_t i, const Vec3f& velocity, const SampleInfo& info) {
-    const auto [x, y, z] = space.VectorToGame(velocity);
-    const float texel[] = {x, y, z, info.source == SampleSource::kSolid ? 0.0f : 1.0f};
-    std::ranges::copy(texel, texels + kFloatsATexel * i);
-  };
-  const SampleMany<Vec3f> plain = &Sampler::Velocity, gusty = &Sampler::Gusty;
-  SampleEach(*game.client, space, options, texture.gusty ? gusty : plain,
-             size_t{texture.width} * texture.height * texture.depth, point, store);
-  if (corner_out != nullptr) *corner_out = corner;
-  return absl::OkStatus();
+// `write(space, value, solid, texel, stride)` fills one texel of each of the textures.
+template <class Value, class Write>
+LwStatus FillTextures(LwClient client, const LwSampleOptions* options, const LwTexture* texture,
+                      int textures, std::span<float> texels, LwPoint* corner_out,
+                      SampleMany<Value> sample, const Write& write) {
+  return WithClient(client, [&](const GameClient& game) {
+    LW_RETURN_IF_ERROR(CheckTexture(texture, textures, texels.data(), texels.size()));
+    LW_RETURN_IF_ERROR(CheckHasPlaces(game));
+    LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
+    const Space space = game.CurrentSpace();
+    const LwPoint corner = CornerOf(*texture, space, read.above_ground);
+    const auto point = [&](uint32_t i) {
+      const uint32_t row = i / texture->width;
+      const Vec3<uint32_t> at{i % texture->width, row % texture->height, row / texture->height};
+      return LwPoint{corner.x + (at.x + 0.5) * texture->spacing,
+                     corner.y + (at.y + 0.5) * texture->spacing,
+                     corner.z + (at.z + 0.5) * texture->spacing};
+    };
+    const size_t count = size_t{texture->width} * texture->height * texture->depth;
+    SampleEach(*game.client, space, read, sample, count, point,
+               [&](size_t i, const Value& value, const SampleInfo& info) {
+                 write(space, value, info.source == SampleSource::kSolid,
+                       &texels[kFloatsATexel * i], kFloatsATexel * count);
+               });
+    if (corner_out != nullptr) *corner_out = corner;
+    return absl::OkStatus();
+  });
+}
+
+void WriteVelocity(const Space& space, const Vec3f& velocity, bool solid, float* texel, size_t) {
+  const auto [x, y, z] = space.VectorToGame(velocity);
+  std::ranges::copy(std::array{x, y, z, solid ? 0.0f : 1.0f}, texel);
+}
+
+void WriteFlow(const Space& space, const Flowf& flow, bool solid, float* texel, size_t stride) {
+  const auto [x, y, z] = space.VectorToGame(flow.velocity);
+  const auto [twist, intensity, density] = space.FlowToGame(flow);
+  std::ranges::copy(std::array{x, y, z, solid ? 0.0f : density}, texel);
+  std::ranges::copy(std::array{twist[1], twist[2], twist[3], intensity[0]}, texel + stride);
+  std::copy_n(intensity + 1, kFloatsATexel, texel + 2 * stride);
+  std::copy_n(intensity + 5, kFloatsATexel, texel + 3 * stride);
 }
 
 }  // namespace
@@ -224,12 +246,18 @@ LW_API LwStatus lw_sample_cells(LwClient client, const LwSampleOptions* options,
 LW_API LwStatus lw_fill_texture(LwClient client, const LwSampleOptions* options,
                                 const LwTexture* texture, float* texels, size_t capacity,
                                 LwPoint* corner) {
-  return WithClient(client, [&](const GameClient& game) {
-    LW_RETURN_IF_ERROR(CheckTexture(texture, texels, capacity));
-    LW_RETURN_IF_ERROR(CheckHasPlaces(game));
-    LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
-    return FillTexture(game, read, *texture, texels, corner);
-  });
+  const SampleMany<Vec3f> plain = &Sampler::Velocity, gusty = &Sampler::Gusty;
+  const bool is_gusty = texture != nullptr && texture->size == sizeof *texture && texture->gusty;
+  return FillTextures(client, options, texture, 1, {texels, texels != nullptr ? capacity : 0},
+                      corner, is_gusty ? gusty : plain, WriteVelocity);
+}
+
+LW_API LwStatus lw_fill_flow_textures(LwClient client, const LwSampleOptions* options,
+                                      const LwTexture* texture, float* texels, size_t capacity,
+                                      LwPoint* corner) {
+  return FillTextures<Flowf>(client, options, texture, 4,
+                             {texels, texels != nullptr ? capacity : 0}, corner, &Sampler::FlowAt,
+                             WriteFlow);
 }
 
 }  // extern "C"

@@ -121,6 +121,8 @@ LW_API LwStatus lw_query_water(LwClient client, const LwSampleOptions* options,
     const Space space = game.CurrentSpace();
     WaterSampler sampler(game.client->water(), read.time_s);
     const VolumeSampler volumes(game.client->volumes(), read.time_s);
+    const bool base = options != nullptr && options->base_water;
+    if (base) sampler.LeaveOutSwell();
     for (size_t first = 0; first < count; first += Swell::kBatch) {
       const size_t size = std::min(Swell::kBatch, count - first);
       Vec2d points_m[Swell::kBatch];
@@ -131,7 +133,7 @@ LW_API LwStatus lw_query_water(LwClient client, const LwSampleOptions* options,
       }
       sampler.At({points_m, size}, {readings, size});
       for (size_t i = 0; i < size; ++i) {
-        volumes.AddLiquid(points_m[i].x, points_m[i].y, readings[i]);
+        if (!base) volumes.AddLiquid(points_m[i].x, points_m[i].y, readings[i]);
         waters[first + i] = ToC(readings[i], space);
         if (flows != nullptr) flows[first + i] = space.FlowToGame(readings[i].river);
       }

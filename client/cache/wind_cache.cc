@@ -188,7 +188,8 @@ class WindCache::Builder {
     streaming_ = true;
 
     next.AddWeather(frame);
-    if (local_s - next.stream_start_s > kStaleTileS || next.tiles.size() > max_tiles_) {
+    if (std::exchange(expiring_, false) || local_s - next.stream_start_s > kStaleTileS ||
+        next.tiles.size() > max_tiles_) {
       absl::erase_if(next.tiles, [](const auto& tile) { return tile.second->stale; });
     }
     for (auto& [key, history] : next.tiles) next.ForgetOldVersions(key, history);
@@ -207,6 +208,9 @@ class WindCache::Builder {
                         .tick = frame.tick(),
                         .lag_s = holdings_.lag_s};
   }
+
+  void ResetClock() { clock_ = {}; }
+  void ExpireStaleTiles() { expiring_ = true; }
 
  private:
   struct Followed {
@@ -286,7 +290,7 @@ class WindCache::Builder {
   FlowTile scratch_;
   const WindCache& cache_;
   size_t max_tiles_;
-  bool streaming_ = false;
+  bool streaming_ = false, expiring_ = false;
   Holdings holdings_;
   absl::flat_hash_map<uint64_t, Followed> followed_;
   ServerClock clock_;
@@ -305,6 +309,9 @@ absl::Status WindCache::Apply(const v1::Frame& frame, double local_s) {
   published_.Publish(std::move(snapshot));
   return absl::OkStatus();
 }
+
+void WindCache::ResetClock() { builder_->ResetClock(); }
+void WindCache::ExpireStaleTiles() { builder_->ExpireStaleTiles(); }
 
 CacheStatus WindCache::Status(double local_s) const {
   const Published<WindSnapshot>::Reader snapshot(published_);

@@ -43,6 +43,10 @@ class WindCache {
   // The same, for a frame that OpenFrame gave.
   absl::Status Apply(const v1::Frame& frame, double local_s = LocalSeconds());
 
+  // Both take effect with the next frame. They belong to the thread that applies frames.
+  void ResetClock();
+  void ExpireStaleTiles();
+
   CacheStatus Status(double local_s = LocalSeconds()) const;
   const Published<WindSnapshot>& published() const { return published_; }
 

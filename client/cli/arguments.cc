@@ -53,13 +53,7 @@ void AddSample(CLI::App& program, Invocation& invocation) {
   CLI::App& command =
       *invocation.AddCommand(program, "sample", "Print the server's uncompressed wind at points",
                              [&, options] { return RunSample(invocation.common, *options); });
-  const auto take = [options](const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) options->points_m.push_back(ParseVector("--at", text));
-  };
-  CLI::Option* at =
-      command
-          .add_option_function<std::vector<std::string>>("--at", take, "A point; may be repeated")
-          ->type_name("X,Y,Z");
+  CLI::Option* at = AddPoints(command, options->points_m, "A point; may be repeated");
   NeedPlaceOrCell(command, at, command.add_option("--cell", options->cells, kCell));
   command.add_flag("--above-ground", options->above_ground, kAboveGround)->needs(at);
 }
@@ -119,11 +113,7 @@ void AddPlot(CLI::App& program, Invocation& invocation) {
       ->required();
   command.add_option("--show", options->show, "Default: the wind, or else the water's depth")
       ->check(CLI::IsMember({"wind", "depth", "waves"}));
-  const auto take_area = [options](const std::string& text) {
-    options->area_m = ParseNumbers<4>("--area", text, "four finite numbers, as in 0,0,900,600");
-  };
-  command.add_option_function<std::string>("--area", take_area, "In m. Default: all the terrain")
-      ->type_name("WEST,SOUTH,EAST,NORTH");
+  AddArea(command, options->area_m);
   AddNumber(command, "--above-ground", options->above_ground_m, 0, 1e5, "The wind's height, in m");
   AddNumber(command, "--width", options->width_px, 400, 4000, "The picture's width, in pixels");
 }
@@ -199,6 +189,7 @@ int Main(int argc, char** argv) {
   AddVolumes(program, invocation);
   AddInject(program, invocation);
   AddPlot(program, invocation);
+  AddRecordingCommands(program, invocation);
   AddLoad(program, invocation);
   AddAdmin(program, invocation);
   try {
@@ -251,6 +242,23 @@ CLI::Option* AddVector(CLI::App& command, const std::string& name,
     take(ParseVector(name, text));
   };
   return command.add_option_function<std::string>(name, parse, description)->type_name("X,Y,Z");
+}
+
+CLI::Option* AddPoints(CLI::App& command, std::vector<Vec3d>& points_m,
+                       const std::string& description) {
+  const auto take = [&points_m](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) points_m.push_back(ParseVector("--at", text));
+  };
+  return command.add_option_function<std::vector<std::string>>("--at", take, description)
+      ->type_name("X,Y,Z");
+}
+
+void AddArea(CLI::App& command, std::optional<std::array<double, 4>>& area_m) {
+  const auto take = [&area_m](const std::string& text) {
+    area_m = ParseNumbers<4>("--area", text, "four finite numbers, as in 0,0,900,600");
+  };
+  command.add_option_function<std::string>("--area", take, "In m. Default: all the terrain")
+      ->type_name("WEST,SOUTH,EAST,NORTH");
 }
 
 CLI::Option* AddLevelVector(CLI::App& command, const std::string& name,

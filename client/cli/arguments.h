@@ -42,6 +42,11 @@ CLI::Option* AddVector(CLI::App& command, const std::string& name,
 CLI::Option* AddLevelVector(CLI::App& command, const std::string& name,
                             std::function<void(const Vec3d&)> take, const std::string& description);
 
+// --at, which may be repeated.
+CLI::Option* AddPoints(CLI::App& command, std::vector<Vec3d>& points_m,
+                       const std::string& description);
+void AddArea(CLI::App& command, std::optional<std::array<double, 4>>& area_m);
+
 // Makes a command need exactly one of these two options.
 void NeedPlaceOrCell(CLI::App& command, CLI::Option* at, CLI::Option* cell);
 
@@ -65,6 +70,7 @@ CLI::Option* AddKey(CLI::App& command, KeyOptions& key, const std::string& descr
 void AddInject(CLI::App& program, Invocation& invocation);
 void AddWaterCommands(CLI::App& inject, Invocation& invocation);
 void AddVolumeCommands(CLI::App& inject, Invocation& invocation);
+void AddRecordingCommands(CLI::App& program, Invocation& invocation);
 void AddAdmin(CLI::App& program, Invocation& invocation);
 
 }  // namespace leeward::cli

@@ -75,6 +75,31 @@ struct PlotOptions {
   std::optional<std::array<double, 4>> area_m;  // West, south, east and north.
 };
 
+struct RecordOptions {
+  std::string path;
+  bool overwrite = false;
+  std::vector<Vec3d> points_m;
+  std::vector<std::string> cells;
+  bool above_ground = false;
+  bool detail = false;
+  std::optional<double> seconds;
+  double budget_kbps = 1024;
+};
+
+struct ExportOptions {
+  std::string path, layer, green, recording;
+  double position_s = 0;
+  std::optional<std::array<double, 4>> area_m;
+  std::optional<double> spacing_m, above_ground_m, scale_mps;
+  int bits = 8;
+};
+
+struct ViewOptions {
+  int port = 8470;
+  double budget_kbps = 1024;
+  std::string recording;
+};
+
 // Each is the worst value that still passes.
 struct LoadThresholds {
   int errors = 0;
@@ -109,6 +134,9 @@ absl::Status RunVolumes(const CommonOptions& common, const VolumesOptions& optio
 absl::Status RunInject(const CommonOptions& common, const std::string& owner, v1::Command command,
                        const std::optional<std::string>& cell);
 absl::Status RunPlot(const CommonOptions& common, const PlotOptions& options);
+absl::Status RunView(const CommonOptions& common, const ViewOptions& options);
+absl::Status RunRecord(const CommonOptions& common, const RecordOptions& options);
+absl::Status RunExport(const CommonOptions& common, const ExportOptions& options);
 absl::Status RunLoad(const CommonOptions& common, const LoadOptions& options);
 absl::Status RunToken(const CommonOptions& common, const KeyOptions& key, const Claims& claims);
 absl::Status RunCreate(const CommonOptions& common, const CreateOptions& options);

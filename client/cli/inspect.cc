@@ -141,10 +141,7 @@ absl::StatusOr<v1::Place> FindPlace(const Service& service, const WatchOptions& 
 absl::StatusOr<std::unique_ptr<Client>> Subscribe(const CommonOptions& common,
                                                   const WatchOptions& options,
                                                   const v1::Place& place) {
-  LW_ASSIGN_OR_RETURN(auto client, Client::Open({.address = common.server,
-                                                 .world = common.world,
-                                                 .token = common.token,
-                                                 .tls = common.tls}));
+  LW_ASSIGN_OR_RETURN(auto client, Client::Open(ClientOptionsOf(common)));
   v1::Interest interest;
   interest.set_budget_kbps(options.budget_kbps);
   *interest.add_places() = place;

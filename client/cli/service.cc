@@ -168,6 +168,11 @@ absl::StatusOr<std::vector<uint32_t>> Service::FindCells(std::span<const std::st
   return ids;
 }
 
+ClientOptions ClientOptionsOf(const CommonOptions& common) {
+  return {
+      .address = common.server, .world = common.world, .token = common.token, .tls = common.tls};
+}
+
 absl::StatusOr<v1::LayerInfo> WindLayerOf(const v1::WorldInfo& world) {
   LW_RETURN_IF_ERROR(CheckWorld(world));
   for (const v1::LayerInfo& layer : world.layers()) {

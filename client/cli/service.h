@@ -9,6 +9,7 @@
 #include <absl/status/statusor.h>
 
 #include "client/cli/commands.h"
+#include "client/net/client.h"
 #include "leeward/v1/service.pb.h"
 
 namespace grpc {
@@ -51,6 +52,8 @@ class Service {
   bool tls_;
   std::shared_ptr<grpc::Channel> channel_;
 };
+
+ClientOptions ClientOptionsOf(const CommonOptions& common);
 
 // Checks the world, and finds its wind.
 absl::StatusOr<v1::LayerInfo> WindLayerOf(const v1::WorldInfo& world);

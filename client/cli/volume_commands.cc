@@ -74,10 +74,7 @@ void PrintStreamed(const Client& client, bool json) {
 
 absl::Status Watch(const CommonOptions& common, const VolumesOptions& options,
                    const v1::SampleResponse& listed) {
-  LW_ASSIGN_OR_RETURN(const auto client, Client::Open({.address = common.server,
-                                                       .world = common.world,
-                                                       .token = common.token,
-                                                       .tls = common.tls}));
+  LW_ASSIGN_OR_RETURN(const auto client, Client::Open(ClientOptionsOf(common)));
   v1::Interest interest;
   interest.set_budget_kbps(options.budget_kbps);
   interest.add_layers()->set_layer("volumes");

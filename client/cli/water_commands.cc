@@ -54,10 +54,7 @@ void PrintReading(const Client& client, const Vec3d& point_m, double elapsed_s, 
 absl::Status Watch(const CommonOptions& common, const WaterOptions& options, double seconds) {
   if (options.points_m.size() != 1) return Invalid("--watch takes one --at");
   const Vec3d& point_m = options.points_m[0];
-  LW_ASSIGN_OR_RETURN(const auto client, Client::Open({.address = common.server,
-                                                       .world = common.world,
-                                                       .token = common.token,
-                                                       .tls = common.tls}));
+  LW_ASSIGN_OR_RETURN(const auto client, Client::Open(ClientOptionsOf(common)));
   v1::Interest interest;
   SetVector(point_m, interest.add_places()->mutable_position_m());
   interest.mutable_places(0)->set_above_ground(true);

@@ -12,6 +12,7 @@
 
 #include "client/net/channel.h"
 #include "client/net/session.h"
+#include "client/recording/playback.h"
 #include "kernels/status.h"
 #include "leeward/v1/service.grpc.pb.h"
 
@@ -160,7 +161,8 @@ class Stream {
 };
 
 absl::Status CheckOptions(const ClientOptions& options) {
-  if (options.address.empty()) return Invalid("address is empty; give the server's host:port");
+  if (options.address.empty() && options.recording.empty())
+    return Invalid("address is empty; give the server's host:port");
   for (const auto& [field, name] :
        {std::pair("world", &options.world), {"owner", &options.owner}}) {
     if (name->size() > kLongestNameBytes) {
@@ -176,22 +178,44 @@ absl::Status CheckOptions(const ClientOptions& options) {
   return options.tls ? CheckTls(*options.tls) : absl::OkStatus();
 }
 
+absl::Status NoRecording() {
+  return absl::FailedPreconditionError("this client has a server; open one with a recording");
+}
+
 }  // namespace
 
 class Client::Connection {
  public:
-  explicit Connection(const ClientOptions& options)
-      : session(options), thread_([this, options] { Run(options); }) {}
+  explicit Connection(const ClientOptions& options) : session(options) {}
   ~Connection() {
     closing_ = true;
     events.Wake();
-    thread_.join();
+    if (thread_.joinable()) thread_.join();
+  }
+
+  absl::Status Start(const ClientOptions& options) {
+    if (options.recording.empty()) {
+      thread_ = std::thread([this, options] { Run(options); });
+      return absl::OkStatus();
+    }
+    LW_ASSIGN_OR_RETURN(RecordingReader file, RecordingReader::Open(options.recording));
+    playback.emplace(std::move(file), session).FinishSeeking();
+    if (!session.world()) return session.Stats(LocalSeconds()).last_error;
+    thread_ = std::thread([this] { Play(); });
+    return absl::OkStatus();
   }
 
   Session session;
   Events events;
+  std::optional<Playback> playback;
 
  private:
+  void Play() {
+    while (!closing_) {
+      if (const double wait_s = playback->Advance(LocalSeconds()); wait_s > 0) events.Await(wait_s);
+    }
+  }
+
   void Run(const ClientOptions& options) {
     while (!closing_) {
       const CallFailure end = Stream(options, session, events).Run(closing_);
@@ -210,7 +234,9 @@ class Client::Connection {
 
 absl::StatusOr<std::unique_ptr<Client>> Client::Open(const ClientOptions& options) {
   LW_RETURN_IF_ERROR(CheckOptions(options));
-  return std::unique_ptr<Client>(new Client(std::make_unique<Connection>(options)));
+  auto connection = std::make_unique<Connection>(options);
+  LW_RETURN_IF_ERROR(connection->Start(options));
+  return std::unique_ptr<Client>(new Client(std::move(connection)));
 }
 
 Client::Client(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {}
@@ -236,9 +262,30 @@ absl::Status Client::SetInterest(v1::Interest interest, InterestOptions options)
 }
 
 absl::StatusOr<uint64_t> Client::Send(v1::CommandBatch batch) {
+  if (connection_->playback)
+    return absl::FailedPreconditionError("this client plays a recording, which takes no commands");
   absl::StatusOr<uint64_t> id = connection_->session.Send(std::move(batch), LocalSeconds());
   if (id.ok()) connection_->events.Wake();
   return id;
+}
+
+absl::StatusOr<PlaybackStatus> Client::playback() const {
+  if (!connection_->playback) return NoRecording();
+  return connection_->playback->Status(LocalSeconds());
+}
+
+absl::Status Client::Seek(double position_s) {
+  if (!connection_->playback) return NoRecording();
+  LW_RETURN_IF_ERROR(connection_->playback->Seek(position_s));
+  connection_->events.Wake();
+  return absl::OkStatus();
+}
+
+absl::Status Client::SetLooping(bool looping) {
+  if (!connection_->playback) return NoRecording();
+  connection_->playback->set_looping(looping);
+  connection_->events.Wake();
+  return absl::OkStatus();
 }
 
 std::optional<v1::CommandResult> Client::TakeResult() { return connection_->session.TakeResult(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +27,10 @@ struct ClientOptions {
   size_t max_tiles = kDefaultMaxTiles;
   std::string token;
   std::optional<TlsOptions> tls;
+  // A file to play, in place of a server.
+  std::string recording;
+  // Called on the client's thread with each frame that it has taken, and whether it began a stream.
+  std::function<void(const v1::PlayResponse&, bool first)> on_frame;
 };
 
 // The numbers are those of leeward.h.
@@ -60,16 +65,26 @@ struct ClientStats {
   uint64_t bytes_received = 0, frames = 0, reconnects = 0;
   double kbit_per_s = 0;   // Over the last two seconds.
   double frame_age_s = 0;  // The server's clock, less the newest frame's time.
+  // From the start of a tick until its frame left the server, lately.
+  double tick_time_s = 0;
+  // The wind's tile updates so far, as floats and as they came.
+  uint64_t wind_raw_bytes = 0, wind_coded_bytes = 0;
   size_t unanswered_commands = 0;
   CacheStatus cache;
   absl::Status last_error;  // Why the last stream ended.
 };
 
-// Keeps a stream open on a thread of its own, and reconnects whenever it ends. Every method is safe
-// on any thread, and only WaitUntilConnected waits for the network.
+// As LwPlayback in leeward.h.
+struct PlaybackStatus {
+  bool looping = false, seeking = false, ended = false, truncated = false;
+  double position_s = 0, duration_s = 0;
+};
+
+// Keeps a stream open on a thread of its own, and reconnects whenever it ends; or plays a
+// recording. Every method is safe on any thread, and only WaitUntilConnected waits for the network.
 class Client {
  public:
-  // Fails only for bad options.
+  // Fails only for bad options, or a recording that cannot be played.
   static absl::StatusOr<std::unique_ptr<Client>> Open(const ClientOptions& options);
   ~Client();
 
@@ -91,6 +106,11 @@ class Client {
 
   // The id of a graph's cell. UNAVAILABLE before the first frame.
   absl::StatusOr<int> FindCell(const std::string& name) const;
+
+  // These fail for a client that has a server.
+  absl::StatusOr<PlaybackStatus> playback() const;
+  absl::Status Seek(double position_s);
+  absl::Status SetLooping(bool looping);
 
   // For a Sampler, which must not outlive the client.
   const WindCache& cache() const;

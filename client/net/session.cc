@@ -14,6 +14,7 @@ namespace leeward {
 namespace {
 
 constexpr double kRateWindowS = 2;
+constexpr double kTickTimeGain = 0.1;  // A frame.
 constexpr double kUpkeepPeriodS = 0.25;
 constexpr double kLongestSilenceS = 5;
 constexpr double kFirstBackoffS = 0.05, kLongestBackoffS = 1, kRefusedBackoffS = 3;
@@ -62,6 +63,7 @@ Session::Session(const ClientOptions& options)
       random_(SeededAtRandom()),
       owner_(options.owner),
       random_owner_(absl::StrFormat("client-%016x", random_())),
+      on_frame_(options.on_frame),
       commands_((random_() >> 2) + 1, options.lease_s),
       detail_(absl::StrFormat("leeward-detail-%016x", random_()), random_() >> 2, options.lease_s),
       world_name_(options.world),
@@ -224,7 +226,7 @@ absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
   LW_RETURN_IF_ERROR(water_.Apply(frame, cache_, now_s));
   LW_RETURN_IF_ERROR(volumes_.Apply(frame, cache_));
   if (water_.has_ocean()) water_.maker().Start();
-  const size_t bytes = response.ByteSizeLong();
+  if (on_frame_) on_frame_(response, frame.has_world());
 
   const std::scoped_lock lock(mutex_);
   if (frame.has_world()) {
@@ -246,11 +248,36 @@ absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
     if (detail_.Answer(result, now_s)) commands_.Report(result);
   }
   heard_s_ = now_s;
+  Count(frame, response.ByteSizeLong(), now_s);
+  return absl::OkStatus();
+}
+
+void Session::Count(const v1::Frame& frame, size_t bytes, double now_s) {
   ++stats_.frames;
   stats_.bytes_received += bytes;
+  stats_.tick_time_s += kTickTimeGain * (frame.delay_s() - stats_.tick_time_s);
+  for (const v1::TileUpdate& update : frame.tiles()) {
+    if (!world_->layers(TileKey::Unpack(update.key()).layer).has_wind()) continue;
+    stats_.wind_raw_bytes += sizeof(Flowf) * kTileSide * kTileColumns;
+    stats_.wind_coded_bytes += update.ByteSizeLong();
+  }
   arrivals_.push_back({now_s, bytes});
   while (arrivals_.front().time_s < now_s - kRateWindowS) arrivals_.pop_front();
-  return absl::OkStatus();
+}
+
+void Session::Jump(bool arrived) {
+  cache_.ResetClock();
+  if (arrived) {
+    cache_.ExpireStaleTiles();
+    water_.ExpireStaleTiles();
+  }
+  const std::scoped_lock lock(mutex_);
+  arrivals_.clear();
+}
+
+void Session::set_last_error(const absl::Status& error) {
+  const std::scoped_lock lock(mutex_);
+  stats_.last_error = error;
 }
 
 absl::Status Session::CheckSilence(double now_s) const {

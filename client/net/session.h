@@ -51,6 +51,11 @@ class Session {
   // When to begin the next stream. SetToken may bring it forward.
   double next_stream_s() const;
 
+  // A recording's side. After a jump, the next frame sets the clock afresh. If that frame has
+  // `arrived`, it also ends the tiles that earlier streams left.
+  void Jump(bool arrived);
+  void set_last_error(const absl::Status& error);
+
  private:
   struct Arrival {
     double time_s;
@@ -60,12 +65,14 @@ class Session {
   ClientState StateBetweenStreams() const;
   bool HasInterestToSend() const;
   void TakeInterest(v1::PlayRequest& request, double now_s);
+  void Count(const v1::Frame& frame, size_t bytes, double now_s);
 
   WindCache cache_;
   WaterCache water_;
   VolumeCache volumes_;
   std::mt19937_64 random_;
   const std::string owner_, random_owner_;
+  const decltype(ClientOptions::on_frame) on_frame_;
 
   mutable std::mutex mutex_;
   mutable std::condition_variable state_changed_;

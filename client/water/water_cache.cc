@@ -1,6 +1,7 @@
 #include "client/water/water_cache.h"
 
 #include <bit>
+#include <utility>
 
 #include "client/cache/frame_check.h"
 #include "kernels/ocean/sea_message.h"
@@ -111,7 +112,8 @@ absl::Status WaterCache::Apply(const v1::Frame& frame, const WindCache& wind, do
     stream_start_s_ = local_s;
   }
   if (next.world != nullptr) LW_RETURN_IF_ERROR(Decode(frame, next));
-  if (local_s - stream_start_s_ > kStaleTileS || next.tiles.size() > max_tiles_) {
+  if (std::exchange(expiring_, false) || local_s - stream_start_s_ > kStaleTileS ||
+      next.tiles.size() > max_tiles_) {
     absl::erase_if(next.tiles, [](const auto& tile) { return tile.second->stale; });
   }
   for (auto& [key, history] : next.tiles) ForgetBefore(next.oldest_tick, history);

@@ -16,6 +16,8 @@ class WaterCache {
   // WindCache::Apply's.
   absl::Status Apply(const v1::Frame& frame, const WindCache& wind,
                      double local_s = LocalSeconds());
+  // With the next frame.
+  void ExpireStaleTiles() { expiring_ = true; }
 
   const Published<WaterSnapshot>& published() const { return published_; }
   SwellMaker& maker() { return maker_; }
@@ -38,6 +40,7 @@ class WaterCache {
   absl::flat_hash_map<uint64_t, Followed> followed_;
   uint64_t epoch_ = 0;
   double stream_start_s_ = 0;
+  bool expiring_ = false;
   Published<WaterSnapshot> published_;
   SwellMaker maker_;
 };

@@ -150,9 +150,9 @@ bool WaterSampler::AddSea(double x_m, double y_m, WaterReading& reading) {
   reading.water.Submerge(level_m, bed_m);
   if (swell_) {
     reading.swell_share = swell_->ShareOver(level_m - bed_m);
-    reading.stale |= !swell_is_exact_;
-    return true;
+    reading.stale |= adds_swell_ && !swell_is_exact_;
   }
+  if (swell_ || !adds_swell_) return adds_swell_;
   // Tiles lack the shortest waves, so they never agree with the whole surface.
   reading.agreed = false;
   const std::optional<Site> site = Covers(world_->swell, x_m, y_m)

@@ -22,6 +22,8 @@ class WaterSampler {
                         double local_s = LocalSeconds());
 
   double time_s() const { return time_s_; }
+  // From now on, readings lack the ocean's waves.
+  void LeaveOutSwell() { adds_swell_ = false; }
   // Batches are quicker, up to Swell::kBatch points.
   void At(std::span<const Vec2d> points_m, std::span<WaterReading> readings);
   WaterReading At(double x_m, double y_m) {
@@ -70,7 +72,7 @@ class WaterSampler {
   double time_s_ = 0, tick_ = 0;
   bool in_history_ = false;
   std::optional<Swell> swell_;
-  bool swell_is_exact_ = false;
+  bool swell_is_exact_ = false, adds_swell_ = true;
   Memo river_, seabed_, tiled_swell_, ripples_;
 };
 

@@ -36,6 +36,15 @@ class Client {
   LwStatus SetSpace(const LwSpace& space) { return lw_client_set_space(handle_, &space); }
   LwStatus ShiftOrigin(const LwPoint& shift) { return lw_client_shift_origin(handle_, shift); }
 
+  // For a recording. All zero for a client that has a server.
+  LwPlayback Playback() const {
+    LwPlayback playback{.size = sizeof(LwPlayback)};
+    lw_client_playback(handle_, &playback);
+    return playback;
+  }
+  LwStatus Seek(double position_s) { return lw_client_seek(handle_, position_s); }
+  LwStatus SetLooping(bool looping) { return lw_client_set_looping(handle_, looping); }
+
   // The places replace those of `interest`.
   LwStatus SetInterest(std::span<const LwPoint> places,
                        LwInterest interest = lw_default_interest()) {
@@ -122,6 +131,11 @@ class Client {
   LwStatus FillTexture(const LwTexture& texture, std::span<float> texels, LwPoint* corner = nullptr,
                        const LwSampleOptions& options = lw_default_sample_options()) const {
     return lw_fill_texture(handle_, &options, &texture, texels.data(), texels.size(), corner);
+  }
+  LwStatus FillFlowTextures(const LwTexture& texture, std::span<float> texels,
+                            LwPoint* corner = nullptr,
+                            const LwSampleOptions& options = lw_default_sample_options()) const {
+    return lw_fill_flow_textures(handle_, &options, &texture, texels.data(), texels.size(), corner);
   }
 
   LwStatus Water(std::span<const LwPoint> points, std::span<LwWater> waters,

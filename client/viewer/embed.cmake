@@ -1,0 +1,10 @@
+# Writes OUTPUT, a source file that defines PageFile over FILES.
+set(text "#include \"client/viewer/host/page.h\"\n\nusing namespace std::string_view_literals;\n\n")
+string(APPEND text "std::string_view leeward::viewer::PageFile([[maybe_unused]] std::string_view name) {\n")
+foreach(path ${FILES})
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  string(APPEND text "  if (name == \"${name}\") return \"${escaped}\"sv;\n")
+endforeach()
+file(WRITE ${OUTPUT} "${text}  return {};\n}\n")

@@ -1,0 +1,135 @@
+// The sea and the rivers. One shader draws both, so a river's mouth has no seam.
+import {
+  type BufferGeometry,
+  DataArrayTexture,
+  DoubleSide,
+  LinearMipmapLinearFilter,
+  Mesh,
+  PlaneGeometry,
+  RepeatWrapping,
+  Uniform,
+  Vector4,
+} from "three";
+
+import { ask, poll, sleep } from "../host";
+import { Pass } from "../stage";
+import { filtered } from "../textures";
+import type { View } from "../view";
+import { GRID_SIDE, waterGrids } from "./water_grids";
+import waterLight from "./water_light.glsl";
+import waters from "./waters.glsl";
+
+const OCEAN_BYTES_A_SECOND = 120e6;
+
+interface Ocean {
+  resolution: number;
+  cascades: number;
+  sizes: number[];
+  offsets: [number, number][];
+  texels: Float32Array;
+}
+
+const shared = `${waters}
+  uniform highp sampler2DArray waves;
+  uniform LwOcean ocean;
+  varying vec3 place;
+  varying vec2 rest;`;
+
+// The sea is rings about the focus, which widen out to the horizon. A river's mesh is its grid.
+const vertexShader = `
+  void main() {
+  #ifdef FRAME
+    rest = FRAME.xy + uv * FRAME.z * ${GRID_SIDE - 1}.0;
+    float quad = FRAME.z;
+  #else
+    float first = 0.012 * range, radius = first * (pow(120.0 * extent / first, uv.y) - 1.0);
+    rest = focus.xy + radius * vec2(cos(6.2831853 * uv.x), sin(6.2831853 * uv.x));
+    float quad = 0.025 * (radius + first);
+  #endif
+    Water water = waterAt(rest);
+    place = vec3(rest, water.height);
+  #ifndef FRAME
+    if (water.depth <= 0.0 || groundAt(rest) > seaLevel - 0.3) place.z = seaLevel;
+  #endif
+    place += lwSampleOcean(waves, ocean, rest, water.swellShare, quad).shift;
+    gl_Position = projectionMatrix * viewMatrix * vec4(place, 1.0);
+  }`;
+
+const fragmentShader = `${waterLight}
+  // Noise that the flow carries. Two copies take turns to start again, so that neither smears.
+  vec3 carried(vec2 p, vec2 flow) {
+    float phase = fract(time / 2.0), share = abs(2.0 * phase - 1.0);
+    return mix(fractal3(p - 2.0 * phase * flow), fractal3(p + 9.0 - 2.0 * fract(phase + 0.5) * flow), share);
+  }
+
+  void main() {
+    float pixel = sqrt(length(dFdx(rest)) * length(dFdy(rest)));
+    Water water = waterAt(rest);
+  #ifdef FRAME
+    if (water.depth < 0.004 || groundAt(rest) < seaLevel - 0.3 || !covers(FRAME, rest)) discard;
+    if (FRAME != nearFrame && covers(nearFrame, rest)) discard;
+  #endif
+    LwWaves swell = lwSampleOcean(waves, ocean, rest, water.swellShare, pixel);
+    vec3 grain = carried(rest * 0.9, water.flow * 0.9);
+    float speed = length(water.flow), fine = 1.0 / (1.0 + pixel);
+    vec2 tilt = (grain.xy - 0.5) * fine * min(0.08 + 0.7 * speed, 0.7) - water.slope;
+    vec3 normal = normalize(swell.normal + vec3(tilt, 0.0));
+
+    vec2 margin = min(rest, groundSize - rest);
+    float offshore = smoothstep(0.07 * extent, 0.0, min(margin.x, margin.y)) * step(groundAt(rest), seaLevel);
+    float depth = place.z - groundAt(place.xy) + 50.0 * offshore;
+    float atSea = smoothstep(0.35, 0.05, speed) * smoothstep(0.1, -0.1, groundAt(rest) - seaLevel);
+    float surf = atSea * smoothstep(0.9, 0.0, depth) * (0.62 + 0.25 * sin(9.0 * depth + 1.3 * time + 6.0 * noise3(rest / 9.0).x));
+    float wake = smoothstep(0.03, 0.2, length(water.slope)) * 0.9;
+    float froth = max(max(1.3 * swell.foam, surf), max(wake, 0.5 * smoothstep(0.2, 1.6, speed)));
+    float foam = froth * smoothstep(0.72, 1.15, froth + mix(0.5, grain.z, fine));
+    gl_FragColor = vec4(waterLight(place, normal, foam, 30.0 * offshore + min(2.5 * water.depth, 1.0)), 1.0);
+  }`;
+
+function oceanTexture(texels: Float32Array, side: number, layers: number): DataArrayTexture {
+  const texture = filtered(new DataArrayTexture(texels, side, side, layers));
+  texture.wrapS = texture.wrapT = RepeatWrapping;
+  texture.minFilter = LinearMipmapLinearFilter;
+  texture.generateMipmaps = true;
+  return texture;
+}
+
+function followOcean({ ground }: View): Record<string, Uniform> {
+  const waves = new Uniform(oceanTexture(new Float32Array(4), 1, 1));
+  const [size, offsetEast, offsetNorth] = [new Vector4(), new Vector4(), new Vector4()];
+  const ocean = new Uniform({ cascades: 0, size, offsetEast, offsetNorth });
+  const refresh = async (): Promise<void> => {
+    const { resolution, cascades, sizes, offsets, texels } = await ask<Ocean>("ocean");
+    if (waves.value.image.width !== resolution || ocean.value.cascades !== cascades) {
+      waves.value.dispose();
+      waves.value = oceanTexture(texels, resolution, 3 * cascades);
+    }
+    waves.value.image.data = texels;
+    waves.value.needsUpdate = true;
+    ocean.value.cascades = cascades;
+    size.fromArray(sizes);
+    // The library's zero is the world's, and the scene's is not.
+    [offsetEast, offsetNorth].forEach((offset, axis) => {
+      offset.fromArray(
+        sizes.map((m, i) => (offsets[i][axis] + ground.world.low[axis] / m) % 1 || 0),
+      );
+    });
+    await sleep(texels.byteLength / OCEAN_BYTES_A_SECOND);
+  };
+  if (ground.world.layers.ocean) poll(1 / 40, refresh);
+  return { waves, ocean };
+}
+
+export function water(view: View): void {
+  const { stage, ground } = view;
+  const uniforms = { ...waterGrids(view), ...followOcean(view) };
+  const add = (shape: BufferGeometry, defines: Record<string, string>): void => {
+    const parameters = { vertexShader, fragmentShader, uniforms, defines, side: DoubleSide };
+    stage.add(new Mesh(shape, stage.material(parameters, shared)), Pass.clear);
+  };
+  const rings = stage.detailed ? 320 : 96;
+  if (ground.world.seaLevel !== null) add(new PlaneGeometry(1, 1, rings, rings), {});
+  if (!ground.world.layers.river) return;
+  const grid = new PlaneGeometry(1, 1, GRID_SIDE - 1, GRID_SIDE - 1);
+  for (const FRAME of ["nearFrame", "farFrame"]) add(grid, { FRAME });
+}
