@@ -20,3 +20,8 @@ target_compile_definitions(library_test PRIVATE "LW_LIBRARY=\"$<TARGET_FILE:leew
   "LW_C_COMPILER=\"${CMAKE_C_COMPILER}\"" "LW_NM=\"${CMAKE_NM}\""
   "LW_DUNGEON=\"${PROJECT_SOURCE_DIR}/deploy/worlds/dungeon.yaml\"")
 add_dependencies(library_test leeward-cli leeward-server leeward-boat leeward-game-loop leeward-client-cost)
+
+find_package(PNG REQUIRED)
+leeward_test(recording_end_to_end_test LABELS end_to_end SOURCES recording_test.cc
+  LIBRARIES test_processes leeward::leeward absl::strings nlohmann_json::nlohmann_json PNG::PNG)
+add_dependencies(recording_end_to_end_test leeward-cli leeward-server)

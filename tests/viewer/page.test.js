@@ -1,0 +1,179 @@
+// The page, as a person uses it.
+import assert from "node:assert/strict";
+import { statSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import { built, openPage, run, scratch, serve, start, until, view } from "./support.js";
+
+// Every layer, in a calm.
+const WORLD = `
+terrain:
+  procedural: {kind: island, size_m: 256, relief_m: 6}
+  spacing_m: [2]
+  solids:
+    - {name: house, box: {size_m: [12, 12, 16]}, position_m: [100, 160, 8]}
+    - {box: {size_m: [4, 4, 4]}, position_m: [100, 154, 8], hollow: true}
+    - {name: wood, sphere: {radius_m: 16}, position_m: [170, 170, 2], drag_per_m: 0.01}
+wind: {cell_m: 8, ceiling_m: 96, spin_up: false, inflow: {speed_mps: 2, gustiness: 0.1}}
+river: {cell_m: 4}
+ocean: {resolution: 64}
+ripples: {}
+volumes:
+  - {name: tank, position_m: [150, 120, 8], size_m: [8, 8, 8], cell_m: 1, walls: tank, liquid: {},
+     emitters: [{kind: liquid, once: true, position_m: [0, 0, 2], shape: {box: {size_m: [8, 8, 4]}}}]}
+  - {name: fire, position_m: [104, 120, 6], size_m: [16, 16, 16], cell_m: 1.3, gas: {},
+     emitters: [{kind: gas, fuel: 1, temperature_k: 900, position_m: [0, 0, 3], shape: {sphere: {radius_m: 3}}}]}`;
+
+const OVER_THE_LAND = "#128,128,110,0,35";
+
+async function open(t, url) {
+  const page = await openPage(t);
+  const errors = [];
+  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  page.on("pageerror", (error) => errors.push(error.message));
+  page.on(
+    "request",
+    (sent) => sent.url().startsWith(new URL(url).origin) || errors.push(sent.url()),
+  );
+  await page.goto(url);
+  await page.locator("#stage[data-frames]").waitFor();
+  return { page, errors };
+}
+
+/** Waits until the screen has more than `least` pixels of a colour. */
+async function sees(page, what, least, isColour) {
+  await until(async () => {
+    const png = (
+      await page.screenshot({ clip: { x: 230, y: 0, width: 340, height: 420 } })
+    ).toString("base64");
+    const bytes = await page.evaluate(async (text) => {
+      const picture = Object.assign(new Image(), { src: `data:image/png;base64,${text}` });
+      await picture.decode();
+      const canvas = new OffscreenCanvas(picture.width / 2, picture.height / 2).getContext("2d");
+      canvas.drawImage(picture, 0, 0, canvas.canvas.width, canvas.canvas.height);
+      return canvas.getImageData(0, 0, canvas.canvas.width, canvas.canvas.height).data.join();
+    }, png);
+    const values = bytes.split(",").map(Number);
+    return (
+      values.filter((_, i) => i % 4 === 0 && isColour(...values.slice(i, i + 3))).length > least
+    );
+  }, what);
+}
+
+async function use(page, tool) {
+  await page.getByRole("button", { name: tool }).click();
+  await page.mouse.click(400, 250);
+}
+
+const shows = (page, id, text) => page.locator(id).filter({ hasText: text }).waitFor();
+
+test("it draws, its tools reach other clients, and it outlives a restart", async (t) => {
+  let server = await serve(t, WORLD);
+  const at = ["--server", server.address];
+  const viewer = await view(t, ...at);
+  const { page, errors } = await open(t, viewer.address + OVER_THE_LAND);
+  const leeward = async (...words) =>
+    JSON.parse(await run(built("bin/leeward"), ...words, "--json", ...at));
+
+  await t.test("the picture and the panel", async () => {
+    await sees(page, "grass", 5000, (r, g, b) => g > r && g > b + 30);
+    await page.goto(`${viewer.address}#104,124,50,0,20`);
+    await sees(page, "flames", 30, (r, g, b) => r > 240 && g < 215 && b < 130);
+    await page.goto(`${viewer.address}#-60,-60,60,0,50`);
+    await sees(page, "the sea", 20_000, (r, g, b) => b > g && g > r + 30);
+    await page.goto(viewer.address + OVER_THE_LAND);
+    await page.getByLabel("Slice").check();
+    await sees(page, "the slice", 10_000, (r, g, b) => b > g);
+    await shows(page, "#ticks", "m/s");
+    await page.getByLabel("Slice").uncheck();
+    await shows(page, "#bandwidth", /^[1-9]\d* kbit/);
+    await shows(page, "#compression", /\d+ to 1/);
+    for (const id of ["#frame-age", "#tick-time"]) await shows(page, id, /\d ms/);
+  });
+
+  await t.test("a blast with the mouse changes a second client's samples", async (t) => {
+    const flags = ["--at", "136,128,5", "--above-ground", "--interval", "0.05", "--json"];
+    const second = await start(t, "leeward", "watch", ...flags, ...at);
+    const fastest = () => Math.max(...second.lines.map((line) => JSON.parse(line).speed_mps));
+    await until(() => second.lines.length > 20, "the second client's samples");
+    const before = fastest();
+    assert.ok(before < 4, `the calm has ${before} m/s`);
+    await use(page, "Blast");
+    await until(() => fastest() > before + 3, "the blast");
+  });
+
+  await t.test("the other tools", async () => {
+    await use(page, "Fan");
+    await use(page, "Inspect");
+    await shows(page, "#probe-speed", /^[12]\d\.\d\d m\/s/);
+    await use(page, "Vortex");
+    await shows(page, "#probe-twist", /^[1-9]\d+\.\d°/);
+    await use(page, "Pour");
+    const water = async (place) => (await leeward("water", "--at", place)).samples[0];
+    await until(async () => (await water("128,128")).depth_m > 0.02, "poured water");
+
+    await page.goto(`${viewer.address}#-60,-60,60,270,50`);
+    await sees(page, "the sea", 20_000, (r, g, b) => b > g && g > r + 30);
+    await use(page, "Boat");
+    await sees(page, "the boat", 20, (r, g, b) => r > g + 60 && r > b + 60);
+    const hull = page.waitForRequest(
+      (sent) => JSON.parse(sent.postData()).setWaterEmitter?.velocityMps.x < -5,
+    );
+    await page.keyboard.down("w");
+    await hull;
+    await page.keyboard.up("w");
+    assert.equal(await page.locator("#hint.notice").count(), 0, await page.textContent("#hint"));
+
+    await page.locator("#speed").fill("9");
+    await until(
+      async () => /9\.0 m\/s/.test(await run(built("bin/leeward"), "worlds", ...at)),
+      "new weather",
+    );
+  });
+
+  await t.test("a restart", async () => {
+    await server.stop();
+    await shows(page, "#banner", "is gone");
+    server = await serve(t, WORLD, server.address);
+    await page.locator("#banner").waitFor({ state: "hidden" });
+    await shows(page, "#speed-text", "2.0 m/s");
+    await page.goto(viewer.address + OVER_THE_LAND);
+    await sees(page, "grass", 5000, (r, g, b) => g > r && g > b + 30);
+    await use(page, "Fan");
+    await shows(page, "#probe-speed", /^[12]\d\.\d\d m\/s/);
+  });
+  assert.deepEqual(errors, []);
+
+  await viewer.stop();
+  await shows(page, "#banner", "`leeward view` does not answer");
+});
+
+test("it plays a recording with no server, seeks, and says that it is cut short", async (t) => {
+  const server = await serve(t, WORLD);
+  const path = join(scratch, "cut.lwrec");
+  await run(
+    built("bin/leeward"),
+    "record",
+    "--seconds",
+    "3",
+    "--out",
+    path,
+    "--server",
+    server.address,
+  );
+  await server.stop();
+  truncateSync(path, statSync(path).size - 30);
+  const { address } = await view(t, "--recording", path);
+  const { page, errors } = await open(t, `${address}#104,124,50,0,20`);
+  await sees(page, "flames", 30, (r, g, b) => r > 240 && g < 215 && b < 130);
+  await shows(page, "#hint", "cut short");
+  assert.deepEqual(await page.locator("#tools button").allTextContents(), ["Inspect"]);
+  await page.getByLabel("Loop").click();
+  await shows(page, "#frame-age", "–");
+  const sought = page.waitForResponse("**/feed/playback");
+  await page.getByLabel("Position").fill("0");
+  assert.doesNotMatch(await (await sought).text(), /error/);
+  await shows(page, "#frame-age", /\d ms/);
+  assert.deepEqual(errors, []);
+});
