@@ -1,5 +1,14 @@
 # Language levels, warnings, sanitizers and the compiler cache.
 
+if(MSVC)
+  message(FATAL_ERROR "Leeward needs GCC's vector types and options, which ${CMAKE_CXX_COMPILER} "
+    "does not take. On Windows, build libleeward with MinGW-w64: see docs/engines.md")
+endif()
+if(LEEWARD_PROGRAMS AND NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "The server and the tools build on Linux only. "
+    "Set LEEWARD_PROGRAMS=OFF to build libleeward for ${CMAKE_SYSTEM_NAME}")
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -25,7 +34,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 find_program(CCACHE ccache)
-if(CCACHE AND PROJECT_IS_TOP_LEVEL)
+if(CCACHE AND PROJECT_IS_TOP_LEVEL AND CMAKE_HOST_UNIX)
   foreach(language C CXX CUDA)
     set(CMAKE_${language}_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
   endforeach()
@@ -36,6 +45,16 @@ if(LEEWARD_WERROR)
   list(APPEND warnings -Werror)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings};-fno-math-errno>")
+
+if(WIN32)
+  # gRPC's headers include windows.h.
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC aligns a Windows stack to only 16 bytes, yet spills AVX registers with moves that fault
+    # unless it is aligned to 32. This has the assembler, from binutils 2.38 on, relax them.
+    add_compile_options(-Wa,-muse-unaligned-vector-move)
+  endif()
+endif()
 
 if(LEEWARD_SANITIZE)
   add_compile_options(-fsanitize=${LEEWARD_SANITIZE} -fno-sanitize-recover=all)

@@ -5,7 +5,8 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/leeward)
-install(TARGETS leeward_game EXPORT leeward LIBRARY COMPONENT library
+install(TARGETS leeward_game EXPORT leeward
+  LIBRARY COMPONENT library RUNTIME COMPONENT library ARCHIVE COMPONENT library
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY client/include/ TYPE INCLUDE COMPONENT library)
 # libleeward's interface names no other library, so its exported target is the whole config file.
