@@ -1,0 +1,17 @@
+using UnityEngine;
+
+namespace Leeward
+{
+    /// <summary>These only change types: the library itself works in Unity's axes.</summary>
+    public static class Conversions
+    {
+        public static LwPoint ToPoint(this Vector3 v) => new LwPoint(v.x, v.y, v.z);
+
+        public static LwVector ToVector(this Vector3 v) => new LwVector(v.x, v.y, v.z);
+
+        public static Vector3 ToUnity(this LwVector v) => new Vector3(v.X, v.Y, v.Z);
+
+        public static Vector3 ToUnity(this LwPoint p) =>
+            new Vector3((float)p.X, (float)p.Y, (float)p.Z);
+    }
+}
