@@ -10,6 +10,7 @@
 #include <grpcpp/client_context.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
+#include <grpcpp/version_info.h>
 
 namespace leeward {
 namespace {
@@ -20,17 +21,26 @@ constexpr int kKeepaliveMs = 30'000, kKeepaliveTimeoutMs = 10'000;
 constexpr int kStreamWindowBytes = 16 << 10;
 constexpr int kLargestAnswerBytes = 64 << 20;
 
+#if GRPC_CPP_VERSION_MAJOR == 1 && GRPC_CPP_VERSION_MINOR < 65
 // A failed handshake is in the call's status, and need not fill a game's console at each try.
 void LogAllButHandshakes(gpr_log_func_args* entry) {
   if (absl::StrContains(entry->file, "ssl_transport_security")) return;
   std::fprintf(stderr, "gRPC %s:%d: %s\n", entry->file, entry->line, entry->message);
 }
 
-std::shared_ptr<grpc::ChannelCredentials> TlsCredentials(const TlsOptions& tls) {
+void QuietenHandshakes() {
   static std::once_flag once;
   std::call_once(once, [] {
     if (std::getenv("GRPC_VERBOSITY") == nullptr) gpr_set_log_function(LogAllButHandshakes);
   });
+}
+#else
+// Later versions have no such hook.
+void QuietenHandshakes() {}
+#endif
+
+std::shared_ptr<grpc::ChannelCredentials> TlsCredentials(const TlsOptions& tls) {
+  QuietenHandshakes();
   return grpc::SslCredentials(
       {.pem_root_certs = tls.ca, .pem_private_key = tls.key, .pem_cert_chain = tls.certificate});
 }

@@ -113,7 +113,9 @@ absl::StatusCode CodeOf(const v1::CommandResult& result) {
 
 absl::Status CheckText(const char* field, const std::string& text) {
   // The parser that the server uses is the judge.
+#if GOOGLE_PROTOBUF_VERSION < 4022000  // Later ones log through Abseil.
   const google::protobuf::LogSilencer silencer;
+#endif
   v1::RemoveEmitter message;
   message.set_name(text);
   if (message.ParseFromString(message.SerializeAsString())) return absl::OkStatus();

@@ -16,10 +16,14 @@ class FlushDenormals {
   FlushDenormals() : saved_(_mm_getcsr()) { _mm_setcsr(saved_ | 0x8040); }
   ~FlushDenormals() { _mm_setcsr(saved_); }
 #elif defined(__aarch64__)
-  FlushDenormals() : saved_(__builtin_aarch64_get_fpcr()) {
-    __builtin_aarch64_set_fpcr(saved_ | 1 << 24);
+  // Clang lacks GCC's built-in functions for this register.
+  FlushDenormals() {
+    uint64_t control;
+    asm volatile("mrs %0, fpcr" : "=r"(control));
+    saved_ = static_cast<uint32_t>(control);
+    asm volatile("msr fpcr, %0" : : "r"(control | 1 << 24) : "memory");
   }
-  ~FlushDenormals() { __builtin_aarch64_set_fpcr(saved_); }
+  ~FlushDenormals() { asm volatile("msr fpcr, %0" : : "r"(uint64_t{saved_}) : "memory"); }
 #else
   FlushDenormals() = default;
 #endif
