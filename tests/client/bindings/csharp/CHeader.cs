@@ -41,12 +41,16 @@ namespace Leeward.Tests
                 .Select(word => Regex.Replace(word, @"\s+", " ").Replace("const ", "").Trim())
                 .ToArray();
 
-        /// <summary>Each lw_default_ function's type, and a call of it with any argument 1.</summary>
+        /// <summary>
+        /// Each lw_default_ function's type, and a call of it with any argument 1.
+        /// </summary>
         public static Dictionary<string, string> Defaults =>
             Find(@"static inline (\w+) (\w+)\((.*?)\)").ToDictionary(
                 g => g[1].Value, g => g[2].Value + (g[3].Value == "void" ? "()" : "(1)"));
 
-        /// <summary>Compiles and runs C statements, and returns the lines that they print.</summary>
+        /// <summary>
+        /// Compiles and runs C statements, and returns the lines that they print.
+        /// </summary>
         public static string[] Evaluate(IEnumerable<string> statements)
         {
             string source = Programs.Scratch("probe.c"), program = Programs.Scratch("probe");
@@ -58,6 +62,7 @@ namespace Leeward.Tests
         }
 
         static IEnumerable<GroupCollection> Find(string pattern) =>
-            Regex.Matches(Text, pattern, RegexOptions.Singleline).Cast<Match>().Select(m => m.Groups);
+            Regex.Matches(Text, pattern, RegexOptions.Singleline)
+                .Cast<Match>().Select(m => m.Groups);
     }
 }

@@ -18,7 +18,8 @@ namespace Leeward.Tests
                 LwPoint[] points = { Middle, new LwPoint(320, -100, 320) };
                 LwVector[] winds = new LwVector[2], others = new LwVector[2];
                 var infos = new LwSampleInfo[2];
-                Expect.Soon(() => client.SampleVelocity(points, winds, null, infos) == LwStatus.Ok &&
+                Expect.Soon(
+                    () => client.SampleVelocity(points, winds, null, infos) == LwStatus.Ok &&
                     infos[0].Source == LwSource.Tiles && infos[0].Level == 0, "the finest tiles");
                 // The weather's 6 m/s is at 10 m, and the log profile adds under 4 by 80 m.
                 Expect.Near(winds[0].Z, 8, 2);
@@ -44,7 +45,8 @@ namespace Leeward.Tests
                 Expect.Near(texel[2], winds[0].Z, 0.3);
 
                 Expect.Ok(client.SetSpace(LwSpace.Default(LwAxes.Unreal)));
-                Expect.Ok(client.SampleVelocity(new[] { new LwPoint(32e3, -32e3, 8e3), Middle }, others));
+                Expect.Ok(
+                    client.SampleVelocity(new[] { new LwPoint(32e3, -32e3, 8e3), Middle }, others));
                 Expect.Near(others[0].Y, -100 * winds[0].Z, 30);
             }
         }
@@ -134,11 +136,13 @@ namespace Leeward.Tests
                 Expect.Contains(Expect.Throws<ArgumentException>(
                     () => client.SampleGusty(two, new LwVector[1])).Message, "velocities has 1");
                 Expect.Contains(Expect.Throws<ArgumentException>(
-                    () => client.QueryWater(two, new LwWater[2], null, new LwFlow[1])).Message, "flows");
+                    () => client.QueryWater(two, new LwWater[2], null, new LwFlow[1])).Message,
+                    "flows");
                 Expect.Throws<ArgumentException>(() => client.FindCell("a\0b", out int cell));
                 Expect.Equal(client.SetToken("two words"), LwStatus.InvalidArgument);
                 Expect.Contains(Lw.LastError, "token");
-                Expect.Equal(client.FillTexture(LwTexture.Default, new float[4], out LwPoint corner),
+                Expect.Equal(
+                    client.FillTexture(LwTexture.Default, new float[4], out LwPoint corner),
                     LwStatus.InvalidArgument);
                 client.Dispose();
                 client.Dispose();

@@ -37,7 +37,8 @@ namespace Leeward.Tests
             using (var server = new Server(Server.Pond))
             using (var scene = new Scene())
             {
-                scene.Add(InPond, new LeewardConnection { address = server.Address, world = "absent" });
+                scene.Add(
+                    InPond, new LeewardConnection { address = server.Address, world = "absent" });
                 var body = new Rigidbody();
                 scene.Add(InPond, body, new LeewardBuoyancy { waitS = 1 });
                 scene.Run(45);
@@ -97,18 +98,21 @@ namespace Leeward.Tests
             using (var server = new Server(Server.Pond))
             using (var scene = new Scene())
             {
-                var connection = new LeewardConnection { address = server.Address, world = "absent" };
+                var connection =
+                    new LeewardConnection { address = server.Address, world = "absent" };
                 scene.Add(InPond, new LeewardConnection { address = "" });
                 scene.Add(InPond, connection, new LeewardConnection { address = server.Address });
                 scene.Add(InPond, new LeewardWindTexture { side = 300 });
                 scene.Add(InPond, new LeewardWindTexture { spacingM = 0 });
-                scene.Add(InPond, new Rigidbody(), new LeewardBuoyancy { parts = new Vector3Int(2, 0, 2) });
+                scene.Add(InPond, new Rigidbody(),
+                    new LeewardBuoyancy { parts = new Vector3Int(2, 0, 2) });
                 RunUntil(scene, () => connection.State == LwState.Refused, "a refusal");
                 scene.Run(10);
                 string[] causes =
                     { "address", "another", "side is 300", "spacing is 0", "(2, 0, 2)", "absent" };
                 foreach (string cause in causes)
-                    Expect.That(Scene.Log.Any(line => line.Contains(cause)), $"a line with {cause}");
+                    Expect.That(
+                        Scene.Log.Any(line => line.Contains(cause)), $"a line with {cause}");
                 Expect.Equal(Scene.Log.Count, causes.Length);
             }
         }

@@ -42,12 +42,14 @@ namespace Leeward.Tests
 
         public void AwaitData()
         {
-            Expect.Soon(() => client.ListVolumes(volumes, out int count) == LwStatus.Ok && count == 2,
+            Expect.Soon(
+                () => client.ListVolumes(volumes, out int count) == LwStatus.Ok && count == 2,
                 "both volumes");
             tank = volumes.First(volume => volume.ReadName() == "tank").Id;
             fire = volumes.First(volume => volume.Kind == LwVolumeKind.Gas).Id;
             var ocean = default(LwOcean);
-            Expect.Soon(() => client.FillOceanTextures(out ocean) == LwStatus.Ok, "the sea's state");
+            Expect.Soon(
+                () => client.FillOceanTextures(out ocean) == LwStatus.Ok, "the sea's state");
             OceanTexels = new float[12 * ocean.Cascades * ocean.Resolution * ocean.Resolution];
             Expect.Soon(() => client.QueryWater(points, Waters) == LwStatus.Ok &&
                 Waters[1].Flags == LwSampleFlags.Agreed, "the sea's tiles");

@@ -15,7 +15,8 @@ namespace Leeward.Tests
                 .ToLookup(path => path.EndsWith(".meta"));
             Expect.SameSet(isMeta[true], isMeta[false].Select(path => path + ".meta"));
             var guids = isMeta[true]
-                .Select(path => Regex.Match(File.ReadAllText(path), "\nguid: [0-9a-f]{32}\n").Value);
+                .Select(
+                    path => Regex.Match(File.ReadAllText(path), "\nguid: [0-9a-f]{32}\n").Value);
             Expect.Equal(guids.Where(guid => guid != "").Distinct().Count(), isMeta[true].Count());
         }
     }

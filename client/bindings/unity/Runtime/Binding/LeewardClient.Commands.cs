@@ -37,7 +37,9 @@ namespace Leeward
             }
         }
 
-        /// <summary>Takes the oldest result. False if none waits, or the client is closed.</summary>
+        /// <summary>
+        /// Takes the oldest result. False if none waits, or the client is closed.
+        /// </summary>
         public bool NextResult(out LwResult result)
         {
             result = new LwResult { Size = (uint)sizeof(LwResult) };

@@ -10,7 +10,8 @@ namespace Leeward
             UIntPtr written = UIntPtr.Zero;
             fixed (LwVolume* to = &MemoryMarshal.GetReference(volumes))
             {
-                LwStatus status = Native.lw_list_volumes(Handle, to, Count(volumes.Length), &written);
+                LwStatus status =
+                    Native.lw_list_volumes(Handle, to, Count(volumes.Length), &written);
                 count = (int)written;
                 return status;
             }
@@ -35,7 +36,8 @@ namespace Leeward
                     DropCapacity = (uint)drops.Length,
                     Vertices = vertex,
                     Normals =
-                        (LwVector*)Optional(nameof(normals), normal, normals.Length, vertices.Length),
+                        (LwVector*)Optional(
+                            nameof(normals), normal, normals.Length, vertices.Length),
                     Indices = index,
                     Drops = drops.IsEmpty ? null : drop,
                 };

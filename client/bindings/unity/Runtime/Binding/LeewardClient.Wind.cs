@@ -38,7 +38,8 @@ namespace Leeward
         }
 
         /// <summary>The wind, with the typical gust toward each direction.</summary>
-        public LwStatus SampleToward(ReadOnlySpan<LwPoint> points, ReadOnlySpan<LwVector> directions,
+        public LwStatus SampleToward(
+            ReadOnlySpan<LwPoint> points, ReadOnlySpan<LwVector> directions,
             Span<LwVector> velocities, LwSampleOptions? options = null,
             Span<LwSampleInfo> infos = default(Span<LwSampleInfo>))
         {
@@ -93,7 +94,9 @@ namespace Leeward
             }
         }
 
-        /// <summary>Four floats a texel: the velocity, then 0 in the ground and 1 elsewhere.</summary>
+        /// <summary>
+        /// Four floats a texel: the velocity, then 0 in the ground and 1 elsewhere.
+        /// </summary>
         public LwStatus FillTexture(LwTexture texture, Span<float> texels, out LwPoint corner,
             LwSampleOptions? options = null)
         {

@@ -24,7 +24,8 @@ namespace Leeward
         {
             if (text == null) return null;
             if (text.IndexOf('\0') >= 0)
-                throw new ArgumentException("a string has a zero character, at which C would cut it");
+                throw new ArgumentException(
+                    "a string has a zero character, at which C would cut it");
             byte* start = next;
             fixed (char* characters = text)
                 next += Encoding.UTF8.GetBytes(characters, text.Length, start, Room(text));

@@ -68,8 +68,8 @@ namespace Leeward
             Quaternion turn = body.rotation;
             Vector3 scale = transform.lossyScale;
             Vector3 middle = body.position + turn * Vector3.Scale(centre, scale);
-            var whole = new Vector3(
-                size.x * Mathf.Abs(scale.x), size.y * Mathf.Abs(scale.y), size.z * Mathf.Abs(scale.z));
+            var whole = new Vector3(size.x * Mathf.Abs(scale.x), size.y * Mathf.Abs(scale.y),
+                size.z * Mathf.Abs(scale.z));
             var part = new Vector3(whole.x / cut.x, whole.y / cut.y, whole.z / cut.z);
             Vector3 across = turn * new Vector3(part.x, 0, 0);
             Vector3 up = turn * new Vector3(0, part.y, 0);

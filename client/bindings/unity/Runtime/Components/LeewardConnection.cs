@@ -18,7 +18,8 @@ namespace Leeward
         public TextAsset authorities;
         [Tooltip("Where Unity's zero lies in the world: metres east, north and up.")]
         public Vector3 originM;
-        [Tooltip("The client gets fine wind and water around these. With none, around this object.")]
+        [Tooltip(
+            "The client gets fine wind and water around these. With none, around this object.")]
         public Transform[] follow = new Transform[0];
         public float budgetKbps = 128;
         [Tooltip("Keeps a detail volume around the first of them.")]
@@ -35,14 +36,18 @@ namespace Leeward
 
         public LwState State { get; private set; }
 
-        /// <summary>Works before or after it is enabled. The token is never saved in a scene.</summary>
+        /// <summary>
+        /// Works before or after it is enabled. The token is never saved in a scene.
+        /// </summary>
         public void SetToken(string next)
         {
             token = next;
             client?.SetToken(next).ThrowIfFailed();
         }
 
-        /// <summary>Call it when the game moves its zero to the point that was at `shift`.</summary>
+        /// <summary>
+        /// Call it when the game moves its zero to the point that was at `shift`.
+        /// </summary>
         public void ShiftOrigin(Vector3 shift)
         {
             client?.ShiftOrigin(shift.ToPoint()).ThrowIfFailed();
@@ -67,7 +72,8 @@ namespace Leeward
             }
             catch (DllNotFoundException)
             {
-                Refuse("libleeward, or a library that it needs, is missing; put it in Assets/Plugins");
+                Refuse(
+                    "libleeward, or a library that it needs, is missing; put it in Assets/Plugins");
             }
         }
 

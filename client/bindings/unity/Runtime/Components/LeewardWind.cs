@@ -2,7 +2,9 @@ using UnityEngine;
 
 namespace Leeward
 {
-    /// <summary>The wind at this object. It pushes its Rigidbody, and can drive a WindZone.</summary>
+    /// <summary>
+    /// The wind at this object. It pushes its Rigidbody, and can drive a WindZone.
+    /// </summary>
     [AddComponentMenu("Leeward/Wind")]
     public sealed class LeewardWind : LeewardBehaviour
     {
@@ -23,7 +25,9 @@ namespace Leeward
         readonly LwSampleInfo[] info = new LwSampleInfo[1];
         Rigidbody body;
 
-        /// <summary>In m/s, as of the last frame or physics step. Zero with no connection.</summary>
+        /// <summary>
+        /// In m/s, as of the last frame or physics step. Zero with no connection.
+        /// </summary>
         public Vector3 Velocity => wind[0].ToUnity();
 
         public LwSampleInfo Info => info[0];

@@ -62,6 +62,7 @@ namespace UnityEngine
     public static class Debug
     {
         public static void LogError(object message, Object context) => Scene.Log.Add($"{message}");
-        public static void LogWarning(object message, Object context) => Scene.Log.Add($"{message}");
+        public static void LogWarning(object message, Object context) =>
+            Scene.Log.Add($"{message}");
     }
 }

@@ -12,7 +12,9 @@ namespace UnityEngine
         public static Vector3 gravity => new Vector3(0, -9.81f, 0);
     }
 
-    /// <summary>Semi-implicit Euler, with no contacts, and the same inertia about every axis.</summary>
+    /// <summary>
+    /// Semi-implicit Euler, with no contacts, and the same inertia about every axis.
+    /// </summary>
     public class Rigidbody : Component
     {
         Vector3 velocity, force, torque;

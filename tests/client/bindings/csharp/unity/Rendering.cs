@@ -15,7 +15,8 @@ namespace UnityEngine
     {
         internal readonly float[] staged, applied;
 
-        public Texture3D(int width, int height, int depth, TextureFormat textureFormat, bool mipChain)
+        public Texture3D(
+            int width, int height, int depth, TextureFormat textureFormat, bool mipChain)
         {
             staged = new float[4 * width * height * depth];
             applied = new float[staged.Length];
@@ -30,7 +31,9 @@ namespace UnityEngine
     public static class Shader
     {
         public static int PropertyToID(string name) => name.GetHashCode();
-        public static void SetGlobalVector(int nameID, Vector4 value) => Scene.Vectors[nameID] = value;
-        public static void SetGlobalTexture(int nameID, Texture value) => Scene.Textures[nameID] = value;
+        public static void SetGlobalVector(int nameID, Vector4 value) =>
+            Scene.Vectors[nameID] = value;
+        public static void SetGlobalTexture(int nameID, Texture value) =>
+            Scene.Textures[nameID] = value;
     }
 }

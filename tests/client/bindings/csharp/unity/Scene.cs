@@ -4,7 +4,9 @@ using System.Linq;
 
 namespace UnityEngine
 {
-    /// <summary>The engine's loop, and what a test may see of its state. One lives at a time.</summary>
+    /// <summary>
+    /// The engine's loop, and what a test may see of its state. One lives at a time.
+    /// </summary>
     public sealed class Scene : IDisposable
     {
         public static readonly List<string> Log = new List<string>();
