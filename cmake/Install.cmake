@@ -9,6 +9,7 @@ install(TARGETS leeward_game EXPORT leeward
   LIBRARY COMPONENT library RUNTIME COMPONENT library ARCHIVE COMPONENT library
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY client/include/ TYPE INCLUDE COMPONENT library)
+install(DIRECTORY client/shaders DESTINATION ${CMAKE_INSTALL_DATADIR}/leeward COMPONENT library)
 # libleeward's interface names no other library, so its exported target is the whole config file.
 install(EXPORT leeward FILE leewardConfig.cmake NAMESPACE leeward:: DESTINATION ${config_dir}
   COMPONENT library)
@@ -29,7 +30,7 @@ install(FILES deploy/prometheus/alerts.yaml deploy/grafana/dashboards/leeward.js
 install(FILES README.md TYPE DOC COMPONENT programs)
 install(DIRECTORY docs TYPE DOC COMPONENT programs)
 # The manual links to these.
-install(DIRECTORY client/examples client/include DESTINATION ${CMAKE_INSTALL_DOCDIR}/client
+install(DIRECTORY client/examples client/include client/shaders DESTINATION ${CMAKE_INSTALL_DOCDIR}/client
   COMPONENT programs PATTERN __pycache__ EXCLUDE)
 if(LEEWARD_TESTS)
   install(TARGETS leeward-bench COMPONENT benchmarks EXCLUDE_FROM_ALL)

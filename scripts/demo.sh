@@ -1,21 +1,24 @@
 #!/usr/bin/env bash
-# Serves the island, blows a fan into its wind, watches the stream change, and draws a map.
+# Serves the demo's island and its viewer, and prints the viewer's address.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+
+# Over the river's mouth: x, y, distance, bearing and pitch.
+CAMERA=116,196,140,64,11
 
 seconds=
 listen=127.0.0.1:50051
 metrics=127.0.0.1:9464
-picture=island.png
+port=8470
 while (($#)); do
   [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
   case $1:${2:+given} in
     --seconds:given) seconds=$2 ;;
     --listen:given) listen=$2 ;;
     --metrics:given) metrics=$2 ;;
-    --out:given) picture=$2 ;;
+    --port:given) port=$2 ;;
     *)
-      echo "usage: ./run demo [--seconds N] [--listen HOST:PORT] [--metrics HOST:PORT] [--out FILE.png]" >&2
+      echo "usage: ./run demo [--seconds N] [--port N] [--listen HOST:PORT] [--metrics HOST:PORT]" >&2
       exit 2
       ;;
   esac
@@ -27,33 +30,48 @@ if [[ ! $seconds =~ ^[0-9]{0,9}$ ]]; then
 fi
 
 bin=${LEEWARD_BIN:-build/bin}
-exec {announcements}< <(exec "$bin/leeward-server" serve --world deploy/worlds/island.yaml \
-  --listen "$listen" --metrics "$metrics")
-server=$!
-trap 'kill "$server" 2>/dev/null && wait "$server"' EXIT
+children=()
+folder=$(mktemp -d)
+finish() {
+  for child in "${children[@]}"; do
+    if kill "$child" 2>/dev/null; then wait "$child" || true; fi
+  done
+  rm -r "$folder"
+}
+trap finish EXIT
 trap 'exit 0' INT TERM
 
-# The server has already said why, if it ends without this line.
-read -r -u "$announcements" _ _ address || exit 1
-started=$SECONDS
-echo "Serving on $address"
+world=deploy/worlds/demo.yaml
+budget=1024
+if "$bin/leeward-server" selftest --device cuda &>/dev/null; then
+  echo "There is a GPU, so the volumes get cells of half the size."
+  cp deploy/worlds/cottage.obj "$folder"
+  awk '/^volumes:/ {on = 1} on && $1 == "cell_m:" {$0 = "    cell_m: " $2 / 2} 1' "$world" >"$folder/demo.yaml"
+  world=$folder/demo.yaml
+  budget=4096
+fi
 
-leeward() {
-  printf '\n$ leeward %s\n' "$*"
-  "$bin/leeward" "$@" --server "$address"
+# start PROGRAM ARGUMENT... sets `address` from its first line. If it ends first, it has said why.
+start() {
+  exec {announcements}< <(exec "$bin/$1" "${@:2}")
+  children=("$!" "${children[@]}")
+  read -r -u "$announcements" _ _ address
 }
 
-leeward worlds
-leeward watch --at 700,1000,30 --above-ground --seconds 1
-leeward inject fan --at 700,900,40 --above-ground --direction 0,1,0 --speed 25 --radius 110 \
-  --lifetime 3600
-leeward watch --at 700,1000,30 --above-ground --seconds 5
-leeward plot --out "$picture" --above-ground 30
+start leeward-server serve --world "$world" --listen "$listen" --metrics "$metrics"
+server=$address
+start leeward view --server "$server" --port "$port" --budget "$budget"
+cat <<TEXT
+
+Serving on $server${seconds:+, for $seconds s}. Ctrl-C ends it.
+
+    Open $address#$CAMERA
+
+In another terminal, try: $bin/leeward inject weather --speed 18 --from 300 --server $server
+TEXT
 
 if [[ -n $seconds ]]; then
-  sleep "$((10#$seconds > SECONDS - started ? 10#$seconds - SECONDS + started : 0))"
-else
-  printf '\nServing on %s until Ctrl-C. Try: %s/leeward inject weather --speed 20 --from 180\n' \
-    "$address" "$bin"
-  wait "$server"
+  sleep "$((10#$seconds))" &
+  children+=("$!")
 fi
+wait -n "${children[@]}"

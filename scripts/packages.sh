@@ -15,6 +15,7 @@ BUILD_PACKAGES=(
   libtinygltf-dev libtinyobjloader-dev
   libgtest-dev libgmock-dev libbenchmark-dev libzfp-dev libfftw3-single3
 )
+VIEWER_PACKAGES=(nodejs npm)
 TEST_PACKAGES=(curl jq openssl python3-grpcio python3-protobuf)
 PACKAGING_PACKAGES=(dpkg-dev file patchelf)
 

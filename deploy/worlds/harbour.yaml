@@ -1,4 +1,4 @@
-# The demo's island with all its water: a river down the canyon, the ocean, and wakes on both.
+# An island of 4 km with all its water: a river down the canyon, the ocean, and wakes on both.
 terrain:
   procedural: {kind: island, seed: 7, size_m: 4096}
 wind:

@@ -1,4 +1,4 @@
-# The demo: 4 km of island with a ridge and a canyon, in a gusty west wind.
+# 4 km of island with a ridge and a canyon, in a gusty west wind.
 name: island
 terrain:
   procedural: {kind: island, seed: 7, size_m: 4096}

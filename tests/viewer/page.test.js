@@ -1,8 +1,11 @@
 // The page, as a person uses it.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 
 import { built, openPage, run, scratch, serve, start, until, view } from "./support.js";
 
@@ -147,6 +150,27 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
 
   await viewer.stop();
   await shows(page, "#banner", "`leeward view` does not answer");
+});
+
+test("the demo prints an address at which it draws, and ends all that it started", async (t) => {
+  const script = fileURLToPath(new URL("../../scripts/demo.sh", import.meta.url));
+  const flags = "--port 0 --listen 127.0.0.1:0 --metrics off --seconds 600".split(" ");
+  const demo = spawn(script, flags, {
+    env: { ...process.env, LEEWARD_BIN: built("bin"), XDG_CACHE_HOME: scratch },
+  });
+  t.after(() => demo.kill());
+  let output = "";
+  demo.stdout.on("data", (text) => (output += text));
+  await until(() => /Open \S+\n/.test(output), "the demo's address");
+  const [, url] = /Open (\S+)/.exec(output);
+  const { page, errors } = await open(t, url);
+  await sees(page, "the sea", 5000, (r, g, b) => g > r + 60 && b > r + 60);
+  assert.equal(await page.locator("#tools button").count(), 6);
+  assert.deepEqual(errors, []);
+  await page.close();
+  demo.kill();
+  // Its output closes only once the server and the viewer have ended too.
+  assert.deepEqual(await once(demo, "close"), [0, null]);
 });
 
 test("it plays a recording with no server, seeks, and says that it is cut short", async (t) => {

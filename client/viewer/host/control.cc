@@ -140,7 +140,7 @@ absl::StatusOr<Reply> Control::Command(const Json& request) {
   if (client_.stats().state != ClientState::kConnected)
     return absl::UnavailableError("the server is gone, so nothing was sent");
   LW_ASSIGN_OR_RETURN(const uint64_t id, client_.Send(std::move(batch)));
-  return Reply({{"id", std::to_string(id)}});
+  return Reply(Json{{"id", std::to_string(id)}});
 }
 
 absl::StatusOr<Reply> Control::Steer(const Json& request) {

@@ -62,7 +62,7 @@ absl::StatusOr<Reply> Points(LwClient client, const Json& request) {
                       {"depth", water.depth},
                       {"velocity", ToJson(water.velocity)}});
   }
-  return Reply({{"waters", waters}});
+  return Reply(Json{{"waters", waters}});
 }
 
 }  // namespace

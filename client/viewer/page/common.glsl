@@ -8,8 +8,8 @@ uniform mat4 toShadows;
 uniform highp sampler3D windFlows, windGusts;
 uniform vec3 windCorner, windSize;
 
-const vec3 SUNLIGHT = vec3(3.0, 2.5, 1.85);
-const vec3 SKYLIGHT = vec3(0.34, 0.48, 0.72);
+const vec3 SUNLIGHT = vec3(3.0, 2.35, 1.6);
+const vec3 SKYLIGHT = vec3(0.27, 0.41, 0.66);
 
 vec3 random3(vec2 cell) {
   uvec2 key = uvec2(ivec2(floor(cell)));
@@ -66,22 +66,22 @@ vec3 lit(vec3 albedo, vec3 p, vec3 normal, float openness) {
 
 vec3 clearSky(vec3 toward) {
   float sunward = max(dot(toward, sun), 0.0);
-  vec3 horizon = mix(vec3(0.62, 0.76, 0.92), vec3(1.25, 1.0, 0.74), sunward * sunward);
-  return mix(vec3(0.07, 0.24, 0.68), horizon, exp(-5.5 * max(toward.z, 0.0))) +
+  vec3 horizon = mix(vec3(0.66, 0.9, 1.2), vec3(1.9, 1.45, 1.0), sunward * sunward);
+  return mix(vec3(0.07, 0.27, 0.85), horizon, exp(-11.0 * max(toward.z, 0.0))) +
          SUNLIGHT * 0.4 * pow(sunward, 90.0);
 }
 
 vec3 hazy(vec3 colour, vec3 p) {
   vec3 sight = p - cameraPosition;
-  float haze = 1.0 - exp(-length(sight) / (9.0 * max(extent, 400.0)));
+  float haze = 1.0 - exp(-length(sight) / (14.0 * max(extent, 400.0)));
   return mix(colour, clearSky(normalize(vec3(sight.xy, 0.0))), haze);
 }
 
 // From light to the screen's values, with a soft shoulder.
 vec3 display(vec3 light) {
-  vec3 toned = 1.0 - exp(-1.25 * max(light, 0.0));
+  vec3 toned = 1.0 - exp(-1.05 * max(light, 0.0));
   vec3 encoded = pow(toned, vec3(1.0 / 2.2));
-  return mix(encoded, smoothstep(0.0, 1.0, encoded), 0.35);
+  return mix(encoded, smoothstep(0.0, 1.0, encoded), 0.5);
 }
 
 // How far along the camera's axis the opaque scene lies, at a place on the screen from 0 to 1.

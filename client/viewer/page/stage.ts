@@ -36,7 +36,7 @@ class SharedUniforms {
   readonly time = new Uniform(0);
   readonly range = new Uniform(1);
   readonly focus = new Uniform(new Vector3());
-  readonly sun = new Uniform(new Vector3(-0.12, -0.86, 0.5).normalize());
+  readonly sun = new Uniform(new Vector3(-0.3, -0.85, 0.42).normalize());
   readonly viewport = new Uniform(new Vector2());
   readonly nearFar = new Uniform(new Vector2());
   readonly shadows = new Uniform<Texture | null>(null);

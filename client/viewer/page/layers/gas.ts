@@ -43,10 +43,10 @@ const fragmentShader = `
       vec3 q = 0.8 * (p - vec3(0.0, 0.0, 5.0 * cell * time)) / cell;
       here = gasAt(p + 1.1 * cell * (noise3(q.xz + 0.37 * q.y) + noise3(q.yz + 0.37 * q.x + 7.0) - 1.0));
       float shade = gasAt(p + 1.5 * cell * sun).a + 2.0 * gasAt(p + 4.0 * cell * sun).a;
-      vec3 smoke = 0.3 * (SKYLIGHT + 0.7 * SUNLIGHT * exp(-2.0 * cell * thickness * shade));
-      vec3 flame = 7.0 * here.rgb / sqrt(here.r + 0.02);
+      vec3 smoke = 0.2 * (SKYLIGHT + 0.7 * SUNLIGHT * exp(-2.0 * cell * thickness * shade));
+      vec3 flame = 9.0 * (here.rgb + vec3(0.0, 0.06 * here.r, 0.0)) / sqrt(here.r + 0.35);
       float stopped = 1.0 - exp(-(here.a + 2.0 * min(here.r, 1.0)) * thickness * stride * 2.0);
-      light += clear * stopped * (smoke * exp(-25.0 * here.r) + flame);
+      light += clear * stopped * (smoke * exp(-60.0 * here.r) + flame);
       clear *= 1.0 - stopped;
     }
     if (clear > 0.998) discard;

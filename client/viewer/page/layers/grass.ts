@@ -13,7 +13,7 @@ const FARTHEST_RANGE = 400;
 const vertexShader = `
   uniform int side;
   void main() {
-    float spacing = max(exp2(ceil(log2(1.1 * range / float(side)))), 0.125);
+    float spacing = max(exp2(ceil(log2(0.9 * range / float(side)))), 0.125);
     vec2 middle = mix(focus.xy, cameraPosition.xy, 0.15);
     vec2 fromMiddle = vec2(gl_InstanceID % side, gl_InstanceID / side) - 0.5 * float(side);
     vec2 cell = floor(middle / spacing) + fromMiddle;
@@ -43,7 +43,7 @@ const vertexShader = `
 export function grass(view: View): void {
   const { stage, ground, animations } = view;
   if (!ground.world.layers.wind) return;
-  const side = stage.detailed ? 420 : 90;
+  const side = stage.detailed ? 360 : 80;
   const outline = [
     [-1, 0],
     [1, 0],
@@ -66,6 +66,6 @@ export function grass(view: View): void {
   let wanted = true;
   addSwitch("Grass", true, (on) => (wanted = on));
   animations.push(
-    () => (meadow.visible = wanted && stage.orbit.range < (FARTHEST_RANGE * side) / 420),
+    () => (meadow.visible = wanted && stage.orbit.range < (FARTHEST_RANGE * side) / 360),
   );
 }

@@ -19,7 +19,7 @@ export function sky({ stage }: View): void {
           vec2 p = 1.3 * d.xy / (max(d.z, 0.0) + 0.1);
           float cover = fractal3(p).x + 0.22 * fractal3(6.0 * p).y;
           float sunward = fractal3(p + 0.16 * sun.xy - 0.12 * normalize(p)).x - fractal3(p).x;
-          vec3 cloud = mix(vec3(0.72, 0.78, 0.92), vec3(1.9, 1.72, 1.5), smoothstep(0.1, -0.1, sunward));
+          vec3 cloud = mix(vec3(0.95, 1.05, 1.3), vec3(2.8, 2.45, 2.0), smoothstep(0.1, -0.1, sunward));
           float share = smoothstep(0.64, 0.86, cover) * smoothstep(0.0, 0.09, d.z);
           gl_FragColor = vec4(mix(clearSky(d), cloud, share), 1.0);
         }`,

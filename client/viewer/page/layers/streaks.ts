@@ -97,7 +97,7 @@ class Motes {
 export function streaks(view: View): void {
   const { stage, ground, animations } = view;
   if (!ground.world.layers.wind) return;
-  const count = stage.detailed ? 900 : 400;
+  const count = stage.detailed ? 600 : 400;
   const motes = new Motes(view, count);
   const paths = new DataTexture(motes.paths, POINTS, count, RGBAFormat, FloatType);
   const uniforms = { paths: { value: paths }, phase: { value: 0 } };

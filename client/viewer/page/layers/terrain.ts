@@ -28,11 +28,12 @@ const fragmentShader = `
     float grain = max(extent / 500.0, 1.0);
     vec3 fine = fractal3((place.xy + 0.7 * place.z) / (1.6 * grain));
     vec3 strata = fractal3(vec2(place.x + place.y, 14.0 * place.z) / (18.0 * grain));
+    vec3 crags = fractal3(vec2(place.x - 0.8 * place.y, 0.35 * place.z) / (3.5 * grain));
     float rock = rockShare(place, normal);
-    vec3 stone = mix(vec3(0.13, 0.115, 0.1), vec3(0.38, 0.31, 0.23), strata.x);
-    vec3 sand = vec3(0.58, 0.47, 0.3) * mix(0.6, 1.0, smoothstep(0.1, 0.45, abs(place.z - seaLevel)));
+    vec3 stone = mix(vec3(0.035, 0.04, 0.05), vec3(0.26, 0.245, 0.225), 0.6 * strata.x + 0.4 * crags.z);
+    vec3 sand = vec3(0.62, 0.51, 0.34) * mix(0.6, 1.0, smoothstep(0.1, 0.45, abs(place.z - seaLevel)));
     vec3 albedo = mix(mix(grassColour(place), sand, sandShare(place)), stone, rock);
-    normal = normalize(normal + mix(0.16, 0.9, rock) * (fine + rock * (strata - 0.5) - 0.5));
+    normal = normalize(normal + mix(0.16, 0.9, rock) * (fine + rock * (0.6 * strata + 1.4 * crags - 1.0) - 0.5));
     vec3 colour = lit(albedo * (0.85 + 0.3 * fine.z), place, normal, openness(place));
     gl_FragColor = vec4(hazy(colour, place), 1.0);
   }`;

@@ -73,17 +73,18 @@ const fragmentShader = `${waterLight}
     vec3 grain = carried(rest * 0.9, water.flow * 0.9);
     float speed = length(water.flow), fine = 1.0 / (1.0 + pixel);
     vec2 tilt = (grain.xy - 0.5) * fine * min(0.08 + 0.7 * speed, 0.7) - water.slope;
-    vec3 normal = normalize(swell.normal + vec3(tilt, 0.0));
+    vec3 normal = normalize(swell.normal + vec3(tilt + 0.5 * swell.normal.xy, 0.0));
 
     vec2 margin = min(rest, groundSize - rest);
     float offshore = smoothstep(0.07 * extent, 0.0, min(margin.x, margin.y)) * step(groundAt(rest), seaLevel);
     float depth = place.z - groundAt(place.xy) + 50.0 * offshore;
     float atSea = smoothstep(0.35, 0.05, speed) * smoothstep(0.1, -0.1, groundAt(rest) - seaLevel);
-    float surf = atSea * smoothstep(0.9, 0.0, depth) * (0.62 + 0.25 * sin(9.0 * depth + 1.3 * time + 6.0 * noise3(rest / 9.0).x));
+    float surf = atSea * smoothstep(1.4, 0.0, depth) * (0.5 + 0.25 * sin(9.0 * depth + 1.3 * time + 6.0 * noise3(rest / 9.0).x));
     float wake = smoothstep(0.03, 0.2, length(water.slope)) * 0.9;
-    float froth = max(max(1.3 * swell.foam, surf), max(wake, 0.5 * smoothstep(0.2, 1.6, speed)));
-    float foam = froth * smoothstep(0.72, 1.15, froth + mix(0.5, grain.z, fine));
-    gl_FragColor = vec4(waterLight(place, normal, foam, 30.0 * offshore + min(2.5 * water.depth, 1.0)), 1.0);
+    float froth = max(max(0.8 * swell.foam, surf), max(wake, 0.42 * smoothstep(0.3, 2.2, speed)));
+    float lace = 0.5 * grain.z + 0.55 - 1.5 * abs(fractal3(rest * 0.55 + 0.4 * grain.xy).y - 0.5);
+    float foam = min(froth, 0.9) * smoothstep(0.78, 1.2, min(froth, 0.8) + mix(0.5, lace, fine));
+    gl_FragColor = vec4(waterLight(place, normal, foam, 30.0 * offshore + min(7.0 * water.depth, 1.2) * (1.0 - 0.8 * atSea)), 1.0);
   }`;
 
 function oceanTexture(texels: Float32Array, side: number, layers: number): DataArrayTexture {

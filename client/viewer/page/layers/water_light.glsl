@@ -12,14 +12,14 @@ vec3 waterLight(vec3 p, vec3 normal, float foam, float murk) {
   float through = max((sceneDistance(screen) - own) * (0.25 + abs(toEye.z)), 0.0) + murk;
 
   float sunny = sunShare(p);
-  vec3 light = SKYLIGHT + SUNLIGHT * sunny * (0.25 + 0.35 * max(dot(normal, sun), 0.0));
-  vec3 glow = mix(vec3(0.012, 0.17, 0.17), vec3(0.003, 0.036, 0.085), 1.0 - exp(-through / 7.0)) * light;
+  vec3 light = SKYLIGHT + SUNLIGHT * sunny * (0.1 + 0.8 * max(dot(normal, sun), 0.0));
+  vec3 glow = mix(vec3(0.008, 0.15, 0.18), vec3(0.002, 0.032, 0.095), 1.0 - exp(-through / 3.0)) * light;
   vec3 body = mix(glow, textureLod(sceneColours, screen, 0.0).rgb, exp(-ABSORPTION * 1.6 * through));
 
   vec3 mirrored = reflect(-toEye, normal);
   mirrored.z = abs(mirrored.z) + 0.06;
-  float fresnel = 0.02 + 0.6 * pow(1.0 - max(dot(normal, toEye), 0.0), 5.0);
+  float fresnel = 0.02 + 0.55 * pow(1.0 - max(dot(normal, toEye), 0.0), 4.0);
   float glint = 5.0 * pow(max(dot(normal, normalize(toEye + sun)), 0.0), 420.0) * sunny;
   vec3 colour = mix(body, clearSky(normalize(mirrored)), fresnel) + SUNLIGHT * glint;
-  return display(hazy(mix(colour, 0.9 * light + 0.1, clamp(foam, 0.0, 1.0)), p));
+  return display(hazy(mix(colour, 1.1 * light + 0.35, clamp(foam, 0.0, 1.0)), p));
 }
