@@ -33,15 +33,15 @@ ocean:
   resolution: 128
   size_m: 300
   swell: {height_m: 1.3, period_s: 7, from_deg: 250}
-ripples: {cell_m: 0.75, reach_m: 60}
+ripples: {cell_m: 0.75, reach_m: 45}
 volumes:
   - name: waterfall
     position_m: [146, 184, 0]
-    size_m: [14, 24, 25]
+    size_m: [13, 24, 26]
     cell_m: 0.64
     liquid: {}
     emitters:
-      - {kind: liquid, position_m: [0, 9, 23.2], shape: {box: {size_m: [4, 2.6, 2.4]}}, velocity_mps: [0, -4.5, 0]}
+      - {kind: liquid, position_m: [0, 8.6, 23.6], shape: {box: {size_m: [4.4, 3, 3.2]}}, velocity_mps: [0, -5.5, 0]}
   - name: beacon
     position_m: [132, 154, 4]
     size_m: [20, 28, 26]

@@ -22,6 +22,7 @@ ocean: {resolution: 64}
 ripples: {}
 volumes:
   - {name: tank, position_m: [310, 310, 10], size_m: [2, 2, 2], cell_m: 0.25, walls: tank, liquid: {},
+     reach_m: 200,
      emitters: [{kind: liquid, once: true, position_m: [0, 0, 0.5], shape: {box: {size_m: [2, 2, 1]}}}]}
 )";
 
@@ -124,7 +125,7 @@ TEST_F(Recording, TheFirstFormatStillPlays) {
   EXPECT_NEAR(player.Playback().duration_s, 1, 0.15);
   const Reading wind = Velocity(player, kMiddle);
   EXPECT_TRUE(wind.IsFreshAtLevel(0));
-  EXPECT_NEAR(wind.velocity.x, 7.5, 0.5);
+  EXPECT_NEAR(wind.velocity.x, 7.13, 0.05);
   LwWater water;
   ASSERT_LW(player.Water(std::array{LwPoint{310, 310, 0}}, {&water, 1}));
   EXPECT_EQ(water.kind, LW_WATER_LIQUID);

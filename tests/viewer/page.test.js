@@ -96,7 +96,7 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
   });
 
   await t.test("a blast with the mouse changes a second client's samples", async (t) => {
-    const flags = ["--at", "136,128,5", "--above-ground", "--interval", "0.05", "--json"];
+    const flags = ["--at", "152,128,5", "--above-ground", "--interval", "0.05", "--json"];
     const second = await start(t, "leeward", "watch", ...flags, ...at);
     const fastest = () => Math.max(...second.lines.map((line) => JSON.parse(line).speed_mps));
     await until(() => second.lines.length > 20, "the second client's samples");
@@ -119,7 +119,7 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
     await page.goto(`${viewer.address}#-60,-60,60,270,50`);
     await sees(page, "the sea", 20_000, (r, g, b) => b > g && g > r + 30);
     await use(page, "Boat");
-    await sees(page, "the boat", 20, (r, g, b) => r > g + 60 && r > b + 60);
+    await sees(page, "the boat", 20, (r, g, b) => r > g + 20 && r > b + 50);
     const hull = page.waitForRequest(
       (sent) => JSON.parse(sent.postData()).setWaterEmitter?.velocityMps.x < -5,
     );

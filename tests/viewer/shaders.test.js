@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 
-import { built, openPage, run, scratch, serve } from "./support.js";
+import { built, openPage, run, scratch, serve, until } from "./support.js";
 
 const INCLUDES = fileURLToPath(new URL("../../client/shaders", import.meta.url));
 
@@ -120,14 +120,30 @@ function drawInBrowser({ fragment, inputs, target, size, texels }) {
 const distance = (a, b) => Math.hypot(...a.map((value, i) => value - b[i]));
 const rms = (values) => Math.hypot(...values) / Math.sqrt(values.length);
 
+/** The most that the twist moves a case's gust. */
+function twisting({ cases }) {
+  const moves = cases.map(({ toward, mean, direction }) => {
+    const gust = distance(toward, mean);
+    return distance(
+      toward,
+      mean.map((value, axis) => value + gust * direction[axis]),
+    );
+  });
+  return Math.max(...moves);
+}
+
 test("the shaders agree with the library", async (t) => {
   const server = await serve(t, WORLD);
   const page = await openPage(t);
   const spaces = {};
   for (const [axes, name] of ["Leeward", "Unity", "Unreal", "Godot"].entries()) {
-    spaces[name] = JSON.parse(
-      await run(built("tests/bin/shader_cases"), server.address, String(axes)),
-    );
+    // Once that is far over the tolerance, neither the gusts nor the twist could be missing.
+    await until(async () => {
+      spaces[name] = JSON.parse(
+        await run(built("tests/bin/shader_cases"), server.address, String(axes)),
+      );
+      return twisting(spaces[name].wind) > 0.1;
+    }, "the vortex spin up");
   }
   const { ocean, surface } = spaces.Leeward;
   const languages = {
@@ -157,15 +173,6 @@ test("the shaders agree with the library", async (t) => {
         const worst = Math.max(...cases.map(({ toward }, i) => distance(toward, results[i])));
         t.diagnostic(`worst error: ${worst.toExponential(1)} of its units a second`);
         assert.ok(worst < 1e-2);
-        // The gusts and the twist are both far over that, so neither could be missing.
-        const gusts = cases.map(({ toward, mean }) => distance(toward, mean));
-        const aside = cases.map(({ toward, mean, direction }, i) =>
-          distance(
-            toward,
-            mean.map((value, axis) => value + gusts[i] * direction[axis]),
-          ),
-        );
-        assert.ok(Math.max(...aside) > 0.1, `the twist moves gusts by ${Math.max(...aside)}`);
       });
     }
 
@@ -194,7 +201,7 @@ test("the shaders agree with the library", async (t) => {
         `RMS errors: ${height.toFixed(3)} m, and ${tilt.toFixed(3)} of a slope of ${steepness.toFixed(3)}`,
       );
       // The query leaves out waves under 0.7 m long, which are low but steep.
-      assert.ok(height < 0.02 && rms(shifts.map((shift) => shift[2])) > 0.04);
+      assert.ok(height < Math.min(0.01, 0.5 * rms(shifts.map((shift) => shift[2]))));
       assert.ok(tilt < 0.8 * steepness);
     });
   }

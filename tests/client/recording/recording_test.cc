@@ -15,7 +15,7 @@ namespace {
 using ::testing::HasSubstr;
 
 constexpr double kFrameS = 0.1, kLeadInS = 0.5;
-constexpr Vec3d kPlaceM = FakeStream::kOriginM + Vec3d{100, 100, 60};
+const Vec3d kPlaceM = FakeStream::kOriginM + Vec3d{112, 112, 80};
 
 // Frame i arrives at i / 10 s, with a wind of i / 4 m/s. `rejoin` begins a second stream.
 std::string Record(int frames, int rejoin = -1, int broken = -1) {
@@ -24,11 +24,11 @@ std::string Record(int frames, int rejoin = -1, int broken = -1) {
   RecordingWriter file = RecordingWriter::Create(path, false).value();
   FakeStream stream;
   stream.wind = [](const Vec3d&, double tick) {
-    return Flowf{{static_cast<float>(tick / 8), 0, 0}, {}, {}, 1};
+    return Flowf{{static_cast<float>((tick - 2) / 8), 0, 0}, {}, {}, 1};
   };
   for (int i = 0; i < frames; ++i) {
     if (i == rejoin) stream.Rejoin();
-    v1::PlayResponse response = Seal(stream.Next(2 * i, stream.Level(3)));
+    v1::PlayResponse response = Seal(stream.Next(2 * i + 2, stream.Level(3)));
     if (i == broken) response.set_crc32(0);
     const RecordKind kind = i == 0 || i == rejoin ? RecordKind::kFirstFrame : RecordKind::kFrame;
     EXPECT_OK(file.Add(kind, i * kFrameS, response.SerializeAsString()));
@@ -60,7 +60,7 @@ class Player {
     const double time_s = session.Stats(now_s).cache.frame_time_s;
     return 4 * Sampler(session.cache(), {.time_s = time_s}).Velocity(kPlaceM, info).x;
   }
-  double Clock() const { return session.Stats(now_s).cache.time_s - FakeStream::kStartS; }
+  double Clock() const { return session.Stats(now_s).cache.time_s - FakeStream::TimeOf(2); }
   PlaybackStatus Status() const { return playback.Status(now_s); }
   std::string Error() const { return std::string(session.Stats(now_s).last_error.message()); }
 

@@ -53,14 +53,16 @@ class Motes {
     count: number,
   ) {
     this.paths = new Float32Array(4 * POINTS * count);
-    this.ages = Int32Array.from({ length: count }, () => LIFE_STEPS + POINTS * Math.random());
+    this.ages = Int32Array.from({ length: count }, () => LIFE_STEPS + POINTS);
   }
 
   step(): void {
     this.ages.forEach((age, mote) => {
       const path = this.paths.subarray(4 * POINTS * mote, 4 * POINTS * (mote + 1));
       path.copyWithin(4, 0);
-      this.ages[mote] = age > LIFE_STEPS + POINTS ? this.release(path) : this.carry(path, age);
+      // By chance, or they would all come and go together.
+      const due = age > LIFE_STEPS + POINTS && Math.random() < 0.04;
+      this.ages[mote] = due ? this.release(path) : this.carry(path, age);
     });
   }
 
@@ -73,7 +75,7 @@ class Motes {
     const height = windSize.value.z * (0.03 + 0.5 * Math.random() ** 2);
     const point = [x, y, this.view.ground.floorAt(x, y) + height, 0];
     for (let i = 0; i < POINTS; ++i) path.set(point, 4 * i);
-    return Math.floor(20 * Math.random());
+    return Math.floor(35 * Math.random());
   }
 
   private carry(path: Float32Array, age: number): number {
@@ -97,7 +99,7 @@ class Motes {
 export function streaks(view: View): void {
   const { stage, ground, animations } = view;
   if (!ground.world.layers.wind) return;
-  const count = stage.detailed ? 600 : 400;
+  const count = stage.detailed ? 1100 : 600;
   const motes = new Motes(view, count);
   const paths = new DataTexture(motes.paths, POINTS, count, RGBAFormat, FloatType);
   const uniforms = { paths: { value: paths }, phase: { value: 0 } };

@@ -20,6 +20,7 @@ import { positionOf } from "./emitters";
 const [LENGTH, BEAM, DRAFT] = [8, 2.8, 0.6];
 const FASTEST_MPS = 8;
 const TURN_RADIANS_A_SECOND = 0.7;
+const HULL_SECONDS = 5;
 const SHALLOWEST_METRES = 0.15;
 /** Bow, stern, port and starboard. */
 const PROBES = [
@@ -60,6 +61,7 @@ class Launch {
   private readonly current = new Vector2();
   private waters: Water[] = [];
   private sentAt = 0;
+  private movedAt = 0;
 
   constructor(private readonly view: View) {
     this.mesh = view.stage.add(new Mesh(launchShape(), paintMaterial(view.stage)), Pass.opaque);
@@ -74,7 +76,10 @@ class Launch {
     [this.heading, this.speed, this.waters] = [Math.atan2(ahead.y, ahead.x), 0, []];
   }
 
-  move(seconds: number): void {
+  /** By the clock, as the server moves the hull, however slowly frames are drawn. */
+  move(): void {
+    const seconds = Math.min((performance.now() - this.movedAt) / 1000, HULL_SECONDS);
+    this.movedAt = performance.now();
     if (!this.mesh.visible || this.waters.length === 0) return;
     const held = (...names: string[]): number => Number(names.some((name) => this.keys.has(name)));
     const throttle = held("KeyW", "ArrowUp") - 0.4 * held("KeyS", "ArrowDown");
@@ -113,6 +118,7 @@ class Launch {
     );
     const afloat = waters.every((water) => water.depth > SHALLOWEST_METRES);
     this.current.fromArray(waters[2].velocity).multiplyScalar(Number(afloat));
+    this.move();
     link.places.set("boat", [ground.toWorld(position.clone().setZ(2))]);
     // The hull travels by itself between commands.
     if (!ground.world.layers.ripples || performance.now() < this.sentAt + 200) return;
@@ -126,7 +132,7 @@ class Launch {
         radiusM: BEAM / 2,
         lengthM: LENGTH - BEAM,
         depthM: DRAFT,
-        lifetimeS: 3,
+        lifetimeS: HULL_SECONDS,
       },
     });
   }
@@ -160,6 +166,6 @@ export function boat(view: View): void {
   });
   addEventListener("keyup", ({ code }) => launch.keys.delete(code));
   addEventListener("blur", () => launch.keys.clear());
-  view.animations.push((seconds) => launch.move(seconds));
+  view.animations.push(() => launch.move());
   poll(1 / 30, () => launch.feel());
 }

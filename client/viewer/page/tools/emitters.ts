@@ -45,8 +45,10 @@ export function blowers(view: View): void {
   const emit = (kind: string, point: Vector3, direction: Vector3, speedMps: number): void => {
     if (!ground.contains(point.x, point.y))
       return link.notify("The wind ends at the terrain's edge.");
-    const radiusM = Math.max(2 * wind.cell, 0.08 * stage.orbit.range);
-    const at = point.clone().addScaledVector(UP, radiusM / 2);
+    const reach = Math.max(2 * wind.cell, 0.08 * stage.orbit.range);
+    // A blast acts only once, and a small one is gone within a frame or two.
+    const radiusM = kind === "BLAST" ? 2 * reach : reach;
+    const at = point.clone().addScaledVector(UP, reach / 2);
     link.send({
       createEmitter: {
         name: `viewer-${link.page}-${count++ % 8}`,
@@ -63,7 +65,7 @@ export function blowers(view: View): void {
   const ahead = (): Vector3 =>
     stage.orbit.camera.getWorldDirection(new Vector3()).setZ(0).normalize();
   const blast = (point: Vector3): void => {
-    emit("BLAST", point, UP, 30);
+    emit("BLAST", point, UP, 50);
     if (ripples) splash(view, point, ripples.cell);
     if (!volumes) return;
     const impulse = { kind: "KIND_IMPULSE", shape: { sphere: { radiusM: 3 } }, outwardMps: 8 };
