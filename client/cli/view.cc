@@ -61,6 +61,7 @@ absl::Status RunView(const CommonOptions& common, const ViewOptions& options) {
         "this build has no viewer; install Node and npm, and build again with LEEWARD_VIEWER on");
   }
   ClientOptions joining = ClientOptionsOf(common);
+  joining.takes_any_world = true;
   joining.recording = options.recording;
   auto game = std::make_unique<GameClient>();
   LW_ASSIGN_OR_RETURN(game->client, Client::Open(joining));

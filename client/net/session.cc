@@ -63,6 +63,7 @@ Session::Session(const ClientOptions& options)
       random_(SeededAtRandom()),
       owner_(options.owner),
       random_owner_(absl::StrFormat("client-%016x", random_())),
+      takes_any_world_(options.takes_any_world && options.world.empty()),
       on_frame_(options.on_frame),
       commands_((random_() >> 2) + 1, options.lease_s),
       detail_(absl::StrFormat("leeward-detail-%016x", random_()), random_() >> 2, options.lease_s),
@@ -301,6 +302,7 @@ void Session::End(const absl::Status& reason, double now_s, bool refused) {
   const bool still_gone = stats_.state == ClientState::kRefused &&
                           absl::IsNotFound(stats_.last_error) && absl::IsNotFound(reason);
   if (!still_gone) stats_.last_error = reason;
+  if (takes_any_world_ && absl::IsNotFound(reason)) world_name_.clear();
   stats_.state = refused ? ClientState::kRefused : StateBetweenStreams();
   state_changed_.notify_all();
 

@@ -72,6 +72,7 @@ class Session {
   VolumeCache volumes_;
   std::mt19937_64 random_;
   const std::string owner_, random_owner_;
+  const bool takes_any_world_;
   const decltype(ClientOptions::on_frame) on_frame_;
 
   mutable std::mutex mutex_;

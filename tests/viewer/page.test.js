@@ -87,7 +87,7 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
     await sees(page, "the sea", 20_000, (r, g, b) => b > g && g > r + 30);
     await page.goto(viewer.address + OVER_THE_LAND);
     await page.getByLabel("Slice").check();
-    await sees(page, "the slice", 10_000, (r, g, b) => b > g);
+    await sees(page, "the slice", 3000, (r, g, b) => g > r + 40 && b > r + 40 && g > b);
     await shows(page, "#ticks", "m/s");
     await page.getByLabel("Slice").uncheck();
     await shows(page, "#bandwidth", /^[1-9]\d* kbit/);
@@ -97,6 +97,8 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
 
   await t.test("a blast with the mouse changes a second client's samples", async (t) => {
     const flags = ["--at", "152,128,5", "--above-ground", "--interval", "0.05", "--json"];
+    // A blast this wide outgrows the default budget, which would miss its peak.
+    flags.push("--budget", "2000");
     const second = await start(t, "leeward", "watch", ...flags, ...at);
     const fastest = () => Math.max(...second.lines.map((line) => JSON.parse(line).speed_mps));
     await until(() => second.lines.length > 20, "the second client's samples");
@@ -147,6 +149,11 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
     await shows(page, "#probe-speed", /^[12]\d\.\d\d m\/s/);
   });
   assert.deepEqual(errors, []);
+
+  await server.stop();
+  await serve(t, "name: plain\nterrain: {procedural: {kind: flat, size_m: 256}}", server.address);
+  await shows(page, "#world", "plain");
+  await page.getByRole("button", { name: "Boat" }).waitFor({ state: "detached" });
 
   await viewer.stop();
   await shows(page, "#banner", "`leeward view` does not answer");

@@ -5,7 +5,7 @@
 namespace leeward::viewer {
 namespace {
 
-constexpr uint32_t kLongestSide = 64;
+constexpr uint32_t kLongestSide = 64, kLongestSliceSide = 256;
 
 // The box follows the ground, and rests on it.
 absl::StatusOr<Reply> Textures(LwClient client, const Json& request) {
@@ -34,6 +34,23 @@ absl::StatusOr<Reply> Textures(LwClient client, const Json& request) {
   return reply;
 }
 
+// One layer of the mean wind, at the centre's height above the ground.
+absl::StatusOr<Reply> Slice(LwClient client, const Json& request) {
+  LwSampleOptions options = lw_default_sample_options();
+  options.above_ground = true;
+  const uint32_t side = request.at("side");
+  if (side > kLongestSliceSide)
+    return Invalid("side is %d; give at most %d", side, kLongestSliceSide);
+  const LwTexture box{sizeof box,           side, side, 1, PointOf(request.at("centre")),
+                      request.at("spacing")};
+  std::vector<float> texels(size_t{4} * side * side);
+  LW_RETURN_IF_ERROR(
+      Check(lw_fill_texture(client, &options, &box, texels.data(), texels.size(), nullptr)));
+  Reply reply;
+  reply.json["texels"] = reply.Floats(texels);
+  return reply;
+}
+
 absl::StatusOr<Reply> Probe(LwClient client, const Json& request) {
   const LwPoint point = PointOf(request.at("at"));
   LwFlow flow;
@@ -53,6 +70,7 @@ absl::StatusOr<Reply> Probe(LwClient client, const Json& request) {
 
 void AddWindFeeds(LwClient client, Feeds& feeds) {
   feeds["wind"] = std::bind_front(Textures, client);
+  feeds["slice"] = std::bind_front(Slice, client);
   feeds["probe"] = std::bind_front(Probe, client);
 }
 

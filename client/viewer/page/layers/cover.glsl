@@ -9,7 +9,7 @@ float rockShare(vec3 p, vec3 normal) {
 
 // A gust turns up the blades' pale sides.
 vec3 grassColour(vec3 p) {
-  vec3 patches = fractal3(p.xy * 16.0 / extent);
+  vec3 patches = 0.5 + (fractal3(p.xy * 16.0 / extent) - 0.5) / (0.9 + extent / 5000.0);
   vec3 colour = mix(vec3(0.04, 0.125, 0.025), vec3(0.16, 0.22, 0.045), smoothstep(0.25, 0.8, patches.x));
   vec3 at = inWind(p.xy, 0.0);
   float mean = length(lwSampleFlow(windFlows, at).velocity.xy);

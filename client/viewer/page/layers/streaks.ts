@@ -17,6 +17,7 @@ import { gustAt } from "./wind";
 const POINTS = 24;
 const STEP_SECONDS = 0.08;
 const LIFE_STEPS = 70;
+const HIGHEST_METRES = 800;
 /** From farther off than this, motes go faster than the wind, or they would seem to stand still. */
 const TRUE_SPEED_RANGE = 160;
 
@@ -72,7 +73,7 @@ class Motes {
     const spread = (): number => (Math.random() + Math.random()) / 2;
     const x = windCorner.value.x + windSize.value.x * spread();
     const y = windCorner.value.y + windSize.value.y * spread();
-    const height = windSize.value.z * (0.03 + 0.5 * Math.random() ** 2);
+    const height = Math.min(windSize.value.z, HIGHEST_METRES) * (0.03 + 0.5 * Math.random() ** 2);
     const point = [x, y, this.view.ground.floorAt(x, y) + height, 0];
     for (let i = 0; i < POINTS; ++i) path.set(point, 4 * i);
     return Math.floor(35 * Math.random());
@@ -83,7 +84,11 @@ class Motes {
     const { at, velocity } = this;
     const floor = ground.floorAt(path[0], path[1]);
     path[3] = 0;
-    if (!gustAt(stage, at.set(path[0], path[1], Math.max(path[2] - floor, 0)), velocity)) {
+    const overNothing = ground.world.seaLevel === null && !ground.contains(path[0], path[1]);
+    if (
+      overNothing ||
+      !gustAt(stage, at.set(path[0], path[1], Math.max(path[2] - floor, 0)), velocity)
+    ) {
       return Math.max(age, LIFE_STEPS) + 1;
     }
     const seconds = STEP_SECONDS * Math.max(stage.orbit.range / TRUE_SPEED_RANGE, 1);

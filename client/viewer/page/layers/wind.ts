@@ -49,7 +49,8 @@ export function wind({ stage, ground }: View): void {
   windGusts.value = boxTexture(SIDE, SIDE, LAYERS);
   poll(PERIOD, async () => {
     // In steps, so that the lattice holds still while the camera zooms a little.
-    const spacing = 2 ** (Math.round(2 * Math.log2((2.4 * stage.orbit.range) / SIDE)) / 2);
+    const side = Math.min(2.4 * stage.orbit.range, 1.4 * ground.extent);
+    const spacing = 2 ** (Math.round(2 * Math.log2(side / SIDE)) / 2);
     const centre = ground.toWorld(stage.orbit.focus);
     const reply = await ask<Textures>("wind", { centre, spacing, side: SIDE, layers: LAYERS });
     upload(windFlows, reply.flows);
