@@ -53,8 +53,10 @@ fi
 
 # start PROGRAM ARGUMENT... sets `address` from its first line. If it ends first, it has said why.
 start() {
-  exec {announcements}< <(exec "$bin/$1" "${@:2}")
+  mkfifo "$folder/$1"
+  "$bin/$1" "${@:2}" >"$folder/$1" &
   children=("$!" "${children[@]}")
+  exec {announcements}<"$folder/$1"
   read -r -u "$announcements" _ _ address
 }
 

@@ -24,11 +24,12 @@ absl::StatusOr<Space> ReadSpace(const LwSpace* space) {
   return Space::From(*space);
 }
 
-// Takes a struct of the present version, or of the first, which was `first_size` long.
+// Takes a struct of the present version, or of an earlier one.
 template <class Struct>
-absl::StatusOr<Struct> Widened(const char* name, const Struct* given, size_t first_size,
-                               Struct defaults) {
-  if (given == nullptr || given->size != first_size) LW_RETURN_IF_ERROR(CheckSize(name, given));
+absl::StatusOr<Struct> Widened(const char* name, const Struct* given,
+                               std::initializer_list<size_t> earlier_sizes, Struct defaults) {
+  if (given == nullptr || std::ranges::count(earlier_sizes, given->size) == 0)
+    LW_RETURN_IF_ERROR(CheckSize(name, given));
   std::memcpy(&defaults, given, given->size);
   return defaults;
 }
@@ -54,9 +55,10 @@ absl::StatusOr<ClientOptions> ReadOptions(const LwClientOptions& given) {
 absl::Status Open(const LwClientOptions* versioned, LwClient* handle) {
   if (handle == nullptr) return Invalid("client is NULL; give a place for the handle");
   *handle = {};
-  LW_ASSIGN_OR_RETURN(
-      const LwClientOptions given,
-      Widened("options", versioned, offsetof(LwClientOptions, token), lw_client_default_options()));
+  LW_ASSIGN_OR_RETURN(const LwClientOptions given, Widened("options", versioned,
+                                                           {offsetof(LwClientOptions, token),
+                                                            offsetof(LwClientOptions, recording)},
+                                                           lw_client_default_options()));
   LW_ASSIGN_OR_RETURN(const ClientOptions options, ReadOptions(given));
   auto game = std::make_unique<GameClient>();
   if (given.space != nullptr) {
@@ -85,7 +87,7 @@ absl::Status Send(GameClient& game, const LwCommand* commands, size_t count, uin
   for (const auto* next = reinterpret_cast<const char*>(commands); count > 0; --count) {
     LW_ASSIGN_OR_RETURN(LwCommand command,
                         Widened("a command", reinterpret_cast<const LwCommand*>(next),
-                                offsetof(LwCommand, cell), lw_default_command(0)));
+                                {offsetof(LwCommand, cell)}, lw_default_command(0)));
     next += command.size;
     if (command.kind == LW_COMMAND_MOVE_EMITTER) {
       command.emitter = KindMovedBy(command, batch, *game.client);
@@ -192,7 +194,7 @@ LW_API LwStatus lw_client_set_interest(LwClient client, const LwInterest* intere
   return WithClient(client, [&](const GameClient& game) {
     LW_ASSIGN_OR_RETURN(
         const LwInterest given,
-        Widened("interest", interest, offsetof(LwInterest, cells), lw_default_interest()));
+        Widened("interest", interest, {offsetof(LwInterest, cells)}, lw_default_interest()));
     LW_ASSIGN_OR_RETURN(v1::Interest message, ToInterest(given, game.CurrentSpace()));
     if (given.water_mode < LW_WATER_MODE_SURFACE || given.water_mode > LW_WATER_MODE_NONE) {
       return Invalid("water_mode is %d; give one of the LW_WATER_MODE_ values", given.water_mode);

@@ -20,15 +20,32 @@ constexpr std::chrono::milliseconds kPause(20);
 // Frames come from the client's thread, and marks from the command's.
 class Recorder {
  public:
-  explicit Recorder(RecordingWriter file) : file_(std::move(file)) {}
+  Recorder(RecordingWriter file, std::string terrain_hash)
+      : terrain_hash_(std::move(terrain_hash)), file_(std::move(file)) {}
 
   void Add(RecordKind kind, std::string_view payload = {}) {
     const std::scoped_lock lock(mutex_);
-    if (status_.ok()) status_ = file_.Add(kind, LocalSeconds() - zero_s_, payload);
+    const double time_s = LocalSeconds() - zero_s_;
+    if (kind == RecordKind::kStart) start_s_ = time_s;
+    if (kind == RecordKind::kFrame || kind == RecordKind::kFirstFrame) last_frame_s_ = time_s;
+    if (written_.ok()) written_ = file_.Add(kind, time_s, payload);
   }
+  void AddFrame(const v1::PlayResponse& response, bool first) {
+    if (first && OpenFrame(response)->world().terrain().hash() != terrain_hash_) moved_ = true;
+    if (!moved_)
+      Add(first ? RecordKind::kFirstFrame : RecordKind::kFrame, response.SerializeAsString());
+  }
+
   absl::Status status() const {
     const std::scoped_lock lock(mutex_);
-    return status_;
+    if (!written_.ok() || !moved_) return written_;
+    return absl::AbortedError(
+        "the world has come back with another terrain; the recording ends before that");
+  }
+  // As it will play.
+  double seconds() const {
+    const std::scoped_lock lock(mutex_);
+    return std::max(last_frame_s_ - start_s_, 0.0);
   }
   uint64_t bytes() const {
     const std::scoped_lock lock(mutex_);
@@ -37,9 +54,12 @@ class Recorder {
 
  private:
   const double zero_s_ = LocalSeconds();
+  const std::string terrain_hash_;
+  std::atomic<bool> moved_ = false;
   mutable std::mutex mutex_;
   RecordingWriter file_;
-  absl::Status status_;
+  absl::Status written_;
+  double start_s_ = 0, last_frame_s_ = 0;
 };
 
 absl::StatusOr<v1::Interest> InterestOf(const Service& service, const v1::WorldInfo& world,
@@ -78,15 +98,12 @@ void AwaitTiles(const Client& client) {
   }
 }
 
-// Returns the seconds that it has recorded.
-absl::StatusOr<double> Follow(const Client& client, const RecordOptions& options,
-                              Recorder& recorder) {
+absl::Status Follow(const Client& client, double wanted_s, Recorder& recorder) {
   AwaitTiles(client);
   recorder.Add(RecordKind::kStart);
   const double start_s = LocalSeconds();
-  absl::FPrintF(stderr, "Recording%s.\n", options.seconds ? "" : ", until Ctrl-C");
-  for (bool lost = false;
-       !Interrupted() && LocalSeconds() - start_s < options.seconds.value_or(kNever);
+  absl::FPrintF(stderr, "Recording%s.\n", wanted_s < kNever ? "" : ", until Ctrl-C");
+  for (bool lost = false; !Interrupted() && recorder.seconds() < wanted_s;
        std::this_thread::sleep_for(kPause)) {
     LW_RETURN_IF_ERROR(recorder.status());
     const ClientStats stats = client.stats();
@@ -94,10 +111,15 @@ absl::StatusOr<double> Follow(const Client& client, const RecordOptions& options
     const bool was_lost = std::exchange(lost, stats.state != ClientState::kConnected);
     if (lost && !was_lost) {
       absl::FPrintF(stderr, "leeward: the recording has a gap from %.1f s: %s\n",
-                    LocalSeconds() - start_s, stats.last_error.message());
+                    recorder.seconds(), stats.last_error.message());
+    }
+    if (lost && LocalSeconds() - start_s > wanted_s) {
+      return absl::UnavailableError(
+          absl::StrFormat("the server did not come back; the recording has %.1f s of the %g",
+                          recorder.seconds(), wanted_s));
     }
   }
-  return LocalSeconds() - start_s;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::unique_ptr<Client>> Join(const ClientOptions& options,
@@ -123,23 +145,22 @@ absl::Status RunRecord(const CommonOptions& common, const RecordOptions& options
   LW_RETURN_IF_ERROR(Join(joining, interest, false).status());
 
   LW_ASSIGN_OR_RETURN(auto file, RecordingWriter::Create(options.path, options.overwrite));
-  Recorder recorder(std::move(file));
+  Recorder recorder(std::move(file), world.info().terrain().hash());
   if (geometry.has_heights_m()) recorder.Add(RecordKind::kGeometry, geometry.SerializeAsString());
-  joining.on_frame = [&](const v1::PlayResponse& response, bool first) {
-    recorder.Add(first ? RecordKind::kFirstFrame : RecordKind::kFrame,
-                 response.SerializeAsString());
-  };
+  joining.on_frame = std::bind_front(&Recorder::AddFrame, &recorder);
   CatchInterruptions();
   LW_ASSIGN_OR_RETURN(auto client, Join(joining, interest, options.detail));
-  const absl::StatusOr<double> seconds = Follow(*client, options, recorder);
+  const absl::Status followed = Follow(*client, options.seconds.value_or(kNever), recorder);
   client.reset();
   recorder.Add(RecordKind::kEnd);
-  LW_RETURN_IF_ERROR(seconds.status());
+  LW_RETURN_IF_ERROR(followed);
   LW_RETURN_IF_ERROR(recorder.status());
   if (common.json) {
-    PrintJson({{"file", options.path}, {"seconds", *seconds}, {"bytes", recorder.bytes()}});
+    PrintJson(
+        {{"file", options.path}, {"seconds", recorder.seconds()}, {"bytes", recorder.bytes()}});
   } else {
-    absl::PrintF("Wrote %s: %.1f s, in %.2f MB.\n", options.path, *seconds, recorder.bytes() / 1e6);
+    absl::PrintF("Wrote %s: %.1f s, in %.2f MB.\n", options.path, recorder.seconds(),
+                 recorder.bytes() / 1e6);
   }
   return absl::OkStatus();
 }

@@ -21,7 +21,7 @@ void AddRecord(CLI::App& program, Invocation& invocation) {
   CLI::App& command = *invocation.AddCommand(
       program, "record", "Save a stream, for the library or the viewer to play",
       [&, options] { return RunRecord(invocation.common, *options); });
-  command.add_option("--out", options->path, "The file to write")->required();
+  command.add_option("--out", options->path, "The file to write")->check(CheckNotEmpty)->required();
   command.add_flag("--overwrite", options->overwrite, "Replace it if it exists");
   CLI::Option* at = AddPoints(command, options->points_m,
                               "A place to follow; may be repeated. Default: the terrain's middle");

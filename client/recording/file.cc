@@ -65,8 +65,8 @@ absl::Status RecordingWriter::Add(RecordKind kind, double time_s, std::string_vi
 absl::Status RecordingWriter::Write(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() ||
       std::fflush(file_.get()) != 0) {
-    return absl::DataLossError(absl::StrFormat(
-        "%s cannot be written: %s; it plays up to this point", path_, std::strerror(errno)));
+    return absl::DataLossError(absl::StrFormat("%s cannot be written past byte %d: %s", path_,
+                                               bytes_, std::strerror(errno)));
   }
   bytes_ += bytes.size();
   return absl::OkStatus();

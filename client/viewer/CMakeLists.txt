@@ -21,6 +21,8 @@ if(LEEWARD_VIEWER AND LEEWARD_NPM)
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMENT "Bundling the viewer")
   set(page_files ${CMAKE_CURRENT_SOURCE_DIR}/page/index.html
     ${CMAKE_CURRENT_SOURCE_DIR}/page/viewer.css ${script})
+  include(GNUInstallDirs)
+  install(FILES ${modules}/three/LICENSE TYPE DOC RENAME three.js-licence.txt COMPONENT programs)
 else()
   message(STATUS "The viewer is left out. It needs npm, and LEEWARD_VIEWER")
 endif()

@@ -118,6 +118,34 @@ TEST_F(Recording, OneWhoseRecorderWasKilledPlaysToItsEndSaysSoAndLoops) {
   EXPECT_EQ(player.Send(Fan("fan", kMiddle)), LW_FAILED_PRECONDITION);
 }
 
+TEST_F(Recording, IsAsLongAsAskedOrFailsAndKeepsWhatItHas) {
+  Start();
+  ASSERT_EQ(RunProcess(Command("record --seconds 0.35 --out " + Path("whole"))).exit_code, 0);
+  EXPECT_GE(Play(Path("whole")).Playback().duration_s, 0.35);
+
+  Process recorder(Command("record --out " + Path("moved")));
+  ASSERT_TRUE(WaitUntil([&] { return !recorder.errors().empty(); }));
+  server->folder().Write("test.yaml", "terrain: {procedural: {kind: flat, size_m: 256}}");
+  server->Restart();
+  EXPECT_EQ(recorder.Wait(), 1);
+  EXPECT_THAT(recorder.errors(), HasSubstr("another terrain"));
+  EXPECT_FALSE(Play(Path("moved")).Playback().truncated);
+
+  Process orphan(Command("record --seconds 3 --out " + Path("short")));
+  ASSERT_TRUE(WaitUntil([&] { return !orphan.errors().empty(); }));
+  server->Kill();
+  EXPECT_EQ(orphan.Wait(), 1);
+  EXPECT_THAT(orphan.errors(), HasSubstr("did not come back"));
+}
+
+TEST_F(Recording, OptionsFromBeforeThereWereRecordingsStillOpen) {
+  Start();
+  LwClientOptions options = Options();
+  options.size = offsetof(LwClientOptions, recording);
+  options.recording = "not to be read";
+  EXPECT_LW(Open(options).Wait(60));
+}
+
 // The file is never made again.
 TEST_F(Recording, TheFirstFormatStillPlays) {
   const lw::Client player = Play(SourcePath("tests/client/recording/format_1.lwrec"));

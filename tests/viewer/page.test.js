@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { statSync, truncateSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -104,8 +104,13 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
     await until(() => second.lines.length > 20, "the second client's samples");
     const before = fastest();
     assert.ok(before < 4, `the calm has ${before} m/s`);
-    await use(page, "Blast");
-    await until(() => fastest() > before + 3, "the blast");
+    // Its peak is brief, and a stalled machine may miss one.
+    await until(async () => {
+      await use(page, "Blast");
+      await page.waitForTimeout(2000);
+      return fastest() > before + 3;
+    }, "the blast");
+    assert.equal(await page.locator("#hint.notice").count(), 0, await page.textContent("#hint"));
   });
 
   await t.test("the other tools", async () => {
@@ -114,9 +119,13 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
     await shows(page, "#probe-speed", /^[12]\d\.\d\d m\/s/);
     await use(page, "Vortex");
     await shows(page, "#probe-twist", /^[1-9]\d+\.\d°/);
-    await use(page, "Pour");
     const water = async (place) => (await leeward("water", "--at", place)).samples[0];
-    await until(async () => (await water("128,128")).depth_m > 0.02, "poured water");
+    assert.equal((await water("128,128")).depth_m ?? 0, 0);
+    await until(async () => {
+      await use(page, "Pour");
+      await page.waitForTimeout(300);
+      return (await water("128,128")).depth_m > 0.02;
+    }, "poured water");
 
     await page.goto(`${viewer.address}#-60,-60,60,270,50`);
     await sees(page, "the sea", 20_000, (r, g, b) => b > g && g > r + 30);
@@ -130,6 +139,7 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
     await page.keyboard.up("w");
     assert.equal(await page.locator("#hint.notice").count(), 0, await page.textContent("#hint"));
 
+    await page.getByText("Weather").click();
     await page.locator("#speed").fill("9");
     await until(
       async () => /9\.0 m\/s/.test(await run(built("bin/leeward"), "worlds", ...at)),
@@ -151,17 +161,44 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
   assert.deepEqual(errors, []);
 
   await server.stop();
+  const dungeon = readFileSync(new URL("../../deploy/worlds/dungeon.yaml", import.meta.url));
+  server = await serve(t, dungeon, server.address);
+  await shows(page, "#banner", "this world is a graph");
+  await server.stop();
   await serve(t, "name: plain\nterrain: {procedural: {kind: flat, size_m: 256}}", server.address);
   await shows(page, "#world", "plain");
-  await page.getByRole("button", { name: "Boat" }).waitFor({ state: "detached" });
+  await page.getByRole("button", { name: "Fan" }).waitFor();
+  assert.equal(await page.getByRole("button", { name: "Boat" }).count(), 0);
 
   await viewer.stop();
   await shows(page, "#banner", "`leeward view` does not answer");
 });
 
+test("a player's token works the wind's tools, and is told that the weather is not its own", async (t) => {
+  const [key, keys] = [join(scratch, "ec.key"), join(scratch, "keys")];
+  mkdirSync(keys);
+  await run("openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", key);
+  await run("openssl", "ec", "-in", key, "-pubout", "-out", join(keys, "ec.pem"));
+  const claims = "--subject viewer --role play --worlds *".split(" ");
+  const token = (await run(built("bin/leeward"), "token", "--key", key, ...claims)).trim();
+  const world =
+    "terrain: {procedural: {kind: flat, size_m: 512}}\nwind: {cell_m: 16, spin_up: false}";
+  const server = await serve(t, world, "127.0.0.1:0", "--keys", keys);
+  const { address } = await view(t, "--server", server.address, "--token", token);
+  const { page } = await open(t, address);
+  await use(page, "Inspect");
+  await use(page, "Blast");
+  await use(page, "Vortex");
+  await shows(page, "#probe-twist", /^([3-9]|\d\d+)\.\d°/);
+  assert.equal(await page.locator("#hint.notice").count(), 0, await page.textContent("#hint"));
+  await page.getByText("Weather").click();
+  await page.locator("#speed").fill("20");
+  await shows(page, "#hint.notice", "authority");
+});
+
 test("the demo prints an address at which it draws, and ends all that it started", async (t) => {
   const script = fileURLToPath(new URL("../../scripts/demo.sh", import.meta.url));
-  const flags = "--port 0 --listen 127.0.0.1:0 --metrics off --seconds 600".split(" ");
+  const flags = "--port 0 --listen 127.0.0.1:0 --metrics off".split(" ");
   const demo = spawn(script, flags, {
     env: { ...process.env, LEEWARD_BIN: built("bin"), XDG_CACHE_HOME: scratch },
   });

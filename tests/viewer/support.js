@@ -48,11 +48,11 @@ export async function start(t, program, ...words) {
   return { lines, stop, address: lines[0].split(" ").at(-1) };
 }
 
-export function serve(t, world, address = "127.0.0.1:0") {
+export function serve(t, world, address = "127.0.0.1:0", ...more) {
   const path = join(scratch, "test.yaml");
   writeFileSync(path, world);
   const flags = ["--listen", address, "--metrics", "off", "--threads", "1", "--cache", scratch];
-  return start(t, "leeward-server", "serve", "--world", path, ...flags);
+  return start(t, "leeward-server", "serve", "--world", path, ...flags, ...more);
 }
 
 export const view = (t, ...flags) => start(t, "leeward", "view", "--port", "0", ...flags);

@@ -3,6 +3,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "client/cache/frame_check.h"
+#include "client/cache/graph_sampler.h"
 #include "kernels/status.h"
 
 namespace leeward::viewer {
@@ -17,9 +18,9 @@ Json Describe(const v1::WorldInfo& world) {
   Json layers = Json::object();
   for (const v1::LayerInfo& layer : world.layers()) {
     const v1::TileLayout& tiles = layer.tiles();
-    const double tile_cell_m = std::ldexp(tiles.cell_m(), static_cast<int>(tiles.ground_level()));
-    layers[layer.name()] = {
-        {"cell", IsWater(layer) ? tiles.cell_m() * kTileSide / kSurfaceSpan : tile_cell_m}};
+    const double cell_m = tiles.cell_m() * (IsWater(layer) ? 1.0 * kTileSide / kSurfaceSpan : 1);
+    layers[layer.name()] = {{"cell", std::ldexp(cell_m, static_cast<int>(tiles.ground_level()))},
+                            {"finest", std::ldexp(cell_m, static_cast<int>(tiles.steady_level()))}};
   }
   const v1::TerrainInfo& terrain = world.terrain();
   return {{"name", world.name()},
@@ -76,7 +77,13 @@ absl::Status Control::Follow(const Json& request) {
   pages_[name] = std::move(page);
   v1::Interest interest;
   interest.set_budget_kbps(budget_kbps_);
+  // A graph refuses places. With none, the stream tells the pages what the world has become.
+  const ClientStats stats = client_.stats();
+  const bool graph =
+      (stats.state == ClientState::kRefused && absl::IsInvalidArgument(stats.last_error)) ||
+      GraphCells(client_.cache()).value_or(0) > 0;
   for (const auto& [unused, each] : pages_) {
+    if (graph) break;
     for (const v1::Place& place : each.places) *interest.add_places() = place;
   }
   return client_.SetInterest(std::move(interest));
@@ -101,7 +108,9 @@ absl::StatusOr<Reply> Control::Status(const Json& request) {
   while (const std::optional<v1::CommandResult> result = client_.TakeResult()) {
     if (result->message().empty()) continue;
     // An id is too large for JavaScript's numbers.
-    notices_.push_back({{"id", std::to_string(result->id())}, {"message", result->message()}});
+    notices_.push_back({{"id", std::to_string(result->id())},
+                        {"message", result->message()},
+                        {"refused", result->code() != 0}});
     if (notices_.size() > kKeptNotices) notices_.pop_front();
   }
   status["notices"] = notices_;

@@ -8,7 +8,8 @@ export interface World {
   low: Triple;
   high: Triple;
   seaLevel: number | null;
-  layers: Partial<Record<string, { cell: number }>>;
+  /** The size of each one's cells: at the ground, and in its finest region. */
+  layers: Partial<Record<string, { cell: number; finest: number }>>;
 }
 
 export interface Status {
@@ -29,7 +30,7 @@ export interface Status {
     ended: boolean;
     truncated: boolean;
   } | null;
-  notices: { id: string; message: string }[];
+  notices: { id: string; message: string; refused: boolean }[];
 }
 
 export interface Water {

@@ -4,6 +4,7 @@ import { ask, HostError, sleep, type Status, type Triple } from "./host";
 
 const STATUS_PERIOD = 0.25;
 const NOTICE_SECONDS = 6;
+const ANSWER_SECONDS = 60;
 const SILENT_SECONDS = 2;
 
 function trouble(status: Status): string {
@@ -32,7 +33,8 @@ export class Link {
   fault = "";
 
   private readonly listeners: ((status: Status) => void)[] = [];
-  private readonly sent = new Set<string>();
+  /** The ids of recent commands, and what to send if one is refused. */
+  private readonly sent = new Map<string, object | undefined>();
   private hint = "";
   private noticeUntil = 0;
 
@@ -53,12 +55,12 @@ export class Link {
     }
   }
 
-  /** Takes a Command in protobuf's JSON. A refusal shows as a notice. */
-  send(command: object): void {
+  /** Takes a Command in protobuf's JSON. A refusal shows as a notice, unless there is a fallback. */
+  send(command: object, fallback?: object): void {
     ask<{ id: string }>("command", command).then(
       ({ id }) => {
-        this.sent.add(id);
-        setTimeout(() => this.sent.delete(id), 1000 * NOTICE_SECONDS);
+        this.sent.set(id, fallback);
+        setTimeout(() => this.sent.delete(id), 1000 * ANSWER_SECONDS);
       },
       (error: Error) => this.notify(error.message),
     );
@@ -84,8 +86,11 @@ export class Link {
 
   private take(status: Status): void {
     showBanner(trouble(status) || this.fault);
-    for (const { id, message } of status.notices) {
-      if (this.sent.delete(id)) this.notify(message);
+    for (const { id, message, refused } of status.notices) {
+      const fallback = this.sent.get(id);
+      if (!this.sent.delete(id)) continue;
+      if (refused && fallback) this.send(fallback);
+      else this.notify(message);
     }
     this.showHint();
     for (const listener of this.listeners) listener(status);

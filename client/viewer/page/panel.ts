@@ -4,6 +4,7 @@ import { ask, type Status } from "./host";
 import type { Link } from "./link";
 
 const COMPRESSION_SAMPLES = 20;
+const ROOMY_PIXELS = 1100;
 const RAMP_SECONDS = 4;
 
 function showFigures(link: Link): void {
@@ -23,6 +24,7 @@ function showFigures(link: Link): void {
 }
 
 function showWeather(link: Link): void {
+  element<HTMLDetailsElement>("weather").open = innerWidth >= ROOMY_PIXELS;
   const [speed, from, gusts] = [
     ["speed", "speedMps"],
     ["from", "fromDeg"],

@@ -6,6 +6,8 @@ import { Pass } from "../stage";
 import type { View } from "../view";
 
 const LIFETIME_SECONDS = 20;
+/** The most that a server allows a player by default. */
+const [PLAYERS_RADIUS_METRES, PLAYERS_SPEED_MPS] = [25, 40];
 const UP = new Vector3(0, 0, 1);
 
 /** A point as a command's Vec3. */
@@ -38,36 +40,41 @@ function splash(view: View, point: Vector3, cell: number): void {
 
 export function blowers(view: View): void {
   const { stage, ground, link } = view;
-  const { wind, ripples, volumes } = ground.world.layers;
+  const { wind, ripples } = ground.world.layers;
   if (!wind) return;
   const flash = makeFlash(view);
   let count = 0;
   const emit = (kind: string, point: Vector3, direction: Vector3, speedMps: number): void => {
     if (!ground.contains(point.x, point.y))
       return link.notify("The wind ends at the terrain's edge.");
-    const reach = Math.max(2 * wind.cell, 0.08 * stage.orbit.range);
+    const reach = Math.max(2 * wind.finest, wind.cell, 0.08 * stage.orbit.range);
     // A blast acts only once, and a small one is gone within a frame or two.
     const radiusM = kind === "BLAST" ? 2 * reach : reach;
     const at = point.clone().addScaledVector(UP, reach / 2);
-    link.send({
+    const name = `viewer-${link.page}-${count++ % 8}`;
+    const command = (radiusM: number): object => ({
       createEmitter: {
-        name: `viewer-${link.page}-${count++ % 8}`,
+        name,
         kind: `EMITTER_KIND_${kind}`,
-        positionM: positionOf(view, at),
+        positionM: positionOf(
+          view,
+          point.clone().addScaledVector(UP, Math.min(reach, radiusM) / 2),
+        ),
         direction: { ...direction },
         shape: { sphere: { radiusM } },
         speedMps,
         lifetimeS: LIFETIME_SECONDS,
       },
     });
+    link.send(command(radiusM), command(Math.min(radiusM, PLAYERS_RADIUS_METRES)));
     flash(at, direction, radiusM);
   };
   const ahead = (): Vector3 =>
     stage.orbit.camera.getWorldDirection(new Vector3()).setZ(0).normalize();
   const blast = (point: Vector3): void => {
-    emit("BLAST", point, UP, 50);
+    emit("BLAST", point, UP, PLAYERS_SPEED_MPS);
     if (ripples) splash(view, point, ripples.cell);
-    if (!volumes) return;
+    if (!view.liquids.some((liquid) => liquid.distanceToPoint(point) < 2)) return;
     const impulse = { kind: "KIND_IMPULSE", shape: { sphere: { radiusM: 3 } }, outwardMps: 8 };
     link.send({
       setVolumeEmitter: { ...impulse, velocityMps: { z: 8 }, positionM: positionOf(view, point) },

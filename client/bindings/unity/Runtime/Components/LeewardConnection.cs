@@ -96,7 +96,9 @@ namespace Leeward
 
             client.GetStats(out LwStats stats);
             State = stats.State;
-            LwStatus error = State == LwState.Connected ? LwStatus.Ok : stats.LastError;
+            // A recording that is cut short plays all the same.
+            bool sound = State == LwState.Connected && stats.LastError != LwStatus.DataLoss;
+            LwStatus error = sound ? LwStatus.Ok : stats.LastError;
             if (error != LwStatus.Ok && error != lastError)
                 Debug.LogWarning($"LeewardConnection: {stats.ReadLastErrorMessage()}", this);
             lastError = error;

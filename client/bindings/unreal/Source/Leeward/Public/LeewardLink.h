@@ -65,7 +65,9 @@ class Link {
     interest.budget_kbps = budget_kbps_;
     if (!viewers.empty()) Check(client_.SetInterest(viewers, interest));
     const LwStats stats = client_.Stats();
-    const LwStatus error = stats.state == LW_STATE_CONNECTED ? LW_OK : stats.last_error;
+    // A recording that is cut short plays all the same.
+    const bool sound = stats.state == LW_STATE_CONNECTED && stats.last_error != LW_DATA_LOSS;
+    const LwStatus error = sound ? LW_OK : stats.last_error;
     if (error != LW_OK && error != stream_error_) problem_ = stats.last_error_message;
     stream_error_ = error;
   }
