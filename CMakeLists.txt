@@ -30,4 +30,5 @@ if(LEEWARD_TESTS)
   add_subdirectory(tests)
 endif()
 
+include(cmake/Precompile.cmake)
 include(cmake/Install.cmake)

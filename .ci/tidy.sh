@@ -6,7 +6,7 @@ tidy=.ci/tools/bin/clang-tidy
 passed=${XDG_CACHE_HOME:-$HOME/.cache}/leeward-tidy
 
 # Ninja knows what each object was compiled from. A file with no object is always checked.
-entry=$(grep -B1 -m1 -F "\"file\": \"$PWD/$file\"" build/compile_commands.json || true)
+entry=$(grep -B1 -m1 -F "\"file\": \"$PWD/$file\"" build/tidy/compile_commands.json || true)
 key=
 if [[ $entry =~ \ -o\ ([^ ]+) ]]; then
   key=$({
@@ -14,12 +14,12 @@ if [[ $entry =~ \ -o\ ([^ ]+) ]]; then
     echo "${entry//"$PWD"/}"
     cat .clang-tidy
     cd build
-    ninja -t deps "${BASH_REMATCH[1]}" | awk 'NR > 1 && NF {print $1}' | xargs cat
+    ninja -t deps "${BASH_REMATCH[1]}" | awk 'NR > 1 && NF && !/cmake_pch/ {print $1}' | xargs cat
   } | sha256sum | cut -d' ' -f1)
   [[ ! -e $passed/$key ]] || exit 0
 fi
 
-if ! report=$("$tidy" -p build --quiet "$file" 2>&1); then
+if ! report=$("$tidy" -p build/tidy --quiet "$file" 2>&1); then
   echo "$report"
   exit 1
 fi

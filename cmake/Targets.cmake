@@ -16,6 +16,9 @@ function(leeward_test name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} test_support GTest::gmock_main)
+  if(NOT arg_LABELS MATCHES "physics|long")
+    set_target_properties(${name} PROPERTIES LEEWARD_UNOPTIMISED ON)
+  endif()
   # CTest matches labels as patterns, and gtest_discover_tests cannot pass a list.
   list(JOIN arg_LABELS "+" labels)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

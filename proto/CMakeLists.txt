@@ -27,11 +27,15 @@ target_include_directories(leeward_service SYSTEM PUBLIC
   $<TARGET_PROPERTY:gRPC::grpc++,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # What the server keeps on disk. It is no part of the service, and clients do not link it.
-set(store leeward/store/v1/store)
-add_custom_command(OUTPUT ${out}/${store}.pb.cc ${out}/${store}.pb.h DEPENDS ${store}.proto ${protos}
-  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${out}
-    ${CMAKE_CURRENT_SOURCE_DIR}/${store}.proto)
-add_library(leeward_store_proto STATIC EXCLUDE_FROM_ALL ${out}/${store}.pb.cc)
+file(GLOB stores CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} leeward/store/v1/*.proto)
+add_library(leeward_store_proto STATIC EXCLUDE_FROM_ALL)
+foreach(store ${stores})
+  string(REPLACE .proto .pb stem ${out}/${store})
+  add_custom_command(OUTPUT ${stem}.cc ${stem}.h DEPENDS ${stores} ${protos}
+    COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${out}
+      ${CMAKE_CURRENT_SOURCE_DIR}/${store})
+  target_sources(leeward_store_proto PRIVATE ${stem}.cc)
+endforeach()
 target_link_libraries(leeward_store_proto PUBLIC leeward_proto)
 
 foreach(target leeward_proto leeward_service leeward_store_proto)
