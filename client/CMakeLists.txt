@@ -17,9 +17,11 @@ set_source_files_properties(water/ocean_textures.cc PROPERTIES COMPILE_OPTIONS $
 leeward_library(leeward_volume_cache SOURCES volumes/volume_cache.cc volumes/volume_sampler.cc
   PUBLIC leeward_volume leeward_water_cache)
 
+leeward_library(leeward_wet_cache SOURCES wetness/wet_cache.cc PUBLIC leeward_cache leeward_wet_picture)
+
 leeward_library(leeward_session SOURCES net/command_log.cc net/detail_request.cc net/session.cc
     recording/file.cc recording/playback.cc
-  PUBLIC leeward_volume_cache PRIVATE ZLIB::ZLIB)
+  PUBLIC leeward_volume_cache leeward_wet_cache PRIVATE ZLIB::ZLIB)
 
 # Whoever links this also picks a gRPC to link, shared or static.
 leeward_library(leeward_client SOURCES net/channel.cc net/client.cc net/credentials.cc
@@ -33,7 +35,7 @@ leeward_library(leeward_conversions SOURCES api/requests.cc api/space.cc
 
 # The C functions, which the viewer calls too.
 add_library(leeward_api OBJECT api/connection.cc api/handles.cc api/playback.cc api/sampling.cc
-  api/volumes.cc api/water.cc)
+  api/volumes.cc api/water.cc api/wetness.cc)
 target_compile_definitions(leeward_api PRIVATE LW_BUILDING_LIBRARY LW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(leeward_api PUBLIC leeward_client leeward_conversions)
 

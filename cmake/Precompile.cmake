@@ -7,8 +7,9 @@ endif()
 set(headers <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory> <mutex> <optional>
   <span> <string> <thread> <vector> <absl/status/statusor.h> <absl/strings/str_format.h>
   <google/protobuf/message.h> <google/protobuf/extension_set.h>)
-# Every user of one must have these options.
-set(leeward_headers_options -fPIC -fpch-preprocess)
+# Every user of one must have these options. With one, GCC 12 sees overruns in std::string's moves.
+set(leeward_headers_options -fPIC -pthread -fpch-preprocess
+  -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
 set(leeward_test_headers_options ${leeward_headers_options} -O0)
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cc CONTENT "")

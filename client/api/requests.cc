@@ -16,7 +16,7 @@ const char* NameOf(const LwCommand& command) { return command.name != nullptr ? 
 // The fields that every command about a lasting thing has.
 template <class Message>
 void Place(const LwCommand& command, const Space& space, Message& message) {
-  message.set_name(NameOf(command));
+  if constexpr (requires { message.name(); }) message.set_name(NameOf(command));
   if (IsSet(command.position.x)) {
     SetVector(space.PointToWorld(command.position, command.above_ground),
               message.mutable_position_m());
@@ -138,6 +138,34 @@ absl::Status SetVolume(const LwCommand& command, const Space& space, v1::Volume&
   return absl::OkStatus();
 }
 
+// The rotation and the spin.
+template <class Message>
+void Turn(const LwCommand& command, const Space& space, Message& message) {
+  const auto axis_to_world = [&](const Vec3d& axis) {
+    return space.AxesToWorld(axis) * double{space.handedness()};
+  };
+  const auto& [w, x, y, z] = command.rotation;
+  SetVector(TurnOf({w, axis_to_world({x, y, z})}) / kRadiansADegree, message.mutable_turn_deg());
+  SetVector(axis_to_world(Widened(command.spin)), message.mutable_spin_radps());
+}
+
+void SetMotion(const LwCommand& command, const Space& space, v1::Motion& motion) {
+  Place(command, space, motion);
+  Turn(command, space, motion);
+  if (IsSet(command.lifetime_s)) motion.set_lifetime_s(command.lifetime_s);
+}
+
+void SetSplash(const LwCommand& command, const Space& space, v1::Splash& splash) {
+  SetVector(space.PointToWorld(command.position, command.above_ground),
+            splash.mutable_position_m());
+  splash.set_above_ground(command.above_ground);
+  if (command.radius != 0) splash.set_radius_m(command.radius * space.metres_per_unit());
+  if (IsSet(command.direction.x))
+    SetVector(space.AxesToWorld(Widened(command.direction)), splash.mutable_direction());
+  splash.set_litres(command.litres);
+  splash.set_surface(NameOf(command));
+}
+
 absl::Status SetVolumeEmitter(const LwCommand& command, const Space& space,
                               v1::VolumeEmitter& emitter) {
   if (command.emitter < LW_VOLUME_EMITTER_LIQUID || command.emitter > LW_VOLUME_EMITTER_COLLIDER)
@@ -145,12 +173,7 @@ absl::Status SetVolumeEmitter(const LwCommand& command, const Space& space,
   emitter.set_kind(static_cast<v1::VolumeEmitter::Kind>(
       v1::VolumeEmitter::KIND_LIQUID + command.emitter - LW_VOLUME_EMITTER_LIQUID));
   Place(command, space, emitter);
-  const auto axis_to_world = [&](const Vec3d& axis) {
-    return space.AxesToWorld(axis) * double{space.handedness()};
-  };
-  const auto& [w, x, y, z] = command.rotation;
-  SetVector(TurnOf({w, axis_to_world({x, y, z})}) / kRadiansADegree, emitter.mutable_turn_deg());
-  SetVector(axis_to_world(Widened(command.spin)), emitter.mutable_spin_radps());
+  Turn(command, space, emitter);
   if (IsSet(command.speed)) emitter.set_outward_mps(command.speed * space.metres_per_unit());
   emitter.set_smoke(command.smoke);
   emitter.set_temperature_k(command.temperature_k);
@@ -168,6 +191,7 @@ absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& spa
   const bool needs_position =
       command.kind == LW_COMMAND_INJECT_BOUNDARY || command.kind == LW_COMMAND_SET_WATER_EMITTER ||
       command.kind == LW_COMMAND_CREATE_VOLUME || command.kind == LW_COMMAND_SET_VOLUME_EMITTER ||
+      command.kind == LW_COMMAND_SPLASH ||
       (command.kind == LW_COMMAND_CREATE_EMITTER && command.cell == LW_NO_CELL);
   if (needs_position && !IsSet(command.position.x)) {
     return Invalid("the position of \"%s\" is unset; give it one, or in a graph a cell",
@@ -215,6 +239,13 @@ absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& spa
       break;
     case LW_COMMAND_REMOVE_VOLUME_EMITTER:
       message.mutable_remove_volume_emitter()->set_name(NameOf(command));
+      break;
+    case LW_COMMAND_SPLASH:
+      SetSplash(command, space, *message.mutable_splash());
+      break;
+    case LW_COMMAND_MOVE_SURFACE:
+      message.mutable_move_surface()->set_name(NameOf(command));
+      SetMotion(command, space, *message.mutable_move_surface()->mutable_motion());
       break;
     default:
       return Invalid("kind is %d; give one of the LW_COMMAND_ values", command.kind);

@@ -19,6 +19,10 @@ absl::Status CheckWorld(const v1::WorldInfo& world);
 // It reads no payload.
 absl::Status CheckFrame(const v1::Frame& frame, const v1::WorldInfo& world);
 
+// Parses the payload of a thing that is sent whole, after the byte that gives its format.
+absl::Status OpenGroupTile(const std::string& payload, char header, const char* thing,
+                           google::protobuf::Message& tile);
+
 inline bool IsWater(const v1::LayerInfo& layer) {
   return layer.has_river() || layer.has_ocean() || layer.has_swell() || layer.has_ripples();
 }

@@ -13,7 +13,7 @@ leeward_library(leeward_cli_core
 add_executable(leeward-cli
   admin.cc admin_arguments.cc arguments.cc common_arguments.cc export.cc files.cc
   inject_arguments.cc inspect.cc load.cc load_report.cc plot.cc process_probes.cc record.cc
-  recording_arguments.cc service.cc signer.cc swarm.cc view.cc volume_arguments.cc
+  recording_arguments.cc service.cc signer.cc surface_commands.cc swarm.cc view.cc volume_arguments.cc
   volume_commands.cc water_arguments.cc water_commands.cc worlds.cc)
 set_target_properties(leeward-cli PROPERTIES OUTPUT_NAME leeward)
 target_compile_definitions(leeward-cli PRIVATE LW_VERSION="${PROJECT_VERSION}")

@@ -187,6 +187,7 @@ int Main(int argc, char** argv) {
   AddWatch(program, invocation);
   AddWater(program, invocation);
   AddVolumes(program, invocation);
+  AddSurfaces(program, invocation);
   AddInject(program, invocation);
   AddPlot(program, invocation);
   AddRecordingCommands(program, invocation);

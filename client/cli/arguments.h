@@ -70,6 +70,8 @@ CLI::Option* AddKey(CLI::App& command, KeyOptions& key, const std::string& descr
 void AddInject(CLI::App& program, Invocation& invocation);
 void AddWaterCommands(CLI::App& inject, Invocation& invocation);
 void AddVolumeCommands(CLI::App& inject, Invocation& invocation);
+void AddSurfaceCommands(CLI::App& inject, Invocation& invocation);
+void AddSurfaces(CLI::App& program, Invocation& invocation);
 void AddRecordingCommands(CLI::App& program, Invocation& invocation);
 void AddAdmin(CLI::App& program, Invocation& invocation);
 

@@ -247,6 +247,7 @@ void AddInject(CLI::App& program, Invocation& invocation) {
   parser.AddMoveAndRemove();
   AddWaterCommands(inject, invocation);
   AddVolumeCommands(inject, invocation);
+  AddSurfaceCommands(inject, invocation);
 }
 
 }  // namespace leeward::cli

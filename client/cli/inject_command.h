@@ -38,6 +38,32 @@ class InjectCommand {
     return AddLevelVector(
         *app_, name, [=](const Vec3d& value) { SetVector(value, vector); }, description);
   }
+  // The field is left unset without the option.
+  template <class Message>
+  CLI::Option* Field(const std::string& name, Message* message, v1::Vec3* (Message::*field)(),
+                     const std::string& description) {
+    return AddVector(
+        *app_, name, [=](const Vec3d& value) { SetVector(value, (message->*field)()); },
+        description);
+  }
+  // Returns --at.
+  template <class Message>
+  CLI::Option* Place(Message* message, const std::string& description) {
+    CLI::Option* at = Field("--at", message, &Message::mutable_position_m, description);
+    app_->add_flag_callback(
+        "--above-ground", [=] { message->set_above_ground(true); },
+        "Z counts from the ground or sea");
+    return at;
+  }
+  void Motion(v1::Motion* motion) {
+    Place(motion, "Default: where it is");
+    Field("--turn", motion, &v1::Motion::mutable_turn_deg, "An axis, with degrees as its length");
+    Field("--velocity", motion, &v1::Motion::mutable_velocity_mps, "In m/s");
+    Field("--spin", motion, &v1::Motion::mutable_spin_radps,
+          "An axis, with radians a second as its length");
+    Number("--lifetime", motion, &v1::Motion::set_lifetime_s,
+           "It stops after these seconds. Default: 60");
+  }
 
  private:
   std::shared_ptr<v1::Command> command_ = std::make_shared<v1::Command>();

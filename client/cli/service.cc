@@ -145,10 +145,8 @@ absl::StatusOr<v1::SampleResponse> Service::SampleWater(std::span<const Vec3d> p
   });
 }
 
-absl::StatusOr<v1::SampleResponse> Service::ListVolumes() const {
-  v1::SampleRequest request;
+absl::StatusOr<v1::SampleResponse> Service::Report(v1::SampleRequest request) const {
   request.set_world(world_);
-  request.set_volumes(true);
   return Call<v1::SampleResponse>(&Stub::Sample, request);
 }
 

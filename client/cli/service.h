@@ -37,7 +37,8 @@ class Service {
                                             bool above_ground) const;
   // The ocean's waves are all of one time, unless the calls take many seconds.
   absl::StatusOr<v1::SampleResponse> SampleWater(std::span<const Vec3d> points_m) const;
-  absl::StatusOr<v1::SampleResponse> ListVolumes() const;
+  // One call, as it is but for the world.
+  absl::StatusOr<v1::SampleResponse> Report(v1::SampleRequest request) const;
   absl::StatusOr<v1::SampleResponse> SampleCells(std::span<const uint32_t> cells) const;
   // The ids of a graph's cells, from their names or ids.
   absl::StatusOr<std::vector<uint32_t>> FindCells(std::span<const std::string> cells) const;

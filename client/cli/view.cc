@@ -39,6 +39,7 @@ absl::Status Serve(const CommonOptions& common, const ViewOptions& options, LwCl
   viewer::AddWindFeeds(handle, feeds);
   viewer::AddWaterFeeds(handle, feeds);
   viewer::AddVolumeFeeds(handle, feeds);
+  viewer::AddSurfaceFeeds(handle, feeds);
 
   CatchInterruptions();
   LW_ASSIGN_OR_RETURN(const auto server, viewer::HttpServer::Start(options.port, std::move(feeds)));

@@ -6,17 +6,6 @@ namespace {
 
 using Emitter = v1::VolumeEmitter;
 
-template <class Message>
-void AddPlace(CLI::App& app, Message* message, const std::string& description) {
-  AddVector(
-      app, "--at", [=](const Vec3d& at_m) { SetVector(at_m, message->mutable_position_m()); },
-      description)
-      ->required();
-  app.add_flag_callback(
-      "--above-ground", [=] { message->set_above_ground(true); },
-      "Z counts from the ground or sea");
-}
-
 void AddEmitter(CLI::App& inject, Invocation& invocation, Emitter::Kind kind,
                 const std::string& name, const std::string& description) {
   InjectCommand command(inject, invocation, name, description);
@@ -24,7 +13,7 @@ void AddEmitter(CLI::App& inject, Invocation& invocation, Emitter::Kind kind,
   Emitter* const emitter = command.command().mutable_set_volume_emitter();
   emitter->set_kind(kind);
   emitter->mutable_shape()->mutable_sphere()->set_radius_m(0.5);
-  AddPlace(app, emitter, "Its middle");
+  command.Place(emitter, "Its middle")->required();
   CLI::Option* radius = app.add_option_function<double>(
       "--radius",
       [=](double radius_m) { emitter->mutable_shape()->mutable_sphere()->set_radius_m(radius_m); },
@@ -36,14 +25,12 @@ void AddEmitter(CLI::App& inject, Invocation& invocation, Emitter::Kind kind,
       },
       "A box's size, in m")
       ->excludes(radius);
-  const auto vector = [&](const char* option, v1::Vec3* (Emitter::*field)(), const char* help) {
-    AddVector(
-        app, option, [=](const Vec3d& value) { SetVector(value, (emitter->*field)()); }, help);
-  };
-  vector("--turn", &Emitter::mutable_turn_deg, "An axis, with degrees as its length");
+  command.Field("--turn", emitter, &Emitter::mutable_turn_deg,
+                "An axis, with degrees as its length");
   if (kind != Emitter::KIND_DRAIN) {
-    vector("--velocity", &Emitter::mutable_velocity_mps, "In m/s");
-    vector("--spin", &Emitter::mutable_spin_radps, "An axis, with radians a second as its length");
+    command.Field("--velocity", emitter, &Emitter::mutable_velocity_mps, "In m/s");
+    command.Field("--spin", emitter, &Emitter::mutable_spin_radps,
+                  "An axis, with radians a second as its length");
   }
   if (kind == Emitter::KIND_GAS) {
     command.Number("--smoke", emitter, &Emitter::set_smoke, "1 is thick");
@@ -67,7 +54,7 @@ void AddCreation(CLI::App& inject, Invocation& invocation) {
   v1::Volume* const volume = command.command().mutable_create_volume();
   volume->mutable_liquid();
   command.Name(volume, "The volume's")->required();
-  AddPlace(app, volume, "The middle of its floor");
+  command.Place(volume, "The middle of its floor")->required();
   AddVector(
       app, "--size", [=](const Vec3d& size_m) { SetVector(size_m, volume->mutable_size_m()); },
       "In m")

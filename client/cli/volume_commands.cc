@@ -96,7 +96,9 @@ absl::Status Watch(const CommonOptions& common, const VolumesOptions& options,
 }  // namespace
 
 absl::Status RunVolumes(const CommonOptions& common, const VolumesOptions& options) {
-  LW_ASSIGN_OR_RETURN(const v1::SampleResponse response, Service(common).ListVolumes());
+  v1::SampleRequest request;
+  request.set_volumes(true);
+  LW_ASSIGN_OR_RETURN(const v1::SampleResponse response, Service(common).Report(request));
   if (options.watch_s) return Watch(common, options, response);
   Json volumes = Json::array();
   for (const v1::VolumeReport& report : response.volumes()) {

@@ -58,7 +58,8 @@ void AddWaterCommands(CLI::App& inject, Invocation& invocation) {
               "From 0, shut, to 1")
       ->required();
 
-  InjectCommand rain(inject, invocation, "rain", "Set the rain on the river's whole terrain");
+  InjectCommand rain(inject, invocation, "rain",
+                     "Set the rain on the river's terrain, and on wet surfaces");
   rain.Number("--rate", rain.command().mutable_set_rain(), &v1::SetRain::set_mm_per_h,
               "In mm an hour")
       ->required();

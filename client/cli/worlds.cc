@@ -54,6 +54,11 @@ void PrintLayer(const v1::LayerInfo& layer, const v1::WindState& state) {
                  layer.cells());
     return;
   }
+  if (layer.has_wetness()) {
+    absl::PrintF("  wetness  %d texels on %d surfaces; `leeward surfaces` lists them\n",
+                 layer.cells(), layer.wetness().surfaces_size());
+    return;
+  }
   if (layer.tiles().graph_cells() > 0) {
     absl::PrintF("  %-7s  a graph of %d cells\n", layer.name(), layer.tiles().graph_cells());
     return;

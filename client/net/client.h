@@ -13,6 +13,7 @@
 #include "client/net/credentials.h"
 #include "client/volumes/volume_cache.h"
 #include "client/water/water_cache.h"
+#include "client/wetness/wet_cache.h"
 #include "leeward/v1/service.pb.h"
 
 namespace leeward {
@@ -118,6 +119,7 @@ class Client {
   const WindCache& cache() const;
   const WaterCache& water() const;
   const VolumeCache& volumes() const;
+  const WetCache& wetness() const;
   std::optional<v1::WorldInfo> world() const;
   ClientStats stats() const;
 

@@ -52,6 +52,8 @@ const std::string& TextIn(const v1::Command& command) {
   if (command.has_create_volume()) return command.create_volume().name();
   if (command.has_remove_volume()) return command.remove_volume().name();
   if (command.has_set_gate()) return command.set_gate().name();
+  if (command.has_splash()) return command.splash().surface();
+  if (command.has_move_surface()) return command.move_surface().name();
   return command.create_emitter().name();
 }
 
@@ -167,8 +169,10 @@ absl::StatusOr<uint64_t> CommandLog::Add(v1::CommandBatch batch, double now_s) {
     const v1::WaterEmitterKind water = command.set_water_emitter().kind();
     const v1::VolumeEmitter::Kind body = command.set_volume_emitter().kind();
     return command.create_emitter().kind() == v1::EMITTER_KIND_BLAST ||
-           command.has_move_emitter() || water == v1::WATER_EMITTER_KIND_SPLASH ||
-           water == v1::WATER_EMITTER_KIND_HULL || body == v1::VolumeEmitter::KIND_IMPULSE ||
+           command.has_move_emitter() || command.has_splash() ||
+           command.move_surface().motion().has_velocity_mps() ||
+           water == v1::WATER_EMITTER_KIND_SPLASH || water == v1::WATER_EMITTER_KIND_HULL ||
+           body == v1::VolumeEmitter::KIND_IMPULSE ||
            (body == v1::VolumeEmitter::KIND_COLLIDER &&
             command.set_volume_emitter().has_velocity_mps());
   });

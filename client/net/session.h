@@ -32,6 +32,7 @@ class Session {
   const WindCache& cache() const { return cache_; }
   const WaterCache& water() const { return water_; }
   const VolumeCache& volumes() const { return volumes_; }
+  const WetCache& wetness() const { return wetness_; }
   absl::StatusOr<int> FindCell(const std::string& name) const;
   std::optional<v1::WorldInfo> world() const;
   ClientStats Stats(double now_s) const;
@@ -70,6 +71,7 @@ class Session {
   WindCache cache_;
   WaterCache water_;
   VolumeCache volumes_;
+  WetCache wetness_;
   std::mt19937_64 random_;
   const std::string owner_, random_owner_;
   const bool takes_any_world_;

@@ -39,14 +39,12 @@ absl::Status VolumeCache::Apply(const v1::Frame& frame, const WindCache& wind) {
     const v1::WorldInfo& world = frame.world();
     const auto layer = std::ranges::find_if(world.layers(), &v1::LayerInfo::has_volumes);
     layer_ = layer != world.layers().end() ? static_cast<int>(layer->index()) : -1;
-    held_ = {.start_time_s = world.start_time_s(),
-             .tick_s = world.tick_s(),
-             .ticks_per_frame = 1.0 * world.ticks_per_frame()};
+    held_ = {};
     followed_.clear();
   } else if (layer_ < 0) {
     return absl::OkStatus();
   }
-  held_.clock = Published<WindSnapshot>::Reader(wind.published())->clock;
+  held_.clock.Follow(frame, wind);
   for (const uint64_t key : frame.dropped()) Drop(key);
   for (const v1::TileUpdate& update : frame.tiles()) {
     if (TileKey::Unpack(update.key()).layer == layer_) LW_RETURN_IF_ERROR(Take(frame, update));
@@ -72,13 +70,9 @@ void VolumeCache::Drop(uint64_t packed) {
 
 absl::Status VolumeCache::Take(const v1::Frame& frame, const v1::TileUpdate& update) {
   const TileKey key = TileKey::Unpack(update.key());
-  const std::string& payload = update.payload();
-  if (!payload.empty() && !payload.starts_with(kVolumeTileHeader))
-    return absl::UnimplementedError(
-        "a volume has a format that this client does not read; update the client");
   v1::VolumeTile tile;
-  if (payload.empty() || !tile.ParseFromString(payload.substr(1)) || key.level > kVolumeStateLevel)
-    return Senseless();
+  LW_RETURN_IF_ERROR(OpenGroupTile(update.payload(), kVolumeTileHeader, "volume", tile));
+  if (key.level > kVolumeStateLevel) return Senseless();
   HeldVolume& volume = held_.volumes[key.place.x];
   if (held_.volumes.size() > kMostVolumes || followed_.size() > kMostPictures) return Senseless();
   if (key.level < kVolumeStateLevel) return TakePicture(frame, update, tile, volume);

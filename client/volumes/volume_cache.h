@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "client/cache/wind_cache.h"
+#include "client/cache/tick_clock.h"
 #include "kernels/volume/codec.h"
 #include "leeward/v1/frames.pb.h"
 
@@ -25,8 +25,7 @@ struct HeldVolume {
 // It never changes once published.
 struct VolumeSnapshot {
   std::map<uint32_t, HeldVolume> volumes;
-  ClockReading clock;
-  double start_time_s = 0, tick_s = 1, ticks_per_frame = 1;
+  TickClock clock;
 };
 
 // One thread at a time applies frames. Any number sample meanwhile.

@@ -4,10 +4,7 @@ namespace leeward {
 
 VolumeSampler::VolumeSampler(const VolumeCache& cache, std::optional<double> time_s, double local_s)
     : snapshot_(cache.published()) {
-  if (volumes().empty()) return;
-  const double usual_s =
-      snapshot_->clock.At(local_s) - TrailSeconds(snapshot_->ticks_per_frame * snapshot_->tick_s);
-  tick_ = (time_s.value_or(usual_s) - snapshot_->start_time_s) / snapshot_->tick_s;
+  if (!volumes().empty()) tick_ = snapshot_->clock.TickAt(time_s, local_s);
 }
 
 size_t VolumeSampler::VersionOf(const HeldVolume& volume) const {
@@ -17,7 +14,7 @@ size_t VolumeSampler::VersionOf(const HeldVolume& volume) const {
 }
 
 double VolumeSampler::SecondsPast(const HeldVolume& volume) const {
-  return (tick_ - volume.versions[VersionOf(volume)].tick) * snapshot_->tick_s;
+  return (tick_ - volume.versions[VersionOf(volume)].tick) * snapshot_->clock.tick_s;
 }
 
 VolumeMoment VolumeSampler::MomentOf(const HeldVolume& volume) const {
@@ -25,7 +22,7 @@ VolumeMoment VolumeSampler::MomentOf(const HeldVolume& volume) const {
   const VolumePicture *second = volume.versions[after].picture.get(),
                       *first = volume.versions[after > 0 ? after - 1 : 0].picture.get();
   const double share =
-      Clamp(1 + (tick_ - volume.versions[after].tick) / snapshot_->ticks_per_frame, 0.0, 1.0);
+      Clamp(1 + (tick_ - volume.versions[after].tick) / snapshot_->clock.ticks_per_frame, 0.0, 1.0);
   if (first->box != second->box || first->kind != second->kind) return {second, second};
   return {first, second, static_cast<float>(share)};
 }

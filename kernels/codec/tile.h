@@ -38,6 +38,7 @@ struct TileLayout {
   int gameplay_level = -1;  // If negative, it is the world's.
   double reach_m = 0;       // If not 0, how far the gameplay level's ring reaches.
   bool grouped = false;     // Its tiles belong to groups, and lie in no rings.
+  int most_groups = 8;      // That one client follows.
 
   // Where a graph's cell is kept: sampling at this point gives that cell alone.
   Vec3d PointOfCell(int id) const {

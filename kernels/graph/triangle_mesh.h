@@ -14,6 +14,8 @@ namespace leeward {
 struct Triangles {
   std::vector<Vec3d> vertices;
   std::vector<std::array<uint32_t, 3>> corners;
+  // Of each triangle's corners, if they were asked for. They are NaN where a file has none.
+  std::vector<std::array<Vec2d, 3>> uvs{};
 };
 
 // Constant, and safe on any thread. It may be open, cross itself, or face either way.

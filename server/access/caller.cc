@@ -131,6 +131,9 @@ absl::Status Caller::MaySend(v1::CommandBatch& batch, const RoleLimits& limits) 
       if (ChangesVolume(command.set_volume_emitter()))
         return MayAs(Role::kAuthority, "add or remove liquid or gas");
       LW_RETURN_IF_ERROR(BoundEmitter(*command.mutable_set_volume_emitter(), limits));
+    } else if (command.has_splash()) {
+      LW_RETURN_IF_ERROR(CheckBound("twice radius_m", 2 * command.splash().radius_m(),
+                                    limits.max_player_size_m, "--max-player-size-m"));
     } else if (!command.has_remove_emitter() && !command.has_remove_volume_emitter() &&
                !command.has_remove_water_emitter() &&
                command.action_case() != v1::Command::ACTION_NOT_SET) {

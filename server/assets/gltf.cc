@@ -139,6 +139,12 @@ absl::Status AddPrimitive(const GltfDocument& document, const tinygltf::Primitiv
   }
   LW_ASSIGN_OR_RETURN(const Numbers places,
                       Access(document, attribute->second, TINYGLTF_TYPE_VEC3));
+  // Only those who need UVs refuse a mesh that has none to read.
+  const auto uv_attribute = primitive.attributes.find("TEXCOORD_0");
+  const Numbers uvs =
+      uv_attribute == primitive.attributes.end()
+          ? Numbers{}
+          : Access(document, uv_attribute->second, TINYGLTF_TYPE_VEC2).value_or(Numbers{});
   Numbers indices{.count = places.count};
   if (primitive.indices >= 0) {
     LW_ASSIGN_OR_RETURN(indices, Access(document, primitive.indices, TINYGLTF_TYPE_SCALAR));
@@ -155,6 +161,7 @@ absl::Status AddPrimitive(const GltfDocument& document, const tinygltf::Primitiv
   const bool mirrored = Dot(transform.x, Cross(transform.y, transform.z)) < 0;
   for (size_t triangle = 0; triangle < triangles; ++triangle) {
     std::array<uint32_t, 3>& corners = mesh.corners.emplace_back();
+    std::array<Vec2d, 3>& corner_uvs = mesh.uvs.emplace_back();
     for (int k = 0; k < 3; ++k) {
       const size_t at = CornersOf(mode, triangle)[k];
       const double index = indices.first != nullptr ? indices.At(at, 0) : static_cast<double>(at);
@@ -162,7 +169,10 @@ absl::Status AddPrimitive(const GltfDocument& document, const tinygltf::Primitiv
         return Invalid("accessors[%d] names vertex %g, and there are %d; export it again",
                        primitive.indices, index, places.count);
       }
-      corners[mirrored ? 2 - k : k] = static_cast<uint32_t>(base) + static_cast<uint32_t>(index);
+      const auto vertex = static_cast<size_t>(index);
+      corners[mirrored ? 2 - k : k] = static_cast<uint32_t>(base + vertex);
+      corner_uvs[mirrored ? 2 - k : k] =
+          vertex < uvs.count ? Vec2d{uvs.At(vertex, 0), uvs.At(vertex, 1)} : kNoUv;
     }
   }
   return absl::OkStatus();

@@ -17,7 +17,7 @@ constexpr size_t kMaxVertices = 3 * kMaxTriangles;
 constexpr double kMaxCoordinate = 1e9;
 // A triangle's corners and its share of the tree: afterwards, and while that is built.
 constexpr int64_t kBytesPerTriangle = 80;
-constexpr double kPeakBytesPerTriangle = 256;
+constexpr double kPeakBytesPerTriangle = 352;
 
 std::string ExtensionOf(const std::filesystem::path& path) {
   return absl::AsciiStrToLower(path.extension().string());
@@ -60,6 +60,7 @@ absl::StatusOr<Triangles> ReadMeshFile(const std::filesystem::path& path, int64_
 
 int64_t MeshBytes(const Triangles& triangles) {
   return std::ssize(triangles.vertices) * int64_t{sizeof(Vec3d)} +
+         std::ssize(triangles.uvs) * int64_t{3 * sizeof(Vec2d)} +
          std::ssize(triangles.corners) * kBytesPerTriangle;
 }
 

@@ -26,15 +26,26 @@ absl::Status AtLine(std::string_view text, size_t offset, const absl::Status& st
 
 absl::Status CheckVertexLine(std::string_view line) {
   const size_t start = std::min(line.find_first_not_of(" \t"), line.size());
-  if (line.substr(start, 2) != "v " && line.substr(start, 2) != "v\t") return absl::OkStatus();
+  const std::string_view keyword = line.substr(start, line.find_first_of(" \t", start) - start);
+  if (keyword != "v") return absl::OkStatus();
   int numbers = 0;
-  for (const absl::string_view word :
-       absl::StrSplit(ToAbsl(line.substr(start + 2)), absl::ByAnyChar(" \t"), absl::SkipEmpty())) {
+  for (const absl::string_view word : absl::StrSplit(ToAbsl(line.substr(start + keyword.size())),
+                                                     absl::ByAnyChar(" \t"), absl::SkipEmpty())) {
     const std::optional<double> number = ParseNumber({word.data(), word.size()});
     if (!number || !std::isfinite(*number)) break;
     if (++numbers == 3) return absl::OkStatus();
   }
   return Invalid("%s is not a vertex; write three numbers, as in 'v 1.5 0 -2'", Quoted(line));
+}
+
+// A UV that is not numbers is NaN, which only those who need UVs refuse.
+Vec2d UvIn(std::string_view line) {
+  const std::vector<std::string> words =
+      absl::StrSplit(ToAbsl(line), absl::ByAnyChar(" \t\n"), absl::SkipEmpty());
+  const auto number = [&](size_t index) {
+    return index < words.size() ? ParseNumber(words[index]).value_or(NAN) : 0;
+  };
+  return {number(1), number(2)};
 }
 
 // The text with comments and continuations turned to spaces, so that offsets stay as they were.
@@ -54,7 +65,7 @@ absl::StatusOr<std::string> Tidy(const std::string& original) {
 }
 
 // By clipping ears. A face that crosses itself may have none, and then loses any corner.
-void AddFace(std::vector<uint32_t> face, Triangles& mesh) {
+void AddFace(std::vector<uint32_t> face, std::vector<Vec2d> uvs, Triangles& mesh) {
   const auto at = [&](size_t i) { return mesh.vertices[face[i % face.size()]]; };
   Vec3d normal;
   for (size_t i = 2; i < face.size(); ++i) normal += Cross(at(i - 1) - at(0), at(i) - at(0));
@@ -74,7 +85,9 @@ void AddFace(std::vector<uint32_t> face, Triangles& mesh) {
       if (is_ear(at(i), at(i + 1), at(i + 2))) break;
     }
     mesh.corners.push_back({face[i % count], face[(i + 1) % count], face[(i + 2) % count]});
+    mesh.uvs.push_back({uvs[i % count], uvs[(i + 1) % count], uvs[(i + 2) % count]});
     i = (i + 1) % count;
+    uvs.erase(uvs.begin() + static_cast<ptrdiff_t>(i));
     face.erase(face.begin() + static_cast<ptrdiff_t>(i));
   }
 }
@@ -93,6 +106,10 @@ class ObjReader {
     callbacks.index_cb = [](void* self, tinyobj::index_t* corners, int count) {
       auto& reader = *static_cast<ObjReader*>(self);
       reader.Note(reader.Face({corners, static_cast<size_t>(count)}));
+    };
+    callbacks.texcoord_cb = [](void* self, double, double, double) {
+      auto& reader = *static_cast<ObjReader*>(self);
+      reader.Note(reader.Uv());
     };
     tinyobj::LoadObjWithCallback(stream_, callbacks, this);
     LW_RETURN_IF_ERROR(status_);
@@ -117,6 +134,14 @@ class ObjReader {
     return CheckMeshSize(mesh_.vertices.size(), mesh_.corners.size(), max_bytes_);
   }
 
+  absl::Status Uv() {
+    const std::string_view text =
+        stream_.view().substr(0, stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
+    uvs_.push_back(UvIn(text.substr(text.rfind("vt"))));
+    return CheckMeshSize(std::max(mesh_.vertices.size(), uvs_.size()), mesh_.corners.size(),
+                         max_bytes_);
+  }
+
   absl::Status Face(std::span<const tinyobj::index_t> corners) {
     if (corners.size() < 3 || corners.size() > kMaxCorners) {
       return Invalid("a face has %d corners, and must have 3 to %d; export the mesh as triangles",
@@ -124,6 +149,7 @@ class ObjReader {
     }
     const int64_t vertices = std::ssize(mesh_.vertices);
     std::vector<uint32_t> face;
+    std::vector<Vec2d> uvs;
     for (const tinyobj::index_t& corner : corners) {
       const int64_t written = corner.vertex_index;
       const int64_t index = written < 0 ? vertices + written : written - 1;
@@ -132,8 +158,11 @@ class ObjReader {
                        written, vertices);
       }
       face.push_back(static_cast<uint32_t>(index));
+      const int64_t uv =
+          corner.texcoord_index + (corner.texcoord_index < 0 ? std::ssize(uvs_) : -1);
+      uvs.push_back(uv >= 0 && uv < std::ssize(uvs_) ? uvs_[uv] : kNoUv);
     }
-    AddFace(std::move(face), mesh_);
+    AddFace(std::move(face), std::move(uvs), mesh_);
     return CheckMeshSize(mesh_.vertices.size(), mesh_.corners.size(), max_bytes_);
   }
 
@@ -141,6 +170,7 @@ class ObjReader {
   std::istringstream stream_;
   int64_t max_bytes_;
   Triangles mesh_;
+  std::vector<Vec2d> uvs_;
   absl::Status status_;
 };
 

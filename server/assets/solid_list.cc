@@ -103,9 +103,9 @@ class Maker {
   explicit Maker(int64_t max_bytes) : max_bytes_(max_bytes) {}
 
   absl::StatusOr<Solid> Make(const v1::Solid& description, const Terrain& terrain) {
-    LW_RETURN_IF_ERROR(Check(description));
+    LW_ASSIGN_OR_RETURN(const Affine placement, PlaceSolid(description, terrain));
     LW_ASSIGN_OR_RETURN(Solid solid, FormOf(description));
-    solid.placement = PlacementOf(description, terrain);
+    solid.placement = placement;
     if (description.hollow()) solid = solid.Hollow();
     if (description.has_porosity()) solid = solid.Porous(description.porosity());
     if (description.has_drag_per_m()) solid = solid.Dragging(description.drag_per_m());
@@ -146,6 +146,7 @@ class Maker {
     File& file = files_[solid.mesh()];
     if (!file.mesh) {
       LW_ASSIGN_OR_RETURN(Triangles read, ReadMeshFile(solid.mesh(), max_bytes_ - bytes_));
+      read.uvs = decltype(read.uvs)();
       bytes_ += MeshBytes(read);
       file.digest = XXH3_64bits_withSeed(
           read.corners.data(), std::span(read.corners).size_bytes(),
@@ -212,6 +213,11 @@ void Warn(Terrain& terrain) {
 }
 
 }  // namespace
+
+absl::StatusOr<Affine> PlaceSolid(const v1::Solid& description, const Terrain& terrain) {
+  LW_RETURN_IF_ERROR(Check(description));
+  return PlacementOf(description, terrain);
+}
 
 absl::Status AddSolids(const v1::Terrain& description, int64_t max_bytes, Terrain& terrain) {
   const int count = description.solids_size();

@@ -98,6 +98,12 @@ std::vector<NamedFile> FilesOf(v1::World& world) {
     files.push_back({"river.initial_depth_file", "river.lakes",
                      world.mutable_river()->mutable_initial_depth_file()});
   }
+  for (int i = 0; i < world.wetness().surfaces_size(); ++i) {
+    if (world.wetness().surfaces(i).mesh().empty()) continue;
+    files.push_back({absl::StrFormat("wetness.surfaces[%d].mesh", i),
+                     "a match from a world that has it",
+                     world.mutable_wetness()->mutable_surfaces(i)->mutable_mesh()});
+  }
   return files;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,12 @@ struct SimulateOptions {
   double seconds = 10;
 };
 
+// Shares that a texel passed to a neighbour in a step, and the texels and step to restate them for.
+struct CalibrateOptions {
+  double geometry = 0, saturation = 0, spacing_m = 0, step_s = 0;
+  std::optional<double> at_spacing_m, at_step_s;
+};
+
 // Runs until SIGINT or SIGTERM.
 absl::Status Serve(const CommonOptions& common, const ServeOptions& options);
 // Asks the server at `metrics` whether it is ready, or live.
@@ -52,5 +59,7 @@ absl::Status Simulate(const CommonOptions& common, const SimulateOptions& option
 absl::Status Bake(const CommonOptions& common, const std::vector<std::filesystem::path>& worlds);
 absl::Status ReplayLog(const CommonOptions& common, const std::filesystem::path& log);
 absl::Status SelfTest(const CommonOptions& common);
+absl::Status Transport(const CommonOptions& common);
+absl::Status Calibrate(const CommonOptions& common, const CalibrateOptions& options);
 
 }  // namespace leeward

@@ -175,6 +175,23 @@ CLI::App* AddSimulate(CLI::App& app, CommonOptions& common, SimulateOptions& opt
   return simulate;
 }
 
+CLI::App* AddCalibrate(CLI::App& app, CommonOptions& common, CalibrateOptions& options) {
+  CLI::App* calibrate =
+      AddBareCommand(app, "calibrate", "Turn shares tuned on one texture into a wet material");
+  calibrate->add_flag("--json", common.json, "Print the result as JSON");
+  const auto add = [&](const char* flag, auto& value, double least, double most, const char* help) {
+    return calibrate->add_option(flag, value, help)->check(Between(least, most));
+  };
+  add("--geometry", options.geometry, 0, 100, "The share passed down a vertical wall in a step");
+  add("--saturation", options.saturation, 0, 100, "The share of a difference passed in a step");
+  add("--spacing-m", options.spacing_m, 1e-5, 10, "Between the texels that they were tuned on")
+      ->required();
+  add("--step-s", options.step_s, 1e-4, 100, "The step that they were tuned with")->required();
+  add("--at-spacing-m", options.at_spacing_m, 1e-5, 10, "Also give the shares for these texels");
+  add("--at-step-s", options.at_step_s, 1e-4, 100, "And for this step");
+  return calibrate;
+}
+
 int Fail(const std::string& message, int exit_code) {
   std::cerr << "leeward-server: " << message << '\n';
   return exit_code;
@@ -186,6 +203,7 @@ int Run(int argc, char** argv) {
   common.limits.max_memory_bytes = kWorldsShareOfMemory * AvailableMemoryBytes();
   ServeOptions serve_options;
   SimulateOptions simulate_options;
+  CalibrateOptions calibrate_options;
   std::vector<std::filesystem::path> bake_files;
   std::filesystem::path log_file;
   bool live = false;
@@ -204,6 +222,9 @@ int Run(int argc, char** argv) {
   probe->add_option("--metrics", serve_options.metrics, "Its metrics port, as HOST:PORT");
   probe->add_flag("--live", live, "Ask whether it is live instead");
   AddCommand(app, "selftest", "Check a device against the CPU", common);
+  const CLI::App* transport =
+      AddCommand(app, "transport", "Measure a drop's travel at three resolutions", common);
+  const CLI::App* calibrate = AddCalibrate(app, common, calibrate_options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -212,12 +233,14 @@ int Run(int argc, char** argv) {
   }
 
   StartLog(common.log);
-  const absl::Status status = *serve      ? Serve(common, serve_options)
-                              : *simulate ? Simulate(common, simulate_options)
-                              : *bake     ? Bake(common, bake_files)
-                              : *replay   ? ReplayLog(common, log_file)
-                              : *probe    ? Probe(serve_options.metrics, live)
-                                          : SelfTest(common);
+  const absl::Status status = *serve       ? Serve(common, serve_options)
+                              : *simulate  ? Simulate(common, simulate_options)
+                              : *bake      ? Bake(common, bake_files)
+                              : *replay    ? ReplayLog(common, log_file)
+                              : *probe     ? Probe(serve_options.metrics, live)
+                              : *transport ? Transport(common)
+                              : *calibrate ? Calibrate(common, calibrate_options)
+                                           : SelfTest(common);
   if (status.ok()) return 0;
   const int exit_code = absl::IsCancelled(status) ? kInterrupted : kFailed;
   if (common.log.format != "json") return Fail(std::string(status.message()), exit_code);

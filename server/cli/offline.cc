@@ -96,6 +96,12 @@ Json DescribeLayer(const v1::LayerInfo& layer, const LayerStats& stats) {
                       {"unconverged_solves", stats.unconverged_solves},
                       {"substep_limits", stats.substep_limits}});
   }
+  if (layer.has_wetness()) {
+    described.erase("cell_m");
+    described.update({{"surfaces", stats.lasting},
+                      {"awake_cells", stats.awake_cells},
+                      {"limited_texels", stats.limited_texels}});
+  }
   if (layer.has_ocean()) described["wave_height_m"] = stats.wave_height_m;
   return described;
 }
@@ -126,6 +132,16 @@ void PrintLayer(const std::string& name, const Json& layer) {
     if (const int count = layer.value("unconverged_solves", 0); count > 0)
       absl::PrintF("    %d solves fell short of their tolerance\n", count);
     if (layer.value("crowded", false)) absl::PrintF("    a liquid needs a higher max_particles\n");
+    return;
+  }
+  if (layer.contains("surfaces")) {
+    absl::PrintF("  %s: %d surfaces, with %d of %d texels awake, in %.0f MB\n", name,
+                 layer.value("surfaces", 0), layer.value("awake_cells", int64_t{0}), cells,
+                 megabytes);
+    if (const int64_t count = layer.value("limited_texels", int64_t{0}); count > 0)
+      absl::PrintF(
+          "    the limiter slowed %d of %d updates; raise max_substeps, or lower the resolution\n",
+          count, layer.value("cell_updates", int64_t{0}));
     return;
   }
   if (layer["cell_m"].is_null()) {
@@ -167,7 +183,8 @@ void PrintWorld(const Json& report) {
 Json AuditLayers(const Simulation& simulation) {
   Json ledgers = Json::object();
   for (const v1::LayerInfo& layer : simulation.info().layers()) {
-    if (!layer.has_wind() && !layer.has_river() && !layer.has_volumes()) continue;
+    if (!layer.has_wind() && !layer.has_river() && !layer.has_volumes() && !layer.has_wetness())
+      continue;
     const LayerLedger ledger = simulation.parts().layers[layer.index()]->Audit();
     ledgers[layer.name()] = {{"initial", ledger.initial},
                              {"injected", ledger.injected},

@@ -1,5 +1,5 @@
 leeward_library(leeward_layers
-  SOURCES create_layers.cc home.cc wind/advice.cc wind/bake_cache.cc wind/bake_file.cc wind/cell_choice.cc
+  SOURCES create_layers.cc home.cc neighbours.cc places.cc wind/advice.cc wind/bake_cache.cc wind/bake_file.cc wind/cell_choice.cc
     wind/controls.cc wind/detail_driver.cc wind/features.cc wind/graph_settings.cc wind/pushes.cc
     wind/settings.cc wind/snapshot.cc wind/tiles.cc wind/wind_layer.cc
     ocean/ocean_layer.cc ocean/sea_source.cc ocean/settings.cc ocean/swell_layer.cc ripples/ripple_layer.cc
@@ -7,5 +7,8 @@ leeward_library(leeward_layers
     volumes/emitters.cc volumes/export.cc volumes/settings.cc volumes/surroundings.cc volumes/tiles.cc
     volumes/volume.cc volumes/volume_layer.cc
     water/emitters.cc water/sheet_layer.cc water/surface_tiles.cc
+    wetness/baked_mesh.cc wetness/instance.cc wetness/settings.cc wetness/shelter.cc wetness/splashes.cc
+    wetness/tiles.cc wetness/wetness_layer.cc
   PUBLIC leeward_assets leeward_proto leeward_wind
-  PRIVATE leeward_codec leeward_gas leeward_liquid leeward_ocean_device leeward_ripples leeward_river leeward_storage leeward_store_proto)
+  PRIVATE leeward_codec leeward_gas leeward_liquid leeward_ocean_device leeward_ripples leeward_river leeward_storage leeward_store_proto
+    leeward_surface)

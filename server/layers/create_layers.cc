@@ -5,15 +5,14 @@
 #include "server/layers/ripples/ripple_layer.h"
 #include "server/layers/river/river_layer.h"
 #include "server/layers/volumes/volume_layer.h"
+#include "server/layers/wetness/wetness_layer.h"
 #include "server/layers/wind/settings.h"
 #include "server/layers/wind/wind_layer.h"
 
 namespace leeward {
 namespace {
 
-bool HasWind(const v1::World& world) {
-  return world.has_wind() || !(world.has_river() || world.has_ocean() || HasVolumes(world));
-}
+bool HasWind(const v1::World& world) { return world.has_wind() || !HasMoreThanWind(world); }
 
 }  // namespace
 
@@ -25,6 +24,8 @@ absl::StatusOr<v1::World> DescribeMatch(const v1::World& source, const v1::World
   match.set_name(changes.name());
   if (changes.has_river()) *match.mutable_river() = changes.river();
   if (!changes.volumes().empty()) *match.mutable_volumes() = changes.volumes();
+  if (!changes.wetness().surfaces().empty())
+    *match.mutable_wetness()->mutable_surfaces() = changes.wetness().surfaces();
   // One weather blows on both.
   if (match.has_ocean() && changes.wind().has_inflow()) {
     v1::Weather& weather = *match.mutable_ocean()->mutable_weather();
@@ -46,11 +47,15 @@ absl::StatusOr<v1::World> DescribeMatch(const v1::World& source, const v1::World
 absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World& world,
                                                                  const LayerContext& context) {
   std::vector<std::unique_ptr<Layer>> layers;
-  // The water goes first, so that a mistake in it does not show only after the wind's bake.
+  // The wind goes last, so that a mistake in the others does not show only after its bake.
   StillWater still;
   if (world.has_ripples()) LW_RETURN_IF_ERROR(CheckRipples(world, *context.terrain));
   if (HasVolumes(world)) LW_RETURN_IF_ERROR(CheckVolumes(world, context));
-  std::vector<std::unique_ptr<Layer>> sea;
+  const auto neighbours = std::make_shared<Neighbours>();
+  std::vector<std::unique_ptr<Layer>> sea, things;
+  if (world.has_wetness()) {
+    LW_ASSIGN_OR_RETURN(things.emplace_back(), CreateWetnessLayer(world, context, neighbours));
+  }
   if (world.has_ocean()) {
     LW_ASSIGN_OR_RETURN(sea, CreateOceanLayers(world, context, still));
   }
@@ -58,19 +63,18 @@ absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World
     LW_ASSIGN_OR_RETURN(layers.emplace_back(), CreateRiverLayer(world, context, still));
   }
   std::ranges::move(sea, std::back_inserter(layers));
-  Neighbours neighbours;
-  for (const std::unique_ptr<Layer>& layer : layers) neighbours.water.push_back(layer.get());
+  for (const std::unique_ptr<Layer>& layer : layers) neighbours->water.push_back(layer.get());
   if (world.has_ripples()) {
     LW_ASSIGN_OR_RETURN(layers.emplace_back(), CreateRippleLayer(world, context, std::move(still)));
   }
   if (HasWind(world)) {
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Layer> wind, CreateWindLayer(world, context));
-    neighbours.wind = layers.insert(layers.begin(), std::move(wind))->get();
+    neighbours->wind = layers.insert(layers.begin(), std::move(wind))->get();
   }
   if (HasVolumes(world)) {
-    LW_ASSIGN_OR_RETURN(layers.emplace_back(),
-                        CreateVolumeLayer(world, context, std::move(neighbours)));
+    LW_ASSIGN_OR_RETURN(layers.emplace_back(), CreateVolumeLayer(world, context, *neighbours));
   }
+  std::ranges::move(things, std::back_inserter(layers));
   return layers;
 }
 

@@ -51,6 +51,8 @@ struct LayerStats {
   int64_t volumes = 0;
   int64_t solver_iterations = 0, unconverged_solves = 0;
   int64_t substep_limits = 0;  // Times that a volume ran slowly, for lack of substeps.
+  int64_t limited_texels = 0;  // Times that the outflow limiter held one back.
+  int64_t deformables = 0, tears = 0;
   std::map<std::string, double> phase_seconds;
 
   // A layer that is over a second behind gives the rest up. Returns how much that is.
@@ -103,6 +105,9 @@ class Layer {
   // Safe on any thread.
   virtual bool Handles(const v1::Command& command) const = 0;
   virtual TileSource& tiles() = 0;
+  // Safe on any thread. What it adds to the world's static geometry, and a hash of that or "".
+  virtual void AddGeometry(v1::GetGeometryResponse& /*response*/) const {}
+  virtual std::string geometry_hash() const { return {}; }
   // Gives the world time of tick 0 and the time between frames, after any Restore and before all
   // that follows.
   virtual void SetClock(double /*start_time_s*/, double /*frame_s*/) {}
@@ -169,6 +174,16 @@ struct LayerContext {
 
 inline bool HasVolumes(const v1::World& world) {
   return !world.volumes().empty() || world.has_volume_limits();
+}
+
+inline bool HasDeformables(const v1::World& world) {
+  return !world.deformables().empty() || world.has_deformable_limits();
+}
+
+// Whether it has a layer that stands on the terrain, other than the wind.
+inline bool HasMoreThanWind(const v1::World& world) {
+  return world.has_river() || world.has_ocean() || world.has_ripples() || HasVolumes(world) ||
+         world.has_wetness() || HasDeformables(world);
 }
 
 // The description of a match: `source`'s, with `changes`, on the same bake.

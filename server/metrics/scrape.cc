@@ -157,8 +157,15 @@ void AddLayer(const v1::LayerInfo& info, const TickStats& ticks, const Labels& l
   scrape.Gauge("leeward_layer_cells", "Its cells.", layer, info.cells());
   scrape.Gauge("leeward_layer_particles", "Its particles.", layer, stats.particles);
   scrape.Gauge("leeward_layer_objects", "Emitters and other lasting things.", layer, stats.lasting);
-  if (info.has_river() || info.has_ripples() || info.has_volumes()) {
+  const bool bounded = info.has_river() || info.has_ripples() || info.has_volumes();
+  if (bounded || info.has_wetness())
     scrape.Gauge("leeward_layer_awake_cells", "The cells that it steps.", layer, stats.awake_cells);
+  if (info.has_wetness()) {
+    scrape.Counter("leeward_layer_limited_texels_total",
+                   "Times that the outflow limiter held a texel back.", layer,
+                   stats.limited_texels);
+  }
+  if (bounded) {
     scrape.Gauge("leeward_layer_crowded",
                  "1 while it wants more cells or particles than it may have.", layer,
                  stats.crowded ? 1 : 0);

@@ -214,8 +214,11 @@ absl::Status UnaryCalls::Handle(const v1::GetGeometryRequest& request,
   for (const auto& world : registry_.List()) {
     if (!world->info().has_terrain()) continue;
     const Terrain& terrain = *world->parts().terrain;
-    if (terrain.hash != request.hash() || !call.caller.Covers(world->info().name())) continue;
-    AddSolidMeshes(terrain, kSolidsBytes, response);
+    if (world->info().terrain().hash() != request.hash() ||
+        !call.caller.Covers(world->info().name()))
+      continue;
+    for (const auto& layer : world->parts().layers) layer->AddGeometry(response);
+    AddSolidMeshes(terrain, kSolidsBytes - response.ByteSizeLong(), response);
     const size_t heights_that_fit = (kGeometryBytes - response.ByteSizeLong()) / sizeof(float);
     const double side = std::min<double>(max_side, std::sqrt(heights_that_fit));
     FillRaster(terrain, static_cast<int>(side), *response.mutable_heights_m());

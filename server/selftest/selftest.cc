@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "kernels/status.h"
+#include "server/selftest/surface_trial.h"
 #include "server/selftest/volume_trials.h"
 #include "server/selftest/water_trials.h"
 #include "server/selftest/wind_trial.h"
@@ -50,6 +51,7 @@ absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference,
       {"ripples", [steps](Device& on) { return RunRippleTrial(on, steps); }},
       {"liquid", [](Device& on) { return RunLiquidTrial(on); }},
       {"gas", [](Device& on) { return RunGasTrial(on); }},
+      {"surface", [steps](Device& on) { return RunSurfaceTrial(on, steps); }},
       {"ocean", RunOceanTrial}};
 
   SelfTestReport report{device.name(), reference.name()};

@@ -59,7 +59,11 @@ std::vector<NearGroups::Followed> NearGroups::Near(std::span<const TileGroups> l
   }
   std::ranges::sort(near, {},
                     [](const Followed& one) { return std::pair(one.distance_m, one.KeyAt(0)); });
-  near.resize(std::min(near.size(), kMost));
+  std::vector<int> taken(lists.size());
+  std::erase_if(near, [&](const Followed& one) {
+    const int layer = one.subscription.layer;
+    return ++taken[layer] > settings_.sources[layer]->layout().most_groups;
+  });
   return near;
 }
 

@@ -12,8 +12,6 @@ namespace leeward {
 // Follows the groups near a client's places, each at the finest level that its budget carries.
 class NearGroups {
  public:
-  static constexpr size_t kMost = 8;
-
   // How one of the client's tiles fares.
   struct Delivery {
     bool held = false;

@@ -24,8 +24,9 @@ absl::Status NoLayerFor(const v1::Command& command) {
   const v1::WaterEmitterKind kind = command.set_water_emitter().kind();
   const char* key = "wind";
   if (command.has_set_weather()) key = "wind or ocean";
-  if (command.has_set_gate() || command.has_set_rain() || command.has_set_water_emitter())
-    key = "river";
+  if (command.has_set_gate() || command.has_set_water_emitter()) key = "river";
+  if (command.has_set_rain()) key = "river or wetness";
+  if (command.has_splash() || command.has_move_surface()) key = "wetness";
   if (kind == v1::WATER_EMITTER_KIND_HULL || kind == v1::WATER_EMITTER_KIND_SPLASH) key = "ripples";
   if (command.has_remove_water_emitter()) key = "river or ripples";
   if (action->name().find("volume") != std::string::npos) key = "volumes or volume_limits";

@@ -44,8 +44,8 @@ absl::Status CheckGraphWorld(const v1::World& world) {
   if (world.terrain().ByteSizeLong() > 0) {
     return Invalid("terrain cannot go with wind.graph, whose cells have no places; remove one");
   }
-  if (world.has_river() || world.has_ocean() || world.has_ripples() || HasVolumes(world)) {
-    return Invalid("water and volumes need a terrain, and cannot go with wind.graph; remove one");
+  if (HasMoreThanWind(world)) {
+    return Invalid("the other layers need a terrain, and cannot go with wind.graph; remove one");
   }
   size_t bytes = 0;
   for (const v1::Graph::Cell& cell : world.wind().graph().cells()) bytes += cell.name().size();
@@ -106,6 +106,7 @@ v1::WorldInfo Describe(const v1::World& world, const WorldParts& parts, double t
     v1::LayerInfo& layer_info = *info.add_layers();
     layer->Describe(layer_info);
     layer_info.set_index(info.layers_size() - 1);
+    if (info.has_terrain()) *info.mutable_terrain()->mutable_hash() += layer->geometry_hash();
     last_level = std::max(last_level, layer_info.tiles().levels() - 1);
   }
   const v1::Streaming& streaming = world.streaming();

@@ -127,6 +127,8 @@ TEST_F(AccessTest, APlayerHasOnlyItsOwnBoundedEmitters) {
   for (const auto& [action, reason] : std::map<std::string, const char*>{
            {"set_weather {}", "more than its own emitters"},
            {"inject_boundary {}", "more than its own emitters"},
+           {"move_surface {}", "more than its own emitters"},
+           {"splash {radius_m: 26}", "--max-player-size-m"},
            {"set_rain {}", "more than its own emitters"},
            {"set_water_emitter {kind: WATER_EMITTER_KIND_POUR}", "add or remove water"},
            {"set_water_emitter {kind: WATER_EMITTER_KIND_HULL length_m: 51}",

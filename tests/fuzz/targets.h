@@ -23,12 +23,14 @@ std::vector<FuzzTarget> FileTargets();
 std::vector<FuzzTarget> StreamTargets();
 std::vector<FuzzTarget> WaterTargets();
 std::vector<FuzzTarget> VolumeTargets();
+std::vector<FuzzTarget> SurfaceTargets();
 
 inline std::vector<FuzzTarget> AllFuzzTargets() {
-  std::vector<FuzzTarget> targets = FileTargets();
-  for (const FuzzTarget& target : StreamTargets()) targets.push_back(target);
-  for (const FuzzTarget& target : WaterTargets()) targets.push_back(target);
-  for (const FuzzTarget& target : VolumeTargets()) targets.push_back(target);
+  std::vector<FuzzTarget> targets;
+  for (const auto list :
+       {FileTargets, StreamTargets, WaterTargets, VolumeTargets, SurfaceTargets}) {
+    for (const FuzzTarget& target : list()) targets.push_back(target);
+  }
   return targets;
 }
 

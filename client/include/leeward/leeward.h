@@ -269,7 +269,12 @@ enum {
   LW_COMMAND_REMOVE_VOLUME = 11,
   /* These two work as the water's do. */
   LW_COMMAND_SET_VOLUME_EMITTER = 12,
-  LW_COMMAND_REMOVE_VOLUME_EMITTER = 13
+  LW_COMMAND_REMOVE_VOLUME_EMITTER = 13,
+  /* Wets the surfaces near a place: position, radius and litres. Optional: the direction that it
+   * comes in, and the name of the only surface to hit. */
+  LW_COMMAND_SPLASH = 14,
+  /* name and rotation. Optional: position, velocity, spin, and how long it goes on so. */
+  LW_COMMAND_MOVE_SURFACE = 15
 };
 
 enum {
@@ -369,6 +374,9 @@ typedef struct LwCommand {
   LwVector spin;     /* Radians a second, as the game's engine gives it. */
   float smoke, temperature_k, fuel;
   bool once; /* A source or a drain acts for one step, and needs no name. */
+
+  /* Wet surfaces. */
+  double litres;
 } LwCommand;
 
 static inline LwCommand lw_default_command(int32_t kind) {
@@ -381,7 +389,8 @@ static inline LwCommand lw_default_command(int32_t kind) {
                        LW_UNSET, LW_UNSET, LW_UNSET, LW_UNSET,
                        LW_NO_CELL, 0, false,
                        0, 0, LW_UNSET, 0, 0,
-                       LW_VOLUME_LIQUID, LW_WALLS_FLOOR, LW_UNSET, {1, 0, 0, 0}, {0, 0, 0}, 0, 0, 0, false};
+                       LW_VOLUME_LIQUID, LW_WALLS_FLOOR, LW_UNSET, {1, 0, 0, 0}, {0, 0, 0}, 0, 0, 0, false,
+                       0};
   /* clang-format on */
   return command;
 }
@@ -671,6 +680,36 @@ typedef struct LwColliderLoad {
  * `owner` is as in LwClientOptions. With NULL it takes any owner's of that name. */
 LW_API LwStatus lw_collider_load(LwClient client, const char* owner, const char* name,
                                  LwColliderLoad* load);
+
+/* ---- Wet surfaces ---- */
+
+#define LW_MOST_DRIPS 16
+
+typedef struct LwSurface {
+  uint32_t id;
+  /* The texels along a side of its texture: as the client has it now, and on the server. */
+  uint32_t side, resolution;
+  uint32_t revision; /* Changes with the texture. */
+  float capacity_mm, soak_mm;
+  LwPoint position;
+  float rotation[4]; /* w, x, y, z */
+  /* Where it drips most. Each is x, y and z from the position, and millilitres a second. */
+  uint32_t drip_count;
+  float drips[4 * LW_MOST_DRIPS];
+  char name[68];
+} LwSurface;
+
+/* Writes those near the client's places, up to `capacity`, and their number. There are at most 16.
+ * Of `options`, which may be NULL, only the time counts. */
+LW_API LwStatus lw_list_surfaces(LwClient client, const LwSampleOptions* options,
+                                 LwSurface* surfaces, size_t capacity, size_t* count);
+
+/* Writes the newest texture at any `side` up to 4,096, row by row from v = 0 of the mesh file's
+ * UVs. It is padded at seams. A texel is two floats from 0 to 1: the film over capacity_mm, and
+ * what has soaked in over soak_mm. `capacity` counts floats. LW_NOT_FOUND if the client has no such
+ * surface. */
+LW_API LwStatus lw_fill_surface_texture(LwClient client, uint32_t id, uint32_t side, float* texels,
+                                        size_t capacity);
 
 #ifdef __cplusplus
 }

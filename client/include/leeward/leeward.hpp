@@ -180,6 +180,16 @@ class Client {
     return lw_collider_load(handle_, owner, name, &load);
   }
 
+  std::span<LwSurface> Surfaces(std::span<LwSurface> room, const LwSampleOptions& options =
+                                                               lw_default_sample_options()) const {
+    size_t count = 0;
+    lw_list_surfaces(handle_, &options, room.data(), room.size(), &count);
+    return room.first(count);
+  }
+  LwStatus FillSurfaceTexture(uint32_t id, uint32_t side, std::span<float> texels) const {
+    return lw_fill_surface_texture(handle_, id, side, OrNull(texels), texels.size());
+  }
+
  private:
   // Null if a length is wrong, which the library then refuses with a message.
   template <class T>

@@ -14,9 +14,18 @@ constexpr double kPageSilenceS = 5;
 
 Json ToJson(const v1::Vec3& vector) { return viewer::ToJson(ToVector(vector)); }
 
+template <class T>
+std::span<const T> SpanOf(const google::protobuf::RepeatedField<T>& values) {
+  return {values.data(), static_cast<size_t>(values.size())};
+}
+
 Json Describe(const v1::WorldInfo& world) {
   Json layers = Json::object();
+  Json surfaces = Json::array();
   for (const v1::LayerInfo& layer : world.layers()) {
+    for (const v1::SurfaceInstance& surface : layer.wetness().surfaces())
+      surfaces.push_back(
+          {{"id", surface.id()}, {"mesh", surface.mesh()}, {"preset", surface.preset()}});
     const v1::TileLayout& tiles = layer.tiles();
     const double cell_m = tiles.cell_m() * (IsWater(layer) ? 1.0 * kTileSide / kSurfaceSpan : 1);
     layers[layer.name()] = {{"cell", std::ldexp(cell_m, static_cast<int>(tiles.ground_level()))},
@@ -28,7 +37,8 @@ Json Describe(const v1::WorldInfo& world) {
           {"low", ToJson(terrain.min_m())},
           {"high", ToJson(terrain.max_m())},
           {"seaLevel", terrain.has_sea_level_m() ? Json(terrain.sea_level_m()) : Json()},
-          {"layers", layers}};
+          {"layers", layers},
+          {"surfaces", surfaces}};
 }
 
 Json Describe(const ClientStats& stats) {
@@ -124,17 +134,21 @@ absl::StatusOr<Reply> Control::Geometry(const Json& request) const {
                {"rows", heights.rows()},
                {"first", ToJson(heights.first_m())},
                {"spacing", ToJson(heights.spacing_m())},
-               {"solids", Json::array()}});
-  reply.json["heights"] = reply.Floats(std::span(heights.values().data(), heights.values().size()));
+               {"solids", Json::array()},
+               {"surfaces", Json::array()}});
+  reply.json["heights"] = reply.Floats(SpanOf(heights.values()));
   for (const v1::SolidMesh& solid : geometry.solids()) {
-    reply.json["solids"].push_back(
-        {{"name", solid.name()},
-         {"hollow", solid.hollow()},
-         {"porous", solid.porous()},
-         {"origin", ToJson(solid.origin_m())},
-         {"vertices",
-          reply.Floats(std::span(solid.vertices_m().data(), solid.vertices_m().size()))},
-         {"triangles", reply.Indices(std::span(solid.indices().data(), solid.indices().size()))}});
+    reply.json["solids"].push_back({{"name", solid.name()},
+                                    {"hollow", solid.hollow()},
+                                    {"porous", solid.porous()},
+                                    {"origin", ToJson(solid.origin_m())},
+                                    {"vertices", reply.Floats(SpanOf(solid.vertices_m()))},
+                                    {"triangles", reply.Indices(SpanOf(solid.indices()))}});
+  }
+  for (const v1::SurfaceMesh& mesh : geometry.surfaces()) {
+    reply.json["surfaces"].push_back({{"vertices", reply.Floats(SpanOf(mesh.vertices_m()))},
+                                      {"uvs", reply.Floats(SpanOf(mesh.uvs()))},
+                                      {"triangles", reply.Indices(SpanOf(mesh.indices()))}});
   }
   return reply;
 }

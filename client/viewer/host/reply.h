@@ -44,6 +44,7 @@ using Feeds = std::map<std::string, Feed>;
 void AddWindFeeds(LwClient client, Feeds& feeds);
 void AddWaterFeeds(LwClient client, Feeds& feeds);
 void AddVolumeFeeds(LwClient client, Feeds& feeds);
+void AddSurfaceFeeds(LwClient client, Feeds& feeds);
 
 // With the library's message.
 absl::Status Check(LwStatus status);

@@ -13,6 +13,12 @@ export interface Solid {
   triangles: Uint32Array;
 }
 
+export interface SurfaceMesh {
+  vertices: Float32Array;
+  uvs: Float32Array;
+  triangles: Uint32Array;
+}
+
 export interface Geometry {
   columns: number;
   rows: number;
@@ -20,6 +26,7 @@ export interface Geometry {
   spacing: Triple;
   heights: Float32Array;
   solids: Solid[];
+  surfaces: SurfaceMesh[];
 }
 
 export class Ground {

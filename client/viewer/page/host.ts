@@ -2,6 +2,12 @@
 
 export type Triple = [number, number, number];
 
+export interface SurfaceInstance {
+  id: number;
+  mesh: number;
+  preset: number;
+}
+
 export interface World {
   name: string;
   hash: string;
@@ -10,6 +16,7 @@ export interface World {
   seaLevel: number | null;
   /** The size of each one's cells: at the ground, and in its finest region. */
   layers: Partial<Record<string, { cell: number; finest: number }>>;
+  surfaces: SurfaceInstance[];
 }
 
 export interface Status {

@@ -12,7 +12,7 @@ function pick({ stage, ground, targets }: View, event: PointerEvent): Vector3 | 
   caster.setFromCamera(screen.multiplyScalar(2).subScalar(1), stage.orbit.camera);
   const floor = ground.pick(caster.ray);
   caster.far = floor?.distanceTo(caster.ray.origin) ?? Infinity;
-  return caster.intersectObjects(targets).at(0)?.point ?? floor;
+  return caster.intersectObjects(targets.filter((target) => target.visible)).at(0)?.point ?? floor;
 }
 
 export function showToolbar(view: View, recorded: boolean): void {

@@ -2,8 +2,6 @@
 
 #include <numbers>
 
-#include <absl/strings/ascii.h>
-
 #include "server/layers/messages.h"
 
 namespace leeward {
@@ -13,8 +11,6 @@ constexpr size_t kLongestName = 64;
 constexpr double kFastestMps = 100, kLargestM = 10'000, kDefaultCells = 32, kReachSides = 20;
 constexpr int kLongestSide = 1024, kMostOwnEmitters = 64;
 constexpr int64_t kMostParticles = kMostIndices - 4 * kItemGroup;
-// The terrain goes on level past its edge, and an ocean for a long way.
-constexpr double kFarthestOutM = 100'000;
 
 absl::Status ReadShape(const v1::Shape& shape, Body& body) {
   const auto size = [](const char* field, double value) {
@@ -60,21 +56,6 @@ absl::Status ReadContents(const v1::VolumeEmitter& given, Body& body) {
                       InRange("temperature_k", given.temperature_k(), kAirK, 5000));
   body.heat_k = static_cast<float>(kelvin - kAirK);
   return absl::OkStatus();
-}
-
-absl::StatusOr<Vec3d> ReadPlace(bool set, const v1::Vec3& given, bool above_ground,
-                                const Terrain& terrain, const Vec3d& from_m = {}) {
-  if (!set) return Invalid("position_m is unset; say where it is");
-  LW_ASSIGN_OR_RETURN(const Vec3d offset_m, Finite("position_m", given));
-  Vec3d at_m = from_m + offset_m;
-  const Bounds world = Bounds{{terrain.origin_m.x, terrain.origin_m.y, terrain.min_m},
-                              {terrain.origin_m.x + terrain.size_m.x,
-                               terrain.origin_m.y + terrain.size_m.y, terrain.max_m}};
-  if (above_ground) at_m.z = offset_m.z + FloorOf(terrain, at_m.x, at_m.y);
-  if (world.Grown(kFarthestOutM).Overlaps({at_m, at_m})) return at_m;
-  return absl::OutOfRangeError(
-      absl::StrFormat("position_m (%.8g, %.8g, %.8g) is over %g m from the terrain; move it nearer",
-                      at_m.x, at_m.y, at_m.z, kFarthestOutM));
 }
 
 absl::StatusOr<VolumeBox> ReadBox(const v1::Volume& given, const Vec3d& foot_m) {
@@ -179,10 +160,6 @@ absl::StatusOr<PlacedBody> ReadOwnBody(const v1::VolumeEmitter& given,
 
 }  // namespace
 
-double FloorOf(const Terrain& terrain, double x_m, double y_m) {
-  return std::max(terrain.HeightAt(x_m, y_m), terrain.sea_level_m.value_or(-INFINITY));
-}
-
 Body PlacedBody::At(double time_s) const {
   Body moved = body;
   if (body.kind != BodyKind::kCollider) return moved;
@@ -241,13 +218,7 @@ int64_t VolumeSettings::bytes() const {
 }
 
 absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain) {
-  const std::string& name = given.name();
-  const auto allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
-  };
-  if (name.empty() || name.size() > kLongestName || !std::ranges::all_of(name, allowed))
-    return Invalid("name is \"%.80s\"; set it to 1 to %d letters, digits, '.', '-' and '_'", name,
-                   kLongestName);
+  LW_RETURN_IF_ERROR(CheckPlainName(given.name()));
   if (!given.has_liquid() && !given.has_gas())
     return Invalid("liquid and gas are both unset; give one, as in `liquid: {}`");
   VolumeSettings settings{given.has_gas() ? VolumeKind::kGas : VolumeKind::kLiquid};

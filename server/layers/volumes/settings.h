@@ -4,12 +4,9 @@
 #include "kernels/gas/solver.h"
 #include "kernels/liquid/solver.h"
 #include "leeward/v1/volume.pb.h"
-#include "server/assets/terrain.h"
+#include "server/layers/places.h"
 
 namespace leeward {
-
-// The ground's height, or the sea's.
-double FloorOf(const Terrain& terrain, double x_m, double y_m);
 
 // An emitter that has been checked, and whose position is absolute.
 struct PlacedBody {

@@ -8,41 +8,22 @@ namespace {
 
 constexpr int kWaterSpans = 16;
 
-absl::StatusOr<v1::SampleResponse> Sample(std::span<Layer* const> layers,
-                                          const v1::SampleRequest& request, double time_s) {
-  v1::SampleResponse response;
-  response.set_time_s(time_s);
-  while (response.samples_size() < request.points_m_size()) response.add_samples();
-  for (Layer* layer : layers) LW_RETURN_IF_ERROR(layer->Sample(request, response));
-  return response;
-}
-
 }  // namespace
 
-absl::StatusOr<Surroundings> Neighbours::WindAround(const VolumeBox& box, const Terrain& terrain,
-                                                    double time_s) const {
-  const TileLayout& layout = wind->tiles().layout();
+absl::StatusOr<Surroundings> WindAround(const Neighbours& neighbours, const VolumeBox& box,
+                                        const Terrain& terrain, double time_s) {
   const Vec3d size_m = box.FarCorner() - box.origin_m;
   const VolumeBox corners{{-0.5, -0.5, -0.5}, 1, {2, 2, 2}};
-  v1::SampleRequest request;
-  // Detail volumes are only for looks.
-  request.set_level(layout.steady_level);
+  std::vector<Vec3d> points_m;
   corners.ForEachCell([&](const Vec3i& corner, int) {
     Vec3d point_m =
         box.origin_m + Vec3d{corner.x * size_m.x, corner.y * size_m.y, corner.z * size_m.z};
     point_m.z = std::max(point_m.z, FloorOf(terrain, point_m.x, point_m.y) + size_m.z / 8);
-    const Vec3d& low_m = layout.origin_m;
-    const Vec3d span_m{terrain.size_m.x, terrain.size_m.y, layout.cells.z * layout.cell_m};
-    for (int axis = 0; axis < 3; ++axis)
-      point_m[axis] =
-          Clamp(point_m[axis], low_m[axis],
-                low_m[axis] + 0.999 * std::min(span_m[axis], layout.cells[axis] * layout.cell_m));
-    Assign(point_m, *request.add_points_m());
+    points_m.push_back(point_m);
   });
-  LW_ASSIGN_OR_RETURN(const v1::SampleResponse response, Sample({&wind, 1}, request, time_s));
-  std::vector<Vec3f> winds_mps;
-  for (const v1::PointSample& sample : response.samples())
-    winds_mps.push_back(Cast<float>(VectorOf(sample.wind().gusty_mps())));
+  LW_ASSIGN_OR_RETURN(const auto winds, neighbours.WindAt(points_m, terrain, time_s));
+  std::vector<Vec3f> winds_mps(winds.size());
+  std::ranges::transform(winds, winds_mps.begin(), &Neighbours::Wind::gusty_mps);
   return Surroundings{[=](const Vec3d& point_m) {
     const Vec3d from_m = point_m - box.origin_m;
     return corners.ValueAt(winds_mps,
@@ -50,24 +31,22 @@ absl::StatusOr<Surroundings> Neighbours::WindAround(const VolumeBox& box, const 
   }};
 }
 
-absl::StatusOr<Surroundings> Neighbours::WaterAround(const VolumeBox& box, const Terrain& terrain,
-                                                     double time_s) const {
+absl::StatusOr<Surroundings> WaterAround(const Neighbours& neighbours, const VolumeBox& box,
+                                         const Terrain& terrain, double time_s) {
   const Vec3d span_m = (box.FarCorner() - box.origin_m) / double{kWaterSpans};
   const VolumeBox nodes{{-0.5, -0.5, -0.5}, 1, {kWaterSpans + 1, kWaterSpans + 1, 1}};
-  v1::SampleRequest request;
-  request.set_water_only(true);
+  std::vector<Vec3d> points_m;
   nodes.ForEachCell([&](const Vec3i& node, int) {
-    Assign(box.origin_m + Vec3d{node.x * span_m.x, node.y * span_m.y, 0}, *request.add_points_m());
+    points_m.push_back(box.origin_m + Vec3d{node.x * span_m.x, node.y * span_m.y, 0});
   });
-  LW_ASSIGN_OR_RETURN(const v1::SampleResponse response, Sample(water, request, time_s));
+  LW_ASSIGN_OR_RETURN(const v1::SampleResponse response, neighbours.WaterAt(points_m, time_s));
   // The flow east and north, and the level over the box's floor.
   std::vector<Vec3f> values;
   for (int i = 0; i < response.samples_size(); ++i) {
     const v1::WaterSample& sample = response.samples(i).water();
-    const double level_m =
-        sample.kind() != 0
-            ? sample.height_m()
-            : terrain.HeightAt(request.points_m(i).x(), request.points_m(i).y()) - 2 * box.cell_m;
+    const double level_m = sample.kind() != 0
+                               ? sample.height_m()
+                               : terrain.HeightAt(points_m[i].x, points_m[i].y) - 2 * box.cell_m;
     values.push_back(Cast<float>(
         Vec3d{sample.velocity_mps().x(), sample.velocity_mps().y(), level_m - box.origin_m.z}));
   }

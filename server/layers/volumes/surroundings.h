@@ -1,22 +1,15 @@
-// What the world's other layers are doing around a volume.
+// What the world's other layers are doing around a volume, at a world time.
 #pragma once
 
 #include "kernels/grid/mac_grid.h"
-#include "server/assets/terrain.h"
-#include "server/layers/layer.h"
+#include "server/layers/neighbours.h"
 
 namespace leeward {
 
-// They must outlive its use.
-struct Neighbours {
-  Layer* wind = nullptr;
-  std::vector<Layer*> water;  // In the order in which they sample.
-
-  // The gusty wind at a world time, from the box's eight corners. There must be wind.
-  absl::StatusOr<Surroundings> WindAround(const VolumeBox& box, const Terrain& terrain,
-                                          double time_s) const;
-  absl::StatusOr<Surroundings> WaterAround(const VolumeBox& box, const Terrain& terrain,
-                                           double time_s) const;
-};
+// The gusty wind, from the box's eight corners.
+absl::StatusOr<Surroundings> WindAround(const Neighbours& neighbours, const VolumeBox& box,
+                                        const Terrain& terrain, double time_s);
+absl::StatusOr<Surroundings> WaterAround(const Neighbours& neighbours, const VolumeBox& box,
+                                         const Terrain& terrain, double time_s);
 
 }  // namespace leeward

@@ -7,6 +7,7 @@ namespace {
 
 // No level is coarser than the first whose longest side has so few cells.
 constexpr int kCoarsestSide = 12;
+constexpr int kMostNear = 8;
 // In a frame, for each cell of a box's largest side.
 constexpr double kUsualBytes = 1.3;
 
@@ -14,25 +15,23 @@ std::string Wrap(const v1::VolumeTile& tile) {
   return kVolumeTileHeader + tile.SerializeAsString();
 }
 
-class VolumeTile : public Tile {
+// Null if it is gone.
+Volume* Find(const Volumes& volumes, uint32_t id) {
+  const auto found =
+      std::ranges::find(volumes, id, [](const auto& each) { return each->info().id(); });
+  return found != volumes.end() ? found->get() : nullptr;
+}
+
+class PictureTile final : public GroupTile {
  public:
-  explicit VolumeTile(uint32_t given_id) : id(given_id) {}
-  virtual void Capture(Volume& volume) = 0;
-  TileVersion version() const final { return version_; }
+  PictureTile(const Volumes& volumes, uint32_t id, int level)
+      : volumes_(volumes), id_(id), level_(level) {}
 
-  const uint32_t id;
-
- protected:
-  TileVersion version_ = 0;
-};
-
-class PictureTile final : public VolumeTile {
- public:
-  PictureTile(uint32_t given_id, int level) : VolumeTile(given_id), level_(level) {}
-
-  void Capture(Volume& volume) override {
-    if (!encoder_) info_ = volume.info();
-    if (std::shared_ptr<const VolumeFields> fields = volume.Fields(); fields != seen_.lock())
+  void Capture() override {
+    Volume* const volume = Find(volumes_, id_);
+    if (volume == nullptr) return;
+    if (!encoder_) info_ = volume->info();
+    if (std::shared_ptr<const VolumeFields> fields = volume->Fields(); fields != seen_.lock())
       seen_ = fresh_ = std::move(fields);
   }
   bool Update(TileVersion now) override {
@@ -59,38 +58,14 @@ class PictureTile final : public VolumeTile {
   }
 
  private:
+  const Volumes& volumes_;
+  const uint32_t id_;
   const int level_;
   v1::VolumeInfo info_;
   std::shared_ptr<const VolumeFields> fresh_;
   std::weak_ptr<const VolumeFields> seen_;
   std::optional<VolumeEncoder> encoder_;
   TileVersion before_ = 0;
-};
-
-// It is always sent whole.
-class StateTile final : public VolumeTile {
- public:
-  using VolumeTile::VolumeTile;
-
-  void Capture(Volume& volume) override {
-    v1::VolumeTile tile;
-    *tile.mutable_state() = volume.State();
-    fresh_ = Wrap(tile);
-  }
-  bool Update(TileVersion now) override {
-    if (fresh_ == bytes_) return false;
-    bytes_ = fresh_;
-    version_ = now;
-    return true;
-  }
-  TileVersion After(TileVersion /*from*/) const override { return 0; }
-  std::string EncodeWhole() const override { return bytes_; }
-  std::string EncodeDifference(TileVersion /*from*/, TileVersion /*to*/) const override {
-    return bytes_;
-  }
-
- private:
-  std::string fresh_, bytes_;
 };
 
 TileGroup GroupOf(const Volume& volume) {
@@ -112,37 +87,24 @@ TileGroup GroupOf(const Volume& volume) {
 }  // namespace
 
 VolumeTiles::VolumeTiles(const Volumes& volumes, std::shared_ptr<const Terrain> terrain)
-    : volumes_(volumes),
-      terrain_(std::move(terrain)),
-      layout_{.cells = {1, 1, 1},
-              .levels = kVolumeStateLevel + 1,
-              .gameplay_level = kVolumeStateLevel,
-              .grouped = true} {}
+    : GroupTiles(std::move(terrain), kVolumeStateLevel, kMostNear), volumes_(volumes) {}
 
 void VolumeTiles::Relist() {
-  auto groups = std::make_shared<std::vector<TileGroup>>();
-  for (const std::unique_ptr<Volume>& volume : volumes_) groups->push_back(GroupOf(*volume));
-  const std::lock_guard lock(mutex_);
-  groups_ = std::move(groups);
-}
-
-TileGroups VolumeTiles::Groups() const {
-  const std::lock_guard lock(mutex_);
-  return groups_;
+  std::vector<TileGroup> groups(volumes_.size());
+  std::ranges::transform(volumes_, groups.begin(),
+                         [](const auto& volume) { return GroupOf(*volume); });
+  SetGroups(std::move(groups));
 }
 
 std::unique_ptr<Tile> VolumeTiles::MakeTile(int level, const Vec3i& place) const {
-  if (level == kVolumeStateLevel) return std::make_unique<StateTile>(place.x);
-  return std::make_unique<PictureTile>(place.x, level);
-}
-
-void VolumeTiles::Capture(std::span<Tile* const> tiles) {
-  for (Tile* given : tiles) {
-    auto& tile = *static_cast<VolumeTile*>(given);
-    const auto volume =
-        std::ranges::find(volumes_, tile.id, [](const auto& each) { return each->info().id(); });
-    if (volume != volumes_.end()) tile.Capture(**volume);
-  }
+  if (level < kVolumeStateLevel) return std::make_unique<PictureTile>(volumes_, place.x, level);
+  return std::make_unique<StateTile>([this, id = place.x] {
+    const Volume* const volume = Find(volumes_, id);
+    if (volume == nullptr) return std::string();
+    v1::VolumeTile tile;
+    *tile.mutable_state() = volume->State();
+    return Wrap(tile);
+  });
 }
 
 }  // namespace leeward

@@ -135,8 +135,8 @@ absl::Status Volume::Surround(const Tick& tick) {
   if (!windy && !settings_.fed) return absl::OkStatus();
   const VolumeBox& box = settings_.grid.box;
   LW_ASSIGN_OR_RETURN(const Surroundings around,
-                      windy ? tick.neighbours.WindAround(box, *terrain_, tick.world_time_s)
-                            : tick.neighbours.WaterAround(box, *terrain_, tick.world_time_s));
+                      windy ? WindAround(tick.neighbours, box, *terrain_, tick.world_time_s)
+                            : WaterAround(tick.neighbours, box, *terrain_, tick.world_time_s));
   fluid_->Surround(around);
   return absl::OkStatus();
 }

@@ -4,6 +4,7 @@
 
 #include "kernels/liquid/transfer_kernels.h"
 #include "server/layers/messages.h"
+#include "server/layers/snapshots.h"
 #include "server/layers/volumes/export.h"
 #include "server/layers/volumes/tiles.h"
 
@@ -46,13 +47,6 @@ struct Limits {
 
 bool Same(const v1::Volume& a, const v1::Volume& b) {
   return a.SerializeAsString() == b.SerializeAsString();
-}
-
-std::span<const float> ArraysOf(const LayerSnapshot& snapshot, size_t index) {
-  size_t first = 0;
-  for (size_t before = 0; before < index; ++before) first += snapshot.blocks[before].bytes;
-  return {reinterpret_cast<const float*>(snapshot.data.data() + first),
-          snapshot.blocks[index].bytes / sizeof(float)};
 }
 
 void SampleAt(Volume& volume, const Vec3d& point_m, v1::PointSample& into) {
@@ -156,7 +150,7 @@ class VolumeLayer final : public Layer {
       const auto saved = std::ranges::find(state.volumes(), volume->info().id(),
                                            &store::v1::VolumesState::Volume::id);
       if (saved == state.volumes().end() ||
-          !volume->RestoreFluid(*saved, ArraysOf(*last_good, saved - state.volumes().begin())))
+          !volume->RestoreFluid(*saved, FloatsOf(*last_good, saved - state.volumes().begin())))
         volume->RestoreFluid({}, {});
     }
   }
@@ -168,18 +162,11 @@ class VolumeLayer final : public Layer {
     state.set_last_id(last_id_);
     state.set_time_s(time_s_);
     emitters_.Save(state);
-    snapshot.blocks.clear();
-    size_t bytes = 0;
-    for (const std::unique_ptr<Volume>& volume : volumes_) {
-      snapshot.blocks.push_back({snapshot.blocks.size(), volume->SavedFloats() * sizeof(float)});
-      bytes += snapshot.blocks.back().bytes;
-    }
-    snapshot.data.resize(bytes);
-    auto* next = reinterpret_cast<float*>(snapshot.data.data());
-    for (const std::unique_ptr<Volume>& volume : volumes_) {
-      volume->Save(*state.add_volumes(), {next, next + volume->SavedFloats()});
-      next += volume->SavedFloats();
-    }
+    SaveBlocks(
+        snapshot, volumes_.size(), [&](size_t index) { return volumes_[index]->SavedFloats(); },
+        [&](size_t index, std::span<float> arrays) {
+          volumes_[index]->Save(*state.add_volumes(), arrays);
+        });
     snapshot.message = state.SerializeAsString();
   }
 
@@ -187,11 +174,7 @@ class VolumeLayer final : public Layer {
   // goes.
   absl::Status Restore(const LayerSnapshot& snapshot, uint64_t /*tick*/) override {
     store::v1::VolumesState state;
-    uint64_t bytes = 0;
-    for (const LayerSnapshot::Block& block : snapshot.blocks)
-      bytes += block.bytes / sizeof(float) * sizeof(float);
-    if (!state.ParseFromString(snapshot.message) ||
-        state.volumes_size() != std::ssize(snapshot.blocks) || bytes != snapshot.data.size() ||
+    if (!state.ParseFromString(snapshot.message) || !HoldsFloats(snapshot, state.volumes_size()) ||
         !(state.time_s() >= 0 && state.time_s() < 1e11)) {
       return absl::DataLossError("its volumes' state cannot be read");
     }
@@ -217,7 +200,7 @@ class VolumeLayer final : public Layer {
         return absl::DataLossError("one of its volumes makes no sense");
       LW_ASSIGN_OR_RETURN(volumes_.emplace_back(),
                           Volume::Create(saved.description(), *std::move(settings), context_));
-      LW_RETURN_IF_ERROR(volumes_.back()->Restore(saved, ArraysOf(snapshot, index)));
+      LW_RETURN_IF_ERROR(volumes_.back()->Restore(saved, FloatsOf(snapshot, index)));
     }
     for (const v1::Volume& description : described_) {
       if (!listed(state.described(), description)) LW_RETURN_IF_ERROR(AddDescribed(description));

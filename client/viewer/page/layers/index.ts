@@ -8,6 +8,7 @@ import { sky } from "./sky";
 import { slice } from "./slice";
 import { solids } from "./solids";
 import { streaks } from "./streaks";
+import { surfaces } from "./surfaces";
 import { terrain } from "./terrain";
 import { trees } from "./trees";
 import { volumes } from "./volumes";
@@ -29,4 +30,5 @@ export const layers: Layer[] = [
   blowers,
   pour,
   boat,
+  surfaces,
 ];

@@ -30,6 +30,7 @@ namespace Leeward.Tests
                 "LW_UNSET " + (double.IsNegativeInfinity(Lw.Unset) ? "-inf" : "another"),
                 $"LW_NO_CELL {Lw.NoCell}",
                 $"LW_MESSAGE_SIZE {Lw.MessageSize}",
+                $"LW_MOST_DRIPS {Lw.MostDrips}",
             };
             bound.AddRange(
                 from type in Types.Where(t => t.IsEnum)

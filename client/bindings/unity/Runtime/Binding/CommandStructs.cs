@@ -32,6 +32,8 @@ namespace Leeward
         public float Smoke, TemperatureK, Fuel;
         public LwBool Once;
 
+        public double Litres;
+
         public static LwCommand Default(LwCommandKind kind)
         {
             var unset = new LwVector(float.NegativeInfinity, 0, 0);

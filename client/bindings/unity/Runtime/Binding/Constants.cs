@@ -41,6 +41,8 @@ namespace Leeward
         RemoveVolume = 11,
         SetVolumeEmitter = 12,
         RemoveVolumeEmitter = 13,
+        Splash = 14,
+        MoveSurface = 15,
     }
 
     /// <summary>The emitters of the wind, of the water and of volumes.</summary>

@@ -122,5 +122,13 @@ namespace Leeward
         [DllImport(Library, CallingConvention = Cdecl)]
         public static extern LwStatus lw_collider_load(LwClient client, byte* owner, byte* name,
             LwColliderLoad* load);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_list_surfaces(LwClient client, LwSampleOptions* options,
+            LwSurface* surfaces, UIntPtr capacity, UIntPtr* count);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_fill_surface_texture(LwClient client, uint id, uint side,
+            float* texels, UIntPtr capacity);
     }
 }

@@ -1,0 +1,32 @@
+// From world time to a world's ticks, for the caches that share the wind's clock.
+#pragma once
+
+#include <optional>
+
+#include "client/cache/wind_cache.h"
+#include "leeward/v1/frames.pb.h"
+
+namespace leeward {
+
+struct TickClock {
+  // Takes a frame that `wind` has just taken.
+  void Follow(const v1::Frame& frame, const WindCache& wind) {
+    reading = Published<WindSnapshot>::Reader(wind.published())->clock;
+    if (!frame.has_world()) return;
+    start_time_s = frame.world().start_time_s();
+    tick_s = frame.world().tick_s();
+    ticks_per_frame = frame.world().ticks_per_frame();
+  }
+
+  // With no time, it is that which is sampled by default.
+  double TickAt(std::optional<double> time_s, double local_s = LocalSeconds()) const {
+    return (time_s.value_or(reading.At(local_s) - TrailSeconds(ticks_per_frame * tick_s)) -
+            start_time_s) /
+           tick_s;
+  }
+
+  ClockReading reading;
+  double start_time_s = 0, tick_s = 1, ticks_per_frame = 1;
+};
+
+}  // namespace leeward

@@ -1,0 +1,55 @@
+#include "server/layers/wetness/baked_mesh.h"
+
+#include "server/assets/mesh_file.h"
+#include "server/assets/placed_mesh.h"
+#include "server/layers/checks.h"
+
+namespace leeward {
+
+absl::StatusOr<std::shared_ptr<const BakedMesh>> BakedMesh::Load(const v1::Surface& description,
+                                                                 int resolution,
+                                                                 const LayerContext& context) {
+  LW_ASSIGN_OR_RETURN(
+      Triangles mesh,
+      ReadScaledMesh(description.mesh(), {description.scale().begin(), description.scale().end()},
+                     description.up(), context.memory->left()));
+  const uint64_t hash = HashOf(mesh) + resolution;
+  const std::string key = absl::StrFormat("texels %016x", hash);
+  if (auto known = context.shared->Find<BakedMesh>(key)) return known;
+
+  const absl::StatusOr<int64_t> bytes = surface::BakeBytes(mesh, resolution);
+  LW_RETURN_IF_ERROR(Within(description.mesh() + ": ", bytes.status()));
+  LW_ASSIGN_OR_RETURN(LayerHome home, LayerHome::Take(context, "its bake", *bytes + MeshBytes(mesh),
+                                                      "lower its resolution"));
+  LW_ASSIGN_OR_RETURN(surface::TexelGraph graph, surface::Bake(mesh, resolution));
+  auto baked =
+      std::make_shared<BakedMesh>(std::move(home), std::move(mesh), std::move(graph), hash);
+  LW_RETURN_IF_ERROR(baked->home.device->status());
+  baked->home.memory.Resize(baked->bytes());
+  return context.shared->Add<BakedMesh>(key, std::move(baked));
+}
+
+int64_t BakedMesh::bytes() const {
+  return home.device->allocated_bytes() + texels.host_bytes() + MeshBytes(mesh.triangles());
+}
+
+v1::SurfaceMesh BakedMesh::ToMessage() const {
+  const Triangles& triangles = mesh.triangles();
+  v1::SurfaceMesh message;
+  std::map<std::tuple<uint32_t, double, double>, uint32_t> indices;
+  for (size_t triangle = 0; triangle < triangles.corners.size(); ++triangle) {
+    for (int corner = 0; corner < 3; ++corner) {
+      const uint32_t vertex = triangles.corners[triangle][corner];
+      const auto [u, v] = triangles.uvs[triangle][corner];
+      const auto [entry, is_new] = indices.try_emplace({vertex, u, v}, indices.size());
+      message.add_indices(entry->second);
+      if (!is_new) continue;
+      for (int axis = 0; axis < 3; ++axis)
+        message.add_vertices_m(static_cast<float>(triangles.vertices[vertex][axis]));
+      for (const double value : {u, v}) message.add_uvs(static_cast<float>(value));
+    }
+  }
+  return message;
+}
+
+}  // namespace leeward

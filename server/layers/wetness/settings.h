@@ -1,0 +1,20 @@
+// A wet surface's description, checked.
+#pragma once
+
+#include "kernels/surface/material.h"
+#include "leeward/v1/wetness.pb.h"
+#include "server/layers/places.h"
+
+namespace leeward {
+
+struct SurfaceSettings {
+  surface::Material material;
+  Pose pose;
+  int resolution = 256;
+  int most_substeps = 16;
+  double reach_m = 0;  // If 0, it follows from the mesh's size.
+};
+
+absl::StatusOr<SurfaceSettings> ReadSurface(const v1::Surface& given, const Terrain& terrain);
+
+}  // namespace leeward
