@@ -18,10 +18,12 @@ leeward_library(leeward_volume_cache SOURCES volumes/volume_cache.cc volumes/vol
   PUBLIC leeward_volume leeward_water_cache)
 
 leeward_library(leeward_wet_cache SOURCES wetness/wet_cache.cc PUBLIC leeward_cache leeward_wet_picture)
+leeward_library(leeward_deformable_cache SOURCES deformables/deformable_cache.cc
+  PUBLIC leeward_cache leeward_skin_codec)
 
 leeward_library(leeward_session SOURCES net/command_log.cc net/detail_request.cc net/session.cc
     recording/file.cc recording/playback.cc
-  PUBLIC leeward_volume_cache leeward_wet_cache PRIVATE ZLIB::ZLIB)
+  PUBLIC leeward_deformable_cache leeward_volume_cache leeward_wet_cache PRIVATE ZLIB::ZLIB)
 
 # Whoever links this also picks a gRPC to link, shared or static.
 leeward_library(leeward_client SOURCES net/channel.cc net/client.cc net/credentials.cc
@@ -30,12 +32,12 @@ leeward_library(leeward_client SOURCES net/channel.cc net/client.cc net/credenti
 add_library(leeward_header INTERFACE)
 target_include_directories(leeward_header INTERFACE include)
 
-leeward_library(leeward_conversions SOURCES api/requests.cc api/space.cc
+leeward_library(leeward_conversions SOURCES api/description.cc api/requests.cc api/space.cc
   PUBLIC leeward_cache leeward_header)
 
 # The C functions, which the viewer calls too.
 add_library(leeward_api OBJECT api/connection.cc api/handles.cc api/playback.cc api/sampling.cc
-  api/volumes.cc api/water.cc api/wetness.cc)
+  api/deformables.cc api/volumes.cc api/water.cc api/wetness.cc)
 target_compile_definitions(leeward_api PRIVATE LW_BUILDING_LIBRARY LW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(leeward_api PUBLIC leeward_client leeward_conversions)
 
@@ -48,6 +50,8 @@ if(LEEWARD_PROGRAMS)
   target_link_libraries(leeward-client-cost PRIVATE leeward::leeward m)
   add_executable(leeward-boat examples/boat.c)
   target_link_libraries(leeward-boat PRIVATE leeward::leeward m)
+  add_executable(leeward-sail examples/sail.c)
+  target_link_libraries(leeward-sail PRIVATE leeward::leeward m)
 
   add_subdirectory(viewer)
   add_subdirectory(cli)

@@ -3,6 +3,7 @@
 set(out ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB protos CONFIGURE_DEPENDS leeward/v1/*.proto)
 set(messages)
+file(MAKE_DIRECTORY ${out}/leeward/v1)
 foreach(proto ${protos})
   get_filename_component(stem ${proto} NAME_WE)
   list(APPEND messages ${out}/leeward/v1/${stem}.pb.cc ${out}/leeward/v1/${stem}.pb.h)
@@ -16,7 +17,15 @@ add_custom_command(OUTPUT ${stubs} DEPENDS ${protos}
     --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>
     ${CMAKE_CURRENT_SOURCE_DIR}/leeward/v1/service.proto)
 
-add_library(leeward_proto STATIC ${messages})
+# The library has no reflection on its generated messages, so it reads JSON by these descriptors.
+set(descriptors ${out}/leeward/v1/deformable_descriptors)
+add_custom_command(OUTPUT ${descriptors}.inc BYPRODUCTS ${descriptors}.pb DEPENDS ${protos} embed.cmake
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --include_imports
+    --descriptor_set_out=${descriptors}.pb ${CMAKE_CURRENT_SOURCE_DIR}/leeward/v1/deformable.proto
+  COMMAND ${CMAKE_COMMAND} -DINPUT=${descriptors}.pb -DOUTPUT=${descriptors}.inc
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake)
+
+add_library(leeward_proto STATIC ${messages} ${descriptors}.inc)
 target_include_directories(leeward_proto SYSTEM PUBLIC ${out})
 target_link_libraries(leeward_proto PUBLIC protobuf::libprotobuf)
 

@@ -166,6 +166,23 @@ void SetSplash(const LwCommand& command, const Space& space, v1::Splash& splash)
   splash.set_surface(NameOf(command));
 }
 
+void SetGrab(const LwCommand& command, const Space& space, v1::Grab& grab) {
+  grab.set_deformable(NameOf(command));
+  grab.set_vertex(command.vertex);
+  if (IsSet(command.position.x))
+    SetVector(space.PointToWorld(command.position, false), grab.mutable_target_m());
+  if (IsSet(command.force_n)) grab.set_force_n(command.force_n);
+  if (IsSet(command.lifetime_s)) grab.set_lifetime_s(command.lifetime_s);
+}
+
+absl::Status SetDeformable(const LwCommand& command, const Space& space, v1::Deformable& made) {
+  if (command.description == nullptr)
+    return Invalid("description is NULL; give the deformable's keys, as JSON");
+  LW_ASSIGN_OR_RETURN(made, ParseDeformable(command.description));
+  Place(command, space, made);
+  return absl::OkStatus();
+}
+
 absl::Status SetVolumeEmitter(const LwCommand& command, const Space& space,
                               v1::VolumeEmitter& emitter) {
   if (command.emitter < LW_VOLUME_EMITTER_LIQUID || command.emitter > LW_VOLUME_EMITTER_COLLIDER)
@@ -246,6 +263,22 @@ absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& spa
     case LW_COMMAND_MOVE_SURFACE:
       message.mutable_move_surface()->set_name(NameOf(command));
       SetMotion(command, space, *message.mutable_move_surface()->mutable_motion());
+      break;
+    case LW_COMMAND_CREATE_DEFORMABLE:
+      LW_RETURN_IF_ERROR(SetDeformable(command, space, *message.mutable_create_deformable()));
+      break;
+    case LW_COMMAND_REMOVE_DEFORMABLE:
+      message.mutable_remove_deformable()->set_name(NameOf(command));
+      break;
+    case LW_COMMAND_MOVE_PIN:
+      message.mutable_move_pin()->set_deformable(NameOf(command));
+      message.mutable_move_pin()->set_pin(command.pin != nullptr ? command.pin : "");
+      SetMotion(command, space, *message.mutable_move_pin()->mutable_motion());
+      break;
+    case LW_COMMAND_GRAB:
+      if (command.above_ground)
+        return Invalid("above_ground is set, and a grab takes no such height; give its own");
+      SetGrab(command, space, *message.mutable_grab());
       break;
     default:
       return Invalid("kind is %d; give one of the LW_COMMAND_ values", command.kind);

@@ -13,4 +13,7 @@ namespace leeward {
 absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& space);
 absl::StatusOr<v1::Interest> ToInterest(const LwInterest& interest, const Space& space);
 
+// A world file's keys, as JSON.
+absl::StatusOr<v1::Deformable> ParseDeformable(const std::string& json);
+
 }  // namespace leeward

@@ -23,6 +23,15 @@ absl::Status CheckFrame(const v1::Frame& frame, const v1::WorldInfo& world);
 absl::Status OpenGroupTile(const std::string& payload, char header, const char* thing,
                            google::protobuf::Message& tile);
 
+// Of a collider or a pin.
+template <class Load>
+bool IsSaneLoad(const Load& load) {
+  const auto is_vector = [](const auto& v) {
+    return v.size() == 3 && IsFinite(Vec3f{v[0], v[1], v[2]});
+  };
+  return is_vector(load.force_n()) && is_vector(load.torque_nm());
+}
+
 inline bool IsWater(const v1::LayerInfo& layer) {
   return layer.has_river() || layer.has_ocean() || layer.has_swell() || layer.has_ripples();
 }

@@ -188,6 +188,7 @@ int Main(int argc, char** argv) {
   AddWater(program, invocation);
   AddVolumes(program, invocation);
   AddSurfaces(program, invocation);
+  AddDeformables(program, invocation);
   AddInject(program, invocation);
   AddPlot(program, invocation);
   AddRecordingCommands(program, invocation);

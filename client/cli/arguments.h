@@ -72,6 +72,8 @@ void AddWaterCommands(CLI::App& inject, Invocation& invocation);
 void AddVolumeCommands(CLI::App& inject, Invocation& invocation);
 void AddSurfaceCommands(CLI::App& inject, Invocation& invocation);
 void AddSurfaces(CLI::App& program, Invocation& invocation);
+void AddDeformableCommands(CLI::App& inject, Invocation& invocation);
+void AddDeformables(CLI::App& program, Invocation& invocation);
 void AddRecordingCommands(CLI::App& program, Invocation& invocation);
 void AddAdmin(CLI::App& program, Invocation& invocation);
 

@@ -248,6 +248,7 @@ void AddInject(CLI::App& program, Invocation& invocation) {
   AddWaterCommands(inject, invocation);
   AddVolumeCommands(inject, invocation);
   AddSurfaceCommands(inject, invocation);
+  AddDeformableCommands(inject, invocation);
 }
 
 }  // namespace leeward::cli

@@ -40,6 +40,7 @@ absl::Status Serve(const CommonOptions& common, const ViewOptions& options, LwCl
   viewer::AddWaterFeeds(handle, feeds);
   viewer::AddVolumeFeeds(handle, feeds);
   viewer::AddSurfaceFeeds(handle, feeds);
+  viewer::AddDeformableFeeds(handle, feeds);
 
   CatchInterruptions();
   LW_ASSIGN_OR_RETURN(const auto server, viewer::HttpServer::Start(options.port, std::move(feeds)));

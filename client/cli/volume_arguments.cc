@@ -89,7 +89,7 @@ void AddVolumeCommands(CLI::App& inject, Invocation& invocation) {
   AddEmitter(inject, invocation, Emitter::KIND_DRAIN, "sink", "Drain a volume");
   AddEmitter(inject, invocation, Emitter::KIND_IMPULSE, "impulse", "Push a volume's fluid, once");
   AddEmitter(inject, invocation, Emitter::KIND_COLLIDER, "body",
-             "Put a solid into a volume, and move it");
+             "Move a solid through volumes and deformables");
   InjectCommand end(inject, invocation, "remove-body", "End a liquid, a gas, a sink or a body");
   end.Name(end.command().mutable_remove_volume_emitter(), "The emitter's")->required();
 }

@@ -54,6 +54,10 @@ void PrintLayer(const v1::LayerInfo& layer, const v1::WindState& state) {
                  layer.cells());
     return;
   }
+  if (layer.has_deformables()) {
+    absl::PrintF("  bodies   up to %d vertices; `leeward deformables` lists them\n", layer.cells());
+    return;
+  }
   if (layer.has_wetness()) {
     absl::PrintF("  wetness  %d texels on %d surfaces; `leeward surfaces` lists them\n",
                  layer.cells(), layer.wetness().surfaces_size());

@@ -298,6 +298,7 @@ absl::StatusOr<int> Client::FindCell(const std::string& name) const {
 const WaterCache& Client::water() const { return connection_->session.water(); }
 const VolumeCache& Client::volumes() const { return connection_->session.volumes(); }
 const WetCache& Client::wetness() const { return connection_->session.wetness(); }
+const DeformableCache& Client::deformables() const { return connection_->session.deformables(); }
 const WindCache& Client::cache() const { return connection_->session.cache(); }
 std::optional<v1::WorldInfo> Client::world() const { return connection_->session.world(); }
 ClientStats Client::stats() const { return connection_->session.Stats(LocalSeconds()); }

@@ -10,6 +10,7 @@
 #include <absl/status/statusor.h>
 
 #include "client/cache/wind_cache.h"
+#include "client/deformables/deformable_cache.h"
 #include "client/net/credentials.h"
 #include "client/volumes/volume_cache.h"
 #include "client/water/water_cache.h"
@@ -120,6 +121,7 @@ class Client {
   const WaterCache& water() const;
   const VolumeCache& volumes() const;
   const WetCache& wetness() const;
+  const DeformableCache& deformables() const;
   std::optional<v1::WorldInfo> world() const;
   ClientStats stats() const;
 

@@ -54,6 +54,10 @@ const std::string& TextIn(const v1::Command& command) {
   if (command.has_set_gate()) return command.set_gate().name();
   if (command.has_splash()) return command.splash().surface();
   if (command.has_move_surface()) return command.move_surface().name();
+  if (command.has_create_deformable()) return command.create_deformable().name();
+  if (command.has_remove_deformable()) return command.remove_deformable().name();
+  if (command.has_move_pin()) return command.move_pin().deformable();
+  if (command.has_grab()) return command.grab().deformable();
   return command.create_emitter().name();
 }
 
@@ -164,12 +168,14 @@ absl::StatusOr<uint64_t> CommandLog::Add(v1::CommandBatch batch, double now_s) {
   }
   for (const v1::Command& command : batch.commands()) {
     LW_RETURN_IF_ERROR(CheckText("name", TextIn(command)));
+    if (command.has_move_pin()) LW_RETURN_IF_ERROR(CheckText("pin", command.move_pin().pin()));
   }
   const bool perishable = std::ranges::all_of(batch.commands(), [](const v1::Command& command) {
     const v1::WaterEmitterKind water = command.set_water_emitter().kind();
     const v1::VolumeEmitter::Kind body = command.set_volume_emitter().kind();
     return command.create_emitter().kind() == v1::EMITTER_KIND_BLAST ||
-           command.has_move_emitter() || command.has_splash() ||
+           command.has_move_emitter() || command.has_splash() || command.has_grab() ||
+           command.move_pin().motion().has_velocity_mps() ||
            command.move_surface().motion().has_velocity_mps() ||
            water == v1::WATER_EMITTER_KIND_SPLASH || water == v1::WATER_EMITTER_KIND_HULL ||
            body == v1::VolumeEmitter::KIND_IMPULSE ||

@@ -227,6 +227,7 @@ absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
   LW_RETURN_IF_ERROR(water_.Apply(frame, cache_, now_s));
   LW_RETURN_IF_ERROR(volumes_.Apply(frame, cache_));
   LW_RETURN_IF_ERROR(wetness_.Apply(frame, cache_));
+  LW_RETURN_IF_ERROR(deformables_.Apply(frame, cache_));
   if (water_.has_ocean()) water_.maker().Start();
   if (on_frame_) on_frame_(response, frame.has_world());
 

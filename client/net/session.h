@@ -33,6 +33,7 @@ class Session {
   const WaterCache& water() const { return water_; }
   const VolumeCache& volumes() const { return volumes_; }
   const WetCache& wetness() const { return wetness_; }
+  const DeformableCache& deformables() const { return deformables_; }
   absl::StatusOr<int> FindCell(const std::string& name) const;
   std::optional<v1::WorldInfo> world() const;
   ClientStats Stats(double now_s) const;
@@ -72,6 +73,7 @@ class Session {
   WaterCache water_;
   VolumeCache volumes_;
   WetCache wetness_;
+  DeformableCache deformables_;
   std::mt19937_64 random_;
   const std::string owner_, random_owner_;
   const bool takes_any_world_;

@@ -25,13 +25,6 @@ std::optional<VolumeBox> BoxOf(const v1::VolumeInfo& info, int level) {
   return sane ? std::optional(box) : std::nullopt;
 }
 
-bool IsSane(const v1::ColliderLoad& load) {
-  const auto is_vector = [](const auto& v) {
-    return v.size() == 3 && IsFinite(Vec3f{v[0], v[1], v[2]});
-  };
-  return is_vector(load.force_n()) && is_vector(load.torque_nm());
-}
-
 }  // namespace
 
 absl::Status VolumeCache::Apply(const v1::Frame& frame, const WindCache& wind) {
@@ -76,7 +69,7 @@ absl::Status VolumeCache::Take(const v1::Frame& frame, const v1::TileUpdate& upd
   HeldVolume& volume = held_.volumes[key.place.x];
   if (held_.volumes.size() > kMostVolumes || followed_.size() > kMostPictures) return Senseless();
   if (key.level < kVolumeStateLevel) return TakePicture(frame, update, tile, volume);
-  if (!std::ranges::all_of(tile.state().loads(), IsSane)) return Senseless();
+  if (!std::ranges::all_of(tile.state().loads(), IsSaneLoad<v1::ColliderLoad>)) return Senseless();
   volume.state = std::make_shared<const v1::VolumeState>(tile.state());
   return absl::OkStatus();
 }

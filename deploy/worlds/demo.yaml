@@ -1,4 +1,4 @@
-# The demo: a small island with a hamlet, a river through its canyon, a waterfall and a beacon.
+# The demo: a small island with a hamlet, a river through its canyon, a waterfall, a beacon and a flag.
 terrain:
   procedural: {kind: island, seed: 7, size_m: 512, relief_m: 70}
   solids:
@@ -10,6 +10,7 @@ terrain:
     - {name: cottage, mesh: cottage.obj, position_m: [104, 282, 2.6], rotation_deg: [0, 0, 110]}
     - {name: lighthouse, capsule: {radius_m: 2.6, length_m: 24}, position_m: [72, 248, 9]}
     - {name: stone gallery, sphere: {radius_m: 3.8}, scale: [1, 1, 0.15], position_m: [72, 248, 18.5]}
+    - {name: flagpole, capsule: {radius_m: 0.15, length_m: 12}, position_m: [72, 248, 28]}
     - {name: rock, sphere: {radius_m: 6}, scale: [1, 1, 0.3], position_m: [72, 248, 0]}
     - {name: beacon, box: {size_m: [4.5, 4.5, 5]}, position_m: [128, 146, 6.5], rotation_deg: [0, 0, 20]}
     - {name: flume, box: {size_m: [4.4, 20, 1]}, position_m: [146, 199, 21.5]}
@@ -49,3 +50,6 @@ volumes:
     gas: {cooling_s: 2.5, burn_s: 0.5, confinement_per_s: 2}
     emitters:
       - {kind: gas, fuel: 1.6, temperature_k: 900, position_m: [-4, -8, 6], shape: {box: {size_m: [3.6, 3.6, 2]}}, velocity_mps: [0, 0, 6]}
+deformables:
+  - {name: flag, position_m: [72, 248.2, 33.8], rotation_deg: [0, 0, 65], pins: [{side: left}],
+     cloth: {grid: {width_m: 7.5, height_m: 4.5, rows: 10}}}

@@ -1,4 +1,4 @@
-# Three cottages to splash: with water, with mud and with paint. The wind drives rain at their south walls.
+# Three cottages to splash: with water, with mud and with paint. Rain wets the first.
 terrain:
   procedural: {kind: flat, size_m: 128}
 wind:

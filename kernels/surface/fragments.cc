@@ -11,6 +11,9 @@ namespace {
 constexpr double kFarthestUv = 1000, kMostFragments = 6e6;
 // In texels. A corner this near a texel's edge is on it.
 constexpr double kSlack = 1e-7;
+constexpr double kBackToBack = 0.9999;  // A cosine.
+constexpr double kLevelRadians = 0.3;
+constexpr int kMostAtAnEdge = 16;
 
 // In texels, with z at 0.
 using Corners = std::array<Vec3d, 3>;
@@ -220,20 +223,52 @@ class Cutter {
             width_m > 0 ? Cross(run, at[third] - at[from]).z : 0};
   }
 
-  // Where more than two triangles share an edge, they are joined in pairs.
   void JoinTriangles(std::vector<Edge> edges) {
     std::ranges::stable_sort(edges, {}, &Edge::ends);
     Partition charts(cut_.frames.size());
-    for (size_t i = 0; i < edges.size(); ++i) {
-      const bool open = i + 1 == edges.size() || edges[i + 1].ends != edges[i].ends;
-      const Side one = SideOf(edges[i]), other = open ? one : SideOf(edges[++i]);
-      const bool runs_on = Length(one.start - other.start) + Length(one.run - other.run) < 1e-3 &&
-                           one.winding * other.winding < 0;
-      if (runs_on) charts.Join(one.triangle, other.triangle);
-      Stitch(one, other, open, runs_on);
+    for (auto first = edges.begin(), last = first; first != edges.end(); first = last) {
+      while (last != edges.end() && last->ends == first->ends && last - first < kMostAtAnEdge)
+        ++last;
+      JoinAtEdge({first, last}, charts);
     }
     for (int triangle = 0; triangle < std::ssize(cut_.frames); ++triangle)
       cut_.frames[triangle].chart = charts.Find(triangle);
+  }
+
+  // Liquid on a triangle's front goes on to the next front that it meets around the edge. Two faces
+  // that are back to back, as those of a two-sided sheet are, meet last, and in an open edge.
+  void JoinAtEdge(std::span<const Edge> edges, Partition& charts) {
+    absl::InlinedVector<Side, 2> sides;
+    for (const Edge& edge : edges) sides.push_back(SideOf(edge));
+    absl::InlinedVector<std::tuple<double, size_t, size_t>, 1> pairs;
+    for (size_t i = 0; i < sides.size(); ++i) {
+      for (size_t j = 0; j < i; ++j) {
+        const double along = Dot(sides[i].outward, sides[j].outward);
+        if (along > kBackToBack) continue;
+        const double angle =
+            std::atan2(Dot(cut_.frames[sides[i].triangle].normal, sides[j].outward), -along);
+        // Fronts that face each other's wedge run along their edge in opposite ways.
+        pairs.emplace_back(edges[i].reversed != edges[j].reversed ? angle : 10 + Abs(angle), i, j);
+      }
+    }
+    std::ranges::sort(pairs);
+    absl::InlinedVector<bool, 2> joined(sides.size());
+    // One that is left without a partner branches off a front that it faces or is level with.
+    for (const bool branching : {false, true}) {
+      for (const auto& [angle, i, j] : pairs) {
+        if (branching ? angle > kLevelRadians || (joined[i] && joined[j]) : joined[i] || joined[j])
+          continue;
+        joined[i] = joined[j] = true;
+        const Side &one = sides[i], &other = sides[j];
+        const bool runs_on = Length(one.start - other.start) + Length(one.run - other.run) < 1e-3 &&
+                             one.winding * other.winding < 0;
+        if (runs_on) charts.Join(one.triangle, other.triangle);
+        Stitch(one, other, false, runs_on);
+      }
+    }
+    for (size_t i = 0; i < sides.size(); ++i) {
+      if (!joined[i]) Stitch(sides[i], sides[i], true, false);
+    }
   }
 
   // Each stretch of the edge between two crossings of a texel's edge, on either side, is a face.

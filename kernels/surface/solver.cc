@@ -40,6 +40,7 @@ void FilmSolver::Step(double dt_s, const Climate& climate) {
                       climate.wind_mps * static_cast<float>(material_.wind_factor),
       .diffusion_m2ps = static_cast<float>(material_.diffusion_m2ps),
       .least_dt_s = static_cast<float>(least_dt_s)};
+  const double drying = climate.saturated ? 0 : 1 + Length(climate.wind_mps) / kDryingWindMps;
   const auto items = [this] { return std::ssize(memo_.awake) * kTileTexels; };
 
   Totals totals = device_.ForEach(
@@ -47,8 +48,7 @@ void FilmSolver::Step(double dt_s, const Climate& climate) {
       Weather{NextLaunch(transport), offers_.view(), next_offers_.view(),
               climate.rain_mps * per_step(climate.rain_mm_per_s / kRainFallMps),
               per_step(material_.absorption_mm_per_s), static_cast<float>(material_.soak_mm),
-              per_step(material_.evaporation_mm_per_s *
-                       (1 + Length(climate.wind_mps) / kDryingWindMps)),
+              per_step(material_.evaporation_mm_per_s * drying),
               static_cast<float>(material_.capacity_mm), static_cast<float>(drip_kept), drip_gain});
   memo_.injected_l += totals.gained;
   memo_.drained_l += totals.lost;

@@ -15,6 +15,7 @@ struct Climate {
   // The drops' velocity, and what they leave on level ground that stands still.
   Vec3f rain_mps{0, 0, -kRainFallMps};
   float rain_mm_per_s = 0;
+  bool saturated = false;  // Nothing evaporates into such air.
 };
 
 struct Splash {

@@ -131,6 +131,10 @@ absl::Status Caller::MaySend(v1::CommandBatch& batch, const RoleLimits& limits) 
       if (ChangesVolume(command.set_volume_emitter()))
         return MayAs(Role::kAuthority, "add or remove liquid or gas");
       LW_RETURN_IF_ERROR(BoundEmitter(*command.mutable_set_volume_emitter(), limits));
+    } else if (command.has_grab()) {
+      if (command.grab().has_force_n()) return MayAs(Role::kAuthority, "set a grab's force_n");
+      LW_RETURN_IF_ERROR(CheckBound("lifetime_s", command.grab().lifetime_s(),
+                                    limits.max_player_lifetime_s, "--max-player-lifetime-s"));
     } else if (command.has_splash()) {
       LW_RETURN_IF_ERROR(CheckBound("twice radius_m", 2 * command.splash().radius_m(),
                                     limits.max_player_size_m, "--max-player-size-m"));

@@ -104,6 +104,14 @@ std::vector<NamedFile> FilesOf(v1::World& world) {
                      "a match from a world that has it",
                      world.mutable_wetness()->mutable_surfaces(i)->mutable_mesh()});
   }
+  for (int i = 0; i < world.deformables_size(); ++i) {
+    v1::Deformable& body = *world.mutable_deformables(i);
+    if (body.cloth().mesh().file().empty() && body.soft().mesh().file().empty()) continue;
+    v1::MeshFile* mesh = body.has_cloth() ? body.mutable_cloth()->mutable_mesh()
+                                          : body.mutable_soft()->mutable_mesh();
+    files.push_back({absl::StrFormat("the mesh of deformables[%d]", i), "a grid, box or sphere",
+                     mesh->mutable_file()});
+  }
   return files;
 }
 

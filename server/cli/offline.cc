@@ -102,6 +102,13 @@ Json DescribeLayer(const v1::LayerInfo& layer, const LayerStats& stats) {
                       {"awake_cells", stats.awake_cells},
                       {"limited_texels", stats.limited_texels}});
   }
+  if (layer.has_deformables()) {
+    described.erase("cell_m");
+    described.update({{"deformables", stats.deformables},
+                      {"particles", stats.particles},
+                      {"tears", stats.tears},
+                      {"unconverged_solves", stats.unconverged_solves}});
+  }
   if (layer.has_ocean()) described["wave_height_m"] = stats.wave_height_m;
   return described;
 }
@@ -142,6 +149,12 @@ void PrintLayer(const std::string& name, const Json& layer) {
       absl::PrintF(
           "    the limiter slowed %d of %d updates; raise max_substeps, or lower the resolution\n",
           count, layer.value("cell_updates", int64_t{0}));
+    return;
+  }
+  if (layer.contains("deformables")) {
+    absl::PrintF("  %s: %d, with %d vertices and %d tears, in %.0f MB\n", name,
+                 layer.value("deformables", 0), layer.value("particles", int64_t{0}),
+                 layer.value("tears", 0), megabytes);
     return;
   }
   if (layer["cell_m"].is_null()) {

@@ -2,6 +2,8 @@ leeward_library(leeward_layers
   SOURCES create_layers.cc home.cc neighbours.cc places.cc wind/advice.cc wind/bake_cache.cc wind/bake_file.cc wind/cell_choice.cc
     wind/controls.cc wind/detail_driver.cc wind/features.cc wind/graph_settings.cc wind/pushes.cc
     wind/settings.cc wind/snapshot.cc wind/tiles.cc wind/wind_layer.cc
+    deformables/deformable.cc deformables/deformable_layer.cc deformables/forms.cc deformables/roster.cc
+    deformables/settings.cc deformables/tiles.cc
     ocean/ocean_layer.cc ocean/sea_source.cc ocean/settings.cc ocean/swell_layer.cc ripples/ripple_layer.cc
     river/river_layer.cc river/settings.cc river/start.cc river/tiles.cc
     volumes/emitters.cc volumes/export.cc volumes/settings.cc volumes/surroundings.cc volumes/tiles.cc
@@ -11,4 +13,4 @@ leeward_library(leeward_layers
     wetness/tiles.cc wetness/wetness_layer.cc
   PUBLIC leeward_assets leeward_proto leeward_wind
   PRIVATE leeward_codec leeward_gas leeward_liquid leeward_ocean_device leeward_ripples leeward_river leeward_storage leeward_store_proto
-    leeward_surface)
+    leeward_deform leeward_surface)

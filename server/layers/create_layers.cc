@@ -1,5 +1,6 @@
 // The one list of the kinds of layer.
 #include "kernels/status.h"
+#include "server/layers/deformables/deformable_layer.h"
 #include "server/layers/layer.h"
 #include "server/layers/ocean/ocean_layer.h"
 #include "server/layers/ripples/ripple_layer.h"
@@ -26,6 +27,7 @@ absl::StatusOr<v1::World> DescribeMatch(const v1::World& source, const v1::World
   if (!changes.volumes().empty()) *match.mutable_volumes() = changes.volumes();
   if (!changes.wetness().surfaces().empty())
     *match.mutable_wetness()->mutable_surfaces() = changes.wetness().surfaces();
+  if (!changes.deformables().empty()) *match.mutable_deformables() = changes.deformables();
   // One weather blows on both.
   if (match.has_ocean() && changes.wind().has_inflow()) {
     v1::Weather& weather = *match.mutable_ocean()->mutable_weather();
@@ -55,6 +57,9 @@ absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World
   std::vector<std::unique_ptr<Layer>> sea, things;
   if (world.has_wetness()) {
     LW_ASSIGN_OR_RETURN(things.emplace_back(), CreateWetnessLayer(world, context, neighbours));
+  }
+  if (HasDeformables(world)) {
+    LW_ASSIGN_OR_RETURN(things.emplace_back(), CreateDeformableLayer(world, context, neighbours));
   }
   if (world.has_ocean()) {
     LW_ASSIGN_OR_RETURN(sea, CreateOceanLayers(world, context, still));

@@ -172,12 +172,20 @@ void AddLayer(const v1::LayerInfo& info, const TickStats& ticks, const Labels& l
   }
   if (info.has_volumes()) {
     scrape.Gauge("leeward_layer_volumes", "Its liquids and gases.", layer, stats.volumes);
+    scrape.Counter("leeward_layer_substep_limits_total",
+                   "Ticks in which a volume ran out of substeps.", layer, stats.substep_limits);
+  }
+  if (info.has_volumes() || info.has_deformables()) {
     scrape.Counter("leeward_layer_solver_iterations_total", "Iterations of conjugate gradients.",
                    layer, stats.solver_iterations);
     scrape.Counter("leeward_layer_unconverged_solves_total",
                    "Solves that fell short of their tolerance.", layer, stats.unconverged_solves);
-    scrape.Counter("leeward_layer_substep_limits_total",
-                   "Ticks in which a volume ran out of substeps.", layer, stats.substep_limits);
+  }
+  if (info.has_deformables()) {
+    scrape.Gauge("leeward_layer_deformables", "Its cloth, ropes, hair and soft bodies.", layer,
+                 stats.deformables);
+    scrape.Counter("leeward_layer_tears_total", "Vertices that have been torn apart.", layer,
+                   stats.tears);
   }
   if (info.has_ocean()) {
     scrape.Gauge("leeward_layer_wave_height_meters", "The sea's significant wave height.", layer,

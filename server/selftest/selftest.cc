@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "kernels/status.h"
+#include "server/selftest/deform_trial.h"
 #include "server/selftest/surface_trial.h"
 #include "server/selftest/volume_trials.h"
 #include "server/selftest/water_trials.h"
@@ -52,6 +53,7 @@ absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference,
       {"liquid", [](Device& on) { return RunLiquidTrial(on); }},
       {"gas", [](Device& on) { return RunGasTrial(on); }},
       {"surface", [steps](Device& on) { return RunSurfaceTrial(on, steps); }},
+      {"deformables", RunDeformTrial},
       {"ocean", RunOceanTrial}};
 
   SelfTestReport report{device.name(), reference.name()};

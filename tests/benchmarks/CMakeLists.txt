@@ -22,5 +22,5 @@ target_link_libraries(leeward-bench PRIVATE leeward_ocean_device leeward_river t
 target_sources(leeward-bench PRIVATE volume_benchmark.cc)
 target_link_libraries(leeward-bench PRIVATE leeward_gas leeward_liquid)
 
-target_sources(leeward-bench PRIVATE surface_benchmark.cc)
-target_link_libraries(leeward-bench PRIVATE leeward_surface)
+target_sources(leeward-bench PRIVATE deform_benchmark.cc surface_benchmark.cc)
+target_link_libraries(leeward-bench PRIVATE leeward_deform leeward_surface)

@@ -11,7 +11,7 @@ leeward_test(cli_test LABELS end_to_end SOURCES cli_test.cc
 add_dependencies(cli_test leeward-cli leeward-server)
 
 leeward_test(library_test LABELS end_to_end SOURCES library_contract_test.cc
-  library_detail_test.cc library_graph_test.cc
+  library_deformable_test.cc library_detail_test.cc library_graph_test.cc
   library_recovery_test.cc library_space_test.cc library_volume_test.cc
   library_water_test.cc library_wetness_test.cc library_wind_test.cc
   LIBRARIES test_processes leeward::leeward leeward_codec leeward_service gRPC::grpc++
@@ -19,7 +19,8 @@ leeward_test(library_test LABELS end_to_end SOURCES library_contract_test.cc
 target_compile_definitions(library_test PRIVATE "LW_LIBRARY=\"$<TARGET_FILE:leeward::leeward>\""
   "LW_C_COMPILER=\"${CMAKE_C_COMPILER}\"" "LW_NM=\"${CMAKE_NM}\""
   "LW_DUNGEON=\"${PROJECT_SOURCE_DIR}/deploy/worlds/dungeon.yaml\"")
-add_dependencies(library_test leeward-cli leeward-server leeward-boat leeward-game-loop leeward-client-cost)
+add_dependencies(library_test leeward-cli leeward-server leeward-boat leeward-sail
+  leeward-game-loop leeward-client-cost)
 
 find_package(PNG REQUIRED)
 leeward_test(recording_end_to_end_test LABELS end_to_end SOURCES recording_test.cc

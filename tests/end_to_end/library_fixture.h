@@ -5,9 +5,11 @@
 #include <optional>
 #include <string>
 
+#include <absl/strings/str_split.h>
 #include <gmock/gmock.h>
 
 #include "leeward/leeward.hpp"
+#include "tests/support/files.h"
 #include "tests/support/server_process.h"
 
 namespace leeward::testing {
@@ -110,6 +112,12 @@ class LibraryTest : public ::testing::Test {
     return client;
   }
   lw::Client JoinAt(const LwPoint& place) const { return JoinAt(place, Options()); }
+
+  static ProcessResult Program(const std::string& name, const std::string& line) {
+    std::vector<std::string> words = absl::StrSplit(line, ' ');
+    words.insert(words.begin(), BuildPath("bin/" + name));
+    return RunProcess(words);
+  }
 
   double Commands(const std::string& outcome) const {
     return server->Metric("leeward_commands_total", "outcome=\"" + outcome + "\"");

@@ -35,11 +35,6 @@ LwWater Water(const lw::Client& client, const LwPoint& point, double time_s = LW
 
 class WaterTest : public LibraryTest {
  protected:
-  ProcessResult Program(const std::string& name, const std::string& line) const {
-    std::vector<std::string> words = absl::StrSplit(line, ' ');
-    words.insert(words.begin(), BuildPath("bin/" + name));
-    return RunProcess(words);
-  }
   ProcessResult Cli(const std::string& line) const {
     return Program("leeward", line + " --server " + server->address());
   }

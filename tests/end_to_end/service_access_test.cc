@@ -127,6 +127,8 @@ TEST_F(AccessTest, APlayerHasOnlyItsOwnBoundedEmitters) {
   for (const auto& [action, reason] : std::map<std::string, const char*>{
            {"set_weather {}", "more than its own emitters"},
            {"inject_boundary {}", "more than its own emitters"},
+           {"grab {force_n: 9}", "force_n"},
+           {"move_pin {}", "more than its own emitters"},
            {"move_surface {}", "more than its own emitters"},
            {"splash {radius_m: 26}", "--max-player-size-m"},
            {"set_rain {}", "more than its own emitters"},

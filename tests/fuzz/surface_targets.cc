@@ -4,7 +4,7 @@
 #include "client/wetness/wet_cache.h"
 #include "kernels/surface/texel_graph.h"
 #include "server/assets/mesh_file.h"
-#include "tests/fuzz/targets.h"
+#include "tests/fuzz/group_frames.h"
 
 namespace leeward::testing {
 namespace {
@@ -27,43 +27,25 @@ absl::StatusOr<bool> RunMesh(std::string_view input) {
   return true;
 }
 
-// A picture and a motion at tick 2, and a change at tick 4.
 std::vector<v1::Frame> MakeFrames() {
-  std::vector<v1::Frame> frames(2);
-  google::protobuf::TextFormat::ParseFromString(
-      "world {start_time_s: 1000 tick_s: 0.05 ticks_per_frame: 2 layers {wetness {surfaces {id: 1 "
-      "resolution: 16}}}}",
-      frames.data());
-  surface::Picture before(16), after(16);
-  for (int index = 0; index < 2; ++index, before = after) {
-    std::fill_n(after.codes.begin() + 40, 30, 20 + index);
+  std::vector<surface::Picture> pictures(3, surface::Picture(16));
+  const auto payload = [&](int index) {
+    std::fill_n(pictures[index].codes.begin() + 40, 30, 20 + index);
     v1::SurfaceTile tile;
     google::protobuf::TextFormat::ParseFromString(
         "drips {position_m: [1, 2, 3]} motion {spin_radps {z: 1} lifetime_s: 9}", &tile);
-    tile.set_picture(surface::EncodeChange(before, after));
-    frames[index].set_tick(2 + 2 * index);
-    frames[index].set_time_s(1000.1 + 0.1 * index);
-    for (const int level : {0, surface::kMotionLevel}) {
-      v1::TileUpdate& update = *frames[index].add_tiles();
-      update.set_key(TileKey{0, level, {1, 0, 0}}.Pack());
-      update.set_span(level == 0 ? 2 * index : 0);
-      update.set_payload(surface::kTileHeader + tile.SerializeAsString());
-    }
-  }
-  return frames;
+    tile.set_picture(surface::EncodeChange(pictures[index - 1], pictures[index]));
+    return surface::kTileHeader + tile.SerializeAsString();
+  };
+  const std::string whole = payload(1);
+  return GroupFrames("wetness {surfaces {id: 1 resolution: 16}}", surface::kMotionLevel, whole,
+                     payload(2));
 }
 
 absl::StatusOr<bool> RunFrame(std::string_view input) {
   static const v1::Frame first = MakeFrames()[0];
-  WindCache wind(16);
   WetCache wet;
-  const auto apply = [&](const v1::Frame& frame) {
-    return wind.Apply(frame, 1).ok() && wet.Apply(frame, wind).ok();
-  };
-  if (!apply(first)) return absl::InternalError("the first frame was refused");
-  v1::Frame frame;
-  const google::protobuf::LogSilencer quiet;
-  const bool accepted = frame.ParseFromString(std::string(input)) && apply(frame);
+  absl::StatusOr<bool> accepted = ApplyAfter(first, input, wet);
   const Published<WetSnapshot>::Reader held(wet.published());
   for (const auto& [id, surface] : held->surfaces) {
     if ((surface.motion && !IsFinite(surface.motion->At(1).ToWorld({1, 1, 1}))) ||

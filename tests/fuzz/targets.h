@@ -24,11 +24,12 @@ std::vector<FuzzTarget> StreamTargets();
 std::vector<FuzzTarget> WaterTargets();
 std::vector<FuzzTarget> VolumeTargets();
 std::vector<FuzzTarget> SurfaceTargets();
+std::vector<FuzzTarget> DeformableTargets();
 
 inline std::vector<FuzzTarget> AllFuzzTargets() {
   std::vector<FuzzTarget> targets;
-  for (const auto list :
-       {FileTargets, StreamTargets, WaterTargets, VolumeTargets, SurfaceTargets}) {
+  for (const auto list : {FileTargets, StreamTargets, WaterTargets, VolumeTargets, SurfaceTargets,
+                          DeformableTargets}) {
     for (const FuzzTarget& target : list()) targets.push_back(target);
   }
   return targets;

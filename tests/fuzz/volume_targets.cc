@@ -3,7 +3,7 @@
 
 #include "client/volumes/volume_sampler.h"
 #include "kernels/volume/mesh.h"
-#include "tests/fuzz/targets.h"
+#include "tests/fuzz/group_frames.h"
 #include "tests/scenes/volume_fields.h"
 
 namespace leeward::testing {
@@ -38,15 +38,8 @@ std::vector<v1::Frame> MakeFrames() {
 
 absl::StatusOr<bool> RunFrame(std::string_view input) {
   static const v1::Frame first = MakeFrames()[0];
-  WindCache wind(16);
   VolumeCache volumes;
-  const auto apply = [&](const v1::Frame& frame) {
-    return wind.Apply(frame, 1).ok() && volumes.Apply(frame, wind).ok();
-  };
-  if (!apply(first)) return absl::InternalError("the first frame was refused");
-  v1::Frame frame;
-  const google::protobuf::LogSilencer quiet;
-  const bool accepted = frame.ParseFromString(std::string(input)) && apply(frame);
+  absl::StatusOr<bool> accepted = ApplyAfter(first, input, volumes);
   const VolumeSampler sampler(volumes, 1000.15);
   WaterReading reading;
   sampler.AddLiquid(kBallCentreM.x, kBallCentreM.y, reading);

@@ -174,6 +174,37 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
   await shows(page, "#banner", "`leeward view` does not answer");
 });
 
+test("a click paints a wall, and a drag pulls a curtain", async (t) => {
+  const cottage = fileURLToPath(new URL("../../deploy/worlds/cottage.obj", import.meta.url));
+  const world = `
+terrain: {procedural: {kind: flat, size_m: 128}}
+wetness: {surfaces: [{name: hut, mesh: ${cottage}, position_m: [40, 62, 0], material: {preset: paint}}]}
+deformables:
+  - {name: curtain, position_m: [77, 58, 4.2], cloth: {grid: {width_m: 6, height_m: 4}}, pins: [{side: top}]}`;
+  const at = ["--server", (await serve(t, world)).address];
+  const { address } = await view(t, ...at);
+  const { page, errors } = await open(t, `${address}#40,62,20,0,10`);
+  await until(async () => {
+    await use(page, "Splash");
+    const { surfaces } = JSON.parse(await run(built("bin/leeward"), "surfaces", "--json", ...at));
+    return surfaces[0].litres > 0;
+  }, "paint on the wall");
+  await sees(page, "the paint", 20, (r, g, b) => b > g + 20 && g > r + 60);
+
+  await page.goto(`${address}#80,62,20,0,10`);
+  await sees(page, "the curtain", 500, (r, g, b) => r > g + 80 && r > b + 80);
+  await page.getByRole("button", { name: "Drag" }).click();
+  await page.mouse.move(400, 250);
+  await page.mouse.down();
+  await page.mouse.move(400, 20);
+  await until(async () => {
+    const listed = JSON.parse(await run(built("bin/leeward"), "deformables", "--json", ...at));
+    return listed.deformables[0].high_m[2] > 5;
+  }, "the curtain to rise");
+  await page.mouse.up();
+  assert.deepEqual(errors, []);
+});
+
 test("a player's token works the wind's tools, and is told that the weather is not its own", async (t) => {
   const [key, keys] = [join(scratch, "ec.key"), join(scratch, "keys")];
   mkdirSync(keys);
@@ -209,7 +240,7 @@ test("the demo prints an address at which it draws, and ends all that it started
   const [, url] = /Open (\S+)/.exec(output);
   const { page, errors } = await open(t, url);
   await sees(page, "the sea", 5000, (r, g, b) => g > r + 60 && b > r + 60);
-  assert.equal(await page.locator("#tools button").count(), 6);
+  assert.equal(await page.locator("#tools button").count(), 7);
   assert.deepEqual(errors, []);
   await page.close();
   demo.kill();

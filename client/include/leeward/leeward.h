@@ -274,7 +274,16 @@ enum {
    * comes in, and the name of the only surface to hit. */
   LW_COMMAND_SPLASH = 14,
   /* name and rotation. Optional: position, velocity, spin, and how long it goes on so. */
-  LW_COMMAND_MOVE_SURFACE = 15
+  LW_COMMAND_MOVE_SURFACE = 15,
+  /* name, position and description. It lasts until it is removed, whatever becomes of the client.
+   */
+  LW_COMMAND_CREATE_DEFORMABLE = 16,
+  LW_COMMAND_REMOVE_DEFORMABLE = 17,
+  /* name and pin, and then as for a surface. The rotation is from how the body was made. */
+  LW_COMMAND_MOVE_PIN = 18,
+  /* Pulls `vertex` of the deformable `name` toward the position, for lifetime_s or 2 s. With no
+   * position it lets go. */
+  LW_COMMAND_GRAB = 19
 };
 
 enum {
@@ -377,6 +386,12 @@ typedef struct LwCommand {
 
   /* Wet surfaces. */
   double litres;
+
+  /* Deformables. A description has a world file's keys, as JSON, in the world's axes and metres. */
+  const char* description;
+  const char* pin;
+  uint32_t vertex;
+  double force_n; /* Optional, and not for a player. Default: ten times the body's weight. */
 } LwCommand;
 
 static inline LwCommand lw_default_command(int32_t kind) {
@@ -390,7 +405,8 @@ static inline LwCommand lw_default_command(int32_t kind) {
                        LW_NO_CELL, 0, false,
                        0, 0, LW_UNSET, 0, 0,
                        LW_VOLUME_LIQUID, LW_WALLS_FLOOR, LW_UNSET, {1, 0, 0, 0}, {0, 0, 0}, 0, 0, 0, false,
-                       0};
+                       0,
+                       NULL, NULL, 0, LW_UNSET};
   /* clang-format on */
   return command;
 }
@@ -710,6 +726,58 @@ LW_API LwStatus lw_list_surfaces(LwClient client, const LwSampleOptions* options
  * surface. */
 LW_API LwStatus lw_fill_surface_texture(LwClient client, uint32_t id, uint32_t side, float* texels,
                                         size_t capacity);
+
+/* ---- Deformables ---- */
+
+enum {
+  LW_DEFORMABLE_CLOTH = 1,
+  LW_DEFORMABLE_ROPE = 2, /* This and hair have links of two indices, and the others triangles. */
+  LW_DEFORMABLE_HAIR = 3,
+  LW_DEFORMABLE_SOFT = 4
+};
+
+typedef struct LwDeformable {
+  uint32_t id;
+  int32_t kind;
+  uint32_t vertex_count, index_count; /* Of its newest mesh. Tears only add to them. */
+  float radius;                       /* Of a rope or a strand. */
+  char name[68];
+} LwDeformable;
+
+/* Writes those near the client's places, up to `capacity`, and their number. There are at most 64.
+ */
+LW_API LwStatus lw_list_deformables(LwClient client, LwDeformable* deformables, size_t capacity,
+                                    size_t* count);
+
+typedef struct LwDeformableMesh {
+  uint32_t size;
+  /* The game's arrays, and their lengths. All but `vertices` may be NULL. `rests` gets each
+   * vertex's place at rest, in the body's own axes: make UVs from it, or bind a finer mesh by it.
+   */
+  uint32_t vertex_capacity, index_capacity;
+  LwVector *vertices, *normals, *rests;
+  uint32_t* indices; /* Of a soft body's triangles a, b, c, (b - a) x (c - a) points out. */
+  /* These are written. Indices and rests change only with `topology`. Vertices are from `origin`.
+   */
+  uint32_t vertex_count, index_count, topology;
+  LwPoint origin;
+} LwDeformableMesh;
+
+/* Interpolates between frames. Of `options`, which may be NULL, only the time counts: up to a
+ * second back. LW_RESOURCE_EXHAUSTED if it does not fit: the counts then say what it needs.
+ * LW_NOT_FOUND if the client has no such deformable. */
+LW_API LwStatus lw_mesh_deformable(LwClient client, const LwSampleOptions* options, uint32_t id,
+                                   LwDeformableMesh* mesh);
+
+typedef struct LwPinLoad {
+  uint32_t size;
+  LwVector force_n, torque_nm; /* Along the game's axes. The torque is about the pin's middle. */
+} LwPinLoad;
+
+/* What a body did to a named pin, as a mean over the newest frame. Its weight is in that. It is
+ * zero, with LW_NOT_FOUND, while the client lacks the pin. */
+LW_API LwStatus lw_pin_load(LwClient client, const char* deformable, const char* pin,
+                            LwPinLoad* load);
 
 #ifdef __cplusplus
 }

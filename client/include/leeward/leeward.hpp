@@ -190,6 +190,21 @@ class Client {
     return lw_fill_surface_texture(handle_, id, side, OrNull(texels), texels.size());
   }
 
+  std::span<LwDeformable> Deformables(std::span<LwDeformable> room) const {
+    size_t count = 0;
+    lw_list_deformables(handle_, room.data(), room.size(), &count);
+    return room.first(count);
+  }
+  LwStatus MeshDeformable(uint32_t id, LwDeformableMesh& mesh,
+                          const LwSampleOptions& options = lw_default_sample_options()) const {
+    mesh.size = sizeof mesh;
+    return lw_mesh_deformable(handle_, &options, id, &mesh);
+  }
+  LwStatus PinLoad(const char* deformable, const char* pin, LwPinLoad& load) const {
+    load.size = sizeof load;
+    return lw_pin_load(handle_, deformable, pin, &load);
+  }
+
  private:
   // Null if a length is wrong, which the library then refuses with a message.
   template <class T>

@@ -45,6 +45,7 @@ void AddWindFeeds(LwClient client, Feeds& feeds);
 void AddWaterFeeds(LwClient client, Feeds& feeds);
 void AddVolumeFeeds(LwClient client, Feeds& feeds);
 void AddSurfaceFeeds(LwClient client, Feeds& feeds);
+void AddDeformableFeeds(LwClient client, Feeds& feeds);
 
 // With the library's message.
 absl::Status Check(LwStatus status);

@@ -1,15 +1,41 @@
-// Chooses a tool, and gives it the point under a click. A drag belongs to the camera.
+// Chooses a tool, and gives it the point under a click. A drag belongs to the camera, unless the tool takes it.
 import { Raycaster, Vector2, type Vector3 } from "three";
 
 import { element } from "./dom";
-import type { Tool, View } from "./view";
+import type { Drag, Tool, View } from "./view";
 
 const LONGEST_CLICK_PIXELS = 5;
 
-function pick({ stage, ground, targets }: View, event: PointerEvent): Vector3 | null {
+function casterAt({ stage }: View, event: PointerEvent): Raycaster {
   const caster = new Raycaster();
   const screen = new Vector2(event.clientX / innerWidth, 1 - event.clientY / innerHeight);
   caster.setFromCamera(screen.multiplyScalar(2).subScalar(1), stage.orbit.camera);
+  return caster;
+}
+
+function followDrags(view: View, chosen: () => Tool | undefined): void {
+  const { canvas } = view.stage;
+  let drag: Drag | undefined;
+  const take = (event: PointerEvent): void => {
+    if (event.button !== 0 || drag !== undefined) return;
+    drag = chosen()?.drag?.(casterAt(view, event).ray);
+    if (drag === undefined) return;
+    event.stopImmediatePropagation();
+    canvas.setPointerCapture(event.pointerId);
+  };
+  canvas.addEventListener("pointerdown", take, { capture: true });
+  canvas.addEventListener("pointermove", (event) => drag?.move(casterAt(view, event).ray));
+  for (const ending of ["pointerup", "pointercancel"]) {
+    canvas.addEventListener(ending, () => {
+      drag?.end();
+      drag = undefined;
+    });
+  }
+}
+
+function pick(view: View, event: PointerEvent): Vector3 | null {
+  const { ground, targets } = view;
+  const caster = casterAt(view, event);
   const floor = ground.pick(caster.ray);
   caster.far = floor?.distanceTo(caster.ray.origin) ?? Infinity;
   return caster.intersectObjects(targets.filter((target) => target.visible)).at(0)?.point ?? floor;
@@ -36,6 +62,7 @@ export function showToolbar(view: View, recorded: boolean): void {
     if (/^[1-9]$/.test(event.key)) buttons.at(Number(event.key) - 1)?.click();
   });
 
+  followDrags(view, () => chosen);
   const pressed = new Vector2();
   const { canvas } = view.stage;
   canvas.addEventListener("pointerdown", (event) => pressed.set(event.clientX, event.clientY));
@@ -43,6 +70,6 @@ export function showToolbar(view: View, recorded: boolean): void {
     const moved = Math.hypot(event.clientX - pressed.x, event.clientY - pressed.y);
     if (event.button !== 0 || moved > LONGEST_CLICK_PIXELS) return;
     const point = pick(view, event);
-    if (point !== null) chosen?.use(point);
+    if (point !== null) chosen?.use?.(point);
   });
 }

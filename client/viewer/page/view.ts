@@ -1,5 +1,5 @@
 // What a layer or a tool is given.
-import type { Box3, Object3D, Vector3 } from "three";
+import type { Box3, Object3D, Ray, Vector3 } from "three";
 
 import { element } from "./dom";
 import type { Ground } from "./ground";
@@ -24,7 +24,14 @@ export interface Tool {
   hint: string;
   /** It sends no commands, so it works on a recording. */
   passive?: boolean;
-  use(point: Vector3): void;
+  use?(point: Vector3): void;
+  /** If it takes hold of something under the pointer, the camera stays still. */
+  drag?(ray: Ray): Drag | undefined;
+}
+
+export interface Drag {
+  move(ray: Ray): void;
+  end(): void;
 }
 
 /** A layer adds its meshes, animations, switches and tools, if the world has what it draws. */

@@ -41,18 +41,19 @@ void WetSurface::Move(const v1::Motion& motion, double time_s) {
 }
 
 // Rain goes with the mean wind, since each change of its direction costs a sweep of rays.
-void WetSurface::Step(double until_s, const Sky& sky, const Solids& solids) {
+void WetSurface::Step(double until_s, const Sky& sky, const Terrain& terrain) {
   const Motion moving = motion();
   const Pose pose = moving.At(until_s);
   const Vec3d velocity_mps = moving.MovesAt(until_s) ? moving.velocity_mps : Vec3d{};
   const Vec3d rain_mps =
       Cast<double>(sky.wind.mean_mps - Vec3f{0, 0, surface::kRainFallMps}) - velocity_mps;
-  if (sky.rain_mm_per_h > 0)
-    shelter_.Sweep(sky.rays, -Normalized(rain_mps), pose, baked_->mesh, solids, solver_);
+  const double rain_mm_per_h = takes_rain() ? sky.rain_mm_per_h : 0;
+  if (rain_mm_per_h > 0)
+    shelter_.Sweep(sky.rays, -Normalized(rain_mps), pose, baked_->mesh, terrain, solver_);
   const auto own = [&](const Vec3d& vector) { return Cast<float>(pose.Unturned(vector)); };
   solver_.Step(until_s - std::exchange(state_s_, until_s),
                {own({0, 0, -1}), own(Cast<double>(sky.wind.gusty_mps) - velocity_mps),
-                own(rain_mps), static_cast<float>(sky.rain_mm_per_h / 3600)});
+                own(rain_mps), static_cast<float>(rain_mm_per_h / 3600), sky.rain_mm_per_h > 0});
 }
 
 // Each stands for a tile, at its wettest cell.
@@ -149,6 +150,7 @@ void WetSurface::Save(store::v1::WetnessState::Surface& saved, std::span<float> 
   saved.set_limited(memo.limited);
   saved.mutable_awake_tiles()->Assign(memo.awake.begin(), memo.awake.end());
   std::ranges::sort(*saved.mutable_awake_tiles());
+  saved.set_shelter_patch(shelter_.patch);
   saved.set_shelter_next(shelter_.next);
   for (const Vec3d& vector : shelter_.view) {
     for (int axis = 0; axis < 3; ++axis) saved.add_shelter_view(vector[axis]);
@@ -169,11 +171,12 @@ bool WetSurface::Restore(const store::v1::WetnessState::Surface& saved,
                          std::span<const float> planes) {
   if (!Motion::From(saved.motion(), saved.since_s()).IsSane() ||
       !(Abs(saved.state_s() - state_s_) < 2) || saved.shelter_next() < 0 ||
-      saved.shelter_view_size() != 9)
+      saved.shelter_patch() < 0 || saved.shelter_view_size() != 9)
     return false;
   if (saved.place_hash() == PlaceHash()) Move(saved.motion(), saved.since_s());
   if (saved.graph_hash() != baked_->hash) return true;
   state_s_ = saved.state_s();
+  shelter_.patch = saved.shelter_patch();
   shelter_.next = saved.shelter_next();
   for (int index = 0; index < 9; ++index)
     shelter_.view[index / 3][index % 3] = saved.shelter_view(index);

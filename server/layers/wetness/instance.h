@@ -40,8 +40,10 @@ class WetSurface {
 
   // It must have been checked, and be absolute.
   void Move(const v1::Motion& motion, double time_s);
-  void LookForRain() { shelter_.next = 0; }
-  void Step(double until_s, const Sky& sky, const Solids& solids);
+  // Only water comes from the sky.
+  bool takes_rain() const { return info_.preset() == v1::SurfaceMaterial::PRESET_WATER; }
+  void ForgetShelter() { shelter_ = {}; }
+  void Step(double until_s, const Sky& sky, const Terrain& terrain);
   void SkipTo(double time_s) { state_s_ = time_s; }
 
   std::shared_ptr<const Fields> ReadFields();

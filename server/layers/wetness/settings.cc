@@ -82,4 +82,29 @@ absl::StatusOr<SurfaceSettings> ReadSurface(const v1::Surface& given, const Terr
   return settings;
 }
 
+std::vector<std::string> AdviceOn(const SurfaceSettings& settings, const surface::TexelGraph& graph,
+                                  double tick_s) {
+  std::vector<std::string> advice;
+  const auto cells = static_cast<double>(graph.cells.size());
+  if (graph.overlap_share > 0.01) {
+    advice.push_back(
+        absl::StrFormat("%.0f%% of its UVs overlap or repeat, and its texture shows the wettest of "
+                        "those places; give it UVs like a light map's",
+                        100 * graph.overlap_share));
+  }
+  if (cells < 0.02 * graph.resolution * graph.resolution)
+    advice.push_back(absl::StrFormat(
+        "its UVs cover only %.0f texels; give it UVs that fill the texture", cells));
+  const double texel_m = std::sqrt(graph.area_m2 / cells);
+  const double substeps = tick_s * (settings.material.speed_mps / texel_m +
+                                    4 * settings.material.diffusion_m2ps / (texel_m * texel_m));
+  if (substeps > settings.most_substeps) {
+    advice.push_back(
+        absl::StrFormat("texels of %.2g m need about %.0f substeps, so the liquid will run slowly; "
+                        "raise max_substeps, or lower the resolution",
+                        texel_m, substeps));
+  }
+  return advice;
+}
+
 }  // namespace leeward

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/surface/material.h"
+#include "kernels/surface/texel_graph.h"
 #include "leeward/v1/wetness.pb.h"
 #include "server/layers/places.h"
 
@@ -16,5 +17,8 @@ struct SurfaceSettings {
 };
 
 absl::StatusOr<SurfaceSettings> ReadSurface(const v1::Surface& given, const Terrain& terrain);
+// What of it is likely a mistake.
+std::vector<std::string> AdviceOn(const SurfaceSettings& settings, const surface::TexelGraph& graph,
+                                  double tick_s);
 
 }  // namespace leeward

@@ -5,27 +5,43 @@
 namespace leeward {
 namespace {
 
-// One ray stands for a run of cells, so that there are no more than this.
-constexpr uint64_t kMostPatches = 16384;
+constexpr int64_t kMostPatches = 16384, kCallsOfTheFirstSweep = 4;
 constexpr double kNoticedRadians = 0.05, kNoticedM = 0.25;
 // A ray starts this far off the surface, which may be a solid's too.
 constexpr double kClearanceM = 0.01, kRayM = 200;
+constexpr int kGroundLooks = 11;
+
+bool IsOpenSky(const Vec3d& from_m, const Vec3d& toward, const Terrain& terrain) {
+  for (int step = 0; step < kGroundLooks; ++step) {
+    const Vec3d at_m = from_m + toward * std::ldexp(kRayM, -step);
+    if (at_m.z < terrain.max_m && at_m.z < terrain.HeightAt(at_m.x, at_m.y) &&
+        !terrain.solids.InHollow(at_m))
+      return false;
+  }
+  return !terrain.solids.Blocks(from_m, from_m + toward * kRayM);
+}
 
 }  // namespace
 
 void Shelter::Sweep(int rays, const Vec3d& toward, const Pose& pose, const TriangleMesh& mesh,
-                    const Solids& solids, surface::FilmSolver& solver) {
+                    const Terrain& terrain, surface::FilmSolver& solver) {
   const std::span cells(solver.graph().cells);
   const Vec3d own_toward = pose.Unturned(toward);
+  const auto patch_for = [&](int64_t patches) {
+    return static_cast<int64_t>(std::bit_ceil((cells.size() - 1) / patches + 1));
+  };
+  const int64_t finest = patch_for(kMostPatches);
+  if (patch == 0) patch = std::max(patch_for(kCallsOfTheFirstSweep * rays), finest);
   if (next >= std::ssize(cells)) {
-    if (Length(toward - view[0]) + Length(own_toward - view[1]) < 2 * kNoticedRadians &&
-        Length(pose.position_m - view[2]) < kNoticedM)
-      return;
+    const bool same_view =
+        Length(toward - view[0]) + Length(own_toward - view[1]) < 2 * kNoticedRadians &&
+        Length(pose.position_m - view[2]) < kNoticedM;
+    if (same_view && patch <= finest) return;
+    if (same_view) patch = std::max(patch / 4, finest);
     next = 0;
   }
   if (next == 0) view = {toward, own_toward, pose.position_m};
 
-  const auto patch = static_cast<int64_t>(std::bit_ceil((cells.size() - 1) / kMostPatches + 1));
   const auto facing = [&](const surface::TexelGraph::Cell& cell) {
     return Dot(Cast<double>(cell.normal), own_toward);
   };
@@ -43,7 +59,7 @@ void Shelter::Sweep(int rays, const Vec3d& toward, const Pose& pose, const Trian
       const Vec3d world_m = pose.ToWorld(from_m + Cast<double>(cell.normal) * kClearanceM);
       open = !mesh.AnyCrossing(Segment(from_m, from_m + own_toward * size_m), [](const auto&) {
         return true;
-      }) && !solids.Blocks(world_m, world_m + toward * kRayM);
+      }) && IsOpenSky(world_m, toward, terrain);
     }
     shares.insert(shares.end(), run.size(), open ? 1 : 0);
   }

@@ -8,7 +8,7 @@ namespace leeward {
 namespace {
 
 constexpr int kMostSurfaces = 256, kMostSplashesATick = 64;
-constexpr double kMostRainMmPerH = 10'000;
+constexpr double kMostRainMmPerH = 10'000, kUsualTickS = 0.05;
 constexpr int kRaysATick = 768, kLeastRays = 16;
 constexpr size_t kMostMeshBytes = 1 << 20;
 // The wind is taken this far over a surface, which may be the skin of a solid.
@@ -24,7 +24,7 @@ class WetnessLayer final : public Layer {
         home_{context.device->OpenSibling(), {}},
         tiles_(surfaces_, context.terrain) {}
 
-  absl::Status Add(const v1::Surface& description, const LayerContext& context) {
+  absl::Status Add(const v1::Surface& description, double tick_s, const LayerContext& context) {
     LW_ASSIGN_OR_RETURN(const SurfaceSettings settings, ReadSurface(description, *terrain_));
     if (FindSurface(surfaces_, description.name()).ok())
       return Invalid("name \"%s\" is another surface's; choose another", description.name());
@@ -41,13 +41,8 @@ class WetnessLayer final : public Layer {
     surfaces_.push_back(std::make_unique<WetSurface>(description, settings, baked,
                                                      surfaces_.size() + 1, mesh, *home_.device));
     tiles_.Relist(0);
-    if (const double share = baked->texels.graph().overlap_share; share > 0.01) {
-      context.warn(
-          absl::StrFormat("surface %s: %.0f%% of its UVs overlap or repeat, and its texture shows "
-                          "the wettest of those places; "
-                          "give it UVs like a light map's",
-                          description.name(), 100 * share));
-    }
+    for (const std::string& advice : AdviceOn(settings, baked->texels.graph(), tick_s))
+      context.warn(absl::StrFormat("surface %s: %s", description.name(), advice));
     return home_.device->status();
   }
 
@@ -100,7 +95,9 @@ class WetnessLayer final : public Layer {
     for (size_t turn = 0; turn < surfaces_.size(); ++turn) {
       WetSurface& surface = *surfaces_[(tick + turn) % surfaces_.size()];
       moved_ |= surface.motion().MovesAt(time_s_);
-      if (rain_mm_per_h == 0 && surface.solver().asleep()) {
+      const bool rained_on = rain_mm_per_h > 0 && surface.takes_rain();
+      if (!rained_on) surface.ForgetShelter();
+      if (!rained_on && surface.solver().asleep()) {
         surface.SkipTo(time_s);
         continue;
       }
@@ -121,7 +118,7 @@ class WetnessLayer final : public Layer {
            surface.state_s() < time_s - 1e-6 && (owed || !deadline.Passed()); owed = false) {
         const double until_s =
             surface.state_s() + 1.5 * tick_s > time_s ? time_s : surface.state_s() + tick_s;
-        surface.Step(until_s, {winds[index], rain_mm_per_h, rays}, terrain_->solids);
+        surface.Step(until_s, {winds[index], rain_mm_per_h, rays}, *terrain_);
         stats_.steps += surface.solver().last_substeps();
         stats_.step_s = tick_s / std::max(surface.solver().last_substeps(), 1);
       }
@@ -146,7 +143,7 @@ class WetnessLayer final : public Layer {
       if (surface.solver().sound()) continue;
       if (!usable || !surface.RestoreFilm(state.surfaces(index), FloatsOf(*last_good, index)))
         surface.RestoreFilm({}, {});
-      surface.LookForRain();
+      surface.ForgetShelter();
     }
   }
 
@@ -240,12 +237,7 @@ class WetnessLayer final : public Layer {
       LW_ASSIGN_OR_RETURN(const double mm_per_h,
                           InRange("mm_per_h", command.set_rain().mm_per_h(), 0, kMostRainMmPerH));
       actions_.emplace_back([this, mm_per_h] {
-        const bool begins =
-            layer_.rain_mm_per_h_.value_or(layer_.described_rain_mm_per_h_) < mm_per_h;
         layer_.rain_mm_per_h_ = mm_per_h;
-        for (const std::unique_ptr<WetSurface>& surface : layer_.surfaces_) {
-          if (begins) surface->LookForRain();
-        }
         return "";
       });
       return absl::OkStatus();
@@ -324,8 +316,10 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateWetnessLayer(
   for (int index = 0; index < count; ++index) {
     if (!context.progress("baking texels", 1.0 * index / count))
       return absl::CancelledError("the bake was cancelled");
-    LW_RETURN_IF_ERROR(Within(absl::StrFormat("wetness.surfaces[%d]: ", index),
-                              layer->Add(given.surfaces(index), context)));
+    LW_RETURN_IF_ERROR(
+        Within(absl::StrFormat("wetness.surfaces[%d]: ", index),
+               layer->Add(given.surfaces(index),
+                          world.has_tick_hz() ? 1 / world.tick_hz() : kUsualTickS, context)));
   }
   return layer;
 }

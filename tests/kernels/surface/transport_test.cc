@@ -124,6 +124,28 @@ TEST_F(Transport, ADropCrossesASeamOnTime) {
   }
 }
 
+TEST_F(Transport, ADropRunsDownATwoSidedWallOrPastABranchInAnyOrderOfTriangles) {
+  Triangles two_sided = SeamedSquare(90), branched = two_sided;
+  for (size_t front = 0; front < 4; ++front) {
+    const auto [a, b, c] = branched.corners[front];
+    const auto [u, v, w] = branched.uvs[front];
+    two_sided.corners.insert(two_sided.corners.begin() + static_cast<ptrdiff_t>(2 * front + 1),
+                             {a, c, b});
+    two_sided.uvs.insert(two_sided.uvs.begin() + static_cast<ptrdiff_t>(2 * front + 1), {u, w, v});
+  }
+  // A fin behind the seam, listed first.
+  branched.vertices.push_back({-0.5, 0, 0});
+  branched.corners.insert(branched.corners.begin(), {2, 1, 8});
+  branched.uvs.insert(branched.uvs.begin(), {Vec2d{0, 0}, {0.5, 0}, {0, 0.5}});
+  for (const Triangles& mesh : {two_sided, branched}) {
+    const DropResult result = RunDrop(*device, {.slope_deg = 90}, mesh).value();
+    EXPECT_NEAR(result.travel_m, 0.4, 0.008);
+    EXPECT_NEAR(result.litres, result.first_litres, 1e-5 * result.first_litres);
+    EXPECT_LT(RunDrop(*device, {.slope_deg = 90, .seconds = 14}, mesh)->litres,
+              1e-3 * result.litres);
+  }
+}
+
 // In steady rain on a slope, the film is rain x distance from the top / speed: any gap or pile-up
 // shows as a departure from that line. Upwinding puts it ahead by up to a texel.
 TEST_F(Transport, ASheetCrossesASeamWithNoGapOrPileUp) {

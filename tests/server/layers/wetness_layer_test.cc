@@ -136,6 +136,35 @@ TEST_F(WetnessLayer, RainWetsWhatFacesItAndIsNotSheltered) {
   EXPECT_EQ(Look().surfaces(1).awake_texels(), 0);
 }
 
+TEST_F(WetnessLayer, DrizzleSoonWetsAllWaterSurfacesButNotPaintOrATunnel) {
+  std::string surfaces =
+      "{name: paint, @, material: {preset: paint}}, {name: deep, position_m: [30, 30, -9], "
+      "resolution: 16, mesh: " +
+      file.string() + "}";
+  for (int index = 0; index < 46; ++index)
+    surfaces += ", {name: n" + std::to_string(index) + ", @}";
+  ASSERT_OK(world.Load(
+      Yaml(surfaces, "", "{box: {size_m: [9, 9, 4]}, position_m: [30, 30, -8], hollow: true}")));
+  ASSERT_OK(world.Apply("commands {set_rain {mm_per_h: 3.6}}"));
+  ASSERT_OK(world.Run(0.25));
+  EXPECT_EQ(Look().surfaces(0).litres() + Look().surfaces(1).litres(), 0);
+  EXPECT_EQ(Look().surfaces(47).awake_texels(), 1024);
+  EXPECT_GT(Look().surfaces(47).litres(), 0.6 * 4 * 0.25e-3);
+}
+
+TEST_F(WetnessLayer, RainThatADescriptionStopsAndStartsAgainWetsAgain) {
+  Snapshot saved;
+  for (const std::string rate : {"100", "0", "100"}) {
+    const std::string yaml = absl::StrReplaceAll(
+        Yaml("{name: a, @, material: {evaporation_mm_per_h: 0, absorption_mm_per_s: 1}}"),
+        {{"wetness: {", "wetness: {rain_mm_per_h: " + rate + ", "}});
+    ASSERT_OK(world.Load(yaml, 1e9, saved.layers.empty() ? nullptr : &saved));
+    ASSERT_OK(world.Run(1.5));
+    saved = Saved();
+  }
+  EXPECT_NEAR(world.layer("wetness").Audit().injected, 4 * 3 / 36.0, 0.01);
+}
+
 TEST_F(WetnessLayer, TheWorldsWindDrivesRainAtAWall) {
   ASSERT_OK(world.Load(
       Yaml("{name: west, @, rotation_deg: [0, -90, 0], INERT}, {name: east, @, rotation_deg: [0, "

@@ -3,6 +3,7 @@ import { boat } from "../tools/boat";
 import { blowers, pour } from "../tools/emitters";
 import { probe } from "../tools/probe";
 import type { Layer } from "../view";
+import { deformables } from "./deformables";
 import { grass } from "./grass";
 import { sky } from "./sky";
 import { slice } from "./slice";
@@ -31,4 +32,5 @@ export const layers: Layer[] = [
   pour,
   boat,
   surfaces,
+  deformables,
 ];

@@ -18,7 +18,9 @@ export interface Drawn<Kind> {
   remove(): void;
 }
 
-function keepDrawn<Kind extends Volume>(make: () => Drawn<Kind>): (volumes: Kind[]) => void {
+export function keepDrawn<Kind extends { id: number }>(
+  make: () => Drawn<Kind>,
+): (volumes: Kind[]) => void {
   const drawings = new Map<number, Drawn<Kind>>();
   return (volumes) => {
     for (const [id, drawing] of drawings) {

@@ -34,6 +34,11 @@ namespace Leeward
 
         public double Litres;
 
+        /// <summary>LeewardClient.Send sets these two as well.</summary>
+        public byte* Description, Pin;
+        public uint Vertex;
+        public double ForceN;
+
         public static LwCommand Default(LwCommandKind kind)
         {
             var unset = new LwVector(float.NegativeInfinity, 0, 0);
@@ -57,6 +62,7 @@ namespace Leeward
                 Volume = LwVolumeKind.Liquid,
                 Walls = LwWalls.Floor,
                 CellSize = Lw.Unset,
+                ForceN = Lw.Unset,
             };
             command.SetRotation(1, 0, 0, 0);
             return command;

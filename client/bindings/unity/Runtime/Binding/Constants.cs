@@ -43,6 +43,10 @@ namespace Leeward
         RemoveVolumeEmitter = 13,
         Splash = 14,
         MoveSurface = 15,
+        CreateDeformable = 16,
+        RemoveDeformable = 17,
+        MovePin = 18,
+        Grab = 19,
     }
 
     /// <summary>The emitters of the wind, of the water and of volumes.</summary>
@@ -71,6 +75,8 @@ namespace Leeward
     }
 
     public enum LwVolumeKind { Liquid = 1, Gas = 2 }
+
+    public enum LwDeformableKind { Cloth = 1, Rope = 2, Hair = 3, Soft = 4 }
 
     public enum LwWalls { Floor = 1, Tank = 2, All = 3, None = 4 }
 

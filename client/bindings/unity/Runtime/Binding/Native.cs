@@ -130,5 +130,17 @@ namespace Leeward
         [DllImport(Library, CallingConvention = Cdecl)]
         public static extern LwStatus lw_fill_surface_texture(LwClient client, uint id, uint side,
             float* texels, UIntPtr capacity);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_list_deformables(LwClient client,
+            LwDeformable* deformables, UIntPtr capacity, UIntPtr* count);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_mesh_deformable(LwClient client, LwSampleOptions* options,
+            uint id, LwDeformableMesh* mesh);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_pin_load(LwClient client, byte* deformable, byte* pin,
+            LwPinLoad* load);
     }
 }

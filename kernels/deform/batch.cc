@@ -1,0 +1,192 @@
+#include "kernels/deform/batch.h"
+
+#include "kernels/deform/constraint_kernels.h"
+#include "kernels/deform/particle_kernels.h"
+#include "kernels/deform/self_kernels.h"
+#include "kernels/deform/spring_kernels.h"
+
+namespace leeward::deform {
+namespace {
+
+constexpr int kMostIterations = 200;
+constexpr double kTolerance = 1e-3;
+// Two particles that each come this far may be about to touch, and not be listed.
+constexpr double kMostTravel = 0.6;
+
+std::vector<Body*> CollidingFirst(std::vector<Body*> bodies) {
+  std::ranges::stable_partition(bodies,
+                                [](const Body* body) { return body->params.self_collision; });
+  return bodies;
+}
+
+template <class Kind, class Kernel>
+void ForEachRun(Device& device, const char* name, const TableBuffer<Kind>& table,
+                const Kernel& kernel) {
+  int64_t begin = 0;
+  for (const int64_t end : table.run_ends())
+    device.ForEach(name, std::exchange(begin, end), end, kernel);
+}
+
+}  // namespace
+
+Batch::Batch(Device& device, std::vector<Body*> bodies)
+    : device_(device),
+      bodies_(CollidingFirst(std::move(bodies))),
+      scheme_(bodies_[0]->params.scheme),
+      tables_(device, bodies_, scheme_),
+      points_(device, std::vector<Quad>(tables_.points)),
+      velocities_(device, tables_.particles),
+      loads_(device, tables_.particles),
+      predicted_(device, tables_.particles),
+      winds_(device, tables_.particles),
+      forces_(device, std::vector<Quad>(tables_.faces.count() + 1)),
+      walls_(device, kMostWalls * tables_.particles),
+      nudges_(device, tables_.colliding),
+      residuals_(device, scheme_.method == Method::kImplicit ? tables_.particles : 0),
+      directions_(device, residuals_.size()),
+      products_(device, residuals_.size()),
+      keys_(device, tables_.colliding),
+      order_(device, tables_.colliding),
+      starts_(device, tables_.buckets + 1),
+      contacts_(device, (kMostContacts + 1) * tables_.colliding),
+      match_sums_(device, MatchShapes::kSums * tables_.rotations.size()),
+      rows_(device),
+      shapes_(device),
+      grabs_(device),
+      host_points_(tables_.particles),
+      host_velocities_(tables_.particles),
+      host_loads_(tables_.particles) {}
+
+bool Batch::Step(double time_s, double dt_s, const Scenery& scenery, Counts& counts) {
+  const int substeps = std::max(static_cast<int>(std::ceil(dt_s * scheme_.substep_hz - 1e-6)), 1);
+  const double substep_s = dt_s / substeps;
+  Upload(time_s, dt_s, substep_s, scenery);
+  device_.ForEach("deform.air", tables_.particles, SampleWind{particles(), winds_.view()});
+  travel_ = HUGE_VAL;
+  for (int index = 0; index < substeps; ++index)
+    Substep(index, static_cast<float>(substep_s), counts);
+  counts.substeps += substeps;
+  if (!device_.status().ok()) return true;
+  Download(time_s + dt_s, substep_s);
+  DownloadElements();
+  return !TearOverloaded(substeps, substep_s, counts);
+}
+
+// Explicit Euler moves at the old velocity, under the forces of the old places. The other two kinds
+// find the new velocity first, and drift at that.
+void Batch::Substep(int index, float dt_s, Counts& counts) {
+  const Method method = scheme_.method;
+  const bool drifts = method == Method::kSemiImplicit || method == Method::kImplicit;
+  device_.ForEach(
+      "deform.air", tables_.faces.count(),
+      Blow{particles(), winds_.const_view(), tables_.faces.view(), forces_.view(), dt_s});
+  if (scheme_.has_springs() && method != Method::kImplicit) PullSprings(index == 0, dt_s, counts);
+  device_.ForEach(
+      "deform.predict", tables_.particles,
+      Predict{particles(), tables_.particle_faces.view(), forces_.const_view(), grabs_.const_view(),
+              predicted_.view(), dt_s, method == Method::kExplicit ? dt_s : 0,
+              scheme_.has_springs() ? 0 : dt_s});
+  if (method == Method::kImplicit) {
+    SolveImplicitly(dt_s, counts);
+    PullSprings(index == 0, dt_s, counts);
+  }
+  if (scheme_.has_springs()) {
+    device_.ForEach("deform.springs", tables_.particles,
+                    SolveSprings{.particles = particles(),
+                                 .slots = tables_.slots.view(),
+                                 .dt_s = dt_s,
+                                 .factor = method == Method::kImplicit ? 0.0f : 1.0f});
+  }
+  for (int pass = 0; pass < scheme_.iterations && !scheme_.has_springs(); ++pass)
+    Project({dt_s, index == 0 && pass == 0, pass == 0, pass + 1 == scheme_.iterations}, index == 0,
+            counts);
+  CollideWithSelves(dt_s);
+  const Totals totals =
+      device_.ForEach("deform.finish", tables_.particles,
+                      Finish{particles(), predicted_.const_view(), nudges_.const_view(),
+                             walls_.const_view(), shapes_.const_view(), tables_.particles,
+                             static_cast<float>(index + 1) * dt_s, dt_s, drifts ? dt_s : 0});
+  travel_ += totals.peak * dt_s;
+}
+
+void Batch::Project(const Pass& pass, bool first_substep, Counts& counts) {
+  ProjectEdges edges{points_.view(), tables_.edges.view(), pass};
+  if (scheme_.method == Method::kPbd) {
+    edges.compliance_share = 0;
+    edges.stiffness = static_cast<float>(IterationStiffness(scheme_.stiffness, scheme_.iterations));
+  }
+  ForEachRun(device_, "deform.project", tables_.tets,
+             ProjectTets{points_.view(), tables_.tets.view(), pass, false, first_substep});
+  ForEachRun(device_, "deform.project", tables_.edges, edges);
+  ForEachRun(device_, "deform.project", tables_.volumes,
+             ProjectTets{points_.view(), tables_.volumes.view(), pass, true});
+  ForEachRun(device_, "deform.project", tables_.tethers,
+             ProjectEdges{points_.view(), tables_.tethers.view(), {pass.dt_s}, 0, 1, 0});
+  device_.ForEach("deform.project", tables_.receivers.size(),
+                  Collect{particles(), tables_.receivers.const_view(), tables_.slots.view()});
+  for (const Body* body : bodies_) counts.projections += body->structure.constraints();
+  if (!pass.last_of_substep) return;
+  device_.ForEach("deform.project", tables_.roots.size(),
+                  FollowTheLeader{particles(), predicted_.view(), tables_.rests.const_view(),
+                                  tables_.roots.const_view(), tables_.strands.view()});
+  for (const bool pulls : {false, true}) {
+    device_.ForEach(
+        "deform.project", tables_.rotations.size(),
+        MatchShapes{particles(), tables_.rests.const_view(), tables_.matched.const_view(),
+                    match_sums_.view(), tables_.rotations.view(), pulls, pass.dt_s});
+  }
+}
+
+// The implicit step's force is that of where the particles will be.
+void Batch::PullSprings(bool first_of_step, float dt_s, Counts& counts) {
+  device_.ForEach("deform.springs", tables_.edges.count(),
+                  deform::PullSprings{
+                      points_.view(), velocities_.const_view(), tables_.edges.view(), 1,
+                      scheme_.method == Method::kImplicit ? -dt_s : 0, dt_s * dt_s, first_of_step});
+  for (const Body* body : bodies_) counts.projections += body->structure.constraints();
+}
+
+void Batch::SolveImplicitly(float dt_s, Counts& counts) {
+  using Stage = SolveSprings::Stage;
+  const auto pull = [&](const Buffer<Quad>& u, float elastic, float along) {
+    device_.ForEach(
+        "deform.springs", tables_.edges.count(),
+        deform::PullSprings{points_.view(), u.const_view(), tables_.edges.view(), elastic, along});
+  };
+  const auto run = [&](Stage stage, double factor = 0) {
+    return device_
+        .ForEach(
+            "deform.springs", tables_.particles,
+            SolveSprings{particles(), tables_.slots.view(), residuals_.view(), directions_.view(),
+                         products_.view(), stage, dt_s, static_cast<float>(factor)})
+        .gained;
+  };
+  pull(velocities_, 1, -dt_s);
+  double square = run(Stage::kStart);
+  const double enough = std::max(kTolerance * kTolerance * square, 1e-20);
+  for (int iteration = 0; square > enough; ++iteration, ++counts.iterations) {
+    if (iteration == kMostIterations) return void(++counts.unconverged);
+    pull(directions_, 0, dt_s * dt_s);
+    const double curvature = run(Stage::kMultiply);
+    if (!(curvature > 0)) return;
+    const double next = run(Stage::kDescend, square / curvature);
+    run(Stage::kTurn, next / std::exchange(square, next));
+  }
+}
+
+void Batch::CollideWithSelves(float dt_s) {
+  const int64_t count = tables_.colliding;
+  if (count == 0) return;
+  if (!(travel_ < kMostTravel)) {
+    device_.ForEach("deform.self", count, HashParticles{particles(), keys_.view()});
+    device_.Sort("deform.self", keys_.const_view(), count, order_.view(), starts_.view());
+    device_.ForEach("deform.self", count,
+                    FindContacts{particles(), tables_.rests.const_view(), order_.const_view(),
+                                 starts_.const_view(), contacts_.view(), count});
+    travel_ = 0;
+  }
+  device_.ForEach("deform.self", count,
+                  Repel{particles(), contacts_.const_view(), nudges_.view(), count, dt_s});
+}
+
+}  // namespace leeward::deform

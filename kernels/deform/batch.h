@@ -1,0 +1,58 @@
+// Bodies of one scheme, which step together on a device.
+#pragma once
+
+#include "kernels/deform/scenery.h"
+#include "kernels/deform/tables.h"
+
+namespace leeward::deform {
+
+struct Counts {
+  int64_t substeps = 0, projections = 0, tears = 0;
+  int64_t iterations = 0, unconverged = 0;  // Of the implicit step's conjugate gradients.
+};
+
+// It takes the state from the bodies' models for each step, and puts it back.
+class Batch {
+ public:
+  // The device and the bodies must outlive it.
+  Batch(Device& device, std::vector<Body*> bodies);
+
+  // From a time in the pins' motions. Returns false if a body has torn: the batch is then of no
+  // use.
+  bool Step(double time_s, double dt_s, const Scenery& scenery, Counts& counts);
+
+ private:
+  // In batch.cc: the algorithm.
+  void Substep(int index, float dt_s, Counts& counts);
+  void Project(const Pass& pass, bool first_substep, Counts& counts);
+  void PullSprings(bool first_of_step, float dt_s, Counts& counts);
+  void SolveImplicitly(float dt_s, Counts& counts);
+  void CollideWithSelves(float dt_s);
+
+  // In exchange.cc: between the models and the device.
+  void Upload(double time_s, double dt_s, double substep_s, const Scenery& scenery);
+  void UploadVertices(size_t body, double until_s, double dt_s);
+  void Download(double time_s, double substep_s);
+  void DownloadElements();
+  bool TearOverloaded(int substeps, double substep_s, Counts& counts);
+
+  Particles particles() {
+    return {points_.view(), velocities_.view(), loads_.view(), rows_.const_view(),
+            tables_.group_bodies.const_view()};
+  }
+
+  Device& device_;
+  const std::vector<Body*> bodies_;
+  const Scheme scheme_;
+  Tables tables_;
+  Buffer<Quad> points_, velocities_, loads_, predicted_, winds_, forces_, walls_, nudges_;
+  Buffer<Quad> residuals_, directions_, products_;
+  Buffer<float> keys_, order_, starts_, contacts_, match_sums_;
+  Buffer<BodyRow> rows_;
+  Buffer<Shape> shapes_;
+  Buffer<Grab> grabs_;
+  std::vector<Quad> host_points_, host_velocities_, host_loads_, host_walls_;
+  double travel_ = 0;  // Since the last search for contacts, in thicknesses.
+};
+
+}  // namespace leeward::deform

@@ -1,0 +1,43 @@
+// A deformable body in a solver.
+#pragma once
+
+#include "kernels/deform/structure.h"
+
+namespace leeward::deform {
+
+struct Hand {
+  int vertex = 0;
+  Vec3d target_m;
+  double force_n = 0;
+};
+
+// What a body has done to a pin since its sums were last cleared. Each is an integral over time.
+struct PinImpulse {
+  Vec3d linear_ns, angular_nms;
+};
+
+// Between steps, its model holds all of its state.
+struct Body {
+  Body(Model given_model, const Params& given_params)
+      : model(std::move(given_model)),
+        params(given_params),
+        structure(model, params),
+        impulses(model.pins.size()),
+        most_vertices(2 * model.vertices.size()) {}
+
+  Model model;
+  const Params params;
+  Structure structure;
+
+  // The wind at the corners of a box. Bit a of a corner's number is its side along axis a.
+  Bounds wind_box{};
+  std::array<Vec3f, 8> winds_mps{};
+  std::vector<Hand> hands;
+
+  std::vector<PinImpulse> impulses;
+  size_t most_vertices;  // It tears no further.
+  uint32_t tears = 0;
+  bool sound = true;
+};
+
+}  // namespace leeward::deform

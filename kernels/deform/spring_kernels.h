@@ -1,0 +1,93 @@
+// Edges as springs. The implicit step is that of Baraff and Witkin (1998): with K the stiffness,
+// (M + dt² K) Δv = dt (f - dt K v), by conjugate gradients with the masses as preconditioner.
+#pragma once
+
+#include "kernels/deform/access.h"
+
+namespace leeward::deform {
+
+// Writes `elastic` f + `along` K u to the slots of each spring's ends.
+struct PullSprings {
+  View<Quad> points;
+  View<const Quad> u;
+  Edges edges;
+  float elastic = 1, along = 0;
+  // If this is not 0, the tension times it is added to the edge's strain.
+  float strain_gain = 0;
+  bool first_of_step = false;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    using T = typename L::Float;
+    const int32_t *a = edges.From<L>(item, 0), *b = edges.From<L>(item, 1);
+    const Vec3<T> span = GatherQuads<L>(points, a).v - GatherQuads<L>(points, b).v;
+    const T length = Max(Length(span), T(1e-9f)), rest = edges.Get<L>(item, kRest);
+    const T stiffness = 1.0f / Max(edges.Get<L>(item, kCompliance), T(1e-12f));
+    const Vec3<T> direction = span / length;
+    Vec3<T> force = direction * (elastic * (rest - length));
+    if (along != 0) {
+      // Across a spring that is compressed, K would not be positive.
+      const Vec3<T> apart = GatherQuads<L>(u, a).v - GatherQuads<L>(u, b).v;
+      const T across = Max(1.0f - rest / length, T(0.0f));
+      force += (direction * (Dot(apart, direction) * (1.0f - across)) + apart * across) * T(along);
+    }
+    force = force * stiffness;
+    ScatterQuads<L>(points, edges.To<L>(item, 0), {force, T(0.0f)});
+    ScatterQuads<L>(points, edges.To<L>(item, 1), {-force, T(0.0f)});
+    if (strain_gain == 0) return;
+    edges.Set<L>(item, kEdgeStrain,
+                 (first_of_step ? T(0.0f) : edges.Get<L>(item, kEdgeStrain)) -
+                     Dot(force, direction) * strain_gain);
+  }
+};
+
+// An item is a particle. A stage that has an inner product tallies it as what
+// is gained.
+struct SolveSprings {
+  enum class Stage { kKick, kStart, kMultiply, kDescend, kTurn };
+
+  Particles particles;
+  Lists slots;  // Padded with zeros.
+  View<Quad> residuals, directions, products;
+  Stage stage = Stage::kKick;
+  float dt_s = 0;
+  float factor =
+      0;  // The share of the force that a kick applies, the descent's α, or the turn's β.
+
+  template <class L>
+  LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
+    using T = typename L::Float;
+    const T zero(0.0f), inverse_kg = LoadQuads<L>(particles.points, item).w;
+    const Quads<T> velocity = LoadQuads<L>(particles.velocities, item);
+    if (stage == Stage::kKick) {
+      const Vec3<T> impulse = slots.Sum<L>(item, particles.points) * T(dt_s);
+      StoreQuads<L>(particles.velocities, item,
+                    {velocity.v + impulse * (inverse_kg * factor), velocity.w});
+      particles.AddLoad<L>(item, inverse_kg, impulse * T(dt_s));
+      return {zero, zero, zero};
+    }
+    if (stage == Stage::kStart) {
+      const Vec3<T> residual = slots.Sum<L>(item, particles.points) * T(dt_s);
+      StoreQuads<L>(residuals, item, {residual, zero});
+      StoreQuads<L>(directions, item, {residual * inverse_kg, zero});
+      return {zero, Dot(residual, residual) * inverse_kg, zero};
+    }
+    const Vec3<T> direction = LoadQuads<L>(directions, item).v;
+    if (stage == Stage::kMultiply) {
+      const Vec3<T> product = direction * velocity.w + slots.Sum<L>(item, particles.points);
+      StoreQuads<L>(products, item, {product, zero});
+      return {zero, Dot(direction, product), zero};
+    }
+    Vec3<T> residual = LoadQuads<L>(residuals, item).v;
+    if (stage == Stage::kTurn) {
+      StoreQuads<L>(directions, item, {residual * inverse_kg + direction * T(factor), zero});
+      return {zero, zero, zero};
+    }
+    residual -= LoadQuads<L>(products, item).v * T(factor);
+    StoreQuads<L>(particles.velocities, item, {velocity.v + direction * T(factor), velocity.w});
+    StoreQuads<L>(residuals, item, {residual, zero});
+    return {zero, Dot(residual, residual) * inverse_kg, zero};
+  }
+};
+
+}  // namespace leeward::deform

@@ -1,0 +1,238 @@
+#include "server/layers/deformables/deformable.h"
+
+#include <absl/strings/str_join.h>
+
+#include "kernels/deform/stored.h"
+#include "server/assets/placed_mesh.h"
+#include "server/layers/messages.h"
+
+namespace leeward {
+namespace {
+
+using Hand = store::v1::DeformablesState::Hand;
+
+constexpr int64_t kBytesAVertex = 2000, kBytesAnElement = 700, kLeastBytes = 32'000;
+constexpr double kTetWork = 10, kVertexWork = 10, kImplicitWork = 20;
+constexpr double kGrabWeights = 10, kEarthMps2 = 9.81, kMostGrabN = 1e6, kGrabS = 2;
+
+uint64_t HashOfShape(const deform::Model& model) {
+  Triangles shape;
+  for (const deform::Vertex& vertex : model.vertices)
+    shape.vertices.push_back(Cast<double>(vertex.rest_m));
+  for (const deform::Element& element : model.elements) {
+    const Vec3<uint32_t> corners = Cast<uint32_t>(Vec3i{element[0], element[1], element[2]});
+    shape.corners.push_back({corners.x, corners.y, corners.z});
+  }
+  return HashOf(shape);
+}
+
+// To about a thousandth of its length, so that a steady load is not sent again.
+void AddRounded(const Vec3d& vector, google::protobuf::RepeatedField<float>& to) {
+  const double step = std::ldexp(1.0, std::ilogb(std::max(Length(vector), 1.0)) - 10);
+  for (int axis = 0; axis < 3; ++axis)
+    to.Add(static_cast<float>(std::round(vector[axis] / step) * step + 0.0));
+}
+
+}  // namespace
+
+Deformable::Deformable(const v1::Deformable& description, MadeBody made, uint32_t id,
+                       bool from_file)
+    : body_(std::move(made.model), made.params),
+      pin_names_(std::move(made.pin_names)),
+      reach_m_(made.reach_m) {
+  *saved_.mutable_description() = description;
+  saved_.set_id(id);
+  saved_.set_from_file(from_file);
+  saved_.set_shape_hash(HashOfShape(body_.model));
+  for (const Motion& pin : body_.model.pins)
+    *saved_.add_pins()->mutable_motion() = Resting({pin.position_m});
+  CloseFrame(1);
+}
+
+int64_t Deformable::bytes() const {
+  return kLeastBytes + kBytesAVertex * std::ssize(body_.model.vertices) +
+         kBytesAnElement * std::ssize(body_.model.elements);
+}
+
+double Deformable::work() const {
+  const deform::Structure& structure = body_.structure;
+  const deform::Scheme& scheme = body_.params.scheme;
+  const double each =
+      scheme.method == deform::Method::kImplicit ? kImplicitWork : scheme.iterations;
+  const double constraints = static_cast<double>(structure.constraints()) +
+                             kTetWork * static_cast<double>(structure.tet_colours.size());
+  return scheme.substep_hz *
+         (each * constraints + kVertexWork * static_cast<double>(body_.model.vertices.size()));
+}
+
+absl::StatusOr<int> Deformable::FindPin(const std::string& name) const {
+  const auto found = std::ranges::find(pin_names_, name);
+  if (!name.empty() && found != pin_names_.end()) return found - pin_names_.begin();
+  std::vector<std::string> named = pin_names_;
+  std::erase(named, "");
+  return absl::NotFoundError(
+      absl::StrFormat("%s has no pin \"%.64s\"; those with names are: %.200s", this->name(), name,
+                      named.empty() ? "none" : absl::StrJoin(named, ", ")));
+}
+
+void Deformable::MovePin(int pin, const v1::Motion& motion, double time_s) {
+  *saved_.mutable_pins(pin)->mutable_motion() = motion;
+  saved_.mutable_pins(pin)->set_since_s(time_s);
+  body_.model.pins[pin] = Motion::From(motion, time_s);
+}
+
+absl::StatusOr<Hand> Deformable::ReadGrab(const v1::Grab& given, const std::string& owner,
+                                          double time_s) const {
+  Hand hand;
+  hand.set_owner(owner);
+  if (!given.has_target_m()) return hand;
+  const std::vector<int>& shown = body_.structure.shown;
+  LW_RETURN_IF_ERROR(
+      InRange("vertex", given.vertex(), 0, static_cast<double>(shown.size() - 1)).status());
+  LW_ASSIGN_OR_RETURN(const Vec3d target_m, Finite("target_m", given.target_m()));
+  double force_n = kGrabWeights * kEarthMps2 * body_.structure.mass_kg, lifetime_s = kGrabS;
+  LW_RETURN_IF_ERROR(
+      ReadOptional("force_n", given.has_force_n(), given.force_n(), 1e-6, kMostGrabN, force_n));
+  LW_RETURN_IF_ERROR(
+      ReadOptional("lifetime_s", given.has_lifetime_s(), given.lifetime_s(), 0, 3600, lifetime_s));
+  hand.set_vertex(shown[given.vertex()]);
+  Assign(target_m, *hand.mutable_target_m());
+  hand.set_force_n(force_n);
+  hand.set_until_s(time_s + lifetime_s);
+  return hand;
+}
+
+void Deformable::Grab(const Hand& hand) {
+  auto& hands = *saved_.mutable_hands();
+  const auto own = std::ranges::find(hands, hand.owner(), &Hand::owner);
+  if (own != hands.end()) hands.erase(own);
+  if (hand.force_n() > 0) *hands.Add() = hand;
+}
+
+bool Deformable::IsHeldBy(const std::string& owner) const {
+  return std::ranges::count(saved_.hands(), owner, &Hand::owner) > 0;
+}
+
+void Deformable::FollowHands(double time_s) {
+  auto& hands = *saved_.mutable_hands();
+  body_.hands.clear();
+  for (auto hand = hands.begin(); hand != hands.end();) {
+    if (hand->until_s() <= time_s + 1e-6) {
+      hand = hands.erase(hand);
+      continue;
+    }
+    body_.hands.push_back(
+        {static_cast<int>(hand->vertex()), VectorOf(hand->target_m()), hand->force_n()});
+    ++hand;
+  }
+}
+
+void Deformable::CloseFrame(double frame_s) {
+  loads_.clear();
+  for (size_t pin = 0; pin < pin_names_.size(); ++pin) {
+    const deform::PinImpulse impulse = std::exchange(body_.impulses[pin], {});
+    if (pin_names_[pin].empty()) continue;
+    v1::PinLoad& load = loads_.emplace_back();
+    load.set_name(pin_names_[pin]);
+    AddRounded(impulse.linear_ns / frame_s, *load.mutable_force_n());
+    AddRounded(impulse.angular_nms / frame_s, *load.mutable_torque_nm());
+  }
+}
+
+v1::DeformableInfo Deformable::Info() const {
+  v1::DeformableInfo info;
+  info.set_id(id());
+  info.set_name(name());
+  info.set_kind(static_cast<v1::DeformableKind>(v1::DEFORMABLE_KIND_CLOTH +
+                                                int{saved_.description().kind_case()} -
+                                                int{v1::Deformable::kCloth}));
+  info.set_radius_m(body_.params.radius_m);
+  info.set_topology(body_.tears);
+  return info;
+}
+
+std::shared_ptr<const deform::Topology> Deformable::Topology() {
+  const deform::Model& model = body_.model;
+  const auto rounded = [](const Vec3d& v) {
+    return Cast<int>(Vec3d{std::round(v.x), std::round(v.y), std::round(v.z)});
+  };
+  const Vec3i base = rounded(model.origin_m / deform::kBaseStepM);
+  if (topology_ != nullptr && topology_tears_ == body_.tears && topology_->base == base)
+    return topology_;
+  deform::Topology topology{base, std::min(model.corners, 3)};
+  std::vector<uint32_t> numbers(model.vertices.size());
+  for (const int vertex : body_.structure.shown) {
+    numbers[vertex] = topology.rests.size();
+    topology.rests.push_back(
+        rounded(Cast<double>(model.vertices[vertex].rest_m) / deform::kRestStepM));
+  }
+  for (const deform::Element& face : body_.structure.skin) {
+    for (int corner = 0; corner < topology.corners; ++corner)
+      topology.indices.push_back(numbers[face[corner]]);
+  }
+  topology_tears_ = body_.tears;
+  return topology_ = std::make_shared<const deform::Topology>(std::move(topology));
+}
+
+std::vector<Vec3d> Deformable::ShownPlaces() const {
+  std::vector<Vec3d> places_m(body_.structure.shown.size());
+  std::ranges::transform(body_.structure.shown, places_m.begin(), [&](int vertex) {
+    return body_.model.origin_m + Cast<double>(body_.model.vertices[vertex].position_m);
+  });
+  return places_m;
+}
+
+v1::DeformableReport Deformable::Report(bool with_vertices) const {
+  v1::DeformableReport report;
+  *report.mutable_info() = Info();
+  const Bounds bounds = body_.model.bounds();
+  Assign(bounds.low, *report.mutable_low_m());
+  Assign(bounds.high, *report.mutable_high_m());
+  report.set_vertices(body_.structure.shown.size());
+  report.set_constraints(body_.structure.constraints());
+  report.set_substep_hz(body_.params.scheme.substep_hz);
+  report.mutable_loads()->Add(loads_.begin(), loads_.end());
+  for (const Vec3d& place_m : with_vertices ? ShownPlaces() : std::vector<Vec3d>()) {
+    for (int axis = 0; axis < 3; ++axis) report.add_vertices_m(place_m[axis]);
+  }
+  return report;
+}
+
+Deformable::Saved Deformable::Save(std::span<float> floats) const {
+  Saved saved = saved_;
+  saved.set_tears(body_.tears);
+  Assign(body_.model.origin_m, *saved.mutable_origin_m());
+  deform::Store(body_.model, floats);
+  return saved;
+}
+
+bool Deformable::Restore(const Saved& saved, std::span<const float> floats) {
+  deform::Model& model = body_.model;
+  const auto is_pin = [](const auto& pin) {
+    return Motion::From(pin.motion(), pin.since_s()).IsSane();
+  };
+  const auto is_hand = [&](const Hand& hand) {
+    return hand.vertex() < model.vertices.size() && Length(VectorOf(hand.target_m())) <= 1e12 &&
+           hand.force_n() > 0 && hand.force_n() < 1e15;
+  };
+  if (saved.pins_size() != saved_.pins_size() || !std::ranges::all_of(saved.pins(), is_pin) ||
+      !(Length(VectorOf(saved.origin_m())) < 1e10) || !deform::Load(floats, model) ||
+      !std::ranges::all_of(saved.hands(), is_hand))
+    return false;
+  saved_ = saved;
+  model.origin_m = VectorOf(saved.origin_m());
+  for (int pin = 0; pin < saved.pins_size(); ++pin)
+    model.pins[pin] = Motion::From(saved.pins(pin).motion(), saved.pins(pin).since_s());
+  body_.tears = saved.tears();
+  body_.structure = deform::Structure(model, body_.params);
+  return true;
+}
+
+void Deformable::Calm() {
+  for (deform::Vertex& vertex : body_.model.vertices) vertex.velocity_mps = {};
+  std::ranges::fill(body_.impulses, deform::PinImpulse{});
+  saved_.clear_hands();
+  body_.sound = true;
+}
+
+}  // namespace leeward

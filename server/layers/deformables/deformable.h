@@ -1,0 +1,73 @@
+// One deformable in a world: its body, and what commands and clients know it by.
+#pragma once
+
+#include <map>
+
+#include "kernels/deform/codec.h"
+#include "leeward/store/v1/deformables.pb.h"
+#include "server/layers/deformables/settings.h"
+#include "server/layers/resources.h"
+
+namespace leeward {
+
+// Times are seconds since tick 0.
+class Deformable {
+ public:
+  using Saved = store::v1::DeformablesState::Body;
+
+  Deformable(const v1::Deformable& description, MadeBody made, uint32_t id, bool from_file);
+
+  deform::Body& body() { return body_; }
+  const deform::Body& body() const { return body_; }
+  const std::string& name() const { return saved_.description().name(); }
+  uint32_t id() const { return saved_.id(); }
+  double reach_m() const { return reach_m_; }
+  // With room for its tears, its tables, its snapshot and its tiles.
+  int64_t bytes() const;
+  // Edges' projections a second, or what takes as long.
+  double work() const;
+
+  // A named pin's index.
+  absl::StatusOr<int> FindPin(const std::string& name) const;
+  // It must have been checked, and be absolute.
+  void MovePin(int pin, const v1::Motion& motion, double time_s);
+  // Checks it. A hand with no force lets go.
+  absl::StatusOr<store::v1::DeformablesState::Hand> ReadGrab(const v1::Grab& given,
+                                                             const std::string& owner,
+                                                             double time_s) const;
+  void Grab(const store::v1::DeformablesState::Hand& hand);
+  int hands() const { return saved_.hands_size(); }
+  bool IsHeldBy(const std::string& owner) const;
+  // Before each step.
+  void FollowHands(double time_s);
+  // Turns the impulses of that much time into loads.
+  void CloseFrame(double frame_s);
+
+  v1::DeformableInfo Info() const;
+  const std::vector<v1::PinLoad>& loads() const { return loads_; }
+  std::shared_ptr<const deform::Topology> Topology();
+  std::vector<Vec3d> ShownPlaces() const;
+  v1::DeformableReport Report(bool with_vertices) const;
+
+  Saved Save(std::span<float> floats) const;
+  // It must be as it was first made. False if the state makes no sense.
+  bool Restore(const Saved& saved, std::span<const float> floats);
+  bool HasShapeOf(const Saved& saved) const { return saved.shape_hash() == saved_.shape_hash(); }
+  // Goes on from where it last was finite, at rest and with nothing pulling it.
+  void Calm();
+
+  MemoryLease memory;
+
+ private:
+  deform::Body body_;
+  const std::vector<std::string> pin_names_;
+  const double reach_m_;
+  Saved saved_;  // All but what the body has.
+  std::vector<v1::PinLoad> loads_;
+  std::shared_ptr<const deform::Topology> topology_;
+  uint32_t topology_tears_ = 0;
+};
+
+using Deformables = std::vector<std::unique_ptr<Deformable>>;
+
+}  // namespace leeward

@@ -1,0 +1,198 @@
+#include "server/layers/deformables/roster.h"
+
+#include <absl/strings/str_join.h>
+
+#include "server/layers/group_tiles.h"
+#include "server/layers/messages.h"
+
+namespace leeward {
+namespace {
+
+// A step cannot be cut short, so this bounds how long it holds a tick. It is about 20 cores' worth.
+constexpr double kMostWork = 2e9;
+constexpr int kMostHands = 16;
+// Tears may double a body's vertices, and a little more.
+constexpr int64_t kMostVerticesEach = deform::kMostShownVertices / 2 - 4096;
+
+class Batch final : public PreparedBatch {
+ public:
+  Batch(Roster& roster, Sender sender, double time_s)
+      : roster_(roster),
+        sender_(std::move(sender)),
+        time_s_(time_s),
+        kept_(roster.all()),
+        counted_(kept_),
+        last_id_(roster.last_id) {}
+
+  absl::Status Add(const v1::Command& command) {
+    notices_.emplace_back();
+    if (command.has_create_deformable()) return Create(command.create_deformable());
+    if (command.has_move_pin()) return MovePin(command.move_pin());
+    if (command.has_grab()) return Grab(command.grab());
+    if (!command.has_remove_deformable()) return SetCollider(command);
+    LW_ASSIGN_OR_RETURN(Deformable* const gone, Find(command.remove_deformable().name()));
+    std::erase(kept_, gone);
+    // What this batch has made and removed again still counts, since making it took time.
+    if (std::ranges::count(made_, gone, &std::unique_ptr<Deformable>::get) == 0)
+      std::erase(counted_, gone);
+    return absl::OkStatus();
+  }
+
+  std::vector<std::string> Commit() override {
+    for (const std::function<void()>& action : actions_) action();
+    if (colliders_) roster_.colliders = *std::move(colliders_);
+    roster_.last_id = last_id_;
+    if (made_.empty() && kept_.size() == roster_.list.size()) return std::move(notices_);
+    roster_.changed = true;
+    std::ranges::move(made_, std::back_inserter(roster_.list));
+    std::erase_if(roster_.list,
+                  [&](const auto& each) { return std::ranges::count(kept_, each.get()) == 0; });
+    return std::move(notices_);
+  }
+
+ private:
+  absl::StatusOr<Deformable*> Find(const std::string& name) const {
+    const auto found = std::ranges::find(kept_, name, &Deformable::name);
+    if (found != kept_.end()) return *found;
+    const auto add = [](std::string* text, const Deformable* each) { *text += each->name(); };
+    return absl::NotFoundError(
+        absl::StrFormat("the world has no deformable \"%.64s\"; it has: %.200s", name,
+                        kept_.empty() ? "none" : absl::StrJoin(kept_, ", ", add)));
+  }
+
+  absl::Status Create(const v1::Deformable& description) {
+    last_id_ = roster_.NextId(last_id_);
+    LW_ASSIGN_OR_RETURN(std::unique_ptr<Deformable> made,
+                        roster_.Make(description, last_id_, false, counted_, notices_.back()));
+    kept_.push_back(counted_.emplace_back(made_.emplace_back(std::move(made)).get()));
+    return absl::OkStatus();
+  }
+
+  absl::Status MovePin(const v1::MovePin& given) {
+    LW_ASSIGN_OR_RETURN(Deformable* const deformable, Find(given.deformable()));
+    LW_ASSIGN_OR_RETURN(const int pin, deformable->FindPin(given.pin()));
+    Pose& pose =
+        poses_.try_emplace({deformable, pin}, deformable->body().model.pins[pin].At(time_s_))
+            .first->second;
+    LW_ASSIGN_OR_RETURN(const v1::Motion motion,
+                        ReadMotion(given.motion(), pose, *roster_.terrain));
+    pose = Motion::From(motion, 0).At(0);
+    actions_.emplace_back([=, this] { deformable->MovePin(pin, motion, time_s_); });
+    return absl::OkStatus();
+  }
+
+  absl::Status Grab(const v1::Grab& given) {
+    LW_ASSIGN_OR_RETURN(Deformable* const deformable, Find(given.deformable()));
+    LW_ASSIGN_OR_RETURN(const auto hand, deformable->ReadGrab(given, sender_.owner, time_s_));
+    if (given.has_target_m() && !deformable->IsHeldBy(sender_.owner) &&
+        deformable->hands() >= sender_.ShareOf(kMostHands))
+      return absl::ResourceExhaustedError(
+          absl::StrFormat("%d hands hold it already; wait for one to let go", deformable->hands()));
+    if (given.has_target_m() && deformable->body().model.vertices[hand.vertex()].pin >= 0)
+      notices_.back() = "that vertex is pinned, and does not follow";
+    actions_.emplace_back([=] { deformable->Grab(hand); });
+    return absl::OkStatus();
+  }
+
+  // An emitter of another kind takes the place of a collider that had its name.
+  absl::Status SetCollider(const v1::Command& command) {
+    if (!colliders_) colliders_ = roster_.colliders;
+    const v1::VolumeEmitter& given = command.set_volume_emitter();
+    if (given.kind() != v1::VolumeEmitter::KIND_COLLIDER) {
+      if (given.once() || given.kind() == v1::VolumeEmitter::KIND_IMPULSE) return absl::OkStatus();
+      colliders_->Remove(sender_.owner, command.has_set_volume_emitter()
+                                            ? given.name()
+                                            : command.remove_volume_emitter().name());
+      return absl::OkStatus();
+    }
+    LW_ASSIGN_OR_RETURN(PlacedBody placed,
+                        ReadBody(given, *roster_.terrain, {}, kDefaultBodyLifetimeS));
+    placed.since_s = time_s_;
+    return colliders_->Set(sender_, placed, roster_.max_colliders);
+  }
+
+  Roster& roster_;
+  const Sender sender_;
+  const double time_s_;
+  std::vector<Deformable*> kept_, counted_;
+  Deformables made_;
+  uint32_t last_id_;
+  std::optional<VolumeEmitters> colliders_;
+  std::map<std::pair<const Deformable*, int>, Pose> poses_;
+  std::vector<std::function<void()>> actions_;
+  std::vector<std::string> notices_;
+};
+
+}  // namespace
+
+absl::StatusOr<Roster> Roster::For(const v1::World& world, const LayerContext& context) {
+  const v1::DeformableLimits& given = world.deformable_limits();
+  Roster roster{context.terrain, context.memory, context.max_lasting};
+  LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_deformables", given.has_max_deformables(),
+                                  given.max_deformables(), 1, 4096, roster.max_deformables));
+  LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_vertices", given.has_max_vertices(),
+                                  given.max_vertices(), 2, 1e6, roster.max_vertices));
+  return roster;
+}
+
+absl::StatusOr<std::unique_ptr<Deformable>> Roster::Make(const v1::Deformable& description,
+                                                         uint32_t id, bool from_file,
+                                                         std::span<Deformable* const> others,
+                                                         std::string& notice) const {
+  if (std::ranges::count(others, description.name(), &Deformable::name) > 0)
+    return absl::AlreadyExistsError(
+        absl::StrFormat("name \"%s\" is another deformable's; choose another, or remove that one",
+                        description.name()));
+  if (std::ssize(others) >= max_deformables)
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "deformable_limits.max_deformables is %d; raise it, or remove one", max_deformables));
+  int64_t room = max_vertices;
+  double work = 0;
+  for (const Deformable* other : others) {
+    room -= static_cast<int64_t>(other->body().most_vertices / 2);
+    work += other->work();
+  }
+  LW_ASSIGN_OR_RETURN(MadeBody made,
+                      ReadDeformable(description, *terrain,
+                                     {std::min(room, kMostVerticesEach),
+                                      from_file ? std::max<int64_t>(memory->left(), 1) : 0}));
+  notice = absl::StrJoin(made.notices, "; ");
+  auto deformable = std::make_unique<Deformable>(description, std::move(made), id, from_file);
+  if (work + deformable->work() > kMostWork) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "the world would need %.2g projections a second, and the limit is %.2g; make it coarser, "
+        "or lower its substep_hz of %.0f or its iterations",
+        work + deformable->work(), kMostWork, deformable->body().params.scheme.substep_hz));
+  }
+  std::optional<MemoryLease> lease = memory->Take(deformable->bytes());
+  if (!lease) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "it may need %.1f MB of memory, and %.1f MB are left of --max-memory-mb; make it coarser",
+        deformable->bytes() / 1e6, memory->left() / 1e6));
+  }
+  deformable->memory = *std::move(lease);
+  return deformable;
+}
+
+uint32_t Roster::NextId(uint32_t id) const {
+  do {
+    id = id % GroupTiles::kLastId + 1;
+  } while (std::ranges::count(list, id, &Deformable::id) > 0);
+  return id;
+}
+
+std::vector<Deformable*> Roster::all() const {
+  std::vector<Deformable*> pointers(list.size());
+  std::ranges::transform(list, pointers.begin(), &std::unique_ptr<Deformable>::get);
+  return pointers;
+}
+
+absl::StatusOr<std::unique_ptr<PreparedBatch>> Roster::Prepare(
+    const Sender& sender, std::span<const v1::Command* const> commands, double time_s) {
+  auto batch = std::make_unique<Batch>(*this, sender, time_s);
+  LW_RETURN_IF_ERROR(
+      ForEachCommand(commands, [&](const v1::Command& command) { return batch->Add(command); }));
+  return batch;
+}
+
+}  // namespace leeward

@@ -1,0 +1,36 @@
+// A world's deformables and colliders, and the commands that change them.
+#pragma once
+
+#include "server/layers/deformables/deformable.h"
+#include "server/layers/layer.h"
+#include "server/layers/volumes/emitters.h"
+
+namespace leeward {
+
+struct Roster {
+  static absl::StatusOr<Roster> For(const v1::World& world, const LayerContext& context);
+
+  // Checks it against the limits and `others`, and makes it. `notice` gets what was repaired.
+  absl::StatusOr<std::unique_ptr<Deformable>> Make(const v1::Deformable& description, uint32_t id,
+                                                   bool from_file,
+                                                   std::span<Deformable* const> others,
+                                                   std::string& notice) const;
+  // The first after `id` that none has.
+  uint32_t NextId(uint32_t id) const;
+  std::vector<Deformable*> all() const;
+
+  // The result must be committed or dropped before any other use.
+  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
+      const Sender& sender, std::span<const v1::Command* const> commands, double time_s);
+
+  std::shared_ptr<const Terrain> terrain;
+  std::shared_ptr<MemoryQuota> memory;
+  int max_colliders = 0;
+  int64_t max_deformables = 256, max_vertices = 100'000;
+  Deformables list{};
+  VolumeEmitters colliders{};
+  uint32_t last_id = 0;
+  bool changed = true;  // One has come or gone.
+};
+
+}  // namespace leeward
