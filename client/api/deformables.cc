@@ -121,7 +121,7 @@ LW_API LwStatus lw_pin_load(LwClient client, const char* deformable, const char*
       }
     }
     return absl::NotFoundError(absl::StrFormat(
-        "the client has no pin \"%.64s\" of \"%.64s\"; it may be out of reach, or yet to come", pin,
+        "the client has no pin %.64s of %.64s; it may be out of reach, or yet to come", pin,
         deformable));
   });
 }

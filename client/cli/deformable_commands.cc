@@ -89,6 +89,9 @@ void AddDeformableCommands(CLI::App& inject, Invocation& invocation) {
           [made](const std::string& text) {
             const absl::StatusOr<v1::Deformable> parsed = ParseDeformable(text);
             if (!parsed.ok()) throw CLI::ValidationError(std::string(parsed.status().message()));
+            if (!parsed->name().empty() || parsed->has_position_m())
+              throw CLI::ValidationError(
+                  "the description has a name or a position_m; give those by --name and --at");
             made->MergeFrom(*parsed);
           },
           R"(A world file's keys, as JSON: '{"soft": {"sphere": {"radius_m": 0.5}}}')")

@@ -1,10 +1,14 @@
 // What the kernels of deformable bodies share.
 //
-// A batch's particles are its bodies' vertices, with each body padded to whole groups. A point is a
-// position and an inverse mass, which is 0 if it is pinned or padding. After the particles, the
-// same buffer has slots. A constraint writes each of its corners to where it is told: to the
-// particle itself under colouring, and to a slot of its own under Jacobi or where the corner is
-// pinned. For a pinned corner it writes the push, as mass times distance, and not a position.
+// A batch's particles are its bodies' vertices, with each body padded to whole groups. A particle's
+// base is where it was at the step's start. Its point is its move since then, with an inverse mass
+// that is 0 if it is pinned or padding. A short substep's corrections are of the size of g dt²,
+// which a whole position would round away.
+//
+// After the points, the same buffer has slots. A constraint writes each of its corners to where it
+// is told: to the particle itself under colouring, and to a slot of its own under Jacobi or where
+// the corner is pinned. For a pinned corner it writes the push, as mass times distance, and not a
+// move.
 #pragma once
 
 #include "kernels/device/quads.h"
@@ -30,18 +34,13 @@ struct BodyRow {
   float match_radps = 0;  // How fast shape matching pulls.
 };
 
-// A collider. A hollow one keeps particles in.
-struct Shape {
-  CellBody body;
-  float sign = 1;
-};
-
 struct Grab {
   float particle = 0, force_n = 0;
-  Vec3f target_m;
+  Vec3f from_m, velocity_mps;
 };
 
 struct Particles {
+  View<const Quad> bases;
   View<Quad> points;
   View<Quad> velocities;  // With the mass.
   View<Quad> loads;       // On pinned ones: the sum of their pushes.
@@ -49,6 +48,19 @@ struct Particles {
   Indices bodies;  // Of each group.
 
   LW_INLINE const BodyRow& RowOf(int64_t item) const { return rows[bodies[item / kItemGroup]]; }
+  template <class L>
+  LW_INLINE Vec3<typename L::Float> PlaceOf(int64_t item) const {
+    return LoadQuads<L>(bases, item).v + LoadQuads<L>(points, item).v;
+  }
+  template <class L>
+  LW_INLINE Vec3<typename L::Float> PlaceAt(const int32_t* at) const {
+    return GatherQuads<L>(bases, at).v + GatherQuads<L>(points, at).v;
+  }
+  // From one particle's base to another's.
+  template <class L>
+  LW_INLINE Vec3<typename L::Float> BaseSpan(const int32_t* from, const int32_t* to) const {
+    return GatherQuads<L>(bases, to).v - GatherQuads<L>(bases, from).v;
+  }
 
   template <class L>
   LW_INLINE void AddLoad(int64_t item, const typename L::Float& inverse_kg,
@@ -126,7 +138,7 @@ struct Table {
 };
 
 // An edge's strain is the sum of its multipliers over a step, and a tetrahedron's of its stresses.
-enum EdgeRow { kRest, kCompliance, kEdgeStrain, kMultiplier, kEdgeRows };
+enum EdgeRow { kRest, kCompliance, kEdgeStrain, kMultiplier, kBaseSpan, kEdgeRows = kBaseSpan + 3 };
 enum TetRow {
   kInverse,
   kRotation = kInverse + 9,

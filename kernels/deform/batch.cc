@@ -34,6 +34,7 @@ Batch::Batch(Device& device, std::vector<Body*> bodies)
       bodies_(CollidingFirst(std::move(bodies))),
       scheme_(bodies_[0]->params.scheme),
       tables_(device, bodies_, scheme_),
+      bases_(device, tables_.particles),
       points_(device, std::vector<Quad>(tables_.points)),
       velocities_(device, tables_.particles),
       loads_(device, tables_.particles),
@@ -53,6 +54,7 @@ Batch::Batch(Device& device, std::vector<Body*> bodies)
       rows_(device),
       shapes_(device),
       grabs_(device),
+      host_bases_(tables_.particles),
       host_points_(tables_.particles),
       host_velocities_(tables_.particles),
       host_loads_(tables_.particles) {}
@@ -84,8 +86,8 @@ void Batch::Substep(int index, float dt_s, Counts& counts) {
   device_.ForEach(
       "deform.predict", tables_.particles,
       Predict{particles(), tables_.particle_faces.view(), forces_.const_view(), grabs_.const_view(),
-              predicted_.view(), dt_s, method == Method::kExplicit ? dt_s : 0,
-              scheme_.has_springs() ? 0 : dt_s});
+              predicted_.view(), static_cast<float>(index + 1) * dt_s, dt_s,
+              method == Method::kExplicit ? dt_s : 0, scheme_.has_springs() ? 0 : dt_s});
   if (method == Method::kImplicit) {
     SolveImplicitly(dt_s, counts);
     PullSprings(index == 0, dt_s, counts);
@@ -110,18 +112,19 @@ void Batch::Substep(int index, float dt_s, Counts& counts) {
 }
 
 void Batch::Project(const Pass& pass, bool first_substep, Counts& counts) {
-  ProjectEdges edges{points_.view(), tables_.edges.view(), pass};
+  ProjectEdges edges{particles(), tables_.edges.view(), pass};
   if (scheme_.method == Method::kPbd) {
     edges.compliance_share = 0;
     edges.stiffness = static_cast<float>(IterationStiffness(scheme_.stiffness, scheme_.iterations));
   }
   ForEachRun(device_, "deform.project", tables_.tets,
-             ProjectTets{points_.view(), tables_.tets.view(), pass, false, first_substep});
+             ProjectTets{particles(), tables_.tets.view(), pass, false, first_substep});
   ForEachRun(device_, "deform.project", tables_.edges, edges);
   ForEachRun(device_, "deform.project", tables_.volumes,
-             ProjectTets{points_.view(), tables_.volumes.view(), pass, true});
-  ForEachRun(device_, "deform.project", tables_.tethers,
-             ProjectEdges{points_.view(), tables_.tethers.view(), {pass.dt_s}, 0, 1, 0});
+             ProjectTets{particles(), tables_.volumes.view(), pass, true});
+  ForEachRun(
+      device_, "deform.project", tables_.tethers,
+      ProjectEdges{particles(), tables_.tethers.view(), {pass.dt_s, pass.first_of_step}, 0, 1, 0});
   device_.ForEach("deform.project", tables_.receivers.size(),
                   Collect{particles(), tables_.receivers.const_view(), tables_.slots.view()});
   for (const Body* body : bodies_) counts.projections += body->structure.constraints();
@@ -140,9 +143,9 @@ void Batch::Project(const Pass& pass, bool first_substep, Counts& counts) {
 // The implicit step's force is that of where the particles will be.
 void Batch::PullSprings(bool first_of_step, float dt_s, Counts& counts) {
   device_.ForEach("deform.springs", tables_.edges.count(),
-                  deform::PullSprings{
-                      points_.view(), velocities_.const_view(), tables_.edges.view(), 1,
-                      scheme_.method == Method::kImplicit ? -dt_s : 0, dt_s * dt_s, first_of_step});
+                  deform::PullSprings{particles(), velocities_.const_view(), tables_.edges.view(),
+                                      1, scheme_.method == Method::kImplicit ? -dt_s : 0,
+                                      dt_s * dt_s, first_of_step});
   for (const Body* body : bodies_) counts.projections += body->structure.constraints();
 }
 
@@ -151,7 +154,7 @@ void Batch::SolveImplicitly(float dt_s, Counts& counts) {
   const auto pull = [&](const Buffer<Quad>& u, float elastic, float along) {
     device_.ForEach(
         "deform.springs", tables_.edges.count(),
-        deform::PullSprings{points_.view(), u.const_view(), tables_.edges.view(), elastic, along});
+        deform::PullSprings{particles(), u.const_view(), tables_.edges.view(), elastic, along});
   };
   const auto run = [&](Stage stage, double factor = 0) {
     return device_

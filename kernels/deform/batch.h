@@ -37,21 +37,21 @@ class Batch {
   bool TearOverloaded(int substeps, double substep_s, Counts& counts);
 
   Particles particles() {
-    return {points_.view(), velocities_.view(), loads_.view(), rows_.const_view(),
-            tables_.group_bodies.const_view()};
+    return {bases_.const_view(), points_.view(),     velocities_.view(),
+            loads_.view(),       rows_.const_view(), tables_.group_bodies.const_view()};
   }
 
   Device& device_;
   const std::vector<Body*> bodies_;
   const Scheme scheme_;
   Tables tables_;
-  Buffer<Quad> points_, velocities_, loads_, predicted_, winds_, forces_, walls_, nudges_;
+  Buffer<Quad> bases_, points_, velocities_, loads_, predicted_, winds_, forces_, walls_, nudges_;
   Buffer<Quad> residuals_, directions_, products_;
   Buffer<float> keys_, order_, starts_, contacts_, match_sums_;
   Buffer<BodyRow> rows_;
-  Buffer<Shape> shapes_;
+  Buffer<CellBody> shapes_;
   Buffer<Grab> grabs_;
-  std::vector<Quad> host_points_, host_velocities_, host_loads_, host_walls_;
+  std::vector<Quad> host_bases_, host_points_, host_velocities_, host_loads_, host_walls_;
   double travel_ = 0;  // Since the last search for contacts, in thicknesses.
 };
 

@@ -5,10 +5,12 @@
 
 namespace leeward::deform {
 
+// It holds a vertex to itself, with up to its force.
 struct Hand {
   int vertex = 0;
-  Vec3d target_m;
+  Vec3d at_m;
   double force_n = 0;
+  Vec3d velocity_mps{};
 };
 
 // What a body has done to a pin since its sums were last cleared. Each is an integral over time.

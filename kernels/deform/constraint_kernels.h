@@ -11,7 +11,7 @@
 namespace leeward::deform {
 
 struct ProjectEdges {
-  View<Quad> points;
+  Particles particles;
   Edges edges;
   Pass pass;
   // PBD has no compliance, and a stiffness under 1.
@@ -21,9 +21,13 @@ struct ProjectEdges {
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
-    const Quads<T> a = GatherQuads<L>(points, edges.From<L>(item, 0)),
-                   b = GatherQuads<L>(points, edges.From<L>(item, 1));
-    const T length = Max(Length(a.v - b.v), T(1e-9f));
+    const Quads<T> a = GatherQuads<L>(particles.points, edges.From<L>(item, 0)),
+                   b = GatherQuads<L>(particles.points, edges.From<L>(item, 1));
+    if (pass.first_of_step)
+      edges.SetVector<L>(item, kBaseSpan,
+                         particles.BaseSpan<L>(edges.From<L>(item, 1), edges.From<L>(item, 0)));
+    const Vec3<T> span = edges.GetVector<L>(item, kBaseSpan) + (a.v - b.v);
+    const T length = Max(Length(span), T(1e-9f));
     const T softness =
         edges.Get<L>(item, kCompliance) * (compliance_share / (pass.dt_s * pass.dt_s));
     const T before = pass.first_of_substep ? T(0.0f) : edges.Get<L>(item, kMultiplier);
@@ -31,9 +35,9 @@ struct ProjectEdges {
     // One division gives the change over the length.
     const T scale =
         -stiffness * (error + softness * before) / (Max(a.w + b.w + softness, T(1e-20f)) * length);
-    const Vec3<T> push = (a.v - b.v) * scale;
-    edges.Push<L>(points, item, 0, a, push);
-    edges.Push<L>(points, item, 1, b, -push);
+    const Vec3<T> push = span * scale;
+    edges.Push<L>(particles.points, item, 0, a, push);
+    edges.Push<L>(particles.points, item, 1, b, -push);
     if (!pass.last_of_substep) edges.Set<L>(item, kMultiplier, before + scale * length);
     edges.Set<L>(item, kEdgeStrain,
                  (pass.first_of_step ? T(0.0f) : edges.Get<L>(item, kEdgeStrain)) - scale * length);
@@ -72,7 +76,7 @@ LW_INLINE Quaternion<T> TurnToward(const Quaternion<T>& q, const Columns<T>& mat
 // are both zero at rest. With `only_volume` the one constraint is det F - 1, with λ as its bulk
 // modulus.
 struct ProjectTets {
-  View<Quad> points;
+  Particles particles;
   Tets tets;
   Pass pass;
   bool only_volume = false, first_substep = true;
@@ -110,12 +114,14 @@ struct ProjectTets {
     Corners<T> corners;
     LW_UNROLL
     for (int i = 0; i < 4; ++i) {
-      corners.points[i] = GatherQuads<L>(points, tets.From<L>(item, i));
+      corners.points[i] = GatherQuads<L>(particles.points, tets.From<L>(item, i));
       corners.pushes[i] = Broadcast<T>({});
     }
-    const Columns<T> edges{corners.points[1].v - corners.points[0].v,
-                           corners.points[2].v - corners.points[0].v,
-                           corners.points[3].v - corners.points[0].v};
+    const auto edge = [&](int to) {
+      return particles.BaseSpan<L>(tets.From<L>(item, 0), tets.From<L>(item, to)) +
+             (corners.points[to].v - corners.points[0].v);
+    };
+    const Columns<T> edges{edge(1), edge(2), edge(3)};
     const Vec3<T> rows[3] = {tets.GetVector<L>(item, kInverse),
                              tets.GetVector<L>(item, kInverse + 3),
                              tets.GetVector<L>(item, kInverse + 6)};
@@ -146,7 +152,8 @@ struct ProjectTets {
       if (pass.last_of_substep) Yield<L>(item, r, strain, rows);
     }
     LW_UNROLL
-    for (int i = 0; i < 4; ++i) tets.Push<L>(points, item, i, corners.points[i], corners.pushes[i]);
+    for (int i = 0; i < 4; ++i)
+      tets.Push<L>(particles.points, item, i, corners.points[i], corners.pushes[i]);
   }
 
   // Von Mises: what shear stress is past the yield becomes part of the shape at rest. It also sums
@@ -226,9 +233,9 @@ struct FollowTheLeader {
     leader_rest.w = 0.0f;
     strands.ForEach<L>(item, [&](const int32_t* at) {
       const Quads<T> point = GatherQuads<L>(particles.points, at), rest = GatherQuads<L>(rests, at);
-      const Vec3<T> move = Select(
-          point.w > T(0.0f),
-          leader + Normalized(point.v - leader) * Length(rest.v - leader_rest.v) - point.v, none);
+      const Vec3<T> span = particles.BaseSpan<L>(last, at) + (point.v - leader);
+      const Vec3<T> move =
+          Select(point.w > T(0.0f), Normalized(span) * Length(rest.v - leader_rest.v) - span, none);
       ScatterQuads<L>(particles.points, at, {point.v + move, point.w});
       ScatterQuads<L>(predicted, last,
                       {GatherQuads<L>(predicted, last).v + move * T(kTakenBack), T(0.0f)});
@@ -268,7 +275,7 @@ struct MatchShapes {
       T mass(0.0f);
       for (int64_t at = first; at < end; at += kItemGroup) {
         const Quads<T> rest = LoadQuads<L>(rests, at);
-        const Vec3<T> moment = LoadQuads<L>(particles.points, at).v * rest.w;
+        const Vec3<T> moment = particles.PlaceOf<L>(at) * rest.w;
         moments[0] += moment * rest.v.x;
         moments[1] += moment * rest.v.y;
         moments[2] += moment * rest.v.z;
@@ -298,7 +305,8 @@ struct MatchShapes {
     const float pull = row.match_radps * row.match_radps * dt_s * dt_s;
     for (int64_t at = first; at < end; at += kItemGroup) {
       const Quads<T> rest = LoadQuads<L>(rests, at), point = LoadQuads<L>(particles.points, at);
-      const Vec3<T> move = (centre + Rotate(q, rest.v) - point.v) * T(pull / (1 + pull));
+      const Vec3<T> move =
+          (centre + Rotate(q, rest.v) - particles.PlaceOf<L>(at)) * T(pull / (1 + pull));
       StoreQuads<L>(particles.points, at,
                     {Select(point.w > T(0.0f), point.v + move, point.v), point.w});
       particles.AddLoad<L>(at, point.w, move * rest.w);

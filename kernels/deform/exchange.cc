@@ -35,12 +35,12 @@ void FollowJump(Model& model, const std::vector<Pose>& poses, double dt_s) {
   if (Length(sum_m) > pinned * kFastestMps * dt_s) model.origin_m += sum_m / pinned;
 }
 
-Shape ScalpOf(const Body& body, double time_s, double dt_s) {
+CellBody ScalpOf(const Body& body, double time_s, double dt_s) {
   const Motion& head = body.model.pins[0];
   const Vec3d until_m = head.At(time_s + dt_s).position_m, from_m = head.At(time_s).position_m;
-  return {{.centre = Cast<float>(from_m - body.model.origin_m),
-           .radius = body.params.scalp_m,
-           .velocity = Cast<float>((until_m - from_m) / dt_s)}};
+  return {.centre = Cast<float>(from_m - body.model.origin_m),
+          .radius = body.params.scalp_m,
+          .velocity = Cast<float>((until_m - from_m) / dt_s)};
 }
 
 struct Overload {
@@ -87,7 +87,7 @@ int TearWorst(std::vector<Overload> overloads, Body& body) {
 }  // namespace
 
 void Batch::Upload(double time_s, double dt_s, double substep_s, const Scenery& scenery) {
-  std::vector<Shape> shapes;
+  std::vector<CellBody> shapes;
   std::vector<Grab> grabs;
   Obstacles obstacles;
   int walls = 0;
@@ -112,7 +112,8 @@ void Batch::Upload(double time_s, double dt_s, double substep_s, const Scenery& 
     row.grabs = static_cast<int>(body.hands.size());
     for (const Hand& hand : body.hands)
       grabs.push_back({static_cast<float>(row.first + hand.vertex),
-                       static_cast<float>(hand.force_n), Cast<float>(hand.target_m - origin_m)});
+                       static_cast<float>(hand.force_n), Cast<float>(hand.at_m - origin_m),
+                       Cast<float>(hand.velocity_mps)});
 
     scenery.FindObstacles(body, dt_s, obstacles);
     if (body.params.scalp_m > 0) obstacles.shapes.push_back(ScalpOf(body, time_s, dt_s));
@@ -128,6 +129,7 @@ void Batch::Upload(double time_s, double dt_s, double substep_s, const Scenery& 
                   &host_walls_[wall * tables_.particles + row.first]);
   }
   std::ranges::fill(host_loads_, Quad{});
+  bases_.Write(0, host_bases_);
   points_.Write(0, host_points_);
   velocities_.Write(0, host_velocities_);
   loads_.Write(0, host_loads_);
@@ -160,7 +162,8 @@ void Batch::UploadVertices(size_t body, double until_s, double dt_s) {
       ++pinned;
     }
     momentum += vertex.velocity_mps * structure.masses_kg[index];
-    host_points_[row.first + index] = {vertex.position_m, tables_.inverse_kg[row.first + index]};
+    host_bases_[row.first + index] = {vertex.position_m};
+    host_points_[row.first + index] = {{}, tables_.inverse_kg[row.first + index]};
     host_velocities_[row.first + index] = {vertex.velocity_mps, structure.masses_kg[index]};
   }
   row.frame_mps = pinned > 0 ? pinned_mps / pinned : momentum / structure.mass_kg;
@@ -186,7 +189,7 @@ void Batch::Download(double time_s, double substep_s) {
     });
     for (size_t number = 0; body.sound && number < model.vertices.size(); ++number) {
       Vertex& vertex = model.vertices[number];
-      vertex.position_m = host_points_[first + number].v;
+      vertex.position_m += host_points_[first + number].v;
       vertex.velocity_mps = host_velocities_[first + number].v;
       if (vertex.pin < 0) continue;
       const Vec3d impulse_ns = Cast<double>(host_loads_[first + number].v) / substep_s;

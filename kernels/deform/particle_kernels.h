@@ -6,7 +6,7 @@
 namespace leeward::deform {
 
 // The planes that each particle may have to stay in front of, as a normal and a distance.
-inline constexpr int kMostWalls = 3;
+inline constexpr int kMostWalls = 4;
 
 // The wind at each particle, between the corners of its body's box.
 struct SampleWind {
@@ -17,7 +17,7 @@ struct SampleWind {
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const BodyRow& row = particles.RowOf(item);
-    const Vec3<T> from = LoadQuads<L>(particles.points, item).v - Broadcast<T>(row.low_m);
+    const Vec3<T> from = LoadQuads<L>(particles.bases, item).v - Broadcast<T>(row.low_m);
     const auto blend = [&](int axis, const Vec3<T>& low, const Vec3<T>& high) {
       return low + (high - low) * Clamp(from[axis] * row.per_size[axis], T(0.0f), T(1.0f));
     };
@@ -46,13 +46,12 @@ struct Blow {
     using T = typename L::Float;
     const int32_t *a = faces.From<L>(item, 0), *b = faces.From<L>(item, 1),
                   *c = faces.From<L>(item, 2);
-    const Vec3<T> corner = GatherQuads<L>(particles.points, a).v;
-    const Vec3<T> side = GatherQuads<L>(particles.points, b).v - corner;
+    const Vec3<T> corner = particles.PlaceAt<L>(a);
+    const Vec3<T> side = particles.PlaceAt<L>(b) - corner;
     const T width = faces.Get<L>(item, kWidth);
     const auto is_link = width > T(0.0f);
     const Vec3<T> axis =
-        Select(is_link, side * width,
-               Cross(side, GatherQuads<L>(particles.points, c).v - corner) * T(0.5f));
+        Select(is_link, side * width, Cross(side, particles.PlaceAt<L>(c) - corner) * T(0.5f));
     const Vec3<T> first = GatherQuads<L>(particles.velocities, a).v;
     const Vec3<T> others =
         GatherQuads<L>(particles.velocities, b).v + GatherQuads<L>(particles.velocities, c).v;
@@ -75,12 +74,10 @@ struct Predict {
   View<const Quad> forces;
   View<const Grab> grabs;
   View<Quad> predicted;
+  float elapsed_s = 0;  // In the step, at the substep's end.
   float dt_s = 0;
   // The times for which it moves at its old velocity, and at its new one.
   float old_s = 0, new_s = 0;
-
-  // A hand closes the gap at this rate, and no faster than that speed.
-  static constexpr float kGrabPerS = 15, kGrabMps = 20;
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
@@ -99,7 +96,8 @@ struct Predict {
     for (int index = row.first_grab; index < row.first_grab + row.grabs; ++index) {
       const Grab& grab = grabs[index];
       const Vec3<T> wanted =
-          limited((Broadcast<T>(grab.target_m) - point.v) * T(kGrabPerS), T(kGrabMps));
+          (Broadcast<T>(grab.from_m + grab.velocity_mps * elapsed_s) - particles.PlaceOf<L>(item)) /
+          T(dt_s);
       const T most = Select(Abs(CountFrom<L>(item) - grab.particle) < T(0.5f),
                             per_kg * (grab.force_n * dt_s), T(0.0f));
       velocity += limited(wanted - velocity, most);
@@ -117,13 +115,12 @@ struct Predict {
   }
 };
 
-// Turns the constraints' moves into velocity, and meets colliders. A velocity is corrected and not
-// taken from two positions, whose rounding would swamp a short substep's gravity. It tallies the
+// Turns the constraints' moves into velocity, and meets colliders. It tallies the
 // fastest self-colliding particle, in thicknesses a second, and as what is gained the sum of v².
 struct Finish {
   Particles particles;
   View<const Quad> predicted, nudges, walls;
-  View<const Shape> shapes;
+  View<const CellBody> shapes;
   int64_t count = 0;    // Of particles.
   float elapsed_s = 0;  // In the step, at the substep's end.
   float dt_s = 0, drift_s = 0;
@@ -132,24 +129,24 @@ struct Finish {
   template <class L>
   LW_INLINE void Touch(const BodyRow& row, const typename L::Float& depth,
                        const Vec3<typename L::Float>& normal,
-                       const Vec3<typename L::Float>& surface_mps, Vec3<typename L::Float>& place,
+                       const Vec3<typename L::Float>& surface_mps, Vec3<typename L::Float>& move,
                        Vec3<typename L::Float>& velocity) const {
     using T = typename L::Float;
     const Vec3<T> apart = velocity - surface_mps, sliding = apart - normal * Dot(apart, normal);
     const T zero(0.0f), stopped = Select(depth > zero, Max(-Dot(apart, normal), zero), zero);
     const Vec3<T> held =
         sliding * Min(row.friction * stopped / Max(Length(sliding), T(1e-20f)), T(1.0f));
-    place += normal * Max(depth, zero) - held * T(dt_s);
+    move += normal * Max(depth, zero) - held * T(dt_s);
     velocity += normal * stopped - held;
   }
 
   template <class L>
-  LW_INLINE void MeetShape(const BodyRow& row, const Shape& shape, Vec3<typename L::Float>& place,
+  LW_INLINE void MeetShape(const BodyRow& row, const CellBody& body,
+                           const Vec3<typename L::Float>& base, Vec3<typename L::Float>& move,
                            Vec3<typename L::Float>& velocity) const {
     using T = typename L::Float;
-    const CellBody& body = shape.body;
-    const Vec3<T> offset = place - Broadcast<T>(body.centre + body.velocity * elapsed_s);
-    const T zero(0.0f), depth = row.margin_m - shape.sign * body.Distance(offset);
+    const Vec3<T> offset = base + move - Broadcast<T>(body.centre + body.velocity * elapsed_s);
+    const T zero(0.0f), depth = row.margin_m - body.Distance(offset);
     if (!L::Any(depth > zero)) return;
     const Quaternion<T> turn{T(body.rotation.w), Broadcast<T>(body.rotation.v)};
     const Vec3<T> own = Rotate(Conjugate(turn), offset);
@@ -157,12 +154,12 @@ struct Finish {
     // Inside the box, only the nearest side counts.
     const T least = Min(Max(past.x, Max(past.y, past.z)) - 1e-6f, zero);
     const auto outward = [&](const T& at, const T& by) {
-      return Select(at < zero, T(-shape.sign), T(shape.sign)) * Max(by - least, zero);
+      return Select(at < zero, T(-1.0f), T(1.0f)) * Max(by - least, zero);
     };
     const Vec3<T> normal =
         Rotate(turn, Normalized(Vec3<T>{outward(own.x, past.x), outward(own.y, past.y),
                                         outward(own.z, past.z)}));
-    Touch<L>(row, depth, normal, body.VelocityAt(offset), place, velocity);
+    Touch<L>(row, depth, normal, body.VelocityAt(offset), move, velocity);
   }
 
   template <class L>
@@ -171,21 +168,22 @@ struct Finish {
     const BodyRow& row = particles.RowOf(item);
     const Quads<T> point = LoadQuads<L>(particles.points, item),
                    old = LoadQuads<L>(particles.velocities, item);
-    Vec3<T> place = point.v;
-    if (row.thickness_m > 0) place += LoadQuads<L>(nudges, item).v;
-    Vec3<T> velocity = old.v + (place - LoadQuads<L>(predicted, item).v) * T(1 / dt_s);
-    place += old.v * T(drift_s);
+    const Vec3<T> base = LoadQuads<L>(particles.bases, item).v;
+    Vec3<T> move = point.v;
+    if (row.thickness_m > 0) move += LoadQuads<L>(nudges, item).v;
+    Vec3<T> velocity = old.v + (move - LoadQuads<L>(predicted, item).v) * T(1 / dt_s);
+    move += old.v * T(drift_s);
     for (int index = row.first_shape; index < row.first_shape + row.shapes; ++index)
-      MeetShape<L>(row, shapes[index], place, velocity);
+      MeetShape<L>(row, shapes[index], base, move, velocity);
     for (int index = row.walls - 1; index >= 0; --index) {
       const Quads<T> wall = LoadQuads<L>(walls, index * count + item);
-      Touch<L>(row, wall.w + row.margin_m - Dot(wall.v, place), wall.v, Broadcast<T>({}), place,
-               velocity);
+      Touch<L>(row, wall.w + row.margin_m - Dot(wall.v, base) - Dot(wall.v, move), wall.v,
+               Broadcast<T>({}), move, velocity);
     }
     const auto is_free = point.w > T(0.0f);
     velocity = Select(is_free, velocity, old.v);
     StoreQuads<L>(particles.points, item,
-                  {Select(is_free, place, point.v + old.v * T(drift_s)), point.w});
+                  {Select(is_free, move, point.v + old.v * T(drift_s)), point.w});
     StoreQuads<L>(particles.velocities, item, {velocity, old.w});
     T pace(0.0f);
     if (row.thickness_m > 0)

@@ -1,17 +1,16 @@
 // What bodies collide with, and which of it each one must look out for in a step.
 #pragma once
 
-#include <functional>
-
 #include "kernels/deform/access.h"
 #include "kernels/deform/body.h"
+#include "kernels/deform/walls.h"
 #include "kernels/graph/solids.h"
 
 namespace leeward::deform {
 
 // From the body's origin.
 struct Obstacles {
-  std::vector<Shape> shapes;
+  std::vector<CellBody> shapes;
   // Plane after plane, each with one wall for every vertex.
   std::vector<Quad> walls;
 };
@@ -23,19 +22,19 @@ class Scenery {
  public:
   Scenery() = default;
   // `ground` gives a height, which is never over `top_m`.
-  Scenery(std::function<double(double, double)> ground, double top_m, Solids solids = {});
+  Scenery(Ground ground, double top_m, Solids solids = {});
 
-  // Boxes, spheres and capsules are shapes. The ground, meshes and squashed spheres are the planes
-  // that touch them nearest to each vertex.
+  // Boxes, spheres and capsules are shapes. The ground, meshes, squashed spheres, what is thin and
+  // all that is near a hollow are walls.
   void FindObstacles(const Body& body, double dt_s, Obstacles& found) const;
 
   // As they are at the step's start.
   std::vector<BodyOf<double>> colliders;
 
  private:
-  void AddGround(const Body& body, double dt_s, Obstacles& found) const;
+  void AddGround(const Body& body, const WallFinder* hollows, double dt_s, Obstacles& found) const;
 
-  std::function<double(double, double)> ground_;
+  Ground ground_;
   double top_m_ = 0;
   Solids solids_;
   BoundsTree tree_;

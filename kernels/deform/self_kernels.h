@@ -31,7 +31,7 @@ struct HashParticles {
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
-    const T bucket = BucketOf(particles.RowOf(item), LoadQuads<L>(particles.points, item).v, {});
+    const T bucket = BucketOf(particles.RowOf(item), particles.PlaceOf<L>(item), {});
     Store<L>(keys, item,
              Select(LoadQuads<L>(particles.velocities, item).w > T(0.0f), bucket, T(0.0f)));
   }
@@ -49,7 +49,7 @@ struct FindContacts {
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const BodyRow& row = particles.RowOf(item);
-    const Quads<T> point = LoadQuads<L>(particles.points, item);
+    const Quads<T> point{particles.PlaceOf<L>(item), LoadQuads<L>(particles.points, item).w};
     const Vec3<T> rest = LoadQuads<L>(rests, item).v;
     const T zero(0.0f),
         reach(kSearchThicknesses * kSearchThicknesses * row.thickness_m * row.thickness_m);
@@ -62,7 +62,7 @@ struct FindContacts {
       for (end = Select(point.w > zero, end, zero); L::Any(next < end); next = next + 1.0f) {
         const T other = Gather<L>(order, 0, L::IndexOf(Select(next < end, next, zero)));
         const typename L::Index at = L::IndexOf(other);
-        const Vec3<T> apart = GatherQuads<L>(particles.points, at.of).v - point.v,
+        const Vec3<T> apart = particles.PlaceAt<L>(at.of) - point.v,
                       at_rest = GatherQuads<L>(rests, at.of).v - rest;
         // Each term is positive only if its test passes.
         const T near = Min(Min(reach - Dot(apart, apart), Dot(at_rest, at_rest) - reach),
@@ -92,8 +92,8 @@ struct Repel {
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const BodyRow& row = particles.RowOf(item);
-    const Quads<T> point = LoadQuads<L>(particles.points, item),
-                   velocity = LoadQuads<L>(particles.velocities, item);
+    const Vec3<T> own = particles.PlaceOf<L>(item);
+    const Quads<T> velocity = LoadQuads<L>(particles.velocities, item);
     const T zero(0.0f), found = Load<L>(contacts, item);
     Vec3<T> nudge = Broadcast<T>({});
     for (int place = 1; L::Any(found > T(static_cast<float>(place - 1))); ++place) {
@@ -101,12 +101,11 @@ struct Repel {
       const typename L::Index at =
           L::IndexOf(Select(is_listed, Load<L>(contacts, place * count + item), zero));
       const Quads<T> other = GatherQuads<L>(particles.points, at.of);
-      const T overlap =
-          Select(is_listed, Max(row.thickness_m - Length(point.v - other.v), zero), zero);
+      const Vec3<T> apart = own - (GatherQuads<L>(particles.bases, at.of).v + other.v);
+      const T overlap = Select(is_listed, Max(row.thickness_m - Length(apart), zero), zero);
       if (!L::Any(overlap > zero)) continue;
       const Quads<T> other_velocity = GatherQuads<L>(particles.velocities, at.of);
-      const Vec3<T> normal = Normalized(point.v - other.v),
-                    moved = (velocity.v - other_velocity.v) * T(dt_s);
+      const Vec3<T> normal = Normalized(apart), moved = (velocity.v - other_velocity.v) * T(dt_s);
       const Vec3<T> slid = moved - normal * Dot(moved, normal);
       const T share =
           Select(other.w > zero, other_velocity.w / Max(velocity.w + other_velocity.w, T(1e-20f)),

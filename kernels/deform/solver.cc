@@ -6,6 +6,8 @@ namespace {
 // One iteration leaves an element softer by about (ω dt)², so a pressure wave may cross only this
 // much of it in a substep.
 constexpr double kMostCrossing = 0.15;
+// Of a chain's length, under its own weight.
+constexpr double kMostSlack = 0.002;
 
 }  // namespace
 
@@ -19,6 +21,15 @@ double NeededSubstepHz(const Body& body) {
     if (square == 0) return 0;
     return std::max(std::sqrt(square) / 2,
                     method == Method::kExplicit ? square / params.damping_per_s : 0);
+  }
+  if (body.model.corners == 2 && method == Method::kXpbd && !params.long_range &&
+      !body.model.pins.empty()) {
+    // Each link of mass m gives by about dt² / m for each newton, more than its compliance says.
+    const double link_m = body.model.MeasureOf(body.model.elements[0]);
+    const double strands = std::ssize(body.model.vertices) - std::ssize(body.model.elements);
+    const double weight_n = Abs(params.gravity_mps2) * body.structure.mass_kg / strands;
+    return std::sqrt(weight_n /
+                     (params.density * link_m * link_m * kMostSlack * params.scheme.iterations));
   }
   if (body.model.corners != 4 || params.elasticity != Elasticity::kFiniteElements) return 0;
   const double nu = params.poisson,

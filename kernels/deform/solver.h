@@ -10,8 +10,8 @@ namespace leeward::deform {
 // Obstacles are found, and tears made, at least this often.
 inline constexpr double kLongestStepS = 1.0 / 60;
 
-// The fewest substeps a second at which a body's method is stable, or for finite elements accurate.
-// It is infinite for explicit Euler with no damping.
+// The fewest substeps a second at which a body's method is stable, or for finite elements and for
+// chains with no tethers, accurate. It is infinite for explicit Euler with no damping.
 double NeededSubstepHz(const Body& body);
 // The fewest at which cloth that falls a few metres onto itself stays uncrossed, as measured.
 inline double SelfCollisionHz(const Body& body) { return 50 / body.structure.thickness_m; }

@@ -8,7 +8,7 @@ namespace leeward::deform {
 
 // Writes `elastic` f + `along` K u to the slots of each spring's ends.
 struct PullSprings {
-  View<Quad> points;
+  Particles particles;
   View<const Quad> u;
   Edges edges;
   float elastic = 1, along = 0;
@@ -20,7 +20,8 @@ struct PullSprings {
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const int32_t *a = edges.From<L>(item, 0), *b = edges.From<L>(item, 1);
-    const Vec3<T> span = GatherQuads<L>(points, a).v - GatherQuads<L>(points, b).v;
+    const Vec3<T> span = particles.BaseSpan<L>(b, a) + (GatherQuads<L>(particles.points, a).v -
+                                                        GatherQuads<L>(particles.points, b).v);
     const T length = Max(Length(span), T(1e-9f)), rest = edges.Get<L>(item, kRest);
     const T stiffness = 1.0f / Max(edges.Get<L>(item, kCompliance), T(1e-12f));
     const Vec3<T> direction = span / length;
@@ -32,8 +33,8 @@ struct PullSprings {
       force += (direction * (Dot(apart, direction) * (1.0f - across)) + apart * across) * T(along);
     }
     force = force * stiffness;
-    ScatterQuads<L>(points, edges.To<L>(item, 0), {force, T(0.0f)});
-    ScatterQuads<L>(points, edges.To<L>(item, 1), {-force, T(0.0f)});
+    ScatterQuads<L>(particles.points, edges.To<L>(item, 0), {force, T(0.0f)});
+    ScatterQuads<L>(particles.points, edges.To<L>(item, 1), {-force, T(0.0f)});
     if (strain_gain == 0) return;
     edges.Set<L>(item, kEdgeStrain,
                  (first_of_step ? T(0.0f) : edges.Get<L>(item, kEdgeStrain)) -

@@ -23,7 +23,7 @@ std::vector<int> ElementsAt(int vertex, Model& model) {
 // Returns the copy, which those elements now have in the vertex's place.
 int Split(int vertex, const std::vector<int>& elements, Model& model) {
   const int copy = static_cast<int>(model.vertices.size());
-  model.vertices.push_back(Vertex(model.vertices[vertex]));
+  model.vertices.push_back(model.vertices[vertex]);
   for (const int element : elements) std::ranges::replace(CornersOf(model, element), vertex, copy);
   return copy;
 }

@@ -1,6 +1,7 @@
 // Disjoint sets of the numbers under a count.
 #pragma once
 
+#include <cstddef>
 #include <numeric>
 #include <vector>
 
@@ -8,7 +9,7 @@ namespace leeward {
 
 class Partition {
  public:
-  explicit Partition(size_t count = 0) : parents_(count) {
+  explicit Partition(std::size_t count = 0) : parents_(count) {
     std::iota(parents_.begin(), parents_.end(), 0);
   }
 

@@ -25,7 +25,7 @@ Corners PlacesOf(const Triangles& mesh, size_t triangle) {
 }
 
 Corners TexelsOf(const Triangles& mesh, size_t triangle, int resolution) {
-  const auto at = [&](const Vec2d& uv) { return Vec3d{uv.x, uv.y, 0} * double(resolution); };
+  const auto at = [&](const Vec2d& uv) { return Vec3d{uv.x, uv.y, 0} * (1.0 * resolution); };
   const auto& [a, b, c] = mesh.uvs[triangle];
   return {at(a), at(b), at(c)};
 }
@@ -125,7 +125,8 @@ class Cutter {
     frame.normal = Normalized(AreaOf(at_m));
     const Span ys{std::min({at[0].y, at[1].y, at[2].y}), std::max({at[0].y, at[1].y, at[2].y})};
     if (IsFlat(at)) {
-      rows_.push_back({ys.first(), Span{at[0].x}.first(), 1, int(cut_.fragments.size())});
+      rows_.push_back(
+          {ys.first(), Span{at[0].x}.first(), 1, static_cast<int>(cut_.fragments.size())});
       cut_.fragments.push_back({rows_.back().first_x, ys.first(), triangle, 0,
                                 static_cast<float>(Length(AreaOf(at_m))),
                                 Cast<float>((at_m[0] + at_m[1] + at_m[2]) / 3.0)});

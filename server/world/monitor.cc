@@ -97,12 +97,12 @@ void Monitor::Log(int layer, const LayerStats& stats, double time_s) {
     watch.logged_resets = stats.resets;
   } else if (stats.lag_s > kNotableLagS) {
     spdlog::warn(
-        "world {}: the {} is {:.1f} s behind the clock, and has skipped {:.1f} s in all; give it "
-        "larger cells or more cores",
+        "world {}: the {} layer is {:.1f} s behind the clock, and has skipped {:.1f} s in all; "
+        "make it coarser, or give it more cores",
         world, name, stats.lag_s, stats.skipped_s);
     watch.logged_lag = true;
   } else if (watch.logged_lag && stats.lag_s == 0) {
-    spdlog::info("world {}: the {} has caught up", world, name);
+    spdlog::info("world {}: the {} layer has caught up", world, name);
     watch.logged_lag = false;
   } else {
     return;

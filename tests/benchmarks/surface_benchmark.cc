@@ -3,10 +3,8 @@
 #include "tests/benchmarks/timing.h"
 #include "tests/scenes/surface_scenes.h"
 
-namespace leeward {
+namespace leeward::surface {
 namespace {
-
-using namespace surface;
 
 // A sphere of 1 m whose UVs fill the texture, with a seam down one side and rings of thin texels.
 Triangles Globe() {
@@ -117,4 +115,4 @@ const bool kRegistered = [] {
 }();
 
 }  // namespace
-}  // namespace leeward
+}  // namespace leeward::surface

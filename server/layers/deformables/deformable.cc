@@ -13,6 +13,8 @@ using Hand = store::v1::DeformablesState::Hand;
 
 constexpr int64_t kBytesAVertex = 2000, kBytesAnElement = 700, kLeastBytes = 32'000;
 constexpr double kTetWork = 10, kVertexWork = 10, kImplicitWork = 20;
+// A hand closes the gap to its target at this rate, and no faster than that speed.
+constexpr double kHandPerS = 15, kHandMps = 8;
 constexpr double kGrabWeights = 10, kEarthMps2 = 9.81, kMostGrabN = 1e6, kGrabS = 2;
 
 uint64_t HashOfShape(const deform::Model& model) {
@@ -97,6 +99,12 @@ absl::StatusOr<Hand> Deformable::ReadGrab(const v1::Grab& given, const std::stri
       ReadOptional("lifetime_s", given.has_lifetime_s(), given.lifetime_s(), 0, 3600, lifetime_s));
   hand.set_vertex(shown[given.vertex()]);
   Assign(target_m, *hand.mutable_target_m());
+  const auto own = std::ranges::find(saved_.hands(), owner, &Hand::owner);
+  const bool holds = own != saved_.hands().end() && own->vertex() == hand.vertex();
+  Assign(holds
+             ? VectorOf(own->at_m())
+             : body_.model.origin_m + Cast<double>(body_.model.vertices[hand.vertex()].position_m),
+         *hand.mutable_at_m());
   hand.set_force_n(force_n);
   hand.set_until_s(time_s + lifetime_s);
   return hand;
@@ -113,7 +121,7 @@ bool Deformable::IsHeldBy(const std::string& owner) const {
   return std::ranges::count(saved_.hands(), owner, &Hand::owner) > 0;
 }
 
-void Deformable::FollowHands(double time_s) {
+void Deformable::FollowHands(double time_s, double step_s) {
   auto& hands = *saved_.mutable_hands();
   body_.hands.clear();
   for (auto hand = hands.begin(); hand != hands.end();) {
@@ -121,8 +129,10 @@ void Deformable::FollowHands(double time_s) {
       hand = hands.erase(hand);
       continue;
     }
-    body_.hands.push_back(
-        {static_cast<int>(hand->vertex()), VectorOf(hand->target_m()), hand->force_n()});
+    const Vec3d at_m = VectorOf(hand->at_m()), gap_m = VectorOf(hand->target_m()) - at_m;
+    const Vec3d velocity_mps = Normalized(gap_m) * std::min(kHandPerS * Length(gap_m), kHandMps);
+    body_.hands.push_back({static_cast<int>(hand->vertex()), at_m, hand->force_n(), velocity_mps});
+    Assign(at_m + velocity_mps * step_s, *hand->mutable_at_m());
     ++hand;
   }
 }
@@ -212,7 +222,8 @@ bool Deformable::Restore(const Saved& saved, std::span<const float> floats) {
     return Motion::From(pin.motion(), pin.since_s()).IsSane();
   };
   const auto is_hand = [&](const Hand& hand) {
-    return hand.vertex() < model.vertices.size() && Length(VectorOf(hand.target_m())) <= 1e12 &&
+    return hand.vertex() < model.vertices.size() &&
+           Length(VectorOf(hand.target_m())) + Length(VectorOf(hand.at_m())) <= 2e12 &&
            hand.force_n() > 0 && hand.force_n() < 1e15;
   };
   if (saved.pins_size() != saved_.pins_size() || !std::ranges::all_of(saved.pins(), is_pin) ||

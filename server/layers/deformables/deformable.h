@@ -39,7 +39,7 @@ class Deformable {
   int hands() const { return saved_.hands_size(); }
   bool IsHeldBy(const std::string& owner) const;
   // Before each step.
-  void FollowHands(double time_s);
+  void FollowHands(double time_s, double step_s);
   // Turns the impulses of that much time into loads.
   void CloseFrame(double frame_s);
 

@@ -222,7 +222,8 @@ class DeformableLayer final : public Layer {
     scenery_.colliders.clear();
     for (const auto& [key, placed] : roster_.colliders.all())
       scenery_.colliders.push_back(placed.At(state_s_));
-    for (const std::unique_ptr<Deformable>& each : roster_.list) each->FollowHands(state_s_);
+    for (const std::unique_ptr<Deformable>& each : roster_.list)
+      each->FollowHands(state_s_, step_s);
     solver_.Step(state_s_, step_s, scenery_);
     state_s_ += stats_.step_s = step_s;
     summed_s_ += step_s;

@@ -92,7 +92,8 @@ absl::StatusOr<MadeBody> ReadRope(const v1::Rope& given, bool springs, const Vec
                                   const FormLimits& limits) {
   MadeBody made{{}, {.density = 0.3f, .radius_m = 0.01f}};
   LW_ASSIGN_OR_RETURN(const Vec3d end_m, Finite("end_m", given.end_m()));
-  if (!given.has_end_m()) return Invalid("end_m is unset; say where it ends, from its position");
+  if (!given.has_end_m() || (end_m == Vec3d{} && !given.has_length_m()))
+    return Invalid("end_m is unset or zero; say where it ends, from its position");
   int links = 20;
   double length_m = Length(end_m);
   LW_RETURN_IF_ERROR(ReadChain(given, links, length_m, made.params));

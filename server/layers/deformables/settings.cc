@@ -40,7 +40,13 @@ absl::StatusOr<std::vector<int>> Held(const v1::Pin& pin, const deform::Model& m
     LW_RETURN_IF_ERROR(InRange("side", pin.side(), 1, v1::Pin::Side_MAX).status());
     if (pin.side() >= v1::Pin::SIDE_START && model.corners != 2)
       return Invalid("start and end are a rope's sides; give another");
-    return OnSide(pin.side(), model);
+    if (pin.radius_m() != 0)
+      return Invalid("radius_m goes with position_m, and not with side; leave it out");
+    std::vector<int> found = OnSide(pin.side(), model);
+    if (found.size() < model.vertices.size()) return found;
+    return Invalid(
+        "the body is flat toward that side, so all of it would be held; sides are in its own axes, "
+        "before it is turned");
   }
   LW_ASSIGN_OR_RETURN(const Vec3d at_m, Finite("position_m", pin.position_m()));
   LW_ASSIGN_OR_RETURN(const double radius_m, InRange("radius_m", pin.radius_m(), 0, 1e4));
@@ -49,6 +55,11 @@ absl::StatusOr<std::vector<int>> Held(const v1::Pin& pin, const deform::Model& m
   };
   const auto nearest =
       std::ranges::min_element(model.vertices, {}, distance) - model.vertices.begin();
+  if (const double gap_m = distance(model.vertices[nearest]);
+      gap_m > radius_m + Length(model.bounds().HalfSize()))
+    return Invalid(
+        "position_m is %.3g m from the body; give it in the body's own axes, from its position",
+        gap_m);
   std::vector<int> found;
   for (int index = 0; index < std::ssize(model.vertices); ++index) {
     if (index == nearest || distance(model.vertices[index]) <= radius_m) found.push_back(index);
@@ -109,6 +120,9 @@ absl::Status ReadScheme(const v1::Deformable& description, MadeBody& made) {
       ReadOptional("stiffness", given.has_stiffness(), given.stiffness(), 0, 1, scheme.stiffness));
   if (given.has_stiffness() && scheme.method != Method::kPbd)
     return Invalid("stiffness is for the method pbd; give a compliance instead");
+  if ((scheme.method == Method::kPbd || scheme.method == Method::kFollowTheLeader) &&
+      params.stretch > 0)
+    return Invalid("that method takes no stretch_m_per_n; use xpbd, or with pbd give a stiffness");
   if (scheme.has_springs() && (given.jacobi() || given.has_iterations()))
     return Invalid("springs take neither jacobi nor iterations; leave them out");
   if (scheme.has_springs() && !description.has_soft() &&
@@ -152,7 +166,7 @@ absl::Status ChooseRate(const v1::DeformSolver& given, MadeBody& made) {
     if (!given.has_substep_hz()) scheme.substep_hz = std::min(wanted_hz, kMostSubstepHz);
     if (needed_hz > scheme.substep_hz)
       made.notices.push_back(absl::StrFormat(
-          "it is softer than its modulus, for which it needs %.0f substeps a second and has %.0f",
+          "it is softer than described, since it needs %.0f substeps a second and has %.0f",
           needed_hz, scheme.substep_hz));
     return absl::OkStatus();
   }

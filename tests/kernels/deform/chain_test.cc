@@ -2,10 +2,13 @@
 #include "tests/scenes/deform_scenes.h"
 #include "tests/support/vectors.h"
 
-namespace leeward::testing {
+namespace leeward::deform {
 namespace {
 
-using namespace deform;
+using testing::IsNear;
+using testing::Pinned;
+using testing::PlaceOf;
+using testing::Rig;
 
 class Chain : public ::testing::Test {
  protected:
@@ -16,12 +19,12 @@ class Chain : public ::testing::Test {
   // 1 kg on a spring of 1 m and 100 N/m, so that ω is 10. It starts 10 cm out, with no gravity.
   std::vector<double> Energies(Method method, double dt_s, int steps, float kick_m = 0.1f) {
     Rig own(*device);
-    deform::Body& body = own.Add(Hung({1, 0, 0}, 1, 1), {.scheme = {method, 1e-3},
-                                                         .density = 2,
-                                                         .stretch = 0.01f,
-                                                         .gravity_mps2 = 0,
-                                                         .damping_per_s = 0,
-                                                         .drag = 0});
+    Body& body = own.Add(Hung({1, 0, 0}, 1, 1), {.scheme = {method, 1e-3},
+                                                 .density = 2,
+                                                 .stretch = 0.01f,
+                                                 .gravity_mps2 = 0,
+                                                 .damping_per_s = 0,
+                                                 .drag = 0});
     Vertex& mass = body.model.vertices[1];
     mass.position_m.x += kick_m;
     std::vector<double> energies;
@@ -30,7 +33,7 @@ class Chain : public ::testing::Test {
                          0.5 * std::pow(mass.velocity_mps.x, 2));
     return energies;
   }
-  static double LengthOf(const deform::Body& body) {
+  static double LengthOf(const Body& body) {
     double length_m = 0;
     for (const Element& link : body.model.elements)
       length_m += Length(PlaceOf(body, link[0]) - PlaceOf(body, link[1]));
@@ -44,17 +47,17 @@ class Chain : public ::testing::Test {
 // The weight is 2 kg, with half of the link's 0.2.
 TEST_F(Chain, AWeightStretchesByComplianceTimesForceAtAnySubstepCount) {
   double worst = 0;
-  for (const double substeps : {1, 5, 40}) {
+  for (const double substeps : {1, 5, 40, 300}) {
     for (const Scheme& scheme : {Scheme{Method::kXpbd, 60 * substeps},
                                  {Method::kXpbd, 60 * substeps, 4, true},
                                  {Method::kImplicit, 60 * substeps}}) {
       Rig own(*device);
-      deform::Body& body = own.Add(Hung({0, 0, -1}, 1, 1), {.scheme = scheme,
-                                                            .density = 0.2f,
-                                                            .end_kg = 2,
-                                                            .end_vertex = 1,
-                                                            .stretch = 0.005f,
-                                                            .damping_per_s = 8});
+      Body& body = own.Add(Hung({0, 0, -1}, 1, 1), {.scheme = scheme,
+                                                    .density = 0.2f,
+                                                    .end_kg = 2,
+                                                    .end_vertex = 1,
+                                                    .stretch = 0.005f,
+                                                    .damping_per_s = 8});
       own.Run(4);
       const double stretch = (LengthOf(body) - 1) / (0.005 * 2.1 * 9.81),
                    force = -own.LoadOn(body, 0).z / (2.2 * 9.81);
@@ -66,12 +69,33 @@ TEST_F(Chain, AWeightStretchesByComplianceTimesForceAtAnySubstepCount) {
   RecordProperty("worst", std::to_string(worst));
 }
 
+// 80 kg and 1,000 kg on 10 m of rope that weighs 3 kg.
+TEST_F(Chain, AHeavyWeightStretchesALongRopeRightlyAtItsOwnRateAndAtTheHighest) {
+  for (const auto& [kg, compliance] : {std::pair(80.0f, 1e-3f), {1000.0f, 1e-4f}}) {
+    Params params{.density = 0.3f,
+                  .end_kg = kg,
+                  .end_vertex = 20,
+                  .stretch = compliance / 10,
+                  .damping_per_s = 12,
+                  .drag = 0};
+    const Model model = Hung({0, 0, -10}, 10, 20);
+    for (const double substep_hz : {NeededSubstepHz({model, params}), 20'000.0}) {
+      Rig own(*device);
+      params.scheme.substep_hz = substep_hz;
+      Body& rope = own.Add(model, params);
+      own.Run(6);
+      EXPECT_NEAR(LengthOf(rope) - 10, compliance * (kg + 1.5) * 9.81, 0.03)
+          << kg << " " << substep_hz;
+      EXPECT_NEAR(own.LoadOn(rope, 0).z / ((kg + 3) * 9.81), -1, 0.01) << kg << " " << substep_hz;
+    }
+  }
+}
+
 TEST_F(Chain, JacobiKeepsAChainsComplianceAndItsLoad) {
-  deform::Body& body =
-      rig.Add(Hung({0, 0, -1}, 1, 4), {.scheme = {.substep_hz = 1200, .jacobi = true},
-                                       .density = 1,
-                                       .stretch = 0.02f,
-                                       .damping_per_s = 8});
+  Body& body = rig.Add(Hung({0, 0, -1}, 1, 4), {.scheme = {.substep_hz = 1200, .jacobi = true},
+                                                .density = 1,
+                                                .stretch = 0.02f,
+                                                .damping_per_s = 8});
   rig.Run(4);
   EXPECT_NEAR(LengthOf(body) - 1, 0.02 * 9.81 / 2, 0.002);
   EXPECT_NEAR(rig.LoadOn(body, 0).z, -9.81, 0.1);
@@ -81,7 +105,7 @@ TEST_F(Chain, PbdRemovesItsStiffnessOfTheErrorAtAnyIterationCount) {
   EXPECT_NEAR(IterationStiffness(0.5, 10), 0.067, 5e-4);
   for (const int iterations : {1, 10}) {
     Rig own(*device);
-    deform::Body& body =
+    Body& body =
         own.Add(Hung({1.2, 0, 0}, 1, 1),
                 {.scheme = {Method::kPbd, 60, iterations, false, 0.5f}, .gravity_mps2 = 0});
     own.Step();
@@ -122,7 +146,7 @@ TEST_F(Chain, ARopeHangsAsACatenary) {
   constexpr double kA = 4.69542;
   Model model = Hung({10, 0, 0}, 12, 40);
   AddPin(std::array{40}, model);
-  deform::Body& rope =
+  Body& rope =
       rig.Add(model, {.density = 0.3f, .radius_m = 0.01f, .damping_per_s = 2, .long_range = true});
   rig.Run(8);
   const double sag_m = kA * (std::cosh(5 / kA) - 1);
@@ -139,9 +163,9 @@ TEST_F(Chain, ARopeHangsAsACatenary) {
 
 TEST_F(Chain, LongRangeAttachmentsHoldAHundredLinks) {
   Params params{.density = 0.1f, .end_kg = 5, .end_vertex = 100, .damping_per_s = 1};
-  deform::Body& loose = rig.Add(Hung({0, 0, -10}, 10, 100), params);
+  Body& loose = rig.Add(Hung({0, 0, -10}, 10, 100), params);
   params.long_range = true;
-  deform::Body& held = rig.Add(Hung({3, 0, -std::sqrt(91.0)}, 10, 100), params);
+  Body& held = rig.Add(Hung({3, 0, -std::sqrt(91.0)}, 10, 100), params);
   double longest_m = 0;
   for (int step = 0; step < 600; ++step, rig.Step())
     longest_m = std::max(longest_m, LengthOf(held));
@@ -158,11 +182,11 @@ TEST_F(Chain, HairKeepsItsLengthAndStaysOffTheScalpAsItsHeadMoves) {
   std::ranges::generate(roots, [next = -11]() mutable { return next += 11; });
   AddPin(roots, model, Vec3d{});
   model.pins[0] = {.velocity_mps = {20, 0, 0}, .spin_radps = {0, 0, 6}, .lifetime_s = 1};
-  deform::Body& hair = rig.Add(model, {.scheme = {Method::kFollowTheLeader},
-                                       .density = 0.005f,
-                                       .radius_m = 0.002f,
-                                       .scalp_m = 0.1f,
-                                       .damping_per_s = 2});
+  Body& hair = rig.Add(model, {.scheme = {Method::kFollowTheLeader},
+                               .density = 0.005f,
+                               .radius_m = 0.002f,
+                               .scalp_m = 0.1f,
+                               .damping_per_s = 2});
   for (int step = 0; step < 300; ++step, rig.Step()) ASSERT_NEAR(LengthOf(hair), 16, 0.16) << step;
   for (size_t vertex = 0; vertex < model.vertices.size(); ++vertex)
     EXPECT_GT(Length(PlaceOf(hair, vertex) - Vec3d{20, 0, 0}), 0.0999);
@@ -171,9 +195,9 @@ TEST_F(Chain, HairKeepsItsLengthAndStaysOffTheScalpAsItsHeadMoves) {
 
 TEST_F(Chain, ARopeSnapsOnlyPastItsLimitAndTheWeightFalls) {
   Params params{.density = 2, .end_kg = 2, .end_vertex = 8, .stretch = 1e-3f, .tear_n = 90};
-  deform::Body& strong = rig.Add(Hung({0, 0, -1}, 1, 8), params);
+  Body& strong = rig.Add(Hung({0, 0, -1}, 1, 8), params);
   params.tear_n = 35;
-  deform::Body& weak = rig.Add(Hung({0, 0, -1}, 1, 8), params);
+  Body& weak = rig.Add(Hung({0, 0, -1}, 1, 8), params);
   rig.Run(1.5);
   EXPECT_EQ(strong.tears, 0);
   EXPECT_GT(weak.tears, 0);
@@ -184,7 +208,7 @@ TEST_F(Chain, ARopeSnapsOnlyPastItsLimitAndTheWeightFalls) {
 TEST_F(Chain, AWindDragsAStillRopeAsACylinder) {
   Model model = Hung({0, 0, -2}, 2, 20);
   AddPin(std::array{20}, model);
-  deform::Body& rope =
+  Body& rope =
       rig.Add(model, {.density = 3, .radius_m = 0.02f, .gravity_mps2 = 0, .damping_per_s = 4});
   rope.winds_mps.fill({10, 0, 0});
   rig.Run(3);
@@ -193,4 +217,4 @@ TEST_F(Chain, AWindDragsAStillRopeAsACylinder) {
 }
 
 }  // namespace
-}  // namespace leeward::testing
+}  // namespace leeward::deform

@@ -5,20 +5,29 @@
 #include "tests/support/status.h"
 #include "tests/support/vectors.h"
 
-namespace leeward::testing {
+namespace leeward::deform {
 namespace {
 
-using namespace deform;
+using testing::AddFlag;
+using testing::FailsWith;
+using testing::IsNear;
+using testing::kCotton;
+using testing::Pinned;
+using testing::Placed;
+using testing::PlaceOf;
+using testing::Rig;
+using testing::SeamedSquare;
 
 constexpr Vec3d kLevel{90 * kRadiansADegree, 0, 0};
 
 // The times that an edge passes through a triangle.
-int Crossings(const deform::Body& body) {
+int Crossings(const Body& body) {
   Triangles triangles;
   for (size_t vertex = 0; vertex < body.model.vertices.size(); ++vertex)
     triangles.vertices.push_back(PlaceOf(body, vertex));
   for (const auto& [a, b, c, unused] : body.model.elements)
-    triangles.corners.push_back({uint32_t(a), uint32_t(b), uint32_t(c)});
+    triangles.corners.push_back(
+        {static_cast<uint32_t>(a), static_cast<uint32_t>(b), static_cast<uint32_t>(c)});
   const TriangleMesh mesh(std::move(triangles));
   int crossings = 0;
   for (const Edge& edge : body.structure.edges) {
@@ -54,9 +63,9 @@ TEST_F(Cloth, DroppedOnItselfItFoldsAndNeverCrosses) {
   params.bend = 50;
   const Model strip = Placed(ClothGrid(0.5, 3, 11, 61), {0, 0, 3.2}, {0.02, 0.03, 0});
   params.scheme.substep_hz = SelfCollisionHz({strip, params});
-  deform::Body& ghost = rig.Add(strip, params);
+  Body& ghost = rig.Add(strip, params);
   params.self_collision = true;
-  deform::Body& cloth = rig.Add(strip, params);
+  Body& cloth = rig.Add(strip, params);
   int ghost_crossings = 0;
   for (int look = 0; look < 40; ++look) {
     rig.Run(0.1);
@@ -100,7 +109,7 @@ TEST_F(Cloth, DroppedOnASphereItDrapesAndStaysOutside) {
       ASSERT_GT(sharp.x + sharp.y + sharp.z, 0.5) << step;
     }
   }
-  for (const deform::Body& cloth : rig.bodies) {
+  for (const Body& cloth : rig.bodies) {
     EXPECT_NEAR(cloth.model.bounds().high.z, 1.52, 0.03);
     EXPECT_LT(cloth.model.bounds().low.z, 0.9);
     EXPECT_EQ(Crossings(cloth), 0);
@@ -122,8 +131,53 @@ TEST_F(Cloth, SlidesOnlyPastItsFrictionAngle) {
   EXPECT_NEAR(Length(PlaceOf(rig.bodies[1], 0)), 9.81 * (0.5 - 0.3 * std::sqrt(0.75)) * 2, 0.05);
 }
 
+TEST_F(Cloth, AThinSlabStopsItAtAnySpeed) {
+  LayFloor({Solid::Box({0, 0, 1}, {4, 4, 0.02})});
+  for (const float speed_mps : {0, 12, 60}) {
+    Model patch = Placed(ClothGrid(1, 1, 6, 6), {0, 0, 4}, kLevel);
+    for (Vertex& vertex : patch.vertices) vertex.velocity_mps.z = -speed_mps;
+    rig.Add(patch, {.drag = 0});
+  }
+  rig.Run(2);
+  for (const Body& patch : rig.bodies) EXPECT_NEAR(patch.model.bounds().low.z, 1.02, 0.002);
+}
+
+// A shed of 6 m has a room, and a door in its west wall. A pit lies to the north.
+TEST_F(Cloth, PassesThroughADoorAndIntoAPitButNotThroughTheirWalls) {
+  LayFloor({Solid::Box({0, 0, 1}, {6, 6, 4}), Solid::Box({0, 0, 1.4}, {5.6, 5.6, 2.8}).Hollow(),
+            Solid::Box({-3, 0, 1.1}, {1, 1.2, 2.2}).Hollow(),
+            Solid::Box({0, 10, 0}, {3, 3, 4}).Hollow()});
+  for (const Vec3d& from_m : {Vec3d{-5, 0, 1.8}, {-5, 2, 1.8}}) {
+    Model patch = Placed(ClothGrid(0.3, 0.3, 4, 4), from_m, kLevel);
+    for (Vertex& vertex : patch.vertices) vertex.velocity_mps.x = 14;
+    rig.Add(patch, {.friction = 0, .drag = 0});
+  }
+  Model line = Placed(Rope({8, 0, 0}, 8, 20), {-6, 0, 1});
+  AddPin(std::array{0, 20}, line);
+  rig.Add(line, {.density = 0.3f, .damping_per_s = 4, .long_range = true});
+  double farthest_m = -5;
+  for (int step = 0; step < 180; ++step) {
+    rig.Run(1.0 / 60);
+    farthest_m = std::max(farthest_m, rig.bodies[0].model.bounds().high.x);
+  }
+  EXPECT_NEAR(farthest_m, 2.7, 0.1);
+  EXPECT_LT(rig.bodies[1].model.bounds().high.x, -3);
+  EXPECT_NEAR(rig.bodies[0].model.bounds().low.z, 0.01, 0.002);
+  EXPECT_NEAR(rig.LoadOn(rig.bodies[2], 0).z, -2.4 * 9.81, 0.5);
+  Body& dropped = rig.Add(Placed(ClothGrid(0.3, 0.3, 4, 4), {0, 10, 1}, kLevel), {.drag = 0});
+  rig.Run(1.5);
+  EXPECT_NEAR(dropped.model.bounds().low.z, -1.99, 0.002);
+}
+
+TEST_F(Cloth, AHandGivesALightVertexAllOfItsForce) {
+  Body& flag = AddFlag(rig, {0, 0, 5});
+  flag.hands = {{127, {9, 0, 4.5}, 40}};
+  rig.Run(2);
+  EXPECT_NEAR(rig.LoadOn(flag, 0).x, 40, 1);
+}
+
 TEST_F(Cloth, AMovingColliderSweepsACurtainAside) {
-  deform::Body& curtain = rig.Add(
+  Body& curtain = rig.Add(
       Pinned(ClothGrid(2, 2, 21, 21), [](const Vec3f& rest_m) { return rest_m.z == 0; }), kCotton);
   rig.scenery.colliders.push_back(
       {.centre = {1, -1, -1.2}, .half_size = {0.3f, 0.2f, 0.3f}, .velocity = {0, 2, 0}});
@@ -136,8 +190,8 @@ TEST_F(Cloth, ATautSailBearsTheDragOfAPlateAtTheWindThatItFeels) {
   const auto rim = [](const Vec3f& rest_m) {
     return rest_m.x == 0 || rest_m.x == 2 || rest_m.z == 0 || rest_m.z == -2;
   };
-  deform::Body& sail = rig.Add(Pinned(ClothGrid(2, 2, 9, 9), rim),
-                               {.density = 1, .shear = 1e-4f, .bend = 1, .damping_per_s = 2});
+  Body& sail = rig.Add(Pinned(ClothGrid(2, 2, 9, 9), rim),
+                       {.density = 1, .shear = 1e-4f, .bend = 1, .damping_per_s = 2});
   sail.winds_mps.fill({0, 10, 0});
   rig.Run(2);
   EXPECT_THAT(rig.LoadOn(sail, 0), IsNear(Vec3d{0, 0.72 * 1.04 * 4 * 100, -4 * 9.81}, 9));
@@ -147,7 +201,7 @@ TEST_F(Cloth, ATautSailBearsTheDragOfAPlateAtTheWindThatItFeels) {
 }
 
 TEST_F(Cloth, APinThatJumpsTakesItsFlagAlong) {
-  deform::Body& flag = AddFlag(rig, {0, 0, 5});
+  Body& flag = AddFlag(rig, {0, 0, 5});
   rig.Run(1);
   const Vec3d before_m = PlaceOf(flag, 255);
   flag.model.pins[0].position_m += {5e6, 0, 0};
@@ -166,7 +220,7 @@ TEST_F(Cloth, TearsInTwoPastItsLimitAndLosesNoMass) {
   }
   rig.Run(3);
   EXPECT_EQ(rig.bodies[0].tears, 0);
-  deform::Body& torn = rig.bodies[1];
+  Body& torn = rig.bodies[1];
   Partition pieces(torn.model.vertices.size());
   for (const auto& [a, b, c, unused] : torn.model.elements) {
     pieces.Join(a, b);
@@ -204,4 +258,4 @@ TEST(ClothBatch, GivesEachBodyTheSameBitsAloneAndOnAnyThreads) {
 }
 
 }  // namespace
-}  // namespace leeward::testing
+}  // namespace leeward::deform

@@ -8,10 +8,14 @@
 #include "tests/support/status.h"
 #include "tests/support/vectors.h"
 
-namespace leeward::testing {
+namespace leeward::deform {
 namespace {
 
-using namespace deform;
+using testing::Dice;
+using testing::FailsWith;
+using testing::IsNear;
+using testing::ReadFile;
+using testing::SourcePath;
 
 // A strip of 2 x 12 vertices, 600 km out.
 Topology Strip() {
@@ -68,4 +72,4 @@ TEST(SkinCodec, ReadsFormatOneAndRefusesItCutShortOrPadded) {
 }
 
 }  // namespace
-}  // namespace leeward::testing
+}  // namespace leeward::deform

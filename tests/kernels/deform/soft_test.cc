@@ -5,15 +5,20 @@
 #include "tests/support/status.h"
 #include "tests/support/vectors.h"
 
-namespace leeward::testing {
+namespace leeward::deform {
 namespace {
 
-using namespace deform;
+using testing::DataPath;
+using testing::FailsWith;
+using testing::Pinned;
+using testing::Placed;
+using testing::PlaceOf;
+using testing::Rig;
 
 constexpr Elasticity kModels[] = {Elasticity::kFiniteElements, Elasticity::kVolume,
                                   Elasticity::kShapeMatching};
 
-double VolumeOf(const deform::Body& body) {
+double VolumeOf(const Body& body) {
   double volume_m3 = 0;
   for (const auto& [a, b, c, unused] : body.structure.skin) {
     const Vec3d from_m = PlaceOf(body, 0);
@@ -27,7 +32,7 @@ double VolumeOf(const deform::Body& body) {
 class Soft : public ::testing::Test {
  protected:
   // At the rate that a world would choose.
-  deform::Body& Add(const Model& model, Params params) {
+  Body& Add(const Model& model, Params params) {
     params.density = 1000;
     params.drag = 0;
     params.scheme.substep_hz = std::max(400.0, NeededSubstepHz({model, params}));
@@ -53,7 +58,7 @@ TEST_F(Soft, ABarStretchesAsItsModulusSaysOnTwoMeshes) {
     Add(model, {.youngs_pa = 2e5, .gravity_mps2 = 0, .damping_per_s = 20});
   }
   rig.Run(1.5);
-  for (deform::Body& bar : rig.bodies) {
+  for (Body& bar : rig.bodies) {
     const double ratio = rig.LoadOn(bar, 0).x / (2e5 * 0.04 / 50);
     EXPECT_NEAR(ratio, 1, 0.05);
     EXPECT_NEAR(VolumeOf(bar) / 0.08 - 1, 0.02 * (1 - 2 * 0.3), 0.001);
@@ -65,7 +70,7 @@ TEST_F(Soft, ABarStretchesAsItsModulusSaysOnTwoMeshes) {
 TEST_F(Soft, TurningAddsNoVolumeAndKeepsItsSpin) {
   Model model = SoftBox({0.6, 0.2, 0.2}, 0.1, 1e5).value();
   for (Vertex& vertex : model.vertices) vertex.velocity_mps = Cross({0, 0, 3}, vertex.position_m);
-  deform::Body& bar = Add(model, {.youngs_pa = 2e5, .gravity_mps2 = 0, .damping_per_s = 0});
+  Body& bar = Add(model, {.youngs_pa = 2e5, .gravity_mps2 = 0, .damping_per_s = 0});
   double worst = 0;
   for (int step = 0; step < 240; ++step, rig.Step())
     worst = std::max(worst, std::abs(VolumeOf(bar) / 0.024 - 1));
@@ -83,7 +88,7 @@ TEST_F(Soft, CrushedFlatItRecovers) {
       vertex.position_m.z = 0;
   }
   rig.Run(4);
-  for (const deform::Body& body : rig.bodies) {
+  for (const Body& body : rig.bodies) {
     EXPECT_NEAR(VolumeOf(body), 0.216, 0.002) << static_cast<int>(body.params.elasticity);
     for (size_t vertex = 0; vertex < cube.vertices.size(); ++vertex)
       ASSERT_NEAR(Length(PlaceOf(body, vertex) - PlaceOf(body, 0)),
@@ -102,7 +107,7 @@ TEST_F(Soft, BentPastItsYieldItStaysBent) {
     Add(beam, {.youngs_pa = 1e6, .yield_pa = yield_pa, .gravity_mps2 = 0, .damping_per_s = 10})
         .hands = {{tip, {0.4, -0.1, -0.45}, 400}};
   rig.Run(1.5);
-  for (deform::Body& body : rig.bodies) {
+  for (Body& body : rig.bodies) {
     EXPECT_LT(PlaceOf(body, tip).z, -0.3);
     body.hands.clear();
   }
@@ -118,7 +123,7 @@ TEST_F(Soft, PulledPastItsStrengthItBreaks) {
   Model model = Bar(0.1);
   model.pins[1].velocity_mps = {0.1, 0, 0};
   model.pins[1].lifetime_s = 9;
-  deform::Body& bar =
+  Body& bar =
       Add(model, {.youngs_pa = 2e5, .strength_pa = 2e4, .gravity_mps2 = 0, .damping_per_s = 10});
   rig.Run(1.4);
   EXPECT_EQ(bar.tears, 0);
@@ -137,7 +142,7 @@ TEST_F(Soft, EachModelRestsOnTheGroundOrHangsByItsWeight) {
         {.elasticity = elasticity, .damping_per_s = 4});
   }
   rig.Run(8);
-  for (deform::Body& body : rig.bodies) {
+  for (Body& body : rig.bodies) {
     EXPECT_NEAR(body.structure.mass_kg, 113.1, 1);
     // Shape matching keeps no volume of its own, and flattens where it is pressed.
     EXPECT_NEAR(VolumeOf(body), 0.1131,
@@ -163,10 +168,10 @@ TEST_F(Soft, FillsAClosedMeshAndRefusesAnOpenOne) {
     const auto [a, b, c] = spot.triangle(index);
     volume_m3 += Dot(Cross(a, b), c) / 6;
   }
-  const deform::Body& cow = Add(SoftMesh(spot, 0.1, 1e5).value(), {});
+  const Body& cow = Add(SoftMesh(spot, 0.1, 1e5).value(), {});
   EXPECT_NEAR(VolumeOf(cow), volume_m3, 0.05 * volume_m3);
   EXPECT_NEAR(cow.structure.mass_kg, 1000 * VolumeOf(cow), 0.1);
 }
 
 }  // namespace
-}  // namespace leeward::testing
+}  // namespace leeward::deform

@@ -4,10 +4,12 @@
 #include "tests/support/status.h"
 #include "tests/support/vectors.h"
 
-namespace leeward::testing {
+namespace leeward::surface {
 namespace {
 
-using namespace surface;
+using testing::FailsWith;
+using testing::IsNear;
+using testing::SeamedSquare;
 
 template <class Change>
 Triangles WithUvs(Triangles mesh, const Change& change) {
@@ -106,4 +108,4 @@ TEST(Atlas, PadsChartsAtEveryLevelAndShowsTheWettestOfAnOverlap) {
 }
 
 }  // namespace
-}  // namespace leeward::testing
+}  // namespace leeward::surface

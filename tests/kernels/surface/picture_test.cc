@@ -7,10 +7,12 @@
 #include "tests/support/files.h"
 #include "tests/support/status.h"
 
-namespace leeward::testing {
+namespace leeward::surface {
 namespace {
 
-using namespace surface;
+using testing::FailsWith;
+using testing::ReadFile;
+using testing::SourcePath;
 
 Picture Blot(int x, int y) {
   Picture picture(32);
@@ -48,4 +50,4 @@ TEST(WetPicture, ReadsFormatOneAndRefusesItCutShortOrPadded) {
 }
 
 }  // namespace
-}  // namespace leeward::testing
+}  // namespace leeward::surface

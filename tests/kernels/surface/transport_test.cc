@@ -6,10 +6,12 @@
 #include "tests/support/files.h"
 #include "tests/support/status.h"
 
-namespace leeward::testing {
+namespace leeward::surface {
 namespace {
 
-using namespace surface;
+using testing::DataPath;
+using testing::Film;
+using testing::SeamedSquare;
 
 class Transport : public ::testing::Test {
  protected:
@@ -258,4 +260,4 @@ TEST(FilmOnThreads, HasTheSameBitsAtAnyCount) {
 }
 
 }  // namespace
-}  // namespace leeward::testing
+}  // namespace leeward::surface
