@@ -168,7 +168,8 @@ TEST_P(EngineTest, ATextureHoldsTheSamplesOfItsTexelsOnALatticeThatStandsStill) 
     }));
     for (size_t i = 0; i < expected.size(); ++i) {
       const float* const texel = &texels[4 * i];
-      ASSERT_EQ(Distance({texel[0], texel[1], texel[2]}, expected[i]), 0) << i;
+      // A frame may come between the two calls, and change the last bit.
+      ASSERT_LT(Distance({texel[0], texel[1], texel[2]}, expected[i]), 1e-5) << i;
       ASSERT_EQ(texel[3], infos[i].source == LW_SOURCE_SOLID ? 0 : 1) << i;
     }
   }

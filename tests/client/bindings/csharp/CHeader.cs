@@ -29,7 +29,7 @@ namespace Leeward.Tests
             select new Field
             {
                 Struct = body[1].Value,
-                Type = parts.Groups[1].Value + (declarator.Contains('*') ? "*" : ""),
+                Type = parts.Groups[1].Value + (declarator.Split('[')[0].Contains('*') ? "*" : ""),
                 Name = Regex.Match(declarator, @"\w+").Value,
             };
 
