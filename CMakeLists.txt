@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(leeward VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Simulates a game world's wind and water, and streams them to thin clients")
 
+option(LEEWARD_BATCH "Compile several sources at a time, which is quicker but for small edits" ON)
 option(LEEWARD_WERROR "Treat warnings as errors" OFF)
 option(LEEWARD_PROGRAMS "Build the server and the tools, and not only libleeward"
   ${PROJECT_IS_TOP_LEVEL})
@@ -31,4 +32,5 @@ if(LEEWARD_TESTS)
 endif()
 
 include(cmake/Precompile.cmake)
+include(cmake/Batch.cmake)
 include(cmake/Install.cmake)

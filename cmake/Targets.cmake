@@ -9,7 +9,8 @@ endfunction()
 
 # leeward_test(NAME LABELS ... SOURCES ... LIBRARIES ...)
 # A GoogleTest program. Labels: `unit` also runs under ASan and UBSan, `threads` also under TSan,
-# `end_to_end` starts real programs, and `./run test` leaves out `long`.
+# `end_to_end` starts real programs, and `./run test` leaves out `long`. A physics test that is
+# instantiated with the prefix Long has only that label.
 function(leeward_test name)
   cmake_parse_arguments(arg "" "" "LABELS;SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name} ${arg_SOURCES})
@@ -21,12 +22,34 @@ function(leeward_test name)
   endif()
   # CTest matches labels as patterns, and gtest_discover_tests cannot pass a list.
   list(JOIN arg_LABELS "+" labels)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER -Long/*
     PROPERTIES LABELS ${labels} TIMEOUT 600)
+  if("physics" IN_LIST arg_LABELS)
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER Long/*
+      PROPERTIES LABELS long TIMEOUT 600)
+  endif()
   foreach(label ${arg_LABELS})
     if(NOT TARGET ${label}_tests)
       add_custom_target(${label}_tests)
     endif()
     add_dependencies(${label}_tests ${name})
   endforeach()
+endfunction()
+
+# The programs and static libraries of a folder, and of those in it.
+function(leeward_targets_in folder result)
+  set(found)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  foreach(target ${targets})
+    get_target_property(type ${target} TYPE)
+    if(type MATCHES "EXECUTABLE|STATIC_LIBRARY")
+      list(APPEND found ${target})
+    endif()
+  endforeach()
+  get_directory_property(folders DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(inner ${folders})
+    leeward_targets_in(${inner} more)
+    list(APPEND found ${more})
+  endforeach()
+  set(${result} ${found} PARENT_SCOPE)
 endfunction()

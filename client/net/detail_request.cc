@@ -13,15 +13,15 @@ constexpr double kRetryS = 1;
 
 }  // namespace
 
-DetailRequest::DetailRequest(std::string name, uint64_t last_id, double lease_s)
+DetailRequester::DetailRequester(std::string name, uint64_t last_id, double lease_s)
     : name_(std::move(name)), last_id_(last_id), lease_s_(lease_s) {}
 
-void DetailRequest::StartStream() {
+void DetailRequester::StartStream() {
   awaited_ = created_ = false;
   retry_s_ = 0;
 }
 
-bool DetailRequest::IsDue(double now_s) const {
+bool DetailRequester::IsDue(double now_s) const {
   if (awaited_ || now_s < retry_s_) return false;
   if (!place_ || !sent_place_) return place_ || sent_place_;
   return !created_ || now_s >= sent_s_ + lease_s_ / kRenewalsALease ||
@@ -30,7 +30,7 @@ bool DetailRequest::IsDue(double now_s) const {
              kLeastMoveM;
 }
 
-std::optional<v1::Command> DetailRequest::NextToSend(double now_s) {
+std::optional<v1::Command> DetailRequester::NextToSend(double now_s) {
   if (!IsDue(now_s)) return std::nullopt;
   v1::Command command;
   command.set_id(++last_id_);
@@ -54,7 +54,7 @@ std::optional<v1::Command> DetailRequest::NextToSend(double now_s) {
   return command;
 }
 
-bool DetailRequest::Answer(const v1::CommandResult& result, double now_s) {
+bool DetailRequester::Answer(const v1::CommandResult& result, double now_s) {
   if (!awaited_ || result.id() != last_id_) return false;
   awaited_ = false;
   const bool refused = result.code() != 0;

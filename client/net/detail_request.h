@@ -11,11 +11,11 @@ namespace leeward {
 
 // It has one command on its way at a time, and knows no network and no clock: times are local
 // seconds. Not thread-safe.
-class DetailRequest {
+class DetailRequester {
  public:
   // Its commands take the ids after `last_id`. The emitter outlives the client by at most
   // `lease_s`.
-  DetailRequest(std::string name, uint64_t last_id, double lease_s);
+  DetailRequester(std::string name, uint64_t last_id, double lease_s);
 
   // With none, the emitter is removed.
   void SetPlace(std::optional<v1::Place> place) { place_ = std::move(place); }

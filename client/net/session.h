@@ -82,7 +82,7 @@ class Session {
   mutable std::mutex mutex_;
   mutable std::condition_variable state_changed_;
   CommandLog commands_;
-  DetailRequest detail_;
+  DetailRequester detail_;
   std::string world_name_;
   // The newest token, the one that the stream began with, and the last one that it was sent.
   std::string token_, first_token_, sent_token_;

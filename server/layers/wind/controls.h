@@ -53,7 +53,7 @@ class WindControls {
   void ForEachPush(double time_s, const Use& use) const;
 
   const WindSettings& settings_;
-  const Surroundings around_;
+  const CellSurvey around_;
   const int max_lasting_;
 
   State state_;

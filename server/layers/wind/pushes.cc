@@ -249,7 +249,7 @@ double PushReader::Clamped(const char* field, double speed_mps) {
 }
 
 absl::StatusOr<std::vector<Push>> ReadStanding(
-    const v1::Wind& wind, const WindSettings& settings, const Surroundings& around,
+    const v1::Wind& wind, const WindSettings& settings, const CellSurvey& around,
     const std::function<void(const std::string&)>& warn) {
   std::vector<Push> pushes;
   for (int i = 0; i < wind.emitters_size(); ++i) {

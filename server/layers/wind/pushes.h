@@ -18,7 +18,7 @@ struct Push {
 };
 
 // What reading a command needs to know of the world's cells.
-struct Surroundings {
+struct CellSurvey {
   HeightField floor;  // From where places above the ground count.
   std::function<double(const Vec3d&)> cell_m;
 };
@@ -26,7 +26,7 @@ struct Surroundings {
 // Checks one command's content. A speed past the world's limit is clamped, and notice() says so.
 class PushReader {
  public:
-  PushReader(const WindSettings& settings, const Surroundings& around, double now_s)
+  PushReader(const WindSettings& settings, const CellSurvey& around, double now_s)
       : settings_(settings), around_(around), now_s_(now_s) {}
 
   absl::StatusOr<Push> Create(const v1::Emitter& command, double default_lifetime_s);
@@ -45,14 +45,14 @@ class PushReader {
   double Clamped(const char* field, double speed_mps);
 
   const WindSettings& settings_;
-  const Surroundings& around_;
+  const CellSurvey& around_;
   double now_s_;
   std::string notice_;
 };
 
 // The world file's emitters, which no client owns.
 absl::StatusOr<std::vector<Push>> ReadStanding(const v1::Wind& wind, const WindSettings& settings,
-                                               const Surroundings& around,
+                                               const CellSurvey& around,
                                                const std::function<void(const std::string&)>& warn);
 
 // The emitter, where its velocity has taken it by that time.

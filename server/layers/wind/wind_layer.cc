@@ -244,8 +244,8 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateWindLayer(const v1::World& world,
       InRange("streaming.quality", streaming.has_quality() ? streaming.quality() : usual_quality,
               0.25, 8));
   // A mistake in an emitter should not show only after the bake.
-  const Surroundings unbaked{settings.site.ground,
-                             [&](const Vec3d&) { return settings.site.grid.cell_m; }};
+  const CellSurvey unbaked{settings.site.ground,
+                           [&](const Vec3d&) { return settings.site.grid.cell_m; }};
   LW_RETURN_IF_ERROR(
       ReadStanding(world.wind(), settings, unbaked, [](const std::string&) {}).status());
   std::ranges::for_each(AdviseOnSolids(world.wind(), settings, *context.terrain), context.warn);
