@@ -18,6 +18,8 @@ if(LEEWARD_PROGRAMS)
   add_subdirectory(particles)
   add_subdirectory(liquid)
   add_subdirectory(gas)
+  add_subdirectory(sph)
+  add_subdirectory(mpm)
 else()
   # Of the wind, libleeward needs only this. The rest would bring in TBB.
   leeward_library(leeward_projection SOURCES wind/gusts.cc wind/projection.cc PUBLIC leeward_math)

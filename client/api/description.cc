@@ -1,5 +1,5 @@
-// A deformable's description, from JSON. It uses descriptors of its own, since the library's
-// generated messages have no reflection: see private_messages.cc.
+// A deformable's or a volume's description, from JSON. It uses descriptors of its own, since the
+// library's generated messages have no reflection: see private_messages.cc.
 #include <absl/strings/ascii.h>
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/struct.pb.h>
@@ -15,9 +15,8 @@ namespace {
 
 namespace pb = google::protobuf;
 
-constexpr char kType[] = "leeward.v1.Deformable";
 constexpr char kDescriptors[] =
-#include "leeward/v1/deformable_descriptors.inc"
+#include "leeward/v1/descriptors.inc"
     ;
 
 const pb::DescriptorPool& Pool() {
@@ -62,25 +61,32 @@ void SpellOut(const pb::Descriptor& type, pb::Value& value) {
   }
 }
 
-}  // namespace
-
-absl::StatusOr<v1::Deformable> ParseDeformable(const std::string& json) {
+absl::Status Parse(const std::string& json, const std::string& name, pb::MessageLite& into) {
+  const std::string type = "leeward.v1." + name;
   pb::Value tree;
-  v1::Deformable description;
   std::string spelt, bytes;
   const std::unique_ptr<pb::util::TypeResolver> types(
       pb::util::NewTypeResolverForDescriptorPool("types", &Pool()));
   auto status = pb::util::JsonStringToMessage(json, &tree);
   if (status.ok()) {
-    SpellOut(*Pool().FindMessageTypeByName(kType), tree);
+    SpellOut(*Pool().FindMessageTypeByName(type), tree);
     status = pb::util::MessageToJsonString(tree, &spelt);
   }
   if (status.ok())
-    status =
-        pb::util::JsonToBinaryString(types.get(), std::string("types/") + kType, spelt, &bytes);
-  if (status.ok() && description.ParseFromString(bytes)) return description;
-  return Invalid("the description is not a deformable's, as JSON: %s",
+    status = pb::util::JsonToBinaryString(types.get(), "types/" + type, spelt, &bytes);
+  if (status.ok() && into.ParseFromString(bytes)) return absl::OkStatus();
+  return Invalid("the description is not a %s's, as JSON: %s", absl::AsciiStrToLower(name),
                  std::string(status.message()));
+}
+
+}  // namespace
+
+absl::Status ParseDescription(const std::string& json, v1::Deformable& into) {
+  return Parse(json, "Deformable", into);
+}
+
+absl::Status ParseDescription(const std::string& json, v1::Volume& into) {
+  return Parse(json, "Volume", into);
 }
 
 }  // namespace leeward

@@ -121,12 +121,17 @@ absl::Status SetWaterEmitter(const LwCommand& command, const Space& space,
 }
 
 absl::Status SetVolume(const LwCommand& command, const Space& space, v1::Volume& volume) {
-  if (command.volume != LW_VOLUME_LIQUID && command.volume != LW_VOLUME_GAS)
-    return Invalid("volume is %d; give LW_VOLUME_LIQUID or LW_VOLUME_GAS", command.volume);
+  if (command.description != nullptr) {
+    LW_RETURN_IF_ERROR(ParseDescription(command.description, volume));
+  } else if (command.volume != LW_VOLUME_LIQUID && command.volume != LW_VOLUME_GAS) {
+    return Invalid("volume is %d; give LW_VOLUME_LIQUID or LW_VOLUME_GAS, or a description",
+                   command.volume);
+  }
   volume.set_name(NameOf(command));
   SetVector(space.PointToWorld(command.position, command.above_ground),
             volume.mutable_position_m());
   volume.set_above_ground(command.above_ground);
+  if (command.description != nullptr) return absl::OkStatus();
   SetVector(SizeOf(command, space), volume.mutable_size_m());
   if (IsSet(command.cell_size)) volume.set_cell_m(command.cell_size * space.metres_per_unit());
   volume.set_walls(static_cast<v1::Volume::Walls>(command.walls));
@@ -178,14 +183,14 @@ void SetGrab(const LwCommand& command, const Space& space, v1::Grab& grab) {
 absl::Status SetDeformable(const LwCommand& command, const Space& space, v1::Deformable& made) {
   if (command.description == nullptr)
     return Invalid("description is NULL; give the deformable's keys, as JSON");
-  LW_ASSIGN_OR_RETURN(made, ParseDeformable(command.description));
+  LW_RETURN_IF_ERROR(ParseDescription(command.description, made));
   Place(command, space, made);
   return absl::OkStatus();
 }
 
 absl::Status SetVolumeEmitter(const LwCommand& command, const Space& space,
                               v1::VolumeEmitter& emitter) {
-  if (command.emitter < LW_VOLUME_EMITTER_LIQUID || command.emitter > LW_VOLUME_EMITTER_COLLIDER)
+  if (command.emitter < LW_VOLUME_EMITTER_LIQUID || command.emitter > LW_VOLUME_EMITTER_MATTER)
     return Invalid("emitter is %d; give one of the LW_VOLUME_EMITTER_ values", command.emitter);
   emitter.set_kind(static_cast<v1::VolumeEmitter::Kind>(
       v1::VolumeEmitter::KIND_LIQUID + command.emitter - LW_VOLUME_EMITTER_LIQUID));

@@ -14,6 +14,7 @@ absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& spa
 absl::StatusOr<v1::Interest> ToInterest(const LwInterest& interest, const Space& space);
 
 // A world file's keys, as JSON.
-absl::StatusOr<v1::Deformable> ParseDeformable(const std::string& json);
+absl::Status ParseDescription(const std::string& json, v1::Deformable& into);
+absl::Status ParseDescription(const std::string& json, v1::Volume& into);
 
 }  // namespace leeward

@@ -54,7 +54,9 @@ void SampleEach(const Client& client, const Space& space, const SampleOptions& o
       const std::optional<VolumeSampler::Felt> felt =
           volumes.FlowAt(points_m[i], options.above_ground);
       if (!felt) continue;
-      infos[i] = {felt->kind == VolumeKind::kGas ? SampleSource::kGas : SampleSource::kLiquid,
+      infos[i] = {felt->kind == VolumeKind::kGas      ? SampleSource::kGas
+                  : felt->kind == VolumeKind::kMatter ? SampleSource::kMatter
+                                                      : SampleSource::kLiquid,
                   static_cast<uint8_t>(felt->level)};
       if constexpr (std::is_same_v<Value, Flowf>) {
         values[i] = felt->flow;

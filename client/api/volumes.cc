@@ -1,4 +1,4 @@
-// The C functions for liquids and gases.
+// The C functions for liquids, gases and matter.
 #include "client/api/handles.h"
 #include "client/volumes/volume_sampler.h"
 #include "kernels/volume/black_body.h"
@@ -19,7 +19,7 @@ struct Shown {
 };
 
 absl::StatusOr<Shown> Show(const GameClient& game, const LwSampleOptions* options, uint32_t id,
-                           VolumeKind kind) {
+                           bool gas) {
   LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
   const VolumeSampler sampler(game.client->volumes(), read.time_s);
   const auto found = sampler.volumes().find(id);
@@ -28,8 +28,9 @@ absl::StatusOr<Shown> Show(const GameClient& game, const LwSampleOptions* option
         "the client has no volume %d; it may be gone or out of reach, so list them again", id));
   const HeldVolume& volume = found->second;
   const VolumeMoment moment = sampler.MomentOf(volume);
-  if (moment.after->kind != kind)
-    return Invalid("volume %d is of the other kind; mesh a liquid, and fill a gas's texture", id);
+  if ((moment.after->kind == VolumeKind::kGas) != gas)
+    return Invalid(
+        "volume %d is of the other kind; mesh liquid or matter, and fill a gas's texture", id);
   return Shown{volume, moment, volume.versions[sampler.VersionOf(volume)].level,
                sampler.SecondsPast(volume)};
 }
@@ -51,7 +52,8 @@ LwVolume Describe(uint32_t id, const HeldVolume& volume, const VolumeBox& box, i
                .flags = static_cast<uint32_t>((state.asleep() ? LW_VOLUME_ASLEEP : 0) |
                                               (state.slowed() ? LW_VOLUME_SLOWED : 0) |
                                               (state.unconverged() ? LW_VOLUME_UNCONVERGED : 0) |
-                                              (state.crowded() ? LW_VOLUME_CROWDED : 0))};
+                                              (state.crowded() ? LW_VOLUME_CROWDED : 0)),
+               .material = volume.info->material()};
   volume.info->name().copy(out.name, sizeof out.name - 1);
   return out;
 }
@@ -137,7 +139,7 @@ LW_API LwStatus lw_mesh_liquid(LwClient client, const LwSampleOptions* options, 
   return WithClient(client, [&](const GameClient& game) {
     LW_RETURN_IF_ERROR(CheckSize("mesh", mesh));
     mesh->vertex_count = mesh->index_count = mesh->drop_count = 0;
-    LW_ASSIGN_OR_RETURN(const Shown shown, Show(game, options, id, VolumeKind::kLiquid));
+    LW_ASSIGN_OR_RETURN(const Shown shown, Show(game, options, id, false));
     return FillMesh(shown, game.CurrentSpace(), *mesh);
   });
 }
@@ -147,7 +149,7 @@ LW_API LwStatus lw_fill_gas_texture(LwClient client, const LwSampleOptions* opti
                                     size_t capacity) {
   return WithClient(client, [&](const GameClient& game) {
     if (volume == nullptr) return Invalid("volume is NULL; give one, to learn the texture's size");
-    LW_ASSIGN_OR_RETURN(const Shown shown, Show(game, options, id, VolumeKind::kGas));
+    LW_ASSIGN_OR_RETURN(const Shown shown, Show(game, options, id, true));
     const Space space = game.CurrentSpace();
     const VolumeBox& box = shown.moment.after->box;
     *volume = Describe(id, shown.volume, box, shown.level, space);

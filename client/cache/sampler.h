@@ -26,8 +26,9 @@ enum class SampleSource : uint8_t {
   kTiles,    // The finest level that has the point.
   kSolid,    // Inside the ground or a solid, where nothing moves.
   kAmbient,  // No tile has the point: the weather's log profile.
-  kLiquid,   // A Sampler gives neither of these. A VolumeSampler's flow does.
+  kLiquid,   // A Sampler gives none of these. A VolumeSampler's flow does.
   kGas,
+  kMatter,
 };
 
 struct SampleInfo {

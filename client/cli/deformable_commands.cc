@@ -87,12 +87,13 @@ void AddDeformableCommands(CLI::App& inject, Invocation& invocation) {
       .add_option_function<std::string>(
           "description",
           [made](const std::string& text) {
-            const absl::StatusOr<v1::Deformable> parsed = ParseDeformable(text);
-            if (!parsed.ok()) throw CLI::ValidationError(std::string(parsed.status().message()));
-            if (!parsed->name().empty() || parsed->has_position_m())
+            v1::Deformable parsed;
+            if (const absl::Status status = ParseDescription(text, parsed); !status.ok())
+              throw CLI::ValidationError(std::string(status.message()));
+            if (!parsed.name().empty() || parsed.has_position_m())
               throw CLI::ValidationError(
                   "the description has a name or a position_m; give those by --name and --at");
-            made->MergeFrom(*parsed);
+            made->MergeFrom(parsed);
           },
           R"(A world file's keys, as JSON: '{"soft": {"sphere": {"radius_m": 0.5}}}')")
       ->required();

@@ -1,4 +1,4 @@
-// `leeward inject`, for liquids and gases.
+// `leeward inject`, for liquids, gases and matter.
 #include "client/cli/inject_command.h"
 
 namespace leeward::cli {
@@ -49,7 +49,8 @@ void AddEmitter(CLI::App& inject, Invocation& invocation, Emitter::Kind kind,
 }
 
 void AddCreation(CLI::App& inject, Invocation& invocation) {
-  InjectCommand command(inject, invocation, "volume", "Create an empty box for liquid or gas");
+  InjectCommand command(inject, invocation, "volume",
+                        "Create an empty box for liquid, gas or matter");
   CLI::App& app = command.app();
   v1::Volume* const volume = command.command().mutable_create_volume();
   volume->mutable_liquid();
@@ -57,15 +58,30 @@ void AddCreation(CLI::App& inject, Invocation& invocation) {
   command.Place(volume, "The middle of its floor")->required();
   AddVector(
       app, "--size", [=](const Vec3d& size_m) { SetVector(size_m, volume->mutable_size_m()); },
-      "In m")
-      ->required();
+      "In m. SPH needs none");
   command.Number("--cell", volume, &v1::Volume::set_cell_m,
                  "In m. Default: a 32nd of its longest side");
   CLI::Option* gas = app.add_flag_callback(
       "--gas", [=] { volume->mutable_gas(); }, "For smoke and fire, and not liquid");
+  CLI::Option* sph =
+      app.add_flag_callback(
+             "--sph", [=] { volume->mutable_sph(); }, "For liquid of particles alone")
+          ->excludes(gas);
+  static const std::vector<std::string> materials = {"jelly", "snow", "sand", "mud"};
+  CLI::Option* material =
+      app.add_option_function<std::string>(
+             "--material",
+             [=](const std::string& word) {
+               volume->mutable_mpm()->set_material(static_cast<v1::Mpm::Material>(
+                   v1::Mpm::MATERIAL_JELLY +
+                   (std::ranges::find(materials, word) - materials.begin())));
+             },
+             "For matter")
+          ->check(CLI::IsMember(materials))
+          ->excludes(gas, sph);
   app.add_flag_callback(
          "--fed", [=] { volume->mutable_liquid()->set_fed(true); }, "By the river or the ocean")
-      ->excludes(gas);
+      ->excludes(gas, sph, material);
   static const std::vector<std::string> walls = {"floor", "tank", "all", "none"};
   app.add_option_function<std::string>(
          "--walls",
@@ -84,13 +100,16 @@ void AddVolumeCommands(CLI::App& inject, Invocation& invocation) {
   InjectCommand remove(inject, invocation, "remove-volume",
                        "Remove a volume, with all that is in it");
   remove.Name(remove.command().mutable_remove_volume(), "The volume's")->required();
-  AddEmitter(inject, invocation, Emitter::KIND_LIQUID, "liquid", "Pour liquid into a volume");
+  AddEmitter(inject, invocation, Emitter::KIND_LIQUID, "liquid",
+             "Pour liquid into a volume, or start a splash");
+  AddEmitter(inject, invocation, Emitter::KIND_MATTER, "matter",
+             "Pour a volume's snow, sand, mud or jelly");
   AddEmitter(inject, invocation, Emitter::KIND_GAS, "gas", "Put smoke, heat or fuel into a volume");
   AddEmitter(inject, invocation, Emitter::KIND_DRAIN, "sink", "Drain a volume");
   AddEmitter(inject, invocation, Emitter::KIND_IMPULSE, "impulse", "Push a volume's fluid, once");
   AddEmitter(inject, invocation, Emitter::KIND_COLLIDER, "body",
              "Move a solid through volumes and deformables");
-  InjectCommand end(inject, invocation, "remove-body", "End a liquid, a gas, a sink or a body");
+  InjectCommand end(inject, invocation, "remove-body", "End a source, a sink or a body");
   end.Name(end.command().mutable_remove_volume_emitter(), "The emitter's")->required();
 }
 

@@ -16,6 +16,13 @@ namespace {
 
 constexpr double kConnectTimeoutS = 30;
 
+const char* KindOf(const v1::VolumeInfo& info) {
+  constexpr const char* kMaterials[] = {"matter", "jelly", "snow", "sand", "mud"};
+  if (info.kind() != v1::VOLUME_KIND_MATTER)
+    return info.kind() == v1::VOLUME_KIND_GAS ? "gas" : "liquid";
+  return kMaterials[v1::Mpm::Material_IsValid(info.material()) ? info.material() : 0];
+}
+
 Json Described(const v1::VolumeInfo& info, const v1::VolumeState& state) {
   Json flags = Json::array(), loads = Json::array();
   for (const auto& [set, word] : {std::pair(state.asleep(), "asleep"),
@@ -30,7 +37,7 @@ Json Described(const v1::VolumeInfo& info, const v1::VolumeState& state) {
                      {"force_n", load.force_n()},
                      {"torque_nm", load.torque_nm()}});
   return {{"name", info.name()},
-          {"kind", info.kind() == v1::VOLUME_KIND_GAS ? "gas" : "liquid"},
+          {"kind", KindOf(info)},
           {"origin_m", ToJson(ToVector(info.origin_m()))},
           {"cell_m", info.cell_m()},
           {"cells", {info.cells_x(), info.cells_y(), info.cells_z()}},

@@ -18,7 +18,8 @@ absl::Status Senseless() {
 std::optional<VolumeBox> BoxOf(const v1::VolumeInfo& info, int level) {
   const Vec3<uint32_t> cells{info.cells_x(), info.cells_y(), info.cells_z()};
   const VolumeBox box{ToVector(info.origin_m()), info.cell_m(), Cast<int>(cells)};
-  const bool sane = (info.kind() == v1::VOLUME_KIND_LIQUID || info.kind() == v1::VOLUME_KIND_GAS) &&
+  const bool sane = info.kind() != v1::VOLUME_KIND_UNSPECIFIED &&
+                    v1::VolumeKind_IsValid(info.kind()) &&
                     Length(box.origin_m) + std::abs(info.ground_m()) < 1e10 && box.cell_m >= 1e-4 &&
                     box.cell_m <= 1e5 && std::max({cells.x - 1, cells.y - 1, cells.z - 1}) < 4096 &&
                     box.Coarser(level).count() <= kMostPictureCells;

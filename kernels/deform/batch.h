@@ -32,6 +32,7 @@ class Batch {
   // In exchange.cc: between the models and the device.
   void Upload(double time_s, double dt_s, double substep_s, const Scenery& scenery);
   void UploadVertices(size_t body, double until_s, double dt_s);
+  void AddBurdens(size_t body, std::vector<Quad>& forces);
   void Download(double time_s, double substep_s);
   void DownloadElements();
   bool TearOverloaded(int substeps, double substep_s, Counts& counts);
@@ -48,6 +49,7 @@ class Batch {
   Buffer<Quad> bases_, points_, velocities_, loads_, predicted_, winds_, forces_, walls_, nudges_;
   Buffer<Quad> residuals_, directions_, products_;
   Buffer<float> keys_, order_, starts_, contacts_, match_sums_;
+  Buffer<Quad> burdens_;
   Buffer<BodyRow> rows_;
   Buffer<CellBody> shapes_;
   Buffer<Grab> grabs_;

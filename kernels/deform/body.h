@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/deform/structure.h"
+#include "kernels/mesh/wet_cloth.h"
 
 namespace leeward::deform {
 
@@ -35,6 +36,7 @@ struct Body {
   Bounds wind_box{};
   std::array<Vec3f, 8> winds_mps{};
   std::vector<Hand> hands;
+  std::vector<Burden> burdens;  // Of its first vertices.
 
   std::vector<PinImpulse> impulses;
   size_t most_vertices;  // It tears no further.

@@ -89,12 +89,14 @@ int TearWorst(std::vector<Overload> overloads, Body& body) {
 void Batch::Upload(double time_s, double dt_s, double substep_s, const Scenery& scenery) {
   std::vector<CellBody> shapes;
   std::vector<Grab> grabs;
+  std::vector<Quad> burdens;
   Obstacles obstacles;
   int walls = 0;
   for (size_t index = 0; index < bodies_.size(); ++index) {
     Body& body = *bodies_[index];
     BodyRow& row = tables_.rows[index];
     UploadVertices(index, time_s + dt_s, dt_s);
+    AddBurdens(index, burdens);
     const Vec3d& origin_m = body.model.origin_m;
     const Vec3d size_m = body.wind_box.high - body.wind_box.low;
     row.gravity_mps2 = {0, 0, -body.params.gravity_mps2};
@@ -137,6 +139,7 @@ void Batch::Upload(double time_s, double dt_s, double substep_s, const Scenery& 
   rows_.Assign(tables_.rows);
   shapes_.Assign(shapes);
   grabs_.Assign(grabs);
+  burdens_.Assign(burdens);
 }
 
 // A pinned vertex gets the velocity that takes it to where its pin will hold it.
@@ -167,6 +170,27 @@ void Batch::UploadVertices(size_t body, double until_s, double dt_s) {
     host_velocities_[row.first + index] = {vertex.velocity_mps, structure.masses_kg[index]};
   }
   row.frame_mps = pinned > 0 ? pinned_mps / pinned : momentum / structure.mass_kg;
+}
+
+// The added mass has no weight, since that is in the force. Half of it is spread over the body: a
+// substep leaves an edge softer by dt² over its mass, so light ones could not hold the heavy part.
+void Batch::AddBurdens(size_t body, std::vector<Quad>& forces) {
+  const std::vector<Burden>& burdens = bodies_[body]->burdens;
+  if (burdens.empty()) return;
+  const Structure& structure = bodies_[body]->structure;
+  float all_kg = 0;
+  for (const Burden& burden : burdens) all_kg += burden.added_kg;
+  forces.resize(tables_.particles);
+  for (size_t index = 0; index < structure.masses_kg.size(); ++index) {
+    const Burden burden = index < burdens.size() ? burdens[index] : Burden();
+    const size_t particle = tables_.rows[body].first + index;
+    const float own_kg = structure.masses_kg[index];
+    const float added_kg = (burden.added_kg + all_kg * own_kg / structure.mass_kg) / 2;
+    host_velocities_[particle].w += added_kg;
+    host_points_[particle].w *= own_kg / (own_kg + added_kg);
+    forces[particle].v =
+        burden.force_n + Vec3f{0, 0, added_kg * bodies_[body]->params.gravity_mps2};
+  }
 }
 
 // A body that is not finite keeps its last state, and is marked.

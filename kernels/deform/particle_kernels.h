@@ -72,6 +72,7 @@ struct Predict {
   Particles particles;
   Lists faces;  // Padded with a force of zero.
   View<const Quad> forces;
+  View<const Quad> burdens;  // More force on each particle, unless it is empty.
   View<const Grab> grabs;
   View<Quad> predicted;
   float elapsed_s = 0;  // In the step, at the substep's end.
@@ -89,7 +90,8 @@ struct Predict {
     const auto limited = [](const Vec3<T>& v, const T& most) {
       return v * Min(most / Max(Length(v), T(1e-20f)), T(1.0f));
     };
-    const Vec3<T> force = faces.Sum<L>(item, forces) + Broadcast<T>(row.gravity_mps2) * old.w;
+    Vec3<T> force = faces.Sum<L>(item, forces) + Broadcast<T>(row.gravity_mps2) * old.w;
+    if (!burdens.empty()) force += LoadQuads<L>(burdens, item).v;
     const Vec3<T> frame = Broadcast<T>(row.frame_mps);
     Vec3<T> velocity =
         old.v + force * (per_kg * dt_s) - (old.v - frame) * T(Min(row.damping_per_s * dt_s, 1.0f));
@@ -148,18 +150,7 @@ struct Finish {
     const Vec3<T> offset = base + move - Broadcast<T>(body.centre + body.velocity * elapsed_s);
     const T zero(0.0f), depth = row.margin_m - body.Distance(offset);
     if (!L::Any(depth > zero)) return;
-    const Quaternion<T> turn{T(body.rotation.w), Broadcast<T>(body.rotation.v)};
-    const Vec3<T> own = Rotate(Conjugate(turn), offset);
-    const Vec3<T> past = Vec3<T>{Abs(own.x), Abs(own.y), Abs(own.z)} - Broadcast<T>(body.half_size);
-    // Inside the box, only the nearest side counts.
-    const T least = Min(Max(past.x, Max(past.y, past.z)) - 1e-6f, zero);
-    const auto outward = [&](const T& at, const T& by) {
-      return Select(at < zero, T(-1.0f), T(1.0f)) * Max(by - least, zero);
-    };
-    const Vec3<T> normal =
-        Rotate(turn, Normalized(Vec3<T>{outward(own.x, past.x), outward(own.y, past.y),
-                                        outward(own.z, past.z)}));
-    Touch<L>(row, depth, normal, body.VelocityAt(offset), move, velocity);
+    Touch<L>(row, depth, body.NormalAt(offset), body.VelocityAt(offset), move, velocity);
   }
 
   template <class L>

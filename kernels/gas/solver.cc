@@ -25,7 +25,7 @@ int64_t GasSolver::BytesFor(const GridParams& grid) {
 
 GasSolver::GasSolver(Device& device, const GridParams& grid, const GasParams& params,
                      const grid::Scenery& scenery)
-    : Fluid(device, grid, scenery),
+    : GridFluid(device, grid, scenery),
       device_(device),
       params_(params),
       shape_(grid_.shape()),
@@ -61,6 +61,7 @@ void GasSolver::Step(double dt_s, std::span<const Body> bodies) {
   memo_.speed = grid_.Project(dt_s, false);
   loads_ = grid_.Loads(kAirKgM3, 0);
   ++memo_.steps;
+  memo_.last_step_s = dt_s;
   const bool clear =
       memo_.peaks.x < kTraces.x && memo_.peaks.y < kTraces.y && memo_.peaks.z < kTraces.z;
   memo_.calm_s = clear ? memo_.calm_s + dt_s : 0;
@@ -163,7 +164,7 @@ void GasSolver::Save(std::span<float> arrays) const {
 bool GasSolver::Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
                         std::span<const float> arrays) {
   for (grid::Field* field : {&scalars_, &earlier_, &moved_, &next_, &range_}) field->Clear();
-  grid_.Restore(arrays);
+  grid_.Restore(arrays, memo.last_step_s);
   if (!arrays.empty()) scalars_.buffer().Write(0, arrays.subspan(grid_.SavedFloats()));
   grid_.PlaceColliders(std::move(colliders));
   memo_ = memo;

@@ -1,7 +1,7 @@
 // Smoke and fire, by Stam's Stable Fluids.
 #pragma once
 
-#include "kernels/grid/fluid.h"
+#include "kernels/grid/grid_fluid.h"
 
 namespace leeward {
 
@@ -19,7 +19,7 @@ struct GasParams {
   double heat_per_fuel_k = 2500, smoke_per_fuel = 1;
 };
 
-class GasSolver final : public Fluid {
+class GasSolver final : public GridFluid {
  public:
   static int64_t BytesFor(const GridParams& grid);
 

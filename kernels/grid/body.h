@@ -9,7 +9,14 @@
 namespace leeward {
 
 // The numbers are those of the contract.
-enum class BodyKind : int32_t { kLiquidSource = 1, kGasSource, kDrain, kImpulse, kCollider };
+enum class BodyKind : int32_t {
+  kLiquidSource = 1,
+  kGasSource,
+  kDrain,
+  kImpulse,
+  kCollider,
+  kMatterSource
+};
 
 // All points within `radius` of a turned box: a sphere, a capsule or a box. Solvers take it in
 // metres and world axes, with P as double, and kernels in cells.
@@ -35,6 +42,19 @@ struct BodyOf {
     const T zero(0.0f);
     return Length(Vec3<T>{Max(past.x, zero), Max(past.y, zero), Max(past.z, zero)}) +
            Min(Max(past.x, Max(past.y, past.z)), zero) - radius;
+  }
+  // Outward. Inside the box, only the nearest side counts.
+  template <class T>
+  LW_INLINE Vec3<T> NormalAt(const Vec3<T>& offset) const {
+    const Quaternion<T> turn{T(rotation.w), Broadcast<T>(rotation.v)};
+    const Vec3<T> own = Rotate(Conjugate(turn), offset);
+    const Vec3<T> past = Vec3<T>{Abs(own.x), Abs(own.y), Abs(own.z)} - Broadcast<T>(half_size);
+    const T zero(0.0f), least = Min(Max(past.x, Max(past.y, past.z)) - 1e-6f, zero);
+    const auto away = [&](const T& at, const T& by) {
+      return Select(at < zero, T(-1.0f), T(1.0f)) * Max(by - least, zero);
+    };
+    return Rotate(
+        turn, Normalized(Vec3<T>{away(own.x, past.x), away(own.y, past.y), away(own.z, past.z)}));
   }
   template <class T>
   LW_INLINE Vec3<T> VelocityAt(const Vec3<T>& offset) const {
@@ -75,6 +95,12 @@ struct BodyOf {
 
 using Body = BodyOf<double>;
 using CellBody = BodyOf<float>;
+
+inline bool SameCollider(const CellBody& a, const CellBody& b) {
+  return a.id == b.id && a.centre == b.centre && a.half_size == b.half_size &&
+         a.radius == b.radius && a.rotation.w == b.rotation.w && a.rotation.v == b.rotation.v &&
+         a.velocity == b.velocity && a.spin == b.spin;
+}
 
 // What the fluid's pressure does to a collider. The torque is about its centre.
 struct BodyLoad {

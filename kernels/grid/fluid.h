@@ -1,10 +1,11 @@
 // What a volume's layer needs of its solver.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
-#include "kernels/grid/mac_grid.h"
+#include "kernels/grid/body.h"
 #include "kernels/volume/fields.h"
 
 namespace leeward {
@@ -17,24 +18,41 @@ struct FluidMemo {
   double calm_s = 0;  // For how long it has been at rest.
   // In particles.
   int64_t injected = 0, drained = 0;
-  // For a gas: the most smoke, heat and fuel.
+  // For a gas: the most smoke, heat and fuel. For MPM: the speed of its fastest wave, and how many
+  // particles are awake. For SPH: its head, and for how long it has been slow.
   Vec3f peaks;
   double age_s = 0;
+  double last_step_s = 0;  // That a grid's pressure is of.
+};
+
+// Running counts, of which only the changes matter.
+struct FluidWork {
+  int64_t substeps = 0;
+  int64_t updates = 0;  // Of cells or particles.
+  int64_t iterations = 0, unconverged = 0;
+  int64_t awake_cells = 0;  // This one is of the last step.
+};
+
+// The world around a volume.
+struct Surroundings {
+  std::function<Vec3f(const Vec3d& point_m)> velocity_mps;
+  // The height of the water outside. If it is empty, what is outside is air.
+  std::function<double(double x_m, double y_m)> level_m;
 };
 
 class Fluid {
  public:
   virtual ~Fluid() = default;
 
-  MacGrid& grid() { return grid_; }
-  const MacGrid& grid() const { return grid_; }
   const FluidMemo& memo() const { return memo_; }
   bool sound() const { return std::isfinite(memo_.speed); }
   // In the last step, on the colliders that it began with.
   const std::vector<BodyLoad>& loads() const { return loads_; }
+  virtual const std::vector<CellBody>& colliders() const = 0;
+  virtual FluidWork work() const = 0;
 
   // It holds until the next call.
-  virtual void Surround(const Surroundings& surroundings) { grid_.Surround(surroundings); }
+  virtual void Surround(const Surroundings& /*surroundings*/) {}
   // Adds these bodies' fluid, and places the colliders, with no time passing.
   virtual void Start(std::span<const Body> bodies) = 0;
   virtual double StableStep(std::span<const Body> bodies) const = 0;
@@ -54,27 +72,6 @@ class Fluid {
                        std::span<const float> arrays) = 0;
 
  protected:
-  Fluid(Device& device, const GridParams& params, const grid::Scenery& scenery)
-      : grid_(device, params, scenery) {}
-
-  // The step in which nothing moves more than the grid's CFL number, though it gains
-  // `acceleration`, in cells a second squared.
-  double CflStep(std::span<const CellBody> bodies, double acceleration) const {
-    auto speed = Max<double>(memo_.speed, grid_.rim_speed());
-    double impulses = 0;
-    for (const CellBody& body : bodies) {
-      if (body.kind == BodyKind::kImpulse) {
-        impulses += body.TopSpeed();
-      } else {
-        speed = Max<double>(speed, body.TopSpeed());
-      }
-    }
-    speed = Min<double>(speed + impulses, kFastestFlowMps / grid_.cell_m());
-    const double cfl = grid_.params().cfl;
-    return 2 * cfl / Max(speed + std::sqrt(speed * speed + 4 * acceleration * cfl), 1e-3);
-  }
-
-  MacGrid grid_;
   FluidMemo memo_;
   std::vector<BodyLoad> loads_;
 };

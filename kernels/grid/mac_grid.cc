@@ -17,16 +17,11 @@ constexpr double kHeavyInertia = 0.25;
 constexpr double kHopeless = 0.05;
 constexpr float kGive = 0.01f;
 
-bool SameCollider(const CellBody& a, const CellBody& b) {
-  return a.id == b.id && a.centre == b.centre && a.half_size == b.half_size &&
-         a.radius == b.radius && a.rotation.w == b.rotation.w && a.rotation.v == b.rotation.v &&
-         a.velocity == b.velocity && a.spin == b.spin;
-}
-
 }  // namespace
 
 MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Shape& shape)
-    : velocity(device, shape, 3),
+    : CellFrame(params),
+      velocity(device, shape, 3),
       fill(device, shape),
       pressure(device, shape),
       scratch(device, shape),
@@ -35,7 +30,6 @@ MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Shape& sh
       wall(device, shape, 3),
       solver(device, shape),
       device_(device),
-      params_(params),
       shape_(shape),
       fixed_(device, shape),
       owners_(device, shape),
@@ -60,29 +54,6 @@ MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Scenery& 
   OpenFaces();
 }
 
-Vec3f MacGrid::ToCells(const Vec3d& point_m) const {
-  return Cast<float>((point_m - params_.box.origin_m) / params_.box.cell_m + Vec3d{1, 1, 1});
-}
-
-Vec3d MacGrid::ToWorld(const Vec3f& point) const {
-  return params_.box.origin_m + (Cast<double>(point) - Vec3d{1, 1, 1}) * params_.box.cell_m;
-}
-
-std::vector<CellBody> MacGrid::ToCells(std::span<const Body> bodies,
-                                       std::initializer_list<BodyKind> kinds) const {
-  const Bounds reach = Bounds{params_.box.origin_m, params_.box.FarCorner()}.Grown(cell_m());
-  const float h = cell_m();
-  std::vector<CellBody> placed;
-  for (const Body& body : bodies) {
-    if (std::ranges::count(kinds, body.kind) == 0 || !body.bounds().Overlaps(reach)) continue;
-    placed.push_back(CellBody{body.kind, ToCells(body.centre), body.half_size / h, body.radius / h,
-                              body.rotation, body.velocity / h, body.spin, body.outward / h,
-                              body.smoke, body.heat_k, body.fuel, body.id}
-                         .AtLeast(grid::kLeastWall));
-  }
-  return placed;
-}
-
 bool MacGrid::PlaceColliders(std::vector<CellBody> colliders) {
   if (std::ranges::equal(colliders, colliders_, SameCollider)) return false;
   colliders_ = std::move(colliders);
@@ -95,7 +66,7 @@ bool MacGrid::PlaceColliders(std::vector<CellBody> colliders) {
 
 void MacGrid::OpenFaces() {
   Launch(device_, "grid.faces",
-         grid::OpenFaces{shape_, params_.open_sides, placed_.const_view(), fixed_.in(),
+         grid::OpenFaces{shape_, params().open_sides, placed_.const_view(), fixed_.in(),
                          distances.in(), open.out(), wall.out()});
   device_.ForEach("grid.rim", WholeGroups(rim_.size()),
                   grid::SetRim{rim_.const_view(), open.out(), wall.out()});
@@ -107,7 +78,7 @@ void MacGrid::SurroundWithWater(const Surroundings& water) {
   rim_speed_ = 0;
   for (int side = 0; side < 4; ++side) {
     const int axis = side / 2, high = side % 2;
-    if (!grid::HasSide(params_.open_sides, axis, high)) continue;
+    if (!grid::HasSide(params().open_sides, axis, high)) continue;
     Vec3i first{1, 1, 1}, last{shape_.cells.x, shape_.cells.y, 1};
     first[axis] = last[axis] = 1 + high * shape_.cells[axis];
     ForEachPlace(first, last, [&](Vec3i face) {
@@ -137,12 +108,12 @@ void MacGrid::Surround(const Surroundings& surroundings) {
   rim_speed_ = 0;
   for (int side = 0; side < 6; ++side) {
     const int axis = side / 2, high = side % 2;
-    if (!grid::HasSide(params_.open_sides, axis, high)) continue;
+    if (!grid::HasSide(params().open_sides, axis, high)) continue;
     // The ghosts on an edge belong to the first open side that has them.
     Vec3i first, last = shape_.cells + Vec3i{1, 1, 1};
     for (int earlier = 0; earlier < axis; ++earlier) {
-      first[earlier] += grid::HasSide(params_.open_sides, earlier, 0) ? 1 : 0;
-      last[earlier] -= grid::HasSide(params_.open_sides, earlier, 1) ? 1 : 0;
+      first[earlier] += grid::HasSide(params().open_sides, earlier, 0) ? 1 : 0;
+      last[earlier] -= grid::HasSide(params().open_sides, earlier, 1) ? 1 : 0;
     }
     first[axis] = last[axis] = high * last[axis];
     ForEachPlace(first, last, [&](const Vec3i& ghost) {
@@ -171,7 +142,7 @@ void MacGrid::Push(const grid::Field& from, const Vec3f& change, std::span<const
 
 grid::SolveReport MacGrid::Solve(grid::Field& x, float guess) {
   const grid::SolveReport report =
-      solver.Solve(x, guess, params_.tolerance, params_.most_iterations);
+      solver.Solve(x, guess, params().tolerance, params().most_iterations);
   iterations += report.iterations;
   unconverged += report.converged ? 0 : 1;
   return report;
@@ -179,7 +150,7 @@ grid::SolveReport MacGrid::Solve(grid::Field& x, float guess) {
 
 void MacGrid::Diffuse(grid::Field& field, int axis, int plane, double inertia) {
   // A grid one cell thick is a flow in two dimensions, which its sides do not drag.
-  grid::Sides free_sides = params_.open_sides;
+  grid::Sides free_sides = params().open_sides;
   for (int a = 0; a < 3; ++a) free_sides |= shape_.cells[a] == 1 ? 3U << 2 * a : 0;
   Launch(device_, "grid.sort_out",
          grid::SortOutDiffusion{shape_, axis, free_sides, fill.in(), open.in(), distances.in(),
@@ -194,9 +165,9 @@ void MacGrid::Diffuse(grid::Field& field, int axis, int plane, double inertia) {
 }
 
 void MacGrid::DiffuseVelocity(double dt_s) {
-  for (int axis = 0; axis < 3 && params_.viscosity_m2ps > 0; ++axis) {
+  for (int axis = 0; axis < 3 && params().viscosity_m2ps > 0; ++axis) {
     if (shape_.cells[axis] > 1)
-      Diffuse(velocity, axis, axis, cell_m() * cell_m() / (params_.viscosity_m2ps * dt_s));
+      Diffuse(velocity, axis, axis, cell_m() * cell_m() / (params().viscosity_m2ps * dt_s));
   }
 }
 
@@ -213,9 +184,9 @@ double MacGrid::Project(double dt_s, bool unknown_elsewhere) {
     solver.Prepare();
     return Solve(pressure, guess);
   };
-  last_solve = solve(0, pressure_dt_s > 0 ? static_cast<float>(dt_s / pressure_dt_s) : 0);
+  last_solve = solve(0, pressure_dt_s_ > 0 ? static_cast<float>(dt_s / pressure_dt_s_) : 0);
   if (last_solve.residual > kHopeless) solve(kGive, 0);
-  pressure_dt_s = dt_s;
+  pressure_dt_s_ = dt_s;
   const float fastest = kFastestFlowMps / cell_m();
   const double peak =
       Launch(device_, "grid.subtract",
@@ -226,7 +197,7 @@ double MacGrid::Project(double dt_s, bool unknown_elsewhere) {
 }
 
 std::vector<BodyLoad> MacGrid::Loads(double density_kgm3, double weight_mps2) {
-  const double h = params_.box.cell_m, newtons = density_kgm3 * h * h * h * h / pressure_dt_s;
+  const double h = params().box.cell_m, newtons = density_kgm3 * h * h * h * h / pressure_dt_s_;
   std::vector<BodyLoad> loads;
   const auto weigh = [&](const CellBody& collider, const Bounds& bounds, grid::In owners,
                          float owner) {
@@ -236,10 +207,11 @@ std::vector<BodyLoad> MacGrid::Loads(double density_kgm3, double weight_mps2) {
     };
     BodyLoad& load = loads.emplace_back(BodyLoad{collider.id});
     for (int axis = 0; axis < 3; ++axis) {
-      const Totals sums = device_.ForEach(
-          "grid.load", item(bounds.low.z - 4), item(bounds.high.z + 4),
-          grid::SumLoad{shape_, collider, axis, static_cast<float>(weight_mps2 * pressure_dt_s / h),
-                        fixed_.in(), fill.in(), pressure.in(), owners, owner});
+      const Totals sums =
+          device_.ForEach("grid.load", item(bounds.low.z - 4), item(bounds.high.z + 4),
+                          grid::SumLoad{shape_, collider, axis,
+                                        static_cast<float>(weight_mps2 * pressure_dt_s_ / h),
+                                        fixed_.in(), fill.in(), pressure.in(), owners, owner});
       load.force_n[axis] = sums.gained * newtons;
       load.torque_nm[axis] = sums.lost * newtons * h;
     }
@@ -258,7 +230,8 @@ void MacGrid::Save(std::span<float> arrays) const {
   velocity.buffer().Read(0, arrays.subspan(shape_.floats, 3 * shape_.floats));
 }
 
-void MacGrid::Restore(std::span<const float> arrays) {
+void MacGrid::Restore(std::span<const float> arrays, double pressure_dt_s) {
+  pressure_dt_s_ = pressure_dt_s;
   solver.Clear();
   for (grid::Field* field : {&scratch, &pressure, &velocity}) field->Clear();
   if (arrays.empty()) return;
@@ -269,7 +242,7 @@ void MacGrid::Restore(std::span<const float> arrays) {
 std::vector<float> MacGrid::ReadCells(const grid::Field& field, int plane) const {
   std::vector<float> all(shape_.floats), values;
   field.buffer().Read(plane * shape_.floats, all);
-  values.reserve(params_.box.count());
+  values.reserve(params().box.count());
   ForEachPlace({1, 1, 1}, {1, shape_.cells.y, shape_.cells.z}, [&](const Vec3i& first) {
     const auto row = all.begin() + shape_.IndexOf(first);
     values.insert(values.end(), row, row + shape_.cells.x);
@@ -280,7 +253,7 @@ std::vector<float> MacGrid::ReadCells(const grid::Field& field, int plane) const
 std::vector<Vec3f> MacGrid::ReadVelocitiesMps() const {
   const std::vector<float> faces = velocity.Read();
   std::vector<Vec3f> values;
-  values.reserve(params_.box.count());
+  values.reserve(params().box.count());
   ForEachPlace({1, 1, 1}, shape_.cells, [&](const Vec3i& cell) {
     const auto sum = [&](int axis) {
       const int64_t face = shape_.IndexOf(cell) + axis * shape_.floats;
@@ -294,7 +267,7 @@ std::vector<Vec3f> MacGrid::ReadVelocitiesMps() const {
 std::vector<float> MacGrid::ReadPressuresPa(double density_kgm3) const {
   std::vector<float> values = ReadCells(pressure);
   const auto scale = static_cast<float>(
-      pressure_dt_s > 0 ? density_kgm3 * cell_m() * cell_m() / pressure_dt_s : 0);
+      pressure_dt_s_ > 0 ? density_kgm3 * cell_m() * cell_m() / pressure_dt_s_ : 0);
   for (float& value : values) value *= scale;
   return values;
 }

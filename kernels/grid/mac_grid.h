@@ -4,48 +4,22 @@
 #include <span>
 #include <vector>
 
-#include "kernels/grid/body.h"
+#include "kernels/grid/fluid.h"
+#include "kernels/grid/frame.h"
 #include "kernels/grid/poisson.h"
 #include "kernels/grid/scenery.h"
 #include "kernels/grid/wall_kernels.h"
 
 namespace leeward {
 
-struct GridParams {
-  VolumeBox box;
-  grid::Sides open_sides = 0;
-  double gravity_mps2 = 9.81;
-  double viscosity_m2ps = 0;
-  double tolerance = 1e-3;  // The share of the divergence that a projection may leave.
-  int most_iterations = 50;
-  double cfl = 2;  // The most cells that anything moves in a step.
-};
-
-// No face is faster.
-inline constexpr float kFastestFlowMps = 300;
-
-// The world around a volume.
-struct Surroundings {
-  std::function<Vec3f(const Vec3d& point_m)> velocity_mps;
-  // The height of the water outside. If it is empty, what is outside is air.
-  std::function<double(double x_m, double y_m)> level_m;
-};
-
-class MacGrid {
+class MacGrid : public CellFrame {
  public:
   static constexpr double kPlanes = 16 + grid::PoissonSolver::kPlanes;
 
   MacGrid(Device& device, const GridParams& params, const grid::Scenery& scenery);
 
   Device& device() const { return device_; }
-  const GridParams& params() const { return params_; }
   const grid::Shape& shape() const { return shape_; }
-  float cell_m() const { return static_cast<float>(params_.box.cell_m); }
-  Vec3f ToCells(const Vec3d& point_m) const;
-  Vec3d ToWorld(const Vec3f& point) const;
-  // Those of these kinds that reach the grid, each at least kLeastWall thick.
-  std::vector<CellBody> ToCells(std::span<const Body> bodies,
-                                std::initializer_list<BodyKind> kinds) const;
 
   // Returns whether the solids have changed.
   bool PlaceColliders(std::vector<CellBody> colliders);
@@ -74,7 +48,7 @@ class MacGrid {
   // The pressure and the velocity, at the start of `arrays`. With no arrays, both become 0.
   int64_t SavedFloats() const { return 4 * shape_.floats; }
   void Save(std::span<float> arrays) const;
-  void Restore(std::span<const float> arrays);
+  void Restore(std::span<const float> arrays, double pressure_dt_s);
 
   // Of the cells alone, x fastest.
   std::vector<float> ReadCells(const grid::Field& field, int plane = 0) const;
@@ -84,7 +58,6 @@ class MacGrid {
   grid::Field velocity, fill, pressure, scratch;
   grid::Field distances, open, wall;
   grid::PoissonSolver solver;
-  double pressure_dt_s = 0;  // The step that the pressure is of.
   // Of the last projection, and the counts over all solves.
   grid::SolveReport last_solve;
   int64_t iterations = 0, unconverged = 0;
@@ -97,7 +70,6 @@ class MacGrid {
   grid::SolveReport Solve(grid::Field& x, float guess);
 
   Device& device_;
-  const GridParams params_;
   const grid::Shape shape_;
   grid::Field fixed_;
   grid::Field owners_;
@@ -107,6 +79,7 @@ class MacGrid {
   Buffer<CellBody> placed_, pushes_;
   Buffer<grid::RimFace> rim_, heads_;
   float rim_speed_ = 0;
+  double pressure_dt_s_ = 0;  // The step that the pressure is of.
 };
 
 }  // namespace leeward

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/liquid/transfer_kernels.h"
+#include "kernels/particles/upkeep_kernels.h"
 
 namespace leeward::liquid {
 
@@ -174,14 +175,7 @@ struct FindCells {
     const Vec3<T> cell{Whole(at.x), Whole(at.y), Whole(at.z)};
     const T held = shape.Holds(cell);
     T stays = held, replaced = Select(Margin(at) < T(0.0f), T(1.0f), T(0.0f));
-    for (int i = 0; i < bodies.size(); ++i) {
-      const auto inside = bodies[i].Distance(at - Broadcast<T>(bodies[i].centre)) < T(0.0f);
-      if (bodies[i].kind == BodyKind::kDrain) {
-        stays = Select(inside, T(0.0f), stays);
-      } else {
-        replaced = Select(inside, T(1.0f), replaced);
-      }
-    }
+    particles::MeetSources(bodies, at, stays, replaced);
     if (L::Any(fresh > T(0.0f))) {
       const T distance =
           grid::CornersAt<L>(shape, grid::Lattice::OfNodes(shape), distances, 0, at).Value();

@@ -4,7 +4,8 @@
 
 #include "kernels/liquid/grid_kernels.h"
 #include "kernels/liquid/particle_kernels.h"
-#include "kernels/liquid/seeds.h"
+#include "kernels/particles/picture.h"
+#include "kernels/particles/seeds.h"
 
 namespace leeward {
 namespace {
@@ -22,10 +23,9 @@ constexpr double kSlidingS = 0.3;
 constexpr double kCalmMean = 0.02, kCalmPeak = 0.5;
 // Walls have no friction, so a pond would rock for minutes. Under that peak it slows by e in this.
 constexpr double kSettlingS = 4;
-constexpr int64_t kMostSpray = 4096;
 
 int PlanesOf(const LiquidParams& params) {
-  return params.affine ? liquid::kAffinePlanes : liquid::kPlainPlanes;
+  return params.affine ? particles::kAffinePlanes : particles::kPlainPlanes;
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ int64_t LiquidSolver::BytesFor(const GridParams& grid, const LiquidParams& param
 
 LiquidSolver::LiquidSolver(Device& device, const GridParams& grid, const LiquidParams& params,
                            const grid::Scenery& scenery)
-    : Fluid(device, grid, scenery),
+    : GridFluid(device, grid, scenery),
       device_(device),
       params_(params),
       shape_(grid_.shape()),
@@ -68,14 +68,8 @@ void LiquidSolver::Start(std::span<const Body> bodies) {
 double LiquidSolver::StableStep(std::span<const Body> bodies) const {
   const double gravity = fall(1);
   const std::vector<CellBody> movers = grid_.ToCells(bodies, {kLiquidSource, kImpulse, kCollider});
-  double step_s =
-      std::min(CflStep(movers, gravity), kWaveStep / std::sqrt(std::max(gravity, 1e-6)));
-  // A jet would have gaps if it outran its source.
-  for (const CellBody& body : movers) {
-    if (body.kind == kLiquidSource)
-      step_s = std::min<double>(step_s, body.LeastWidth() / std::max(Length(body.velocity), 1e-6f));
-  }
-  return step_s;
+  return std::min({CflStep(movers, gravity), kWaveStep / std::sqrt(std::max(gravity, 1e-6)),
+                   particles::Seeds::LongestStep(grid_.ToCells(bodies, {kLiquidSource}))});
 }
 
 void LiquidSolver::Step(double dt_s, std::span<const Body> bodies) {
@@ -91,6 +85,7 @@ void LiquidSolver::Step(double dt_s, std::span<const Body> bodies) {
   PlaceColliders(grid_.ToCells(bodies, {kCollider}));
   Move(dt_s);
   ++memo_.steps;
+  memo_.last_step_s = dt_s;
   memo_.age_s += dt_s;
   Renew(bodies, water_.level_m ? Feeding::kBands : Feeding::kNone);
   if (!sound) memo_.speed = INFINITY;
@@ -169,10 +164,10 @@ void LiquidSolver::PlaceColliders(std::vector<CellBody> colliders, bool force) {
 void LiquidSolver::Renew(std::span<const Body> bodies, Feeding feeding) {
   const bool fed = feeding != Feeding::kNone;
   const auto unfed =
-      feeding == Feeding::kAll ? std::pair<Vec3f, Vec3f>() : liquid::Seeds::Unfed(grid_);
+      feeding == Feeding::kAll ? std::pair<Vec3f, Vec3f>() : particles::Seeds::Unfed(grid_);
   const int64_t before = particles_.count();
   std::vector<CellBody> acting = grid_.ToCells(bodies, {kLiquidSource});
-  liquid::Seeds seeds(grid_, memo_.age_s, memo_.steps, params_.most_particles - before);
+  particles::Seeds seeds(grid_, memo_.age_s, memo_.steps, params_.most_particles - before);
   if (fed) seeds.FillBands(water_, unfed);
   seeds.FillSources(acting);
   crowded_ = seeds.crowded();
@@ -180,7 +175,7 @@ void LiquidSolver::Renew(std::span<const Body> bodies, Feeding feeding) {
   if (crowded_) {
     acting.clear();
   } else {
-    particles_.Append(seeds.Planes(particles_.planes()));
+    particles_.Append(seeds.Planes(particles_.planes(), params_.affine));
     for (const CellBody& source : acting)
       memo_.speed = std::max<double>(memo_.speed, source.TopSpeed());
   }
@@ -217,27 +212,15 @@ VolumeFields LiquidSolver::Read(bool whole) {
                       .box = grid_.params().box,
                       .amount = grid_.ReadCells(grid_.fill),
                       .velocity_mps = grid_.ReadVelocitiesMps()};
-  const auto to_drops = [&](const std::vector<float>& values, size_t count) {
-    std::vector<Drop> drops(count);
-    for (size_t i = 0; i < count; ++i) {
-      const auto vector = [&](size_t plane) {
-        return Vec3f{values[plane * count + i], values[(plane + 1) * count + i],
-                     values[(plane + 2) * count + i]};
-      };
-      drops[i] = {grid_.ToWorld(vector(liquid::kPosition)),
-                  vector(liquid::kVelocity) * grid_.cell_m()};
-    }
-    return drops;
-  };
   device_.ForEach("liquid.spray", particles_.items(),
                   liquid::FindSpray{shape_, grid_.fill.in(), particles_.in(), particles_.keys()});
-  const std::vector<float> spray = particles_.Pick(liquid::kPlainPlanes, kMostSpray);
-  fields.spray = to_drops(spray, spray.size() / liquid::kPlainPlanes);
+  const std::vector<float> spray = particles_.Pick(particles::kPlainPlanes, particles::kMostSpray);
+  fields.spray = particles::DropsOf(grid_, spray, spray.size() / particles::kPlainPlanes);
   if (!whole) return fields;
   fields.pressure_pa = grid_.ReadPressuresPa(params_.density_kgm3);
   std::vector<float> all(particles_.count() * particles_.planes());
   particles_.Read(all);
-  fields.particles = to_drops(all, particles_.count());
+  fields.particles = particles::DropsOf(grid_, all, particles_.count());
   return fields;
 }
 
@@ -255,7 +238,7 @@ bool LiquidSolver::Restore(const FluidMemo& memo, std::vector<CellBody> collider
   if (memo.particles > params_.most_particles) return false;
   particles_.Clear();
   for (grid::Field* field : {&sums_, &change_, &carrier_, &extrapolated_}) field->Clear();
-  grid_.Restore(arrays);
+  grid_.Restore(arrays, memo.last_step_s);
   if (!arrays.empty()) particles_.Append(arrays.subspan(grid_.SavedFloats()));
   PlaceColliders(std::move(colliders));
   Renew({}, Feeding::kNone);

@@ -1,7 +1,7 @@
 // Liquid as particles, with its pressure on a grid.
 #pragma once
 
-#include "kernels/grid/fluid.h"
+#include "kernels/grid/grid_fluid.h"
 #include "kernels/particles/store.h"
 
 namespace leeward {
@@ -13,7 +13,7 @@ struct LiquidParams {
   int64_t most_particles = 0;
 };
 
-class LiquidSolver final : public Fluid {
+class LiquidSolver final : public GridFluid {
  public:
   static int64_t BytesFor(const GridParams& grid, const LiquidParams& params);
 

@@ -12,16 +12,9 @@
 
 namespace leeward::liquid {
 
-inline constexpr int kParticlesPerCell = 8;
+using enum particles::Plane;
+using particles::kParticlesPerCell;
 
-// In cells and seconds. APIC adds the gradient of each component of the velocity.
-enum ParticlePlane {
-  kPosition = 0,
-  kVelocity = 3,
-  kAffine = 6,
-  kPlainPlanes = 6,
-  kAffinePlanes = 15
-};
 // Each has three planes, for the steps -1, 0 and 1 along x.
 enum SumPlane { kWeights = 0, kMomenta = 3, kSumPlanes = 6 };
 

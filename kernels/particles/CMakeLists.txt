@@ -1,2 +1,3 @@
-leeward_library(leeward_particles SOURCES store.cc PUBLIC leeward_device)
+leeward_library(leeward_particles SOURCES fluid.cc picture.cc scenery_bricks.cc seeds.cc store.cc
+  PUBLIC leeward_grid)
 leeward_kernels(leeward_particles kernels.cc)

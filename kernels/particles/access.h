@@ -1,5 +1,4 @@
-// How kernels reach particles: planes of `capacity` floats each, of which the first three are the
-// position.
+// How kernels reach particles: planes of `capacity` floats each.
 #pragma once
 
 #include "kernels/device/kernel.h"
@@ -7,12 +6,32 @@
 
 namespace leeward::particles {
 
+inline constexpr int kParticlesPerCell = 8;
+
+// The planes that solvers start with, in cells and seconds. APIC and MPM add the gradient of each
+// component of the velocity.
+enum Plane { kPosition = 0, kVelocity = 3, kAffine = 6, kPlainPlanes = 6, kAffinePlanes = 15 };
+
 template <class Values>
 struct Planes {
   Values values;
   int64_t capacity = 0;
   int64_t count = 0;
 
+  template <class L>
+  LW_INLINE typename L::Float LoadNumber(int plane, int64_t item) const {
+    return Load<L>(values, plane * capacity + item);
+  }
+  template <class L>
+  LW_INLINE void StoreNumber(int plane, int64_t item, const typename L::Float& value) const {
+    Store<L>(values, plane * capacity + item, value);
+  }
+  template <class L>
+  LW_INLINE Vec3<typename L::Float> GatherVector(int plane, const typename L::Index& index) const {
+    const int64_t at = plane * capacity;
+    return {Gather<L>(values, at, index), Gather<L>(values, at + capacity, index),
+            Gather<L>(values, at + 2 * capacity, index)};
+  }
   template <class L>
   LW_INLINE Vec3<typename L::Float> LoadVector(int plane, int64_t item) const {
     const int64_t at = plane * capacity + item;

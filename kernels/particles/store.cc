@@ -28,14 +28,24 @@ Store::Store(Device& device, int planes, int64_t capacity, int64_t buckets)
 void Store::Append(std::span<const float> values) {
   const int64_t added = std::ssize(values) / planes_;
   LW_ASSERT(count_ + added <= capacity_);
-  for (int plane = 0; plane < planes_; ++plane)
+  const std::vector<float> zeros(added > 0 ? WholeGroups(count_ + added) - count_ - added : 0);
+  for (int plane = 0; plane < planes_; ++plane) {
     values_.Write(plane * capacity_ + count_, values.subspan(plane * added, added));
+    values_.Write(plane * capacity_ + count_ + added, zeros);
+  }
   count_ += added;
 }
 
 void Store::Read(std::span<float> values) const {
   for (int plane = 0; plane < planes_; ++plane)
     values_.Read(plane * capacity_, values.subspan(plane * count_, count_));
+}
+
+std::vector<float> Store::ReadPlanes(int first, int planes) const {
+  std::vector<float> values(planes * count_);
+  for (int plane = 0; plane < planes; ++plane)
+    values_.Read((first + plane) * capacity_, std::span(values).subspan(plane * count_, count_));
+  return values;
 }
 
 void Store::Sort() {

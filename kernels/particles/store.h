@@ -25,14 +25,17 @@ class Store {
   In in() const { return {values_.const_view(), capacity_, count_}; }
   Out out() { return {values_.view(), capacity_, count_}; }
 
-  // `values` holds the new particles' planes, one after another. There must be room.
+  // `values` holds the new particles' planes, one after another. There must be room. Zeros fill up
+  // the last group.
   void Append(std::span<const float> values);
   void Clear() { count_ = 0; }
   // In the same form.
   void Read(std::span<float> values) const;
+  std::vector<float> ReadPlanes(int first, int planes) const;
 
   // Write each particle's key before either of the next two.
   View<float> keys() { return keys_.view(); }
+  View<const float> const_keys() const { return keys_.const_view(); }
   float removed_key() const { return static_cast<float>(starts_.size() - 1); }
   // Afterward, the particles with key k are those from `starts()[k]` to `starts()[k + 1]`. One
   // more after the last is all zeros, so pairs may be read.

@@ -193,11 +193,11 @@ bool GetGas(RangeDecoder& coder, CellCodes& codes) {
 }  // namespace
 
 size_t CountCodes(VolumeKind kind, const VolumeBox& box) {
-  return kind == VolumeKind::kLiquid ? box.count() : BlocksOf(box).count() * 2 * kTileCells;
+  return kind != VolumeKind::kGas ? box.count() : BlocksOf(box).count() * 2 * kTileCells;
 }
 
 void QuantiseCells(const VolumePicture& picture, CellCodes& codes) {
-  (picture.kind == VolumeKind::kLiquid ? QuantiseFill : QuantiseGas)(picture, codes);
+  (picture.kind != VolumeKind::kGas ? QuantiseFill : QuantiseGas)(picture, codes);
 }
 
 void ReconstructCells(const CellCodes& codes, VolumePicture& picture) {

@@ -8,7 +8,7 @@
 namespace leeward {
 
 // The numbers are those of the contract.
-enum class VolumeKind : uint8_t { kLiquid = 1, kGas };
+enum class VolumeKind : uint8_t { kLiquid = 1, kGas, kMatter };
 
 // The temperature of the air around a gas.
 inline constexpr float kAirK = 293;
@@ -23,7 +23,7 @@ struct Drop {
 struct VolumeFields {
   VolumeKind kind = VolumeKind::kLiquid;
   VolumeBox box;
-  // A liquid's fill, which goes on for a cell into solids, or a gas's smoke.
+  // The fill of liquid or matter, which goes on for a cell into solids, or a gas's smoke.
   std::vector<float> amount;
   std::vector<float> heat_k;  // Over the air's. A liquid has none.
   std::vector<Vec3f> velocity_mps;

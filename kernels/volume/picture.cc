@@ -95,7 +95,7 @@ std::vector<Flowf> FlowsOf(const VolumeFields& fields, int level) {
     flows[i].intensity = ShFromForms(squares) * (1 / weight);
     if (flows[i].intensity.c[0] <= 0) flows[i].intensity = {};
   }
-  if (fields.kind == VolumeKind::kLiquid) Spread(box, known, flows);
+  if (fields.kind != VolumeKind::kGas) Spread(box, known, flows);
   box.ForEachCell([&](const Vec3i& cell, int index) {
     if (known[index] > 0) flows[index].twist = TwistAt(box, flows, cell);
   });

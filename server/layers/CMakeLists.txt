@@ -6,11 +6,11 @@ leeward_library(leeward_layers
     deformables/settings.cc deformables/tiles.cc
     ocean/ocean_layer.cc ocean/sea_source.cc ocean/settings.cc ocean/swell_layer.cc ripples/ripple_layer.cc
     river/river_layer.cc river/settings.cc river/start.cc river/tiles.cc
-    volumes/emitters.cc volumes/export.cc volumes/settings.cc volumes/surroundings.cc volumes/tiles.cc
-    volumes/volume.cc volumes/volume_layer.cc
+    volumes/emitters.cc volumes/export.cc volumes/particle_settings.cc volumes/settings.cc volumes/splashes.cc
+    volumes/surroundings.cc volumes/tiles.cc volumes/volume.cc volumes/volume_layer.cc
     water/emitters.cc water/sheet_layer.cc water/surface_tiles.cc
     wetness/baked_mesh.cc wetness/instance.cc wetness/settings.cc wetness/shelter.cc wetness/splashes.cc
     wetness/tiles.cc wetness/wetness_layer.cc
   PUBLIC leeward_assets leeward_proto leeward_wind
   PRIVATE leeward_codec leeward_gas leeward_liquid leeward_ocean_device leeward_ripples leeward_river leeward_storage leeward_store_proto
-    leeward_deform leeward_surface)
+    leeward_deform leeward_mpm leeward_sph leeward_surface)

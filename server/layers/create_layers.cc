@@ -54,6 +54,8 @@ absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World
   if (world.has_ripples()) LW_RETURN_IF_ERROR(CheckRipples(world, *context.terrain));
   if (HasVolumes(world)) LW_RETURN_IF_ERROR(CheckVolumes(world, context));
   const auto neighbours = std::make_shared<Neighbours>();
+  if (HasVolumes(world) && HasDeformables(world))
+    neighbours->cloths = std::make_shared<std::vector<WetCloth>>();
   std::vector<std::unique_ptr<Layer>> sea, things;
   if (world.has_wetness()) {
     LW_ASSIGN_OR_RETURN(things.emplace_back(), CreateWetnessLayer(world, context, neighbours));

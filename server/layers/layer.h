@@ -173,7 +173,7 @@ struct LayerContext {
 };
 
 inline bool HasVolumes(const v1::World& world) {
-  return !world.volumes().empty() || world.has_volume_limits();
+  return !world.volumes().empty() || world.has_volume_limits() || world.has_splashes();
 }
 
 inline bool HasDeformables(const v1::World& world) {

@@ -1,6 +1,7 @@
 // The layers that another one feels. They must outlive its use.
 #pragma once
 
+#include "kernels/mesh/wet_cloth.h"
 #include "server/assets/terrain.h"
 #include "server/layers/layer.h"
 
@@ -9,6 +10,10 @@ namespace leeward {
 struct Neighbours {
   Layer* wind = nullptr;
   std::vector<Layer*> water;  // In the order in which they sample.
+  // Null unless the world has both volumes and deformables. Layers step from the last to the first,
+  // so liquid meets the cloth as it has just moved, and the cloth bears its burdens in the next
+  // tick.
+  std::shared_ptr<std::vector<WetCloth>> cloths;
 
   struct Wind {
     Vec3f mean_mps, gusty_mps;

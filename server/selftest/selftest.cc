@@ -7,6 +7,7 @@
 
 #include "kernels/status.h"
 #include "server/selftest/deform_trial.h"
+#include "server/selftest/particle_trials.h"
 #include "server/selftest/surface_trial.h"
 #include "server/selftest/volume_trials.h"
 #include "server/selftest/water_trials.h"
@@ -27,7 +28,7 @@ absl::Status UnknownDevice(const std::string& name) {
 
 absl::Status CheckAtStartUp(Device& gpu) {
   LW_ASSIGN_OR_RETURN(const SelfTestReport report,
-                      CompareDevices(gpu, *OpenCpuDevice(1), kStartUpSteps));
+                      CompareDevices(gpu, *OpenCpuDevice(1), kStartUpSteps, true));
   for (const SelfTestCase& test : report.cases) {
     if (test.passed) continue;
     return absl::FailedPreconditionError(
@@ -39,7 +40,8 @@ absl::Status CheckAtStartUp(Device& gpu) {
 
 }  // namespace
 
-absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference, int steps) {
+absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference, int steps,
+                                              bool until_failure) {
   using Trial = std::function<absl::StatusOr<std::vector<float>>(Device&)>;
   const auto wind = [steps](WindTrial trial) -> Trial {
     return [=](Device& on) { return RunWindTrial(on, trial, steps); };
@@ -52,6 +54,8 @@ absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference,
       {"ripples", [steps](Device& on) { return RunRippleTrial(on, steps); }},
       {"liquid", [](Device& on) { return RunLiquidTrial(on); }},
       {"gas", [](Device& on) { return RunGasTrial(on); }},
+      {"sph", RunSphTrial},
+      {"mpm", RunMpmTrial},
       {"surface", [steps](Device& on) { return RunSurfaceTrial(on, steps); }},
       {"deformables", RunDeformTrial},
       {"ocean", RunOceanTrial}};
@@ -75,6 +79,7 @@ absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference,
       error = std::max(error, std::isfinite(difference) ? difference : 1e30);
     }
     report.cases.push_back({name, error, kTolerance, error <= kTolerance});
+    if (until_failure && error > kTolerance) break;
   }
   report.passed = std::ranges::all_of(report.cases, &SelfTestCase::passed);
   return report;

@@ -30,7 +30,8 @@ struct SelfTestReport {
 // there is a GPU, and otherwise strict.
 absl::StatusOr<SelfTestReport> RunSelfTest(const std::string& device);
 
-absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference, int steps);
+absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference, int steps,
+                                              bool until_failure = false);
 
 // `choice` is auto, cpu, cuda or strict, and `threads` 0 takes every core. A GPU must first pass a
 // short self-test. If it fails, auto logs an error and takes the CPU, and cuda is an error.

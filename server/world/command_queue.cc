@@ -29,7 +29,8 @@ absl::Status NoLayerFor(const v1::Command& command) {
   if (command.has_splash() || command.has_move_surface()) key = "wetness";
   if (kind == v1::WATER_EMITTER_KIND_HULL || kind == v1::WATER_EMITTER_KIND_SPLASH) key = "ripples";
   if (command.has_remove_water_emitter()) key = "river or ripples";
-  if (action->name().find("volume") != std::string::npos) key = "volumes or volume_limits";
+  if (action->name().find("volume") != std::string::npos)
+    key = "volumes, volume_limits or splashes";
   if (action->name().ends_with("deformable") || command.has_move_pin() || command.has_grab())
     key = "deformables or deformable_limits";
   return Invalid("this %s needs a layer that the world lacks; give its description the key %s",

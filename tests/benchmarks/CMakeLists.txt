@@ -19,8 +19,8 @@ target_sources(leeward-bench PRIVATE water_benchmark.cc)
 target_link_libraries(leeward-bench PRIVATE leeward_ocean_device leeward_river test_water_world
   ${CMAKE_DL_LIBS})
 
-target_sources(leeward-bench PRIVATE volume_benchmark.cc)
-target_link_libraries(leeward-bench PRIVATE leeward_gas leeward_liquid)
+target_sources(leeward-bench PRIVATE particle_benchmark.cc volume_benchmark.cc)
+target_link_libraries(leeward-bench PRIVATE leeward_gas leeward_liquid leeward_mpm leeward_sph)
 
 target_sources(leeward-bench PRIVATE deform_benchmark.cc surface_benchmark.cc)
 target_link_libraries(leeward-bench PRIVATE leeward_deform leeward_surface)

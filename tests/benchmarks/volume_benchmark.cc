@@ -13,7 +13,7 @@ namespace {
 constexpr int kSteps = 100;
 
 // The mean of the first steps, each as long as the CFL number allows, up to a tick.
-void TimeSteps(benchmark::State& state, Device& device, Fluid& fluid,
+void TimeSteps(benchmark::State& state, Device& device, GridFluid& fluid,
                const std::vector<Body>& bodies) {
   double seconds = 0, simulated_s = 0;
   for ([[maybe_unused]] auto iteration : state) {
@@ -44,7 +44,7 @@ void Plume(benchmark::State& state, Device& device, int side) {
 }
 
 // Six seconds at ten frames a second, at each level of detail.
-void Stream(benchmark::State& state, Fluid& fluid, const std::vector<Body>& bodies) {
+void Stream(benchmark::State& state, GridFluid& fluid, const std::vector<Body>& bodies) {
   constexpr int kLevels = 3, kFrames = 60;
   std::deque<VolumeEncoder> encoders;
   for (int level = 0; level < kLevels; ++level)

@@ -1,4 +1,6 @@
-// Liquids and gases through libleeward, against the real server.
+// Liquids, gases and matter through libleeward, against the real server.
+#include <set>
+
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_split.h>
 #include <nlohmann/json.hpp>
@@ -197,6 +199,79 @@ TEST_F(VolumeTest, AFireMadeByCommandReachesAnotherClientAndComesBackAfterAResta
   EXPECT_EQ(server->Metric("leeward_layer_volumes"), 1);
   Cli("inject remove-volume --name fire");
   EXPECT_TRUE(WaitUntil([&] { return Find(watcher, "fire").id == 0; }));
+}
+
+TEST_F(VolumeTest, ASplashIsMeshedAndSampledWhereverItFliesAndThenGoes) {
+  Start("terrain: {procedural: {kind: flat, size_m: 64}}\nsplashes: {sph: {soak_s: 0.2}}");
+  lw::Client client = Join({20, 30, 10}, 128);
+  LwCommand blob = Body(LW_VOLUME_EMITTER_LIQUID, {10, 30, 5}, 0.4);
+  blob.once = true;
+  blob.velocity = {6, 0, 14};
+  Apply(client, blob);
+  std::set<double> corners;
+  int seen = 0;
+  ASSERT_TRUE(WaitUntil([&] {
+    LwSampleOptions now = lw_default_sample_options();
+    now.time_s = client.Times().sample_s;
+    const LwVolume splash = Find(client, "splash-1");
+    Mesh mesh;
+    if (splash.id == 0 || client.MeshLiquid(splash.id, mesh.layout, now) != LW_OK) return seen > 0;
+    if (splash.corner.z < 4 || mesh.layout.vertex_count == 0) return false;
+    corners.insert(splash.corner.x);
+    LwPoint middle = mesh.layout.origin;
+    for (const LwVector& vertex : std::span(mesh.vertices).first(mesh.layout.vertex_count)) {
+      const double count = mesh.layout.vertex_count;
+      middle = {middle.x + vertex.x / count, middle.y + vertex.y / count,
+                middle.z + vertex.z / count};
+    }
+    LwVector flow;
+    LwSampleInfo info;
+    EXPECT_LW(client.Velocity({&middle, 1}, {&flow, 1}, now, {&info, 1}));
+    seen += info.source == LW_SOURCE_LIQUID && std::abs(flow.x - 6) < 0.5 &&
+            std::abs(mesh.Volume() / 0.268 - 1) < 0.3;
+    return false;
+  }));
+  EXPECT_GT(corners.size(), 3);
+  EXPECT_TRUE(Cli("volumes")["volumes"].empty());
+}
+
+TEST_F(VolumeTest, AFootInSnowIsPushedBackAndLeavesAPrintInTheMesh) {
+  Start("terrain: {procedural: {kind: flat, size_m: 64}}\nvolume_limits: {}");
+  lw::Client client = Join({30, 30, 1});
+  LwCommand patch = lw_default_command(LW_COMMAND_CREATE_VOLUME);
+  patch.name = "patch";
+  patch.position = {30, 30, 0};
+  patch.description =
+      R"({"size_m": [1.6, 1.6, 1], "cell_m": 0.1, "walls": "tank", "mpm": {"material": "snow", "youngs_modulus_pa": 60000},
+      "emitters": [{"kind": "matter", "once": true, "position_m": [0, 0, 0], "shape": {"box": {"size_m": [2, 2, 0.8]}}}]})";
+  Apply(client, patch);
+  ASSERT_TRUE(WaitUntil([&] { return Find(client, "patch").id != 0; }));
+  const LwVolume found = Find(client, "patch");
+  EXPECT_EQ(found.kind, LW_VOLUME_MATTER);
+  EXPECT_EQ(found.material, LW_MATERIAL_SNOW);
+  LwCommand foot = Body(LW_VOLUME_EMITTER_COLLIDER, {30, 30, 0.75}, 0.3);
+  foot.velocity = {0, 0, -0.25f};
+  foot.lifetime_s = 1.05;
+  Apply(client, foot);
+  LwColliderLoad load{};
+  ASSERT_TRUE(WaitUntil(
+      [&] { return client.ColliderLoad("body", load) == LW_OK && load.force_n.z > 200; }));
+  ASSERT_TRUE(WaitUntil([&] { return (Find(client, "patch").flags & LW_VOLUME_ASLEEP) != 0; }));
+  Mesh mesh;
+  ASSERT_LW(client.MeshLiquid(found.id, mesh.layout));
+  float middle_m = 0, top_m = 0;
+  for (const LwVector& vertex : std::span(mesh.vertices).first(mesh.layout.vertex_count)) {
+    if (std::hypot(vertex.x - 0.8, vertex.y - 0.8) < 0.1) middle_m = std::max(middle_m, vertex.z);
+    top_m = std::max(top_m, vertex.z);
+  }
+  EXPECT_NEAR(top_m, 0.4, 0.06);
+  // The foot reaches 0.2, or on a busy machine 0.26, and the snow springs back a little.
+  EXPECT_NEAR(middle_m, 0.27, 0.09);
+  const LwPoint inside{30.5, 30.5, 0.2};
+  LwVector flow;
+  LwSampleInfo info;
+  ASSERT_LW(client.Velocity({&inside, 1}, {&flow, 1}, lw_default_sample_options(), {&info, 1}));
+  EXPECT_EQ(info.source, LW_SOURCE_MATTER);
 }
 
 }  // namespace

@@ -205,6 +205,26 @@ deformables:
   assert.deepEqual(errors, []);
 });
 
+test("a stamp wakes a jelly, and water can be poured anywhere", async (t) => {
+  const world = `
+terrain: {procedural: {kind: flat, size_m: 128}}
+splashes: {}
+volumes:
+  - {name: jelly, position_m: [40, 62, 0], size_m: [3, 3, 2], cell_m: 0.25, mpm: {material: jelly},
+     emitters: [{kind: matter, once: true, position_m: [0, 0, 0.25], shape: {box: {size_m: [2, 2, 0.5]}}}]}`;
+  const at = ["--server", (await serve(t, world)).address];
+  const { page, errors } = await open(t, `${(await view(t, ...at)).address}#40,62,8,0,50`);
+  const listed = async () =>
+    JSON.parse(await run(built("bin/leeward"), "volumes", "--json", ...at)).volumes;
+  await sees(page, "the jelly", 500, (r, g, b) => r > g + 80 && r > b + 40);
+  await until(async () => (await listed())[0].flags.includes("asleep"), "the jelly to sleep");
+  await use(page, "Stamp");
+  await until(async () => !(await listed())[0].flags.includes("asleep"), "the jelly to wake");
+  await use(page, "Pour");
+  await until(async () => (await listed())[1]?.particles > 0, "a splash");
+  assert.deepEqual(errors, []);
+});
+
 test("a player's token works the wind's tools, and is told that the weather is not its own", async (t) => {
   const [key, keys] = [join(scratch, "ec.key"), join(scratch, "keys")];
   mkdirSync(keys);

@@ -318,10 +318,18 @@ enum {
   LW_VOLUME_EMITTER_DRAIN = 203,
   LW_VOLUME_EMITTER_IMPULSE =
       204, /* Adds the velocity, and `speed` outward, once. It needs no name. */
-  LW_VOLUME_EMITTER_COLLIDER = 205 /* Travels and spins between commands. See lw_collider_load. */
+  LW_VOLUME_EMITTER_COLLIDER = 205, /* Travels and spins between commands. See lw_collider_load. */
+  LW_VOLUME_EMITTER_MATTER = 206    /* As a liquid's is, for snow, sand, mud or jelly. */
 };
 
-enum { LW_VOLUME_LIQUID = 1, LW_VOLUME_GAS = 2 };
+enum { LW_VOLUME_LIQUID = 1, LW_VOLUME_GAS = 2, LW_VOLUME_MATTER = 3 };
+enum {
+  LW_MATERIAL_NONE = 0,
+  LW_MATERIAL_JELLY = 1,
+  LW_MATERIAL_SNOW = 2,
+  LW_MATERIAL_SAND = 3,
+  LW_MATERIAL_MUD = 4
+};
 enum { LW_WALLS_FLOOR = 1, LW_WALLS_TANK = 2, LW_WALLS_ALL = 3, LW_WALLS_NONE = 4 };
 
 enum {
@@ -375,7 +383,8 @@ typedef struct LwCommand {
   double opening; /* From 0, shut, to 1. */
   double rain_mm_per_h;
 
-  /* Volumes, and their emitters. */
+  /* Volumes, and their emitters. A `description` takes the place of the first three and of
+   * `box_size`, and is the way to SPH and to matter. */
   int32_t volume; /* LW_VOLUME_LIQUID or LW_VOLUME_GAS. */
   int32_t walls;
   double cell_size;  /* Optional. Default: a 32nd of the longest side. */
@@ -452,7 +461,8 @@ enum {
   LW_SOURCE_AMBIENT = 3, /* No tile has the point: the weather's log profile. */
   /* In a volume. Gameplay samples leave volumes out, since clients get them unalike. */
   LW_SOURCE_LIQUID = 4,
-  LW_SOURCE_GAS = 5
+  LW_SOURCE_GAS = 5,
+  LW_SOURCE_MATTER = 6
 };
 
 enum {
@@ -639,12 +649,13 @@ enum {
 typedef struct LwVolume {
   uint32_t id;
   int32_t kind;
-  LwPoint corner; /* The lowest. */
+  LwPoint corner; /* The lowest. The cells of a splash, which has no box, follow its liquid. */
   double spacing;
   uint32_t width, height, depth; /* Cells along the game's x, y and z. */
   uint32_t level;                /* They are 2^level of the server's wide. */
   uint32_t flags;
-  char name[68];
+  int32_t material;
+  char name[72];
 } LwVolume;
 
 /* Writes those near the client's places, up to `capacity`, and their number. There are at most 8.

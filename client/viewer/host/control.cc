@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMostPages = 6, kMostPlaces = 10, kKeptNotices = 32;
 constexpr double kPageSilenceS = 5;
 
-Json ToJson(const v1::Vec3& vector) { return viewer::ToJson(ToVector(vector)); }
+Json PointJson(const v1::Vec3& vector) { return ToJson(ToVector(vector)); }
 
 template <class T>
 std::span<const T> SpanOf(const google::protobuf::RepeatedField<T>& values) {
@@ -29,13 +29,14 @@ Json Describe(const v1::WorldInfo& world) {
     const v1::TileLayout& tiles = layer.tiles();
     const double cell_m = tiles.cell_m() * (IsWater(layer) ? 1.0 * kTileSide / kSurfaceSpan : 1);
     layers[layer.name()] = {{"cell", std::ldexp(cell_m, static_cast<int>(tiles.ground_level()))},
-                            {"finest", std::ldexp(cell_m, static_cast<int>(tiles.steady_level()))}};
+                            {"finest", std::ldexp(cell_m, static_cast<int>(tiles.steady_level()))},
+                            {"splashes", layer.splashes()}};
   }
   const v1::TerrainInfo& terrain = world.terrain();
   return {{"name", world.name()},
           {"hash", terrain.hash()},
-          {"low", ToJson(terrain.min_m())},
-          {"high", ToJson(terrain.max_m())},
+          {"low", PointJson(terrain.min_m())},
+          {"high", PointJson(terrain.max_m())},
           {"seaLevel", terrain.has_sea_level_m() ? Json(terrain.sea_level_m()) : Json()},
           {"layers", layers},
           {"surfaces", surfaces}};
@@ -55,7 +56,7 @@ Json Describe(const ClientStats& stats) {
 Json WeatherOf(const WindCache& cache) {
   const Published<WindSnapshot>::Reader wind(cache.published());
   if (wind->weather.empty()) return {};
-  return {{"velocity", viewer::ToJson(wind->weather.back().ambient_mps)},
+  return {{"velocity", ToJson(wind->weather.back().ambient_mps)},
           {"gustiness", wind->weather.back().gustiness}};
 }
 
@@ -132,8 +133,8 @@ absl::StatusOr<Reply> Control::Geometry(const Json& request) const {
   const v1::Raster& heights = geometry.heights_m();
   Reply reply({{"columns", heights.columns()},
                {"rows", heights.rows()},
-               {"first", ToJson(heights.first_m())},
-               {"spacing", ToJson(heights.spacing_m())},
+               {"first", PointJson(heights.first_m())},
+               {"spacing", PointJson(heights.spacing_m())},
                {"solids", Json::array()},
                {"surfaces", Json::array()}});
   reply.json["heights"] = reply.Floats(SpanOf(heights.values()));
@@ -141,7 +142,7 @@ absl::StatusOr<Reply> Control::Geometry(const Json& request) const {
     reply.json["solids"].push_back({{"name", solid.name()},
                                     {"hollow", solid.hollow()},
                                     {"porous", solid.porous()},
-                                    {"origin", ToJson(solid.origin_m())},
+                                    {"origin", PointJson(solid.origin_m())},
                                     {"vertices", reply.Floats(SpanOf(solid.vertices_m()))},
                                     {"triangles", reply.Indices(SpanOf(solid.indices()))}});
   }

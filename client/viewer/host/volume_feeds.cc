@@ -1,4 +1,4 @@
-// Liquids as meshes, and gases as textures.
+// Liquids and matter as meshes, and gases as textures.
 #include "client/viewer/host/reply.h"
 #include "kernels/status.h"
 
@@ -14,6 +14,8 @@ std::span<const float> FloatsOf(const std::vector<Item>& items, size_t count) {
 
 Json Describe(const LwVolume& volume) {
   return {{"id", volume.id},
+          {"name", volume.name},
+          {"material", volume.material},
           {"corner", ToJson(volume.corner)},
           {"spacing", volume.spacing},
           {"cells", {volume.width, volume.height, volume.depth}}};

@@ -15,7 +15,7 @@ export interface World {
   high: Triple;
   seaLevel: number | null;
   /** The size of each one's cells: at the ground, and in its finest region. */
-  layers: Partial<Record<string, { cell: number; finest: number }>>;
+  layers: Partial<Record<string, { cell: number; finest: number; splashes: boolean }>>;
   surfaces: SurfaceInstance[];
 }
 

@@ -52,7 +52,16 @@ async function show(link: Link, world: World, recorded: boolean): Promise<void> 
   if (world.hash === "") throw new Error("this world is a graph, whose cells have no places");
   const ground = await fetchGround(link, world);
   const stage = new Stage(element<HTMLCanvasElement>("stage"), ground);
-  const view: View = { stage, ground, link, animations: [], targets: [], liquids: [], tools: [] };
+  const view: View = {
+    stage,
+    ground,
+    link,
+    animations: [],
+    targets: [],
+    liquids: [],
+    patches: [],
+    tools: [],
+  };
   for (const layer of layers) layer(view);
   stage.castShadows();
   showToolbar(view, recorded);

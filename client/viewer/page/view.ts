@@ -16,6 +16,8 @@ export interface View {
   targets: Object3D[];
   /** Where poured water becomes a volume's liquid. */
   liquids: Box3[];
+  /** The volumes of snow, sand, mud and jelly. */
+  patches: { box: Box3; cell: number }[];
   tools: Tool[];
 }
 

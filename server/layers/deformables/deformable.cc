@@ -16,6 +16,7 @@ constexpr double kTetWork = 10, kVertexWork = 10, kImplicitWork = 20;
 // A hand closes the gap to its target at this rate, and no faster than that speed.
 constexpr double kHandPerS = 15, kHandMps = 8;
 constexpr double kGrabWeights = 10, kEarthMps2 = 9.81, kMostGrabN = 1e6, kGrabS = 2;
+constexpr double kLongestMoveM = 3;  // In a tick.
 
 uint64_t HashOfShape(const deform::Model& model) {
   Triangles shape;
@@ -149,6 +150,30 @@ void Deformable::CloseFrame(double frame_s) {
   }
 }
 
+void Deformable::BeginMove() {
+  began_m_.clear();
+  for (const deform::Vertex& vertex : body_.model.vertices)
+    began_m_.push_back(body_.model.origin_m + Cast<double>(vertex.position_m));
+}
+
+// A vertex that a tear has made, or that a pin has carried far off, is taken to have stood still.
+WetCloth Deformable::AsCloth() const {
+  const deform::Model& model = body_.model;
+  WetCloth cloth{.id = id(), .bounds_m = model.bounds()};
+  for (const deform::Element& face : model.elements)
+    cloth.triangles.push_back({face[0], face[1], face[2]});
+  for (size_t index = 0; index < model.vertices.size(); ++index) {
+    const Vec3d place_m = model.origin_m + Cast<double>(model.vertices[index].position_m);
+    const bool followed =
+        index < began_m_.size() && Length(place_m - began_m_[index]) < kLongestMoveM;
+    const Vec3d from_m = followed ? began_m_[index] : place_m;
+    cloth.places_m.push_back(place_m);
+    cloth.moves_m.push_back(Cast<float>(place_m - from_m));
+    cloth.bounds_m = cloth.bounds_m.With(from_m);
+  }
+  return cloth;
+}
+
 v1::DeformableInfo Deformable::Info() const {
   v1::DeformableInfo info;
   info.set_id(id());
@@ -208,8 +233,11 @@ v1::DeformableReport Deformable::Report(bool with_vertices) const {
   return report;
 }
 
-Deformable::Saved Deformable::Save(std::span<float> floats) const {
+Deformable::Saved Deformable::Save(std::span<const Burden> burdens, std::span<float> floats) const {
   Saved saved = saved_;
+  for (const auto& [force_n, added_kg] : burdens) {
+    for (const float value : {force_n.x, force_n.y, force_n.z, added_kg}) saved.add_burdens(value);
+  }
   saved.set_tears(body_.tears);
   Assign(body_.model.origin_m, *saved.mutable_origin_m());
   deform::Store(body_.model, floats);
@@ -228,9 +256,14 @@ bool Deformable::Restore(const Saved& saved, std::span<const float> floats) {
   };
   if (saved.pins_size() != saved_.pins_size() || !std::ranges::all_of(saved.pins(), is_pin) ||
       !(Length(VectorOf(saved.origin_m())) < 1e10) || !deform::Load(floats, model) ||
-      !std::ranges::all_of(saved.hands(), is_hand))
+      !std::ranges::all_of(saved.hands(), is_hand) || saved.burdens_size() % 4 != 0 ||
+      !std::ranges::all_of(saved.burdens(), [](float value) { return Abs(value) < 1e15f; }))
     return false;
   saved_ = saved;
+  saved_.clear_burdens();
+  const auto& values = saved.burdens();
+  for (int at = 0; at < values.size(); at += 4)
+    body_.burdens.push_back({{values[at], values[at + 1], values[at + 2]}, Abs(values[at + 3])});
   model.origin_m = VectorOf(saved.origin_m());
   for (int pin = 0; pin < saved.pins_size(); ++pin)
     model.pins[pin] = Motion::From(saved.pins(pin).motion(), saved.pins(pin).since_s());

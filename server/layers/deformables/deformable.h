@@ -43,13 +43,17 @@ class Deformable {
   // Turns the impulses of that much time into loads.
   void CloseFrame(double frame_s);
 
+  // Call them before and after a tick's steps, for liquid to know how cloth moves.
+  void BeginMove();
+  WetCloth AsCloth() const;
+
   v1::DeformableInfo Info() const;
   const std::vector<v1::PinLoad>& loads() const { return loads_; }
   std::shared_ptr<const deform::Topology> Topology();
   std::vector<Vec3d> ShownPlaces() const;
   v1::DeformableReport Report(bool with_vertices) const;
 
-  Saved Save(std::span<float> floats) const;
+  Saved Save(std::span<const Burden> burdens, std::span<float> floats) const;
   // It must be as it was first made. False if the state makes no sense.
   bool Restore(const Saved& saved, std::span<const float> floats);
   bool HasShapeOf(const Saved& saved) const { return saved.shape_hash() == saved_.shape_hash(); }
@@ -63,6 +67,7 @@ class Deformable {
   const std::vector<std::string> pin_names_;
   const double reach_m_;
   Saved saved_;  // All but what the body has.
+  std::vector<Vec3d> began_m_;
   std::vector<v1::PinLoad> loads_;
   std::shared_ptr<const deform::Topology> topology_;
   uint32_t topology_tears_ = 0;

@@ -75,6 +75,7 @@ class DeformableLayer final : public Layer {
   absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
     if (std::exchange(roster_.changed, false)) Regroup();
     LW_RETURN_IF_ERROR(FeelWind(time_s));
+    TakeBurdens();
     const double tick_s = time_s / static_cast<double>(std::max<uint64_t>(tick, 1));
     const double step_s = tick_s / std::max(std::ceil(tick_s / deform::kLongestStepS - 1e-6), 1.0);
     for (bool owed = true;
@@ -83,6 +84,7 @@ class DeformableLayer final : public Layer {
       if (Abs(state_s_ - time_s) < 1e-6) state_s_ = time_s;
     }
     state_s_ += stats_.NoteLag(time_s - state_s_);
+    ShowCloths();
     tiles_.Relist();
     return home_.device->status();
   }
@@ -112,7 +114,7 @@ class DeformableLayer final : public Layer {
         snapshot, list.size(),
         [&](size_t index) { return deform::StoredFloats(list[index]->body().model); },
         [&](size_t index, std::span<float> floats) {
-          *state.add_bodies() = list[index]->Save(floats);
+          *state.add_bodies() = list[index]->Save(BurdensOn(*list[index]), floats);
         });
     snapshot.message = state.SerializeAsString();
   }
@@ -215,6 +217,35 @@ class DeformableLayer final : public Layer {
     for (size_t corner = 0; corner < winds.size(); ++corner)
       blown[corner / 8]->winds_mps[corner % 8] = winds[corner].gusty_mps;
     return absl::OkStatus();
+  }
+
+  std::vector<Deformable*> WettableCloths() const {
+    std::vector<Deformable*> cloths;
+    for (const std::unique_ptr<Deformable>& each : roster_.list) {
+      if (neighbours_->cloths != nullptr && each->body().model.corners == 3)
+        cloths.push_back(each.get());
+    }
+    return cloths;
+  }
+
+  // Until it has first been shown, they are those that it was restored with.
+  const std::vector<Burden>& BurdensOn(const Deformable& each) const {
+    if (neighbours_->cloths == nullptr) return each.body().burdens;
+    const auto shown = std::ranges::find(*neighbours_->cloths, each.id(), &WetCloth::id);
+    return shown != neighbours_->cloths->end() ? shown->burdens : each.body().burdens;
+  }
+
+  void TakeBurdens() {
+    for (const std::unique_ptr<Deformable>& each : roster_.list)
+      each->body().burdens =
+          neighbours_->cloths != nullptr ? BurdensOn(*each) : std::vector<Burden>();
+    for (Deformable* each : WettableCloths()) each->BeginMove();
+  }
+
+  void ShowCloths() {
+    if (neighbours_->cloths == nullptr) return;
+    neighbours_->cloths->clear();
+    for (const Deformable* each : WettableCloths()) neighbours_->cloths->push_back(each->AsCloth());
   }
 
   void Step(double step_s) {

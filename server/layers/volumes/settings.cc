@@ -2,7 +2,9 @@
 
 #include <numbers>
 
+#include "kernels/particles/picture.h"
 #include "server/layers/messages.h"
+#include "server/layers/volumes/particle_settings.h"
 
 namespace leeward {
 namespace {
@@ -10,7 +12,8 @@ namespace {
 constexpr size_t kLongestName = 64;
 constexpr double kFastestMps = 100, kLargestM = 10'000, kDefaultCells = 32, kReachSides = 20;
 constexpr int kLongestSide = 1024, kMostOwnEmitters = 64;
-constexpr int64_t kMostParticles = kMostIndices - 4 * kItemGroup;
+constexpr double kSplashCellM = 0.1, kMostEmptiness = 20;
+constexpr int kParticleSubsteps = 256;
 
 absl::Status ReadShape(const v1::Shape& shape, Body& body) {
   const auto size = [](const char* field, double value) {
@@ -77,6 +80,23 @@ absl::StatusOr<VolumeBox> ReadBox(const v1::Volume& given, const Vec3d& foot_m) 
                  box.cell_m, box.cells.x, box.cells.y, box.cells.z);
 }
 
+// What falls into the sea is gone.
+absl::StatusOr<VolumeBox> ReadReach(const v1::Volume& given, const Vec3d& at_m,
+                                    const Terrain& terrain) {
+  if (given.walls() != v1::Volume::WALLS_UNSPECIFIED)
+    return Invalid("walls needs a box; give size_m, or leave it out");
+  VolumeBox box{{}, kSplashCellM, {2 * kBoxlessReach, 2 * kBoxlessReach, 2 * kBoxlessReach}};
+  LW_RETURN_IF_ERROR(
+      ReadOptional("cell_m", given.has_cell_m(), given.cell_m(), 1e-3, 10, box.cell_m));
+  const double over_sea = (at_m.z - terrain.sea_level_m.value_or(-HUGE_VAL)) / box.cell_m;
+  const int below = over_sea > 0
+                        ? static_cast<int>(std::min<double>(std::ceil(over_sea), kBoxlessReach))
+                        : kBoxlessReach;
+  box.cells.z = kBoxlessReach + below;
+  box.origin_m = at_m - Cast<double>(Vec3i{kBoxlessReach, kBoxlessReach, below}) * box.cell_m;
+  return box;
+}
+
 absl::Status ReadLiquid(const v1::Liquid& given, VolumeSettings& settings) {
   LiquidParams& params = settings.liquid;
   if (!v1::Liquid::Transfer_IsValid(given.transfer()))
@@ -128,32 +148,54 @@ absl::Status ReadGrid(const v1::Volume& given, VolumeSettings& settings) {
                                         grid::kAllSides};
   if (!v1::Volume::Walls_IsValid(given.walls()))
     return Invalid("walls is unknown; give floor, tank, all or none");
-  grid.open_sides = kOpenSides[given.walls()];
-  settings.reach_m = kReachSides * grid.box.cell_m *
-                     std::max({grid.box.cells.x, grid.box.cells.y, grid.box.cells.z});
+  grid.open_sides = grid.boxless ? grid::kAllSides : kOpenSides[given.walls()];
+  settings.reach_m =
+      kReachSides * grid.box.cell_m *
+      (grid.boxless ? kDefaultCells
+                    : std::max({grid.box.cells.x, grid.box.cells.y, grid.box.cells.z}));
+  if (given.has_mpm() && (given.viscosity_m2ps() != 0 || given.has_tolerance()))
+    return Invalid(
+        "viscosity_m2ps and tolerance are not for mpm; leave them out, or give mud its "
+        "viscosity_pas");
+  const bool gridless = given.has_sph() || given.has_mpm();
+  if (gridless) {
+    grid.cfl = given.has_sph() ? 0.25 : 0.5;
+    settings.most_substeps = kParticleSubsteps;
+  }
   LW_RETURN_IF_ERROR(ReadOptional("viscosity_m2ps", given.viscosity_m2ps() != 0,
                                   given.viscosity_m2ps(), 1e-9, 1e3, grid.viscosity_m2ps));
   LW_RETURN_IF_ERROR(ReadOptional("gravity_mps2", given.has_gravity_mps2(), given.gravity_mps2(), 0,
                                   100, grid.gravity_mps2));
   LW_RETURN_IF_ERROR(ReadOptional("tolerance", given.has_tolerance(), given.tolerance(), 1e-5, 0.1,
                                   grid.tolerance));
-  LW_RETURN_IF_ERROR(
-      ReadOptional("cfl", given.has_cfl(), given.cfl(), 0.1, given.has_gas() ? 20 : 5, grid.cfl));
+  LW_RETURN_IF_ERROR(ReadOptional("cfl", given.has_cfl(), given.cfl(), gridless ? 0.05 : 0.1,
+                                  gridless          ? 0.5
+                                  : given.has_gas() ? 20
+                                                    : 5,
+                                  grid.cfl));
   LW_RETURN_IF_ERROR(ReadOptional("max_substeps", given.has_max_substeps(), given.max_substeps(), 1,
-                                  64, settings.most_substeps));
+                                  1024, settings.most_substeps));
   return ReadOptional("reach_m", given.has_reach_m(), given.reach_m(), 0, 1e6, settings.reach_m);
+}
+
+absl::Status ReadSolver(const v1::Volume& given, VolumeSettings& settings) {
+  if (given.has_gas()) return Within("gas.", ReadGas(given.gas(), settings.gas));
+  if (given.has_sph()) return Within("sph.", ReadSph(given.sph(), settings));
+  if (given.has_mpm()) return Within("mpm.", ReadMpm(given.mpm(), settings));
+  return Within("liquid.", ReadLiquid(given.liquid(), settings));
 }
 
 absl::StatusOr<PlacedBody> ReadOwnBody(const v1::VolumeEmitter& given,
                                        const VolumeSettings& settings, const Terrain& terrain,
                                        const Vec3d& foot_m) {
   LW_ASSIGN_OR_RETURN(PlacedBody placed, ReadBody(given, terrain, foot_m, INFINITY));
-  if (placed.body.kind ==
-      (settings.kind == VolumeKind::kGas ? BodyKind::kLiquidSource : BodyKind::kGasSource))
-    return Invalid("kind is for the other kind of volume; give a liquid liquid, and a gas gas");
+  if (IsSource(placed.body) && placed.body.kind != settings.source())
+    return Invalid(
+        "kind is for another kind of volume; give liquid or sph liquid, gas gas, and mpm matter");
   if (placed.body.kind != BodyKind::kCollider && !placed.body.bounds().Overlaps(settings.bounds()))
     return Invalid(
         "position_m puts it outside the volume; it counts from the middle of the volume's floor");
+  LW_RETURN_IF_ERROR(CheckRoom(placed.body, settings));
   placed.body.id = BodyId("", absl::StrFormat("%d %s", settings.emitters.size(), given.name()));
   return placed;
 }
@@ -180,8 +222,9 @@ uint64_t BodyId(const std::string& owner, const std::string& name) {
 absl::StatusOr<PlacedBody> ReadBody(const v1::VolumeEmitter& given, const Terrain& terrain,
                                     const Vec3d& from_m, double default_lifetime_s) {
   if (given.kind() < v1::VolumeEmitter::KIND_LIQUID ||
-      given.kind() > v1::VolumeEmitter::KIND_COLLIDER)
-    return Invalid("kind is unset or unknown; give liquid, gas, drain, impulse or collider");
+      given.kind() > v1::VolumeEmitter::KIND_MATTER)
+    return Invalid(
+        "kind is unset or unknown; give liquid, gas, matter, drain, impulse or collider");
   if (given.name().size() > kLongestName)
     return Invalid("name has %d bytes; shorten it to %d", given.name().size(), kLongestName);
   PlacedBody placed{given, {static_cast<BodyKind>(given.kind())}, 0, default_lifetime_s};
@@ -210,8 +253,31 @@ absl::StatusOr<PlacedBody> ReadBody(const v1::VolumeEmitter& given, const Terrai
   return placed;
 }
 
+BodyKind VolumeSettings::source() const {
+  if (kind == VolumeKind::kMatter) return BodyKind::kMatterSource;
+  return kind == VolumeKind::kGas ? BodyKind::kGasSource : BodyKind::kLiquidSource;
+}
+
+int64_t VolumeSettings::cells() const {
+  return grid.boxless ? particles::kMostWindowCells : grid.box.count();
+}
+
+int64_t VolumeSettings::most_particles() const {
+  return std::max({liquid.most_particles, sph.most_particles, mpm.most_particles});
+}
+
+std::unique_ptr<Fluid> VolumeSettings::MakeFluid(Device& device,
+                                                 const grid::Scenery& scenery) const {
+  if (solver == v1::Volume::kGas) return std::make_unique<GasSolver>(device, grid, gas, scenery);
+  if (solver == v1::Volume::kSph) return std::make_unique<SphSolver>(device, grid, sph, scenery);
+  if (solver == v1::Volume::kMpm) return std::make_unique<MpmSolver>(device, grid, mpm, scenery);
+  return std::make_unique<LiquidSolver>(device, grid, liquid, scenery);
+}
+
 int64_t VolumeSettings::bytes() const {
-  const int64_t read = 20 * grid.box.count() * int64_t{sizeof(float)};
+  const int64_t read = 20 * cells() * int64_t{sizeof(float)};
+  if (solver == v1::Volume::kSph) return read + SphSolver::BytesFor(grid, sph);
+  if (solver == v1::Volume::kMpm) return read + MpmSolver::BytesFor(grid, mpm);
   if (kind == VolumeKind::kGas) return read + GasSolver::BytesFor(grid);
   return read + LiquidSolver::BytesFor(grid, liquid) +
          liquid.most_particles * (liquid.affine ? 60 : 24);
@@ -219,15 +285,20 @@ int64_t VolumeSettings::bytes() const {
 
 absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain) {
   LW_RETURN_IF_ERROR(CheckPlainName(given.name()));
-  if (!given.has_liquid() && !given.has_gas())
-    return Invalid("liquid and gas are both unset; give one, as in `liquid: {}`");
-  VolumeSettings settings{given.has_gas() ? VolumeKind::kGas : VolumeKind::kLiquid};
+  if (given.kind_case() == v1::Volume::KIND_NOT_SET)
+    return Invalid("liquid, gas, sph and mpm are all unset; give one, as in `liquid: {}`");
+  VolumeSettings settings{given.has_gas()   ? VolumeKind::kGas
+                          : given.has_mpm() ? VolumeKind::kMatter
+                                            : VolumeKind::kLiquid,
+                          given.kind_case()};
   LW_ASSIGN_OR_RETURN(const Vec3d foot_m, ReadPlace(given.has_position_m(), given.position_m(),
                                                     given.above_ground(), terrain));
-  LW_ASSIGN_OR_RETURN(settings.grid.box, ReadBox(given, foot_m));
+  settings.foot_m = foot_m;
+  settings.grid.boxless = given.has_sph() && !given.has_size_m();
+  LW_ASSIGN_OR_RETURN(settings.grid.box, settings.grid.boxless ? ReadReach(given, foot_m, terrain)
+                                                               : ReadBox(given, foot_m));
   LW_RETURN_IF_ERROR(ReadGrid(given, settings));
-  LW_RETURN_IF_ERROR(given.has_gas() ? Within("gas.", ReadGas(given.gas(), settings.gas))
-                                     : Within("liquid.", ReadLiquid(given.liquid(), settings)));
+  LW_RETURN_IF_ERROR(ReadSolver(given, settings));
   LW_RETURN_IF_ERROR(
       InRange("the number of emitters", given.emitters_size(), 0, kMostOwnEmitters).status());
   for (const v1::VolumeEmitter& emitter : given.emitters()) {
@@ -237,6 +308,22 @@ absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain
     settings.emitters.push_back(*placed);
   }
   return settings;
+}
+
+absl::Status CheckRoom(const Body& source, const VolumeSettings& settings) {
+  if (!settings.grid.boxless || !IsSource(source)) return absl::OkStatus();
+  const double cell_m = settings.grid.box.cell_m,
+               per_m3 = particles::kParticlesPerCell / std::pow(cell_m, 3);
+  const Body grown = source.AtLeast(static_cast<float>(grid::kLeastWall * cell_m));
+  // Seeding looks at all of its bounds.
+  const Vec3d size_m = grown.bounds().HalfSize() * 2.0;
+  const double particles =
+      std::max<double>(grown.Volume(), size_m.x * size_m.y * size_m.z / kMostEmptiness) * per_m3;
+  if (particles <= static_cast<double>(settings.most_particles())) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrFormat("shape takes the room of %.0f particles, and sph.max_particles is %d; shrink "
+                      "it, or raise that or cell_m",
+                      particles, settings.most_particles()));
 }
 
 std::string AdviceOn(const VolumeSettings& settings, const Terrain& terrain) {

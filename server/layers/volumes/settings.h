@@ -3,6 +3,8 @@
 
 #include "kernels/gas/solver.h"
 #include "kernels/liquid/solver.h"
+#include "kernels/mpm/solver.h"
+#include "kernels/sph/solver.h"
 #include "leeward/v1/volume.pb.h"
 #include "server/layers/places.h"
 
@@ -19,6 +21,11 @@ struct PlacedBody {
   Body At(double time_s) const;
 };
 
+inline bool IsSource(const Body& body) {
+  using enum BodyKind;
+  return body.kind == kLiquidSource || body.kind == kGasSource || body.kind == kMatterSource;
+}
+
 // Its position is from `from_m`.
 absl::StatusOr<PlacedBody> ReadBody(const v1::VolumeEmitter& given, const Terrain& terrain,
                                     const Vec3d& from_m, double default_lifetime_s);
@@ -26,20 +33,32 @@ uint64_t BodyId(const std::string& owner, const std::string& name);
 
 struct VolumeSettings {
   VolumeKind kind = VolumeKind::kLiquid;
+  v1::Volume::KindCase solver = v1::Volume::kLiquid;
+  Vec3d foot_m;  // Its position.
   GridParams grid;
   LiquidParams liquid;
   GasParams gas;
+  SphParams sph;
+  MpmParams mpm;
   bool fed = false;
   int most_substeps = 8;
   double reach_m = 0;
   std::vector<PlacedBody> emitters;  // Their times are from the volume's creation.
 
   Bounds bounds() const { return {grid.box.origin_m, grid.box.FarCorner()}; }
+  // The kind of source that fills it.
+  BodyKind source() const;
+  // That it counts as, against the world's limit.
+  int64_t cells() const;
+  int64_t most_particles() const;
+  std::unique_ptr<Fluid> MakeFluid(Device& device, const grid::Scenery& scenery) const;
   // With a snapshot, and what is read for tiles.
   int64_t bytes() const;
 };
 
 absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain);
+// A source in a boxless volume has nothing to clip it, so one that could never fit is refused.
+absl::Status CheckRoom(const Body& source, const VolumeSettings& settings);
 // Empty, unless something of it is likely a mistake.
 std::string AdviceOn(const VolumeSettings& settings, const Terrain& terrain);
 

@@ -30,14 +30,20 @@ class PictureTile final : public GroupTile {
   void Capture() override {
     Volume* const volume = Find(volumes_, id_);
     if (volume == nullptr) return;
-    if (!encoder_) info_ = volume->info();
-    if (std::shared_ptr<const VolumeFields> fields = volume->Fields(); fields != seen_.lock())
-      seen_ = fresh_ = std::move(fields);
+    std::shared_ptr<const VolumeFields> fields = volume->Fields();
+    if (fields == seen_.lock()) return;
+    seen_ = fresh_ = std::move(fields);
+    fresh_info_ = volume->info();
   }
   bool Update(TileVersion now) override {
     const std::shared_ptr<const VolumeFields> fields = std::move(fresh_);
     if (!fields) return false;
-    if (!encoder_) encoder_.emplace(fields->kind, fields->box, level_);
+    // A window that has moved is sent whole.
+    if (fields->box != std::exchange(box_, fields->box)) {
+      encoder_.emplace(fields->kind, box_, level_);
+      info_ = fresh_info_;
+      version_ = 0;
+    }
     if (!encoder_->Update(MakePicture(*fields, level_))) return false;
     before_ = std::exchange(version_, now);
     return true;
@@ -61,7 +67,8 @@ class PictureTile final : public GroupTile {
   const Volumes& volumes_;
   const uint32_t id_;
   const int level_;
-  v1::VolumeInfo info_;
+  v1::VolumeInfo info_, fresh_info_;
+  VolumeBox box_;
   std::shared_ptr<const VolumeFields> fresh_;
   std::weak_ptr<const VolumeFields> seen_;
   std::optional<VolumeEncoder> encoder_;
@@ -69,7 +76,7 @@ class PictureTile final : public GroupTile {
 };
 
 TileGroup GroupOf(const Volume& volume) {
-  const VolumeBox& box = volume.settings().grid.box;
+  const VolumeBox& box = volume.window();
   const auto [x, y, z] = box.cells;
   TileGroup group{static_cast<int>(volume.info().id()),
                   box.origin_m,

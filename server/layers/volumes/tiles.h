@@ -13,7 +13,7 @@ class VolumeTiles final : public GroupTiles {
   // The list must outlive it.
   VolumeTiles(const Volumes& volumes, std::shared_ptr<const Terrain> terrain);
 
-  // Call it whenever the list has changed.
+  // Call it whenever the list or a window has changed.
   void Relist();
 
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override;

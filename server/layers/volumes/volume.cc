@@ -11,6 +11,8 @@ constexpr double kLongestStepS = 0.1;
 // Catching up on more would look like fast motion.
 constexpr double kMostLagS = 0.25;
 constexpr double kCalmS = 1.5, kNoticeS = 1;
+// A boxless volume feels what is within this many cells of its liquid, or will be within this time.
+constexpr double kNearCells = 3, kNearS = 0.05;
 constexpr int kColliderValues = 18;
 
 std::array<float, kColliderValues> ValuesOf(const CellBody& body) {
@@ -43,7 +45,7 @@ absl::StatusOr<std::unique_ptr<Volume>> Volume::Create(const v1::Volume& descrip
                                                        const LayerContext& context) {
   LW_ASSIGN_OR_RETURN(LayerHome home,
                       LayerHome::Take(context, "the volume " + description.name(), settings.bytes(),
-                                      "raise its cell_m, or lower a liquid's max_particles"));
+                                      "raise its cell_m, or lower its max_particles"));
   std::unique_ptr<Volume> volume(
       new Volume(description, std::move(settings), std::move(home), context.terrain));
   LW_RETURN_IF_ERROR(volume->home_.device->status());
@@ -61,43 +63,60 @@ Volume::Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
   // A gas's loads are slight, and would change in every frame.
   for (const std::string& name : terrain_->solid_names)
     scenery.weighed.push_back(!name.empty() && settings_.kind == VolumeKind::kLiquid);
-  if (settings_.kind == VolumeKind::kGas) {
-    fluid_ = std::make_unique<GasSolver>(*home_.device, settings_.grid, settings_.gas, scenery);
-  } else {
-    fluid_ =
-        std::make_unique<LiquidSolver>(*home_.device, settings_.grid, settings_.liquid, scenery);
-  }
-  const VolumeBox& box = settings_.grid.box;
+  fluid_ = settings_.MakeFluid(*home_.device, scenery);
+  if (settings_.solver == v1::Volume::kSph) sph_ = static_cast<SphSolver*>(fluid_.get());
   info_.set_name(description_.name());
   info_.set_kind(static_cast<v1::VolumeKind>(settings_.kind));
+  info_.set_material(description_.mpm().material());
+  info_.set_ground_m(
+      FloorOf(*terrain_, description_.position_m().x(), description_.position_m().y()));
+}
+
+void Volume::FitWindow() {
+  const VolumeBox& box = sph_ != nullptr ? sph_->FitWindow() : settings_.grid.box;
+  if (box == std::exchange(window_, box)) return;
   Assign(box.origin_m, *info_.mutable_origin_m());
   info_.set_cell_m(box.cell_m);
   info_.set_cells_x(box.cells.x);
   info_.set_cells_y(box.cells.y);
   info_.set_cells_z(box.cells.z);
-  info_.set_ground_m(
-      FloorOf(*terrain_, description_.position_m().x(), description_.position_m().y()));
+  fields_.reset();
+  picture_.reset();
 }
 
-absl::Status Volume::Start(uint32_t id, double time_s, bool from_file) {
+absl::Status Volume::Start(uint32_t id, double time_s, Origin origin) {
   info_.set_id(id);
   born_s_ = state_s_ = time_s;
-  from_file_ = from_file;
+  origin_ = origin;
   std::vector<Body> bodies;
   for (const PlacedBody& placed : settings_.emitters) {
     bodies.push_back(placed.body);
     if (placed.body.kind == kImpulse) once_.push_back(placed);
   }
   fluid_->Start(bodies);
+  FitWindow();
   if (!fluid_->crowded()) return home_.device->status();
   return absl::ResourceExhaustedError(
-      absl::StrFormat("liquid.max_particles is %d, and its emitters start with more; raise it",
-                      settings_.liquid.most_particles));
+      absl::StrFormat("%s.max_particles is %d, and its emitters start with more; raise it",
+                      v1::Volume::descriptor()->FindFieldByNumber(settings_.solver)->name(),
+                      settings_.most_particles()));
+}
+
+Bounds Volume::Occupied() const {
+  return sph_->extent_m().value_or(Bounds{settings_.foot_m, settings_.foot_m});
+}
+
+bool Volume::spent() const {
+  return origin_ == Origin::kSplash && fluid_->memo().particles == 0 && once_.empty() &&
+         taken_.empty();
 }
 
 bool Volume::Feels(const Body& body) const {
-  return body.kind != (settings_.kind == VolumeKind::kGas ? kLiquidSource : kGasSource) &&
-         body.bounds().Grown(settings_.grid.box.cell_m).Overlaps(settings_.bounds());
+  const double cell_m = settings_.grid.box.cell_m;
+  if (IsSource(body) && body.kind != settings_.source()) return false;
+  if (!settings_.grid.boxless) return body.bounds().Grown(cell_m).Overlaps(settings_.bounds());
+  if (IsSource(body)) return std::ranges::count(taken_, body.id) > 0;
+  return body.bounds().Grown(kNearCells * cell_m + kNearS * body.TopSpeed()).Overlaps(Occupied());
 }
 
 std::vector<Body> Volume::BodiesAt(double time_s, const VolumeEmitters& emitters) const {
@@ -106,18 +125,21 @@ std::vector<Body> Volume::BodiesAt(double time_s, const VolumeEmitters& emitters
     if (!placed.once() && time_s - born_s_ <= placed.lifetime_s + 1e-6)
       bodies.push_back(placed.At(time_s - born_s_));
   }
-  for (const auto& [key, placed] : emitters.all()) bodies.push_back(placed.At(time_s));
+  std::erase_if(bodies, [this](const Body& body) { return !IsSource(body) && !Feels(body); });
+  for (const auto& [key, placed] : emitters.all()) {
+    if (const Body body = placed.At(time_s); Feels(body)) bodies.push_back(body);
+  }
   for (const PlacedBody& placed : once_) bodies.push_back(placed.body);
-  std::erase_if(bodies, [this](const Body& body) { return !Feels(body); });
   return bodies;
 }
 
-// A source or a moving collider keeps it awake. Any other body does when it comes, goes or changes.
+// A source, a moving collider or cloth keeps it awake. Any other body does when it comes, goes or
+// changes.
 bool Volume::Sleeps(const Tick& tick) {
-  bool busy = settings_.fed || !once_.empty();
+  bool busy = settings_.fed || !once_.empty() || (sph_ != nullptr && sph_->NearCloth());
   std::string shapes;
   for (const Body& body : BodiesAt(tick.time_s, tick.emitters)) {
-    busy |= body.kind == kLiquidSource || body.kind == kGasSource || body.TopSpeed() > 0;
+    busy |= IsSource(body) || body.TopSpeed() > 0;
     absl::StrAppendFormat(&shapes, "%d %a %a %a", body.id, body.centre.x, body.centre.y,
                           body.centre.z);
     for (const float value :
@@ -142,6 +164,16 @@ absl::Status Volume::Surround(const Tick& tick) {
 }
 
 absl::StatusOr<double> Volume::Advance(const Tick& tick, LayerStats& stats) {
+  const bool meets_cloth = sph_ != nullptr && tick.neighbours.cloths != nullptr;
+  if (meets_cloth)
+    sph_->cloths().Meet(*tick.neighbours.cloths, std::max(tick.time_s - state_s_, 1e-3));
+  absl::StatusOr<double> given_up_s = CatchUp(tick, stats);
+  if (meets_cloth) sph_->cloths().Part();
+  FitWindow();
+  return given_up_s;
+}
+
+absl::StatusOr<double> Volume::CatchUp(const Tick& tick, LayerStats& stats) {
   asleep_ = Sleeps(tick);
   if (asleep_) state_s_ = tick.time_s;
   double most_lag_s = kMostLagS;
@@ -159,14 +191,14 @@ absl::StatusOr<double> Volume::Advance(const Tick& tick, LayerStats& stats) {
         std::min(fluid_->StableStep(BodiesAt(state_s_, tick.emitters)), kLongestStepS);
     stats.step_s = left_s / std::ceil(left_s / stable_s - 1e-6);
     state_s_ = stats.step_s == left_s ? tick.time_s : state_s_ + stats.step_s;
-    const MacGrid& grid = fluid_->grid();
-    const int64_t iterations = grid.iterations, unconverged = grid.unconverged;
+    const FluidWork before = fluid_->work();
     Step(stats.step_s, tick);
-    ++stats.steps;
-    stats.updates += settings_.grid.box.count();
-    stats.solver_iterations += grid.iterations - iterations;
-    stats.unconverged_solves += grid.unconverged - unconverged;
-    if (grid.unconverged > unconverged) unconverged_s_ = tick.time_s;
+    const FluidWork after = fluid_->work();
+    stats.steps += after.substeps - before.substeps;
+    stats.updates += after.updates - before.updates;
+    stats.solver_iterations += after.iterations - before.iterations;
+    stats.unconverged_solves += after.unconverged - before.unconverged;
+    if (after.unconverged > before.unconverged) unconverged_s_ = tick.time_s;
   }
   const double given_up_s = std::max(tick.time_s - state_s_ - most_lag_s, 0.0);
   state_s_ += given_up_s;
@@ -227,9 +259,17 @@ void Volume::AddTo(LayerStats& stats) const {
   home_.AddTo(stats);
   stats.host_bytes += SavedFloats() * int64_t{sizeof(float)};
   stats.particles += fluid_->memo().particles;
-  stats.awake_cells += asleep_ ? 0 : settings_.grid.box.count();
+  stats.awake_cells += asleep_ ? 0 : fluid_->work().awake_cells;
   stats.crowded |= state_s_ < crowded_s_ + kNoticeS;
   ++stats.volumes;
+}
+
+void Volume::AddTo(LayerLedger& ledger) const {
+  const double particle_m3 = std::pow(settings_.grid.box.cell_m, 3) / particles::kParticlesPerCell;
+  const FluidMemo& memo = fluid_->memo();
+  ledger.injected += memo.injected * particle_m3;
+  ledger.drained += memo.drained * particle_m3;
+  ledger.current += memo.particles * particle_m3;
 }
 
 std::shared_ptr<const VolumeFields> Volume::Fields() {
@@ -246,7 +286,8 @@ void Volume::Save(store::v1::VolumesState::Volume& saved, std::span<float> array
   const FluidMemo& memo = fluid_->memo();
   *saved.mutable_description() = description_;
   saved.set_id(info_.id());
-  saved.set_from_file(from_file_);
+  saved.set_from_file(origin_ == Origin::kFile);
+  saved.set_splash(origin_ == Origin::kSplash);
   saved.set_born_s(born_s_);
   saved.set_state_s(state_s_);
   saved.set_awake_until_s(awake_until_s_);
@@ -259,8 +300,8 @@ void Volume::Save(store::v1::VolumesState::Volume& saved, std::span<float> array
   saved.set_drained(memo.drained);
   Assign(Cast<double>(memo.peaks), *saved.mutable_peaks());
   saved.set_age_s(memo.age_s);
-  saved.set_pressure_dt_s(fluid_->grid().pressure_dt_s);
-  for (const CellBody& collider : fluid_->grid().colliders()) {
+  saved.set_pressure_dt_s(memo.last_step_s);
+  for (const CellBody& collider : fluid_->colliders()) {
     store::v1::VolumesState::Collider& entry = *saved.add_colliders();
     entry.set_id(collider.id);
     for (const float value : ValuesOf(collider)) entry.add_values(value);
@@ -280,7 +321,8 @@ bool Volume::RestoreFluid(const store::v1::VolumesState::Volume& saved,
                        saved.injected(),
                        saved.drained(),
                        Cast<float>(VectorOf(saved.peaks())),
-                       saved.age_s()};
+                       saved.age_s(),
+                       saved.pressure_dt_s()};
   std::vector<CellBody> colliders;
   for (const store::v1::VolumesState::Collider& entry : saved.colliders()) {
     const std::optional<CellBody> collider = ColliderOf(entry);
@@ -296,14 +338,13 @@ bool Volume::RestoreFluid(const store::v1::VolumesState::Volume& saved,
   }
   fields_.reset();
   picture_.reset();
-  fluid_->grid().pressure_dt_s = saved.pressure_dt_s();
   return fluid_->Restore(memo, std::move(colliders), arrays);
 }
 
 absl::Status Volume::Restore(const store::v1::VolumesState::Volume& saved,
                              std::span<const float> arrays) {
   info_.set_id(saved.id());
-  from_file_ = saved.from_file();
+  origin_ = saved.from_file() ? Origin::kFile : saved.splash() ? Origin::kSplash : Origin::kCommand;
   born_s_ = saved.born_s();
   state_s_ = saved.state_s();
   awake_until_s_ = saved.awake_until_s();
@@ -311,14 +352,17 @@ absl::Status Volume::Restore(const store::v1::VolumesState::Volume& saved,
   loads_.assign(saved.loads().begin(), saved.loads().end());
   asleep_ = state_s_ > awake_until_s_ && saved.calm_s() > kCalmS;
   once_.clear();
-  bool sane = born_s_ >= 0 && born_s_ <= state_s_ && state_s_ < 1e11 && !arrays.empty();
+  bool sane = born_s_ >= 0 && born_s_ <= state_s_ && state_s_ < 1e11 &&
+              (!arrays.empty() || (saved.particles() == 0 && fluid_->SavedFloats(0) == 0));
   for (const v1::VolumeEmitter& given : saved.once()) {
     const absl::StatusOr<PlacedBody> placed = ReadBody(given, *terrain_, {}, 0);
     sane &= placed.ok();
     if (placed.ok()) once_.push_back(*placed);
   }
-  if (sane && RestoreFluid(saved, arrays)) return home_.device->status();
-  return absl::DataLossError("its volume " + description_.name() + " makes no sense");
+  if (!sane || !RestoreFluid(saved, arrays))
+    return absl::DataLossError("its volume " + description_.name() + " makes no sense");
+  FitWindow();
+  return home_.device->status();
 }
 
 }  // namespace leeward

@@ -10,6 +10,8 @@ namespace leeward {
 
 class Volume {
  public:
+  enum class Origin { kFile, kCommand, kSplash };
+
   // What a tick gives it.
   struct Tick {
     double time_s = 0;        // Since tick 0.
@@ -25,16 +27,23 @@ class Volume {
                                                         VolumeSettings settings,
                                                         const LayerContext& context);
   // RESOURCE_EXHAUSTED if its first liquid needs more than its `max_particles`.
-  absl::Status Start(uint32_t id, double time_s, bool from_file);
+  absl::Status Start(uint32_t id, double time_s, Origin origin);
 
   const v1::Volume& description() const { return description_; }
   const VolumeSettings& settings() const { return settings_; }
   const v1::VolumeInfo& info() const { return info_; }
-  bool from_file() const { return from_file_; }
+  // The cells of its fields. Those of a boxless volume follow its liquid.
+  const VolumeBox& window() const { return window_; }
+  // Where a boxless volume's liquid is, or with none, where it started.
+  Bounds Occupied() const;
+  // A splash that has nothing left.
+  bool spent() const;
   const Fluid& fluid() const { return *fluid_; }
   bool asleep() const { return asleep_; }
   double state_s() const { return state_s_; }
+  // A boxless volume feels no source but those that it was last given here.
   bool Feels(const Body& body) const;
+  void Take(std::vector<uint64_t> source_ids) { taken_ = std::move(source_ids); }
   size_t waiting() const { return once_.size(); }
   void AddOnce(const PlacedBody& placed) { once_.push_back(placed); }
 
@@ -42,6 +51,7 @@ class Volume {
   absl::StatusOr<double> Advance(const Tick& tick, LayerStats& stats);
   v1::VolumeState State() const;
   void AddTo(LayerStats& stats) const;
+  void AddTo(LayerLedger& ledger) const;
 
   // These are read from the device once for each state.
   std::shared_ptr<const VolumeFields> Fields();
@@ -60,6 +70,8 @@ class Volume {
 
   std::vector<Body> BodiesAt(double time_s, const VolumeEmitters& emitters) const;
   bool Sleeps(const Tick& tick);
+  absl::StatusOr<double> CatchUp(const Tick& tick, LayerStats& stats);
+  void FitWindow();
   absl::Status Surround(const Tick& tick);
   void Step(double dt_s, const Tick& tick);
   void PublishLoads(const VolumeEmitters& emitters);
@@ -69,8 +81,12 @@ class Volume {
   const std::shared_ptr<const Terrain> terrain_;
   const LayerHome home_;
   std::unique_ptr<Fluid> fluid_;
+  SphSolver* sph_ = nullptr;  // The fluid, if it is one.
+  VolumeBox window_;
   v1::VolumeInfo info_;
-  bool from_file_ = false, asleep_ = false;
+  Origin origin_ = Origin::kCommand;
+  bool asleep_ = false;
+  std::vector<uint64_t> taken_;
   double born_s_ = 0, state_s_ = 0, awake_until_s_ = 0;
   uint64_t bodies_hash_ = 0;
   std::vector<PlacedBody> once_;

@@ -2,10 +2,10 @@
 
 #include <absl/strings/str_join.h>
 
-#include "kernels/liquid/transfer_kernels.h"
 #include "server/layers/messages.h"
 #include "server/layers/snapshots.h"
 #include "server/layers/volumes/export.h"
+#include "server/layers/volumes/splashes.h"
 #include "server/layers/volumes/tiles.h"
 
 namespace leeward {
@@ -32,7 +32,7 @@ struct Limits {
                      std::map<std::string, int64_t>& others) const {
     if (settings.fed && !has_water)
       return Invalid("liquid.fed needs a river or an ocean; add one, or leave it out");
-    if (!others.emplace(name, settings.grid.box.count()).second)
+    if (!others.emplace(name, settings.cells()).second)
       return absl::AlreadyExistsError(absl::StrFormat(
           "name \"%s\" is another volume's; choose another, or remove that one", name));
     int64_t sum = 0;
@@ -51,10 +51,10 @@ bool Same(const v1::Volume& a, const v1::Volume& b) {
 
 void SampleAt(Volume& volume, const Vec3d& point_m, v1::PointSample& into) {
   const bool gas = volume.settings().kind == VolumeKind::kGas;
-  if (!volume.settings().grid.box.Holds(point_m) || (gas && volume.asleep())) return;
+  if (!volume.window().Holds(point_m) || (gas && volume.asleep())) return;
   const VolumePicture& picture = volume.Picture();
   if (!gas && picture.AmountAt(point_m) <= kSurfaceFill) return;
-  if (gas && into.volume().kind() == v1::VOLUME_KIND_LIQUID) return;
+  if (gas && into.has_volume() && into.volume().kind() != v1::VOLUME_KIND_GAS) return;
   v1::VolumeSample& sample = *into.mutable_volume() = {};
   sample.set_name(volume.info().name());
   sample.set_kind(volume.info().kind());
@@ -75,6 +75,7 @@ class VolumeLayer final : public Layer {
                  context.memory,  context.shared, context.max_lasting},
         limits_(limits),
         described_(world.volumes()),
+        splashes_(world.has_splashes() ? std::optional(world.splashes()) : std::nullopt),
         neighbours_(std::move(neighbours)),
         tiles_(volumes_, context.terrain) {}
 
@@ -82,7 +83,7 @@ class VolumeLayer final : public Layer {
     LW_ASSIGN_OR_RETURN(VolumeSettings settings, ReadVolume(description, *context_.terrain));
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Volume> volume,
                         Volume::Create(description, std::move(settings), context_));
-    LW_RETURN_IF_ERROR(volume->Start(last_id_ = NextId(last_id_), time_s_, true));
+    LW_RETURN_IF_ERROR(volume->Start(last_id_ = NextId(last_id_), time_s_, Volume::Origin::kFile));
     volumes_.push_back(std::move(volume));
     tiles_.Relist();
     return absl::OkStatus();
@@ -92,6 +93,7 @@ class VolumeLayer final : public Layer {
     info.set_name("volumes");
     Assign(tiles_.layout(), *info.mutable_tiles());
     info.set_cells(limits_.cells);
+    info.set_splashes(splashes_.has_value());
     info.mutable_volumes()->set_max_volumes(limits_.volumes);
     info.mutable_volumes()->set_max_cells(limits_.cells);
   }
@@ -120,6 +122,7 @@ class VolumeLayer final : public Layer {
   // They take turns to go first, so that a short tick slows them all alike.
   absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
     emitters_.Expire(time_s);
+    ShareOutSources();
     const Volume::Tick given{time_s,  start_time_s_ + time_s, frame_s_, emitters_, neighbours_,
                              deadline};
     time_s_ = time_s;
@@ -133,6 +136,9 @@ class VolumeLayer final : public Layer {
         stats_.lag_s = std::max(stats_.lag_s, time_s - volume.state_s());
     }
     stats_.skipped_s += skipped_s;
+    if (std::ranges::any_of(volumes_,
+                            [](const auto& volume) { return volume->settings().grid.boxless; }))
+      Retire([](const Volume& volume) { return volume.spent(); });
     return absl::OkStatus();
   }
 
@@ -215,7 +221,7 @@ class VolumeLayer final : public Layer {
       Vec3d& at_m = points_m[i];
       if (request.above_ground()) at_m.z += FloorOf(*context_.terrain, at_m.x, at_m.y);
       for (const std::unique_ptr<Volume>& volume : volumes_) {
-        const VolumeBox& box = volume->settings().grid.box;
+        const VolumeBox& box = volume->window();
         if (!box.Holds(Vec3d{at_m.x, at_m.y, box.origin_m.z})) continue;
         if (volume->settings().kind == VolumeKind::kLiquid)
           VolumeMoment{&volume->Picture(), &volume->Picture()}.AddTo(at_m.x, at_m.y, water);
@@ -244,17 +250,10 @@ class VolumeLayer final : public Layer {
     return stats;
   }
 
-  // Of the liquid, in m³.
+  // Of liquid and matter, in m³.
   LayerLedger Audit() override {
-    LayerLedger ledger;
-    for (const std::unique_ptr<Volume>& volume : volumes_) {
-      const double particle_m3 =
-          std::pow(volume->settings().grid.box.cell_m, 3) / liquid::kParticlesPerCell;
-      const FluidMemo& memo = volume->fluid().memo();
-      ledger.injected += memo.injected * particle_m3;
-      ledger.drained += memo.drained * particle_m3;
-      ledger.current += memo.particles * particle_m3;
-    }
+    LayerLedger ledger = retired_;
+    for (const std::unique_ptr<Volume>& volume : volumes_) volume->AddTo(ledger);
     return ledger;
   }
 
@@ -277,7 +276,8 @@ class VolumeLayer final : public Layer {
 
     absl::Status Add(const v1::Command& command) {
       notices_.emplace_back();
-      if (command.has_create_volume()) return Create(command.create_volume());
+      if (command.has_create_volume())
+        return Create(command.create_volume(), Volume::Origin::kCommand);
       if (command.has_remove_volume()) return Remove(command.remove_volume().name());
       if (command.has_set_volume_emitter()) return Set(command.set_volume_emitter());
       emitters_.Remove(sender_.owner, command.remove_volume_emitter().name());
@@ -288,37 +288,28 @@ class VolumeLayer final : public Layer {
       layer_.emitters_ = std::move(emitters_);
       layer_.last_id_ = last_id_;
       for (const auto& [volume, placed] : once_) volume->AddOnce(placed);
-      const bool relist = !made_.empty() || kept_.size() != layer_.volumes_.size();
+      if (made_.empty() && kept_.size() == layer_.volumes_.size()) return std::move(notices_);
       std::ranges::move(made_, std::back_inserter(layer_.volumes_));
-      std::erase_if(layer_.volumes_, [&](const std::unique_ptr<Volume>& volume) {
-        if (std::ranges::count(kept_, volume.get()) > 0) return false;
-        // Counters must not fall.
-        LayerStats last = layer_.stats_;
-        volume->AddTo(last);
-        layer_.stats_.phase_seconds = last.phase_seconds;
-        return true;
-      });
-      if (relist) layer_.tiles_.Relist();
+      layer_.Retire([&](const Volume& volume) { return std::ranges::count(kept_, &volume) == 0; });
       return std::move(notices_);
     }
 
    private:
-    absl::Status Create(const v1::Volume& description) {
+    absl::Status Create(const v1::Volume& description, Volume::Origin origin) {
       LW_ASSIGN_OR_RETURN(VolumeSettings settings,
                           ReadVolume(description, *layer_.context_.terrain));
       std::map<std::string, int64_t> others;
       // What this batch has made and removed again still counts, since making it took time.
       for (const std::unique_ptr<Volume>& volume : made_) {
         if (std::ranges::count(kept_, volume.get()) == 0)
-          others[absl::StrFormat(" %d", others.size())] = volume->settings().grid.box.count();
+          others[absl::StrFormat(" %d", others.size())] = volume->settings().cells();
       }
-      for (const Volume* volume : kept_)
-        others[volume->info().name()] = volume->settings().grid.box.count();
+      for (const Volume* volume : kept_) others[volume->info().name()] = volume->settings().cells();
       LW_RETURN_IF_ERROR(layer_.limits_.Admit(description.name(), settings, others));
       notices_.back() = AdviceOn(settings, *layer_.context_.terrain);
       LW_ASSIGN_OR_RETURN(std::unique_ptr<Volume> volume,
                           Volume::Create(description, std::move(settings), layer_.context_));
-      LW_RETURN_IF_ERROR(volume->Start(last_id_ = layer_.NextId(last_id_), layer_.time_s_, false));
+      LW_RETURN_IF_ERROR(volume->Start(last_id_ = layer_.NextId(last_id_), layer_.time_s_, origin));
       kept_.push_back(made_.emplace_back(std::move(volume)).get());
       return absl::OkStatus();
     }
@@ -335,11 +326,29 @@ class VolumeLayer final : public Layer {
                           kept_.empty() ? "none" : absl::StrJoin(kept_, ", ", add)));
     }
 
+    // The boxless volume that takes this body's liquid. Null if none does.
+    absl::StatusOr<const Volume*> SplashFor(const Body& body) {
+      if (body.kind != BodyKind::kLiquidSource) return nullptr;
+      Taker taker = FindTaker(body, kept_);
+      if (!taker.boxed && !taker.joins && layer_.splashes_) {
+        LW_ASSIGN_OR_RETURN(
+            const v1::Volume splash,
+            DescribeSplash(*layer_.splashes_, layer_.NextId(last_id_), body.centre));
+        LW_RETURN_IF_ERROR(Within("a new splash: ", Create(splash, Volume::Origin::kSplash)));
+        taker.nearest = kept_.back();
+      }
+      if (taker.nearest != nullptr) LW_RETURN_IF_ERROR(CheckRoom(body, taker.nearest->settings()));
+      return taker.nearest;
+    }
+
     absl::Status Set(const v1::VolumeEmitter& given) {
       LW_ASSIGN_OR_RETURN(PlacedBody placed,
                           ReadBody(given, *layer_.context_.terrain, {}, kDefaultBodyLifetimeS));
       placed.since_s = layer_.time_s_;
-      const auto feels = [&](const Volume* volume) { return volume->Feels(placed.body); };
+      LW_ASSIGN_OR_RETURN(const Volume* const splash, SplashFor(placed.body));
+      const auto feels = [&](const Volume* volume) {
+        return volume == splash || volume->Feels(placed.body);
+      };
       if (placed.body.kind != BodyKind::kCollider && std::ranges::none_of(kept_, feels))
         notices_.back() = "it reaches no volume that it could act on";
       if (!placed.once()) return emitters_.Set(sender_, placed, layer_.context_.max_lasting);
@@ -366,6 +375,33 @@ class VolumeLayer final : public Layer {
     std::vector<std::string> notices_;
   };
 
+  // Each lasting source that no box takes pours into one boxless volume.
+  void ShareOutSources() {
+    std::vector<Volume*> all(volumes_.size());
+    std::ranges::transform(volumes_, all.begin(), &std::unique_ptr<Volume>::get);
+    std::map<const Volume*, std::vector<uint64_t>> shares;
+    for (const auto& [key, placed] : emitters_.all()) {
+      if (placed.body.kind == BodyKind::kLiquidSource)
+        shares[FindTaker(placed.body, all).nearest].push_back(placed.body.id);
+    }
+    for (Volume* volume : all) volume->Take(std::move(shares[volume]));
+  }
+
+  template <class Goes>
+  void Retire(const Goes& goes) {
+    std::erase_if(volumes_, [&](const std::unique_ptr<Volume>& volume) {
+      if (!goes(*volume)) return false;
+      // Counters must not fall.
+      LayerStats last = stats_;
+      volume->AddTo(last);
+      stats_.phase_seconds = last.phase_seconds;
+      volume->AddTo(retired_);
+      retired_.drained += std::exchange(retired_.current, 0);
+      return true;
+    });
+    tiles_.Relist();
+  }
+
   uint32_t NextId(uint32_t id) const {
     do {
       id = id % VolumeTiles::kLastId + 1;
@@ -377,6 +413,7 @@ class VolumeLayer final : public Layer {
   const LayerContext context_;
   const Limits limits_;
   const google::protobuf::RepeatedPtrField<v1::Volume> described_;
+  const std::optional<v1::Volume> splashes_;
   const Neighbours neighbours_;
   Volumes volumes_;
   VolumeEmitters emitters_;
@@ -384,6 +421,7 @@ class VolumeLayer final : public Layer {
   uint32_t last_id_ = 0;
   double time_s_ = 0, start_time_s_ = 0, frame_s_ = 1;
   LayerStats stats_;
+  LayerLedger retired_;  // Of the volumes that have gone.
 };
 
 }  // namespace
@@ -401,7 +439,10 @@ absl::Status CheckVolumes(const v1::World& world, const LayerContext& context) {
     if (const std::string advice = AdviceOn(*settings, *context.terrain); !advice.empty())
       context.warn(absl::StrFormat("%s: %s", where, advice));
   }
-  return absl::OkStatus();
+  if (!world.has_splashes()) return absl::OkStatus();
+  const absl::StatusOr<v1::Volume> splash = DescribeSplash(world.splashes(), 1, {});
+  return Within("splashes.",
+                splash.ok() ? ReadVolume(*splash, *context.terrain).status() : splash.status());
 }
 
 absl::StatusOr<std::unique_ptr<Layer>> CreateVolumeLayer(const v1::World& world,

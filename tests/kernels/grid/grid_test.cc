@@ -109,8 +109,7 @@ TEST(Fluids, GoOnFromACheckpointOrOnMoreThreadsWithTheSameBits) {
     const auto one = OpenCpuDevice(1), two = OpenCpuDevice(2);
     const auto first = Busy(*one, liquid, bodies), second = Busy(*two, liquid, bodies);
     RunFor(*first, 0.2, bodies);
-    ASSERT_TRUE(second->Restore(first->memo(), first->grid().colliders(), Saved(*first)));
-    second->grid().pressure_dt_s = first->grid().pressure_dt_s;
+    ASSERT_TRUE(second->Restore(first->memo(), first->colliders(), Saved(*first)));
     RunFor(*first, 0.2, bodies);
     RunFor(*second, 0.2, bodies);
     EXPECT_EQ(Saved(*first), Saved(*second)) << liquid;

@@ -54,7 +54,7 @@ TEST(VolumeDescription, NamesEachMistake) {
     return absl::StrCat("{name: a, position_m: [9, 9, 0], size_m: [2, 2, 2], ", more, "}");
   };
   for (const auto& [volumes, reason] : std::vector<std::pair<std::string, const char*>>{
-           {box("walls: tank"), "liquid and gas are both unset"},
+           {box("walls: tank"), "are all unset"},
            {"{name: a, size_m: [1, 1, 1], gas: {}}", "position_m is unset"},
            {"{name: ../a, gas: {}}", "volumes[0].name"},
            {box("gas: {}, cell_m: 0.004"), "about 250³"},

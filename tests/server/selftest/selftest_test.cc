@@ -61,7 +61,9 @@ TEST(SelfTest, NoticesAnyKernelThatDoesNothing) {
         "grid.add",      "grid.smooth",        "liquid.scatter",   "liquid.take",
         "liquid.move",   "liquid.extrapolate", "liquid.finish",    "liquid.pose_spreading",
         "liquid.room",   "gas.advect",         "gas.correct",      "gas.react",
-        "gas.confine",   "gas.accelerate"}) {
+        "gas.confine",   "gas.accelerate",     "particles.kick",   "sph.accelerate",
+        "sph.weigh",     "sph.press",          "sph.predict",      "sph.advance",
+        "mpm.to_cells",  "mpm.nodes",          "mpm.to_particles", "mpm.stir"}) {
     EXPECT_THAT(CheckOrFallBack(std::make_unique<FaultyDevice>(kernel), false, 1),
                 FailsWith("faulty failed its self-test"))
         << kernel;

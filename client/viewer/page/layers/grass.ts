@@ -1,5 +1,5 @@
 // Blades on a lattice that is fixed in the world. Each flutters by the flow's own projection.
-import { BufferGeometry, DoubleSide, Mesh, Vector3 } from "three";
+import { BufferGeometry, DoubleSide, Mesh, Vector3, Vector4 } from "three";
 
 import { Pass } from "../stage";
 import { addSwitch, type View } from "../view";
@@ -9,9 +9,12 @@ import { waterGrids } from "./water_grids";
 import waters from "./waters.glsl";
 
 const FARTHEST_RANGE = 400;
+/** None grows in a patch of snow or the like. */
+const MOST_PATCHES = 8;
 
 const vertexShader = `
   uniform int side;
+  uniform vec4 patches[${MOST_PATCHES}];
   void main() {
     float spacing = max(exp2(ceil(log2(0.9 * range / float(side)))), 0.125);
     vec2 middle = mix(focus.xy, cameraPosition.xy, 0.15);
@@ -23,6 +26,7 @@ const vertexShader = `
     float grows = (1.0 - sandShare(foot)) * (1.0 - rockShare(foot, normal)) *
                   smoothstep(0.5, 0.3, length(fromMiddle) / float(side)) *
                   step(waterAt(p).depth, 0.001) * float(p == clamp(p, vec2(0.0), groundSize));
+    for (int i = 0; i < ${MOST_PATCHES}; ++i) grows *= float(p != clamp(p, patches[i].xy, patches[i].zw));
     float height = grows * (0.35 + 1.1 * spacing) * (0.45 + 0.9 * luck.z * noise3(p / 5.0).x);
 
     vec3 at = inWind(p, 1.0);
@@ -53,11 +57,18 @@ export function grass(view: View): void {
   ];
   const blade = new BufferGeometry().setFromPoints(outline.map(([x, z]) => new Vector3(x, 0, z)));
   blade.setIndex([0, 1, 2, 2, 1, 3, 2, 3, 4]);
+  const patches = Array.from({ length: MOST_PATCHES }, () => new Vector4());
+  animations.push(() =>
+    patches.forEach((patch, i) => {
+      const box = view.patches.at(i)?.box;
+      patch.set(box?.min.x ?? 0, box?.min.y ?? 0, box?.max.x ?? 0, box?.max.y ?? 0);
+    }),
+  );
   const material = stage.material(
     {
       vertexShader,
       fragmentShader: "void main() { gl_FragColor = vec4(colour, 1.0); }",
-      uniforms: { side: { value: side }, ...waterGrids(view) },
+      uniforms: { side: { value: side }, patches: { value: patches }, ...waterGrids(view) },
       side: DoubleSide,
     },
     `${cover}\n${waters}\nvarying vec3 colour;`,

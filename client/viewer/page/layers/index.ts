@@ -2,6 +2,7 @@
 import { boat } from "../tools/boat";
 import { blowers, pour } from "../tools/emitters";
 import { probe } from "../tools/probe";
+import { stamp } from "../tools/stamp";
 import type { Layer } from "../view";
 import { deformables } from "./deformables";
 import { grass } from "./grass";
@@ -33,4 +34,5 @@ export const layers: Layer[] = [
   boat,
   surfaces,
   deformables,
+  stamp,
 ];

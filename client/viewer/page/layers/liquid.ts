@@ -1,4 +1,4 @@
-// A volume's liquid: the library's mesh, and its spray.
+// A volume's liquid or matter: the library's mesh, and its spray.
 import {
   BufferAttribute,
   BufferGeometry,
@@ -9,6 +9,7 @@ import {
   Points,
   type ShaderMaterial,
   Uniform,
+  Vector3,
 } from "three";
 
 import type { Triple } from "../host";
@@ -43,6 +44,28 @@ const surfaceShaders = {
     }`,
 };
 
+/** Water's spray, jelly, snow, sand and mud: a colour, how grainy it is, and how glossy. */
+const LOOKS: [Triple, number, number][] = [
+  [[0.93, 0.97, 1], 0, 0],
+  [[0.6, 0.02, 0.1], 0, 1],
+  [[0.5, 0.55, 0.66], 0.12, 0.05],
+  [[0.5, 0.36, 0.18], 0.45, 0],
+  [[0.075, 0.045, 0.025], 0.3, 0.5],
+];
+
+const matterShaders = {
+  vertexShader: surfaceShaders.vertexShader,
+  fragmentShader: `
+    uniform float grain, gloss;
+    void main() {
+      vec3 noise = fractal3((place.xy + place.z * vec2(0.7, 1.3)) * 5.0 / cell) - 0.5;
+      vec3 normal = normalize(normalize(outward) + grain * noise);
+      vec3 mirrored = reflect(normalize(place - cameraPosition), normal);
+      vec3 shine = gloss * (SUNLIGHT * pow(max(dot(mirrored, sun), 0.0), 60.0) + 0.05 * clearSky(mirrored));
+      gl_FragColor = vec4(hazy(lit(tint * (1.0 + grain * noise.x), place, normal, 1.1) + shine, place), 1.0);
+    }`,
+};
+
 const sprayShaders = {
   transparent: true,
   depthWrite: false,
@@ -53,7 +76,7 @@ const sprayShaders = {
     }`,
   fragmentShader: `
     void main() {
-      gl_FragColor = vec4(0.93, 0.97, 1.0, 0.7 * smoothstep(0.5, 0.1, length(gl_PointCoord - 0.5)));
+      gl_FragColor = vec4(tint, 0.7 * smoothstep(0.5, 0.1, length(gl_PointCoord - 0.5)));
     }`,
 };
 
@@ -63,16 +86,30 @@ export class DrawnLiquid implements Drawn<Liquid> {
   private readonly spray: Points<BufferGeometry, ShaderMaterial>;
   private readonly group: Group;
 
-  constructor(private readonly view: View) {
-    const [surface, spray] = [surfaceShaders, sprayShaders].map((shaders) =>
-      view.stage.material(
-        { ...shaders, uniforms: { cell: this.cell } },
-        "uniform float cell; varying vec3 place, outward;",
-      ),
+  constructor(
+    private readonly view: View,
+    material: number,
+  ) {
+    const [tint, grain, gloss] = LOOKS[material] ?? LOOKS[1];
+    const uniforms = {
+      cell: this.cell,
+      tint: new Uniform(new Vector3(...tint)),
+      grain: new Uniform(grain),
+      gloss: new Uniform(gloss),
+    };
+    const [surface, spray] = [material > 0 ? matterShaders : surfaceShaders, sprayShaders].map(
+      (shaders) =>
+        view.stage.material(
+          { ...shaders, uniforms },
+          "uniform float cell; uniform vec3 tint; varying vec3 place, outward;",
+        ),
     );
     this.surface = new Mesh(new BufferGeometry(), surface);
     this.spray = new Points(new BufferGeometry(), spray);
     this.group = view.stage.add(new Group().add(this.surface, this.spray), Pass.clear);
+    if (material === 0) return;
+    this.surface.layers.set(Pass.opaque);
+    view.targets.push(this.surface);
   }
 
   update(liquid: Liquid): void {
@@ -89,6 +126,7 @@ export class DrawnLiquid implements Drawn<Liquid> {
 
   remove(): void {
     this.group.removeFromParent();
+    this.view.targets = this.view.targets.filter((target) => target !== this.surface);
     for (const { geometry, material } of [this.surface, this.spray]) {
       geometry.dispose();
       material.dispose();

@@ -8,6 +8,9 @@ import { DrawnLiquid, type Liquid } from "./liquid";
 
 export interface Volume {
   id: number;
+  name: string;
+  /** Of matter, from 1: jelly, snow, sand or mud. */
+  material: number;
   corner: Triple;
   spacing: number;
   cells: Triple;
@@ -19,7 +22,7 @@ export interface Drawn<Kind> {
 }
 
 export function keepDrawn<Kind extends { id: number }>(
-  make: () => Drawn<Kind>,
+  make: (first: Kind) => Drawn<Kind>,
 ): (volumes: Kind[]) => void {
   const drawings = new Map<number, Drawn<Kind>>();
   return (volumes) => {
@@ -29,7 +32,7 @@ export function keepDrawn<Kind extends { id: number }>(
       drawings.delete(id);
     }
     for (const volume of volumes) {
-      const drawing = drawings.get(volume.id) ?? make();
+      const drawing = drawings.get(volume.id) ?? make(volume);
       drawings.set(volume.id, drawing);
       drawing.update(volume);
     }
@@ -38,15 +41,21 @@ export function keepDrawn<Kind extends { id: number }>(
 
 export function volumes(view: View): void {
   if (!view.ground.world.layers.volumes) return;
-  const drawLiquids = keepDrawn(() => new DrawnLiquid(view));
+  const drawLiquids = keepDrawn(({ material }: Liquid) => new DrawnLiquid(view, material));
   const drawGases = keepDrawn(() => new DrawnGas(view));
   poll(1 / 30, async () => {
     const { liquids, gases } = await ask<{ liquids: Liquid[]; gases: Gas[] }>("volumes");
     drawLiquids(liquids);
     drawGases(gases);
-    view.liquids = liquids.map(({ corner, cells, spacing }) => {
+    const boxOf = ({ corner, cells, spacing }: Volume): Box3 => {
       const low = view.ground.toScene(corner);
       return new Box3(low, new Vector3(...cells).multiplyScalar(spacing).add(low));
-    });
+    };
+    view.liquids = liquids
+      .filter(({ material, name }) => material === 0 && !name.startsWith("splash-"))
+      .map(boxOf);
+    view.patches = liquids
+      .filter(({ material }) => material > 0)
+      .map((patch) => ({ box: boxOf(patch), cell: patch.spacing }));
   });
 }

@@ -8,6 +8,8 @@ import type { View } from "../view";
 const LIFETIME_SECONDS = 20;
 /** The most that a server allows a player by default. */
 const [PLAYERS_RADIUS_METRES, PLAYERS_SPEED_MPS] = [25, 40];
+/** From farther off, a splash would be too small to see. */
+const [SPLASH_RADIUS_METRES, SPLASH_RANGE_METRES] = [0.3, 40];
 const UP = new Vector3(0, 0, 1);
 
 /** A point as a command's Vec3. */
@@ -104,11 +106,17 @@ export function pour(view: View): void {
     const box = view.liquids.find((liquid) => liquid.distanceToPoint(point) < 0.5);
     const { waters } = await ask<{ waters: Water[] }>("water", { points: [ground.toWorld(point)] });
     let radiusM = Math.max(2 * (river?.cell ?? 0), 0.03 * stage.orbit.range);
+    const drop = (z: number): void => {
+      const [positionM, shape] = [positionOf(view, point.clone().setZ(z)), { sphere: { radiusM } }];
+      link.send({ setVolumeEmitter: { kind: "KIND_LIQUID", once: true, positionM, shape } });
+    };
+    const splashing = volumes?.splashes && stage.orbit.range < SPLASH_RANGE_METRES;
     if (box) {
       radiusM = 0.15 * Math.min(...box.getSize(new Vector3()));
-      const positionM = positionOf(view, point.clone().setZ(box.max.z - 1.5 * radiusM));
-      const shape = { sphere: { radiusM } };
-      link.send({ setVolumeEmitter: { kind: "KIND_LIQUID", once: true, positionM, shape } });
+      drop(box.max.z - 1.5 * radiusM);
+    } else if (splashing) {
+      radiusM = SPLASH_RADIUS_METRES;
+      drop(point.z + 4 * radiusM);
     } else if (waters[0].kind === WaterKind.sea && ripples) {
       splash(view, point, ripples.cell);
     } else if (river && point.z > ground.seaLevel + 0.01) {
@@ -116,7 +124,7 @@ export function pour(view: View): void {
       link.send({ setWaterEmitter: { ...amount, positionM: positionOf(view, point) } });
     } else {
       return link.notify(
-        "Water can be poured into a liquid's box, or on land in a world with a river.",
+        "Water can be poured into a liquid's box, on land in a world with a river, or close by in one with splashes.",
       );
     }
     flash(point, UP, radiusM);

@@ -72,9 +72,12 @@ namespace Leeward
         VolumeDrain = 203,
         VolumeImpulse = 204,
         VolumeCollider = 205,
+        VolumeMatter = 206,
     }
 
-    public enum LwVolumeKind { Liquid = 1, Gas = 2 }
+    public enum LwVolumeKind { Liquid = 1, Gas = 2, Matter = 3 }
+
+    public enum LwMaterial { None = 0, Jelly = 1, Snow = 2, Sand = 3, Mud = 4 }
 
     public enum LwDeformableKind { Cloth = 1, Rope = 2, Hair = 3, Soft = 4 }
 
@@ -82,7 +85,7 @@ namespace Leeward
 
     public enum LwShape { Default = 0, Sphere = 1, Box = 2, Cone = 3, Capsule = 4 }
 
-    public enum LwSource : byte { None = 0, Tiles = 1, Solid = 2, Ambient = 3, Liquid = 4, Gas = 5 }
+    public enum LwSource : byte { None = 0, Tiles = 1, Solid = 2, Ambient = 3, Liquid = 4, Gas = 5, Matter = 6 }
 
     [Flags]
     public enum LwSampleFlags : ushort { Agreed = 1, Stale = 2, Partial = 4 }

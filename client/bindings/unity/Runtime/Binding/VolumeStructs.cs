@@ -2,7 +2,7 @@ namespace Leeward
 {
     public unsafe struct LwVolume
     {
-        const int NameSize = 68;
+        const int NameSize = 72;
 
         public uint Id;
         public LwVolumeKind Kind;
@@ -10,6 +10,7 @@ namespace Leeward
         public double Spacing;
         public uint Width, Height, Depth, Level;
         public LwVolumeFlags Flags;
+        public LwMaterial Material;
         public fixed byte Name[NameSize];
 
         /// <summary>It allocates a string.</summary>

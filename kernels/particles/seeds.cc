@@ -1,16 +1,24 @@
-#include "kernels/liquid/seeds.h"
+#include "kernels/particles/seeds.h"
 
 #include <algorithm>
 
-#include "kernels/liquid/transfer_kernels.h"
+#include "kernels/grid/field.h"
+#include "kernels/particles/access.h"
 
-namespace leeward::liquid {
+namespace leeward::particles {
 
-std::pair<Vec3f, Vec3f> Seeds::Unfed(const MacGrid& grid) {
-  Vec3f low{1, 1, 1}, high = Cast<float>(grid.shape().cells) + low;
+double Seeds::LongestStep(std::span<const CellBody> sources) {
+  double step_s = HUGE_VAL;
+  for (const CellBody& body : sources)
+    step_s = std::min<double>(step_s, body.LeastWidth() / std::max(Length(body.velocity), 1e-6f));
+  return step_s;
+}
+
+std::pair<Vec3f, Vec3f> Seeds::Unfed(const CellFrame& frame) {
+  Vec3f low = frame.low(), high = frame.high();
   for (int axis = 0; axis < 2; ++axis) {
-    if (grid::HasSide(grid.params().open_sides, axis, 0)) low[axis] += kFedBand;
-    if (grid::HasSide(grid.params().open_sides, axis, 1)) high[axis] -= kFedBand;
+    if (grid::HasSide(frame.params().open_sides, axis, 0)) low[axis] += kFedBand;
+    if (grid::HasSide(frame.params().open_sides, axis, 1)) high[axis] -= kFedBand;
   }
   return {low, high};
 }
@@ -21,11 +29,11 @@ void Seeds::ForEachPoint(const Bounds& bounds, const Vec3d& travel, const Visit&
   Vec3f shift;
   for (int axis = 0; axis < 3; ++axis) {
     shift[axis] = static_cast<float>(std::fmod(0.25 + travel[axis], 0.5));
-    const double end = grid_.shape().cells[axis] + 1;
+    const double start = frame_.low()[axis], end = frame_.high()[axis];
     first[axis] =
-        static_cast<int>(std::ceil(2 * (Clamp(bounds.low[axis], 1.0, end) - shift[axis])));
+        static_cast<int>(std::ceil(2 * (Clamp(bounds.low[axis], start, end) - shift[axis])));
     last[axis] =
-        static_cast<int>(std::ceil(2 * (Clamp(bounds.high[axis], 1.0, end) - shift[axis]))) - 1;
+        static_cast<int>(std::ceil(2 * (Clamp(bounds.high[axis], start, end) - shift[axis]))) - 1;
   }
   grid::ForEachPlace(first, last,
                      [&](const Vec3i& half) { visit(Cast<float>(half) * 0.5f + shift); });
@@ -43,16 +51,16 @@ void Seeds::Add(const Seed& seed) {
 
 void Seeds::FillBands(const Surroundings& water, const std::pair<Vec3f, Vec3f>& unfed) {
   unfed_ = unfed;
-  const Vec3d end = Cast<double>(grid_.shape().cells) + Vec3d{1, 1, 1};
+  const Vec3d end = Cast<double>(frame_.high());
   // The flow differs from place to place, so the lattice cannot travel with it. It hops instead, by
   // Roberts's evenly spread sequence. If it stood still, a slow flow would never leave the bands.
   const Vec3d hop = Vec3d{0.7548776662, 0.5698402910, 0} * (0.5 * static_cast<double>(steps_));
   ForEachPoint({{1, 1, 1}, {end.x, end.y, 1.5}}, hop, [&](Vec3f point) {
     if (!InBand(point)) return;
-    const Vec3d foot_m = grid_.ToWorld(point);
+    const Vec3d foot_m = frame_.ToWorld(point);
     const double top = std::min<double>(
-        grid_.ToCells({foot_m.x, foot_m.y, water.level_m(foot_m.x, foot_m.y)}).z, end.z);
-    const Vec3f velocity = water.velocity_mps(foot_m) / grid_.cell_m();
+        frame_.ToCells({foot_m.x, foot_m.y, water.level_m(foot_m.x, foot_m.y)}).z, end.z);
+    const Vec3f velocity = water.velocity_mps(foot_m) / frame_.cell_m();
     for (; point.z < top; point.z += 0.5f) Add({point, velocity});
   });
 }
@@ -72,7 +80,7 @@ void Seeds::FillSources(std::span<const CellBody> sources) {
   }
 }
 
-std::vector<float> Seeds::Planes(int planes) const {
+std::vector<float> Seeds::Planes(int planes, bool affine) const {
   const size_t count = seeds_.size();
   std::vector<float> values(planes * count);
   for (size_t i = 0; i < count; ++i) {
@@ -80,10 +88,10 @@ std::vector<float> Seeds::Planes(int planes) const {
     const Vec3f vectors[] = {
         position, velocity, {0, -spin.z, spin.y}, {spin.z, 0, -spin.x}, {-spin.y, spin.x, 0}};
     static_assert(3 * std::size(vectors) == kAffinePlanes);
-    for (int plane = 0; plane < planes; ++plane)
+    for (int plane = 0; plane < (affine ? kAffinePlanes : kPlainPlanes); ++plane)
       values[plane * count + i] = vectors[plane / 3][plane % 3];
   }
   return values;
 }
 
-}  // namespace leeward::liquid
+}  // namespace leeward::particles

@@ -1,12 +1,14 @@
 // New particles, on a lattice of eight to a cell.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "kernels/grid/mac_grid.h"
+#include "kernels/grid/fluid.h"
+#include "kernels/grid/frame.h"
 
-namespace leeward::liquid {
+namespace leeward::particles {
 
 class Seeds {
  public:
@@ -14,19 +16,21 @@ class Seeds {
   static constexpr float kFedBand = 2;
 
   // The lattice travels with each source's liquid, so a jet leaves it evenly spaced.
-  Seeds(const MacGrid& grid, double age_s, int64_t steps, int64_t room)
-      : grid_(grid), age_s_(age_s), steps_(steps), room_(room) {}
+  Seeds(const CellFrame& frame, double age_s, int64_t steps, int64_t room)
+      : frame_(frame), age_s_(age_s), steps_(steps), room_(room) {}
 
+  // A jet would have gaps if it outran its source, as it would in a longer step than this.
+  static double LongestStep(std::span<const CellBody> sources);
   // The box that is left inside the bands.
-  static std::pair<Vec3f, Vec3f> Unfed(const MacGrid& grid);
+  static std::pair<Vec3f, Vec3f> Unfed(const CellFrame& frame);
   void FillBands(const Surroundings& water, const std::pair<Vec3f, Vec3f>& unfed);
   // Each but for where it overlaps the bands, if those are filled, or an earlier one.
   void FillSources(std::span<const CellBody> sources);
 
   // Whether some were left out for lack of room.
   bool crowded() const { return crowded_; }
-  // As particles::Store takes them.
-  std::vector<float> Planes(int planes) const;
+  // As a Store takes them. All past the velocity, or past its gradient if `affine`, are zeros.
+  std::vector<float> Planes(int planes, bool affine) const;
 
  private:
   struct Seed {
@@ -38,7 +42,7 @@ class Seeds {
   bool InBand(const Vec3f& point) const;
   void Add(const Seed& seed);
 
-  const MacGrid& grid_;
+  const CellFrame& frame_;
   const double age_s_;
   const int64_t steps_, room_;
   std::optional<std::pair<Vec3f, Vec3f>> unfed_;
@@ -46,4 +50,4 @@ class Seeds {
   bool crowded_ = false;
 };
 
-}  // namespace leeward::liquid
+}  // namespace leeward::particles

@@ -1,0 +1,53 @@
+#include "kernels/grid/frame.h"
+
+#include <algorithm>
+
+#include "kernels/grid/wall_kernels.h"
+
+namespace leeward {
+
+CellFrame::CellFrame(const GridParams& params)
+    : params_(params),
+      low_(params.boxless
+               ? Cast<double>(Vec3i{kBoxlessReach, kBoxlessReach, kBoxlessReach} - params.box.cells)
+               : Vec3d{1, 1, 1}) {}
+
+Vec3f CellFrame::ToCells(const Vec3d& point_m) const {
+  return Cast<float>((point_m - params_.box.origin_m) / params_.box.cell_m + low_);
+}
+
+Vec3d CellFrame::ToWorld(const Vec3f& point) const {
+  return params_.box.origin_m + (Cast<double>(point) - low_) * params_.box.cell_m;
+}
+
+std::vector<CellBody> CellFrame::ToCells(std::span<const Body> bodies,
+                                         std::initializer_list<BodyKind> kinds) const {
+  const Bounds reach = Bounds{params_.box.origin_m, params_.box.FarCorner()}.Grown(cell_m());
+  const float h = cell_m();
+  std::vector<CellBody> placed;
+  for (const Body& body : bodies) {
+    if (std::ranges::count(kinds, body.kind) == 0 || !body.bounds().Overlaps(reach)) continue;
+    placed.push_back(CellBody{body.kind, ToCells(body.centre), body.half_size / h, body.radius / h,
+                              body.rotation, body.velocity / h, body.spin, body.outward / h,
+                              body.smoke, body.heat_k, body.fuel, body.id}
+                         .AtLeast(grid::kLeastWall));
+  }
+  return placed;
+}
+
+double CellFrame::CflStep(double speed, std::span<const CellBody> bodies,
+                          double acceleration) const {
+  double impulses = 0;
+  for (const CellBody& body : bodies) {
+    if (body.kind == BodyKind::kImpulse) {
+      impulses += body.TopSpeed();
+    } else {
+      speed = Max<double>(speed, body.TopSpeed());
+    }
+  }
+  speed = Min<double>(speed + impulses, kFastestFlowMps / cell_m());
+  const double cfl = params_.cfl;
+  return 2 * cfl / Max(speed + std::sqrt(speed * speed + 4 * acceleration * cfl), 1e-3);
+}
+
+}  // namespace leeward

@@ -1,0 +1,67 @@
+// Jelly, snow, sand and mud, by the material point method on a sparse grid.
+#pragma once
+
+#include "kernels/mpm/blocks.h"
+#include "kernels/mpm/material.h"
+#include "kernels/particles/fluid.h"
+
+namespace leeward {
+
+struct MpmParams {
+  static MpmParams Of(mpm::Model model);
+
+  mpm::Model model = mpm::Model::kJelly;
+  double density_kgm3 = 1000;
+  double youngs_pa = 1e5, poisson = 0.3;
+  // Snow gives past these shares of its length, and is e times as stiff for each 1 / `hardening` of
+  // its volume that it loses.
+  double compression = 0.025, stretch = 0.0075, hardening = 10;
+  double friction_deg = 0;                 // Sand's.
+  double yield_pa = 0, viscosity_pas = 0;  // Mud's.
+  double wall_friction = 0.7;
+  int64_t most_particles = 0;
+
+  double WaveSpeedMps() const;
+};
+
+class MpmSolver final : public ParticleFluid {
+ public:
+  // In cells: how far a wave may go in a substep.
+  static constexpr double kWaveStep = 0.4;
+
+  static int64_t BytesFor(const GridParams& grid, const MpmParams& params);
+
+  MpmSolver(Device& device, const GridParams& grid, const MpmParams& params,
+            grid::Scenery scenery = {});
+
+  // A step is a run of substeps, between which only the grid's blocks may change.
+  double StableStep(std::span<const Body> bodies) const override;
+  // In the last substep: the particles that were awake, and how many the nodes' masses came to.
+  int64_t awake_particles() const { return awake_; }
+  double gathered_particles() const { return gathered_; }
+
+ private:
+  void Move(double dt_s, std::span<const CellBody> before,
+            std::span<const CellBody> impulses) override;
+  int64_t Settle(int64_t first_new, bool any_go, std::span<const CellBody> drains) override;
+  std::vector<float> Swellings() const override;
+
+  void Stir(std::span<const CellBody> bodies);
+  bool LayOut(bool reorder);
+  void Substep(float dt_s, float early_s);
+  void SumPushes(double dt_s);
+  void FindCells(int64_t items, bool by_slots);
+  double LongestSubstep() const;
+
+  const MpmParams params_;
+  const mpm::Material material_;
+  std::vector<mpm::Block> host_blocks_;
+  Buffer<mpm::Block> blocks_;
+  Buffer<float> pages_, order_, starts_;
+  Buffer<Quad> shares_, nodes_, pushes_;
+  Buffer<CellBody> stirring_;
+  int64_t awake_ = 0;
+  double gathered_ = 0;
+};
+
+}  // namespace leeward

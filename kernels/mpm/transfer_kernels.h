@@ -1,0 +1,354 @@
+// A substep of the moving-least-squares material point method (Hu and others, 2018). Every particle
+// has unit mass. There are no atomic sums: each cell adds up what its own particles give to its 27
+// nodes, and each node collects from its 27 cells, so any number of threads gives the same bits.
+#pragma once
+
+#include "kernels/mpm/blocks.h"
+#include "kernels/mpm/material.h"
+#include "kernels/particles/obstacles.h"
+
+namespace leeward::mpm {
+
+// The inverse of the spline's second moment.
+inline constexpr float kPerMoment = 4;
+
+// Each particle's key is the index of its cell. By slots, it is its block's slot, or `last_key` if
+// that sleeps.
+struct FindCells {
+  Vec3f blocks;  // Along each axis.
+  View<const float> pages;
+  bool by_slots = false;
+  float last_key = 0;
+  particles::In particles;
+  View<float> keys;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    using T = typename L::Float;
+    const Vec3<T> cell = CellOf(particles.LoadVector<L>(kPosition, item)), block = BlockOf(cell);
+    const Vec3<T> place = cell - block * T(float{kBlockSide});
+    const T slot =
+        Gather<L>(pages, 0, L::IndexOf(block.x + blocks.x * (block.y + blocks.y * block.z)));
+    Store<L>(keys, item,
+             by_slots ? Select(slot < T(float{kSharedSlots}), T(last_key), slot)
+                      : slot * float{kBlockNodes} + place.x + 4.0f * place.y + 16.0f * place.z);
+  }
+};
+
+// Whether a block's own cells have particles. If not, its shares are neither written nor read.
+LW_INLINE bool IsOccupied(const View<const float>& starts, int64_t slot) {
+  return slot >= kSharedSlots && starts[slot * kBlockNodes] < starts[(slot + 1) * kBlockNodes];
+}
+
+// A particle gives a node at d from it the momentum w (v + (C − 4 dt τ) d), and the mass w.
+struct ToCells {
+  float dt_s = 0;
+  View<const float> starts, order;
+  particles::In particles;
+  View<Quad> shares;  // A plane of cells for each node that they reach.
+  int64_t plane = 0;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    using T = typename L::Float;
+    if (item >= kBlockNodes && !IsOccupied(starts, item / kBlockNodes)) return;
+    Quads<T> sums[kReachedNodes];
+    LW_UNROLL
+    for (int z = 0; z < 3; ++z) {
+      LW_UNROLL
+      for (int i = 0; i < 9; ++i) sums[9 * z + i] = {Broadcast<T>({}), T(0.0f)};
+    }
+    const T end = item < kBlockNodes ? T(0.0f) : Load<L>(starts, item + 1);
+    for (T next = Load<L>(starts, item); L::Any(next < end); next = next + 1.0f) {
+      const T rank = Select(next < end, next, T(0.0f));
+      Take<L>(L::IndexOf(Gather<L>(order, 0, L::IndexOf(rank))),
+              Select(next < end, T(1.0f), T(0.0f)), sums);
+    }
+    if constexpr (L::kWidth == 1) {
+      LW_UNROLL
+      for (int node = 0; node < kReachedNodes; ++node)
+        StoreQuads<L>(shares, item + node * plane, sums[node]);
+    } else {
+      for (int node = 0; node < kReachedNodes; ++node)
+        StoreQuads<L>(shares, item + node * plane, sums[node]);
+    }
+  }
+
+  template <class L, class T>
+  LW_INLINE void Take(const typename L::Index& index, const T& mass,
+                      Quads<T> (&sums)[kReachedNodes]) const {
+    const Vec3<T> at = particles.GatherVector<L>(kPosition, index), first = CellOf(at) - at;
+    const Tensor<T> stress{particles.GatherVector<L>(kStress, index),
+                           particles.GatherVector<L>(kStress + 3, index)};
+    Vec3<T> velocity = particles.GatherVector<L>(kVelocity, index), columns[3], weights[3];
+    LW_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const Vec3<T> row = particles.GatherVector<L>(kAffine + 3 * axis, index) -
+                          stress.Row(axis) * T(kPerMoment * dt_s);
+      velocity[axis] = velocity[axis] + Dot(row, first);
+      LW_UNROLL
+      for (int i = 0; i < 3; ++i) {
+        columns[i][axis] = row[i];
+        weights[i][axis] = WeightAt(first[axis] + static_cast<float>(i));
+      }
+    }
+    LW_UNROLL
+    for (int row = 0; row < 9; ++row) {
+      const int y = row % 3, z = row / 3;
+      const T share = mass * weights[y].y * weights[z].z;
+      Vec3<T> given =
+          velocity + columns[1] * T(static_cast<float>(y)) + columns[2] * T(static_cast<float>(z));
+      LW_UNROLL
+      for (int x = 0; x < 3; ++x, given += columns[0]) {
+        Quads<T>& sum = sums[3 * row + x];
+        sum = {sum.v + given * (share * weights[x].x), sum.w + share * weights[x].x};
+      }
+    }
+  }
+};
+
+// Finds each node's velocity, and meets the solids there. It tallies the fastest component and the
+// mass.
+struct MoveNodes {
+  static constexpr float kSlow = 0.25f;
+  // A node this near to a surface stands for it.
+  static constexpr float kScenerySkin = 0.45f, kColliderSkin = 0.25f;
+
+  particles::Obstacles obstacles;
+  float dt_s = 0, fastest = 0, gravity = 0, friction = 0;
+  // A node slows at this rate when it is still, and not at all from kSlow times that in cells.
+  float settling = 0;
+  float early_s = 0;  // How long before the colliders are where they are said to be.
+  View<const Block> blocks;
+  View<const float> starts;
+  View<const Quad> shares;
+  int64_t plane = 0;
+  View<Quad> nodes;
+  View<Quad>
+      pushes;  // The momentum that colliders have given it, and the last one's number, from 1.
+
+  template <class L>
+  LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
+    using T = typename L::Float;
+    const T zero(0.0f);
+    const Block& block = blocks[item / kBlockNodes];
+    const Vec3<T> place = PlaceInBlock<L>(item), at = place + Broadcast<T>(block.corner);
+    const Quads<T> sum = Collect<L>(block, place);
+    const T awake = Select(sum.w > zero, Awake(block, place), zero);
+    Vec3<T> velocity = Broadcast<T>({});
+    if (L::Any(awake > zero)) {
+      velocity = sum.v * (1.0f / Max(sum.w, T(1e-20f))) + Broadcast<T>({0, 0, -gravity * dt_s});
+      velocity = velocity * (1.0f - dt_s * Max(settling - Length(velocity) * (1 / kSlow), zero));
+      MeetColliders<L>(item, at, sum.w * awake, velocity);
+      MeetFixed<L>(at, velocity);
+    }
+    // The tally comes first, since a clamp would hide what is not a number.
+    const T peak =
+        Max(grid::Size(velocity.x), Max(grid::Size(velocity.y), grid::Size(velocity.z))) * awake;
+    velocity = Material::Bounded(velocity * awake, -fastest, fastest);
+    StoreQuads<L>(nodes, item, {velocity, sum.w});
+    return {Select(awake > zero, peak, zero), sum.w, zero};
+  }
+
+  template <class L, class T>
+  LW_INLINE Quads<T> Collect(const Block& block, const Vec3<T>& place) const {
+    Quads<T> sum{Broadcast<T>({}), T(0.0f)};
+    T firsts[8];
+    bool any = false;
+    LW_UNROLL
+    for (int i = 0; i < 8; ++i) {
+      const bool occupied = IsOccupied(starts, block.behind[i]);
+      firsts[i] = static_cast<float>(occupied ? block.behind[i] * kBlockNodes : 0);
+      any |= occupied;
+    }
+    if (!any) return sum;
+    ForEachReached(firsts, place, -1, [&](int node, const Vec3f&, const T& cell) {
+      const typename L::Index index = L::IndexOf(cell);
+      const Quads<T> share =
+          ReadQuads<L>([&](int lane) { return shares.At(node * plane + index.of[lane], 1); });
+      sum = {sum.v + share.v, sum.w + share.w};
+    });
+    return sum;
+  }
+
+  // 0 if sleeping particles reach it. It would lack their mass and their stress, so it is held
+  // still.
+  template <class T>
+  LW_INLINE static T Awake(const Block& block, const Vec3<T>& place) {
+    T awake(1.0f);
+    for (int neighbour = 1; neighbour < 8; ++neighbour) {
+      if (block.behind[neighbour] != kSleepingSlot) continue;
+      const auto into = [&](int axis, const T& at) {
+        return (neighbour >> axis & 1) != 0 ? at : T(0.0f);
+      };
+      awake = Select(Max(into(0, place.x), Max(into(1, place.y), into(2, place.z))) < T(1.5f),
+                     T(0.0f), awake);
+    }
+    return awake;
+  }
+
+  // The change that stops it going in, with Coulomb's friction.
+  template <class Mask, class T>
+  LW_INLINE Vec3<T> Touch(const Mask& touches, const Vec3<T>& normal, const Vec3<T>& apart) const {
+    const T stopped = Select(touches, Max(-Dot(apart, normal), T(0.0f)), T(0.0f));
+    const Vec3<T> sliding = apart - normal * Dot(apart, normal);
+    return normal * stopped -
+           sliding * Min(friction * stopped / Max(Length(sliding), T(1e-12f)), T(1.0f));
+  }
+
+  template <class L, class T>
+  LW_INLINE void MeetColliders(int64_t item, const Vec3<T>& at, const T& mass,
+                               Vec3<T>& velocity) const {
+    for (int i = 0; i < obstacles.colliders.size(); ++i) {
+      const CellBody& collider = obstacles.colliders[i];
+      const Vec3<T> offset = at - Broadcast<T>(collider.centre - collider.velocity * early_s);
+      const auto touches = (collider.Distance(offset) < T(kColliderSkin)) & (mass > T(0.0f));
+      if (!L::Any(touches)) continue;
+      const Vec3<T> change =
+          Touch(touches, collider.NormalAt(offset), velocity - collider.VelocityAt(offset));
+      const Quads<T> pushed = LoadQuads<L>(pushes, item);
+      StoreQuads<L>(
+          pushes, item,
+          {pushed.v + change * mass, Select(touches, T(static_cast<float>(i + 1)), pushed.w)});
+      velocity += change;
+    }
+  }
+
+  template <class L, class T>
+  LW_INLINE void MeetFixed(const Vec3<T>& at, Vec3<T>& velocity) const {
+    LW_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      if (obstacles.IsFlat(axis)) velocity[axis] = 0.0f;
+    }
+    const particles::Nearness<T> near = obstacles.SceneryAt<L>(at);
+    if (L::Any(near.distance < T(kScenerySkin)))
+      velocity += Touch(near.distance < T(kScenerySkin), near.normal, velocity);
+    LW_UNROLL
+    for (int side = 0; side < 6; ++side) {
+      const auto touches = obstacles.ToWall(at, side / 2, side % 2) < T(0.5f);
+      if (!obstacles.HasWall(side / 2, side % 2) || !L::Any(touches)) continue;
+      Vec3<T> normal = Broadcast<T>({});
+      normal[side / 2] = side % 2 == 0 ? 1.0f : -1.0f;
+      velocity += Touch(touches, normal, velocity);
+    }
+  }
+};
+
+// Each particle takes its velocity and the gradient C from the nodes, moves, strains and finds its
+// stress. Its peak is the greatest hardness.
+struct ToParticles {
+  static constexpr float kMostDrift = 0.04f;
+
+  particles::Obstacles obstacles;
+  Material material;
+  float dt_s = 0;
+  float awake = 0;  // The number of particles that are.
+  View<const Block> blocks;
+  View<const Quad> nodes;
+  View<const float> keys;
+  particles::Out particles;
+
+  template <class L>
+  LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
+    using T = typename L::Float;
+    const Vec3<T> at = particles.LoadVector<L>(kPosition, item);
+    Vec3<T> velocity = Broadcast<T>({}), rows[3] = {velocity, velocity, velocity};
+    Interpolate<L>(item, at, velocity, rows);
+    particles.StoreVector<L>(kPosition, item,
+                             obstacles.Confined(at + velocity * T(dt_s), 1e-3f, 0.4f));
+    particles.StoreVector<L>(kVelocity, item, velocity);
+    LW_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      particles.StoreVector<L>(kAffine + 3 * axis, item, rows[axis]);
+    const Vec3<T> drift =
+        particles.LoadVector<L>(kDrift, item) * T(1 - dt_s / kCalmS) + velocity * T(dt_s);
+    const auto calm = Dot(drift, drift) < T(kMostDrift * kMostDrift);
+    particles.StoreVector<L>(kDrift, item, Select(calm, drift, Broadcast<T>({})));
+    particles.StoreNumber<L>(kCalm, item,
+                             Select(calm, particles.LoadNumber<L>(kCalm, item) + dt_s, T(0.0f)));
+    const T hardness = Strain<L>(item, rows);
+    return {Select(CountFrom<L>(item) < T(awake), hardness, T(0.0f)), T(0.0f), T(0.0f)};
+  }
+
+  template <class L, class T>
+  LW_INLINE void Interpolate(int64_t item, const Vec3<T>& at, Vec3<T>& velocity,
+                             Vec3<T> (&rows)[3]) const {
+    const Vec3<T> cell = CellOf(at), place = cell - BlockOf(cell) * T(float{kBlockSide});
+    const typename L::Index slot = L::IndexOf(Truncate(Load<L>(keys, item) * (1.0f / kBlockNodes)));
+    T firsts[8];
+    LW_UNROLL
+    for (int i = 0; i < 8; ++i)
+      firsts[i] = L::Generate([&](int lane) { return blocks[slot.of[lane]].ahead[i]; });
+    ForEachReached(firsts, place, 1, [&](int, const Vec3f& step, const T& node) {
+      const Vec3<T> offset = (cell - at) + Broadcast<T>(step);
+      const Vec3<T> share = GatherQuads<L>(nodes, L::IndexOf(node).of).v *
+                            (WeightAt(offset.x) * WeightAt(offset.y) * WeightAt(offset.z));
+      velocity += share;
+      LW_UNROLL
+      for (int axis = 0; axis < 3; ++axis) rows[axis] += offset * (kPerMoment * share[axis]);
+    });
+  }
+
+  // With D = dt C, the tensor b becomes (1 + D) b (1 + D)ᵀ, and then loses what the material cannot
+  // bear.
+  template <class L, class T>
+  LW_INLINE T Strain(int64_t item, const Vec3<T> (&rows)[3]) const {
+    Tensor<T> stretch{particles.LoadVector<L>(kStretch, item),
+                      particles.LoadVector<L>(kStretch + 3, item)};
+    Vec3<T> d[3], db[3];
+    LW_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      d[i] = rows[i] * T(dt_s);
+      db[i] = d[i] + Vec3<T>{Dot(d[i], stretch.Row(0)), Dot(d[i], stretch.Row(1)),
+                             Dot(d[i], stretch.Row(2))};
+    }
+    LW_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      const int p = (i + 1) % 3, q = (i + 2) % 3;
+      stretch.on[i] = stretch.on[i] + (2.0f * db[i][i] + Dot(db[i], d[i]));
+      stretch.off[i] = stretch.off[i] + (db[p][q] + db[q][p] + Dot(db[p], d[q]));
+    }
+    const Principal<T> principal = Principal<T>::Of(stretch);
+    Vec3<T> trial, lost;
+    LW_UNROLL
+    for (int i = 0; i < 3; ++i)
+      trial[i] = 0.5f * Log1p(Clamp(principal.values[i], T(-0.95f), T(19.0f)));
+    const Response<T> response =
+        material.Respond(trial, particles.LoadNumber<L>(kPlastic, item), dt_s);
+    LW_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      const auto flows = Abs(response.strain[i] - trial[i]) > T(0.0f);
+      lost[i] = Select(flows, Expm1(2.0f * response.strain[i]) - principal.values[i], T(0.0f));
+    }
+    Tensor<T> stress{Broadcast<T>({}), Broadcast<T>({})};
+    principal.AddTo(stretch, lost);
+    principal.AddTo(stress, response.stress);
+    particles.StoreVector<L>(kStretch, item, stretch.on);
+    particles.StoreVector<L>(kStretch + 3, item, stretch.off);
+    particles.StoreVector<L>(kStress, item, stress.on);
+    particles.StoreVector<L>(kStress + 3, item, stress.off);
+    particles.StoreNumber<L>(kPlastic, item, response.plastic);
+    return response.hardness;
+  }
+};
+
+// Particles near these bodies are no longer calm.
+struct Stir {
+  static constexpr float kReach = 2;
+
+  View<const CellBody> bodies;
+  particles::Out particles;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    using T = typename L::Float;
+    const Vec3<T> at = particles.LoadVector<L>(kPosition, item);
+    T calm = particles.LoadNumber<L>(kCalm, item);
+    for (int i = 0; i < bodies.size(); ++i)
+      calm = Select(bodies[i].Distance(at - Broadcast<T>(bodies[i].centre)) < T(kReach), T(0.0f),
+                    calm);
+    particles.StoreNumber<L>(kCalm, item, calm);
+  }
+};
+
+}  // namespace leeward::mpm

@@ -1,0 +1,186 @@
+#include "kernels/particles/fluid.h"
+
+#include <algorithm>
+
+#include "kernels/particles/picture.h"
+#include "kernels/particles/seeds.h"
+#include "kernels/particles/upkeep_kernels.h"
+
+namespace leeward {
+namespace {
+
+using enum BodyKind;
+
+constexpr float kJumpCells = 0.5f;
+
+// It then removes the particles in its way, which could only be flung out.
+bool HasJumped(const CellBody& now, std::span<const CellBody> before, double dt_s) {
+  const auto was = std::ranges::find(before, now.id, &CellBody::id);
+  return was == before.end() ||
+         Length(now.centre - now.velocity * static_cast<float>(dt_s) - was->centre) +
+                 Length(now.half_size - was->half_size) + Abs(now.radius - was->radius) >
+             kJumpCells;
+}
+
+}  // namespace
+
+int64_t ParticleFluid::BytesFor(const GridParams& grid, int planes, int64_t most_particles) {
+  const auto each =
+      static_cast<int64_t>((planes + particles::kPlainPlanes) * sizeof(float) + sizeof(Drop));
+  return particles::Store::BytesFor(planes, most_particles) + each * most_particles +
+         particles::SceneryBricks::BytesFor(grid);
+}
+
+ParticleFluid::ParticleFluid(Device& device, const GridParams& grid, const Traits& traits,
+                             grid::Scenery scenery)
+    : device_(device),
+      frame_(grid),
+      particles_(device, traits.planes, traits.most_particles, traits.buckets),
+      traits_(traits),
+      bricks_(device, frame_, std::move(scenery)),
+      placed_(device),
+      bodies_(device),
+      window_(grid.boxless ? VolumeBox{} : grid.box) {}
+
+void ParticleFluid::Start(std::span<const Body> bodies) {
+  PlaceColliders(frame_.ToCells(bodies, {kCollider}));
+  Renew(bodies, traits_.deepest);
+}
+
+void ParticleFluid::Step(double dt_s, std::span<const Body> bodies) {
+  const std::vector<CellBody> before = colliders_, impulses = frame_.ToCells(bodies, {kImpulse});
+  PlaceColliders(frame_.ToCells(bodies, {kCollider}));
+  if (std::ranges::any_of(colliders_,
+                          [&](const CellBody& now) { return HasJumped(now, before, dt_s); }))
+    Renew({}, -traits_.clearance);
+  loads_.clear();
+  for (const CellBody& collider : colliders_) loads_.push_back({collider.id});
+  if (!impulses.empty()) {
+    bodies_.Assign(impulses);
+    device_.ForEach("particles.kick", particles_.items(),
+                    particles::Kick{bodies_.const_view(), particles_.out()});
+  }
+  Move(dt_s, before, impulses);
+  ++memo_.steps;
+  memo_.age_s += dt_s;
+  if (sound()) Renew(bodies, traits_.deepest);
+}
+
+double ParticleFluid::CflStep(double speed, std::span<const Body> bodies) const {
+  return std::min(
+      frame_.CflStep(speed, frame_.ToCells(bodies, {traits_.source, kImpulse, kCollider}),
+                     frame_.gravity()),
+      particles::Seeds::LongestStep(frame_.ToCells(bodies, {traits_.source})));
+}
+
+particles::Obstacles ParticleFluid::obstacles() const {
+  particles::Obstacles obstacles = bricks_.view();
+  obstacles.colliders = placed_.const_view();
+  return obstacles;
+}
+
+void ParticleFluid::PlaceColliders(std::vector<CellBody> colliders) {
+  colliders_ = std::move(colliders);
+  placed_.Assign(colliders_);
+}
+
+double ParticleFluid::particle_kg() const {
+  return traits_.density_kgm3 * std::pow(frame_.params().box.cell_m, 3) /
+         particles::kParticlesPerCell;
+}
+
+void ParticleFluid::AddLoad(size_t collider, const Vec3f& at, const Vec3f& change, double dt_s) {
+  const double cell_m = frame_.params().box.cell_m;
+  const Vec3d force_n = Cast<double>(change) * (-particle_kg() * cell_m / dt_s);
+  loads_[collider].force_n += force_n;
+  loads_[collider].torque_nm +=
+      Cross(Cast<double>(at - colliders_[collider].centre) * cell_m, force_n);
+}
+
+void ParticleFluid::CoverParticles() {
+  extent_m_.reset();
+  if (frame_.params().boxless) bricks_.Cover(particles_.ReadPlanes(particles::kPosition, 3));
+}
+
+// Adds and removes particles. With no room, sources stop, and replace nothing.
+void ParticleFluid::Renew(std::span<const Body> bodies, float deepest) {
+  const int64_t before = particles_.count();
+  std::vector<CellBody> acting = frame_.ToCells(bodies, {traits_.source});
+  const std::vector<CellBody> drains = frame_.ToCells(bodies, {kDrain});
+  particles::Seeds seeds(frame_, memo_.age_s, memo_.steps, traits_.most_particles - before);
+  seeds.FillSources(acting);
+  crowded_ = seeds.crowded();
+  if (crowded_) acting.clear();
+  if (!acting.empty())
+    particles_.Append(seeds.Planes(traits_.planes, traits_.planes >= particles::kAffinePlanes));
+  for (const CellBody& source : acting)
+    memo_.speed = std::max<double>(memo_.speed, source.TopSpeed());
+  acting.insert(acting.end(), drains.begin(), drains.end());
+  bodies_.Assign(acting);
+  CoverParticles();
+  const Totals culled =
+      device_.ForEach("particles.cull", particles_.items(),
+                      particles::Cull{obstacles(), bodies_.const_view(), particles_.removed_key(),
+                                      static_cast<float>(before), traits_.clearance, deepest,
+                                      particles_.in(), particles_.keys()});
+  const int64_t refused = Settle(before, culled.peak > 0, drains);
+  memo_.particles = particles_.count();
+  const int64_t gained = std::max<int64_t>(std::llround(culled.gained - culled.lost) - refused, 0);
+  memo_.injected += gained;
+  memo_.drained += before + gained - particles_.count();
+  if (gained > 0 || before != particles_.count()) memo_.calm_s = 0;
+}
+
+const std::optional<Bounds>& ParticleFluid::extent_m() const {
+  if (extent_m_) return *extent_m_;
+  const int64_t count = particles_.count();
+  if (count == 0) return extent_m_.emplace();
+  const std::vector<float> positions = particles_.ReadPlanes(particles::kPosition, 3);
+  Vec3f low = frame_.high(), high = frame_.low();
+  for (int axis = 0; axis < 3; ++axis) {
+    for (const float at : std::span(positions).subspan(axis * count, count)) {
+      low[axis] = Min(at, low[axis]);
+      high[axis] = Max(at, high[axis]);
+    }
+  }
+  return extent_m_.emplace(Bounds{frame_.ToWorld(low), frame_.ToWorld(high)});
+}
+
+const VolumeBox& ParticleFluid::FitWindow() {
+  if (frame_.params().boxless && sound() && (extent_m() || window_.count() == 0)) {
+    const Vec3d middle_m = frame_.ToWorld({});
+    window_ =
+        particles::FitWindow(frame_, window_, extent_m().value_or(Bounds{middle_m, middle_m}));
+  }
+  return window_;
+}
+
+VolumeFields ParticleFluid::Read(bool whole) {
+  VolumeFields fields{.kind = traits_.kind, .box = window_.count() > 0 ? window_ : FitWindow()};
+  std::vector<Drop> drops = particles::DropsOf(
+      frame_, particles_.ReadPlanes(0, particles::kPlainPlanes), particles_.count());
+  particles::Paint(drops, particle_kg() / traits_.density_kgm3, Swellings(), fields);
+  if (whole) fields.particles = std::move(drops);
+  return fields;
+}
+
+bool ParticleFluid::Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+                            std::span<const float> arrays) {
+  const int64_t count = std::ssize(arrays) / traits_.planes;
+  if (count > traits_.most_particles) return false;
+  for (int64_t i = 0; i < 3 * count; ++i) {
+    const int axis = static_cast<int>(i / count);
+    if (!(arrays[i] > frame_.low()[axis] - 0.01f && arrays[i] < frame_.high()[axis] + 0.01f))
+      return false;
+  }
+  particles_.Clear();
+  particles_.Append(arrays);
+  PlaceColliders(std::move(colliders));
+  CoverParticles();
+  Resume();
+  memo_ = memo;
+  memo_.particles = count;
+  return true;
+}
+
+}  // namespace leeward

@@ -1,0 +1,84 @@
+// What solvers share whose whole state is their particles.
+#pragma once
+
+#include <optional>
+
+#include "kernels/grid/fluid.h"
+#include "kernels/particles/scenery_bricks.h"
+#include "kernels/particles/store.h"
+
+namespace leeward {
+
+class ParticleFluid : public Fluid {
+ public:
+  const CellFrame& frame() const { return frame_; }
+  // Of the particles, in the world. There are none if it is empty.
+  const std::optional<Bounds>& extent_m() const;
+  // The box of its fields. A boxless fluid's follows its particles, each time that this is called.
+  const VolumeBox& FitWindow();
+
+  void Start(std::span<const Body> bodies) final;
+  void Step(double dt_s, std::span<const Body> bodies) final;
+  bool crowded() const final { return crowded_; }
+  const std::vector<CellBody>& colliders() const final { return colliders_; }
+  FluidWork work() const final { return work_; }
+  VolumeFields Read(bool whole) final;
+  int64_t SavedFloats(int64_t particles) const final { return particles * particles_.planes(); }
+  void Save(std::span<float> arrays) const final { particles_.Read(arrays); }
+  bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+               std::span<const float> arrays) final;
+
+ protected:
+  struct Traits {
+    VolumeKind kind;
+    BodyKind source;
+    int planes;
+    int64_t most_particles, buckets;
+    double density_kgm3;
+    // In cells: how far from solids a new particle must be, and how deep in a collider an old one
+    // may get.
+    float clearance, deepest;
+  };
+
+  static int64_t BytesFor(const GridParams& grid, int planes, int64_t most_particles);
+  ParticleFluid(Device& device, const GridParams& grid, const Traits& traits,
+                grid::Scenery scenery);
+
+  // The colliders are where the step ends, and `before` where the last one did.
+  virtual void Move(double dt_s, std::span<const CellBody> before,
+                    std::span<const CellBody> impulses) = 0;
+  // Removes the particles whose keys are the store's `removed_key`, and whatever others it will.
+  // Those from `first_new` on are new. Returns how many of these it refused.
+  virtual int64_t Settle(int64_t first_new, bool any_go, std::span<const CellBody> drains) = 0;
+  // After a restore, which must keep the particles' order.
+  virtual void Resume() {}
+  // Each particle's volume, over what it was. It is empty if none changes.
+  virtual std::vector<float> Swellings() const { return {}; }
+
+  // The longest step that the CFL number and the sources allow, for that speed in cells a second.
+  double CflStep(double speed, std::span<const Body> bodies) const;
+  particles::Obstacles obstacles() const;
+  // Notes that a collider changed a particle's velocity by this much there, within a step so long.
+  void AddLoad(size_t collider, const Vec3f& at, const Vec3f& change, double dt_s);
+  double particle_kg() const;
+
+  Device& device_;
+  const CellFrame frame_;
+  particles::Store particles_;
+  FluidWork work_;
+
+ private:
+  void PlaceColliders(std::vector<CellBody> colliders);
+  void Renew(std::span<const Body> bodies, float deepest);
+  void CoverParticles();
+
+  const Traits traits_;
+  particles::SceneryBricks bricks_;
+  std::vector<CellBody> colliders_;
+  Buffer<CellBody> placed_, bodies_;
+  bool crowded_ = false;
+  VolumeBox window_;
+  mutable std::optional<std::optional<Bounds>> extent_m_;
+};
+
+}  // namespace leeward

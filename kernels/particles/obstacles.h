@@ -1,0 +1,76 @@
+// What particles run into, as kernels see it: the box's walls, the scenery and the colliders.
+#pragma once
+
+#include "kernels/grid/body.h"
+#include "kernels/grid/interpolate.h"
+#include "kernels/grid/wall_kernels.h"
+
+namespace leeward::particles {
+
+// The scenery's signed distance is kept in bricks of this many cells a side, each with all of its
+// own nodes. Those with no surface near them share one of the first two.
+inline constexpr int kBrickSide = 16, kBrickRow = kBrickSide + 1;
+inline constexpr int kBrickFloats = kBrickRow * kBrickRow * kBrickRow;
+enum SharedBrick { kOpenBrick, kSolidBrick, kSharedBricks };
+
+template <class T>
+struct Nearness {
+  T distance;      // Negative inside.
+  Vec3<T> normal;  // Outward.
+};
+
+struct Obstacles {
+  Vec3f low, high;
+  grid::Sides open_sides = 0;
+  Vec3f bricks;    // Along each axis.
+  grid::In pages;  // Each place's brick, x fastest.
+  grid::In distances;
+  View<const CellBody> colliders;
+
+  LW_INLINE bool HasWall(int axis, int side) const {
+    return !grid::HasSide(open_sides, axis, side);
+  }
+  // A box one cell thick is a flow in two dimensions, which its sides do not drag.
+  LW_INLINE bool IsFlat(int axis) const { return high[axis] - low[axis] < 1.5f; }
+  template <class T>
+  LW_INLINE T ToWall(const Vec3<T>& at, int axis, int side) const {
+    return side == 0 ? at[axis] - low[axis] : high[axis] - at[axis];
+  }
+  // Within the sides that are walls by `skin`, and at most `past` beyond the others.
+  template <class T>
+  LW_INLINE Vec3<T> Confined(Vec3<T> at, float skin, float past) const {
+    LW_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      at[axis] = Clamp(at[axis], T(low[axis] + (HasWall(axis, 0) ? skin : -past)),
+                       T(high[axis] - (HasWall(axis, 1) ? skin : -past)));
+    return at;
+  }
+
+  // Past the box's sides, it is as at the nearest point within them.
+  template <class L, class T>
+  LW_INLINE Nearness<T> SceneryAt(const Vec3<T>& at) const {
+    Vec3<T> brick, cell;
+    grid::Corners<T> corners;
+    LW_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const T from = Clamp(at[axis] - low[axis], T(0.0f), T(high[axis] - low[axis] - 1e-3f));
+      brick[axis] = Truncate(from * (1.0f / kBrickSide));
+      cell[axis] = Truncate(from) - brick[axis] * float{kBrickSide};
+      corners.share[axis] = from - Truncate(from);
+    }
+    const T page =
+        Gather<L>(pages, 0, L::IndexOf(brick.x + bricks.x * (brick.y + bricks.y * brick.z)));
+    if (!L::Any(page > T(float{kOpenBrick}))) return {T(grid::kFarCells), Broadcast<T>({})};
+    const typename L::Index first = L::IndexOf(Max(page, T(0.0f)));
+    typename L::Index node =
+        L::IndexOf(cell.x + float{kBrickRow} * (cell.y + float{kBrickRow} * cell.z));
+    for (int lane = 0; lane < L::kWidth; ++lane) node.of[lane] += first.of[lane] * kBrickFloats;
+    LW_UNROLL
+    for (int pair = 0; pair < 4; ++pair)
+      GatherPairs<L>(distances, kBrickRow * (pair % 2 + pair / 2 * kBrickRow), node,
+                     corners.at[2 * pair], corners.at[2 * pair + 1]);
+    return {corners.Value(), Normalized(corners.Gradient())};
+  }
+};
+
+}  // namespace leeward::particles

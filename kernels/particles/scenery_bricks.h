@@ -1,0 +1,39 @@
+// The scenery's signed distance on a device, kept only where it has a surface.
+#pragma once
+
+#include "kernels/device/buffer.h"
+#include "kernels/grid/frame.h"
+#include "kernels/grid/scenery.h"
+#include "kernels/particles/obstacles.h"
+
+namespace leeward::particles {
+
+class SceneryBricks {
+ public:
+  static int64_t BytesFor(const GridParams& params);
+
+  // The frame must outlive it. All of a box is measured now, and of a boxless frame, nothing.
+  SceneryBricks(Device& device, const CellFrame& frame, grid::Scenery scenery);
+
+  // Measures the bricks that these points are in, given as three planes.
+  void Cover(std::span<const float> positions);
+  // With no colliders.
+  Obstacles view() const;
+
+ private:
+  int PageOf(const Vec3i& brick) const {
+    return brick.x + bricks_.x * (brick.y + bricks_.y * brick.z);
+  }
+  bool TryToCover(std::span<const float> positions);
+  void Measure(const Vec3i& first, const Vec3i& count);
+  float Keep(std::span<const float> nodes);
+  void Forget();
+
+  const CellFrame& frame_;
+  const grid::Scenery scenery_;
+  const Vec3i bricks_;
+  std::vector<float> host_pages_, host_distances_;
+  Buffer<float> pages_, distances_;
+};
+
+}  // namespace leeward::particles

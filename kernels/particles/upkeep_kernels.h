@@ -1,0 +1,81 @@
+// What sources, drains and impulses do to particles.
+#pragma once
+
+#include "kernels/particles/access.h"
+#include "kernels/particles/obstacles.h"
+
+namespace leeward::particles {
+
+// A drain makes `stays` 0, and any other body makes `replaced` 1.
+template <class T>
+LW_INLINE void MeetSources(const View<const CellBody>& bodies, const Vec3<T>& at, T& stays,
+                           T& replaced) {
+  for (int i = 0; i < bodies.size(); ++i) {
+    const auto inside = bodies[i].Distance(at - Broadcast<T>(bodies[i].centre)) < T(0.0f);
+    if (bodies[i].kind == BodyKind::kDrain) {
+      stays = Select(inside, T(0.0f), stays);
+    } else {
+      replaced = Select(inside, T(1.0f), replaced);
+    }
+  }
+}
+
+// A particle's key is 0, unless it is to go: it has left the box, or is in a drain, or is too deep
+// in a solid, or is old and in a source, which replaces it. It gains the new ones that stay, and
+// loses those replaced. Its peak is 1 if any goes.
+struct Cull {
+  // Only at the scenery's corners does a particle get in, and there it comes out again.
+  static constexpr float kDeepestInScenery = 1.25f;
+
+  Obstacles obstacles;
+  View<const CellBody> bodies;
+  float removed_key = 0, first_new = 0;
+  float clearance = 0, deepest = 0;  // From solids for a new one, and in colliders for an old one.
+  In particles;
+  grid::Out keys;
+
+  template <class L>
+  LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
+    using T = typename L::Float;
+    const T zero(0.0f), one(1.0f), exists = Select(particles.Exists<L>(item), one, zero);
+    const Vec3<T> at = Select(exists > zero, particles.LoadVector<L>(kPosition, item),
+                              Broadcast<T>(obstacles.low));
+    const T fresh = Select(CountFrom<L>(item) < T(first_new), zero, one);
+    T distance =
+        obstacles.SceneryAt<L>(at).distance + (1.0f - fresh) * (kDeepestInScenery - deepest);
+    for (int i = 0; i < obstacles.colliders.size(); ++i) {
+      const CellBody& collider = obstacles.colliders[i];
+      distance = Min(distance, collider.Distance(at - Broadcast<T>(collider.centre)));
+    }
+    T stays = Select(distance > grid::Lerp(T(-deepest), T(clearance), fresh), exists, zero);
+    LW_UNROLL
+    for (int side = 0; side < 6; ++side)
+      stays = Select(obstacles.ToWall(at, side / 2, side % 2) > T(-1e-6f), stays, zero);
+    T replaced = zero;
+    MeetSources(bodies, at, stays, replaced);
+    replaced = replaced * stays * (1.0f - fresh);
+    leeward::Store<L>(keys, item, Select(stays > replaced, zero, T(removed_key)));
+    return {exists - stays + replaced, stays * fresh, replaced};
+  }
+};
+
+// Adds each impulse's velocity to the particles in it.
+struct Kick {
+  View<const CellBody> impulses;
+  Out particles;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    using T = typename L::Float;
+    const Vec3<T> at = particles.LoadVector<L>(kPosition, item);
+    Vec3<T> velocity = particles.LoadVector<L>(kVelocity, item);
+    for (int i = 0; i < impulses.size(); ++i) {
+      const Vec3<T> offset = at - Broadcast<T>(impulses[i].centre);
+      velocity += impulses[i].VelocityAt(offset) *
+                  Clamp(0.5f - impulses[i].Distance(offset), T(0.0f), T(1.0f));
+    }
+    particles.StoreVector<L>(kVelocity, item, velocity);
+  }
+};
+
+}  // namespace leeward::particles

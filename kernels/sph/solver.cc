@@ -1,0 +1,337 @@
+#include "kernels/sph/solver.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace leeward {
+namespace {
+
+// Sound is this many times as fast as the root of the head, so the bottom is compressed by 1%.
+constexpr double kSoundOverFall = 10;
+// In cells: how far sound may go in a step.
+constexpr double kSoundStep = 0.3;
+// A step squared, times the head. Past the first, pressure buckles the particles' packing. The
+// second is for each position-based iteration, and leaves the bottom compressed by about 2%.
+constexpr double kPressureStep = 0.03, kPositionStep = 0.004;
+// The divergence-free solver's head follows half of its greatest pressure, over this time.
+constexpr double kHeadS = 0.3;
+// The most curvature that a surface has, over a cell.
+constexpr double kSharpest = 4;
+// Tension counts for nothing under this share of the weight of a cell's depth.
+constexpr double kLeastTension = 0.01;
+// In two dimensions a particle lacks one of its three layers of neighbours.
+constexpr double kFlatViscosity = 1.34;
+constexpr float kPositionRelaxation = 0.8f;
+// In cells: how far the shortest wave may go in a step; and the viscosity times a step.
+constexpr double kWaveStep = 0.2, kViscousStep = 0.06;
+// The least viscosity that keeps the particles in order, over the pace, or the speed of sound.
+constexpr double kLeastViscosity = 0.02, kSoundViscosity = 0.004;
+// What a solid does to the layer beside it: no slip, a rough bed's drag, and a slow stop.
+constexpr double kNoSlip = 8, kBedDrag = 0.02, kStoppingS = 2;
+// Of the pace: how much faster it stops a lone particle.
+constexpr double kCling = 0.7;
+constexpr float kMostCompression = 0.1f;
+// It is at rest under these shares of the pace: in the mean square, and at the fastest.
+constexpr double kCalmMean = 0.02, kCalmPeak = 0.5;
+// Once it has been under that peak for this long, it is made to stop trembling: by a viscosity, in
+// the same measure as the least, and by slowing its bounce at this share of sqrt(g / h).
+constexpr double kSlowS = 0.3, kSettlingViscosity = 0.1, kSettling = 0.5;
+constexpr double kClothReachCells = 2;
+
+int64_t BucketsFor(const SphParams& params) {
+  return std::clamp<int64_t>(std::bit_ceil<uint64_t>(params.most_particles),
+                             sph::Buckets::kRowStarts, 1 << 22);
+}
+
+double TensionOf(const GridParams& grid, const SphParams& params) {
+  const double cell_m = grid.box.cell_m,
+               tension = params.tension_npm / params.density_kgm3 / std::pow(cell_m, 3);
+  return tension > kLeastTension * grid.gravity_mps2 / cell_m ? tension : 0;
+}
+
+int64_t ItemsFor(const SphParams& params) {
+  return WholeGroups(params.most_particles) + kItemGroup;
+}
+
+}  // namespace
+
+int64_t SphSolver::BytesFor(const GridParams& grid, const SphParams& params) {
+  constexpr int64_t kEach = 12 * sizeof(Quad) + (sph::kMostNeighbours + 5) * sizeof(float);
+  return ParticleFluid::BytesFor(grid, sph::kPlanes, params.most_particles) +
+         kEach * ItemsFor(params) + 16 * BucketsFor(params) +
+         particles::Store::BytesFor(sph::kClothPlanes, sph::Cloths::kMostPoints);
+}
+
+SphSolver::SphSolver(Device& device, const GridParams& grid, const SphParams& params,
+                     grid::Scenery scenery)
+    : ParticleFluid(
+          device, grid,
+          {VolumeKind::kLiquid, BodyKind::kLiquidSource, sph::kPlanes, params.most_particles,
+           BucketsFor(params), params.density_kgm3, sph::kRadius, 0.1f},
+          std::move(scenery)),
+      params_(params),
+      buckets_{frame_.low(), static_cast<float>(BucketsFor(params))},
+      lattice_(params.method == Method::kDivergenceFree ? sph::Lattice::Of<sph::Cubic>()
+                                                        : sph::Lattice::Of<sph::Mueller>()),
+      tension_(TensionOf(grid, params)),
+      head_(std::max(grid.gravity_mps2, 1.0) * params.depth_m / std::pow(grid.box.cell_m, 2) +
+            kSharpest * tension_),
+      pace_(std::sqrt(std::max(frame_.gravity() + kSharpest * tension_, 1.0))),
+      sound_speed_(params.method == Method::kWeaklyCompressible ? kSoundOverFall * std::sqrt(head_)
+                                                                : 0),
+      viscosity_(std::max({grid.viscosity_m2ps / std::pow(grid.box.cell_m, 2),
+                           kSoundViscosity * sound_speed_, kLeastViscosity * pace_})),
+      points_(device, ItemsFor(params)),
+      stiffened_(device, points_.size()),
+      velocities_(device, points_.size()),
+      next_velocities_(device, points_.size()),
+      fixed_(device, points_.size()),
+      moving_(device, points_.size()),
+      motions_(device, points_.size()),
+      pushes_(device, points_.size()),
+      surfaces_(device, tension_ > 0 ? points_.size() : 0),
+      neighbours_(device, points_.size() / kItemGroup * sph::Lists::kGroupEntries),
+      lengths_(device, points_.size()),
+      densities_(device, points_.size()),
+      compliances_(device, points_.size()),
+      rates_(device, points_.size()) {}
+
+double SphSolver::ClothSpeed() const {
+  if (cloths_.empty() || !extent_m()) return -1;
+  return cloths_.TopSpeedMps(extent_m()->Grown(kClothReachCells * frame_.cell_m())) /
+         frame_.cell_m();
+}
+
+double SphSolver::StableStep(std::span<const Body> bodies) const {
+  const double step_s = std::min({CflStep(std::max(memo_.speed, ClothSpeed()), bodies),
+                                  kWaveStep / pace_, kViscousStep / viscosity_});
+  if (params_.method == Method::kWeaklyCompressible)
+    return std::min(step_s, kSoundStep / (sound_speed_ + memo_.speed));
+  if (params_.method == Method::kDivergenceFree)
+    return std::min(step_s, std::sqrt(kPressureStep / std::max<double>(head_, memo_.peaks.x)));
+  return std::min(step_s,
+                  std::sqrt(std::min(kPositionStep * params_.iterations, kPressureStep) / head_));
+}
+
+void SphSolver::Move(double dt_s, std::span<const CellBody> /*before*/,
+                     std::span<const CellBody> /*impulses*/) {
+  const auto dt = static_cast<float>(dt_s);
+  double stirring = ClothSpeed();
+  for (const CellBody& collider : colliders())
+    stirring = std::max<double>(stirring, collider.TopSpeed());
+  PlaceCloth();
+  FindNeighbours(dt);
+  switch (params_.method) {
+    case Method::kDivergenceFree:
+      Weigh(0, 0, 0);
+      Solve(dt, false);
+      Accelerate(dt);
+      Solve(dt, true);
+      break;
+    case Method::kPositionBased:
+      if (tension_ > 0) Weigh(0, 0, 0);
+      Accelerate(dt);
+      for (int iteration = 0; iteration < params_.iterations; ++iteration, ++work_.iterations) {
+        Advance(dt, false);
+        Weigh(dt, 0, kPositionRelaxation);
+        Press(dt, dt);
+      }
+      break;
+    case Method::kWeaklyCompressible:
+      Weigh(0, static_cast<float>(std::pow(sound_speed_ * dt_s, 2)), 0);
+      Accelerate(dt);
+      Press(0, dt);
+      break;
+  }
+  const Totals moved = Advance(dt, true);
+  SumPushes(dt_s);
+  memo_.speed = moved.peak;
+  const bool calm =
+      moved.peak < kCalmPeak * pace_ && (params_.soak_s == HUGE_VAL || particles_.count() == 0) &&
+      moved.gained <= std::pow(kCalmMean * pace_, 2) * static_cast<double>(particles_.count());
+  memo_.peaks.y =
+      moved.peak < kCalmPeak * pace_ && stirring < kCalmMean * pace_ ? memo_.peaks.y + dt : 0;
+  memo_.calm_s = calm ? memo_.calm_s + dt_s : 0;
+  ++work_.substeps;
+  work_.updates += particles_.count();
+  work_.awake_cells = particles_.count() / particles::kParticlesPerCell;
+}
+
+void SphSolver::PlaceCloth() {
+  touches_cloth_ = NearCloth();
+  if (!touches_cloth_) return;
+  if (!cloth_)
+    cloth_.emplace(device_, sph::kClothPlanes, sph::Cloths::kMostPoints, BucketsFor(params_));
+  cloth_->Clear();
+  cloth_->Append(cloths_.Sample(frame_, extent_m()->Grown(frame_.cell_m())));
+  touches_cloth_ = cloth_->count() > 0;
+  if (touches_cloth_) Sort(*cloth_, false);
+}
+
+// One group past the last is begun too, for the particle that pads the lists.
+void SphSolver::FindNeighbours(float dt_s) {
+  device_.ForEach(
+      "sph.begin", particles_.items() + kItemGroup,
+      sph::Begin{contacts(), dt_s, touches_cloth_ ? SortedOf(*cloth_) : sph::Sorted{},
+                 touches_cloth_ ? cloth_->in() : particles::In{}, particles_.in(), points_.view(),
+                 stiffened_.view(), velocities_.view(), next_velocities_.view()});
+  if (tension_ > 0) surfaces_.Write(particles_.items(), std::array<Quad, 1>());
+  device_.ForEach("sph.neighbours", particles_.items(),
+                  sph::FindNeighbours{SortedOf(particles_),
+                                      points_.const_view(),
+                                      static_cast<int32_t>(particles_.items()),
+                                      {neighbours_.view(), lengths_.view()}});
+}
+
+void SphSolver::Accelerate(float dt_s) {
+  const double pace = memo_.peaks.y > kSlowS ? std::sqrt(frame_.gravity()) : 0;
+  const double viscosity = std::max(viscosity_, kSettlingViscosity * pace);
+  const auto [x, y, z] = frame_.params().box.cells;
+  const double given = frame_.params().viscosity_m2ps / std::pow(frame_.cell_m(), 2);
+  device_.ForEach(
+      "sph.accelerate", particles_.items(),
+      sph::Accelerate{
+          Around(points_), dt_s, frame_.gravity(),
+          static_cast<float>(viscosity * (std::min({x, y, z}) == 1 ? kFlatViscosity : 1)),
+          static_cast<float>(tension_), static_cast<float>(kNoSlip * given + 1 / kStoppingS),
+          kBedDrag, static_cast<float>(kCling * pace_), static_cast<float>(kSettling * pace),
+          velocities_.const_view(), surfaces_.const_view(), next_velocities_.view()});
+  velocities_.Swap(next_velocities_);
+}
+
+void SphSolver::Weigh(float elapsed_s, float stiffness, float relaxation) {
+  const auto launch = [&]<class Pair>(Pair) {
+    device_.ForEach("sph.weigh", particles_.items(),
+                    sph::Weigh<Pair>{Around(points_), elapsed_s, stiffness, relaxation,
+                                     kMostCompression, stiffened_.view(), surfaces_.view(),
+                                     densities_.view(), compliances_.view()});
+  };
+  params_.method == Method::kDivergenceFree ? launch(sph::Cubic()) : launch(sph::Mueller());
+}
+
+void SphSolver::Press(float elapsed_s, float dt_s) {
+  const auto launch = [&]<class Pair>(Pair) {
+    device_.ForEach("sph.press", particles_.items(),
+                    sph::Press<Pair>{Around(stiffened_), elapsed_s, dt_s, velocities_.view()});
+  };
+  params_.method == Method::kDivergenceFree ? launch(sph::Cubic()) : launch(sph::Mueller());
+}
+
+// Overlaps are undone no faster than things fall.
+float SphSolver::EasingOver(float dt_s) const { return dt_s * static_cast<float>(pace_) / 2; }
+
+// For the density at the step's end, or only for its rate of change now.
+void SphSolver::Solve(float dt_s, bool density) {
+  using Stage = sph::Predict::Stage;
+  const float most = density ? EasingOver(dt_s) : 0;
+  const auto predict = [&](Stage stage) {
+    const particles::Out stored = particles_.out();
+    return device_.ForEach(
+        "sph.predict", particles_.items(),
+        sph::Predict{Around(points_), stage, dt_s, most, velocities_.const_view(),
+                     densities_.const_view(), compliances_.const_view(), stiffened_.view(),
+                     density ? stored.values : rates_.view(),
+                     density ? sph::kPressure * stored.capacity : 0});
+  };
+  const double enough = frame_.params().tolerance * static_cast<double>(particles_.count());
+  predict(density ? Stage::kWarm : Stage::kFirst);
+  Press(0, dt_s);
+  Totals left{{.gained = HUGE_VAL}};
+  for (int iteration = 0; iteration < frame_.params().most_iterations && left.gained > enough;
+       ++iteration, ++work_.iterations) {
+    left = predict(Stage::kNext);
+    Press(0, dt_s);
+  }
+  work_.unconverged += left.gained > enough ? 1 : 0;
+  if (density)
+    memo_.peaks.x += static_cast<float>((left.peak / 2 / (dt_s * dt_s) - memo_.peaks.x) *
+                                        std::min(dt_s / kHeadS, 1.0));
+}
+
+Totals SphSolver::Advance(float dt_s, bool ends) {
+  // Twice as far as the step was chosen for, so that none goes through a wall.
+  const float fastest = Min(static_cast<float>(2 * std::max(frame_.params().cfl, 0.3)) / dt_s,
+                            kFastestFlowMps / frame_.cell_m());
+  return device_.ForEach("sph.advance", particles_.items(),
+                         sph::Advance{contacts(), dt_s, fastest, EasingOver(dt_s),
+                                      static_cast<float>(dt_s / params_.soak_s), ends,
+                                      points_.view(), velocities_.view(), particles_.out()});
+}
+
+void SphSolver::SumPushes(double dt_s) {
+  cloths_.Pass(dt_s);
+  if (!contacts().has_movers) return;
+  std::vector<Quad> points(particles_.count()), motions(points.size()), pushes(points.size());
+  points_.Read(0, points);
+  motions_.Read(0, motions);
+  pushes_.Read(0, pushes);
+  if (!device_.status().ok()) return;
+  const double kg = particle_kg();
+  for (size_t i = 0; i < points.size(); ++i) {
+    const auto number = static_cast<int64_t>(motions[i].w);
+    if (number == 0 || pushes[i].v == Vec3f{}) continue;
+    if (number > 0) {
+      AddLoad(number - 1, points[i].v, pushes[i].v, dt_s);
+    } else {
+      cloths_.Push(-number - 1, Cast<double>(pushes[i].v) * (-kg * frame_.cell_m()), kg, dt_s);
+    }
+  }
+}
+
+int64_t SphSolver::Settle(int64_t first_new, bool /*any_go*/,
+                          std::span<const CellBody> /*drains*/) {
+  const bool any_new = particles_.count() > first_new;
+  device_.ForEach("sph.buckets", particles_.items(),
+                  sph::Age{static_cast<float>(first_new), particles_.out(), particles_.keys()});
+  Sort(particles_, true);
+  if (!any_new) return 0;
+  const Totals refused =
+      device_.ForEach("sph.neighbours", particles_.items(),
+                      sph::RefuseCrowded{SortedOf(particles_), particles_.in(), particles_.keys()});
+  if (refused.gained > 0) Sort(particles_, true);
+  return std::llround(refused.gained);
+}
+
+void SphSolver::Sort(particles::Store& store, bool culled) {
+  device_.ForEach("sph.buckets", store.items(),
+                  sph::FindBuckets{buckets_, culled, store.in(), store.keys()});
+  store.Sort();
+}
+
+SphSolver::Survey SphSolver::TakeSurvey() {
+  FindNeighbours(0);
+  Weigh(0, 0, 0);
+  Survey survey{std::vector<std::vector<int32_t>>(particles_.count()),
+                std::vector<float>(particles_.count())};
+  densities_.Read(0, survey.densities);
+  std::vector<float> lengths(particles_.count());
+  std::vector<int32_t> entries(particles_.items() / kItemGroup * sph::Lists::kGroupEntries);
+  lengths_.Read(0, lengths);
+  neighbours_.Read(0, entries);
+  for (int64_t item = 0; item < particles_.count(); ++item) {
+    for (int row = 0; row < static_cast<int>(lengths[item]); ++row)
+      survey.neighbours[item].push_back(entries[sph::Lists::StartOf(item) + row * kItemGroup]);
+    std::erase(survey.neighbours[item], particles_.items());
+  }
+  return survey;
+}
+
+sph::Sorted SphSolver::SortedOf(const particles::Store& store) const {
+  return {buckets_, store.starts(), static_cast<float>(store.count())};
+}
+
+sph::Contacts SphSolver::contacts() {
+  return {obstacles(),     touches_cloth_ || !colliders().empty(),
+          fixed_.view(),   moving_.view(),
+          motions_.view(), pushes_.view()};
+}
+
+sph::Neighbourhood SphSolver::Around(const Buffer<Quad>& points) {
+  return {{neighbours_.const_view(), lengths_.const_view()},
+          contacts(),
+          lattice_,
+          points.const_view(),
+          static_cast<float>(particles_.count())};
+}
+
+}  // namespace leeward

@@ -1,0 +1,171 @@
+// SPH and MPM volumes and splashes, from their descriptions and commands to their checkpoints.
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+
+#include "tests/scenes/water_world.h"
+#include "tests/support/files.h"
+#include "tests/support/status.h"
+
+namespace leeward::testing {
+namespace {
+
+using absl::StatusCode;
+
+constexpr char kFlat[] = "terrain: {procedural: {kind: flat, size_m: 256}}\n";
+constexpr char kSome[] = R"(
+splashes: {sph: {soak_s: 0.2, max_particles: 2000}}
+volumes:
+  - {name: snow, position_m: [10, 10, 0], size_m: [1, 1, 1], cell_m: 0.2, mpm: {material: snow},
+     emitters: [{kind: matter, once: true, position_m: [0, 0, 0.3], shape: {box: {size_m: [0.6, 0.6, 0.4]}}}]}
+  - {name: empty, position_m: [200, 200, 0], sph: {solver: position_based}}
+deformables:
+  - {name: sheet, position_m: [29.5, 29.5, 0.6], rotation_deg: [90, 0, 0], pins: [{name: west, side: left}, {name: east, side: right}],
+     cloth: {grid: {width_m: 1, height_m: 1, columns: 6, rows: 6}}}
+)";
+
+std::string Pour(double x_m, double z_m, const char* more = "once: true", double radius_m = 0.15) {
+  return absl::StrFormat(
+      "commands {set_volume_emitter {kind: KIND_LIQUID position_m {x: %g y: 30 z: %g} shape "
+      "{sphere {radius_m: %g}} %s}}",
+      x_m, z_m, radius_m, more);
+}
+
+class ParticleLayer : public ::testing::Test {
+ protected:
+  v1::SampleResponse Look(const Vec3d& at_m = {}) {
+    v1::SampleRequest request;
+    request.set_volumes(true);
+    request.set_deformables(true);
+    v1::Vec3& point = *request.add_points_m();
+    point.set_x(at_m.x);
+    point.set_y(at_m.y);
+    point.set_z(at_m.z);
+    v1::SampleResponse response;
+    EXPECT_OK(world.simulation().Sample(request, response));
+    return response;
+  }
+  Snapshot Saved() {
+    world.simulation().TakeSnapshot();
+    return world.simulation().snapshot();
+  }
+
+  WetWorld world;
+};
+
+TEST_F(ParticleLayer, NamesEachMistake) {
+  const std::string box = "volumes: [{name: a, position_m: [9, 9, 0], size_m: [2, 2, 2], ",
+                    open = "volumes: [{name: a, position_m: [9, 9, 0], ";
+  const std::string ball = "position_m: [0, 0, 1], shape: {sphere: {radius_m: 9}}}]}]";
+  for (const auto& [text, reason] : std::vector<std::pair<std::string, const char*>>{
+           {box + "mpm: {}}]", "mpm.material is unset"},
+           {box + "mpm: {material: snow, friction_deg: 30}}]", "friction_deg is for sand"},
+           {box + "mpm: {material: sand, poissons_ratio: 0.5}}]", "poissons_ratio is 0.5"},
+           {box + "mpm: {material: mud}, viscosity_m2ps: 1}]", "viscosity_pas"},
+           {box + "mpm: {material: mud}, emitters: [{kind: liquid, " + ball, "mpm matter"},
+           {box + "mpm: {material: mud, max_particles: 64}, emitters: [{kind: matter, " + ball,
+            "mpm.max_particles is 64"},
+           {box + "sph: {iterations: 2}}]", "for the position_based solver"},
+           {box + "sph: {}, cfl: 2}]", "cfl is 2"},
+           {open + "mpm: {material: mud}}]", "size_m"},
+           {open + "sph: {}, walls: tank}]", "walls needs a box"},
+           {open + "sph: {}, emitters: [{kind: liquid, " + ball, "sph.max_particles is 20000"},
+           {"splashes: {name: a}", "splashes.name"},
+           {"splashes: {gas: {}}", "the only kind that needs no box"},
+           {"splashes: {sph: {soak_s: 0}}", "splashes.sph.soak_s"}}) {
+    EXPECT_THAT(world.Load(kFlat + text), FailsWith(reason));
+  }
+}
+
+TEST_F(ParticleLayer, ASplashStartsAnywhereTakesWhatIsNearAndEndsWhenItHasSoakedAway) {
+  ASSERT_OK(world.Load(absl::StrCat(
+      kFlat,
+      "volume_limits: {max_volumes: 2}\nsplashes: {sph: {soak_s: 0.2, max_particles: 2000}}")));
+  EXPECT_THAT(world.Apply(Pour(20, 1, "once: true", 5)),
+              FailsAs(StatusCode::kResourceExhausted, "sph.max_particles is 2000"));
+  EXPECT_EQ(Look().volumes_size(), 0);
+  ASSERT_OK(world.Apply(Pour(20, 0.5) + Pour(21, 0.5) +
+                        Pour(40, 0.3, "name: 'tap' lifetime_s: 0.3 velocity_mps {x: 1}")));
+  EXPECT_THAT(world.Apply(Pour(90, 1)), FailsAs(StatusCode::kResourceExhausted, "a new splash: "));
+  ASSERT_OK(world.Run(0.1));
+  const v1::SampleResponse early = Look({21, 30, 0.45});
+  ASSERT_EQ(early.volumes_size(), 2);
+  EXPECT_NEAR(early.volumes(0).particles(), 2 * 113, 50);
+  EXPECT_EQ(early.samples(0).volume().name(), "splash-1");
+  EXPECT_NEAR(early.samples(0).volume().velocity_mps().z(), -0.9, 0.1);
+  ASSERT_OK(world.Run(1.5));
+  EXPECT_EQ(Look().volumes_size(), 0);
+  const LayerLedger ledger = world.layer("volumes").Audit();
+  EXPECT_GT(ledger.injected, 0.04);
+  EXPECT_DOUBLE_EQ(ledger.injected, ledger.drained);
+}
+
+TEST_F(ParticleLayer, ABoxTakesTheLiquidThatIsPouredIntoItAndMatterIsNotWater) {
+  ASSERT_OK(world.Load(absl::StrCat(kFlat, kSome)));
+  ASSERT_OK(
+      world.Apply("commands {create_volume {name: 'tub' position_m {x: 50 y: 30} size_m {x: 1 y: 1 "
+                  "z: 1} cell_m: 0.1 sph {}}}" +
+                  Pour(50, 0.5)));
+  ASSERT_OK(world.Run(0.05));
+  const v1::SampleResponse response = Look({10, 10, 0.3});
+  ASSERT_EQ(response.volumes_size(), 3);
+  EXPECT_EQ(response.volumes(1).particles(), 0);
+  EXPECT_GT(response.volumes(2).particles(), 100);
+  EXPECT_EQ(response.samples(0).volume().kind(), v1::VOLUME_KIND_MATTER);
+  EXPECT_EQ(response.samples(0).water().kind(), 0);
+}
+
+// It is pinned all round, so it is a bowl.
+TEST_F(ParticleLayer, ClothSagsUnderLiquidHoldsItAndPassesItsWeightToThePins) {
+  ASSERT_OK(world.Load(absl::StrCat(kFlat, R"(
+splashes: {}
+deformables:
+  - {name: sheet, position_m: [29.4, 29.4, 1], rotation_deg: [90, 0, 0],
+     pins: [{name: a, side: left}, {name: b, side: right}, {name: c, side: top}, {name: d, side: bottom}],
+     cloth: {grid: {width_m: 1.2, height_m: 1.2, columns: 9, rows: 9}, stretch_m_per_n: 0.001, shear_m_per_n: 0.002}})")));
+  ASSERT_OK(world.Apply(Pour(30, 1.2)));
+  ASSERT_OK(world.Run(3));
+  double force_n = 0;
+  for (int frame = 0; frame < 10; ++frame) {
+    ASSERT_OK(world.Run(0.1));
+    const v1::SampleResponse response = Look();
+    for (const v1::PinLoad& load : response.deformables(0).loads()) force_n -= load.force_n(2) / 10;
+  }
+  const v1::SampleResponse response = Look();
+  const double weight_n = 9.81 * (response.volumes(0).particles() / 8.0 + 0.2 * 1.44);
+  RecordProperty("borne", absl::StrCat(force_n / weight_n));
+  EXPECT_NEAR(force_n / weight_n, 1, 0.1);
+  EXPECT_LT(response.deformables(0).low_m().z(), 0.92);
+  EXPECT_TRUE(Look({30, 30, response.deformables(0).low_m().z() + 0.05}).samples(0).has_volume());
+}
+
+TEST_F(ParticleLayer, GoesOnFromACheckpointWithTheSameBitsWithLiquidOnCloth) {
+  const std::string yaml = absl::StrCat(kFlat, kSome);
+  ASSERT_OK(world.Load(yaml));
+  ASSERT_OK(world.Apply(Pour(30, 0.85, "name: 'tap' velocity_mps {z: -1}")));
+  ASSERT_OK(world.Run(0.3));
+  Snapshot saved = Saved();
+  ASSERT_OK(world.Run(0.2));
+  const std::string hash = Saved().Hash();
+  ASSERT_OK(world.Load(yaml, saved.header.time_s(), &saved));
+  ASSERT_OK(world.Run(0.2));
+  EXPECT_EQ(Saved().Hash(), hash);
+
+  // Every float is then 3,156, which is outside the snow's box.
+  std::ranges::fill(saved.layers[0].data, std::byte{0x45});
+  EXPECT_THAT(world.Load(yaml, saved.header.time_s(), &saved),
+              FailsAs(StatusCode::kDataLoss, "snow"));
+}
+
+TEST_F(ParticleLayer, ReadsACheckpointOfFormatOne) {
+  const Snapshot saved =
+      ReadSnapshot(SourcePath("tests/server/layers/state_format_1/particles.checkpoint")).value();
+  ASSERT_OK(world.Load(absl::StrCat(kFlat, kSome), saved.header.time_s(), &saved));
+  ASSERT_OK(world.Run(0.05));
+  const v1::SampleResponse response = Look();
+  ASSERT_EQ(response.volumes_size(), 3);
+  EXPECT_EQ(response.volumes(0).particles(), 144);
+  EXPECT_GT(response.volumes(2).particles(), 200);
+}
+
+}  // namespace
+}  // namespace leeward::testing
