@@ -21,6 +21,9 @@ struct Response {
 struct Material {
   static constexpr float kMostStrain = 1.2f;
   static constexpr float kHardest = 16, kLoosest = 0.4f;
+  // Past this many times the density that it should have, it is squeezed by this share of the
+  // excess.
+  static constexpr float kDensest = 1.15f, kCrowding = 0.15f;
 
   Model model = Model::kJelly;
   float shear = 0, lame = 0;
@@ -40,8 +43,16 @@ struct Material {
     return Min(1.0f + Expm1(exponent), T(kHardest));
   }
 
+  // A strain that is summed over many steps misses some of the crowding of particles, as where a
+  // stream lands. So `density`, which is 1 as seeded, sets a least squeeze.
   template <class T>
-  LW_INLINE Response<T> Respond(const Vec3<T>& trial, const T& plastic, float dt_s) const {
+  LW_INLINE Response<T> Respond(Vec3<T> trial, T plastic, const T& density, float dt_s) const {
+    const T excess = density * (1.0f + Expm1(Min(plastic, T(0.0f)))) - kDensest;
+    const T missed =
+        Select(excess > T(0.0f),
+               Max(Trace(trial) + kCrowding * Min(excess, T(1.0f)), T(0.0f)) * (1.0f / 3), T(0.0f));
+    trial -= Vec3<T>{missed, missed, missed};
+    plastic = Select(excess > T(0.0f), Min(plastic, T(0.0f)), plastic);
     Response<T> out{Bounded(trial, -kMostStrain, kMostStrain), {}, plastic, T(1.0f)};
     if (model == Model::kSnow) {
       // Stomakhin and others (2013): it gives past a small stretch either way, and packing hardens

@@ -10,6 +10,7 @@ namespace leeward {
 namespace {
 
 using mpm::kBlockNodes;
+using mpm::kLongestMove;
 
 // A step is chosen to take this many particles' substeps, within the first two counts, so that a
 // tick can end on time. It gives up its rest after the third.
@@ -17,8 +18,6 @@ constexpr double kUsualUpdates = 100'000, kFewestSubsteps = 4, kUsualSubsteps = 
 constexpr int kMostSubsteps = 256;
 // Particles are put in the order of their blocks this often, in steps, to keep them near in memory.
 constexpr int kReorderSteps = 8;
-// In cells along any axis, in a substep.
-constexpr float kLongestMove = 0.45f;
 
 // With the tangent, an endless slope slides at that angle. A pile's core is stronger than its
 // flank, more so the rougher the sand: past 33 degrees, the second term keeps piles at the angle.
@@ -118,8 +117,9 @@ void MpmSolver::Move(double dt_s, std::span<const CellBody> before,
   add_changed(before, colliders());
   add_changed(colliders(), before);
   Stir(stirring);
-  for (const CellBody& body : stirring)
-    memo_.speed = std::max<double>(memo_.speed, body.TopSpeed());
+  double carrying = 0;
+  for (const CellBody& body : stirring) carrying = std::max<double>(carrying, body.TopSpeed());
+  memo_.speed = std::max(memo_.speed, carrying);
 
   const bool calm = LayOut(memo_.steps % kReorderSteps == 0);
   memo_.calm_s = calm ? memo_.calm_s + dt_s : 0;
@@ -141,7 +141,8 @@ void MpmSolver::Move(double dt_s, std::span<const CellBody> before,
     const double substep_s = left_s / std::ceil(left_s / LongestSubstep() - 1e-6);
     left_s -= substep_s;
     Substep(static_cast<float>(substep_s), static_cast<float>(left_s));
-    travel += memo_.speed * substep_s;
+    travel += std::max(memo_.speed, carrying) * substep_s +
+              (colliders().empty() ? 0 : mpm::ToParticles::kEasing);
   }
   SumPushes(dt_s);
 }
@@ -163,11 +164,11 @@ void MpmSolver::Substep(float dt_s, float early_s) {
                      rings ? std::sqrt(frame_.gravity()) : 0, early_s, blocks_.const_view(),
                      starts_.const_view(), shares_.const_view(), PlaneOf(nodes), nodes_.view(),
                      pushes_.view()});
-  const Totals strained =
-      device_.ForEach("mpm.to_particles", items,
-                      mpm::ToParticles{obstacles(), material_, dt_s, static_cast<float>(awake_),
-                                       blocks_.const_view(), nodes_.const_view(),
-                                       particles_.const_keys(), particles_.out()});
+  const Totals strained = device_.ForEach(
+      "mpm.to_particles", items,
+      mpm::ToParticles{obstacles(), material_, dt_s, early_s, static_cast<float>(awake_),
+                       blocks_.const_view(), nodes_.const_view(), particles_.const_keys(),
+                       particles_.out()});
   memo_.speed = std::isfinite(moved.peak) ? std::min<double>(moved.peak, fastest) : moved.peak;
   memo_.peaks.x = material_.wave_speed() * std::sqrt(static_cast<float>(strained.peak));
   gathered_ = moved.gained;

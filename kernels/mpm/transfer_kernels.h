@@ -12,6 +12,9 @@ namespace leeward::mpm {
 // The inverse of the spline's second moment.
 inline constexpr float kPerMoment = 4;
 
+// In cells along any axis, in a substep.
+inline constexpr float kLongestMove = 0.45f;
+
 // Each particle's key is the index of its cell. By slots, it is its block's slot, or `last_key` if
 // that sleeps.
 struct FindCells {
@@ -238,10 +241,13 @@ struct MoveNodes {
 // stress. Its peak is the greatest hardness.
 struct ToParticles {
   static constexpr float kMostDrift = 0.04f;
+  // In cells: where a solid starts to hold a particle back, where it stops it, and how far one that
+  // is nearer comes out in a substep.
+  static constexpr float kHeldFrom = 0.3f, kStoppedAt = 0.05f, kEasing = 0.02f;
 
   particles::Obstacles obstacles;
   Material material;
-  float dt_s = 0;
+  float dt_s = 0, early_s = 0;
   float awake = 0;  // The number of particles that are.
   View<const Block> blocks;
   View<const Quad> nodes;
@@ -253,46 +259,85 @@ struct ToParticles {
     using T = typename L::Float;
     const Vec3<T> at = particles.LoadVector<L>(kPosition, item);
     Vec3<T> velocity = Broadcast<T>({}), rows[3] = {velocity, velocity, velocity};
-    Interpolate<L>(item, at, velocity, rows);
-    particles.StoreVector<L>(kPosition, item,
-                             obstacles.Confined(at + velocity * T(dt_s), 1e-3f, 0.4f));
+    const T density =
+        Interpolate<L>(item, at, velocity, rows) * (1.0f / particles::kParticlesPerCell);
+    Vec3<T> move = velocity * T(dt_s);
+    // Jelly holds together, and would keep any move that its strain did not know of.
+    if (material.model != Model::kJelly) move = KeepOut<L>(at, move);
+    particles.StoreVector<L>(kPosition, item, obstacles.Confined(at + move, 1e-3f, 0.4f));
     particles.StoreVector<L>(kVelocity, item, velocity);
     LW_UNROLL
     for (int axis = 0; axis < 3; ++axis)
       particles.StoreVector<L>(kAffine + 3 * axis, item, rows[axis]);
-    const Vec3<T> drift =
-        particles.LoadVector<L>(kDrift, item) * T(1 - dt_s / kCalmS) + velocity * T(dt_s);
+    const Vec3<T> drift = particles.LoadVector<L>(kDrift, item) * T(1 - dt_s / kCalmS) + move;
     const auto calm = Dot(drift, drift) < T(kMostDrift * kMostDrift);
     particles.StoreVector<L>(kDrift, item, Select(calm, drift, Broadcast<T>({})));
     particles.StoreNumber<L>(kCalm, item,
                              Select(calm, particles.LoadNumber<L>(kCalm, item) + dt_s, T(0.0f)));
-    const T hardness = Strain<L>(item, rows);
+    const T hardness = Strain<L>(item, rows, density);
     return {Select(CountFrom<L>(item) < T(awake), hardness, T(0.0f)), T(0.0f), T(0.0f)};
   }
 
+  // The nodes' velocity blends to nothing only some way inside a solid, so it would carry particles
+  // into it, and through a thin one.
   template <class L, class T>
-  LW_INLINE void Interpolate(int64_t item, const Vec3<T>& at, Vec3<T>& velocity,
-                             Vec3<T> (&rows)[3]) const {
+  LW_INLINE Vec3<T> KeepOut(const Vec3<T>& at, Vec3<T> move) const {
+    const auto hold = [&](const T& distance, const Vec3<T>& normal, const T& carried) {
+      const T held =
+          Clamp((kHeldFrom - distance) * (1 / (kHeldFrom - kStoppedAt)), T(0.0f), T(1.0f));
+      move += normal * (held * Max(carried - Dot(move, normal), T(0.0f)) +
+                        Clamp(-distance, T(0.0f), T(kEasing)));
+    };
+    for (int i = 0; i < obstacles.colliders.size(); ++i) {
+      const CellBody& collider = obstacles.colliders[i];
+      const Vec3<T> offset =
+          at - Broadcast<T>(collider.centre - collider.velocity * (early_s + dt_s));
+      const T distance = collider.Distance(offset);
+      if (!L::Any(distance < T(kHeldFrom))) continue;
+      const Vec3<T> normal = collider.NormalAt(offset);
+      hold(distance, normal, Dot(collider.VelocityAt(offset), normal) * dt_s);
+    }
+    const particles::Nearness<T> near = obstacles.SceneryAt<L>(at);
+    hold(near.distance, near.normal, T(0.0f));
+    LW_UNROLL
+    for (int side = 0; side < 6; ++side) {
+      Vec3<T> normal = Broadcast<T>({});
+      normal[side / 2] = side % 2 == 0 ? 1.0f : -1.0f;
+      const T distance = obstacles.ToWall(at, side / 2, side % 2);
+      if (obstacles.HasWall(side / 2, side % 2) && L::Any(distance < T(kHeldFrom)))
+        hold(distance, normal, T(0.0f));
+    }
+    return Material::Bounded(move, -kLongestMove, kLongestMove);
+  }
+
+  // Returns the mass at the nodes.
+  template <class L, class T>
+  LW_INLINE T Interpolate(int64_t item, const Vec3<T>& at, Vec3<T>& velocity,
+                          Vec3<T> (&rows)[3]) const {
     const Vec3<T> cell = CellOf(at), place = cell - BlockOf(cell) * T(float{kBlockSide});
     const typename L::Index slot = L::IndexOf(Truncate(Load<L>(keys, item) * (1.0f / kBlockNodes)));
     T firsts[8];
     LW_UNROLL
     for (int i = 0; i < 8; ++i)
       firsts[i] = L::Generate([&](int lane) { return blocks[slot.of[lane]].ahead[i]; });
+    T mass(0.0f);
     ForEachReached(firsts, place, 1, [&](int, const Vec3f& step, const T& node) {
       const Vec3<T> offset = (cell - at) + Broadcast<T>(step);
-      const Vec3<T> share = GatherQuads<L>(nodes, L::IndexOf(node).of).v *
-                            (WeightAt(offset.x) * WeightAt(offset.y) * WeightAt(offset.z));
+      const Quads<T> there = GatherQuads<L>(nodes, L::IndexOf(node).of);
+      const T weight = WeightAt(offset.x) * WeightAt(offset.y) * WeightAt(offset.z);
+      const Vec3<T> share = there.v * weight;
+      mass = mass + there.w * weight;
       velocity += share;
       LW_UNROLL
       for (int axis = 0; axis < 3; ++axis) rows[axis] += offset * (kPerMoment * share[axis]);
     });
+    return mass;
   }
 
   // With D = dt C, the tensor b becomes (1 + D) b (1 + D)ᵀ, and then loses what the material cannot
   // bear.
   template <class L, class T>
-  LW_INLINE T Strain(int64_t item, const Vec3<T> (&rows)[3]) const {
+  LW_INLINE T Strain(int64_t item, const Vec3<T> (&rows)[3], const T& density) const {
     Tensor<T> stretch{particles.LoadVector<L>(kStretch, item),
                       particles.LoadVector<L>(kStretch + 3, item)};
     Vec3<T> d[3], db[3];
@@ -314,7 +359,7 @@ struct ToParticles {
     for (int i = 0; i < 3; ++i)
       trial[i] = 0.5f * Log1p(Clamp(principal.values[i], T(-0.95f), T(19.0f)));
     const Response<T> response =
-        material.Respond(trial, particles.LoadNumber<L>(kPlastic, item), dt_s);
+        material.Respond(trial, particles.LoadNumber<L>(kPlastic, item), density, dt_s);
     LW_UNROLL
     for (int i = 0; i < 3; ++i) {
       const auto flows = Abs(response.strain[i] - trial[i]) > T(0.0f);

@@ -11,15 +11,20 @@ namespace {
 
 using enum BodyKind;
 
-constexpr float kJumpCells = 0.5f;
+constexpr float kJumpCells = 0.5f, kLongestSkipS = 0.3f;
 
 // It then removes the particles in its way, which could only be flung out.
 bool HasJumped(const CellBody& now, std::span<const CellBody> before, double dt_s) {
   const auto was = std::ranges::find(before, now.id, &CellBody::id);
-  return was == before.end() ||
-         Length(now.centre - now.velocity * static_cast<float>(dt_s) - was->centre) +
-                 Length(now.half_size - was->half_size) + Abs(now.radius - was->radius) >
-             kJumpCells;
+  if (was == before.end()) return true;
+  // A volume that runs slowly skips time, in which the collider has gone on.
+  const Vec3f way = now.centre - was->centre;
+  const float travel_s =
+      Clamp(Dot(way, now.velocity) / Max(Dot(now.velocity, now.velocity), 1e-12f), 0.0f,
+            static_cast<float>(dt_s) + kLongestSkipS);
+  return Length(way - now.velocity * travel_s) + Length(now.half_size - was->half_size) +
+             Abs(now.radius - was->radius) >
+         kJumpCells;
 }
 
 }  // namespace

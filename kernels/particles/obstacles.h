@@ -1,6 +1,7 @@
 // What particles run into, as kernels see it: the box's walls, the scenery and the colliders.
 #pragma once
 
+#include "kernels/device/quads.h"
 #include "kernels/grid/body.h"
 #include "kernels/grid/interpolate.h"
 #include "kernels/grid/wall_kernels.h"
@@ -12,6 +13,8 @@ namespace leeward::particles {
 inline constexpr int kBrickSide = 16, kBrickRow = kBrickSide + 1;
 inline constexpr int kBrickFloats = kBrickRow * kBrickRow * kBrickRow;
 enum SharedBrick { kOpenBrick, kSolidBrick, kSharedBricks };
+// A page that is not a brick has not been measured, or is a slope, counting down from the second.
+inline constexpr float kUnmeasured = -1, kFirstSlope = -2;
 
 template <class T>
 struct Nearness {
@@ -25,6 +28,8 @@ struct Obstacles {
   Vec3f bricks;    // Along each axis.
   grid::In pages;  // Each place's brick, x fastest.
   grid::In distances;
+  View<const Quad>
+      slopes;  // Ground that is a plane: its normal, and its distance at the brick's corner.
   View<const CellBody> colliders;
 
   LW_INLINE bool HasWall(int axis, int side) const {
@@ -60,7 +65,15 @@ struct Obstacles {
     }
     const T page =
         Gather<L>(pages, 0, L::IndexOf(brick.x + bricks.x * (brick.y + bricks.y * brick.z)));
-    if (!L::Any(page > T(float{kOpenBrick}))) return {T(grid::kFarCells), Broadcast<T>({})};
+    Nearness<T> near{T(grid::kFarCells), Broadcast<T>({})};
+    if (const auto sloping = page < T(kUnmeasured); L::Any(sloping)) {
+      const Quads<T> slope =
+          GatherQuads<L>(slopes, L::IndexOf(Max(kFirstSlope - page, T(0.0f))).of);
+      near = {Select(sloping, slope.w + Dot(slope.v, cell + corners.share), near.distance),
+              Select(sloping, slope.v, near.normal)};
+    }
+    const auto measured = page > T(float{kOpenBrick});
+    if (!L::Any(measured)) return near;
     const typename L::Index first = L::IndexOf(Max(page, T(0.0f)));
     typename L::Index node =
         L::IndexOf(cell.x + float{kBrickRow} * (cell.y + float{kBrickRow} * cell.z));
@@ -69,7 +82,8 @@ struct Obstacles {
     for (int pair = 0; pair < 4; ++pair)
       GatherPairs<L>(distances, kBrickRow * (pair % 2 + pair / 2 * kBrickRow), node,
                      corners.at[2 * pair], corners.at[2 * pair + 1]);
-    return {corners.Value(), Normalized(corners.Gradient())};
+    return {Select(measured, corners.Value(), near.distance),
+            Select(measured, Normalized(corners.Gradient()), near.normal)};
   }
 };
 

@@ -24,7 +24,7 @@ class SceneryBricks {
   int PageOf(const Vec3i& brick) const {
     return brick.x + bricks_.x * (brick.y + bricks_.y * brick.z);
   }
-  bool TryToCover(std::span<const float> positions);
+  void CoverBrick(const Vec3i& brick);
   void Measure(const Vec3i& first, const Vec3i& count);
   float Keep(std::span<const float> nodes);
   void Forget();
@@ -33,7 +33,11 @@ class SceneryBricks {
   const grid::Scenery scenery_;
   const Vec3i bricks_;
   std::vector<float> host_pages_, host_distances_;
+  std::vector<Quad> host_slopes_;
   Buffer<float> pages_, distances_;
+  Buffer<Quad> slopes_;
+  int64_t covers_ = 0;  // Since it last forgot.
+  bool full_ = false;
 };
 
 }  // namespace leeward::particles

@@ -35,8 +35,10 @@ void Seeds::ForEachPoint(const Bounds& bounds, const Vec3d& travel, const Visit&
     last[axis] =
         static_cast<int>(std::ceil(2 * (Clamp(bounds.high[axis], start, end) - shift[axis]))) - 1;
   }
-  grid::ForEachPlace(first, last,
-                     [&](const Vec3i& half) { visit(Cast<float>(half) * 0.5f + shift); });
+  for (int z = first.z; z <= last.z && !crowded_; ++z) {
+    grid::ForEachPlace({first.x, first.y, z}, {last.x, last.y, z},
+                       [&](const Vec3i& half) { visit(Cast<float>(half) * 0.5f + shift); });
+  }
 }
 
 bool Seeds::InBand(const Vec3f& point) const {

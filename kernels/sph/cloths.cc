@@ -8,7 +8,34 @@ namespace {
 // The liquid that moves with cloth is taken as this many times that which touches it, and this
 // share of the mass whose weight it bears.
 constexpr double kTouchingShare = 2, kBorneShare = 0.7, kEarthMps2 = 9.81;
-constexpr int kMostSplits = 128;
+constexpr int kMostSplits = 512;
+
+// The blocks of 2³ cells that are within a cell of a particle, and a few others: its lattice wraps.
+class Vicinity {
+ public:
+  explicit Vicinity(std::span<const float> positions) : near_(size_t{kSide} * kSide * kSide) {
+    const size_t count = positions.size() / 3;
+    for (size_t i = 0; i < count; ++i) {
+      const Vec3f at{positions[i], positions[count + i], positions[2 * count + i]};
+      for (int corner = 0; corner < 8; ++corner)
+        near_[IndexOf(at + Cast<float>(Vec3i{corner % 2 * 2 - 1, (corner & 2) - 1,
+                                             corner / 4 * 2 - 1}))] = true;
+    }
+  }
+  bool Holds(const Vec3f& at) const { return near_[IndexOf(at)]; }
+
+ private:
+  static constexpr int kSide = 128;
+
+  static size_t IndexOf(const Vec3f& at) {
+    const auto block = [](float value) {
+      return static_cast<size_t>(Clamp(value / 2 + 1024, 0.0f, 4096.0f)) % kSide;
+    };
+    return block(at.x) + kSide * (block(at.y) + kSide * block(at.z));
+  }
+
+  std::vector<bool> near_;
+};
 
 // Calls `visit(shares)` at the middles of the splits² equal parts of a triangle.
 template <class Visit>
@@ -41,7 +68,9 @@ double Cloths::TopSpeedMps(const Bounds& bounds_m) const {
   return top_m / span_s_;
 }
 
-std::vector<float> Cloths::Sample(const CellFrame& frame, const Bounds& bounds_m) {
+std::vector<float> Cloths::Sample(const CellFrame& frame, const Bounds& bounds_m,
+                                  std::span<const float> positions) {
+  const Vicinity vicinity(positions);
   points_.clear();
   std::vector<std::array<Vec3f, 3>> vectors;
   const double left = std::max(1 - elapsed_s_ / span_s_, 0.0);
@@ -62,12 +91,13 @@ std::vector<float> Cloths::Sample(const CellFrame& frame, const Bounds& bounds_m
       ForEachPart(
           static_cast<int>(Clamp<float>(std::ceil(longest / kClothSpacing), 1, kMostSplits)),
           [&](const Vec3f& shares) {
-            if (std::ssize(points_) == kMostPoints) return;
+            const Vec3f at = a * shares.x + b * shares.y + c * shares.z;
+            if (full() || !vicinity.Holds(at)) return;
             Vec3f move_m;
             for (int corner = 0; corner < 3; ++corner)
               move_m += cloth.moves_m[corners[corner]] * shares[corner];
             points_.push_back({index, triangle, shares});
-            vectors.push_back({a * shares.x + b * shares.y + c * shares.z, move_m * per_s, normal});
+            vectors.push_back({at, move_m * per_s, normal});
           });
     }
   }

@@ -20,8 +20,11 @@ class Cloths {
   // Of those within the bounds. It is negative if there are none.
   double TopSpeedMps(const Bounds& bounds_m) const;
 
-  // The points within the bounds now, as planes for a Store.
-  std::vector<float> Sample(const CellFrame& frame, const Bounds& bounds_m);
+  // The points that are now near these particles, as planes for a Store. `positions` are three
+  // planes, and lie within the bounds.
+  std::vector<float> Sample(const CellFrame& frame, const Bounds& bounds_m,
+                            std::span<const float> positions);
+  bool full() const { return std::ssize(points_) == kMostPoints; }
   // From a particle of that mass, which touches one of those points.
   void Push(size_t point, const Vec3d& impulse_ns, double kg, double dt_s);
   void Pass(double dt_s) { elapsed_s_ += dt_s; }

@@ -163,7 +163,9 @@ void SphSolver::PlaceCloth() {
   if (!cloth_)
     cloth_.emplace(device_, sph::kClothPlanes, sph::Cloths::kMostPoints, BucketsFor(params_));
   cloth_->Clear();
-  cloth_->Append(cloths_.Sample(frame_, extent_m()->Grown(frame_.cell_m())));
+  cloth_->Append(cloths_.Sample(frame_, extent_m()->Grown(frame_.cell_m()),
+                                particles_.ReadPlanes(particles::kPosition, 3)));
+  work_.unconverged += cloths_.full() ? 1 : 0;
   touches_cloth_ = cloth_->count() > 0;
   if (touches_cloth_) Sort(*cloth_, false);
 }

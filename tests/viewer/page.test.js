@@ -260,7 +260,7 @@ test("the demo prints an address at which it draws, and ends all that it started
   const [, url] = /Open (\S+)/.exec(output);
   const { page, errors } = await open(t, url);
   await sees(page, "the sea", 5000, (r, g, b) => g > r + 60 && b > r + 60);
-  assert.equal(await page.locator("#tools button").count(), 7);
+  assert.equal(await page.locator("#tools button").count(), 8);
   assert.deepEqual(errors, []);
   await page.close();
   demo.kill();

@@ -80,7 +80,7 @@ absl::StatusOr<VolumeBox> ReadBox(const v1::Volume& given, const Vec3d& foot_m) 
                  box.cell_m, box.cells.x, box.cells.y, box.cells.z);
 }
 
-// What falls into the sea is gone.
+// What falls into the sea is gone. One that starts under its level, but beneath land, is in a cave.
 absl::StatusOr<VolumeBox> ReadReach(const v1::Volume& given, const Vec3d& at_m,
                                     const Terrain& terrain) {
   if (given.walls() != v1::Volume::WALLS_UNSPECIFIED)
@@ -89,9 +89,10 @@ absl::StatusOr<VolumeBox> ReadReach(const v1::Volume& given, const Vec3d& at_m,
   LW_RETURN_IF_ERROR(
       ReadOptional("cell_m", given.has_cell_m(), given.cell_m(), 1e-3, 10, box.cell_m));
   const double over_sea = (at_m.z - terrain.sea_level_m.value_or(-HUGE_VAL)) / box.cell_m;
-  const int below = over_sea > 0
-                        ? static_cast<int>(std::min<double>(std::ceil(over_sea), kBoxlessReach))
-                        : kBoxlessReach;
+  const bool dry_land = over_sea <= 0 && terrain.HeightAt(at_m.x, at_m.y) >= *terrain.sea_level_m;
+  const int below = dry_land
+                        ? kBoxlessReach
+                        : static_cast<int>(Clamp<double>(std::ceil(over_sea), 1, kBoxlessReach));
   box.cells.z = kBoxlessReach + below;
   box.origin_m = at_m - Cast<double>(Vec3i{kBoxlessReach, kBoxlessReach, below}) * box.cell_m;
   return box;
@@ -326,19 +327,20 @@ absl::Status CheckRoom(const Body& source, const VolumeSettings& settings) {
                       particles, settings.most_particles()));
 }
 
+bool IsBuried(const Bounds& bounds, const Terrain& terrain) {
+  return std::ranges::all_of(std::array{bounds.low, bounds.high, bounds.Centre()},
+                             [&](const Vec3d& at_m) {
+                               return bounds.high.z <= terrain.HeightAt(at_m.x, at_m.y) &&
+                                      !terrain.solids.InHollow(bounds.Centre());
+                             });
+}
+
 std::string AdviceOn(const VolumeSettings& settings, const Terrain& terrain) {
-  const auto buried = [&](const Bounds& bounds) {
-    return std::ranges::all_of(std::array{bounds.low, bounds.high, bounds.Centre()},
-                               [&](const Vec3d& at_m) {
-                                 return bounds.high.z <= terrain.HeightAt(at_m.x, at_m.y) &&
-                                        !terrain.solids.InHollow(bounds.Centre());
-                               });
-  };
-  if (buried(settings.bounds()))
+  if (IsBuried(settings.bounds(), terrain))
     return "it is under the ground, where nothing flows; raise position_m, or set above_ground";
   for (size_t index = 0; index < settings.emitters.size(); ++index) {
     const Body& body = settings.emitters[index].body;
-    if (body.kind != BodyKind::kCollider && buried(body.bounds()))
+    if (body.kind != BodyKind::kCollider && IsBuried(body.bounds(), terrain))
       return absl::StrFormat(
           "emitters[%d] is under the ground, where it does nothing; raise it, or set above_ground",
           index);

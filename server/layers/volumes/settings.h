@@ -59,6 +59,7 @@ struct VolumeSettings {
 absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain);
 // A source in a boxless volume has nothing to clip it, so one that could never fit is refused.
 absl::Status CheckRoom(const Body& source, const VolumeSettings& settings);
+bool IsBuried(const Bounds& bounds, const Terrain& terrain);
 // Empty, unless something of it is likely a mistake.
 std::string AdviceOn(const VolumeSettings& settings, const Terrain& terrain);
 

@@ -38,6 +38,12 @@ struct Limits {
     int64_t sum = 0;
     for (const auto& [other, count] : others) sum += count;
     if (std::ssize(others) <= volumes && sum <= cells) return absl::OkStatus();
+    if (settings.grid.boxless) {
+      return absl::ResourceExhaustedError(
+          absl::StrFormat("with it, %d volumes would count as %d cells, and volume_limits allows "
+                          "%d and %d; raise max_volumes or max_cells, or wait for a splash to end",
+                          others.size(), sum, volumes, cells));
+    }
     return absl::ResourceExhaustedError(
         absl::StrFormat("size_m and cell_m would make %d cells in %d volumes, and volume_limits "
                         "allows %d in %d; raise it or cell_m, or remove a volume",
@@ -345,12 +351,18 @@ class VolumeLayer final : public Layer {
       LW_ASSIGN_OR_RETURN(PlacedBody placed,
                           ReadBody(given, *layer_.context_.terrain, {}, kDefaultBodyLifetimeS));
       placed.since_s = layer_.time_s_;
-      LW_ASSIGN_OR_RETURN(const Volume* const splash, SplashFor(placed.body));
+      const bool buried =
+          IsSource(placed.body) && IsBuried(placed.body.bounds(), *layer_.context_.terrain);
+      LW_ASSIGN_OR_RETURN(const Volume* const splash,
+                          buried ? absl::StatusOr<const Volume*>(nullptr) : SplashFor(placed.body));
       const auto feels = [&](const Volume* volume) {
         return volume == splash || volume->Feels(placed.body);
       };
       if (placed.body.kind != BodyKind::kCollider && std::ranges::none_of(kept_, feels))
         notices_.back() = "it reaches no volume that it could act on";
+      if (buried)
+        notices_.back() =
+            "it is under the ground, where it does nothing; raise it, or set above_ground";
       if (!placed.once()) return emitters_.Set(sender_, placed, layer_.context_.max_lasting);
       for (Volume* volume : kept_) {
         if (!feels(volume)) continue;
@@ -381,8 +393,10 @@ class VolumeLayer final : public Layer {
     std::ranges::transform(volumes_, all.begin(), &std::unique_ptr<Volume>::get);
     std::map<const Volume*, std::vector<uint64_t>> shares;
     for (const auto& [key, placed] : emitters_.all()) {
-      if (placed.body.kind == BodyKind::kLiquidSource)
-        shares[FindTaker(placed.body, all).nearest].push_back(placed.body.id);
+      if (placed.body.kind != BodyKind::kLiquidSource) continue;
+      const Volume* const taker = FindTaker(placed.body, all).nearest;
+      if (taker != nullptr && CheckRoom(placed.body, taker->settings()).ok())
+        shares[taker].push_back(placed.body.id);
     }
     for (Volume* volume : all) volume->Take(std::move(shares[volume]));
   }

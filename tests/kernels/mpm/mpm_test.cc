@@ -215,9 +215,52 @@ TEST_F(Mpm, MudResistsAShearWithItsYieldStressAndItsViscosity) {
     mpm::Response<float> state{};
     for (int substep = 0; substep < 5000; ++substep)
       state = material.Respond(state.strain + Vec3f{1, -1, 0} * (rate_per_s / 2 * 1e-4f),
-                               state.plastic, 1e-4f);
+                               state.plastic, 1.0f, 1e-4f);
     EXPECT_NEAR(state.stress.x, 300 + 100 * rate_per_s, 3);
   }
+}
+
+TEST_F(Mpm, APouredStreamKeepsMostOfItsVolume) {
+  const std::vector<Body> spout = {
+      {.kind = kMatterSource, .centre = {1, 1, 0.75}, .radius = 0.15f, .velocity = {0, 0, -1}}};
+  for (const mpm::Model model : {kSand, kMud}) {
+    const auto pile = MakeMpm(*device, Tank(0.1, {20, 20, 10}), {}, MpmParams::Of(model));
+    RunFor(*pile, 2.5, spout);
+    RunFor(*pile, 0.7);
+    const VolumeFields fields = pile->Read(false);
+    const double kept =
+        MakeLiquidMesh(fields.box, fields.amount).VolumeM3() / (pile->memo().particles / 8000.0);
+    Note(absl::StrFormat("kept_%d", static_cast<int>(model)), kept);
+    Note(absl::StrFormat("fullest_%d", static_cast<int>(model)), std::ranges::max(fields.amount));
+    // The nodes cannot see a clump within one cell.
+    EXPECT_GT(kept, 0.65);
+    EXPECT_LT(std::ranges::max(fields.amount), 5);
+  }
+}
+
+TEST_F(Mpm, AThinShovelLiftsAllThatIsOnIt) {
+  for (const mpm::Model model : {kSand, kMud}) {
+    Body shovel = Block(kCollider, {-1, -1, 0.175}, {2, 2, 0.225});
+    const auto load =
+        MakeMpm(*device, Tank(0.1, {8, 8, 20}), {Matter({0.2, 0.2, 0.3}, {0.6, 0.6, 0.6}), shovel},
+                MpmParams::Of(model));
+    const int64_t count = load->memo().particles;
+    Push(*load, shovel, {0, 0, 0.5f}, 2);
+    EXPECT_EQ(load->memo().particles, count);
+    EXPECT_GT(Quantile(ParticlesOf(*load), 2, 0), shovel.centre.z);
+  }
+}
+
+// As it does in a volume that runs slowly.
+TEST_F(Mpm, AColliderThatSkipsAheadRemovesNothing) {
+  const auto bed = MakeMpm(*device, Tank(0.1, {20, 6, 8}), {Matter({0.5, 0, 0}, {1.5, 1, 0.2})},
+                           MpmParams::Of(kMud));
+  Body ball{.centre = {0.1, 0.3, 0.25}, .radius = 0.2f};
+  for (int tick = 0; tick < 12; ++tick) {
+    Push(*bed, ball, {2, 0, 0}, 0.02);
+    ball.centre.x += 0.06;
+  }
+  EXPECT_EQ(bed->memo().drained, 0);
 }
 
 TEST_F(Mpm, AColliderBearsTheWeightThatRestsOnIt) {

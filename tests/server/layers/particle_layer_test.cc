@@ -114,6 +114,28 @@ TEST_F(ParticleLayer, ABoxTakesTheLiquidThatIsPouredIntoItAndMatterIsNotWater) {
   EXPECT_EQ(response.samples(0).water().kind(), 0);
 }
 
+TEST_F(ParticleLayer, ASplashEndsInTheSeaAndNoneStartsUnderTheGround) {
+  ASSERT_OK(
+      world.Load("terrain: {procedural: {kind: flat, size_m: 64}, sea_level_m: 30}\nsplashes: {}"));
+  ASSERT_OK(world.Apply(Pour(10, 0, "once: true above_ground: true velocity_mps {z: 2}") +
+                        Pour(50, -3, "name: 'deep'")));
+  ASSERT_OK(world.Run(0.2));
+  ASSERT_EQ(Look().volumes_size(), 1);
+  ASSERT_OK(world.Run(0.6));
+  EXPECT_EQ(Look().volumes_size(), 0);
+}
+
+TEST_F(ParticleLayer, ASourceThatOutlastsItsBoxDoesNotFloodASplash) {
+  ASSERT_OK(world.Load(absl::StrCat(kFlat,
+                                    "splashes: {}\nvolumes: [{name: tub, position_m: [60, 30, 0], "
+                                    "size_m: [1, 1, 1], cell_m: 0.25, liquid: {}}]")));
+  ASSERT_OK(world.Apply(Pour(10, 1) + Pour(60, 0, "name: 'flood'", 40) +
+                        "commands {remove_volume {name: 'tub'}}"));
+  ASSERT_OK(world.Run(0.1));
+  EXPECT_FALSE(Look().volumes(0).state().crowded());
+  EXPECT_GT(Look().volumes(0).particles(), 100);
+}
+
 // It is pinned all round, so it is a bowl.
 TEST_F(ParticleLayer, ClothSagsUnderLiquidHoldsItAndPassesItsWeightToThePins) {
   ASSERT_OK(world.Load(absl::StrCat(kFlat, R"(
