@@ -19,3 +19,6 @@ function(leeward_name_import_libraries)
   set_property(TARGET ${targets} PROPERTY IMPORTED_IMPLIB /dev/null)
 endfunction()
 cmake_language(DEFER CALL leeward_name_import_libraries)
+
+# Nothing is linked or run, so only the files that ask for it are optimised.
+add_compile_options(-O0)

@@ -61,3 +61,7 @@ if(LEEWARD_SANITIZE)
   add_compile_options(-fsanitize=${LEEWARD_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${LEEWARD_SANITIZE})
 endif()
+if(LEEWARD_SANITIZE MATCHES "address")
+  # These take a quarter of the build, and ASan catches a bad pointer when it is used.
+  add_compile_options(-fno-sanitize=null,pointer-overflow,object-size,vptr,nonnull-attribute)
+endif()

@@ -57,12 +57,6 @@ function(leeward_kernels target file)
   # Optimised in every build, since flattening needs the inliner. Scheduling with an eye on register
   # pressure saves GCC a quarter of the merge's spills.
   set(options "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Checked>>>:-O2>")
-  if(LEEWARD_SANITIZE MATCHES "address")
-    # These checks keep every inlined temporary in memory, which makes a kernel 15 times slower to
-    # compile. Its views still check their indices, and ASan their memory.
-    list(APPEND options -fno-sanitize-address-use-after-scope
-      -fno-sanitize=null,pointer-overflow,object-size,alignment,vptr,nonnull-attribute)
-  endif()
   set(schedule "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Checked>>>:-fschedule-insns;-fsched-pressure>")
   set(Lanes4_options ${schedule})
   set(Lanes8_options -mavx2 -mfma ${schedule})

@@ -1,4 +1,9 @@
 add_compile_options($<$<CONFIG:Checked>:-O1>)
+if(LEEWARD_SANITIZE MATCHES "address")
+  # These checks keep every inlined temporary in memory, which makes a kernel 15 times slower to
+  # compile. Its views still check their indices, and ASan their memory.
+  add_compile_options(-fno-sanitize-address-use-after-scope -fno-sanitize=alignment)
+endif()
 
 add_subdirectory(math)
 add_subdirectory(codec)

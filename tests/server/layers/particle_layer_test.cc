@@ -56,22 +56,23 @@ TEST_F(ParticleLayer, NamesEachMistake) {
   const std::string box = "volumes: [{name: a, position_m: [9, 9, 0], size_m: [2, 2, 2], ",
                     open = "volumes: [{name: a, position_m: [9, 9, 0], ";
   const std::string ball = "position_m: [0, 0, 1], shape: {sphere: {radius_m: 9}}}]}]";
-  for (const auto& [text, reason] : std::vector<std::pair<std::string, const char*>>{
-           {box + "mpm: {}}]", "mpm.material is unset"},
-           {box + "mpm: {material: snow, friction_deg: 30}}]", "friction_deg is for sand"},
-           {box + "mpm: {material: sand, poissons_ratio: 0.5}}]", "poissons_ratio is 0.5"},
-           {box + "mpm: {material: mud}, viscosity_m2ps: 1}]", "viscosity_pas"},
-           {box + "mpm: {material: mud}, emitters: [{kind: liquid, " + ball, "mpm matter"},
-           {box + "mpm: {material: mud, max_particles: 64}, emitters: [{kind: matter, " + ball,
-            "mpm.max_particles is 64"},
-           {box + "sph: {iterations: 2}}]", "for the position_based solver"},
-           {box + "sph: {}, cfl: 2}]", "cfl is 2"},
-           {open + "mpm: {material: mud}}]", "size_m"},
-           {open + "sph: {}, walls: tank}]", "walls needs a box"},
-           {open + "sph: {}, emitters: [{kind: liquid, " + ball, "sph.max_particles is 20000"},
-           {"splashes: {name: a}", "splashes.name"},
-           {"splashes: {gas: {}}", "the only kind that needs no box"},
-           {"splashes: {sph: {soak_s: 0}}", "splashes.sph.soak_s"}}) {
+  const std::vector<std::pair<std::string, const char*>> mistakes = {
+      {box + "mpm: {}}]", "mpm.material is unset"},
+      {box + "mpm: {material: snow, friction_deg: 30}}]", "friction_deg is for sand"},
+      {box + "mpm: {material: sand, poissons_ratio: 0.5}}]", "poissons_ratio is 0.5"},
+      {box + "mpm: {material: mud}, viscosity_m2ps: 1}]", "viscosity_pas"},
+      {box + "mpm: {material: mud}, emitters: [{kind: liquid, " + ball, "mpm matter"},
+      {box + "mpm: {material: mud, max_particles: 64}, emitters: [{kind: matter, " + ball,
+       "mpm.max_particles is 64"},
+      {box + "sph: {iterations: 2}}]", "for the position_based solver"},
+      {box + "sph: {}, cfl: 2}]", "cfl is 2"},
+      {open + "mpm: {material: mud}}]", "size_m"},
+      {open + "sph: {}, walls: tank}]", "walls needs a box"},
+      {open + "sph: {}, emitters: [{kind: liquid, " + ball, "sph.max_particles is 20000"},
+      {"splashes: {name: a}", "splashes.name"},
+      {"splashes: {gas: {}}", "the only kind that needs no box"},
+      {"splashes: {sph: {soak_s: 0}}", "splashes.sph.soak_s"}};
+  for (const auto& [text, reason] : mistakes) {
     EXPECT_THAT(world.Load(kFlat + text), FailsWith(reason));
   }
 }
