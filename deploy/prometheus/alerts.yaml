@@ -26,12 +26,21 @@ groups:
           action: Look in its log and the kernel's for the cause. If memory ran out, lower --max-memory-mb.
 
       - alert: LeewardServerNotReady
-        expr: leeward_ready == 0 and leeward_draining == 0
+        # A relay that is not ready has the next alert.
+        expr: leeward_ready == 0 and leeward_draining == 0 unless leeward_upstream_up
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} is still starting."
           action: Follow the bake in its log. Keep --cache on a lasting volume, or bake ahead of time.
+
+      - alert: LeewardRelayCutOff
+        expr: leeward_upstream_up == 0 and leeward_draining == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Relay {{ $labels.instance }} has lost its server."
+          action: Check that the server is ready. If it is, read the relay's log; its token may have expired.
 
       - alert: LeewardWorldFailed
         expr: leeward_world_up == 0

@@ -56,6 +56,38 @@ tests:
         eval_time: 16m
         exp_samples: [{labels: '{instance="bad"}', value: 1}]
 
+  - name: A relay that has lost its server, but not for a restart or while it stops
+    interval: 1m
+    input_series:
+      - {series: 'leeward_upstream_up{instance="bad"}', values: '1 0x30'}
+      - {series: 'leeward_ready{instance="bad"}', values: '1 0x30'}
+      - {series: 'leeward_draining{instance="bad"}', values: '0x31'}
+      - {series: 'leeward_upstream_up{instance="restart"}', values: '1x3 0 0 1x25'}
+      - {series: 'leeward_draining{instance="restart"}', values: '0x31'}
+      - {series: 'leeward_upstream_up{instance="draining"}', values: '0x31'}
+      - {series: 'leeward_draining{instance="draining"}', values: '1x31'}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="LeewardRelayCutOff", alertstate="firing"})
+        eval_time: 5m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]
+      # It is not taken for a server that still bakes.
+      - expr: ALERTS{alertname="LeewardServerNotReady"}
+        eval_time: 20m
+        exp_samples: []
+
+  - name: A sound relay, which has clients of a world but none of its ticks, raises nothing
+    interval: 1m
+    input_series:
+      - {series: 'up{job="leeward", instance="relay"}', values: '1x30'}
+      - {series: 'leeward_upstream_up{job="leeward", instance="relay"}', values: '1x30'}
+      - {series: 'leeward_ready{job="leeward", instance="relay"}', values: '1x30'}
+      - {series: 'leeward_draining{job="leeward", instance="relay"}', values: '0x30'}
+      - {series: 'leeward_live_streams{job="leeward", instance="relay"}', values: '900x30'}
+      - {series: 'leeward_max_clients{job="leeward", instance="relay"}', values: '4096x30'}
+      - {series: 'leeward_clients{job="leeward", instance="relay", world="a"}', values: '900x30'}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 20m, exp_samples: []}
+
   - name: A failed world
     interval: 1m
     input_series:
