@@ -1,8 +1,10 @@
 # From the repository's root:
 #   docker build --file deploy/Dockerfile --tag leeward:cpu .
 #   docker build --file deploy/Dockerfile --tag leeward:cuda --build-arg VARIANT=cuda .
+# Add --build-arg MPI=ON for the image of mpijob.yaml.
 
 ARG VARIANT=cpu
+ARG MPI=OFF
 ARG BUILD_IMAGE=docker.io/library/debian:12-slim
 ARG RUNTIME_IMAGE=docker.io/library/debian:12-slim
 # Only its toolkit is used, and only to compile. The CUDA runtime is linked in statically.
@@ -23,8 +25,13 @@ COPY scripts/packages.sh scripts/
 RUN bash -ec 'source scripts/packages.sh; install_packages "${BUILD_PACKAGES[@]}" dpkg-dev file'
 COPY . .
 ARG CMAKE_ARGS=
-RUN cmake -B build -G Ninja -DLEEWARD_TESTS=OFF -DLEEWARD_CUDA=${WITH_CUDA} ${CMAKE_ARGS} \
- && cmake --build build --parallel "$(nproc)" --target leeward-server leeward-cli leeward_game \
+ARG MPI
+# Unless MPI is hidden, the package holds its module, and so depends on OpenMPI.
+RUN if [ "$MPI" = ON ]; then hide=OFF module=leeward_mpi; else hide=ON module=; fi \
+ && cmake -B build -G Ninja -DLEEWARD_TESTS=OFF -DLEEWARD_CUDA=${WITH_CUDA} \
+      -DCMAKE_DISABLE_FIND_PACKAGE_MPI=$hide ${CMAKE_ARGS} \
+ && cmake --build build --parallel "$(nproc)" \
+      --target leeward-server leeward-cli leeward_game $module \
  && cpack --config build/CPackConfig.cmake
 
 FROM ${RUNTIME_IMAGE} AS runtime-cpu
@@ -43,6 +50,20 @@ RUN --mount=type=bind,from=build,source=/src/build/packages,target=/packages \
  && useradd --uid 10001 --gid 10001 --no-log-init --home-dir /var/lib/leeward \
       --shell /usr/sbin/nologin leeward \
  && install -d -o leeward -g leeward /var/lib/leeward
+
+# mpirun starts ranks over ssh, as user 10001. mpi-operator mounts one key for all of a job's pods.
+ARG MPI
+RUN [ "$MPI" = ON ] || exit 0; \
+    apt-get update -qq \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+      openmpi-bin openssh-client openssh-server \
+ && apt-get clean && rm -rf /var/lib/apt/lists/* /etc/ssh/ssh_host_* \
+ && usermod --shell /bin/sh leeward \
+ && printf '%s\n' 'Port 2222' 'HostKey /etc/leeward/ssh/id_rsa' 'PidFile none' 'UsePAM no' \
+      'AuthorizedKeysFile /etc/leeward/ssh/authorized_keys' 'AuthenticationMethods publickey' \
+      'StrictModes no' 'DisableForwarding yes' >/etc/ssh/sshd_config \
+ && printf '%s\n' 'Port 2222' 'IdentityFile /etc/leeward/ssh/id_rsa' 'BatchMode yes' \
+      'StrictHostKeyChecking no' 'UserKnownHostsFile /dev/null' 'LogLevel ERROR' >/etc/ssh/ssh_config
 
 # With these addresses, the server starts only once it has LEEWARD_KEYS or LEEWARD_INSECURE.
 ENV LEEWARD_LISTEN=0.0.0.0:50051 \
