@@ -1,5 +1,5 @@
 # What `cmake --install` and the .deb hold. The components are `library`, `programs` and, only when
-# asked for, `benchmarks`.
+# asked for, `mpi` and `benchmarks`.
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
@@ -23,6 +23,10 @@ endif()
 
 set(data_dir ${CMAKE_INSTALL_DATADIR}/leeward)
 install(TARGETS leeward-server leeward-cli COMPONENT programs)
+# With it the programs would depend on Open MPI, so it is only installed when asked for.
+if(TARGET leeward_mpi)
+  install(TARGETS leeward_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT mpi EXCLUDE_FROM_ALL)
+endif()
 install(DIRECTORY proto/leeward DESTINATION ${data_dir}/proto COMPONENT programs)
 install(DIRECTORY deploy/worlds DESTINATION ${data_dir} COMPONENT programs)
 install(FILES deploy/prometheus/alerts.yaml deploy/grafana/dashboards/leeward.json

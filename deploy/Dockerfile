@@ -25,14 +25,11 @@ COPY scripts/packages.sh scripts/
 RUN bash -ec 'source scripts/packages.sh; install_packages "${BUILD_PACKAGES[@]}" dpkg-dev file'
 COPY . .
 ARG CMAKE_ARGS=
-ARG MPI
-# Unless MPI is hidden, the package holds its module, and so depends on OpenMPI.
-RUN if [ "$MPI" = ON ]; then hide=OFF module=leeward_mpi; else hide=ON module=; fi \
- && cmake -B build -G Ninja -DLEEWARD_TESTS=OFF -DLEEWARD_CUDA=${WITH_CUDA} \
-      -DCMAKE_DISABLE_FIND_PACKAGE_MPI=$hide ${CMAKE_ARGS} \
- && cmake --build build --parallel "$(nproc)" \
-      --target leeward-server leeward-cli leeward_game $module \
- && cpack --config build/CPackConfig.cmake
+# The package leaves MPI's module out, so that goes beside it.
+RUN cmake -B build -G Ninja -DLEEWARD_TESTS=OFF -DLEEWARD_CUDA=${WITH_CUDA} ${CMAKE_ARGS} \
+ && cmake --build build --parallel "$(nproc)" --target leeward-server leeward-cli leeward_game \
+ && cpack --config build/CPackConfig.cmake \
+ && cp build/lib/libleeward_mpi.so build/packages/
 
 FROM ${RUNTIME_IMAGE} AS runtime-cpu
 ENV LEEWARD_DEVICE=cpu
@@ -53,8 +50,10 @@ RUN --mount=type=bind,from=build,source=/src/build/packages,target=/packages \
 
 # mpirun starts ranks over ssh, as user 10001. mpi-operator mounts one key for all of a job's pods.
 ARG MPI
-RUN [ "$MPI" = ON ] || exit 0; \
-    apt-get update -qq \
+RUN --mount=type=bind,from=build,source=/src/build/packages,target=/packages \
+    [ "$MPI" = ON ] || exit 0; \
+    cp /packages/libleeward_mpi.so /usr/lib/ \
+ && apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
       openmpi-bin openssh-client openssh-server \
  && apt-get clean && rm -rf /var/lib/apt/lists/* /etc/ssh/ssh_host_* \

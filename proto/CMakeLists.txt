@@ -36,8 +36,9 @@ target_link_libraries(leeward_service PUBLIC leeward_proto)
 target_include_directories(leeward_service SYSTEM PUBLIC
   $<TARGET_PROPERTY:gRPC::grpc++,INTERFACE_INCLUDE_DIRECTORIES>)
 
-# What the server keeps on disk. It is no part of the service, and clients do not link it.
-file(GLOB stores CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} leeward/store/v1/*.proto)
+# What servers keep on disk, and say to each other. Clients do not link it.
+file(GLOB stores CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} leeward/store/v1/*.proto
+  leeward/peer/v1/*.proto)
 add_library(leeward_store_proto STATIC EXCLUDE_FROM_ALL)
 foreach(store ${stores})
   string(REPLACE .proto .pb stem ${out}/${store})

@@ -12,7 +12,7 @@ BUILD_PACKAGES=(
   prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev
   libtbb-dev libcli11-dev libyaml-cpp-dev libspdlog-dev libxxhash-dev libjwt-dev nlohmann-json3-dev
   libtiff-dev libgeotiff-dev libproj-dev libpng-dev libcairo2-dev fonts-dejavu-core
-  libtinygltf-dev libtinyobjloader-dev
+  libtinygltf-dev libtinyobjloader-dev libopenmpi-dev openmpi-bin
   libgtest-dev libgmock-dev libbenchmark-dev libzfp-dev libfftw3-single3
 )
 VIEWER_PACKAGES=(nodejs npm)

@@ -22,7 +22,8 @@ struct Setting {
 
 std::vector<Setting<std::string>> TextsOf(Invocation& to) {
   return {
-      {"--server", "LEEWARD_SERVER", &to.common.server, "Default: localhost:50051", "HOST:PORT"},
+      {"--server", "LEEWARD_SERVER", &to.common.server,
+       "Or several, with commas. Default: localhost:50051", "HOST:PORT"},
       {"--world", "LEEWARD_CLIENT_WORLD", &to.common.world, "Needed among several", "NAME"},
       {"--token", "LEEWARD_TOKEN", &to.common.token, "For a server that has keys", "JWT"},
       {"--tls-ca", "LEEWARD_CLIENT_TLS_CA", &to.tls.ca_path, "Whom to trust", "FILE"},

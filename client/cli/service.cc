@@ -18,31 +18,50 @@ using Stub = v1::LeewardService::Stub;
 constexpr std::chrono::seconds kDeadline{30};
 constexpr size_t kPointsPerCall = 4096;
 
+template <class Request>
+std::string WorldOf(const Request& request, const std::string& otherwise) {
+  if constexpr (requires { request.from_world(); }) {
+    return request.from_world().empty() ? request.world().name() : request.from_world();
+  } else if constexpr (requires { request.world(); }) {
+    return request.world();
+  } else {
+    return otherwise;
+  }
+}
+
 }  // namespace
 
 Service::Service(const CommonOptions& common)
     : address_(common.server),
       world_(common.world),
       token_(common.token),
-      tls_(common.tls.has_value()),
-      channel_(OpenChannel(common.server, common.tls, ChannelUse::kCalls)) {}
+      tls_(common.tls.has_value()) {
+  for (const std::string& address : SplitAddresses(common.server))
+    channels_.push_back(OpenChannel(address, common.tls, ChannelUse::kCalls));
+}
 
 template <class Response, class Method, class Request>
 absl::StatusOr<Response> Service::Call(Method method, const Request& request) const {
-  grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + kDeadline);
-  AddToken(token_, context);
   Response response;
-  Stub stub(channel_);
-  const grpc::Status status = (stub.*method)(&context, request, &response);
-  if (status.ok()) return response;
+  grpc::Status status;
+  bool reached = false;
+  for (auto channel = channels_.begin(); channel != channels_.end() && !reached; ++channel) {
+    grpc::ClientContext context;
+    context.set_deadline(std::chrono::system_clock::now() + kDeadline);
+    AddToken(token_, context);
+    AddRoute(WorldOf(request, world_), context);
+    Stub stub(*channel);
+    status = (stub.*method)(&context, request, &response);
+    if (status.ok()) return response;
+    reached = (*channel)->GetState(false) == GRPC_CHANNEL_READY;
+  }
   const CallFailure failure = Explain(status, tls_);
   std::string message(failure.status.message());
   if (absl::IsUnauthenticated(failure.status) && token_.empty()) {
     message += " (set --token or LEEWARD_TOKEN)";
   } else if (failure.hung_up || failure.handshake_failed) {
     message = absl::StrFormat("at %s, %s; --help lists the --tls options", address_, message);
-  } else if (channel_->GetState(false) != GRPC_CHANNEL_READY) {
+  } else if (!reached) {
     message = absl::StrFormat(
         "no server answers at %s; start `leeward-server serve`, or give its "
         "address with --server (%s)",

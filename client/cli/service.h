@@ -51,7 +51,7 @@ class Service {
 
   std::string address_, world_, token_;
   bool tls_;
-  std::shared_ptr<grpc::Channel> channel_;
+  std::vector<std::shared_ptr<grpc::Channel>> channels_;  // One for each address.
 };
 
 ClientOptions ClientOptionsOf(const CommonOptions& common);

@@ -55,6 +55,7 @@ struct Seat {
   Player* player = nullptr;
   std::string name, token;
   double renewal_s = 0;  // When it next needs a token.
+  size_t turn = 0;       // Among the addresses.
   std::unique_ptr<Stream> stream;
   bool answered = false;
   Tag tags[4] = {{this, kStart}, {this, kRead}, {this, kWrite}, {this, kFinish}};
@@ -78,6 +79,7 @@ class Swarm::Loop {
     const uint32_t run = std::random_device()();
     for (size_t i = 0; i < players.size(); ++i) {
       seats_[i].name = absl::StrFormat("load-%08x-%d", run, i);
+      seats_[i].turn = i;
       seats_[i].player = &players[i];
       timers_.emplace(start_s + i / options.joins_per_s, &seats_[i]);
     }
@@ -155,12 +157,14 @@ class Swarm::Loop {
     seat.stream = std::make_unique<Stream>();
     ++open_streams_;
     Stream& stream = *seat.stream;
+    const std::string& address = addresses_[seat.turn++ % addresses_.size()];
     stream.stub =
-        v1::LeewardService::NewStub(OpenChannel(common_.server, common_.tls, ChannelUse::kStream));
+        v1::LeewardService::NewStub(OpenChannel(address, common_.tls, ChannelUse::kStream));
     seat.player->Join(common_.world, now_s, stream.waiting);
     RenewToken(seat, now_s);
     const std::string& token = signer_ != nullptr ? seat.token : common_.token;
     AddToken(token, stream.context);
+    AddRoute(common_.world, stream.context);
     if (!token.empty()) stream.waiting.mutable_join()->set_owner(seat.name);
     stream.writing = true;
     stream.call = stream.stub->AsyncPlay(&stream.context, &queue_, &seat.tags[Seat::kStart]);
@@ -276,6 +280,7 @@ class Swarm::Loop {
   using Timer = std::pair<double, Seat*>;
 
   const CommonOptions& common_;
+  const std::vector<std::string> addresses_ = SplitAddresses(common_.server);
   const Signer* const signer_;
   const double token_ttl_s_, commands_per_s_;
   grpc::CompletionQueue queue_;

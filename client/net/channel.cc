@@ -1,11 +1,14 @@
 #include "client/net/channel.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
 #include <grpc/support/log.h>
 #include <grpcpp/client_context.h>
 #include <grpcpp/create_channel.h>
@@ -57,6 +60,13 @@ constexpr std::pair<const char*, const char*> kHandshakeFailures[] = {
 
 }  // namespace
 
+std::vector<std::string> SplitAddresses(const std::string& addresses) {
+  if (addresses.starts_with("ipv4:") || addresses.starts_with("ipv6:")) return {addresses};
+  std::vector<std::string> list = absl::StrSplit(addresses, ',', absl::SkipWhitespace());
+  for (std::string& address : list) absl::StripAsciiWhitespace(&address);
+  return list.empty() ? std::vector{addresses} : list;
+}
+
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
                                            const std::optional<TlsOptions>& tls, ChannelUse use) {
   grpc::ChannelArguments arguments;
@@ -80,6 +90,12 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
 
 void AddToken(const std::string& token, grpc::ClientContext& context) {
   if (!token.empty()) context.AddMetadata("authorization", "Bearer " + token);
+}
+
+void AddRoute(const std::string& world, grpc::ClientContext& context) {
+  // No world has another name, and a header could not hold one.
+  if (!world.empty() && std::ranges::all_of(world, absl::ascii_isgraph))
+    context.AddMetadata("leeward-world", world);
 }
 
 CallFailure Explain(const grpc::Status& status, bool tls) {

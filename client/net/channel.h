@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "client/net/credentials.h"
 
@@ -22,12 +23,17 @@ enum class ChannelUse {
   kCalls,
 };
 
+// Of a list with commas between. gRPC's own lists, as "ipv4:A,B", count as one.
+std::vector<std::string> SplitAddresses(const std::string& addresses);
+
 // A channel to "host:port", with a connection that it shares with no other channel.
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
                                            const std::optional<TlsOptions>& tls, ChannelUse use);
 
 // The token must have passed CheckToken. An empty one is not sent.
 void AddToken(const std::string& token, grpc::ClientContext& context);
+// Names the world for a gateway, which may choose the server by it.
+void AddRoute(const std::string& world, grpc::ClientContext& context);
 
 struct CallFailure {
   absl::Status status;

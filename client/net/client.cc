@@ -4,6 +4,7 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
+#include <random>
 #include <thread>
 #include <utility>
 
@@ -75,13 +76,14 @@ class Events {
 // backoff never applies.
 class Stream {
  public:
-  Stream(const ClientOptions& options, Session& session, Events& events)
+  Stream(const ClientOptions& options, const std::string& address, Session& session, Events& events)
       : session_(session),
         events_(events),
         tls_(options.tls.has_value()),
-        stub_(OpenChannel(options.address, options.tls, ChannelUse::kStream)),
+        stub_(OpenChannel(address, options.tls, ChannelUse::kStream)),
         request_(session.Begin(LocalSeconds())) {
     AddToken(request_.token(), context_);
+    AddRoute(request_.join().world(), context_);
     request_.clear_token();
     call_ = stub_.PrepareAsyncPlay(&context_, events.queue());
   }
@@ -217,8 +219,12 @@ class Client::Connection {
   }
 
   void Run(const ClientOptions& options) {
-    while (!closing_) {
-      const CallFailure end = Stream(options, session, events).Run(closing_);
+    const std::vector<std::string> addresses = SplitAddresses(options.address);
+    if (addresses.size() > 1) session.ExpectAlternatives();
+    // The first is chosen at random, which spreads a game's players over its relays.
+    for (size_t turn = std::random_device()(); !closing_; ++turn) {
+      const CallFailure end =
+          Stream(options, addresses[turn % addresses.size()], session, events).Run(closing_);
       session.End(end.status, LocalSeconds(), end.handshake_failed);
       while (!closing_) {
         const double wait_s = session.next_stream_s() - LocalSeconds();

@@ -20,8 +20,8 @@
 namespace leeward {
 
 struct ClientOptions {
-  std::string address = "localhost:50051";
-  std::string world;  // May be empty while the server has just one.
+  std::string address = "localhost:50051";  // Or several, with commas between.
+  std::string world;                        // May be empty while the server has just one.
   // If `world` is empty, and the one that it joined is gone, it joins whichever the server has.
   bool takes_any_world = false;
   // Up to 64 bytes. Default: the token's subject, or else a random one, kept across reconnects.

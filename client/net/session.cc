@@ -17,6 +17,8 @@ constexpr double kRateWindowS = 2;
 constexpr double kTickTimeGain = 0.1;  // A frame.
 constexpr double kUpkeepPeriodS = 0.25;
 constexpr double kLongestSilenceS = 5;
+// With another address to try, and a budget that carries several frames a second.
+constexpr double kShortSilenceS = 1.5, kSteadyBudgetKbps = 16;
 constexpr double kFirstBackoffS = 0.05, kLongestBackoffS = 1, kRefusedBackoffS = 3;
 // A stream that lasted this long was sound, so the backoff starts again.
 constexpr double kSoundStreamS = 2;
@@ -283,10 +285,18 @@ void Session::set_last_error(const absl::Status& error) {
   stats_.last_error = error;
 }
 
+void Session::ExpectAlternatives() {
+  const std::scoped_lock lock(mutex_);
+  has_alternatives_ = true;
+}
+
 absl::Status Session::CheckSilence(double now_s) const {
   const std::scoped_lock lock(mutex_);
-  const double limit_s =
-      kLongestSilenceS + (world_ ? world_->ticks_per_frame() * world_->tick_s() : 0);
+  const bool sparse =
+      interest_ && interest_->has_budget_kbps() && interest_->budget_kbps() < kSteadyBudgetKbps;
+  const bool hasty = has_alternatives_ && !sparse && heard_s_ > began_s_;
+  const double limit_s = (hasty ? kShortSilenceS : kLongestSilenceS) +
+                         (world_ ? world_->ticks_per_frame() * world_->tick_s() : 0);
   if (now_s - heard_s_ < limit_s) return absl::OkStatus();
   return absl::UnavailableError(absl::StrFormat("the server sent nothing for %.0f s", limit_s));
 }

@@ -46,6 +46,8 @@ class Session {
   double IdleSeconds(double now_s) const;
   // After an error, end the stream.
   absl::Status Receive(const v1::PlayResponse& response, double now_s);
+  // There are other addresses to try, so it gives up on a silent one sooner.
+  void ExpectAlternatives();
   // An error once the server has been silent for too long.
   absl::Status CheckSilence(double now_s) const;
   // `refused` marks a refusal that the status's code does not show.
@@ -89,6 +91,7 @@ class Session {
   std::optional<v1::Interest> interest_;
   InterestOptions interest_options_;
   bool interest_changed_ = false;
+  bool has_alternatives_ = false;
   double interest_sent_s_ = 0;
   std::optional<v1::WorldInfo> world_;
   CellNames cell_names_;

@@ -25,15 +25,41 @@ int RoundWithin(double value, double low, double high) {
   return static_cast<int>(std::lround(std::clamp(std::isnan(value) ? 0 : value, low, high)));
 }
 
+// Adds a payload to a tile's terms, and returns it. An error changes nothing.
+absl::StatusOr<codec::Payload> AddPayload(std::string_view payload, bool held,
+                                          codec::Terms& terms) {
+  absl::StatusOr<codec::Payload> read = codec::ReadPayload(payload);
+  if (!read.ok()) return read;
+  const bool whole = read->constants.has_value();
+  if (!whole && !held) {
+    return absl::FailedPreconditionError(
+        "a tile's difference came before the whole tile; reconnect to get it whole");
+  }
+  const codec::Terms* const parts[] = {&read->terms, &terms};
+  std::optional<codec::Terms> sum = codec::Sum({parts, whole ? 1u : 2u}, codec::kCoefficientLimit);
+  if (!sum) {
+    return absl::DataLossError(
+        "a tile's coefficient is beyond the limit of 2^21; reconnect to get the tile whole");
+  }
+  terms = *std::move(sum);
+  return read;
+}
+
 }  // namespace
 
 struct FlowEncoder::State {
+  void Remember(const codec::Terms& change, TileVersion now) {
+    if (history.size() == kRememberedChanges) history.pop_front();
+    // A copy, which has no spare capacity.
+    history.push_back({version, now, change});
+  }
   // The oldest change that starts at `from` or later.
   auto Since(TileVersion from) const {
     return std::ranges::lower_bound(history, from, {}, &Change::from);
   }
 
   codec::Quantiser quantiser;
+  std::optional<codec::Terms> followed;  // In its place.
   codec::TileConstants constants;
   TileVersion version = 0, previous_version = 0;
   std::deque<Change> history;
@@ -66,12 +92,27 @@ bool FlowEncoder::Update(const FlowTile& tile, TileVersion now) {
     }
   } else {
     if (change.empty()) return false;
-    if (state.history.size() == kRememberedChanges) state.history.pop_front();
-    // A copy, which has no spare capacity.
-    state.history.push_back({state.version, now, change});
+    state.Remember(change, now);
   }
   state.previous_version = std::exchange(state.version, now);
   return true;
+}
+
+absl::Status FlowEncoder::Follow(std::string_view payload, TileVersion now) {
+  State& state = *state_;
+  if (!state.followed) state.followed.emplace();
+  const absl::StatusOr<codec::Payload> read =
+      AddPayload(payload, state.version != 0, *state.followed);
+  if (!read.ok()) return read.status();
+  if (read->constants) {
+    state.constants = *read->constants;
+    state.history.clear();
+    state.version = 0;
+  } else {
+    state.Remember(read->terms, now);
+  }
+  state.previous_version = std::exchange(state.version, now);
+  return absl::OkStatus();
 }
 
 TileVersion FlowEncoder::version() const { return state_->version; }
@@ -84,6 +125,7 @@ TileVersion FlowEncoder::After(TileVersion from) const {
 }
 
 std::string FlowEncoder::EncodeWhole() const {
+  if (state_->followed) return codec::WritePayload(&state_->constants, *state_->followed);
   return codec::WritePayload(&state_->constants, state_->quantiser.Whole());
 }
 
@@ -110,22 +152,10 @@ FlowDecoder::FlowDecoder() : state_(std::make_unique<State>()) {}
 FlowDecoder::~FlowDecoder() = default;
 
 absl::Status FlowDecoder::Apply(std::string_view payload) {
-  const absl::StatusOr<codec::Payload> read = codec::ReadPayload(payload);
-  if (!read.ok()) return read.status();
-  const bool whole = read->constants.has_value();
-  if (!whole && !state_->constants) {
-    return absl::FailedPreconditionError(
-        "a tile's difference came before the whole tile; reconnect to get it whole");
-  }
-  const codec::Terms* const parts[] = {&read->terms, &state_->terms};
-  std::optional<codec::Terms> sum = codec::Sum({parts, whole ? 1u : 2u}, codec::kCoefficientLimit);
-  if (!sum) {
-    return absl::DataLossError(
-        "a tile's coefficient is beyond the limit of 2^21; reconnect to get the tile whole");
-  }
-  state_->terms = *std::move(sum);
-  if (whole) state_->constants = read->constants;
-  return absl::OkStatus();
+  const absl::StatusOr<codec::Payload> read =
+      AddPayload(payload, state_->constants.has_value(), state_->terms);
+  if (read.ok() && read->constants) state_->constants = read->constants;
+  return read.status();
 }
 
 void FlowDecoder::Reconstruct(FlowTile& tile) const {

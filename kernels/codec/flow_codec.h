@@ -22,6 +22,8 @@ class FlowEncoder {
   // Moves the coefficients that are past their dead zone. If any moved, or this is the first call,
   // `now` becomes the version and the result is true. `now` must grow from call to call.
   bool Update(const FlowTile& tile, TileVersion now);
+  // In place of Update, it can follow another encoder: first its whole tile, then its differences.
+  absl::Status Follow(std::string_view payload, TileVersion now);
   TileVersion version() const;
 
   // The version that followed `from`, or 0 if `from` is the newest or no longer remembered.

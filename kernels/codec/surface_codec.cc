@@ -125,6 +125,37 @@ bool ReadChannel(codec::RangeDecoder& coder, Models& models, bool predicted,
   return true;
 }
 
+// What a payload makes of `held`, which is empty before the first.
+absl::StatusOr<std::vector<int32_t>> ReadSurface(std::string_view payload, SurfaceFormat format,
+                                                 const std::vector<int32_t>& held) {
+  const int header = payload.empty() ? kFormat << 4 : static_cast<uint8_t>(payload[0]);
+  if (header >> 4 != kFormat) {
+    return absl::UnimplementedError(
+        absl::StrFormat("a tile has format %d, and this client reads format %d; update the client",
+                        header >> 4, kFormat));
+  }
+  const int kind = header & 15;
+  if (kind == kDifference && held.empty()) {
+    return absl::FailedPreconditionError(
+        "a tile's difference came before the whole tile; reconnect to get it whole");
+  }
+  std::vector<int32_t> next =
+      kind == kDifference ? held : std::vector<int32_t>(format.size() * kSurfaceNodes);
+  bool sound = kind == kWhole || kind == kDifference;
+  codec::RangeDecoder coder(sound ? payload.substr(1) : "");
+  Models models;
+  for (size_t channel = 0; channel < format.size() && sound; ++channel) {
+    sound = ReadChannel(coder, models, kind == kWhole && !format[channel].smooth,
+                        std::span(next).subspan(channel * kSurfaceNodes, kSurfaceNodes));
+  }
+  if (!sound || !coder.EndedCleanly()) {
+    return absl::DataLossError(absl::StrFormat(
+        "a tile's payload of %d bytes is truncated or damaged; reconnect to get it whole",
+        payload.size()));
+  }
+  return next;
+}
+
 }  // namespace
 
 bool SurfaceEncoder::Update(const SurfaceTile& tile, TileVersion now) {
@@ -144,13 +175,27 @@ bool SurfaceEncoder::Update(const SurfaceTile& tile, TileVersion now) {
         moves.push_back({channel * kSurfaceNodes + node, next - std::exchange(held, next)});
     }
   }
-  if (version_ != 0) {
-    if (moves.empty()) return false;
-    if (history_.size() == kRememberedChanges) history_.pop_front();
-    history_.push_back({version_, now, std::move(moves)});
-  }
-  version_ = now;
+  if (version_ != 0 && moves.empty()) return false;
+  Remember(std::move(moves), now);
   return true;
+}
+
+absl::Status SurfaceEncoder::Follow(std::string_view payload, TileVersion now) {
+  absl::StatusOr<std::vector<int32_t>> next = ReadSurface(payload, format_, held_);
+  if (!next.ok()) return next.status();
+  std::vector<Move> moves;
+  for (int index = 0; index < std::ssize(held_); ++index) {
+    if ((*next)[index] != held_[index]) moves.push_back({index, (*next)[index] - held_[index]});
+  }
+  held_ = *std::move(next);
+  Remember(std::move(moves), now);
+  return absl::OkStatus();
+}
+
+void SurfaceEncoder::Remember(std::vector<Move> moves, TileVersion now) {
+  if (history_.size() == kRememberedChanges) history_.pop_front();
+  if (version_ != 0) history_.push_back({version_, now, std::move(moves)});
+  version_ = now;
 }
 
 TileVersion SurfaceEncoder::After(TileVersion from) const {
@@ -170,33 +215,9 @@ std::string SurfaceEncoder::EncodeDifference(TileVersion from, TileVersion to) c
 }
 
 absl::Status SurfaceDecoder::Apply(std::string_view payload) {
-  const int header = payload.empty() ? kFormat << 4 : static_cast<uint8_t>(payload[0]);
-  if (header >> 4 != kFormat) {
-    return absl::UnimplementedError(
-        absl::StrFormat("a tile has format %d, and this client reads format %d; update the client",
-                        header >> 4, kFormat));
-  }
-  const int kind = header & 15;
-  if (kind == kDifference && held_.empty()) {
-    return absl::FailedPreconditionError(
-        "a tile's difference came before the whole tile; reconnect to get it whole");
-  }
-  std::vector<int32_t> next =
-      kind == kDifference ? held_ : std::vector<int32_t>(format_.size() * kSurfaceNodes);
-  bool sound = kind == kWhole || kind == kDifference;
-  codec::RangeDecoder coder(sound ? payload.substr(1) : "");
-  Models models;
-  for (size_t channel = 0; channel < format_.size() && sound; ++channel) {
-    sound = ReadChannel(coder, models, kind == kWhole && !format_[channel].smooth,
-                        std::span(next).subspan(channel * kSurfaceNodes, kSurfaceNodes));
-  }
-  if (!sound || !coder.EndedCleanly()) {
-    return absl::DataLossError(absl::StrFormat(
-        "a tile's payload of %d bytes is truncated or damaged; reconnect to get it whole",
-        payload.size()));
-  }
-  held_ = std::move(next);
-  return absl::OkStatus();
+  absl::StatusOr<std::vector<int32_t>> next = ReadSurface(payload, format_, held_);
+  if (next.ok()) held_ = *std::move(next);
+  return next.status();
 }
 
 SurfaceTile SurfaceDecoder::Reconstruct() const {

@@ -55,6 +55,7 @@ class SurfaceEncoder {
       : format_(format), held_(format.size() * kSurfaceNodes) {}
 
   bool Update(const SurfaceTile& tile, TileVersion now);
+  absl::Status Follow(std::string_view payload, TileVersion now);
   TileVersion version() const { return version_; }
   TileVersion After(TileVersion from) const;
   std::string EncodeWhole() const;
@@ -68,6 +69,8 @@ class SurfaceEncoder {
     TileVersion from, to;
     std::vector<Move> moves;
   };
+
+  void Remember(std::vector<Move> moves, TileVersion now);
 
   SurfaceFormat format_;
   std::vector<int32_t> held_;

@@ -38,6 +38,8 @@ class BlendPlan {
 
   int64_t size() const { return size_; }
   const std::vector<Table>& tables() const { return tables_; }
+  // To give its cells other numbers. Padding is kNoCell.
+  std::span<CellIndex> sources(int level) { return tables_[level].sources; }
 
  private:
   std::vector<Table> tables_;

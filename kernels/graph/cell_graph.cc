@@ -98,15 +98,20 @@ void CellGraph::MapCells(const Grid& grid, std::vector<uint64_t> keys) {
   map = {grid, std::move(keys), std::move(air)};
 }
 
-std::vector<Brick> CellGraph::LinkBricks() const {
-  std::vector<Brick> bricks(shape_of.size());
+std::vector<Brick> CellMap::LinkBricks() const {
+  std::vector<Brick> bricks(keys_.size());
   for (int brick = 0; brick < std::ssize(bricks); ++brick) {
-    bricks[brick].shape = shape_of[brick];
     for (int face = 0; face < kFaces; ++face) {
-      const int neighbor = map.BrickAt(MortonPlace(map.keys()[brick]) + FaceStep(face));
+      const int neighbor = BrickAt(MortonPlace(keys_[brick]) + FaceStep(face));
       bricks[brick].neighbors[face] = neighbor < 0 ? brick : neighbor;
     }
   }
+  return bricks;
+}
+
+std::vector<Brick> CellGraph::LinkBricks() const {
+  std::vector<Brick> bricks = map.LinkBricks();
+  for (size_t brick = 0; brick < bricks.size(); ++brick) bricks[brick].shape = shape_of[brick];
   return bricks;
 }
 

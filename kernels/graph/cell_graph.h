@@ -45,6 +45,7 @@ class CellMap {
 
   const Grid& grid() const { return grid_; }
   const std::vector<uint64_t>& keys() const { return keys_; }
+  const std::vector<AirBits>& air() const { return air_; }
   // Solid ones and ghosts too.
   int64_t stored_cells() const { return std::ssize(keys_) * kBrickCells; }
   int64_t air_cells() const;
@@ -60,6 +61,8 @@ class CellMap {
     return (air_[cell / kBrickCells][cell / kSlabCells % kBrickSide] >> cell % kSlabCells & 1) != 0;
   }
   Vec3i PlaceOf(CellIndex cell) const;
+  // With no shapes.
+  std::vector<Brick> LinkBricks() const;
 
  private:
   Grid grid_;

@@ -4,6 +4,7 @@
 
 namespace leeward {
 
+LW_COMPILE_KERNEL(CopySlots);
 LW_COMPILE_KERNEL(GatherCells);
 LW_COMPILE_KERNEL(SurveySheet);
 

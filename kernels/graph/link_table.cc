@@ -34,10 +34,11 @@ void WriteLink(const Connection& connection, int64_t link, LinkTable& table) {
 
 }  // namespace
 
-LinkTable MakeLinkTable(const CellGraph& graph) {
+LinkTable MakeLinkTable(const CellGraph& graph, int64_t end) {
   std::map<CellIndex, std::vector<Connection>> lists;
   for (const Connection& connection : graph.connections) {
     for (const Connection& inward : {connection, Reversed(connection)}) {
+      if (inward.to >= end) continue;
       const auto [list, added] = lists.try_emplace(inward.to);
       if (added) list->second = graph.FacesOf(inward.to);
       list->second.push_back(inward);

@@ -45,6 +45,7 @@ struct LinkTable {
   std::vector<float> link_fields;
 };
 
-LinkTable MakeLinkTable(const CellGraph& graph);
+// Of the cells under `end`.
+LinkTable MakeLinkTable(const CellGraph& graph, int64_t end);
 
 }  // namespace leeward

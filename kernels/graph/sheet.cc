@@ -68,14 +68,27 @@ void Sheet::Clear() {
 
 void Sheet::Remove(Place2 brick) {
   free_.push_back(slots_.extract(brick).mapped());
+  copies_.erase(brick);
   changed_ = true;
+}
+
+void Sheet::Arrange(std::vector<Place2> own, std::set<Place2> copies) {
+  order_ = std::move(own);
+  copies_ = std::move(copies);
+  order_.insert(order_.end(), copies_.begin(), copies_.end());
+  arranged_ = changed_ = true;
 }
 
 View<const SheetBrick> Sheet::bricks() {
   if (std::exchange(changed_, false)) {
+    if (!arranged_) {
+      order_.clear();
+      for (const auto& [place, slot] : slots_) order_.push_back(place);
+    }
+    LW_ASSERT(order_.size() == slots_.size());
     std::vector<SheetBrick> bricks;
-    for (const auto& [place, slot] : slots_) {
-      SheetBrick& brick = bricks.emplace_back(SheetBrick{slot});
+    for (const Place2& place : order_) {
+      SheetBrick& brick = bricks.emplace_back(SheetBrick{SlotOf(place)});
       for (int side = 0; side < kSides; ++side) brick.beside[side] = SlotOf(place.Toward(side));
     }
     bricks.emplace_back();  // For prefetching, and to fill the survey's last group of items.
@@ -85,7 +98,7 @@ View<const SheetBrick> Sheet::bricks() {
 }
 
 Sheet::Survey Sheet::Look(const Planes& state, const Activity& activity, float waking) {
-  const int64_t items = WholeGroups(std::ssize(slots_) * kSheetSide);
+  const int64_t own = this->items() / kSheetCells, items = WholeGroups(own * kSheetSide);
   std::vector<float> findings(SurveySheet::kFindings * items);
   results_.Resize(std::ssize(findings));
   device_.ForEach("sheet.survey", items,
@@ -94,7 +107,7 @@ Sheet::Survey Sheet::Look(const Planes& state, const Activity& activity, float w
 
   Survey survey;
   int64_t first = 0;
-  for (const auto& [place, slot] : slots_) {
+  for (const Place2& place : std::span(order_).first(own)) {
     const auto columns = [&](int finding) {
       return std::span(findings).subspan(finding * items + first, kSheetSide);
     };

@@ -85,8 +85,14 @@ class Sheet {
   void Remove(Place2 brick);
   void Clear();
 
+  // For a sheet that ranks share: kernels take its own bricks in this order, and then the copies of
+  // other ranks'. Call it again after any change.
+  void Arrange(std::vector<Place2> own, std::set<Place2> copies);
+  bool IsCopy(const Place2& brick) const { return copies_.contains(brick); }
+
   // For kernels, whose items are the bricks' cells.
-  int64_t items() const { return std::ssize(slots_) * kSheetCells; }
+  int64_t items() const { return items_with_copies() - std::ssize(copies_) * kSheetCells; }
+  int64_t items_with_copies() const { return std::ssize(slots_) * kSheetCells; }
   View<const SheetBrick> bricks();
 
   // Activity over `waking` wakes a brick, and a quarter of that keeps it.
@@ -103,6 +109,9 @@ class Sheet {
   const int most_bricks_;
   std::deque<Planes> planes_;
   std::map<Place2, int> slots_;
+  std::vector<Place2> order_;  // Of the kernels' bricks.
+  std::set<Place2> copies_;
+  bool arranged_ = false;
   std::vector<int> free_;
   int capacity_ = 1;
   bool changed_ = true;

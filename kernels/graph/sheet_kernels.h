@@ -71,4 +71,21 @@ struct GatherCells {
   }
 };
 
+// An item is one of the floats of a list of bricks. A side with no slots has them one after
+// another.
+struct CopySlots {
+  View<const int32_t> from_slots, to_slots;
+  int floats = 0;  // Of a brick.
+  View<const float> from;
+  View<float> to;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    const auto place = [&](const View<const int32_t>& slots) {
+      return slots.empty() ? item : int64_t{slots[item / floats]} * floats + item % floats;
+    };
+    Store<L>(to, place(to_slots), Load<L>(from, place(from_slots)));
+  }
+};
+
 }  // namespace leeward

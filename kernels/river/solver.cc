@@ -19,10 +19,12 @@ constexpr double kProfilesShare = 0.25;
 
 }  // namespace
 
-RiverSolver::RiverSolver(Device& device, RiverBed bed, double manning, int most_bricks)
+RiverSolver::RiverSolver(Device& device, RiverBed bed, double manning, int most_bricks, Team team)
     : device_(device),
       bed_(std::move(bed)),
       manning_(manning),
+      most_bricks_(most_bricks),
+      team_(std::move(team)),
       sheet_(device, bed_.cells, most_bricks),
       ground_(sheet_.AddPlanes(river::kBedPlanes)),
       state_(sheet_.AddPlanes(river::kStatePlanes)),
@@ -34,51 +36,91 @@ RiverSolver::RiverSolver(Device& device, RiverBed bed, double manning, int most_
   std::vector<float> none(kBrickFloats);
   std::fill_n(&none[size_t{river::kWater} * kSheetCells], kSheetCells, -1.0f);
   for (Planes* planes : {&state_, &next_}) planes->Set(0, none);
+  if (team_.ranks == nullptr) return;
+  share_ = std::make_unique<SheetShare>(device, *team_.ranks, sheet_, state_,
+                                        std::bind_front(&RiverSolver::Furnish, this));
 }
 
-int RiverSolver::Wake(const Place2& brick) {
-  if (const int slot = sheet_.SlotOf(brick); slot != 0) return slot;
-  const int slot = sheet_.Add(brick);
-  crowded_ |= slot == 0;
-  if (slot == 0) return 0;
+RiverMemo RiverSolver::memo() const {
+  RiverMemo whole = memo_;
+  if (!share_) return whole;
+  whole.ledger.injected = team_.ranks->Sum(memo_.ledger.injected);
+  whole.ledger.drained = team_.ranks->Sum(memo_.ledger.drained);
+  return whole;
+}
+
+bool RiverSolver::Wake(const Place2& brick) {
+  if (IsAwake(brick)) return true;
+  if (awake_bricks() >= most_bricks_ || !sheet_.Holds(brick.CellAt(0))) {
+    crowded_ = true;
+    return false;
+  }
+  share_ ? share_->Add(brick) : Furnish(brick, sheet_.Add(brick), true);
+  return true;
+}
+
+void RiverSolver::Furnish(const Place2& brick, int slot, bool is_new) {
   const std::vector<float> ground = bed_.Bake(brick);
+  ground_.Set(slot, ground);
+  if (!is_new) return;
   std::vector<float> state(kBrickFloats);
   for (int cell = 0; cell < kSheetCells; ++cell) {
     const float held_m = std::max(ground[river::kHeld * kSheetCells + cell], 0.0f);
     state[river::kWater * kSheetCells + cell] = held_m;
     memo_.signal_mps = std::max<double>(memo_.signal_mps, std::sqrt(kGravity * held_m));
   }
-  ground_.Set(slot, ground);
   state_.Set(slot, state);
-  return slot;
 }
 
-bool RiverSolver::Fill(const std::function<Flowf(const Place2&, double)>& start) {
+void RiverSolver::Settle() {
+  if (!share_) return;
+  share_->Settle();
+  memo_.signal_mps = team_.ranks->Max(memo_.signal_mps);
+}
+
+bool RiverSolver::FirstState(const Place2& brick, const Start& start, std::span<float> state) {
+  bool wet = false;
+  for (int own = 0; own < kSheetCells; ++own) {
+    const Place2 cell = brick.CellAt(own);
+    Flowf flow;
+    if (const double bed_m = bed_.HeightOf(cell); bed_.Holds(cell) && bed_.IsOpenSea(bed_m)) {
+      flow.density = RiverBed::kShallowsM;
+    } else if (bed_.Holds(cell)) {
+      flow = start(cell, bed_m);
+      const double sea_m = bed_.sea_level_m.value_or(bed_m) - bed_m;
+      flow.density = std::max({flow.density, static_cast<float>(sea_m), 0.0f});
+      wet |= flow.density > 0;
+    }
+    river::ForEachPlane(flow,
+                        [&](int plane, float value) { state[plane * kSheetCells + own] = value; });
+    memo_.signal_mps = std::max<double>(
+        memo_.signal_mps, river::SignalSpeed(flow.velocity.x, flow.velocity.y, flow.density));
+  }
+  return wet;
+}
+
+// The ranks take turns to look for the wet bricks, whose owners then fill them.
+bool RiverSolver::Fill(const Start& start) {
   Restore({});
   std::vector<float> state(kBrickFloats);
+  std::vector<Place2> wet;
   const Place2 bricks = bed_.bricks();
-  for (int64_t i = 0; i < int64_t{bricks.x} * bricks.y && !crowded_; ++i) {
+  const Wire::Seat seat = share_ ? team_.ranks->seat() : Wire::Seat();
+  for (int64_t i = seat.rank; i < int64_t{bricks.x} * bricks.y && std::ssize(wet) <= most_bricks_;
+       i += seat.size) {
     const Place2 brick{static_cast<int>(i % bricks.x), static_cast<int>(i / bricks.x)};
-    bool wet = false;
-    for (int own = 0; own < kSheetCells; ++own) {
-      const Place2 cell = brick.CellAt(own);
-      Flowf flow;
-      if (const double bed_m = bed_.HeightOf(cell); bed_.Holds(cell) && bed_.IsOpenSea(bed_m)) {
-        flow.density = RiverBed::kShallowsM;
-      } else if (bed_.Holds(cell)) {
-        flow = start(cell, bed_m);
-        const double sea_m = bed_.sea_level_m.value_or(bed_m) - bed_m;
-        flow.density = std::max({flow.density, static_cast<float>(sea_m), 0.0f});
-        wet |= flow.density > 0;
-      }
-      river::ForEachPlane(
-          flow, [&](int plane, float value) { state[plane * kSheetCells + own] = value; });
-      memo_.signal_mps = std::max<double>(
-          memo_.signal_mps, river::SignalSpeed(flow.velocity.x, flow.velocity.y, flow.density));
-    }
-    if (const int slot = wet ? Wake(brick) : 0; slot != 0) state_.Set(slot, state);
+    if (FirstState(brick, start, state)) wet.push_back(brick);
   }
-  if (crowded_) return false;
+  if (share_) wet = team_.ranks->Join(wet);
+  if (std::ssize(wet) > most_bricks_) {
+    crowded_ = true;
+    return false;
+  }
+  for (const Place2& brick : wet) Wake(brick);
+  Settle();
+  for (const Place2& brick : wet) {
+    if (Owns(brick) && FirstState(brick, start, state)) state_.Set(sheet_.SlotOf(brick), state);
+  }
   Reshape();
   OpenLedger();
   return true;
@@ -114,23 +156,38 @@ void RiverSolver::BeginStep(float dt_s) {
            static_cast<float>(kTwistSeconds / (4 * bed_.cell_m))};
   profiled_ = merged_ = 0;
   totals_ = {};
+  if (share_) share_->Send();
+}
+
+// The inner bricks come first, while the copies are on their way. A face's flux needs the profiles
+// on both sides, so the copies get theirs too.
+void RiverSolver::MakeProfiles(int64_t end) {
+  const auto make_until = [&](int64_t last) {
+    device_.ForEach("river.profiles", profiled_, last,
+                    river::MakeProfiles{step_, sheet_.bricks(), ground_.read(), state_.read(),
+                                        profiles_.write()});
+    profiled_ = std::max(profiled_, last);
+  };
+  if (share_) {
+    share_->Nudge();
+    make_until(std::min(end, share_->inner_items()));
+    if (end > share_->inner_items()) share_->Receive();
+  }
+  make_until(end);
 }
 
 void RiverSolver::ContinueStep(double share) {
   // Slices are summed in the same order however a step is spread, so the ledger's bits agree.
   constexpr int64_t kSlice = int64_t{128} * kSheetCells;
   const int64_t items = sheet_.items();
-  const auto due = [&](double part) {
-    return part >= 1 ? items : static_cast<int64_t>(std::max(part, 0.0) * items) / kSlice * kSlice;
+  const auto due = [](double part, int64_t all) {
+    return part >= 1 ? all : static_cast<int64_t>(std::max(part, 0.0) * all) / kSlice * kSlice;
   };
-  const int64_t profiled = std::max(profiled_, due(share / kProfilesShare));
-  device_.ForEach("river.profiles", std::exchange(profiled_, profiled), profiled,
-                  river::MakeProfiles{step_, sheet_.bricks(), ground_.read(), state_.read(),
-                                      profiles_.write()});
+  MakeProfiles(due(share / kProfilesShare, sheet_.items_with_copies()));
   const river::MergeCells merge{step_,         sheet_.bricks(),  ground_.read(),
                                 state_.read(), profiles_.read(), next_.write()};
   const int64_t slice = device_.is_gpu() ? items : kSlice;
-  while (merged_ < due((share - kProfilesShare) / (1 - kProfilesShare))) {
+  while (merged_ < due((share - kProfilesShare) / (1 - kProfilesShare), items)) {
     const int64_t end = std::min(merged_ + slice, items);
     totals_.Add(device_.ForEach("river.merge", std::exchange(merged_, end), end, merge));
   }
@@ -138,12 +195,15 @@ void RiverSolver::ContinueStep(double share) {
 
 void RiverSolver::FinishStep(const RiverForcing& forcing) {
   ContinueStep(1);
+  if (share_) share_->Receive();
   state_.Swap(next_);
   memo_.signal_mps = 0;
   Count(totals_);
+  Settle();
   if (++memo_.steps % kSheetMargin == 0 && sound() && forcing.rain_mps <= 0) Reshape();
   Rain(forcing.rain_mps);
   Force(forcing.emitters);
+  Settle();
 }
 
 void RiverSolver::Count(const Totals& totals) {
@@ -154,30 +214,34 @@ void RiverSolver::Count(const Totals& totals) {
 }
 
 Sheet::Survey RiverSolver::Look() {
-  return sheet_.Look(state_,
-                     {.plane = river::kWater, .mask = ground_.read(), .mask_plane = river::kHeld},
-                     kWakingM);
+  Sheet::Survey own = sheet_.Look(
+      state_, {.plane = river::kWater, .mask = ground_.read(), .mask_plane = river::kHeld},
+      kWakingM);
+  if (share_) return share_->Join(own);
+  return own;
 }
 
 void RiverSolver::Reshape() {
   const Sheet::Survey survey = Look();
   for (const auto& [brick, sum_m] : survey.sums) {
     if (survey.wanted.contains(brick)) continue;
-    Count({{.lost = sum_m}});
-    sheet_.Remove(brick);
+    if (Owns(brick)) Count({{.lost = sum_m}});
+    share_ ? share_->Remove(brick) : sheet_.Remove(brick);
   }
   crowded_ = false;
   for (const Place2& brick : survey.wanted) Wake(brick);
+  Settle();
 }
 
 void RiverSolver::Rain(double rain_mps) {
   if (rain_mps == 0) return;
   const Place2 bricks = bed_.bricks();
-  if (rain_mps > 0 && std::ssize(sheet_.slots()) < int64_t{bricks.x} * bricks.y) {
-    crowded_ = sheet_.full();
+  if (rain_mps > 0 && awake_bricks() < int64_t{bricks.x} * bricks.y) {
+    crowded_ = awake_bricks() >= most_bricks_;
     for (int y = 0; y < bricks.y && !crowded_; ++y) {
       for (int x = 0; x < bricks.x; ++x) Wake({x, y});
     }
+    Settle();
   }
   Count(device_.ForEach("river.rain", sheet_.items(),
                         river::RainOnCells{static_cast<float>(rain_mps * dt_s_), sheet_.bricks(),
@@ -185,29 +249,35 @@ void RiverSolver::Rain(double rain_mps) {
 }
 
 void RiverSolver::Force(std::span<const WaterEmitter> emitters) {
+  const std::map<Place2, BrickForcing> plan = PlanForcing(emitters, bed_, dt_s_);
+  bool acts = false;
+  for (const auto& [brick, forcing] : plan) {
+    const bool adds = std::ranges::max(forcing[river::ForceCells::kGain]) > 0;
+    acts |= adds ? Wake(brick) : IsAwake(brick);
+  }
+  if (!acts) return;
+  if (share_) share_->Settle();
   std::vector<SheetBrick> bricks;
   std::vector<float> planes;
-  for (const auto& [brick, forcing] : PlanForcing(emitters, bed_, dt_s_)) {
-    const bool adds = std::ranges::max(forcing[river::ForceCells::kGain]) > 0;
-    const int slot = adds ? Wake(brick) : sheet_.SlotOf(brick);
-    if (slot == 0) continue;
-    bricks.push_back({slot});
+  for (const auto& [brick, forcing] : plan) {
+    if (!Owns(brick)) continue;
+    bricks.push_back({sheet_.SlotOf(brick)});
     for (const auto& plane : forcing) planes.insert(planes.end(), plane.begin(), plane.end());
   }
-  if (bricks.empty()) return;
   forced_.Assign(bricks);
   forcing_.Assign(planes);
   Count(device_.ForEach("river.force", forced_.size() * kSheetCells,
                         river::ForceCells{forced_.const_view(), ground_.read(),
                                           forcing_.const_view(), state_.write()}));
   // A pour may be at a brick's edge, with the next look some steps away.
-  if (!std::ranges::all_of(emitters, &WaterEmitter::lasts) && sound()) {
-    for (const Place2& brick : Look().wanted) Wake(brick);
-  }
+  if (std::ranges::all_of(emitters, &WaterEmitter::lasts)) return;
+  Settle();
+  if (!sound()) return;
+  for (const Place2& brick : Look().wanted) Wake(brick);
 }
 
 RiverLedger RiverSolver::Audit() {
-  RiverLedger ledger = memo_.ledger;
+  RiverLedger ledger = memo().ledger;
   ledger.current = 0;
   for (const auto& [brick, sum_m] : Look().sums)
     ledger.current += sum_m * bed_.cell_m * bed_.cell_m;
@@ -215,7 +285,12 @@ RiverLedger RiverSolver::Audit() {
 }
 
 std::vector<Flowf> RiverSolver::Read(std::span<const Place2> cells) {
-  const std::vector<float> values = sheet_.Gather(state_, river::kCarry, cells);
+  std::vector<float> values;
+  if (share_ && !share_->HasAll(cells)) {
+    team_.borrow([&] { values = share_->Gather(river::kCarry, cells); });
+  } else {
+    values = sheet_.Gather(state_, river::kCarry, cells);
+  }
   std::vector<Flowf> flows(cells.size());
   for (size_t i = 0; i < cells.size(); ++i) {
     flows[i] =
@@ -225,16 +300,28 @@ std::vector<Flowf> RiverSolver::Read(std::span<const Place2> cells) {
   return flows;
 }
 
+void RiverSolver::Lend() { share_->Gather(river::kCarry, {}); }
+
 void RiverSolver::Restore(const RiverMemo& memo) {
-  sheet_.Clear();
+  share_ ? share_->Clear() : sheet_.Clear();
   memo_ = memo;
+  if (!team_.leads()) memo_.ledger.injected = memo_.ledger.drained = 0;
   crowded_ = false;
 }
 
 bool RiverSolver::RestoreBrick(const Place2& brick, std::span<const float> planes) {
-  const int slot = Wake(brick);
-  if (slot != 0) state_.Set(slot, planes);
-  return slot != 0;
+  const int slot = sheet_.Add(brick);
+  if (slot == 0) return false;
+  Furnish(brick, slot, true);
+  state_.Set(slot, planes);
+  return true;
+}
+
+bool RiverSolver::FinishRestore() {
+  if (share_) share_->Adopt();
+  if (awake_bricks() > most_bricks_) return false;
+  Settle();
+  return true;
 }
 
 }  // namespace leeward

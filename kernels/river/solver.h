@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 
+#include "kernels/graph/sheet_share.h"
 #include "kernels/river/bed.h"
 #include "kernels/river/cell.h"
 #include "kernels/water/emitter.h"
@@ -27,6 +28,8 @@ struct RiverForcing {
   double rain_mps = 0;                     // Negative soaks in.
 };
 
+// With a team, every rank makes the same calls, except as noted, and each gets the whole river's
+// answers.
 class RiverSolver {
  public:
   // A stored brick's planes, and all that a brick takes on the device.
@@ -36,19 +39,27 @@ class RiverSolver {
       4;
 
   // It starts dry. Past `most_bricks`, water stops as at a wall.
-  RiverSolver(Device& device, RiverBed bed, double manning, int most_bricks);
+  RiverSolver(Device& device, RiverBed bed, double manning, int most_bricks, Team team = {});
 
   const RiverBed& bed() const { return bed_; }
+  const Team& team() const { return team_; }
+  // This rank's.
   const Sheet& sheet() const { return sheet_; }
-  const RiverMemo& memo() const { return memo_; }
+  int64_t awake_bricks() const { return share_ ? share_->awake() : std::ssize(sheet_.slots()); }
+  bool IsAwake(const Place2& brick) const {
+    return share_ ? share_->IsAwake(brick) : sheet_.SlotOf(brick) != 0;
+  }
+  RiverMemo memo() const;
   bool sound() const { return std::isfinite(memo_.signal_mps); }
   const absl::Status& status() const { return device_.status(); }
   // Water has lately wanted a brick that there was no room for.
   bool crowded() const { return crowded_; }
 
-  // Replaces the water, and opens a new ledger. `start(cell, bed_m)` gives a cell's depth, as its
-  // density, and its velocity. The sea is added. False if there is no room for it all.
-  bool Fill(const std::function<Flowf(const Place2&, double)>& start);
+  // `start(cell, bed_m)` gives a cell's depth, as its density, and its velocity.
+  using Start = std::function<Flowf(const Place2&, double)>;
+  // Replaces the water, and opens a new ledger. The sea is added. False if there is no room for it
+  // all.
+  bool Fill(const Start& start);
   void OpenLedger();
   // The step under way starts again.
   void SetOpening(int gate, double opening);
@@ -64,17 +75,26 @@ class RiverSolver {
   }
 
   RiverLedger Audit();
-  // A cell of no brick is all zeros.
+  // A cell of no brick is all zeros. Only on rank 0, while the others call Lend if it asks them.
   std::vector<Flowf> Read(std::span<const Place2> cells);
+  void Lend();
 
   void SaveBrick(int slot, std::span<float> planes) const { state_.Get(slot, planes); }
-  // Drops all bricks. RestoreBrick then adds each, and is false if it cannot.
+  // Drops all bricks. RestoreBrick then adds each, on any one rank, and FinishRestore ends that.
+  // They are false if there is no room.
   void Restore(const RiverMemo& memo);
   bool RestoreBrick(const Place2& brick, std::span<const float> planes);
+  bool FinishRestore();
 
  private:
-  // Returns its slot, or 0.
-  int Wake(const Place2& brick);
+  // False if there is no room. Settle must come before any use of the brick.
+  bool Wake(const Place2& brick);
+  void Furnish(const Place2& brick, int slot, bool is_new);
+  void Settle();
+  bool Owns(const Place2& brick) const { return share_ ? share_->Owns(brick) : IsAwake(brick); }
+  // Returns whether it is wet.
+  bool FirstState(const Place2& brick, const Start& start, std::span<float> state);
+  void MakeProfiles(int64_t end);
   Sheet::Survey Look();
   void Reshape();
   void Rain(double rain_mps);
@@ -84,11 +104,14 @@ class RiverSolver {
   Device& device_;
   RiverBed bed_;
   const double manning_;
+  const int most_bricks_;
+  const Team team_;
   Sheet sheet_;
   Planes &ground_, &state_, &next_, &profiles_;
   Buffer<SheetBrick> forced_;
   Buffer<float> forcing_;
-  RiverMemo memo_;
+  std::unique_ptr<SheetShare> share_;  // Null with no team.
+  RiverMemo memo_;                     // Its `injected` and `drained` are this rank's.
   bool crowded_ = false;
 
   float dt_s_ = 0;

@@ -84,6 +84,15 @@ std::optional<std::string_view> TakePart(std::string_view& bytes) {
   return std::nullopt;
 }
 
+bool TakeCells(std::string_view& bytes, VolumeKind kind, const VolumeBox& box,
+               const codec::CellCodes& before, codec::CellCodes& codes, std::vector<Drop>& spray) {
+  const std::optional<std::string_view> cells = TakePart(bytes);
+  if (!cells) return false;
+  codec::RangeDecoder coder(*cells);
+  return codec::GetCells(coder, kind, box, before, codes) && GetSpray(coder, box, spray) &&
+         coder.EndedCleanly();
+}
+
 }  // namespace
 
 VolumeEncoder::VolumeEncoder(VolumeKind kind, const VolumeBox& finest, int level)
@@ -118,6 +127,22 @@ bool VolumeEncoder::Update(const VolumePicture& picture) {
   spray_.resize(count);
   for (size_t i = 0; i < count; ++i) spray_[i] = picture.spray[i * picture.spray.size() / count];
   return true;
+}
+
+absl::Status VolumeEncoder::Follow(std::string_view payload) {
+  const bool whole = version_++ == 0;
+  bool sound =
+      payload.starts_with(static_cast<char>(kFormat << 4 | (whole ? kWhole : kDifference)));
+  payload.remove_prefix(sound ? 1 : 0);
+  before_ = codes_;
+  sound = sound && TakeCells(payload, kind_, box_, before_, codes_, spray_);
+  flows_before_.clear();
+  for (FlowEncoder& flow : flows_) {
+    flows_before_.push_back(flow.version());
+    const std::optional<std::string_view> part = TakePart(payload);
+    sound = sound && part && ((!whole && part->empty()) || flow.Follow(*part, version_).ok());
+  }
+  return sound ? absl::OkStatus() : absl::DataLossError("a volume's payload is damaged");
 }
 
 std::string VolumeEncoder::Encode(bool whole) const {
@@ -164,13 +189,8 @@ bool VolumeDecoder::Read(std::string_view bytes, bool whole, VolumePicture& pict
     codes_.assign(codec::CountCodes(kind_, box_), 0);
     flows_ = std::deque<FlowDecoder>(FlowTilesOf(box_, flow_level_).count());
   }
-  const std::optional<std::string_view> cells = TakePart(bytes);
-  if (!cells) return false;
-  codec::RangeDecoder coder(*cells);
   codec::CellCodes codes;
-  if (!codec::GetCells(coder, kind_, box_, codes_, codes) ||
-      !GetSpray(coder, box_, picture.spray) || !coder.EndedCleanly())
-    return false;
+  if (!TakeCells(bytes, kind_, box_, codes_, codes, picture.spray)) return false;
   for (FlowDecoder& flow : flows_) {
     const std::optional<std::string_view> part = TakePart(bytes);
     if (!part || ((whole || !part->empty()) && !flow.Apply(*part).ok())) return false;

@@ -27,6 +27,8 @@ class VolumeEncoder {
 
   // Returns whether the picture differs from the last one by enough to show. The first always does.
   bool Update(const VolumePicture& picture);
+  // In its place, it can follow another encoder: first its whole picture, then its differences.
+  absl::Status Follow(std::string_view payload);
   std::string EncodeWhole() const { return Encode(true); }
   // From before the last change.
   std::string EncodeDifference() const { return Encode(false); }

@@ -14,7 +14,30 @@
 namespace leeward {
 namespace {
 
-// The keys of the bricks that may have cells or ghosts, in order.
+class ShapePool {
+ public:
+  explicit ShapePool(std::vector<BrickShape>& shapes) : shapes_(shapes) {}
+
+  int32_t Intern(const BrickShape& shape) {
+    const size_t hash = std::hash<std::string_view>()(Bytes(shape));
+    for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
+      if (Bytes(shapes_[at->second]) == Bytes(shape)) return at->second;
+    }
+    shapes_.push_back(shape);
+    return by_hash_.emplace(hash, shapes_.size() - 1)->second;
+  }
+
+ private:
+  static std::string_view Bytes(const BrickShape& shape) {
+    return {reinterpret_cast<const char*>(&shape), sizeof shape};
+  }
+
+  std::vector<BrickShape>& shapes_;
+  std::unordered_multimap<size_t, int32_t> by_hash_;
+};
+
+}  // namespace
+
 std::vector<uint64_t> CandidateBricks(const SiteSurvey& survey, int level) {
   const Grid& grid = survey.plan().grid(level);
   std::vector<uint64_t> keys;
@@ -42,39 +65,16 @@ std::vector<uint64_t> CandidateBricks(const SiteSurvey& survey, int level) {
   return keys;
 }
 
-class ShapePool {
- public:
-  explicit ShapePool(std::vector<BrickShape>& shapes) : shapes_(shapes) {}
-
-  int32_t Intern(const BrickShape& shape) {
-    const size_t hash = std::hash<std::string_view>()(Bytes(shape));
-    for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
-      if (Bytes(shapes_[at->second]) == Bytes(shape)) return at->second;
-    }
-    shapes_.push_back(shape);
-    return by_hash_.emplace(hash, shapes_.size() - 1)->second;
-  }
-
- private:
-  static std::string_view Bytes(const BrickShape& shape) {
-    return {reinterpret_cast<const char*>(&shape), sizeof shape};
-  }
-
-  std::vector<BrickShape>& shapes_;
-  std::unordered_multimap<size_t, int32_t> by_hash_;
-};
-
-// In batches, so that shapes are numbered in order and few unshared ones exist at a time. `go_on`
-// hears of each batch's size.
-bool BakeLevel(const SiteSurvey& survey, int level, std::span<const uint64_t> candidates,
-               const std::function<bool(size_t)>& go_on, CellGraph& graph) {
+// In batches, so that shapes are numbered in order and few unshared ones exist at a time.
+bool AddBricks(const SiteSurvey& survey, int level, std::span<const uint64_t> candidates,
+               CellGraph& graph, const std::function<bool(size_t)>& go_on) {
   constexpr size_t kBatch = 128;
   const auto append = [](std::vector<float>& to, const auto& plane) {
     to.insert(to.end(), std::begin(plane), std::end(plane));
   };
   const bool veers = std::ranges::any_of(survey.site().aloft, &InflowMark::veer_rad);
   ShapePool pool(graph.shapes);
-  std::vector<uint64_t> keys;
+  std::vector<uint64_t> keys = graph.map.keys();
   std::vector<BakedBrick> batch(std::min(kBatch, candidates.size()));
   for (size_t first = 0; first < candidates.size(); first += kBatch) {
     const size_t count = std::min(kBatch, candidates.size() - first);
@@ -96,8 +96,6 @@ bool BakeLevel(const SiteSurvey& survey, int level, std::span<const uint64_t> ca
   return true;
 }
 
-}  // namespace
-
 std::optional<NestedGraph> BakeLevels(const WindSite& site,
                                       const std::function<bool(double)>& progress) {
   const SiteSurvey survey(site);
@@ -111,10 +109,10 @@ std::optional<NestedGraph> BakeLevels(const WindSite& site,
 
   NestedGraph graph;
   for (int level = 0; level < levels; ++level) {
-    if (!BakeLevel(survey, level, candidates[level], go_on, graph.levels.emplace_back())) {
+    if (!AddBricks(survey, level, candidates[level], graph.levels.emplace_back(), go_on)) {
       return std::nullopt;
     }
-    BakePortals(survey, level, graph.levels.back());
+    BakePortals(survey, level, graph.levels.back().map, graph.levels.back());
   }
   graph.seams = BakeSeams(survey, graph.levels);
   return graph;

@@ -40,6 +40,8 @@ struct BlendCells {
       sum.intensity.AddScaled(flow.intensity, weight);
       sum.density = sum.density + (flow.density - 1.0f) * (weight * density_scale);
     }
+    // A padding tap turns -0 into 0. This does so too, or the bits would depend on the group.
+    sum = FlowOf<L>::FromChannels([&](int channel) { return sum[channel] + T(0.0f); });
     with_targets([&](const auto& cells) { WriteFlow(cells, out, sum); });
   }
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,9 @@ struct BlendSource {
   View<const float> state;
   Charts charts;
 };
+
+// Gives the levels' present states, for a plan. It may renumber the plan's cells.
+using FetchCells = std::function<std::vector<BlendSource>(BlendPlan&)>;
 
 class Blender {
  public:

@@ -79,8 +79,7 @@ DetailVolume::DetailVolume(const DetailWorld& world, const Vec3d& centre_m,
   if (before != nullptr) signal_mps_ = before->signal_mps_;
   const DetailImage* const old = before != nullptr ? &before->Image() : nullptr;
   const CellMap& map = solver_->map();
-  BlendPlan all = world.finder.NewPlan(), rim = world.finder.NewPlan();
-  std::vector<CellIndex> rim_cells;
+  BlendPlan all = world.finder.NewPlan();
   for (CellIndex cell = 0; cell < map.stored_cells(); ++cell) {
     const Vec3i at = map.PlaceOf(cell);
     const Cube cube = world.finder.CubeAt(0, corner() + at);
@@ -90,12 +89,12 @@ DetailVolume::DetailVolume(const DetailWorld& world, const Vec3d& centre_m,
       all.Add({});
     }
     if (!IsRim(map, at)) continue;
-    world.finder.AddSample(cube, rim);
-    rim_cells.push_back(cell);
+    world.finder.AddSample(cube, rim_plan_);
+    rim_cells_.push_back(cell);
   }
-  rim_.Set(rim, std::move(rim_cells));
+  rim_.Set(rim_plan_, rim_cells_);
 
-  const std::vector<Flowf> flows = BlendReader(world.device).ReadFlows(all, forcing.levels);
+  const std::vector<Flowf> flows = BlendReader(world.device).ReadFlows(all, forcing.fetch(all));
   solver_->Fill(forcing.ambient, [&](CellIndex cell) {
     const Vec3i place = corner() + map.PlaceOf(cell);
     if (old != nullptr && old->WeightAt(place) > 0) return old->FlowAt(place);
@@ -111,6 +110,7 @@ DetailVolume::DetailVolume(const DetailWorld& world, const Vec3i& corner,
       solver_(std::make_unique<WindSolver>(world.device, BakeGraph(SiteAt(world, corner)),
                                            forcing.ambient)),
       bounds_(solver_->map().grid().bounds()),
+      rim_plan_(world.finder.NewPlan()),
       rim_(world.device),
       image_(corner, solver_->map(), LowestGround(world, corner) >= corner.z + 1) {
   const double height_m = bounds_.high.z - world.site.ground(bounds_.low.x, bounds_.low.y);
@@ -134,8 +134,11 @@ const DetailImage& DetailVolume::Image() {
 int DetailVolume::Advance(double seconds, const DetailForcing& forcing,
                           std::vector<Emitter> emitters) {
   image_is_current_ = false;
+  BlendPlan plan = forcing.renumbers ? rim_plan_ : BlendPlan();
+  const std::vector<BlendSource> levels = forcing.fetch(plan);
+  if (forcing.renumbers) rim_.Set(plan, rim_cells_);
   // The world's density answers to another signal speed, so the rim's stays at 1.
-  rim_.Run(world_.device, "wind.ghosts", forcing.levels, solver_->cells(), 0);
+  rim_.Run(world_.device, "wind.ghosts", levels, solver_->cells(), 0);
   solver_->KeepGhosts();
   for (Emitter& emitter : emitters)
     emitter.position_m -= Cast<double>(emitter.velocity_mps) * seconds;

@@ -44,7 +44,8 @@ struct DetailWorld {
 struct DetailForcing {
   Ambient ambient;
   float least_signal_mps = kLeastSignalMps;
-  std::span<const BlendSource> levels;
+  FetchCells fetch;
+  bool renumbers = false;  // Whether that does.
 };
 
 class DetailVolume {
@@ -74,6 +75,8 @@ class DetailVolume {
   Bounds bounds_;
   float profile_ = 1;  // The ambient wind at its top, over that at 10 m.
   float signal_mps_ = 0;
+  BlendPlan rim_plan_;
+  std::vector<CellIndex> rim_cells_;
   Blender rim_;
   DetailImage image_;
   bool image_is_current_ = false;

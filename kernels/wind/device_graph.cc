@@ -35,9 +35,9 @@ std::vector<float> SlopedPlanes(const CellGraph& graph) {
 }
 
 // Whole slabs go first, so that lanes find their cells adjacent.
-std::vector<CellIndex> BoundaryCells(const CellGraph& graph) {
+std::vector<CellIndex> BoundaryCells(const CellGraph& graph, int64_t begin, int64_t end) {
   std::vector<CellIndex> whole, rest, slab;
-  for (CellIndex first = 0; first < graph.map.stored_cells(); first += kSlabCells) {
+  for (auto first = static_cast<CellIndex>(begin); first < end; first += kSlabCells) {
     const BrickShape& shape = graph.ShapeOf(first);
     slab.clear();
     for (CellIndex cell = first; cell < first + kSlabCells; ++cell) {
@@ -50,15 +50,16 @@ std::vector<CellIndex> BoundaryCells(const CellGraph& graph) {
     list.insert(list.end(), slab.begin(), slab.end());
   }
   whole.insert(whole.end(), rest.begin(), rest.end());
-  whole.insert(whole.end(), graph.outside.begin(), graph.outside.end());
+  if (begin == 0) whole.insert(whole.end(), graph.outside.begin(), graph.outside.end());
   whole.resize(WholeGroups(std::ssize(whole)), kNoCell);
   return whole;
 }
 
 std::vector<float> BoundaryFields(const CellGraph& graph, const std::vector<CellIndex>& cells) {
   std::vector<float> fields(cells.size() * kBoundaryFields);
-  for (int64_t entry = 0; entry < std::ssize(cells) && cells[entry] != kNoCell; ++entry) {
+  for (int64_t entry = 0; entry < std::ssize(cells); ++entry) {
     const CellIndex cell = cells[entry];
+    if (cell == kNoCell) continue;
     const auto field = [&](int index) -> float& {
       return fields[GroupOffset(entry, kBoundaryFields, index)];
     };
@@ -73,9 +74,12 @@ std::vector<float> BoundaryFields(const CellGraph& graph, const std::vector<Cell
 
 }  // namespace
 
-DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph, bool second_order)
+DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph, bool second_order,
+                         std::shared_ptr<const LevelPart> of_rank)
     : map(graph.map),
-      passages(graph),
+      part(std::move(of_rank)),
+      own_cells(part ? int64_t{part->own_bricks} * kBrickCells : map.stored_cells()),
+      passages(part ? Passages() : Passages(graph)),
       bricks(device, graph.LinkBricks()),
       shapes(device, graph.shapes),
       mixing(device, graph.mixing),
@@ -90,16 +94,20 @@ DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph, bool second_ord
       first_row(device),
       link_sources(device),
       link_fields(device) {
-  for (const int32_t shape : graph.shape_of) {
+  for (const int32_t shape : std::span(graph.shape_of).first(own_cells / kBrickCells)) {
     const auto& volumes = graph.shapes[shape].volume;
     volume = std::accumulate(std::begin(volumes), std::end(volumes), volume);
   }
 
-  const std::vector<CellIndex> cells = BoundaryCells(graph);
+  std::vector<CellIndex> cells = BoundaryCells(graph, 0, own_cells);
+  own_boundary = std::ssize(cells);
+  if (part)
+    std::ranges::copy(BoundaryCells(graph, own_cells, map.stored_cells()),
+                      std::back_inserter(cells));
   boundary.Assign(cells);
   boundary_fields.Assign(BoundaryFields(graph, cells));
 
-  const LinkTable links = MakeLinkTable(graph);
+  const LinkTable links = MakeLinkTable(graph, own_cells);
   linked.Assign(links.cells);
   linked_fields.Assign(links.cell_fields);
   first_row.Assign(links.first_row);

@@ -3,16 +3,21 @@
 
 #include "kernels/device/buffer.h"
 #include "kernels/graph/link_table.h"
-#include "kernels/wind/passages.h"
+#include "kernels/wind/part.h"
 
 namespace leeward {
 
 struct DeviceGraph {
-  DeviceGraph(Device& device, const CellGraph& graph, bool second_order = false);
+  DeviceGraph(Device& device, const CellGraph& graph, bool second_order = false,
+              std::shared_ptr<const LevelPart> of_rank = nullptr);
+
+  const CellMap& whole_map() const { return part ? part->whole : map; }
 
   CellMap map;
-  Passages passages;
-  double volume = 0;  // Of all its air, in cells.
+  std::shared_ptr<const LevelPart> part;  // Null if the graph is whole.
+  int64_t own_cells;                      // They come first. The rest are copies of other ranks'.
+  Passages passages;                      // Of a whole graph.
+  double volume = 0;                      // Of its own air, in cells.
 
   Buffer<Brick> bricks;
   Buffer<BrickShape> shapes;
@@ -24,6 +29,7 @@ struct DeviceGraph {
 
   Buffer<CellIndex> boundary;
   Buffer<float> boundary_fields;
+  int64_t own_boundary = 0;  // Its first entries.
 
   // As in LinkTable.
   Buffer<CellIndex> linked;

@@ -57,8 +57,11 @@ DeviceSeam::DeviceSeam(Device& device, const Seam& seam, const CellGraph& coarse
   account_cells.Assign(cells);
 }
 
-DeviceNest::DeviceNest(Device& device, const NestedGraph& graph, bool second_order) {
-  for (const CellGraph& level : graph.levels) levels.emplace_back(device, level, second_order);
+DeviceNest::DeviceNest(Device& device, const NestedGraph& graph, bool second_order,
+                       LevelParts of_rank)
+    : parts(std::move(of_rank)) {
+  for (size_t i = 0; i < graph.levels.size(); ++i)
+    levels.emplace_back(device, graph.levels[i], second_order, parts.empty() ? nullptr : parts[i]);
   for (size_t i = 0; i < graph.seams.size(); ++i) {
     seams.emplace_back(device, graph.seams[i], graph.levels[i + 1]);
   }
@@ -72,7 +75,8 @@ int64_t DeviceNest::stored_cells() const {
 
 int64_t DeviceNest::host_bytes() const {
   int64_t bytes = 0;
-  for (const DeviceGraph& level : levels) bytes += level.map.bytes();
+  for (const DeviceGraph& level : levels)
+    bytes += level.map.bytes() + (level.part ? level.part->bytes() : level.passages.bytes());
   return bytes;
 }
 

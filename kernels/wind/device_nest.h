@@ -25,11 +25,13 @@ struct DeviceSeam {
 };
 
 struct DeviceNest {
-  DeviceNest(Device& device, const NestedGraph& graph, bool second_order = false);
+  DeviceNest(Device& device, const NestedGraph& graph, bool second_order = false,
+             LevelParts of_rank = {});
 
   int64_t stored_cells() const;
   int64_t host_bytes() const;
 
+  LevelParts parts;
   std::deque<DeviceGraph> levels;
   std::deque<DeviceSeam> seams;
 };

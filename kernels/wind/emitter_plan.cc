@@ -123,10 +123,11 @@ void FindBricks(const CellMap& map, const std::pair<Vec3i, Vec3i>& cells,
 }  // namespace
 
 void EmitterPlan::Build(const CellMap& map, const Passages& passages,
-                        std::span<const Emitter> emitters) {
+                        std::span<const Emitter> emitters, std::span<const int32_t> numbers) {
+  const auto number_of = [&](int32_t brick) { return numbers.empty() ? brick : numbers[brick]; };
   const Grid& grid = map.grid();
   scaled_.clear();
-  brick_emitter_and_plane_.clear();
+  entries_.clear();
   reached_.clear();
   for (int i = 0; i < std::ssize(emitters); ++i) {
     const Emitter& emitter = emitters[i];
@@ -134,13 +135,17 @@ void EmitterPlan::Build(const CellMap& map, const Passages& passages,
     if (emitter.kind == EmitterKind::kDetail) continue;
     const auto cells = CellBounds(scaled_[i], PositionInCells(emitter, grid), grid);
     FindBricks(map, cells, bricks_);
+    if (std::ranges::all_of(bricks_, [&](int32_t brick) { return number_of(brick) < 0; })) continue;
     // A collider is where it is, on whichever side of a wall.
     const bool floods =
         emitter.kind != EmitterKind::kCollider && emitter.shape != ShapeKind::kCell &&
         std::ranges::any_of(bricks_, [&](int brick) { return passages.IsSheltered(brick); });
     auto plane = static_cast<int32_t>(reached_.size() / kBrickCells);
-    for (const int32_t brick : bricks_)
-      brick_emitter_and_plane_.push_back({brick, i, floods ? plane++ : -1});
+    for (const int32_t brick : bricks_) {
+      if (number_of(brick) >= 0)
+        entries_.push_back({number_of(brick), i, floods ? plane : -1, brick});
+      ++plane;
+    }
     if (!floods) continue;
     const bool inside =
         !emitter.outdoors && grid.bounds().Overlaps({emitter.position_m, emitter.position_m});
@@ -148,13 +153,14 @@ void EmitterPlan::Build(const CellMap& map, const Passages& passages,
     passages.Flood(map, cells, inside ? map.CellAt(grid.PlaceOf(emitter.position_m)) : kNoCell,
                    bricks_, std::span(reached_).last(bricks_.size() * kBrickCells));
   }
-  std::ranges::sort(brick_emitter_and_plane_);
+  std::ranges::sort(entries_);
 
   touched_.clear();
   placed_.clear();
-  for (const auto& [brick, i, plane] : brick_emitter_and_plane_) {
+  for (const auto& [number, i, plane, brick] : entries_) {
     const auto next = static_cast<int32_t>(placed_.size());
-    if (touched_.empty() || touched_.back().brick != brick) touched_.push_back({brick, next, next});
+    if (touched_.empty() || touched_.back().brick != number)
+      touched_.push_back({number, next, next});
     ++touched_.back().end_emitter;
     const Vec3d corner = Cast<double>(MortonPlace(map.keys()[brick]) * kBrickSide);
     placed_.push_back(scaled_[i]);

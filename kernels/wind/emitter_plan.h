@@ -13,8 +13,11 @@ namespace leeward {
 
 class EmitterPlan {
  public:
-  // Each brick keeps its emitters in the order given. What lies outside the grid is left out.
-  void Build(const CellMap& map, const Passages& passages, std::span<const Emitter> emitters);
+  // Each brick keeps its emitters in the order given. What lies outside the grid is left out. If
+  // there are `numbers`, they give each of the map's bricks its number in the plan, or -1 to leave
+  // it out.
+  void Build(const CellMap& map, const Passages& passages, std::span<const Emitter> emitters,
+             std::span<const int32_t> numbers = {});
 
   const std::vector<TouchedBrick>& touched() const { return touched_; }
   const std::vector<PlacedEmitter>& placed() const { return placed_; }
@@ -23,7 +26,7 @@ class EmitterPlan {
  private:
   std::vector<PlacedEmitter> scaled_;
   std::vector<int32_t> bricks_;
-  std::vector<std::array<int32_t, 3>> brick_emitter_and_plane_;
+  std::vector<std::array<int32_t, 4>> entries_;  // A number, an emitter, a plane and a brick.
   std::vector<float> reached_;
   std::vector<TouchedBrick> touched_;
   std::vector<PlacedEmitter> placed_;

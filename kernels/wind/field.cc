@@ -44,12 +44,11 @@ void WindField::Prepare(int level, const Vec3i& place, Capture& capture) const {
 }
 
 void WindField::Copy(std::span<Capture* const> captures) {
-  const std::vector<BlendSource> sources = sources_();
   for (size_t first = 0; first < captures.size(); first += kTilesAtOnce) {
     const auto batch = captures.subspan(first, std::min(kTilesAtOnce, captures.size() - first));
     batch_.Clear();
     for (const Capture* capture : batch) batch_.Append(capture->plan);
-    const float* run = reader_.Read(batch_, sources).data();
+    const float* run = reader_.Read(batch_, fetch_(batch_)).data();
     for (Capture* capture : batch) {
       for (int cell = 0; cell < kTileCells; cell += kRunCells) {
         for (auto& plane : capture->tile.planes) {
@@ -110,7 +109,7 @@ void WindField::SampleBatch(std::span<const Vec3d> points_m, bool above_ground, 
       finder_.AddSample(finder_.CubeAt(site.level, at), batch_);
     }
   }
-  std::vector<Flowf> flows = reader_.ReadFlows(batch_, sources_());
+  std::vector<Flowf> flows = reader_.ReadFlows(batch_, fetch_(batch_));
   for (size_t i = 0; i < sites.size(); ++i) {
     WindAtPoint& sample = samples.emplace_back(sites[i].sample);
     if (!sample.solid) sample.flow = BlendSite(sites[i], std::span(flows).subspan(8 * i, 8));

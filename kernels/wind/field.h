@@ -29,14 +29,12 @@ class WindField {
     BlendPlan plan;
     FlowTile tile;
   };
-  // Gives the levels' present states.
-  using Sources = std::function<std::vector<BlendSource>()>;
 
   // The device and the finder must outlive it, and so must the detail volumes, if any.
-  WindField(Device& device, const CellFinder& finder, Sources sources,
+  WindField(Device& device, const CellFinder& finder, FetchCells fetch,
             DetailVolumes* detail = nullptr)
       : finder_(finder),
-        sources_(std::move(sources)),
+        fetch_(std::move(fetch)),
         detail_(detail),
         reader_(device),
         batch_(finder.NewPlan()) {}
@@ -63,7 +61,7 @@ class WindField {
   bool IsDetail(int level) const { return level < layout().steady_level; }
 
   const CellFinder& finder_;
-  Sources sources_;
+  FetchCells fetch_;
   DetailVolumes* detail_;
   BlendReader reader_;
   BlendPlan batch_;  // Scratch.

@@ -2,6 +2,7 @@
 #include "kernels/device/compile.h"
 #include "kernels/wind/blend_kernel.h"
 #include "kernels/wind/emitter_kernel.h"
+#include "kernels/wind/halo_kernel.h"
 #include "kernels/wind/merge_kernels.h"
 #include "kernels/wind/seam_kernels.h"
 #include "kernels/wind/sharpen_kernel.h"
@@ -16,9 +17,11 @@ LW_COMPILE_KERNEL(ExchangeAtBoundary);
 LW_COMPILE_KERNEL(FillWithOutside);
 LW_COMPILE_KERNEL(MergeBricks);
 LW_COMPILE_KERNEL(MergeLinks);
+LW_COMPILE_KERNEL(PackCells);
 LW_COMPILE_KERNEL(ScaleToWeather);
 LW_COMPILE_KERNEL(SettleSeam);
 LW_COMPILE_KERNEL(SharpenBricks);
+LW_COMPILE_KERNEL(UnpackCells);
 LW_COMPILE_KERNEL(WeighCells);
 
 }  // namespace leeward

@@ -26,22 +26,24 @@ NestedSolver::NestedSolver(Device& device, std::shared_ptr<const DeviceNest> gra
   for (const DeviceGraph& level : graph_->levels) {
     levels_.emplace_back(device, std::shared_ptr<const DeviceGraph>(graph_, &level), ambient,
                          params);
-    air_cells_.push_back(level.map.air_cells());
+    air_cells_.push_back(level.whole_map().air_cells());
   }
+  if (ranks() != nullptr) courier_ = std::make_unique<Courier>(device, graph_->parts);
   for (const DeviceSeam& seam : graph_->seams) entered_.emplace_back(device, seam);
   SetLevels([](int, WindSolver&) {});
 }
 
 std::vector<const CellMap*> NestedSolver::maps() const {
   std::vector<const CellMap*> maps(levels());
-  std::ranges::transform(levels_, maps.begin(), [](const WindSolver& at) { return &at.map(); });
+  std::ranges::transform(graph_->levels, maps.begin(),
+                         [](const DeviceGraph& at) { return &at.whole_map(); });
   return maps;
 }
 
-std::vector<BlendSource> NestedSolver::sources() const {
+std::vector<BlendSource> NestedSolver::Fetch(BlendPlan& plan) {
   std::vector<BlendSource> sources(levels());
   std::ranges::transform(levels_, sources.begin(), &WindSolver::source);
-  return sources;
+  return courier_ ? courier_->Fetch(sources, plan) : sources;
 }
 
 double NestedSolver::cells_a_step() const {
@@ -67,13 +69,33 @@ void NestedSolver::Adapt(const Ambient& ambient) {
   SetLevels([&](int, WindSolver& solver) { solver.Adapt(ambient); });
 }
 
+int64_t NestedSolver::owed_size(int level) const {
+  if (level + 1 == levels()) return 0;
+  return courier_ ? WholeGroups(graph_->parts[level]->whole_faces) : entered_[level].fine.size();
+}
+
+void NestedSolver::ReadOwed(int level, std::span<float> owed) const {
+  if (level + 1 == levels()) return;
+  if (!courier_) return entered_[level].fine.Read(0, owed);
+  const std::vector<int32_t>& own_places = graph_->parts[level]->face_places;
+  std::vector<float> own(own_places.size());
+  entered_[level].fine.Read(0, own);
+  const std::vector<int32_t> places = ranks()->Join(own_places);
+  const std::vector<float> values = ranks()->Join(own);
+  std::ranges::fill(owed, 0.0f);
+  for (size_t i = 0; i < places.size(); ++i) owed[places[i]] = values[i];
+}
+
 void NestedSolver::Restore(int level, const WindMemo& memo, const LevelPace& pace,
                            std::span<const float> state, std::span<const float> owed) {
   levels_[level].Restore(memo, state);
   paces_[level] = pace;
   if (level + 1 == levels()) return;
   entered_[level].Clear();
-  entered_[level].fine.Write(0, owed);
+  if (!courier_) return entered_[level].fine.Write(0, owed);
+  std::vector<float> own;
+  for (const int32_t place : graph_->parts[level]->face_places) own.push_back(owed[place]);
+  entered_[level].fine.Write(0, own);
 }
 
 float NestedSolver::Step(const WindForcing& forcing, float longest_s) {
@@ -157,6 +179,7 @@ void NestedSolver::FinishLevel(int level) {
   device_.ForEach("wind.seams", seam.accounts.size(),
                   SettleSeam{seam.accounts.const_view(), seam.account_cells.const_view(),
                              entered.fine.view(), entered.coarse.view(), solver.cells()});
+  solver.ShareSettled();
 }
 
 void NestedSolver::RefreshGhosts(int level) {
@@ -166,18 +189,18 @@ void NestedSolver::RefreshGhosts(int level) {
   };
   if (level + 1 < levels()) refresh(graph_->seams[level].fine, level + 1);
   if (level > 0) refresh(graph_->seams[level - 1].coarse, level - 1);
+  if (levels() > 1) levels_[level].ShareGhosts();
 }
 
 WindLedger NestedSolver::Audit() {
   WindLedger total;
   for (int level = 0; level < levels(); ++level) {
-    const WindLedger ledger = levels_[level].Audit();
-    total = {total.initial + ledger.initial, total.injected + ledger.injected,
-             total.drained + ledger.drained, total.current + ledger.current};
+    total.Add(levels_[level].Audit());
     if (level + 1 == levels()) break;
-    std::vector<float> unsettled(owed(level).size());
-    owed(level).Read(0, unsettled);
-    total.current -= std::accumulate(unsettled.begin(), unsettled.end(), 0.0) *
+    std::vector<float> own(entered_[level].fine.size());
+    entered_[level].fine.Read(0, own);
+    const double unsettled = std::accumulate(own.begin(), own.end(), 0.0);
+    total.current -= (courier_ ? ranks()->Sum(unsettled) : unsettled) *
                      std::pow(levels_[level].map().grid().cell_m, 3);
   }
   return total;

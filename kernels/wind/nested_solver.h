@@ -28,8 +28,12 @@ class NestedSolver {
   int levels() const { return static_cast<int>(levels_.size()); }
   const WindSolver& level(int level) const { return levels_[level]; }
   const DeviceNest& graph() const { return *graph_; }
+  // Null if the graph is whole.
+  Ranks* ranks() const { return graph_->parts.empty() ? nullptr : graph_->parts.front()->ranks; }
+  // Of the whole levels.
   std::vector<const CellMap*> maps() const;
-  std::vector<BlendSource> sources() const;
+  // The states that a plan over those maps reads. It may renumber the plan: see Courier::Fetch.
+  std::vector<BlendSource> Fetch(BlendPlan& plan);
   bool sound() const;
   // About how many a step merges, those of coarser levels counting by their share.
   double cells_a_step() const;
@@ -42,7 +46,8 @@ class NestedSolver {
   void Adapt(const Ambient& ambient);
 
   // What has entered a level's cells through its seam with the next, and is not yet made up for.
-  const Buffer<float>& owed(int level) const { return entered_[level].fine; }
+  int64_t owed_size(int level) const;
+  void ReadOwed(int level, std::span<float> owed) const;
   const LevelPace& pace(int level) const { return paces_[level]; }
   // Call it for every level. `owed` is empty for the last.
   void Restore(int level, const WindMemo& memo, const LevelPace& pace, std::span<const float> state,
@@ -72,6 +77,7 @@ class NestedSolver {
   Device& device_;
   const std::shared_ptr<const DeviceNest> graph_;
   std::deque<WindSolver> levels_;
+  std::unique_ptr<Courier> courier_;  // Null if the graph is whole.
   std::vector<LevelPace> paces_;
   std::deque<Entered> entered_;
   std::vector<int64_t> air_cells_;

@@ -11,16 +11,28 @@ constexpr uint8_t kUnderSky = 1 << kFaces;
 
 }  // namespace
 
-Passages::Passages(const CellGraph& graph)
-    : sheltered_(graph.map.keys().size()),
-      bricks_(graph.LinkBricks()),
-      cells_(graph.map.stored_cells()) {
+Passages::Passages(const CellGraph& graph) {
+  if (graph.charts.empty()) *this = {graph.map, Survey(graph)};
+}
+
+Passages::Passages(const CellMap& map, std::vector<OfBrick> all) {
+  if (std::ranges::none_of(all, &OfBrick::sheltered)) return;
+  all_ = std::move(all);
+  bricks_ = map.LinkBricks();
+}
+
+std::vector<Passages::OfBrick> Passages::Survey(const CellGraph& graph) {
+  const std::vector<Brick> bricks = graph.LinkBricks();
+  std::vector<OfBrick> all(bricks.size());
+  const auto bits = [&](CellIndex cell) -> uint8_t& {
+    return all[cell / kBrickCells].cells[cell % kBrickCells];
+  };
   const CellMap& map = graph.map;
   for (const Connection& connection : graph.connections) {
     for (const auto& [from, to] :
          {std::pair(connection.from, connection.to), {connection.to, connection.from}}) {
       for (int face = 0; face < kFaces; ++face)
-        cells_[from] |= CellBeyond(bricks_[from / kBrickCells], from, face) == to ? 1 << face : 0;
+        bits(from) |= CellBeyond(bricks[from / kBrickCells], from, face) == to ? 1 << face : 0;
     }
   }
   for (CellIndex cell = 0; cell < map.stored_cells(); ++cell) {
@@ -29,20 +41,17 @@ Passages::Passages(const CellGraph& graph)
     const bool under_sky =
         graph.exposure[cell] != 0 || (!graph.veer.empty() && graph.veer[cell] != 0);
     bool walled = false;
-    cells_[cell] |= under_sky ? kUnderSky : 0;
+    bits(cell) |= under_sky ? kUnderSky : 0;
     for (int face = 0; face < kFaces; ++face) {
-      const CellIndex beyond = CellBeyond(bricks_[brick], cell, face);
+      const CellIndex beyond = CellBeyond(bricks[brick], cell, face);
       const bool is_own = beyond / kBrickCells == brick && (beyond > cell) != (face % 2 == 1);
       if (is_own || !map.IsAir(beyond)) continue;
-      cells_[cell] |= graph.ShapeOf(cell).area[face][cell % kBrickCells] > 0 ? 1 << face : 0;
-      walled |= (cells_[cell] >> face & 1) == 0;
+      bits(cell) |= graph.ShapeOf(cell).area[face][cell % kBrickCells] > 0 ? 1 << face : 0;
+      walled |= (bits(cell) >> face & 1) == 0;
     }
-    if (walled || !under_sky) sheltered_[brick] = true;
+    if (walled || !under_sky) all[brick].sheltered = true;
   }
-  if (std::ranges::count(sheltered_, true) > 0 && graph.charts.empty()) return;
-  sheltered_ = std::vector<bool>();
-  bricks_ = std::vector<Brick>();
-  cells_ = std::vector<uint8_t>();
+  return all;
 }
 
 void Passages::Flood(const CellMap& map, const std::pair<Vec3i, Vec3i>& box, CellIndex start,
@@ -65,7 +74,7 @@ void Passages::Flood(const CellMap& map, const std::pair<Vec3i, Vec3i>& box, Cel
     const Vec3i corner = MortonPlace(map.keys()[bricks[plane]]) * kBrickSide;
     for (int own = 0; own < kBrickCells; ++own) {
       const CellIndex cell = bricks[plane] * kBrickCells + own;
-      if (start != kNoCell ? cell == start : (cells_[cell] & kUnderSky) != 0)
+      if (start != kNoCell ? cell == start : (BitsOf(cell) & kUnderSky) != 0)
         visit({cell, corner + PlaceInBrick(own), plane});
     }
   }
@@ -75,7 +84,7 @@ void Passages::Flood(const CellMap& map, const std::pair<Vec3i, Vec3i>& box, Cel
     const Visit from = front.back();
     front.pop_back();
     for (int face = 0; face < kFaces; ++face) {
-      if ((cells_[from.cell] >> face & 1) == 0) continue;
+      if ((BitsOf(from.cell) >> face & 1) == 0) continue;
       const CellIndex cell = CellBeyond(bricks_[from.cell / kBrickCells], from.cell, face);
       const auto brick = cell / kBrickCells == bricks[from.plane]
                              ? bricks.begin() + from.plane

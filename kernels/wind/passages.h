@@ -11,10 +11,21 @@ namespace leeward {
 // A graph's open faces, on the host.
 class Passages {
  public:
+  struct OfBrick {
+    bool sheltered = false;
+    uint8_t cells[kBrickCells] = {};  // A bit for each open face, and one for the open sky.
+  };
+
+  // With no walls or roofs.
+  Passages() = default;
   explicit Passages(const CellGraph& graph);
+  Passages(const CellMap& map, std::vector<OfBrick> all);
+  static std::vector<OfBrick> Survey(const CellGraph& graph);
+
+  int64_t bytes() const { return std::ssize(all_) * int64_t{sizeof(OfBrick) + sizeof(Brick)}; }
 
   // Whether the brick has a wall or a roof. Elsewhere, an emitter reaches all its cells.
-  bool IsSheltered(int brick) const { return !sheltered_.empty() && sheltered_[brick]; }
+  bool IsSheltered(int brick) const { return !all_.empty() && all_[brick].sheltered; }
 
   // `reached` has a plane for each of `bricks`, which are in order and cover the box of cells. It
   // gets 1 at the cells that a path within the box joins to the start. If `start` is kNoCell, paths
@@ -23,10 +34,13 @@ class Passages {
              std::span<const int32_t> bricks, std::span<float> reached) const;
 
  private:
-  // All are empty if no brick is sheltered.
-  std::vector<bool> sheltered_;
+  uint8_t BitsOf(CellIndex cell) const {
+    return all_[cell / kBrickCells].cells[cell % kBrickCells];
+  }
+
+  // Both are empty if no brick is sheltered.
+  std::vector<OfBrick> all_;
   std::vector<Brick> bricks_;
-  std::vector<uint8_t> cells_;  // A bit for each open face, and one for the open sky.
 };
 
 }  // namespace leeward

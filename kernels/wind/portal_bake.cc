@@ -96,7 +96,17 @@ void Reshape(const std::map<CellIndex, Addition>& additions, CellGraph& graph) {
 
 }  // namespace
 
-void BakePortals(const SiteSurvey& survey, int level, CellGraph& graph) {
+std::vector<CellIndex> PortalCells(const SiteSurvey& survey, int level, const CellMap& whole) {
+  std::vector<CellIndex> cells;
+  for (const Portal& portal : survey.site().portals) {
+    if (survey.LevelOf(portal) != level) continue;
+    for (const auto& [pair, area] : PairCells(survey, whole, portal))
+      cells.insert(cells.end(), {pair.first, pair.second});
+  }
+  return cells;
+}
+
+void BakePortals(const SiteSurvey& survey, int level, const CellMap& whole, CellGraph& graph) {
   if (survey.site().is_detail) return;
   std::map<CellIndex, Addition> additions;
   std::vector<float> pushes_mps;
@@ -107,7 +117,9 @@ void BakePortals(const SiteSurvey& survey, int level, CellGraph& graph) {
     const double diameter_m =
         2 * portal.width_m * portal.height_m / (portal.width_m + portal.height_m);
     const auto drag = static_cast<float>(kDuctFriction * portal.length_m / diameter_m / 4);
-    for (const auto& [cells, area] : PairCells(survey, graph.map, portal)) {
+    for (const auto& [pair, area] : PairCells(survey, whole, portal)) {
+      const std::pair cells(graph.map.StoredAt(whole.PlaceOf(pair.first)),
+                            graph.map.StoredAt(whole.PlaceOf(pair.second)));
       graph.connections.push_back(
           {cells.first, cells.second, transition, area, Cast<float>(portal.to.facing)});
       pushes_mps.push_back(portal.push_mps);

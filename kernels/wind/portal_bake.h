@@ -5,7 +5,9 @@
 
 namespace leeward {
 
-// Of the portals at this level, whose graph has its bricks.
-void BakePortals(const SiteSurvey& survey, int level, CellGraph& graph);
+// These are of the portals at this level. `whole` maps all of it.
+std::vector<CellIndex> PortalCells(const SiteSurvey& survey, int level, const CellMap& whole);
+// The graph must have those cells' bricks, and the bricks beside them.
+void BakePortals(const SiteSurvey& survey, int level, const CellMap& whole, CellGraph& graph);
 
 }  // namespace leeward

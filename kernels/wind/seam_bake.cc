@@ -2,34 +2,38 @@
 
 #include <algorithm>
 
+#include "kernels/math/morton.h"
+
 namespace leeward {
 namespace {
-
-// With no account yet.
-std::vector<SeamFace> FacesToGhosts(const CellGraph& graph) {
-  const CellMap& map = graph.map;
-  const std::vector<Brick> bricks = graph.LinkBricks();
-  std::vector<SeamFace> faces;
-  for (CellIndex cell = 0; cell < map.stored_cells(); ++cell) {
-    if (!map.IsAir(cell)) continue;
-    const BrickShape& shape = graph.ShapeOf(cell);
-    for (int face = 0; face < kFaces; ++face) {
-      const float area = shape.area[face][cell % kBrickCells];
-      const CellIndex beyond = CellBeyond(bricks[cell / kBrickCells], cell, face);
-      if (area > 0 && !map.IsAir(beyond)) faces.push_back({cell, beyond, face, area});
-    }
-  }
-  return faces;
-}
 
 float SpeedShare(const CellGraph& graph, CellIndex cell) {
   return Exposure{graph.exposure[cell], graph.veer.empty() ? 0 : graph.veer[cell]}.speed();
 }
 
-// A ghost is the mean of its sources. It lies at another height than they do, so its velocity is
+}  // namespace
+
+std::vector<SeamFace> FacesToGhosts(const CellGraph& graph, const CellMap& whole) {
+  const std::vector<Brick> bricks = whole.LinkBricks();
+  std::vector<SeamFace> faces;
+  for (int own = 0; own < std::ssize(graph.shape_of); ++own) {
+    const int brick = whole.BrickAt(MortonPlace(graph.map.keys()[own]));
+    const BrickShape& shape = graph.shapes[graph.shape_of[own]];
+    for (CellIndex cell = brick * kBrickCells; cell < (brick + 1) * kBrickCells; ++cell) {
+      for (int face = 0; face < kFaces && whole.IsAir(cell); ++face) {
+        const float area = shape.area[face][cell % kBrickCells];
+        const CellIndex beyond = CellBeyond(bricks[brick], cell, face);
+        if (area > 0 && !whole.IsAir(beyond)) faces.push_back({cell, beyond, face, area});
+      }
+    }
+  }
+  return faces;
+}
+
+// A ghost lies at another height than its sources do, so its velocity is
 // scaled as the ambient wind is, and an undisturbed profile crosses a seam exactly.
-void AddSources(const CellGraph& own, CellIndex ghost, const CellGraph& other,
-                std::span<const Vec3i> places, std::vector<GhostSource>& sources) {
+void AddGhostSources(const CellGraph& own, CellIndex ghost, const CellGraph& other,
+                     std::span<const Vec3i> places, std::vector<GhostSource>& sources) {
   float volume = 0, exposed_volume = 0;
   for (const Vec3i& place : places) {
     const CellIndex source = other.map.CellAt(place);
@@ -47,13 +51,11 @@ void AddSources(const CellGraph& own, CellIndex ghost, const CellGraph& other,
   }
 }
 
-}  // namespace
-
 std::vector<Seam> BakeSeams(const SiteSurvey& survey, const std::vector<CellGraph>& levels) {
   std::vector<Seam> seams(levels.size() - 1);
   for (int level = 0; level < std::ssize(levels) && !seams.empty(); ++level) {
     const CellGraph& graph = levels[level];
-    std::vector<SeamFace> faces = FacesToGhosts(graph);
+    std::vector<SeamFace> faces = FacesToGhosts(graph, graph.map);
     std::ranges::stable_sort(faces, {}, &SeamFace::ghost);
     SeamSide* side = nullptr;
     bool is_fine = false;
@@ -62,7 +64,7 @@ std::vector<Seam> BakeSeams(const SiteSurvey& survey, const std::vector<CellGrap
         const SiteSurvey::Sources sources = survey.SourcesOf(level, graph.map.PlaceOf(face.ghost));
         is_fine = sources.level > level;
         side = is_fine ? &seams[level].fine : &seams[level - 1].coarse;
-        AddSources(graph, face.ghost, levels[sources.level], sources.places, side->ghosts);
+        AddGhostSources(graph, face.ghost, levels[sources.level], sources.places, side->ghosts);
       }
       face.account = is_fine ? side->ghosts.back().source : face.cell;
       side->faces.push_back(face);

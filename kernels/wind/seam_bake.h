@@ -8,4 +8,11 @@ namespace leeward {
 
 std::vector<Seam> BakeSeams(const SiteSurvey& survey, const std::vector<CellGraph>& levels);
 
+// Of a graph that has some or all of the level that `whole` maps, in that one's numbers. They have
+// no accounts yet.
+std::vector<SeamFace> FacesToGhosts(const CellGraph& graph, const CellMap& whole);
+// Makes a ghost the mean of the other level's cells at these places.
+void AddGhostSources(const CellGraph& own, CellIndex ghost, const CellGraph& other,
+                     std::span<const Vec3i> places, std::vector<GhostSource>& sources);
+
 }  // namespace leeward

@@ -1,6 +1,7 @@
 #include "kernels/wind/solver.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/wind/gusts.h"
 #include "kernels/wind/merge_kernels.h"
@@ -8,6 +9,9 @@
 
 namespace leeward {
 namespace {
+
+// Between two nudges of the halo's messages.
+constexpr int64_t kNudgeCells = 1 << 16;
 
 Outside OutsideOf(const Ambient& ambient) {
   return {ambient.wind_mps, AmbientIntensity(ambient.wind_mps, ambient.gustiness)};
@@ -39,12 +43,20 @@ WindSolver::WindSolver(Device& device, std::shared_ptr<const DeviceGraph> graph,
       graph_(*shared_graph_),
       state_(device, map().stored_cells() * kFlowChannels),
       next_(device, map().stored_cells() * kFlowChannels),
+      halos_(graph_.part ? std::make_unique<Halos>(device, *graph_.part) : nullptr),
       open_(device),
       touched_(device),
       emitters_(device),
       reached_(device),
       patches_(device) {
   Reset(ambient);
+}
+
+std::vector<int32_t> WindSolver::OwnBricks() const {
+  if (graph_.part) return graph_.part->own_by_key;
+  std::vector<int32_t> bricks(map().keys().size());
+  std::iota(bricks.begin(), bricks.end(), 0);
+  return bricks;
 }
 
 float WindSolver::Step(const WindForcing& forcing, float longest_s) {
@@ -87,6 +99,7 @@ void WindSolver::PrepareMerge() {
            .wind_change_mps = memo_.wind_change_mps,
            .fade = memo_.fade,
            .ambient_intensity = OutsideOf(memo_.ambient).intensity};
+  if (halos_) halos_->merged.Abandon();
   merged_cells_ = 0;
   merged_peak_square_ = 0;
 
@@ -100,8 +113,23 @@ void WindSolver::PrepareMerge() {
   patches_.Assign(placed);
 }
 
+// The bricks that other ranks read are merged first, and travel while the rest are.
 void WindSolver::ContinueStep(double share) {
-  const int64_t end = static_cast<int64_t>(share * graph_.bricks.size()) * kBrickCells;
+  const int64_t own_bricks = graph_.own_cells / kBrickCells;
+  const int64_t end = static_cast<int64_t>(share * own_bricks) * kBrickCells;
+  if (!halos_) return MergeBricksUntil(end);
+  if (!halos_->merged.under_way()) {
+    MergeBricksUntil(int64_t{graph_.part->edge_bricks} * kBrickCells);
+    MergeLinkedCells();
+    halos_->merged.Send(next_.const_view());
+  }
+  while (merged_cells_ < end) {
+    MergeBricksUntil(device_.is_gpu() ? end : std::min(end, merged_cells_ + kNudgeCells));
+    halos_->merged.Nudge();
+  }
+}
+
+void WindSolver::MergeBricksUntil(int64_t end) {
   const MergeBricks merge{step_,
                           graph_.bricks.const_view(),
                           graph_.shapes.const_view(),
@@ -119,8 +147,7 @@ void WindSolver::ContinueStep(double share) {
   merged_peak_square_ = std::max(merged_peak_square_, totals.peak);
 }
 
-void WindSolver::FinishStep() {
-  ContinueStep(1);
+void WindSolver::MergeLinkedCells() {
   const MergeLinks merge{step_,
                          graph_.linked.const_view(),
                          graph_.linked_fields.const_view(),
@@ -132,9 +159,28 @@ void WindSolver::FinishStep() {
                          state_.const_view(),
                          next_.view()};
   const Totals totals = device_.ForEach("wind.merge_links", graph_.linked.size(), merge);
-  memo_.peak_square = std::max(merged_peak_square_, totals.peak);
+  merged_peak_square_ = std::max(merged_peak_square_, totals.peak);
+}
+
+void WindSolver::FinishStep() {
+  ContinueStep(1);
+  halos_ ? halos_->merged.Receive(next_.view()) : MergeLinkedCells();
+  memo_.peak_square = merged_peak_square_;
   state_.Swap(next_);
   Drain();
+  AgreeOnPeak();
+}
+
+void WindSolver::AgreeOnPeak() {
+  if (halos_) memo_.peak_square = halos_->ranks.Max(memo_.peak_square);
+}
+
+void WindSolver::ShareSettled() {
+  if (halos_) halos_->settled.Exchange(state_);
+}
+
+void WindSolver::ShareGhosts() {
+  if (halos_) halos_->ghosts.Exchange(state_);
 }
 
 void WindSolver::ShutDoors(std::span<const Emitter> emitters) {
@@ -149,7 +195,11 @@ void WindSolver::ShutDoors(std::span<const Emitter> emitters) {
 
 // The step's length depends on what is injected, so emitters act for the length of the last one.
 void WindSolver::Inject(std::span<const Emitter> emitters) {
-  plan_.Build(map(), graph_.passages, emitters);
+  if (const LevelPart* part = graph_.part.get()) {
+    plan_.Build(part->whole, part->passages, emitters, part->numbers);
+  } else {
+    plan_.Build(map(), graph_.passages, emitters);
+  }
   reached_.Assign(plan_.reached());
   touched_.Assign(plan_.touched());
   emitters_.Assign(plan_.placed());
@@ -161,7 +211,13 @@ void WindSolver::Inject(std::span<const Emitter> emitters) {
                             graph_.shapes.const_view(),
                             charts(),
                             state_.view()};
-  Enter(device_.ForEach("wind.inject", touched_.size() * kBrickCells, apply));
+  const int64_t own = std::ranges::count_if(plan_.touched(), [this](const TouchedBrick& touched) {
+    return int64_t{touched.brick} * kBrickCells < graph_.own_cells;
+  });
+  Enter(device_.ForEach("wind.inject", own * kBrickCells, apply));
+  // Copies are changed as their owners change them, here and in Drain, which saves a message.
+  device_.ForEach("wind.inject", own * kBrickCells, touched_.size() * kBrickCells, apply);
+  if (!emitters.empty()) AgreeOnPeak();
 }
 
 // This also injects the outside flow that the next step will merge.
@@ -172,7 +228,8 @@ void WindSolver::Drain() {
                                     patches_.const_view(),
                                     charts(),
                                     state_.view()};
-  Enter(device_.ForEach("wind.drain", graph_.boundary.size(), exchange));
+  Enter(device_.ForEach("wind.drain", graph_.own_boundary, exchange));
+  device_.ForEach("wind.drain", graph_.own_boundary, graph_.boundary.size(), exchange);
 }
 
 void WindSolver::Enter(const Totals& totals) {
@@ -190,7 +247,7 @@ void WindSolver::Reset(const Ambient& ambient) {
 void WindSolver::Load(const Ambient& ambient,
                       const std::function<void(int brick, std::span<float>)>& fill) {
   std::vector<float> state(kBrickFloats);
-  for (int brick = 0; brick < graph_.bricks.size(); ++brick) {
+  for (int brick = 0; brick < graph_.own_cells / kBrickCells; ++brick) {
     fill(brick, state);
     state_.Write(int64_t{brick} * kBrickFloats, state);
   }
@@ -219,19 +276,40 @@ void WindSolver::Adapt(const Ambient& ambient) {
   Restart(ambient);
 }
 
-const WindMemo& WindSolver::Save(std::span<float> state) const {
-  state_.Read(0, state);
-  return memo_;
+WindLedger WindSolver::WholeLedger(WindLedger own) const {
+  if (!halos_) return own;
+  WindLedger sum;
+  for (const WindLedger& part : halos_->ranks.Join(std::vector{own})) sum.Add(part);
+  return sum;
+}
+
+WindMemo WindSolver::Save(std::span<float> state) const {
+  if (!halos_) {
+    state_.Read(0, state);
+    return memo_;
+  }
+  for (const int32_t brick : OwnBricks()) {
+    ReadBrick(brick, state.first(kBrickFloats));
+    state = state.subspan(kBrickFloats);
+  }
+  WindMemo memo = memo_;
+  memo.ledger = WholeLedger(memo.ledger);
+  return memo;
 }
 
 void WindSolver::Restore(const WindMemo& memo, std::span<const float> state) {
-  state_.Write(0, state);
+  for (const int32_t brick : OwnBricks()) {
+    state_.Write(int64_t{brick} * kBrickFloats, state.first(kBrickFloats));
+    state = state.subspan(kBrickFloats);
+  }
   Restart(memo.ambient);
   if (sound()) memo_ = memo;
+  if (halos_ && !halos_->ranks.leads()) memo_.ledger = {};
   PrepareMerge();
 }
 
 void WindSolver::Restart(const Ambient& ambient) {
+  if (halos_) halos_->merged.Exchange(state_);
   // The merge skips solid cells, so both buffers must hold them.
   next_.CopyFrom(state_);
   step_ = {};
@@ -239,19 +317,20 @@ void WindSolver::Restart(const Ambient& ambient) {
   memo_ = {.ambient = ambient,
            .peak_square = totals.peak,
            .ledger = {.initial = graph_.volume + totals.gained}};
+  AgreeOnPeak();
 }
 
 Totals WindSolver::Weigh() {
   return device_.ForEach(
-      "wind.weigh", map().stored_cells(),
+      "wind.weigh", graph_.own_cells,
       WeighCells{graph_.bricks.const_view(), graph_.shapes.const_view(), state_.const_view()});
 }
 
 WindLedger WindSolver::Audit() {
   const double cell_m3 = std::pow(map().grid().cell_m, 3);
   const WindLedger& ledger = memo_.ledger;
-  return {ledger.initial * cell_m3, ledger.injected * cell_m3, ledger.drained * cell_m3,
-          (graph_.volume + Weigh().gained) * cell_m3};
+  return WholeLedger({ledger.initial * cell_m3, ledger.injected * cell_m3, ledger.drained * cell_m3,
+                      (graph_.volume + Weigh().gained) * cell_m3});
 }
 
 void WindSolver::ReadBrick(int brick, std::span<float> state) const {

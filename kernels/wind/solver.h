@@ -10,6 +10,7 @@
 #include "kernels/wind/blender.h"
 #include "kernels/wind/device_graph.h"
 #include "kernels/wind/emitter_plan.h"
+#include "kernels/wind/halo.h"
 #include "kernels/wind/state_kernels.h"
 #include "kernels/wind/weather.h"
 
@@ -31,6 +32,13 @@ struct WindForcing {
 
 // 4D volume, in m³ times density, since the state was last set.
 struct WindLedger {
+  void Add(const WindLedger& other) {
+    initial += other.initial;
+    injected += other.injected;
+    drained += other.drained;
+    current += other.current;
+  }
+
   double initial = 0;
   double injected = 0;
   double drained = 0;
@@ -50,7 +58,9 @@ struct WindMemo {
   WindLedger ledger;       // In cells.
 };
 
-// Failures show in the device's status. The device must outlive the solver.
+// Failures show in the device's status. The device must outlive the solver. On a part of a graph,
+// every rank makes the same calls. Bricks and cells are then its own, and all else the whole
+// graph's.
 class WindSolver {
  public:
   // A brick's state: its cells' channels, laid out by PlaneOffset.
@@ -65,6 +75,8 @@ class WindSolver {
              const WindParams& params = {});
 
   const CellMap& map() const { return graph_.map; }
+  // Its own, in the order of their keys.
+  std::vector<int32_t> OwnBricks() const;
   // False once any cell is not finite, or so fast that steps would get nowhere. Only a new state
   // mends that.
   bool sound() const { return memo_.peak_square < kRunawayMps * kRunawayMps; }
@@ -79,9 +91,9 @@ class WindSolver {
   // Scales the flow from the weather that it has to this one.
   void Adapt(const Ambient& ambient);
 
-  // `state` holds every brick's, in order. After Restore, a step that was under way can be
+  // `state` holds each of OwnBricks' in turn. After Restore, a step that was under way can be
   // finished, or another begun.
-  const WindMemo& Save(std::span<float> state) const;
+  WindMemo Save(std::span<float> state) const;
   void Restore(const WindMemo& memo, std::span<const float> state);
 
   // Takes the longest stable step, up to the limit, and returns its length in seconds.
@@ -111,11 +123,30 @@ class WindSolver {
   const StepConstants& step() const { return step_; }
   // The merge skips ghosts. This makes what has been written to them outlast the step.
   void KeepGhosts() { next_.CopyFrom(state_); }
+  // After those kernels have written to them, these pass the cells on to other ranks.
+  void ShareSettled();
+  void ShareGhosts();
+  int64_t halo_cells() const { return halos_ ? halos_->merged.cells() : 0; }
 
  private:
   static constexpr double kRunawayMps = 1e4;
 
+  struct Halos {
+    Halos(Device& device, const LevelPart& part)
+        : ranks(*part.ranks),
+          merged(device, ranks, part.merged),
+          settled(device, ranks, part.settled),
+          ghosts(device, ranks, part.ghosts) {}
+
+    Ranks& ranks;
+    Halo merged, settled, ghosts;
+  };
+
   void PrepareMerge();
+  void MergeBricksUntil(int64_t end);
+  void MergeLinkedCells();
+  void AgreeOnPeak();
+  WindLedger WholeLedger(WindLedger own) const;
   void Drain();
   Totals Weigh();
   void Enter(const Totals& totals);
@@ -129,7 +160,8 @@ class WindSolver {
 
   Buffer<float> state_;
   Buffer<float> next_;
-  WindMemo memo_;
+  WindMemo memo_;                       // Its ledger is this rank's.
+  const std::unique_ptr<Halos> halos_;  // Null if the graph is whole.
 
   // The step under way, or the last one.
   StepConstants step_;

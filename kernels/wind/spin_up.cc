@@ -8,6 +8,7 @@
 #include "kernels/status.h"
 #include "kernels/wind/bake.h"
 #include "kernels/wind/cell_finder.h"
+#include "kernels/wind/part_bake.h"
 #include "kernels/wind/sizing.h"
 
 namespace leeward {
@@ -23,7 +24,7 @@ constexpr double kRefiningCells = 16;
 constexpr double kLeastWindMps = 4;
 // About a second's work.
 constexpr double kInPlaceUpdates = 1e7;
-constexpr int64_t kBricksAtOnce = 256;
+constexpr int64_t kBricksAtOnce = 64;
 
 struct Stage {
   WindSite site;
@@ -70,8 +71,8 @@ std::vector<Stage> PlanStages(const WindSite& site, const Ambient& ambient) {
 }
 
 // Gives every cell the coarser copy's wind at its place.
-void Refine(Device& device, const WindSite& site, const NestedSolver& coarse,
-            const Ambient& ambient, NestedSolver& fine) {
+void Refine(Device& device, const WindSite& site, NestedSolver& coarse, const Ambient& ambient,
+            NestedSolver& fine) {
   TileScheme scheme;
   while (coarse.level(scheme.ground_level).map().grid().cell_m < site.grid.cell_m) {
     ++scheme.ground_level;
@@ -80,20 +81,38 @@ void Refine(Device& device, const WindSite& site, const NestedSolver& coarse,
   BlendReader reader(device);
   fine.SetLevels([&](int, WindSolver& solver) {
     const CellMap& map = solver.map();
-    std::vector<BlendPlan> plans;
+    const int64_t own = std::ssize(solver.OwnBricks());
+    // Every rank fetches as often as the one with most bricks.
+    const auto most = static_cast<int64_t>(fine.ranks() != nullptr ? fine.ranks()->Max(own) : own);
+    std::span<const float> states;
+    const auto read_from = [&](int64_t first) {
+      std::vector plans(std::clamp<int64_t>(own - first, 0, kBricksAtOnce), finder.NewPlan());
+      tbb::parallel_for(0, static_cast<int>(plans.size()), [&](int i) {
+        for (auto cell = static_cast<CellIndex>((first + i) * kBrickCells);
+             plans[i].size() < kBrickCells; ++cell) {
+          const Cube cube{map.grid().CentreOf(map.PlaceOf(cell)), map.grid().cell_m};
+          map.IsAir(cell) ? finder.AddSample(cube, plans[i]) : plans[i].Add({});
+        }
+      });
+      BlendPlan all = finder.NewPlan();
+      for (const BlendPlan& plan : plans) all.Append(plan);
+      states = reader.Read(all, coarse.Fetch(all));
+    };
+    for (int64_t idle =
+             (most + kBricksAtOnce - 1) / kBricksAtOnce - (own + kBricksAtOnce - 1) / kBricksAtOnce;
+         idle > 0; --idle)
+      read_from(own);
     solver.Load(ambient, [&](int brick, std::span<float> state) {
-      if (brick % kBricksAtOnce == 0) {
-        plans.assign(std::min(kBricksAtOnce, std::ssize(map.keys()) - brick), finder.NewPlan());
-        tbb::parallel_for(0, static_cast<int>(plans.size()), [&](int i) {
-          for (CellIndex cell = (brick + i) * kBrickCells; plans[i].size() < kBrickCells; ++cell) {
-            const Cube cube{map.grid().CentreOf(map.PlaceOf(cell)), map.grid().cell_m};
-            map.IsAir(cell) ? finder.AddSample(cube, plans[i]) : plans[i].Add({});
-          }
-        });
-      }
-      std::ranges::copy(reader.Read(plans[brick % kBricksAtOnce], coarse.sources()), state.begin());
+      if (brick % kBricksAtOnce == 0) read_from(brick);
+      std::copy_n(&states[brick % kBricksAtOnce * state.size()], state.size(), state.begin());
     });
   });
+}
+
+std::shared_ptr<const DeviceNest> BakeCopy(Device& device, const WindSite& site, Ranks* ranks) {
+  if (ranks == nullptr) return std::make_shared<const DeviceNest>(device, BakeLevels(site));
+  GraphPart part = BakePart(site, *ranks, false, [](double) { return true; }).value_or(GraphPart{});
+  return std::make_shared<const DeviceNest>(device, part.graph, false, std::move(part.levels));
 }
 
 absl::Status RunFor(double seconds, Device& device, const Ambient& ambient,
@@ -127,7 +146,7 @@ absl::Status SpinUp(Device& device, const WindSite& site, const Ambient& ambient
     std::unique_ptr<NestedSolver> copy;
     if (i + 1 < stages.size()) {
       copy = std::make_unique<NestedSolver>(
-          device, std::make_shared<const DeviceNest>(device, BakeLevels(stages[i].site)), ambient);
+          device, BakeCopy(device, stages[i].site, solver.ranks()), ambient);
     }
     NestedSolver& on = copy ? *copy : solver;
     if (coarse) Refine(device, stages[i - 1].site, *coarse, ambient, on);

@@ -1,7 +1,7 @@
-add_executable(leeward-server address.cc console.cc loader.cc logging.cc
-  main.cc offline.cc probes.cc serve.cc surface_commands.cc)
+add_executable(leeward-server address.cc console.cc front.cc loader.cc logging.cc
+  main.cc offline.cc probes.cc relay.cc report.cc serve.cc surface_commands.cc)
 set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS
   "LW_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(leeward-server PRIVATE
-  leeward_assets leeward_layers leeward_metrics leeward_rpc leeward_selftest leeward_surface
+  leeward_assets leeward_crew leeward_layers leeward_metrics leeward_rpc leeward_selftest leeward_surface
   CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)

@@ -10,6 +10,7 @@
 
 #include "server/cli/loader.h"
 #include "server/cli/logging.h"
+#include "server/relay/upstream.h"
 #include "server/rpc/rpc_server.h"
 
 namespace leeward {
@@ -21,18 +22,31 @@ struct CommonOptions {
   Limits limits;
 };
 
-struct ServeOptions {
-  std::vector<std::filesystem::path> worlds;
+// Of a server or a relay.
+struct FrontOptions {
   RpcOptions rpc;
   std::string metrics = "127.0.0.1:9464";
   std::filesystem::path keys;
   bool insecure = false;
   RoleLimits roles;
+  double drain_s = 0;
+};
+
+struct RelayOptions {
+  // Beside a server's own ports.
+  FrontOptions front{.rpc = {.listen = "127.0.0.1:50052"}, .metrics = "127.0.0.1:9465"};
+  UpstreamOptions upstream;
+};
+
+struct ServeOptions {
+  FrontOptions front;
+  std::vector<std::filesystem::path> worlds;
+  // The only folder from which CreateWorld reads. If empty, it reads no files.
+  std::filesystem::path assets_folder;
   std::filesystem::path state;
   double checkpoint_s = 60;
   bool command_log = false;
   double max_command_log_mb = 1000;
-  double drain_s = 0;
 };
 
 struct SimulateOptions {
@@ -50,7 +64,8 @@ struct CalibrateOptions {
   std::optional<double> at_spacing_m, at_step_s;
 };
 
-// Runs until SIGINT or SIGTERM.
+// These two run until SIGINT or SIGTERM.
+absl::Status RunRelay(const CommonOptions& common, const RelayOptions& options);
 absl::Status Serve(const CommonOptions& common, const ServeOptions& options);
 // Asks the server at `metrics` whether it is ready, or live.
 absl::Status Probe(const std::string& metrics, bool live);

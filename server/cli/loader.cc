@@ -1,6 +1,7 @@
 #include "server/cli/loader.h"
 
 #include <new>
+#include <thread>
 #include <utility>
 
 #include <spdlog/spdlog.h>
@@ -8,6 +9,8 @@
 #include "kernels/device/device.h"
 #include "kernels/status.h"
 #include "server/assets/world_file.h"
+#include "server/cli/console.h"
+#include "server/ranks/launch.h"
 #include "server/selftest/selftest.h"
 
 namespace leeward {
@@ -32,10 +35,26 @@ absl::StatusOr<std::shared_ptr<const Terrain>> LoadSharedTerrain(const v1::Terra
   return std::shared_ptr<const Terrain>(shared, &shared->terrain);
 }
 
+// Its share of the machine's cores. A device never takes more than it is bound to.
+int ThreadsOfARank(int ranks_on_node) {
+  return std::max(static_cast<int>(std::thread::hardware_concurrency()) / ranks_on_node, 1);
+}
+
 // For a graph, so that nothing has to test for a null terrain.
 std::shared_ptr<const Terrain> StandInTerrain() {
   return std::make_shared<const Terrain>(Terrain{
       .columns = 2, .rows = 2, .heights = {0, 0, 0, 0}, .size_m = {1, 1}, .spacing_m = {1, 1}});
+}
+
+absl::Status LoadTerrainAndDevice(const v1::World& description, const LoadOptions& options,
+                                  LayerContext& context) {
+  if (description.wind().has_graph()) context.terrain = StandInTerrain();
+  if (!context.terrain) {
+    LW_ASSIGN_OR_RETURN(context.terrain, LoadSharedTerrain(description.terrain(), context));
+    for (const std::string& warning : context.terrain->warnings) context.warn(warning);
+  }
+  LW_ASSIGN_OR_RETURN(context.device, OpenCheckedDevice(options.device, options.threads));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<WorldParts> Load(const v1::World& description, const LoadOptions& options,
@@ -45,14 +64,10 @@ absl::StatusOr<WorldParts> Load(const v1::World& description, const LoadOptions&
     spdlog::warn("world {}: {}", description.name(), warning);
     parts.warnings.push_back(warning);
   };
-  if (description.wind().has_graph()) context.terrain = StandInTerrain();
-  if (!context.terrain) {
-    LW_ASSIGN_OR_RETURN(context.terrain, LoadSharedTerrain(description.terrain(), context));
-    for (const std::string& warning : context.terrain->warnings) context.warn(warning);
-  }
+  LW_RETURN_IF_ERROR(LoadTerrainAndDevice(description, options, context));
   parts.terrain = context.terrain;
   context.cache_folder = options.cache_folder;
-  LW_ASSIGN_OR_RETURN(context.device, OpenCheckedDevice(options.device, options.threads));
+  if (options.crew != nullptr) context.split = std::bind_front(&Crew::Split, options.crew);
   parts.device = context.device->name();
   LW_ASSIGN_OR_RETURN(parts.layers, CreateLayers(description, context));
   return parts;
@@ -70,6 +85,36 @@ WorldLoader MakeLoader(const LoadOptions& options, const Limits& limits) {
           "the machine ran out of memory; use larger cells or a smaller terrain");
     }
   };
+}
+
+absl::Status RunAsJob(LoadOptions& options, Limits& limits,
+                      const std::function<absl::Status()>& lead) {
+  // Before MPI starts threads. Only rank 0 heeds a signal, and stops the others once it has saved.
+  HoldStopSignals();
+  LW_ASSIGN_OR_RETURN(const std::unique_ptr<Ranks> ranks, JoinJob());
+  if (!ranks) return lead();
+  const int on_node = ranks->seat().size_on_node;
+  if (!options.memory_was_given) limits.max_memory_bytes /= on_node;
+  if (options.threads == 0) options.threads = ThreadsOfARank(on_node);
+  limits.max_worlds = 1;
+  limits.split = true;
+  if (ranks->leads()) {
+    spdlog::info("this is rank 0 of {}", ranks->size());
+    Crew crew(*ranks, options.rank_timeout_s);
+    options.crew = &crew;
+    absl::Status status = lead();
+    options.crew = nullptr;
+    return status;
+  }
+  FollowOrders(*ranks, options.rank_timeout_s,
+               {.memory = std::make_shared<MemoryQuota>(limits.max_memory_bytes),
+                .max_lasting = limits.max_emitters},
+               [&](const v1::World& description, LayerContext& context) -> absl::Status {
+                 LW_RETURN_IF_ERROR(LoadTerrainAndDevice(description, options, context));
+                 spdlog::debug("rank {} runs on {}", ranks->rank(), context.device->name());
+                 return absl::OkStatus();
+               });
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::World> ReadCheckedWorld(const std::filesystem::path& file) {

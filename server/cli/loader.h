@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "server/ranks/crew.h"
 #include "server/world/registry.h"
 
 namespace leeward {
@@ -13,10 +14,18 @@ struct LoadOptions {
   int threads = 0;  // 0: every core.
   // If empty, bakes are not kept.
   std::filesystem::path cache_folder;
+  double rank_timeout_s = 60;
+  bool memory_was_given = false;
+  Crew* crew = nullptr;  // Null unless this is rank 0 of a job.
 };
 
 // It logs each warning as it arises.
 WorldLoader MakeLoader(const LoadOptions& options, const Limits& limits);
+
+// Runs `lead` alone; or, under mpirun, on rank 0, while the others follow its orders. It first fits
+// the options and the limits to the job.
+absl::Status RunAsJob(LoadOptions& options, Limits& limits,
+                      const std::function<absl::Status()>& lead);
 
 // Reads a world file, and checks what needs no loading.
 absl::StatusOr<v1::World> ReadCheckedWorld(const std::filesystem::path& file);

@@ -62,13 +62,19 @@ CLI::App* AddBareCommand(CLI::App& app, const char* name, const char* help) {
   return command;
 }
 
-CLI::App* AddCommand(CLI::App& app, const char* name, const char* help, CommonOptions& options) {
+CLI::App* AddLoggedCommand(CLI::App& app, const char* name, const char* help,
+                           CommonOptions& options) {
   CLI::App* command = AddBareCommand(app, name, help);
   command->add_flag("--json", options.json, "Print the result as JSON");
   command->add_option("--log-format", options.log.format, "Of the log, on standard error")
       ->check(CLI::IsMember({"text", "json"}));
   command->add_option("--log-level", options.log.level, "The least that is logged")
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
+  return command;
+}
+
+CLI::App* AddCommand(CLI::App& app, const char* name, const char* help, CommonOptions& options) {
+  CLI::App* command = AddLoggedCommand(app, name, help, options);
   command->add_option("--device", options.load.device, "Where the solvers run")
       ->check(CLI::IsMember({"auto", "cpu", "cuda", "strict"}));
   command->add_option("--threads", options.load.threads, "CPU threads a world; 0 for every core")
@@ -81,9 +87,16 @@ CLI::App* AddCommand(CLI::App& app, const char* name, const char* help, CommonOp
   command
       ->add_option_function<double>(
           "--max-memory-mb",
-          [&](double megabytes) { options.limits.max_memory_bytes = megabytes * kMegabyte; },
+          [&](double megabytes) {
+            options.limits.max_memory_bytes = megabytes * kMegabyte;
+            options.load.memory_was_given = true;
+          },
           "Memory for all worlds; by default, three quarters of what is available")
       ->check(Between(1, 1e9));
+  command
+      ->add_option("--rank-timeout-s", options.load.rank_timeout_s,
+                   "Under mpirun, how long a rank may keep the others waiting")
+      ->check(Between(0.1, 86400));
   return command;
 }
 
@@ -95,7 +108,11 @@ auto NumberAdder(CLI::App& command, const char* group) {
   };
 }
 
-void AddAccess(CLI::App& serve, ServeOptions& options) {
+void AddFront(CLI::App& serve, FrontOptions& options, Limits& limits) {
+  serve.add_option("--listen", options.rpc.listen, "gRPC's HOST:PORT; port 0 takes a free one");
+  serve.add_option("--metrics", options.metrics, "Prometheus's HOST:PORT, or off");
+  NumberAdder(serve, "Options")("--drain-s", options.drain_s, 0, 86400,
+                                "How long a stop waits for worlds in use");
   const char* group = "Access";
   serve.add_option("--keys", options.keys, "The folder of the keys that verify tokens")
       ->group(group);
@@ -105,18 +122,23 @@ void AddAccess(CLI::App& serve, ServeOptions& options) {
   serve.add_option("--tls-cert", tls.certificate, "The certificate chain, as PEM")->group(group);
   serve.add_option("--tls-key", tls.key, "Its private key")->group(group);
   serve
-      .add_option("--tls-client-ca", tls.client_authorities,
-                  "Who must have signed a client's certificate")
+      .add_option("--tls-client-ca", tls.authorities, "Who must have signed a client's certificate")
       ->group(group);
   const auto add = NumberAdder(serve, group);
   RoleLimits& roles = options.roles;
-  add("--max-player-speed-mps", roles.max_player_speed_mps, 0, 300, "Of a player's emitter");
-  add("--max-player-size-m", roles.max_player_size_m, 0, 1e6, "Its longest extent");
-  add("--max-player-lifetime-s", roles.max_player_lifetime_s, 1, 3600, "Its lifetime");
   add("--max-player-budget-kbps", roles.max_player_budget_kbps, 128, 1e6, "Of a player's stream");
   add("--max-player-streams", roles.max_player_streams, 1, 1e6, "Streams of one player");
   add("--max-player-calls", roles.max_player_calls, 1, 1e6, "Its unary calls under way");
   add("--authority-factor", roles.authority_factor, 1, 1000, "Multiplies an authority's limits");
+
+  const auto limit = NumberAdder(serve, "Limits");
+  limit("--max-clients", limits.max_clients, 1, 1e6, "Open streams");
+  limit("--max-message-bytes", limits.max_message_bytes, 1024, 1e9, "The size of a request");
+  limit("--max-places", limits.stream.max_places, 1, 4096, "Places in an interest");
+  limit("--max-budget-kbps", limits.stream.max_budget_kbps, 1, 1e6, "A stream's budget");
+  limit("--max-watched-tiles", limits.stream.max_watched_tiles, 16, 1e8,
+        "Tiles that a world keeps up to date");
+  limit("--max-stall-s", limits.stream.max_stall_s, 0.1, 3600, "How long a client may not read");
 }
 
 void AddState(CLI::App& serve, ServeOptions& options) {
@@ -127,24 +149,20 @@ void AddState(CLI::App& serve, ServeOptions& options) {
   const auto add = NumberAdder(serve, group);
   add("--checkpoint-s", options.checkpoint_s, 0.1, 86400, "The time between checkpoints");
   add("--max-command-log-mb", options.max_command_log_mb, 0.001, 1e9, "The size of a command log");
-  add("--drain-s", options.drain_s, 0, 86400, "How long a stop waits for worlds in use");
 }
 
-void AddLimits(CLI::App& serve, Limits& limits) {
+// Those that only a server applies, since it alone has the worlds.
+void AddLimits(CLI::App& serve, Limits& limits, RoleLimits& roles) {
   const auto add = NumberAdder(serve, "Limits");
+  add("--max-player-speed-mps", roles.max_player_speed_mps, 0, 300, "Of a player's emitter");
+  add("--max-player-size-m", roles.max_player_size_m, 0, 1e6, "Its longest extent");
+  add("--max-player-lifetime-s", roles.max_player_lifetime_s, 1, 3600, "Its lifetime");
   add("--max-worlds", limits.max_worlds, 1, 1e4, "Worlds, running or baking");
-  add("--max-clients", limits.max_clients, 1, 1e6, "Open streams");
-  add("--max-message-bytes", limits.max_message_bytes, 1024, 1e9, "The size of a request");
   add("--max-command-rate", limits.max_command_rate, 1, 1e6, "Commands a second, for each owner");
   add("--max-batch", limits.max_batch, 1, 1024, "Commands in a batch");
   add("--max-emitters-per-owner", limits.max_emitters_per_owner, 0, 1e6, "Emitters of one owner");
   add("--max-emitters", limits.max_emitters, 0, 1e6, "Emitters in a world");
   add("--max-sample-points", limits.max_sample_points, 1, 1e6, "Points in a Sample call");
-  add("--max-places", limits.stream.max_places, 1, 4096, "Places in an interest");
-  add("--max-budget-kbps", limits.stream.max_budget_kbps, 1, 1e6, "A stream's budget");
-  add("--max-watched-tiles", limits.stream.max_watched_tiles, 16, 1e8,
-      "Tiles that a world keeps up to date");
-  add("--max-stall-s", limits.stream.max_stall_s, 0.1, 3600, "How long a client may not read");
   add("--max-tick-age-s", limits.max_tick_age_s, 0.1, 86400,
       "How long a live server's world may not tick");
 }
@@ -152,14 +170,31 @@ void AddLimits(CLI::App& serve, Limits& limits) {
 CLI::App* AddServe(CLI::App& app, CommonOptions& common, ServeOptions& options) {
   CLI::App* serve = AddCommand(app, "serve", "Run worlds and serve them over gRPC", common);
   serve->add_option("--world", options.worlds, "World files")->default_str("");
-  serve->add_option("--listen", options.rpc.listen, "gRPC's HOST:PORT; port 0 takes a free one");
-  serve->add_option("--metrics", options.metrics, "Prometheus's HOST:PORT, or off");
-  serve->add_option("--assets", options.rpc.assets_folder, "The folder that CreateWorld may read")
+  serve->add_option("--assets", options.assets_folder, "The folder that CreateWorld may read")
       ->check(CLI::ExistingDirectory);
-  AddAccess(*serve, options);
+  AddFront(*serve, options.front, common.limits);
   AddState(*serve, options);
-  AddLimits(*serve, common.limits);
+  AddLimits(*serve, common.limits, options.front.roles);
   return serve;
+}
+
+CLI::App* AddRelay(CLI::App& app, CommonOptions& common, RelayOptions& options) {
+  CLI::App* relay =
+      AddLoggedCommand(app, "relay", "Serve another server's worlds to more players", common);
+  UpstreamOptions& to = options.upstream;
+  const auto add = [&](const char* flag, auto& value, const char* help) {
+    return relay->add_option(flag, value, help)->group("Upstream");
+  };
+  add("--upstream", to.address, "The server's HOST:PORT")->required();
+  add("--upstream-token-file", to.token_file, "An authority's token; it goes with --keys");
+  relay->add_flag("--upstream-tls", to.tls, "Use TLS, as the next four also do")->group("Upstream");
+  add("--upstream-ca", to.authorities, "Who must have signed the server's certificate");
+  add("--upstream-name", to.server_name, "The name that it must have");
+  add("--upstream-cert", to.certificate,
+      "The relay's own certificate, for a server that wants one");
+  add("--upstream-key", to.key, "Its private key");
+  AddFront(*relay, options.front, common.limits);
+  return relay;
 }
 
 CLI::App* AddSimulate(CLI::App& app, CommonOptions& common, SimulateOptions& options) {
@@ -202,24 +237,27 @@ int Run(int argc, char** argv) {
   common.load.cache_folder = DefaultCacheFolder();
   common.limits.max_memory_bytes = kWorldsShareOfMemory * AvailableMemoryBytes();
   ServeOptions serve_options;
+  RelayOptions relay_options;
   SimulateOptions simulate_options;
   CalibrateOptions calibrate_options;
   std::vector<std::filesystem::path> bake_files;
   std::filesystem::path log_file;
   bool live = false;
 
-  CLI::App app("Simulates a game world's wind, and streams it to thin clients.", "leeward-server");
+  CLI::App app("Simulates a game world's wind and water, and streams them to thin clients.",
+               "leeward-server");
   app.option_defaults()->always_capture_default();
   app.set_version_flag("--version", LW_VERSION);
   app.require_subcommand(1);
   const CLI::App* serve = AddServe(app, common, serve_options);
+  const CLI::App* relay = AddRelay(app, common, relay_options);
   const CLI::App* simulate = AddSimulate(app, common, simulate_options);
   CLI::App* bake = AddCommand(app, "bake", "Bake worlds into the cache, ahead of time", common);
   bake->add_option("files", bake_files, "World files")->required()->default_str("");
   CLI::App* replay = AddCommand(app, "replay", "Run a command log again, and compare", common);
   replay->add_option("file", log_file, "An EPOCH.commands file of a state folder")->required();
   CLI::App* probe = AddBareCommand(app, "probe", "Exit with 0 if a server is ready");
-  probe->add_option("--metrics", serve_options.metrics, "Its metrics port, as HOST:PORT");
+  probe->add_option("--metrics", serve_options.front.metrics, "Its metrics port, as HOST:PORT");
   probe->add_flag("--live", live, "Ask whether it is live instead");
   AddCommand(app, "selftest", "Check a device against the CPU", common);
   const CLI::App* transport =
@@ -233,11 +271,16 @@ int Run(int argc, char** argv) {
   }
 
   StartLog(common.log);
-  const absl::Status status = *serve       ? Serve(common, serve_options)
-                              : *simulate  ? Simulate(common, simulate_options)
-                              : *bake      ? Bake(common, bake_files)
-                              : *replay    ? ReplayLog(common, log_file)
-                              : *probe     ? Probe(serve_options.metrics, live)
+  const auto run_worlds = [&] {
+    return *serve      ? Serve(common, serve_options)
+           : *simulate ? Simulate(common, simulate_options)
+           : *bake     ? Bake(common, bake_files)
+                       : ReplayLog(common, log_file);
+  };
+  const absl::Status status = *serve || *simulate || *bake || *replay
+                                  ? RunAsJob(common.load, common.limits, run_worlds)
+                              : *relay     ? RunRelay(common, relay_options)
+                              : *probe     ? Probe(serve_options.front.metrics, live)
                               : *transport ? Transport(common)
                               : *calibrate ? Calibrate(common, calibrate_options)
                                            : SelfTest(common);

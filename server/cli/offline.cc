@@ -4,25 +4,22 @@
 #include <functional>
 #include <iostream>
 
-#include <nlohmann/json.hpp>
-
-#include "kernels/codec/surface_codec.h"
 #include "kernels/status.h"
 #include "server/cli/commands.h"
 #include "server/cli/console.h"
 #include "server/cli/probes.h"
+#include "server/cli/report.h"
 #include "server/selftest/selftest.h"
 #include "server/world/command_log.h"
 
 namespace leeward {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Clock = std::chrono::steady_clock;
 
-// A warning may quote a file's name, which need not be UTF-8.
-void Print(const Json& report) {
-  std::cout << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+absl::StatusOr<Snapshot> Read(const CommonOptions& common,
+                              const std::filesystem::path& checkpoint) {
+  return common.limits.split ? OpenSnapshot(checkpoint) : ReadSnapshot(checkpoint);
 }
 
 // World time starts at 0, or goes on from `saved` if that is not null, so a run can be repeated.
@@ -47,164 +44,12 @@ absl::StatusOr<std::unique_ptr<Simulation>> Load(const CommonOptions& common,
                                                  const std::filesystem::path& checkpoint = {}) {
   std::optional<Snapshot> saved;
   if (!checkpoint.empty()) {
-    LW_ASSIGN_OR_RETURN(saved, ReadSnapshot(checkpoint));
+    LW_ASSIGN_OR_RETURN(saved, Read(common, checkpoint));
   }
   absl::StatusOr<std::unique_ptr<Simulation>> simulation =
       Start(common, description, saved ? &*saved : nullptr);
   LW_RETURN_IF_ERROR(InFile(file, simulation.status()));
   return simulation;
-}
-
-Json DescribeTerrain(const Terrain& terrain) {
-  return {{"size_m", {terrain.size_m.x, terrain.size_m.y}},
-          {"origin_m", {terrain.origin_m.x, terrain.origin_m.y}},
-          {"samples", {terrain.columns, terrain.rows}},
-          {"min_m", terrain.min_m},
-          {"max_m", terrain.max_m},
-          {"mean_m", terrain.mean_m},
-          {"filled_cells", terrain.filled_cells}};
-}
-
-Json DescribeLayer(const v1::LayerInfo& layer, const LayerStats& stats) {
-  const v1::TileLayout& tiles = layer.tiles();
-  const double ground_cell_m =
-      layer.has_wind() ? std::ldexp(tiles.cell_m(), static_cast<int>(tiles.ground_level()))
-                       : tiles.cell_m() * kTileSide / kSurfaceSpan;
-  Json levels = Json::array();
-  for (const v1::WindInfo::Level& level : layer.wind().levels()) {
-    levels.push_back({{"cell_m", level.cell_m()}, {"cells", level.cells()}});
-  }
-  const bool graph = tiles.graph_cells() > 0;
-  Json described = {{"cells", layer.cells()},
-                    {"cell_m", graph ? Json() : Json(ground_cell_m)},
-                    {"levels", graph ? Json::array() : levels},
-                    {"detail_cell_m", tiles.steady_level() > 0 ? Json(tiles.cell_m()) : Json()},
-                    {"bytes", stats.host_bytes + stats.gpu_bytes + stats.shared_bytes},
-                    {"steps", stats.steps},
-                    {"cell_updates", stats.updates},
-                    {"step_s", stats.step_s},
-                    {"resets", stats.resets}};
-  if (layer.has_river() || layer.has_ripples()) {
-    described.update({{"awake_cells", stats.awake_cells}, {"crowded", stats.crowded}});
-  }
-  if (layer.has_volumes()) {
-    described.erase("cell_m");
-    described.update({{"volumes", stats.volumes},
-                      {"particles", stats.particles},
-                      {"awake_cells", stats.awake_cells},
-                      {"crowded", stats.crowded},
-                      {"unconverged_solves", stats.unconverged_solves},
-                      {"substep_limits", stats.substep_limits}});
-  }
-  if (layer.has_wetness()) {
-    described.erase("cell_m");
-    described.update({{"surfaces", stats.lasting},
-                      {"awake_cells", stats.awake_cells},
-                      {"limited_texels", stats.limited_texels}});
-  }
-  if (layer.has_deformables()) {
-    described.erase("cell_m");
-    described.update({{"deformables", stats.deformables},
-                      {"particles", stats.particles},
-                      {"tears", stats.tears},
-                      {"unconverged_solves", stats.unconverged_solves}});
-  }
-  if (layer.has_ocean()) described["wave_height_m"] = stats.wave_height_m;
-  return described;
-}
-
-Json DescribeWorld(const Simulation& simulation, double load_s) {
-  const WorldParts& parts = simulation.parts();
-  Json report = {{"name", simulation.info().name()},
-                 {"device", parts.device},
-                 {"load_s", load_s},
-                 {"warnings", parts.warnings}};
-  report["terrain"] = simulation.info().has_terrain() ? DescribeTerrain(*parts.terrain) : Json();
-  for (const v1::LayerInfo& layer : simulation.info().layers()) {
-    if (layer.has_swell()) continue;
-    report["layers"][layer.name()] = DescribeLayer(layer, parts.layers[layer.index()]->stats());
-  }
-  return report;
-}
-
-void PrintLayer(const std::string& name, const Json& layer) {
-  const int64_t cells = layer["cells"];
-  const double megabytes = layer.value("bytes", 0.0) / 1e6;
-  if (layer.contains("volumes")) {
-    absl::PrintF("  %s: %d, with %d particles and %d cells awake, in %.0f MB\n", name,
-                 layer.value("volumes", 0), layer.value("particles", int64_t{0}),
-                 layer.value("awake_cells", int64_t{0}), megabytes);
-    if (const int count = layer.value("substep_limits", 0); count > 0)
-      absl::PrintF("    %d ticks ran slowly; raise max_substeps or cell_m\n", count);
-    if (const int count = layer.value("unconverged_solves", 0); count > 0)
-      absl::PrintF("    %d solves fell short of their tolerance\n", count);
-    if (layer.value("crowded", false)) absl::PrintF("    a liquid needs a higher max_particles\n");
-    return;
-  }
-  if (layer.contains("surfaces")) {
-    absl::PrintF("  %s: %d surfaces, with %d of %d texels awake, in %.0f MB\n", name,
-                 layer.value("surfaces", 0), layer.value("awake_cells", int64_t{0}), cells,
-                 megabytes);
-    if (const int64_t count = layer.value("limited_texels", int64_t{0}); count > 0)
-      absl::PrintF(
-          "    the limiter slowed %d of %d updates; raise max_substeps, or lower the resolution\n",
-          count, layer.value("cell_updates", int64_t{0}));
-    return;
-  }
-  if (layer.contains("deformables")) {
-    absl::PrintF("  %s: %d, with %d vertices and %d tears, in %.0f MB\n", name,
-                 layer.value("deformables", 0), layer.value("particles", int64_t{0}),
-                 layer.value("tears", 0), megabytes);
-    return;
-  }
-  if (layer["cell_m"].is_null()) {
-    absl::PrintF("  %s: a graph of %d cells, in %.1f MB\n", name, cells, megabytes);
-    return;
-  }
-  if (layer.contains("wave_height_m")) {
-    absl::PrintF("  %s: waves %.2f m high\n", name, layer.value("wave_height_m", 0.0));
-    return;
-  }
-  if (layer.contains("awake_cells")) {
-    absl::PrintF("  %s: %d cells of %g m are awake, in %.0f MB%s\n", name,
-                 layer.value("awake_cells", int64_t{0}), layer.value("cell_m", 0.0), megabytes,
-                 layer.value("crowded", false) ? "; it needs a higher max_cells" : "");
-    return;
-  }
-  absl::PrintF("  %s: %d cells, of %g m at the ground, in %.0f MB\n", name, cells,
-               layer.value("cell_m", 0.0), megabytes);
-  for (const Json& level : layer["levels"]) {
-    absl::PrintF("    %9d of %g m\n", level.value("cells", int64_t{0}), level.value("cell_m", 0.0));
-  }
-  if (!layer["detail_cell_m"].is_null()) {
-    absl::PrintF("    detail volumes have cells of %g m\n", layer.value("detail_cell_m", 0.0));
-  }
-}
-
-void PrintWorld(const Json& report) {
-  absl::PrintF("%s: ready in %.1f s on %s\n", report.value("name", ""), report.value("load_s", 0.0),
-               report.value("device", ""));
-  if (const Json& terrain = report["terrain"]; !terrain.is_null()) {
-    absl::PrintF("  terrain: %.0f x %.0f m, from %.2f to %.2f m high, %d cells filled\n",
-                 terrain["size_m"][0].get<double>(), terrain["size_m"][1].get<double>(),
-                 terrain.value("min_m", 0.0), terrain.value("max_m", 0.0),
-                 terrain.value("filled_cells", int64_t{0}));
-  }
-  for (const auto& [name, layer] : report["layers"].items()) PrintLayer(name, layer);
-}
-
-Json AuditLayers(const Simulation& simulation) {
-  Json ledgers = Json::object();
-  for (const v1::LayerInfo& layer : simulation.info().layers()) {
-    if (!layer.has_wind() && !layer.has_river() && !layer.has_volumes() && !layer.has_wetness())
-      continue;
-    const LayerLedger ledger = simulation.parts().layers[layer.index()]->Audit();
-    ledgers[layer.name()] = {{"initial", ledger.initial},
-                             {"injected", ledger.injected},
-                             {"drained", ledger.drained},
-                             {"current", ledger.current}};
-  }
-  return ledgers;
 }
 
 absl::Status CheckExport(const SimulateOptions& options, const v1::World& description) {
@@ -235,22 +80,9 @@ absl::Status StepFor(Simulation& simulation, const SimulateOptions& options) {
   }
 }
 
-void PrintRun(const Json& report) {
-  PrintWorld(report);
-  absl::PrintF("Simulated %g s in %.2f s\n", report.value("simulated_s", 0.0),
-               report.value("wall_s", 0.0));
-  for (const auto& [name, ledger] : report["ledger"].items()) {
-    absl::PrintF("  %s ledger: initial %.7g + injected %.7g - drained %.7g = current %.7g\n", name,
-                 ledger.value("initial", 0.0), ledger.value("injected", 0.0),
-                 ledger.value("drained", 0.0), ledger.value("current", 0.0));
-  }
-  PrintProbes(report["probes"]);
-}
-
 }  // namespace
 
 absl::Status Simulate(const CommonOptions& common, const SimulateOptions& options) {
-  HoldStopSignals();
   LW_ASSIGN_OR_RETURN(const v1::World description, ReadCheckedWorld(options.world));
   LW_ASSIGN_OR_RETURN(const v1::SampleRequest probes, ReadProbes(options.probes, description));
   LW_RETURN_IF_ERROR(CheckExport(options, description));
@@ -281,7 +113,6 @@ absl::Status Simulate(const CommonOptions& common, const SimulateOptions& option
 }
 
 absl::Status Bake(const CommonOptions& common, const std::vector<std::filesystem::path>& worlds) {
-  HoldStopSignals();
   if (common.load.cache_folder.empty()) {
     return Invalid("there is no folder to keep the bake in; give --cache one");
   }
@@ -298,8 +129,7 @@ absl::Status Bake(const CommonOptions& common, const std::vector<std::filesystem
 }
 
 absl::Status ReplayLog(const CommonOptions& common, const std::filesystem::path& log) {
-  HoldStopSignals();
-  LW_ASSIGN_OR_RETURN(const Snapshot start, ReadSnapshot(StartOfLog(log)));
+  LW_ASSIGN_OR_RETURN(const Snapshot start, Read(common, StartOfLog(log)));
   const v1::World& description = start.header.description();
   LW_RETURN_IF_ERROR(CheckWorld(description));
   // The commands were within the limits when they were logged.

@@ -6,6 +6,7 @@
 #include "kernels/math/vector.h"
 #include "kernels/status.h"
 #include "leeward/v1/geometry.pb.h"
+#include "server/stream/vectors.h"
 
 namespace leeward {
 
@@ -30,12 +31,6 @@ inline absl::StatusOr<Vec3d> Finite(const std::string& field, const v1::Vec3& va
   // The bound keeps squares finite.
   if (Length(v) <= 1e12) return v;
   return Invalid("%s is (%g, %g, %g); give finite numbers, under 1e12", field, v.x, v.y, v.z);
-}
-
-inline void Assign(const Vec3d& from, v1::Vec3& to) {
-  to.set_x(from.x);
-  to.set_y(from.y);
-  to.set_z(from.z);
 }
 
 // Puts where the error is in front of its message.

@@ -67,7 +67,10 @@ absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World
     LW_ASSIGN_OR_RETURN(sea, CreateOceanLayers(world, context, still));
   }
   if (world.has_river()) {
-    LW_ASSIGN_OR_RETURN(layers.emplace_back(), CreateRiverLayer(world, context, still));
+    const MakeLayer make = [&](const LayerContext& own) {
+      return CreateRiverLayer(world, own, still);
+    };
+    LW_ASSIGN_OR_RETURN(layers.emplace_back(), context.split("river", world, context, make));
   }
   std::ranges::move(sea, std::back_inserter(layers));
   for (const std::unique_ptr<Layer>& layer : layers) neighbours->water.push_back(layer.get());
@@ -75,7 +78,11 @@ absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World
     LW_ASSIGN_OR_RETURN(layers.emplace_back(), CreateRippleLayer(world, context, std::move(still)));
   }
   if (HasWind(world)) {
-    LW_ASSIGN_OR_RETURN(std::unique_ptr<Layer> wind, CreateWindLayer(world, context));
+    const MakeLayer make = [&](const LayerContext& own) { return CreateWindLayer(world, own); };
+    // A listed graph is small, and has no places to split by.
+    LW_ASSIGN_OR_RETURN(
+        std::unique_ptr<Layer> wind,
+        world.wind().has_graph() ? make(context) : context.split("wind", world, context, make));
     neighbours->wind = layers.insert(layers.begin(), std::move(wind))->get();
   }
   if (HasVolumes(world)) {
@@ -83,6 +90,14 @@ absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World
   }
   std::ranges::move(things, std::back_inserter(layers));
   return layers;
+}
+
+absl::StatusOr<std::unique_ptr<Layer>> CreateLayerPart(const std::string& name,
+                                                       const v1::World& world,
+                                                       const LayerContext& context) {
+  StillWater unused;
+  return name == "river" ? CreateRiverLayer(world, context, unused)
+                         : CreateWindLayer(world, context);
 }
 
 }  // namespace leeward

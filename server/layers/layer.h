@@ -14,8 +14,10 @@
 
 #include <absl/status/statusor.h>
 
+#include "kernels/ranks/ranks.h"
 #include "leeward/v1/service.pb.h"
 #include "server/layers/deadline.h"
+#include "server/layers/layer_snapshot.h"
 #include "server/layers/resources.h"
 #include "server/stream/tile_source.h"
 
@@ -53,6 +55,7 @@ struct LayerStats {
   int64_t substep_limits = 0;  // Times that a volume ran slowly, for lack of substeps.
   int64_t limited_texels = 0;  // Times that the outflow limiter held one back.
   int64_t deformables = 0, tears = 0;
+  int64_t ranks = 1, halo_cells = 0;  // With several, the halo, memory and phases are rank 0's.
   std::map<std::string, double> phase_seconds;
 
   // A layer that is over a second behind gives the rest up. Returns how much that is.
@@ -62,18 +65,6 @@ struct LayerStats {
     lag_s = behind_s > 1e-6 ? behind_s - given_up_s : 0;
     return given_up_s;
   }
-};
-
-// All of a layer's state that its description does not give.
-struct LayerSnapshot {
-  struct Block {
-    uint64_t key = 0;  // Under 2^60. The blocks are in the order of their keys.
-    uint64_t bytes = 0;
-  };
-
-  std::string message;  // A serialised message of the layer's own.
-  std::vector<Block> blocks;
-  std::vector<std::byte> data;  // The blocks' bytes, one after another.
 };
 
 // Who sent a batch, and their limits.
@@ -151,10 +142,21 @@ class Layer {
   virtual absl::Status Export(const std::filesystem::path& /*folder*/, int /*frame*/) {
     return absl::OkStatus();
   }
+
+  // Whether it stands for the parts that several ranks have of it. If not, a snapshot that it
+  // restores has no far blocks.
+  virtual bool is_split() const { return false; }
+  // These two are for such a part. The first is safe on any thread, and names the rank that is to
+  // restore a block. The second is what the other ranks do while rank 0 borrows their cells.
+  virtual int RankOf(uint64_t /*key*/) const { return 0; }
+  virtual void Lend() {}
 };
 
 // Hears of a long job's stage and the share of it that is done. Returns false to cancel the job.
 using Progress = std::function<bool(const std::string& stage, double fraction)>;
+
+struct LayerContext;
+using MakeLayer = std::function<absl::StatusOr<std::unique_ptr<Layer>>(const LayerContext&)>;
 
 struct LayerContext {
   std::shared_ptr<const Terrain> terrain;
@@ -170,6 +172,13 @@ struct LayerContext {
   std::function<void(const std::string&)> warn = [](const std::string&) {};
   // A checkpoint will replace the layers' first state, so they need not develop one.
   bool resuming = false;
+  // Makes a layer that ranks can share. In a job, each of the others calls CreateLayerPart
+  // meanwhile.
+  std::function<absl::StatusOr<std::unique_ptr<Layer>>(const char* name, const v1::World&,
+                                                       const LayerContext&, const MakeLayer&)>
+      split = [](const char*, const v1::World&, const LayerContext& context,
+                 const MakeLayer& make) { return make(context); };
+  Team team;  // That sets it.
 };
 
 inline bool HasVolumes(const v1::World& world) {
@@ -192,5 +201,9 @@ absl::StatusOr<v1::World> DescribeMatch(const v1::World& source, const v1::World
 // Checks the description, and bakes or loads every layer that it has.
 absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World& world,
                                                                  const LayerContext& context);
+// For a rank other than 0. `name` is one that LayerContext::split was given.
+absl::StatusOr<std::unique_ptr<Layer>> CreateLayerPart(const std::string& name,
+                                                       const v1::World& world,
+                                                       const LayerContext& context);
 
 }  // namespace leeward

@@ -32,8 +32,6 @@ void AssignTwistAndIntensity(const Flowf& flow, Sample& sample) {
   for (const float value : flow.intensity.c) sample.add_intensity(value);
 }
 
-inline Vec3d VectorOf(const v1::Vec3& v) { return {v.x(), v.y(), v.z()}; }
-
 // Calls `change(index, water)` on what the layers so far have made of each sample's water.
 template <class Change>
 void ChangeWater(v1::SampleResponse& response, const Change& change) {

@@ -7,8 +7,6 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
 
-#include "server/metrics/scrape.h"
-
 namespace leeward {
 namespace {
 
@@ -31,18 +29,13 @@ int Reply(mg_connection* connection, const absl::Status& health) {
                      : Reply(connection, 503, std::string(health.message()) + "\n");
 }
 
-absl::Status Readiness(Registry::Phase phase) {
-  if (phase == Registry::Phase::kServing) return absl::OkStatus();
-  return absl::UnavailableError(phase == Registry::Phase::kStarting ? "loading its worlds"
-                                                                    : "stopping");
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<MetricsServer>> MetricsServer::Start(const std::string& address,
-                                                                    const Registry& registry,
-                                                                    const RpcServer& rpc) {
-  std::unique_ptr<MetricsServer> server(new MetricsServer(registry, rpc));
+                                                                    const Host& host,
+                                                                    const RpcServer& rpc,
+                                                                    Scraper scrape) {
+  std::unique_ptr<MetricsServer> server(new MetricsServer(host, rpc, std::move(scrape)));
   mg_callbacks callbacks{};
   callbacks.begin_request = [](mg_connection* connection) {
     return static_cast<MetricsServer*>(mg_get_request_info(connection)->user_data)
@@ -71,10 +64,9 @@ int MetricsServer::port() const {
 int MetricsServer::Answer(mg_connection* connection) const {
   const char* uri = mg_get_request_info(connection)->local_uri;
   const std::string_view path = uri != nullptr ? uri : "";
-  if (path == "/metrics")
-    return Reply(connection, 200, ScrapeText(registry_, rpc_.stats(), start_time_s_));
-  if (path == "/readyz") return Reply(connection, Readiness(registry_.phase()));
-  if (path == "/livez") return Reply(connection, registry_.Liveness());
+  if (path == "/metrics") return Reply(connection, 200, scrape_(rpc_.stats()));
+  if (path == "/readyz") return Reply(connection, host_.Readiness());
+  if (path == "/livez") return Reply(connection, host_.Liveness());
   return Reply(connection, 404, "there are /metrics, /readyz and /livez\n");
 }
 

@@ -7,7 +7,6 @@
 #include <absl/status/statusor.h>
 
 #include "server/rpc/rpc_server.h"
-#include "server/world/registry.h"
 
 struct mg_connection;
 struct mg_context;
@@ -16,10 +15,12 @@ namespace leeward {
 
 class MetricsServer {
  public:
-  // Serves at HOST:PORT; port 0 takes a free one. The other two must outlive it.
+  using Scraper = std::function<std::string(const RpcStats&)>;
+
+  // Serves at HOST:PORT; port 0 takes a free one. The host and the service must outlive it.
   static absl::StatusOr<std::unique_ptr<MetricsServer>> Start(const std::string& address,
-                                                              const Registry& registry,
-                                                              const RpcServer& rpc);
+                                                              const Host& host,
+                                                              const RpcServer& rpc, Scraper scrape);
   MetricsServer(const MetricsServer&) = delete;
   MetricsServer& operator=(const MetricsServer&) = delete;
   ~MetricsServer();
@@ -27,12 +28,13 @@ class MetricsServer {
   int port() const;
 
  private:
-  MetricsServer(const Registry& registry, const RpcServer& rpc) : registry_(registry), rpc_(rpc) {}
+  MetricsServer(const Host& host, const RpcServer& rpc, Scraper scrape)
+      : host_(host), rpc_(rpc), scrape_(std::move(scrape)) {}
   int Answer(mg_connection* connection) const;
 
-  const Registry& registry_;
+  const Host& host_;
   const RpcServer& rpc_;
-  const double start_time_s_ = UnixTimeS();
+  const Scraper scrape_;
   mg_context* context_ = nullptr;
 };
 

@@ -12,11 +12,15 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include "server/world/cores.h"
+
 namespace leeward {
 namespace {
 
 // A dual quaternion, nine SH coefficients and a density, as floats.
 constexpr double kRawCellBytes = 72;
+
+const double kStartTimeS = UnixTimeS();
 
 using Labels = std::vector<prometheus::ClientMetric::Label>;
 using prometheus::MetricFamily;
@@ -64,14 +68,14 @@ Labels With(Labels labels, const std::string& name, const std::string& value) {
   return labels;
 }
 
-void AddProcess(double start_time_s, Scrape& scrape) {
+void AddProcess(Scrape& scrape) {
   int64_t virtual_pages = 0;
   int64_t resident_pages = 0;
   std::ifstream("/proc/self/statm") >> virtual_pages >> resident_pages;
   scrape.Gauge("process_resident_memory_bytes", "Resident memory.", {},
                resident_pages * sysconf(_SC_PAGESIZE));
   scrape.Counter("process_cpu_seconds_total", "User and system CPU time.", {}, ProcessCpuSeconds());
-  scrape.Gauge("process_start_time_seconds", "When it started, in Unix time.", {}, start_time_s);
+  scrape.Gauge("process_start_time_seconds", "When it started, in Unix time.", {}, kStartTimeS);
   int64_t open_files = 0;
   std::error_code error;
   for (std::filesystem::directory_iterator file("/proc/self/fd", error), end; !error && file != end;
@@ -84,11 +88,22 @@ void AddProcess(double start_time_s, Scrape& scrape) {
   scrape.Gauge("leeward_build_info", "1, with the version.", {{"version", LW_VERSION}}, 1);
 }
 
+void AddService(bool ready, bool draining, const Limits& limits, const RpcStats& rpc,
+                Scrape& scrape) {
+  scrape.Gauge("leeward_ready", "1 from when it can serve until it begins to stop.", {}, ready);
+  scrape.Gauge("leeward_draining", "1 once it has begun to stop.", {}, draining);
+  scrape.Gauge("leeward_live_streams", "Play calls that are open.", {}, rpc.live_streams);
+  scrape.Gauge("leeward_max_clients", "The limit on those.", {}, limits.max_clients);
+  for (const auto& [call, count] : rpc.calls) {
+    scrape.Counter("leeward_rpcs_total", "Calls that have ended, by method and status.",
+                   {{"method", call.first}, {"code", absl::StatusCodeToString(call.second)}},
+                   count);
+  }
+}
+
 void AddServer(const Registry& registry, const RpcStats& rpc, Scrape& scrape) {
-  scrape.Gauge("leeward_ready", "1 from when its worlds run until it begins to stop.", {},
-               registry.phase() == Registry::Phase::kServing);
-  scrape.Gauge("leeward_draining", "1 once it has begun to stop.", {},
-               registry.phase() == Registry::Phase::kDraining);
+  AddService(registry.phase() == Registry::Phase::kServing,
+             registry.phase() == Registry::Phase::kDraining, registry.limits(), rpc, scrape);
   std::map<std::string, int> worlds = {{"running", 0}, {"failed", 0}, {"baking", 0}};
   for (const auto& world : registry.List()) ++worlds[world->health().ok() ? "running" : "failed"];
   for (const v1::Bake& bake : registry.Bakes()) ++worlds[bake.code() == 0 ? "baking" : "failed"];
@@ -96,24 +111,22 @@ void AddServer(const Registry& registry, const RpcStats& rpc, Scrape& scrape) {
     scrape.Gauge("leeward_worlds", "Worlds, by state.", {{"state", state}}, count);
 
   const Limits& limits = registry.limits();
-  scrape.Gauge("leeward_live_streams", "Play calls that are open.", {}, rpc.live_streams);
-  scrape.Gauge("leeward_max_clients", "The limit on those.", {}, limits.max_clients);
   scrape.Gauge("leeward_memory_quota_bytes", "The memory that all worlds may take.", {},
                limits.max_memory_bytes);
   scrape.Gauge("leeward_memory_quota_used_bytes", "What they have taken of it.", {},
                registry.memory().used());
-  for (const auto& [call, count] : rpc.calls) {
-    scrape.Counter("leeward_rpcs_total", "Calls that have ended, by method and status.",
-                   {{"method", call.first}, {"code", absl::StatusCodeToString(call.second)}},
-                   count);
-  }
   const StateFolder* state = registry.state().folder;
   scrape.Counter("leeward_checkpoints_set_aside_total",
                  "Checkpoints that were damaged, or of another world.", {},
                  state != nullptr ? state->set_aside() : 0);
 }
 
-void AddTicks(const TickStats& stats, double sending_s, const Labels& world, Scrape& scrape) {
+void AddPhase(const char* phase, double seconds, const Labels& world, Scrape& scrape) {
+  scrape.Counter("leeward_phase_seconds_total", "The world's time, by phase.",
+                 With(world, "phase", phase), seconds);
+}
+
+void AddTicks(const TickStats& stats, const Labels& world, Scrape& scrape) {
   scrape.Histogram("leeward_tick_duration_seconds",
                    "Time to apply commands, step the layers and copy their state.", world,
                    stats.ticks);
@@ -123,13 +136,8 @@ void AddTicks(const TickStats& stats, double sending_s, const Labels& world, Scr
                SecondsSince(stats.last_tick_time));
   scrape.Gauge("leeward_realtime_factor", "World seconds that the slowest layer does in a second.",
                world, stats.realtime_factor);
-  const auto add_phase = [&](const char* phase, double seconds) {
-    scrape.Counter("leeward_phase_seconds_total", "The world's time, by phase.",
-                   With(world, "phase", phase), seconds);
-  };
   for (int phase = 0; phase < kPhases; ++phase)
-    add_phase(kPhaseNames[phase], stats.phase_seconds[phase]);
-  add_phase("send", sending_s);
+    AddPhase(kPhaseNames[phase], stats.phase_seconds[phase], world, scrape);
 }
 
 void AddLayer(const v1::LayerInfo& info, const TickStats& ticks, const Labels& layer,
@@ -154,6 +162,7 @@ void AddLayer(const v1::LayerInfo& info, const TickStats& ticks, const Labels& l
     scrape.Gauge("leeward_layer_memory_bytes", "Memory that it shares with no other world.",
                  With(layer, "memory", memory), bytes);
   }
+  scrape.Gauge("leeward_layer_ranks", "The processes that share it.", layer, stats.ranks);
   scrape.Gauge("leeward_layer_cells", "Its cells.", layer, info.cells());
   scrape.Gauge("leeward_layer_particles", "Its particles.", layer, stats.particles);
   scrape.Gauge("leeward_layer_objects", "Emitters and other lasting things.", layer, stats.lasting);
@@ -201,7 +210,11 @@ void AddLayer(const v1::LayerInfo& info, const TickStats& ticks, const Labels& l
 }
 
 void AddStreams(const StreamStats& stats, const Labels& world, Scrape& scrape) {
+  AddPhase("send", stats.busy_s, world, scrape);
   scrape.Gauge("leeward_clients", "Streams that have joined the world.", world, stats.clients);
+  scrape.Gauge("leeward_relays", "Those of them that are relays.", world, stats.relays);
+  scrape.Gauge("leeward_relayed_clients", "The clients that those report.", world,
+               stats.players - (stats.clients - stats.relays));
   scrape.Gauge("leeward_watched_tiles", "Tiles that are kept up to date.", world,
                stats.watched_tiles);
   scrape.Counter("leeward_frames_total", "Frames sent.", world, stats.frames);
@@ -267,7 +280,7 @@ void AddWorld(World& world, Scrape& scrape) {
                With(With(labels, "device", device), "kind", device.substr(0, device.find(' '))), 1);
   const TickStats ticks = world.stats();
   const StreamStats streams = world.streamer().stats();
-  AddTicks(ticks, streams.busy_s, labels, scrape);
+  AddTicks(ticks, labels, scrape);
   for (const v1::LayerInfo& layer : world.info().layers())
     AddLayer(layer, ticks, With(labels, "layer", layer.name()), scrape);
   AddStreams(streams, labels, scrape);
@@ -277,12 +290,27 @@ void AddWorld(World& world, Scrape& scrape) {
 
 }  // namespace
 
-std::string ScrapeText(const Registry& registry, const RpcStats& rpc, double start_time_s) {
+std::string ScrapeText(const Registry& registry, const RpcStats& rpc) {
   Scrape scrape;
-  AddProcess(start_time_s, scrape);
+  AddProcess(scrape);
   AddServer(registry, rpc, scrape);
   for (const auto& world : registry.List()) AddWorld(*world, scrape);
   for (const std::string& world : registry.Unresumed()) AddWorldUp(world, false, scrape);
+  return scrape.Text();
+}
+
+std::string ScrapeText(const Relay& relay, const RpcStats& rpc) {
+  Scrape scrape;
+  AddProcess(scrape);
+  AddService(relay.Readiness().ok(), relay.draining(), relay.limits(), rpc, scrape);
+  scrape.Gauge("leeward_upstream_up", "1 while the relay's server answers it.", {},
+               relay.UpstreamHealth().ok());
+  for (const auto& world : relay.Worlds()) {
+    const Labels labels = {{"world", world->name()}};
+    AddStreams(world->streamer().stats(), labels, scrape);
+    scrape.Counter("leeward_upstream_bytes_total", "Bytes of the feed from the server.", labels,
+                   world->received_bytes());
+  }
   return scrape.Text();
 }
 

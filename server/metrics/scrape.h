@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "server/relay/relay.h"
 #include "server/rpc/rpc_server.h"
 #include "server/world/registry.h"
 
@@ -10,6 +11,7 @@ namespace leeward {
 
 // In Prometheus's text format. It reads the worlds' own counters, so a deleted world leaves no
 // series behind.
-std::string ScrapeText(const Registry& registry, const RpcStats& rpc, double start_time_s);
+std::string ScrapeText(const Registry& registry, const RpcStats& rpc);
+std::string ScrapeText(const Relay& relay, const RpcStats& rpc);
 
 }  // namespace leeward

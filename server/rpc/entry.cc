@@ -48,4 +48,15 @@ Sender SenderFor(const Caller& caller, std::string owner, const Limits& limits,
           limits.max_command_rate * factor, caller.role < Role::kAuthority};
 }
 
+void SubmitAs(const Caller& caller, const std::string& owner, const Limits& limits,
+              const RoleLimits& roles, World& world, v1::CommandBatch batch,
+              CommandQueue::Done done) {
+  if (const absl::Status allowed = caller.MaySend(batch, roles); !allowed.ok()) {
+    world.commands().CountDenied(batch.commands_size());
+    return done(allowed);
+  }
+  world.commands().Submit(SenderFor(caller, owner, limits, roles), std::move(batch),
+                          CommandQueue::Clock::now(), std::move(done));
+}
+
 }  // namespace leeward

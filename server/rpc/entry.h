@@ -19,4 +19,9 @@ absl::Status NoWorldForToken();
 Sender SenderFor(const Caller& caller, std::string owner, const Limits& limits,
                  const RoleLimits& roles);
 
+// Queues the batch, if the caller may send it.
+void SubmitAs(const Caller& caller, const std::string& owner, const Limits& limits,
+              const RoleLimits& roles, World& world, v1::CommandBatch batch,
+              CommandQueue::Done done);
+
 }  // namespace leeward

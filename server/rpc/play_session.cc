@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "kernels/status.h"
-#include "server/rpc/entry.h"
 
 namespace leeward {
 namespace {
@@ -44,9 +43,9 @@ std::vector<v1::CommandResult> Refusals(const std::vector<uint64_t>& ids,
 
 }  // namespace
 
-PlaySession::PlaySession(Registry& registry, Gate& gate, Caller caller,
+PlaySession::PlaySession(const Limits& limits, Gate& gate, Caller caller,
                          std::weak_ptr<FrameSink> sink)
-    : registry_(registry), gate_(gate), caller_(std::move(caller)), sink_(std::move(sink)) {}
+    : limits_(limits), gate_(gate), caller_(std::move(caller)), sink_(std::move(sink)) {}
 
 absl::Status PlaySession::CheckToken() const { return caller_.CheckTime(UnixTimeS()); }
 
@@ -55,66 +54,102 @@ void PlaySession::Leave() {
   if (subscriber_) subscriber_->Leave();
 }
 
-absl::Status PlaySession::Join(const v1::Join& join) {
-  LW_RETURN_IF_ERROR(CheckOwner(join.owner()));
-  LW_ASSIGN_OR_RETURN(world_, FindWorld(registry_, caller_, join.world()));
-  LW_ASSIGN_OR_RETURN(owner_, caller_.OwnerFor(join.owner()));
-  if (owner_.empty()) owner_ = MakeUpOwner();
-  LW_ASSIGN_OR_RETURN(seat_, gate_.TakeSeat(caller_, Gate::kStream));
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Interest> PlaySession::ReadInterest(const v1::Interest& request,
-                                                   const World& world) const {
-  StreamLimits limits = registry_.limits().stream;
-  limits.max_places *= caller_.LimitFactor(gate_.limits());
-  const double player_kbps = gate_.limits().max_player_budget_kbps;
-  if (caller_.role < Role::kAuthority && player_kbps < limits.max_budget_kbps) {
-    limits.max_budget_kbps = player_kbps;
-    limits.budget_flag = "--max-player-budget-kbps";
-  }
-  return CheckInterest(request, world.info(), limits);
-}
-
-absl::Status PlaySession::Handle(v1::PlayRequest& request) {
+absl::Status PlaySession::Renew(const v1::PlayRequest& request) {
   if (request.has_join() == (subscriber_ != nullptr)) {
     return Invalid("join must be in a stream's first request, and in no other");
   }
   if (!request.token().empty()) {
     LW_ASSIGN_OR_RETURN(caller_, gate_.Renew(caller_, request.token()));
   }
-  LW_RETURN_IF_ERROR(CheckToken());
-  if (request.has_join()) LW_RETURN_IF_ERROR(Join(request.join()));
-  const std::shared_ptr<World> world = world_.lock();
-  if (!world) return absl::NotFoundError("the world has been deleted");
-  LW_RETURN_IF_ERROR(caller_.MayUse(world->info().name()));
+  return CheckToken();
+}
+
+absl::Status PlaySession::CheckJoin(const v1::PlayRequest& request) {
+  LW_RETURN_IF_ERROR(Renew(request));
+  if (request.join().relay()) LW_RETURN_IF_ERROR(caller_.MayAs(Role::kAuthority, "relay a world"));
+  return CheckOwner(request.join().owner());
+}
+
+absl::Status PlaySession::Join(std::unique_ptr<Venue> venue, v1::PlayRequest& request) {
+  venue_ = std::move(venue);
+  LW_ASSIGN_OR_RETURN(owner_, caller_.OwnerFor(request.join().owner()));
+  if (owner_.empty()) owner_ = MakeUpOwner();
+  LW_ASSIGN_OR_RETURN(seat_, gate_.TakeSeat(caller_, Gate::kStream));
+  return Follow(request);
+}
+
+absl::Status PlaySession::Handle(v1::PlayRequest& request) {
+  LW_RETURN_IF_ERROR(Renew(request));
+  return Follow(request);
+}
+
+absl::StatusOr<Interest> PlaySession::ReadInterest(const v1::Interest& request,
+                                                   const v1::WorldInfo& world) const {
+  StreamLimits limits = limits_.stream;
+  limits.max_places *= caller_.LimitFactor(gate_.limits());
+  const double player_kbps = gate_.limits().max_player_budget_kbps;
+  if (caller_.role < Role::kAuthority && player_kbps < limits.max_budget_kbps) {
+    limits.max_budget_kbps = player_kbps;
+    limits.budget_flag = "--max-player-budget-kbps";
+  }
+  return CheckInterest(request, world, limits);
+}
+
+absl::Status PlaySession::Follow(v1::PlayRequest& request) {
+  LW_ASSIGN_OR_RETURN(const std::shared_ptr<Streamer> streamer, venue_->streamer());
+  const v1::WorldInfo& world = streamer->settings().world;
+  LW_RETURN_IF_ERROR(caller_.MayUse(world.name()));
 
   std::optional<Interest> interest;
   if (request.has_interest()) {
-    LW_ASSIGN_OR_RETURN(interest, ReadInterest(request.interest(), *world));
+    LW_ASSIGN_OR_RETURN(interest, ReadInterest(request.interest(), world));
   }
   if (!subscriber_) {
-    LW_ASSIGN_OR_RETURN(subscriber_, world->streamer().Subscribe(sink_, std::move(interest)));
+    const auto kind = request.join().relay() ? Subscriber::Kind::kRelay : Subscriber::Kind::kClient;
+    LW_ASSIGN_OR_RETURN(subscriber_, streamer->Subscribe(sink_, std::move(interest), kind));
   } else if (interest) {
     subscriber_->SetInterest(*std::move(interest));
   }
-  if (!request.batch().commands().empty()) Submit(*world, std::move(*request.mutable_batch()));
+  if (subscriber_->is_relay()) {
+    if (request.has_interest() || request.has_batch())
+      return Invalid("a relay's stream has no interest or batch; leave join.relay unset");
+    return FollowRelay(request.feed());
+  }
+  if (!request.batch().commands().empty()) Submit(std::move(*request.mutable_batch()));
   return absl::OkStatus();
 }
 
-void PlaySession::Submit(World& world, v1::CommandBatch batch) {
+void PlaySession::Submit(v1::CommandBatch batch) {
   std::vector<uint64_t> ids(std::min(batch.commands_size(), kMostRefusals));
   for (int index = 0; index < std::ssize(ids); ++index) ids[index] = batch.commands(index).id();
-  if (const absl::Status allowed = caller_.MaySend(batch, gate_.limits()); !allowed.ok()) {
-    world.commands().CountDenied(batch.commands_size());
-    return subscriber_->Answer(Refusals(ids, allowed));
-  }
-  world.commands().Submit(
-      SenderFor(caller_, owner_, registry_.limits(), gate_.limits()), std::move(batch),
-      CommandQueue::Clock::now(),
+  venue_->Submit(
+      caller_, owner_, std::move(batch),
       [subscriber = subscriber_, ids = std::move(ids)](const CommandQueue::Results& results) {
         subscriber->Answer(results.ok() ? *results : Refusals(ids, results.status()));
       });
+}
+
+// An authority may act as any owner, so a relay gains nothing by naming its clients.
+absl::Status PlaySession::FollowRelay(const std::string& feed) {
+  peer::v1::FeedRequest request;
+  if (!request.ParseFromString(feed)) return Invalid("feed cannot be parsed");
+  for (peer::v1::FeedRequest::Batch& batch : *request.mutable_batches()) {
+    const auto role =
+        static_cast<Role>(std::min(batch.role(), static_cast<uint32_t>(caller_.role)));
+    venue_->Submit(
+        {batch.subject(), role}, batch.owner(), std::move(*batch.mutable_batch()),
+        [subscriber = subscriber_, ticket = batch.ticket()](const CommandQueue::Results& results) {
+          peer::v1::Answer answer;
+          answer.set_ticket(ticket);
+          answer.set_code(static_cast<int>(results.status().code()));
+          answer.set_message(ShortAscii(results.status()));
+          if (results.ok()) answer.mutable_results()->Add(results->begin(), results->end());
+          subscriber->Answer(answer);
+        });
+  }
+  request.clear_batches();
+  if (request.ByteSizeLong() > 0) subscriber_->AddFeedRequest(peer::v1::FeedRequest(request));
+  return absl::OkStatus();
 }
 
 }  // namespace leeward

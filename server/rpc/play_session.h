@@ -7,19 +7,23 @@
 #include <absl/status/status.h>
 
 #include "server/access/gate.h"
-#include "server/stream/subscriber.h"
-#include "server/world/registry.h"
+#include "server/rpc/host.h"
 
 namespace leeward {
 
 // One thread at a time.
 class PlaySession {
  public:
-  PlaySession(Registry& registry, Gate& gate, Caller caller, std::weak_ptr<FrameSink> sink);
+  // The limits and the gate must outlive it.
+  PlaySession(const Limits& limits, Gate& gate, Caller caller, std::weak_ptr<FrameSink> sink);
 
-  // An error ends the stream. A refused batch is no error: it is answered in a frame.
+  // An error from these ends the stream. A refused batch is no error: it is answered in a frame.
+  // The first request goes to CheckJoin and then, with the world that it names, to Join.
+  absl::Status CheckJoin(const v1::PlayRequest& request);
+  absl::Status Join(std::unique_ptr<Venue> venue, v1::PlayRequest& request);
   absl::Status Handle(v1::PlayRequest& request);
 
+  const Caller& caller() const { return caller_; }
   // An error once the token has expired.
   absl::Status CheckToken() const;
   // Gives up its place among the world's clients and its subject's streams.
@@ -29,17 +33,19 @@ class PlaySession {
   const std::shared_ptr<Subscriber>& subscriber() const { return subscriber_; }
 
  private:
-  absl::Status Join(const v1::Join& join);
-  absl::StatusOr<Interest> ReadInterest(const v1::Interest& request, const World& world) const;
-  void Submit(World& world, v1::CommandBatch batch);
+  absl::Status Renew(const v1::PlayRequest& request);
+  absl::Status Follow(v1::PlayRequest& request);
+  absl::StatusOr<Interest> ReadInterest(const v1::Interest& request,
+                                        const v1::WorldInfo& world) const;
+  void Submit(v1::CommandBatch batch);
+  absl::Status FollowRelay(const std::string& feed);
 
-  Registry& registry_;
+  const Limits& limits_;
   Gate& gate_;
   Caller caller_;
   Gate::Seat seat_;
   const std::weak_ptr<FrameSink> sink_;
-  // Weak, so that a stalled stream does not hold a deleted world's memory.
-  std::weak_ptr<World> world_;
+  std::unique_ptr<Venue> venue_;
   std::string owner_;
   std::shared_ptr<Subscriber> subscriber_;
 };

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <string>
@@ -10,17 +9,14 @@
 #include <absl/status/statusor.h>
 
 #include "server/access/gate.h"
+#include "server/rpc/host.h"
 #include "server/rpc/tls.h"
-#include "server/world/cores.h"
-#include "server/world/registry.h"
 
 namespace leeward {
 
 struct RpcOptions {
   // HOST:PORT. Port 0 takes a free one.
   std::string listen = "127.0.0.1:50051";
-  // The only folder from which CreateWorld reads. If empty, it reads no files.
-  std::filesystem::path assets_folder;
   TlsFiles tls;
 };
 
@@ -33,15 +29,14 @@ struct RpcStats {
 
 class RpcServer {
  public:
-  // Calls fail with UNAVAILABLE while the registry is starting. All three must outlive the server.
-  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const RpcOptions& options,
-                                                          Registry& registry, Gate& gate,
-                                                          const CoreMeter& cores);
+  // The host must last until Shutdown, and the gate must outlive the server.
+  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const RpcOptions& options, Host& host,
+                                                          Gate& gate);
   virtual ~RpcServer() = default;
 
-  // Tells gRPC's health service what the registry says now.
+  // Tells gRPC's health service what the host says now.
   virtual void UpdateHealth() = 0;
-  // Closes the registry, and returns its result once every call has ended. Streams that are stalled
+  // Closes the host, and returns its result once every call has ended. Streams that are stalled
   // in a write get a second, and are then cancelled.
   virtual absl::Status Shutdown() = 0;
 

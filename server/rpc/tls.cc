@@ -20,17 +20,6 @@ constexpr size_t kLongestFile = 1 << 20;
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
 
-absl::StatusOr<std::string> ReadText(const char* flag, const std::filesystem::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  std::string text(kLongestFile, '\0');
-  stream.read(text.data(), std::ssize(text));
-  if (!stream.eof())
-    return Invalid("%s %s cannot be read, or has over 1 MiB; check its path and permissions", flag,
-                   file.string());
-  text.resize(stream.gcount());
-  return text;
-}
-
 // The first object of its kind, or null. It never asks for a password.
 template <class T>
 Owned<T> Parse(const std::string& pem, T* (*read)(BIO*, T**, pem_password_cb*, void*),
@@ -41,35 +30,47 @@ Owned<T> Parse(const std::string& pem, T* (*read)(BIO*, T**, pem_password_cb*, v
 
 }  // namespace
 
-absl::StatusOr<TlsTexts> ReadTls(const TlsFiles& files) {
+absl::StatusOr<std::string> ReadFlagFile(const char* flag, const std::filesystem::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string text(kLongestFile, '\0');
+  stream.read(text.data(), std::ssize(text));
+  if (!stream.eof())
+    return Invalid("%s %s cannot be read, or has over 1 MiB; check its path and permissions", flag,
+                   file.string());
+  text.resize(stream.gcount());
+  return text;
+}
+
+absl::StatusOr<TlsTexts> ReadTls(const TlsFiles& files, const TlsFlags& flags) {
   TlsTexts texts;
-  if (files.certificate.empty() && files.key.empty() && files.client_authorities.empty())
-    return texts;
-  if (files.certificate.empty() || files.key.empty())
-    return Invalid("TLS needs both --tls-cert and --tls-key");
   const absl::Cleanup forget_errors = [] { ERR_clear_error(); };
-  LW_ASSIGN_OR_RETURN(texts.certificate, ReadText("--tls-cert", files.certificate));
-  LW_ASSIGN_OR_RETURN(texts.key, ReadText("--tls-key", files.key));
+  if (files.certificate.empty() != files.key.empty())
+    return Invalid("TLS needs both %s and %s", flags.certificate, flags.key);
+  if (!files.authorities.empty()) {
+    LW_ASSIGN_OR_RETURN(texts.authorities, ReadFlagFile(flags.authorities, files.authorities));
+    if (!Parse(texts.authorities, PEM_read_bio_X509, X509_free))
+      return Invalid("%s %s holds no PEM certificate", flags.authorities,
+                     files.authorities.string());
+  }
+  if (files.certificate.empty()) return texts;
+  LW_ASSIGN_OR_RETURN(texts.certificate, ReadFlagFile(flags.certificate, files.certificate));
+  LW_ASSIGN_OR_RETURN(texts.key, ReadFlagFile(flags.key, files.key));
   const Owned<X509> certificate = Parse(texts.certificate, PEM_read_bio_X509, X509_free);
   if (!certificate)
-    return Invalid("--tls-cert %s holds no PEM certificate", files.certificate.string());
+    return Invalid("%s %s holds no PEM certificate", flags.certificate, files.certificate.string());
   const Owned<EVP_PKEY> key = Parse(texts.key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
   if (!key)
-    return Invalid("--tls-key %s holds no PEM private key, or one with a password",
+    return Invalid("%s %s holds no PEM private key, or one with a password", flags.key,
                    files.key.string());
   if (X509_check_private_key(certificate.get(), key.get()) != 1) {
-    return Invalid("--tls-key %s is not the key of the first certificate in --tls-cert",
-                   files.key.string());
+    return Invalid("%s %s is not the key of the first certificate in %s", flags.key,
+                   files.key.string(), flags.certificate);
   }
   if (X509_cmp_current_time(X509_get0_notAfter(certificate.get())) < 0) {
-    spdlog::error("--tls-cert {} has expired, and clients will refuse it",
+    spdlog::error("{} {} has expired, and will be refused", flags.certificate,
                   files.certificate.string());
   }
-  if (files.client_authorities.empty()) return texts;
-  LW_ASSIGN_OR_RETURN(texts.client_authorities,
-                      ReadText("--tls-client-ca", files.client_authorities));
-  if (Parse(texts.client_authorities, PEM_read_bio_X509, X509_free)) return texts;
-  return Invalid("--tls-client-ca %s holds no PEM certificate", files.client_authorities.string());
+  return texts;
 }
 
 }  // namespace leeward

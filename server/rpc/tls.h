@@ -1,4 +1,4 @@
-// Reads and checks the server's TLS files, since gRPC would only say that it cannot listen.
+// Reads and checks TLS files, since gRPC would only say that it cannot listen or connect.
 #pragma once
 
 #include <filesystem>
@@ -9,14 +9,21 @@
 namespace leeward {
 
 struct TlsFiles {
-  std::filesystem::path certificate, key, client_authorities;
+  std::filesystem::path certificate, key, authorities;
 };
 
-// PEM. The certificate is empty for no TLS, and the authorities for no client certificates.
+// PEM, or empty where there is no file. The authorities are those of the other side.
 struct TlsTexts {
-  std::string certificate, key, client_authorities;
+  std::string certificate, key, authorities;
 };
 
-absl::StatusOr<TlsTexts> ReadTls(const TlsFiles& files);
+// For errors.
+struct TlsFlags {
+  const char *certificate, *key, *authorities;
+};
+
+absl::StatusOr<TlsTexts> ReadTls(const TlsFiles& files, const TlsFlags& flags);
+// Of up to 1 MiB.
+absl::StatusOr<std::string> ReadFlagFile(const char* flag, const std::filesystem::path& file);
 
 }  // namespace leeward

@@ -50,7 +50,7 @@ void FillRaster(const Terrain& terrain, int max_side, v1::Raster& raster) {
   }
 }
 
-absl::Status Succeed(const UnaryCalls::Call& call) {
+absl::Status Succeed(const Call& call) {
   call.done(absl::OkStatus());
   return absl::OkStatus();
 }
@@ -58,13 +58,9 @@ absl::Status Succeed(const UnaryCalls::Call& call) {
 }  // namespace
 
 UnaryCalls::UnaryCalls(Registry& registry, const RoleLimits& roles, const CoreMeter& cores,
-                       const std::atomic<int64_t>& live_streams,
+
                        std::filesystem::path assets_folder)
-    : registry_(registry),
-      roles_(roles),
-      cores_(cores),
-      live_streams_(live_streams),
-      assets_folder_(std::move(assets_folder)) {}
+    : registry_(registry), roles_(roles), cores_(cores), assets_folder_(std::move(assets_folder)) {}
 
 absl::Status UnaryCalls::Handle(const v1::ListWorldsRequest& /*request*/,
                                 v1::ListWorldsResponse& response, const Call& call) {
@@ -92,7 +88,7 @@ absl::Status UnaryCalls::Handle(const v1::DescribeWorldRequest& request,
   *response.mutable_description() = world->description();
   response.set_tick(stats.tick);
   response.mutable_layers()->Add(stats.states.begin(), stats.states.end());
-  response.set_clients(world->streamer().stats().clients);
+  response.set_clients(world->streamer().stats().players);
   response.set_realtime_factor(stats.realtime_factor);
   response.set_cores(stats.busy_share);
   for (const LayerStats& layer : stats.layers) {
@@ -130,8 +126,8 @@ absl::Status UnaryCalls::Handle(const v1::CreateWorldRequest& request,
     return Succeed(call);
   }
   RunInBackground([this, name, &response, call] {
-    const auto world =
-        registry_.Create(name, [&](const std::string&, double) { return !call.cancelled(); });
+    const auto world = registry_.Create(
+        name, [&](const std::string&, double) { return !call.cancelled.stop_requested(); });
     if (world.ok()) {
       *response.mutable_info() = (*world)->info();
       for (const std::string& warning : (*world)->parts().warnings) response.add_warnings(warning);
@@ -170,7 +166,8 @@ absl::Status UnaryCalls::Handle(const v1::GetCapacityRequest& /*request*/,
   LW_RETURN_IF_ERROR(call.caller.MayAs(Role::kAdmin, "get the capacity"));
   response.set_draining(registry_.phase() == Registry::Phase::kDraining);
   response.set_worlds_left(response.draining() ? 0 : registry_.worlds_left());
-  response.set_clients_left(std::max<int64_t>(registry_.limits().max_clients - live_streams_, 0));
+  response.set_clients_left(
+      std::max<int64_t>(registry_.limits().max_clients - call.live_streams, 0));
   response.set_memory_bytes_left(registry_.memory().left());
   response.set_cores_left(cores_.cores_left());
   return Succeed(call);
@@ -179,21 +176,18 @@ absl::Status UnaryCalls::Handle(const v1::GetCapacityRequest& /*request*/,
 absl::Status UnaryCalls::Handle(const v1::ApplyCommandsRequest& request,
                                 v1::ApplyCommandsResponse& response, const Call& call) {
   LW_ASSIGN_OR_RETURN(const auto world, FindWorld(registry_, call.caller, request.world()));
-  v1::CommandBatch batch = request.batch();
-  absl::StatusOr<std::string> owner = call.caller.OwnerFor(request.owner());
-  absl::Status allowed = owner.ok() ? call.caller.MaySend(batch, roles_) : owner.status();
-  if (!allowed.ok()) {
-    world->commands().CountDenied(batch.commands_size());
-    return allowed;
+  const absl::StatusOr<std::string> owner = call.caller.OwnerFor(request.owner());
+  if (!owner.ok()) {
+    world->commands().CountDenied(request.batch().commands_size());
+    return owner.status();
   }
-  world->commands().Submit(SenderFor(call.caller, *std::move(owner), registry_.limits(), roles_),
-                           std::move(batch), CommandQueue::Clock::now(),
-                           [&response, call](const CommandQueue::Results& results) {
-                             if (results.ok()) {
-                               response.mutable_results()->Add(results->begin(), results->end());
-                             }
-                             call.done(results.status());
-                           });
+  SubmitAs(call.caller, *owner, registry_.limits(), roles_, *world, request.batch(),
+           [&response, call](const CommandQueue::Results& results) {
+             if (results.ok()) {
+               response.mutable_results()->Add(results->begin(), results->end());
+             }
+             call.done(results.status());
+           });
   return absl::OkStatus();
 }
 

@@ -9,7 +9,7 @@
 
 #include <absl/status/status.h>
 
-#include "server/access/gate.h"
+#include "server/rpc/host.h"
 #include "server/world/cores.h"
 #include "server/world/registry.h"
 
@@ -19,14 +19,8 @@ namespace leeward {
 // or later and from any thread. Its messages must live until then.
 class UnaryCalls {
  public:
-  struct Call {
-    Caller caller;
-    std::function<void(const absl::Status&)> done;
-    std::function<bool()> cancelled;
-  };
-
   UnaryCalls(Registry& registry, const RoleLimits& roles, const CoreMeter& cores,
-             const std::atomic<int64_t>& live_streams, std::filesystem::path assets_folder);
+             std::filesystem::path assets_folder);
 
   absl::Status Handle(const v1::ListWorldsRequest& request, v1::ListWorldsResponse& response,
                       const Call& call);
@@ -55,7 +49,6 @@ class UnaryCalls {
   Registry& registry_;
   const RoleLimits roles_;
   const CoreMeter& cores_;
-  const std::atomic<int64_t>& live_streams_;
   const std::filesystem::path assets_folder_;
   std::mutex mutex_;
   // The destructor waits for them.

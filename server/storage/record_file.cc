@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "kernels/status.h"
+#include "server/storage/digest.h"
 
 namespace leeward {
 namespace {
@@ -72,6 +73,11 @@ absl::Status Sync(const std::filesystem::path& path) {
 std::string HashOf(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return absl::StrFormat("%016x%016x", hash.high64, hash.low64);
+}
+
+void Digest::Add(uint64_t key, std::span<const std::byte> bytes) {
+  const XXH128_hash_t hash = XXH3_128bits_withSeed(bytes.data(), bytes.size(), key);
+  Add({hash.low64, hash.high64});
 }
 
 RecordWriter::RecordWriter(std::filesystem::path path, std::string label)

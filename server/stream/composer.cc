@@ -65,13 +65,7 @@ std::optional<std::string> Composer::Compose(const Round& round, Subscriber& sub
 }
 
 void Composer::Follow(const Round& round, Subscriber& subscriber) {
-  bool changed = false;
-  if (const std::optional<Interest> interest = subscriber.TakeInterest()) {
-    budget_kbps_ = interest->budget_kbps;
-    changed = rings_.Follow(*interest);
-    volumes_.SetInterest(*interest);
-    groups_.SetInterest(*interest);
-  }
+  bool changed = FollowInterest(subscriber);
   changed |= volumes_.Follow(round.detail_boxes, round.tick);
   changed |=
       groups_.Follow(round.groups, round.tick, [this](uint64_t key) { return DeliveryOf(key); });
@@ -82,6 +76,33 @@ void Composer::Follow(const Round& round, Subscriber& subscriber) {
   groups_.AddTiles(wanted);
   MergeTiles(wanted);
   Retarget(wanted);
+}
+
+// Returns whether the rings have changed. A floor that is only a guess would drop the right tiles.
+bool Composer::FollowInterest(Subscriber& subscriber) {
+  if (std::optional<Interest> interest = subscriber.TakeInterest())
+    unsettled_ = std::move(interest);
+  if (!unsettled_) return false;
+  budget_kbps_ = unsettled_->budget_kbps;
+  const bool known = KnowsFloors(*unsettled_);
+  frames_unsettled_ = known ? 0 : frames_unsettled_ + 1;
+  if (!known && frames_unsettled_ < kPatienceFrames) return false;
+  volumes_.SetInterest(*unsettled_);
+  groups_.SetInterest(*unsettled_);
+  const bool changed = rings_.Follow(*unsettled_);
+  if (known) unsettled_.reset();
+  return changed;
+}
+
+bool Composer::KnowsFloors(const Interest& interest) const {
+  bool known = true;
+  for (const Interest::Subscription& subscription : interest.layers) {
+    for (const Interest::Place& place : interest.places) {
+      known &=
+          settings_.sources[subscription.layer]->KnowsFloor(place.position_m.x, place.position_m.y);
+    }
+  }
+  return known;
 }
 
 NearGroups::Delivery Composer::DeliveryOf(uint64_t key) const {

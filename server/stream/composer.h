@@ -1,7 +1,6 @@
 // Chooses what goes into one client's frames.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,42 +11,18 @@
 #include "server/stream/frame_writer.h"
 #include "server/stream/groups.h"
 #include "server/stream/interest.h"
-#include "server/stream/subscriber.h"
+#include "server/stream/round.h"
 #include "server/stream/tile_cache.h"
 
 namespace leeward {
 
-// What a message costs beyond its Frame: the PlayResponse's fields, and gRPC's and HTTP/2's
-// headers.
-inline constexpr int kEnvelopeBytes = 9 + 5 + 9;
-
-// What all frames of one send tick share.
-struct Round {
-  uint64_t tick = 0;
-  // When the tick was due.
-  std::chrono::steady_clock::time_point time;
-  // A serialised Frame, with the epoch, the tick, the time and the layers' states.
-  std::string header;
-  std::vector<DetailBoxes> detail_boxes;  // For each layer.
-  std::vector<TileGroups> groups;         // The same.
-};
-
-// Knows which version of each tile the client holds. Only the stream thread uses it.
-class Composer {
+class Composer final : public FrameMaker {
  public:
   Composer(const StreamSettings& settings, TileCache& cache);
-  Composer(const Composer&) = delete;
-  Composer& operator=(const Composer&) = delete;
-  ~Composer();
+  ~Composer() override;
 
-  // The client's next frame, which it must be sent. Nothing if its budget cannot carry one yet.
-  std::optional<std::string> Compose(const Round& round, Subscriber& subscriber);
-
-  struct Payloads {
-    int updates = 0;
-    int64_t bytes = 0;
-  };
-  const Payloads& last_frame() const { return last_frame_; }
+  // Nothing if the client's budget cannot carry a frame yet.
+  std::optional<std::string> Compose(const Round& round, Subscriber& subscriber) override;
 
  private:
   struct Slot {
@@ -66,6 +41,8 @@ class Composer {
   Rank RankOf(const Slot& slot) const;
 
   void Follow(const Round& round, Subscriber& subscriber);
+  bool FollowInterest(Subscriber& subscriber);
+  bool KnowsFloors(const Interest& interest) const;
   NearGroups::Delivery DeliveryOf(uint64_t key) const;
   void Retarget(const std::vector<WantedTile>& wanted);
   void Greet(FrameWriter& frame);
@@ -90,7 +67,8 @@ class Composer {
   double budget_kbps_;
   std::optional<uint64_t> earned_until_;
   std::vector<uint64_t> fine_behind_until_;  // A tick, for each layer.
-  Payloads last_frame_;
+  std::optional<Interest> unsettled_;        // It waits for its places' floors.
+  int frames_unsettled_ = 0;
   bool greeted_ = false;
 };
 

@@ -10,9 +10,6 @@
 
 namespace leeward {
 
-// A layer's detail volumes in one round. It may be null.
-using DetailBoxes = std::shared_ptr<const std::vector<TileBox>>;
-
 // Follows the volumes near a client's places, as many as its budget has proved able to carry.
 class NearVolumes {
  public:

@@ -37,6 +37,11 @@ void FrameWriter::AddResult(std::string_view result) {
   bytes_ += result;
 }
 
+void FrameWriter::AddFeed(std::string_view feed) {
+  AddLength(v1::Frame::kFeedFieldNumber, feed.size());
+  bytes_ += feed;
+}
+
 void FrameWriter::AddDropped(std::span<const uint64_t> keys) {
   if (keys.empty()) return;
   size_t length = 0;

@@ -16,9 +16,10 @@ class FrameWriter {
   // `header` is a serialised Frame of that tick.
   FrameWriter(std::string_view header, uint64_t tick);
 
-  // These two take a serialised message.
+  // These three take a serialised message.
   void AddWorld(std::string_view world);
   void AddResult(std::string_view result);
+  void AddFeed(std::string_view feed);
 
   void AddDropped(std::span<const uint64_t> keys);
   // `from` is 0 for a whole tile.

@@ -23,6 +23,11 @@ struct StreamSettings {
   // One for each of the world's layers.
   std::vector<TileSource*> sources;
   StreamLimits limits;
+  // Of a request. A relay is told.
+  int max_message_bytes = 1 << 20;
+  // The sources are a relay's. Their tiles cost nothing to refresh, and change when the server's
+  // do.
+  bool mirrored = false;
 
   int LastLevel(int layer) const { return sources[layer]->layout().levels - 1; }
   int GameplayLevel(int layer) const {

@@ -4,6 +4,9 @@
 
 #include <absl/strings/str_format.h>
 
+#include "server/stream/composer.h"
+#include "server/stream/feeder.h"
+
 namespace leeward {
 
 Streamer::Streamer(StreamSettings settings)
@@ -12,8 +15,9 @@ Streamer::Streamer(StreamSettings settings)
 Streamer::~Streamer() { Close(absl::UnavailableError("the world has stopped")); }
 
 absl::StatusOr<std::shared_ptr<Subscriber>> Streamer::Subscribe(std::weak_ptr<FrameSink> sink,
-                                                                std::optional<Interest> interest) {
-  auto subscriber = std::make_shared<Subscriber>(std::move(sink));
+                                                                std::optional<Interest> interest,
+                                                                Subscriber::Kind kind) {
+  auto subscriber = std::make_shared<Subscriber>(std::move(sink), kind);
   if (interest) subscriber->SetInterest(*std::move(interest));
   const std::lock_guard lock(mutex_);
   if (!closed_.ok()) return closed_;
@@ -49,6 +53,11 @@ void Streamer::Publish(uint64_t tick, std::chrono::steady_clock::time_point time
   changed_.notify_all();
 }
 
+void Streamer::Skip() {
+  const std::lock_guard lock(mutex_);
+  ++stats_.skipped_rounds;
+}
+
 void Streamer::WaitUntilIdle() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return !round_; });
@@ -63,11 +72,11 @@ void Streamer::Close(const absl::Status& reason) {
   changed_.notify_all();
   thread_.join();
   Admit();
-  for (const auto& client : clients_) client->subscriber->Close(reason);
+  for (const Client& client : clients_) client.subscriber->Close(reason);
   clients_.clear();
   cache_.Plan();
   const std::lock_guard lock(mutex_);
-  stats_.clients = stats_.watched_tiles = 0;
+  stats_.clients = stats_.relays = stats_.players = stats_.watched_tiles = 0;
 }
 
 StreamStats Streamer::stats() const {
@@ -94,7 +103,12 @@ void Streamer::Run() {
 
 void Streamer::Admit() {
   for (std::shared_ptr<Subscriber>& subscriber : joining_) {
-    clients_.emplace_back(new Client{std::move(subscriber), Composer(settings_, cache_)});
+    Client& client = clients_.emplace_back(Client{std::move(subscriber)});
+    if (client.subscriber->is_relay()) {
+      client.maker = std::make_unique<Feeder>(settings_, cache_);
+    } else {
+      client.maker = std::make_unique<Composer>(settings_, cache_);
+    }
   }
   joining_.clear();
 }
@@ -107,13 +121,18 @@ void Streamer::SendRound(const Round& round, StreamStats& stats) {
   for (size_t turn = 0; turn < clients_.size(); ++turn) {
     const size_t index = (first + turn) % clients_.size();
     if (!cache_.Exhausted()) first_client_ = index + 1;
-    Serve(*clients_[index], round, stats);
+    Serve(clients_[index], round, stats);
   }
-  std::erase_if(clients_, [](const std::unique_ptr<Client>& client) {
-    return client->subscriber->state() == Subscriber::State::kLeft;
+  std::erase_if(clients_, [](const Client& client) {
+    return client.subscriber->state() == Subscriber::State::kLeft;
   });
   cache_.Plan();
   stats.clients = std::ssize(clients_);
+  stats.relays = stats.players = 0;
+  for (const Client& client : clients_) {
+    stats.relays += client.subscriber->is_relay() ? 1 : 0;
+    stats.players += client.maker->players();
+  }
   stats.watched_tiles = cache_.live_tiles();
   stats.encodes = cache_.encodes();
   stats.busy_s += SecondsSince(start);
@@ -132,12 +151,12 @@ void Streamer::Serve(Client& client, const Round& round, StreamStats& stats) {
         limit_s)));
     return;
   }
-  std::optional<std::string> frame = client.composer.Compose(round, *client.subscriber);
+  std::optional<std::string> frame = client.maker->Compose(round, *client.subscriber);
   if (!frame) return;
   ++stats.frames;
   stats.bytes += std::ssize(*frame) + kEnvelopeBytes;
-  stats.tile_updates += client.composer.last_frame().updates;
-  stats.tile_bytes += client.composer.last_frame().bytes;
+  stats.tile_updates += client.maker->last_frame().updates;
+  stats.tile_bytes += client.maker->last_frame().bytes;
   stats.frame_ages.Add(SecondsSince(round.time));
   client.written_tick = round.tick;
   client.subscriber->Write(*std::move(frame));

@@ -13,8 +13,8 @@
 
 #include <absl/status/statusor.h>
 
-#include "server/stream/composer.h"
 #include "server/stream/durations.h"
+#include "server/stream/round.h"
 #include "server/stream/settings.h"
 #include "server/stream/subscriber.h"
 #include "server/stream/tile_cache.h"
@@ -23,7 +23,9 @@ namespace leeward {
 
 // As of the last round.
 struct StreamStats {
-  int64_t clients = 0;
+  int64_t clients = 0;  // Streams, with those of relays.
+  int64_t relays = 0;
+  int64_t players = 0;  // Clients, with those that the relays report in their place.
   int64_t watched_tiles = 0;
   int64_t frames = 0;
   int64_t bytes = 0;  // As budgets count them.
@@ -47,13 +49,16 @@ class Streamer {
   ~Streamer();
 
   // Frames start at the next send tick. Fails once the streamer is closed.
-  absl::StatusOr<std::shared_ptr<Subscriber>> Subscribe(std::weak_ptr<FrameSink> sink,
-                                                        std::optional<Interest> interest);
+  absl::StatusOr<std::shared_ptr<Subscriber>> Subscribe(
+      std::weak_ptr<FrameSink> sink, std::optional<Interest> interest,
+      Subscriber::Kind kind = Subscriber::Kind::kClient);
 
   // On the simulation's thread, after the step of a send tick that was due at `time`. Captures the
   // tiles and returns. If the last round is still running, it skips this one instead.
   void Publish(uint64_t tick, std::chrono::steady_clock::time_point time,
                std::span<const v1::LayerState> layers);
+  // Counts a send tick that was not published, for lack of time.
+  void Skip();
   void WaitUntilIdle();
 
   // Ends every stream with the reason, which must be an error. Not during Publish or another Close.
@@ -65,7 +70,7 @@ class Streamer {
  private:
   struct Client {
     std::shared_ptr<Subscriber> subscriber;
-    Composer composer;
+    std::unique_ptr<FrameMaker> maker;
     uint64_t written_tick = 0;
   };
 
@@ -78,7 +83,7 @@ class Streamer {
 
   // The stream thread's while there is a round, and Publish's between rounds.
   TileCache cache_;
-  std::vector<std::unique_ptr<Client>> clients_;
+  std::vector<Client> clients_;
   size_t first_client_ = 0;
 
   mutable std::mutex mutex_;

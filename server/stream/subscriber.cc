@@ -1,11 +1,13 @@
 #include "server/stream/subscriber.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace leeward {
 namespace {
 
 constexpr size_t kBackloggedResults = 512;
+constexpr size_t kBackloggedAnswers = 1 << 16, kBackloggedFeedBytes = 4 << 20;
 
 }  // namespace
 
@@ -21,9 +23,23 @@ void Subscriber::Answer(std::span<const v1::CommandResult> results) {
   }
 }
 
+void Subscriber::AddFeedRequest(peer::v1::FeedRequest request) {
+  const std::lock_guard lock(mutex_);
+  feed_bytes_ += sizeof request + request.ByteSizeLong();
+  feed_requests_.push_back(std::move(request));
+}
+
+void Subscriber::Answer(const peer::v1::Answer& answer) {
+  uint64_t tick = 0;
+  for (const v1::CommandResult& result : answer.results()) tick = std::max(tick, result.tick());
+  const std::lock_guard lock(mutex_);
+  results_.push_back({tick, answer.SerializeAsString()});
+}
+
 bool Subscriber::Backlogged() const {
   const std::lock_guard lock(mutex_);
-  return results_.size() >= kBackloggedResults;
+  return results_.size() >= (is_relay() ? kBackloggedAnswers : kBackloggedResults) ||
+         feed_bytes_ >= kBackloggedFeedBytes;
 }
 
 void Subscriber::WriteDone() {
@@ -44,6 +60,12 @@ Subscriber::State Subscriber::state() const {
 std::optional<Interest> Subscriber::TakeInterest() {
   const std::lock_guard lock(mutex_);
   return std::exchange(interest_, std::nullopt);
+}
+
+std::vector<peer::v1::FeedRequest> Subscriber::TakeFeedRequests() {
+  const std::lock_guard lock(mutex_);
+  feed_bytes_ = 0;
+  return std::exchange(feed_requests_, {});
 }
 
 std::optional<std::string> Subscriber::TakeResult(uint64_t tick) {

@@ -8,9 +8,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <absl/status/status.h>
 
+#include "leeward/peer/v1/relay.pb.h"
 #include "server/stream/interest.h"
 
 namespace leeward {
@@ -28,7 +30,12 @@ class FrameSink {
 // Safe on any thread. No call waits for a round.
 class Subscriber {
  public:
-  explicit Subscriber(std::weak_ptr<FrameSink> sink) : sink_(std::move(sink)) {}
+  enum class Kind { kClient, kRelay };
+
+  explicit Subscriber(std::weak_ptr<FrameSink> sink, Kind kind = Kind::kClient)
+      : sink_(std::move(sink)), kind_(kind) {}
+
+  bool is_relay() const { return kind_ == Kind::kRelay; }
 
   // For the connection.
 
@@ -36,6 +43,9 @@ class Subscriber {
   void SetInterest(Interest interest);
   // Queues results for the frames to come.
   void Answer(std::span<const v1::CommandResult> results);
+  // These two take their place for a relay. An answer waits for the frame of its tick.
+  void AddFeedRequest(peer::v1::FeedRequest request);
+  void Answer(const peer::v1::Answer& answer);
   // Whether so many results wait that the connection should read no commands until a write is done.
   bool Backlogged() const;
   void WriteDone();
@@ -47,6 +57,7 @@ class Subscriber {
   enum class State { kReady, kWriting, kLeft };
   State state() const;
   std::optional<Interest> TakeInterest();
+  std::vector<peer::v1::FeedRequest> TakeFeedRequests();
   // The oldest result, serialised, unless it is of a tick after this one.
   std::optional<std::string> TakeResult(uint64_t tick);
   void Write(std::string frame);
@@ -59,9 +70,12 @@ class Subscriber {
   };
 
   const std::weak_ptr<FrameSink> sink_;
+  const Kind kind_;
   mutable std::mutex mutex_;
   State state_ = State::kReady;
   std::optional<Interest> interest_;
+  std::vector<peer::v1::FeedRequest> feed_requests_;
+  size_t feed_bytes_ = 0;
   std::deque<Result> results_;
 };
 

@@ -69,7 +69,7 @@ void TileCache::Plan() {
   for (auto& [key, tile] : tiles_) {
     if (!tile.tile) {
       waiting.push_back(&tile);
-    } else if (tile.gameplay) {
+    } else if (tile.gameplay || settings_.mirrored) {
       planned_.push_back(&tile);
     } else if (tile.coarsest && tile.due_round <= round_) {
       tile.due_round = round_ + Period(tile);
@@ -127,7 +127,7 @@ void TileCache::Update(TileVersion tick) {
   optional_encodes_ = detail_encodes_ = 0;
   for (WatchedTile* tile : planned_) {
     if (!tile->tile->Update(tick)) continue;
-    tile->version = tick;
+    tile->version = tile->tile->version();
     // Only the links of a chain are still of use once there is a newer version.
     std::erase_if(tile->payloads, [&](const WatchedTile::Payload& payload) {
       return !tile->gameplay || payload.from == 0 || payload.to + longest_chain_ticks_ < tick;

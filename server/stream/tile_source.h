@@ -10,14 +10,11 @@
 
 namespace leeward {
 
-// One watched tile. Only one thread uses it at a time.
-class Tile {
+// A tile's recent versions, as payloads. Only one thread uses it at a time.
+class Versions {
  public:
-  virtual ~Tile() = default;
+  virtual ~Versions() = default;
 
-  // Quantises what the last capture copied. If that changed the tile, or it is the first capture,
-  // `now` becomes its version and the result is true.
-  virtual bool Update(TileVersion now) = 0;
   virtual TileVersion version() const = 0;
   // The version that followed `from`, or 0 if `from` is the newest or no longer remembered.
   virtual TileVersion After(TileVersion from) const = 0;
@@ -27,6 +24,13 @@ class Tile {
   virtual std::string EncodeDifference(TileVersion from, TileVersion to) const = 0;
 };
 
+class Tile : public Versions {
+ public:
+  // Quantises what the last capture copied. If that changed the tile, or it is the first capture,
+  // it gets a new version and the result is true. That version is `now`, except on a relay.
+  virtual bool Update(TileVersion now) = 0;
+};
+
 // The tiles of one detail volume.
 struct TileBox {
   int level = 0;
@@ -34,6 +38,8 @@ struct TileBox {
 
   friend bool operator==(const TileBox&, const TileBox&) = default;
 };
+// It may be null.
+using DetailBoxes = std::shared_ptr<const std::vector<TileBox>>;
 
 // A thing in the world that has one tile at each of some levels, at the place (id, 0, 0). A client
 // gets one of those, and the small one at the layer's last level.
@@ -58,6 +64,8 @@ class TileSource {
   virtual bool HasTile(int level, const Vec3i& place) const = 0;
   // The height of the ground or sea, for places that are given above it.
   virtual double FloorAt(double x, double y) const = 0;
+  // False if FloorAt can only guess there. A relay then asks its server.
+  virtual bool KnowsFloor(double /*x*/, double /*y*/) const { return true; }
 
   // Safe on any thread. Under the layout's steady level, only the tiles in these boxes are of use,
   // though any that HasTile allows can be made. A list never changes, and is replaced by another.

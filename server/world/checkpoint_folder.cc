@@ -81,6 +81,10 @@ absl::StatusOr<std::optional<Snapshot>> CheckpointFolder::ReadNewest() const {
   return FirstWhole(ReadSnapshot);
 }
 
+absl::StatusOr<std::optional<Snapshot>> CheckpointFolder::OpenNewest() const {
+  return FirstWhole(OpenSnapshot);
+}
+
 absl::StatusOr<std::optional<store::v1::Checkpoint>> CheckpointFolder::ReadNewestHeader() const {
   return FirstWhole(ReadSnapshotHeader);
 }

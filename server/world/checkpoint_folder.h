@@ -29,6 +29,8 @@ class CheckpointFolder {
   // The newest that is whole. Newer ones are set aside as damaged. One that cannot be read is an
   // error, and stays.
   absl::StatusOr<std::optional<Snapshot>> ReadNewest() const;
+  // As OpenSnapshot, so damage to a block shows only later.
+  absl::StatusOr<std::optional<Snapshot>> OpenNewest() const;
   absl::StatusOr<std::optional<store::v1::Checkpoint>> ReadNewestHeader() const;
 
   // These rename, and log the reason. A file that cannot be renamed is an error, here and above,

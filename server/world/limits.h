@@ -1,4 +1,4 @@
-// What a server allows. Each is a flag of `leeward-server serve`; docs/server.md lists them.
+// What a server allows. Each number is a flag of `leeward-server serve`; docs/server.md lists them.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,8 @@ namespace leeward {
 
 struct Limits {
   int max_worlds = 16;
+  // It is rank 0 of a job, which has one world, and cannot hold all of that.
+  bool split = false;
   // For all worlds' terrains and layers together.
   int64_t max_memory_bytes = int64_t{1} << 30;
   int max_clients = 4096;

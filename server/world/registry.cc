@@ -50,6 +50,9 @@ absl::Status Registry::Reserve(WorldOrder order) {
     return absl::AlreadyExistsError(absl::StrFormat(
         "there is already a world named \"%s\"; choose another name, or delete it", name));
   }
+  if (limits_.split && WorldsLeftLocked() == 0) {
+    return absl::ResourceExhaustedError("a job of several ranks runs one world; start another job");
+  }
   // A lower limit than before a restart should lose no world.
   if (WorldsLeftLocked() == 0 && (order.from_file || !order.resume)) {
     return absl::ResourceExhaustedError(absl::StrFormat(
@@ -127,7 +130,8 @@ absl::StatusOr<Registry::Loaded> Registry::LoadAndResume(const WorldOrder& order
   while (true) {
     std::optional<Snapshot> saved;
     if (state_.folder != nullptr && order.resume) {
-      LW_ASSIGN_OR_RETURN(saved, state_.folder->Of(order.description.name()).ReadNewest());
+      const CheckpointFolder folder = state_.folder->Of(order.description.name());
+      LW_ASSIGN_OR_RETURN(saved, limits_.split ? folder.OpenNewest() : folder.ReadNewest());
     }
     context.resuming = saved.has_value();
     LW_ASSIGN_OR_RETURN(WorldParts parts, loader_(order.description, context));

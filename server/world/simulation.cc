@@ -128,7 +128,13 @@ absl::Status Resume(const Snapshot& saved, const v1::World& description, WorldPa
     const auto& entries = saved.header.layers();
     const auto entry = std::ranges::find(entries, info.name(), &store::v1::Checkpoint::Layer::name);
     if (entry == entries.end()) return absl::FailedPreconditionError("it has no " + info.name());
-    LW_RETURN_IF_ERROR(layer->Restore(saved.layers[entry - entries.begin()], parts.first_tick));
+    const LayerSnapshot& own = saved.layers[entry - entries.begin()];
+    if (own.far && !layer->is_split()) {
+      LW_ASSIGN_OR_RETURN(const LayerSnapshot near, BringNear(own));
+      LW_RETURN_IF_ERROR(layer->Restore(near, parts.first_tick));
+    } else {
+      LW_RETURN_IF_ERROR(layer->Restore(own, parts.first_tick));
+    }
   }
   return absl::OkStatus();
 }

@@ -1,7 +1,7 @@
 #include "server/world/snapshot.h"
 
 #include "kernels/status.h"
-#include "server/storage/record_file.h"
+#include "server/layers/file_blocks.h"
 
 namespace leeward {
 namespace {
@@ -42,13 +42,34 @@ absl::Status ReadBlocks(RecordReader& file, int index, LayerSnapshot& layer) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<Snapshot> Open(const std::filesystem::path& path, bool read_blocks) {
+  LW_ASSIGN_OR_RETURN(RecordReader opened, RecordReader::Open(path, kLabel));
+  const auto file = std::make_shared<RecordReader>(std::move(opened));
+  Snapshot snapshot;
+  LW_ASSIGN_OR_RETURN(snapshot.header, ReadHeader(*file));
+  for (int index = 0; index < snapshot.header.layers_size(); ++index) {
+    LayerSnapshot& layer = snapshot.layers.emplace_back();
+    layer.message.swap(*snapshot.header.mutable_layers(index)->mutable_message());
+    if (read_blocks) {
+      LW_RETURN_IF_ERROR(ReadBlocks(*file, index, layer));
+    } else {
+      layer.far = std::make_shared<FileBlocks>(file, KeyOf(index, 0), KeyOf(index + 1, 0) - 1);
+    }
+  }
+  return snapshot;
+}
+
 }  // namespace
 
 std::string Snapshot::Hash() const {
   std::string hashes;
   for (const LayerSnapshot& layer : layers) {
-    hashes += HashOf(layer.message) +
-              HashOf({reinterpret_cast<const char*>(layer.data.data()), layer.data.size()});
+    Digest digest = layer.far ? layer.far->digest() : Digest();
+    layer.ForEachNear(
+        [&](uint64_t key, std::span<const std::byte> bytes) { digest.Add(key, bytes); });
+    absl::StrAppendFormat(&hashes, "%s %x %x ",
+                          HashOf(layer.hashed.empty() ? layer.message : layer.hashed), digest.high,
+                          digest.low);
   }
   return HashOf(hashes);
 }
@@ -65,11 +86,10 @@ absl::StatusOr<uint64_t> WriteSnapshot(const std::filesystem::path& path, const 
   RecordWriter file(path, kLabel);
   file.Add(kHeaderKey, std::as_bytes(std::span(bytes)));
   for (int index = 0; index < header.layers_size(); ++index) {
-    std::span rest(snapshot.layers[index].data);
-    for (const LayerSnapshot::Block& block : snapshot.layers[index].blocks) {
-      file.Add(KeyOf(index, block.key), rest.first(block.bytes));
-      rest = rest.subspan(block.bytes);
-    }
+    LW_RETURN_IF_ERROR(
+        snapshot.layers[index].ForEach([&](uint64_t key, std::span<const std::byte> block) {
+          file.Add(KeyOf(index, key), block);
+        }));
   }
   LW_RETURN_IF_ERROR(file.Finish());
   std::error_code error;
@@ -78,15 +98,16 @@ absl::StatusOr<uint64_t> WriteSnapshot(const std::filesystem::path& path, const 
 }
 
 absl::StatusOr<Snapshot> ReadSnapshot(const std::filesystem::path& path) {
-  LW_ASSIGN_OR_RETURN(RecordReader file, RecordReader::Open(path, kLabel));
-  Snapshot snapshot;
-  LW_ASSIGN_OR_RETURN(snapshot.header, ReadHeader(file));
-  for (int index = 0; index < snapshot.header.layers_size(); ++index) {
-    LayerSnapshot& layer = snapshot.layers.emplace_back();
-    layer.message.swap(*snapshot.header.mutable_layers(index)->mutable_message());
-    LW_RETURN_IF_ERROR(ReadBlocks(file, index, layer));
-  }
-  return snapshot;
+  return Open(path, true);
+}
+absl::StatusOr<Snapshot> OpenSnapshot(const std::filesystem::path& path) {
+  return Open(path, false);
+}
+
+absl::StatusOr<LayerSnapshot> BringNear(const LayerSnapshot& snapshot) {
+  LayerSnapshot near{.message = snapshot.message};
+  LW_RETURN_IF_ERROR(snapshot.ForEach(std::bind_front(&LayerSnapshot::Add, &near)));
+  return near;
 }
 
 absl::StatusOr<store::v1::Checkpoint> ReadSnapshotHeader(const std::filesystem::path& path) {

@@ -17,7 +17,8 @@ struct Snapshot {
   store::v1::Checkpoint header;
   std::vector<LayerSnapshot> layers;
 
-  // Of the layers' states. It changes with any bit of them.
+  // Of the layers' states. It changes with any bit of them, but for the wind's and the river's
+  // ledgers.
   std::string Hash() const;
 };
 
@@ -27,6 +28,11 @@ absl::StatusOr<uint64_t> WriteSnapshot(const std::filesystem::path& path, const 
 
 // These check every byte that they read.
 absl::StatusOr<Snapshot> ReadSnapshot(const std::filesystem::path& path);
+// All its blocks are far, and are read and checked when they are used.
+absl::StatusOr<Snapshot> OpenSnapshot(const std::filesystem::path& path);
 absl::StatusOr<store::v1::Checkpoint> ReadSnapshotHeader(const std::filesystem::path& path);
+
+// The same snapshot, with its far blocks in memory.
+absl::StatusOr<LayerSnapshot> BringNear(const LayerSnapshot& snapshot);
 
 }  // namespace leeward

@@ -1,5 +1,7 @@
 #include "server/world/world.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -18,8 +20,10 @@ constexpr double kLayersShare = 0.8;
 constexpr int64_t kMostPendingSamples = 16;
 constexpr size_t kMostCheckpointCalls = 64;
 
-StreamSettings SettingsOf(const Simulation& simulation, const StreamLimits& limits) {
-  StreamSettings settings{.world = simulation.info(), .limits = limits};
+StreamSettings SettingsOf(const Simulation& simulation, const Limits& limits) {
+  StreamSettings settings{.world = simulation.info(),
+                          .limits = limits.stream,
+                          .max_message_bytes = limits.max_message_bytes};
   for (const auto& layer : simulation.parts().layers) settings.sources.push_back(&layer->tiles());
   return settings;
 }
@@ -31,7 +35,7 @@ World::World(v1::World description, WorldParts parts, const Limits& limits, Keep
     : limits_(limits),
       simulation_(std::move(description), std::move(parts), std::max(UnixTimeS(), earliest_time_s)),
       commands_(simulation_.parts().layers, limits),
-      streamer_(SettingsOf(simulation_, limits.stream)),
+      streamer_(SettingsOf(simulation_, limits)),
       monitor_(simulation_),
       keeper_(std::move(keeping), simulation_),
       last_send_tick_(simulation_.tick()),
@@ -98,6 +102,7 @@ void World::Sample(const v1::SampleRequest& request, v1::SampleResponse& respons
 }
 
 void World::Run() {
+  pthread_setname_np(pthread_self(), "world");
   while (AnswerSamplesUntil(TimeOf(simulation_.tick() + 1))) {
     const absl::Status status = Tick();
     if (status.ok()) continue;

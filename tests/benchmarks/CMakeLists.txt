@@ -8,8 +8,8 @@ target_sources(leeward-bench PRIVATE main.cc)
 
 target_sources(leeward-bench PRIVATE client.cc)
 target_link_libraries(leeward-bench PRIVATE fake_stream)
-target_sources(leeward-bench PRIVATE wind_benchmark.cc world_benchmark.cc)
-target_link_libraries(leeward-bench PRIVATE leeward_layers)
+target_sources(leeward-bench PRIVATE ranks_benchmark.cc wind_benchmark.cc world_benchmark.cc)
+target_link_libraries(leeward-bench PRIVATE leeward_crew leeward_layers)
 
 find_library(ZFP_LIBRARY zfp REQUIRED)
 target_sources(leeward-bench PRIVATE codec_benchmark.cc)

@@ -7,6 +7,7 @@
 
 #include "kernels/wind/bake.h"
 #include "kernels/wind/solver.h"
+#include "tests/benchmarks/rough_world.h"
 #include "tests/benchmarks/timing.h"
 
 namespace leeward {
@@ -14,18 +15,6 @@ namespace {
 
 // A step must read and write each cell's state, and read its mixing and exposure.
 constexpr double kLeastTrafficBytes = (2 * kFlowChannels + 2) * sizeof(float);
-
-// 600 m of relief in five octaves, with slopes up to about 45 degrees.
-double RoughTerrain(double x, double y) {
-  double height = 330, amplitude = 170, frequency = 1.0 / 700;
-  for (int octave = 0; octave < 5; ++octave) {
-    height += amplitude * std::sin(frequency * (x + 0.4 * y) + 1.7 * octave) *
-              std::cos(frequency * (y - 0.3 * x) + 2.9 * octave);
-    amplitude /= 2;
-    frequency *= 2.1;
-  }
-  return height;
-}
 
 // Bytes read and written a second, in a copy of as much memory as a state.
 double CopyBandwidth(Device& device, int64_t floats) {
@@ -36,8 +25,8 @@ double CopyBandwidth(Device& device, int64_t floats) {
 }
 
 void StepOn(benchmark::State& state, Device& device, int side) {
-  const WindSite site{.grid = {.cell_m = 30, .cells = {side, side, 80}}, .ground = RoughTerrain};
-  const Ambient ambient = Weather({site.ProfileAloft()}, {.from_deg = 250}).At(0);
+  const WindSite site = RoughSite(side);
+  const Ambient ambient = RoughWeather(site);
   WindSolver solver(device, BakeGraph(site), ambient);
   for (int step = 0; step < 5; ++step) solver.Step({ambient});
 

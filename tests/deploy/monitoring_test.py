@@ -15,6 +15,7 @@ from pathlib import Path
 
 from programs import BUILD, PATIENCE_S, SMALL_WORLD, SOURCE, Background, Server, poll, run
 
+SERVER = BUILD / "bin/leeward-server"
 ALERTS = SOURCE / "deploy/prometheus/alerts.yaml"
 ALERT_TESTS = SOURCE / "tests/deploy/alerts_test.yaml"
 DASHBOARD = json.loads((SOURCE / "deploy/grafana/dashboards/leeward.json").read_text())
@@ -85,11 +86,13 @@ class LoadedServerTest(unittest.TestCase):
         (folder / "small.yaml").write_text(WET_WORLD)
         flags = ["--world", folder / "small.yaml", "--threads", "1", "--state", folder / "state"]
         flags += ["--checkpoint-s", "2", "--command-log"]
-        server = stack.enter_context(Server(BUILD / "bin/leeward-server", *flags))
+        server = stack.enter_context(Server(SERVER, *flags))
         addresses = server.addresses()
         cls.metrics = addresses["metrics"]
+        relay = stack.enter_context(Server(SERVER, upstream=addresses["listen"])).addresses()
+        cls.relay_metrics = relay["metrics"]
 
-        load = ["load", "--server", addresses["listen"], "--clients", "8", "--seconds", "600"]
+        load = ["load", "--server", relay["listen"], "--clients", "8", "--seconds", "600"]
         stack.enter_context(Background(BUILD / "bin/leeward", *load))
         cls.start_prometheus(folder, stack)
 
@@ -97,7 +100,7 @@ class LoadedServerTest(unittest.TestCase):
     def start_prometheus(cls, folder, stack):
         """With the shipped configuration, but for its target and its pace."""
         config = ALERTS.with_name("prometheus.yaml").read_text()
-        config = config.replace("server:9464", cls.metrics)
+        config = config.replace("server:9464", f'{cls.metrics}", "{cls.relay_metrics}')
         (folder / "prometheus.yaml").write_text(re.sub(r"_interval: \w+", "_interval: 1s", config))
         shutil.copy(ALERTS, folder)
         flags = [f"--config.file={folder}/prometheus.yaml", f"--storage.tsdb.path={folder}/data"]
@@ -127,8 +130,8 @@ class LoadedServerTest(unittest.TestCase):
     def rules(self):
         return [rule for group in self.ask("rules")["groups"] for rule in group["rules"]]
 
-    def scrape(self):
-        return fetch(f"http://{self.metrics}/metrics")
+    def scrapes(self):
+        return [fetch(f"http://{one}/metrics") for one in (self.metrics, self.relay_metrics)]
 
     def test_every_dashboard_query_has_an_answer(self):
         queries = [*dashboard_queries(".+", ".+"), *dashboard_queries(self.metrics, "small")]
@@ -153,11 +156,15 @@ class LoadedServerTest(unittest.TestCase):
             self.assertIn(rule["annotations"]["action"], MANUAL.replace("`", ""))
 
     def test_metrics_follow_the_conventions(self):
-        run(program("promtool"), "check", "metrics", input=self.scrape())
+        for scrape in self.scrapes():
+            run(program("promtool"), "check", "metrics", input=scrape)
 
     def test_the_manual_lists_every_metric(self):
-        scraped = set(re.findall(r"^# TYPE (\w+)", self.scrape(), re.MULTILINE))
-        self.assertEqual(scraped, manual_names(r"(?:leeward|process)_\w+"))
+        def differences():
+            scraped = set(re.findall(r"^# TYPE (\w+)", "".join(self.scrapes()), re.MULTILINE))
+            return scraped ^ manual_names(r"(?:leeward|process)_\w+")
+
+        self.assertEqual(poll(differences), set())
 
 
 if __name__ == "__main__":

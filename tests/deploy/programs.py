@@ -49,7 +49,8 @@ class Background:
         return self
 
     def __exit__(self, *_):
-        self._process.kill()
+        # Only mpirun can end its ranks.
+        self._process.terminate() if self._process.args[0] == "mpirun" else self._process.kill()
         self._process.wait()
         self._folder.cleanup()
 
@@ -62,6 +63,12 @@ class Background:
     def running(self):
         return self._process.poll() is None
 
+    def id(self):
+        return self._process.pid
+
+    def wait(self):
+        return self._process.wait(PATIENCE_S)
+
     def wait_for(self, condition):
         poll(lambda: self.running() and not condition())
         if not (found := condition()):
@@ -72,11 +79,13 @@ class Background:
 class Server(Background):
     """leeward-server, on free loopback ports."""
 
-    def __init__(self, program, *flags, **options):
+    def __init__(self, program, *flags, launcher=(), upstream=None, **options):
+        """With an upstream, it is a relay."""
+        role = ["serve", "--device", "cpu", "--cache", ""]
+        if upstream:
+            role = ["relay", "--upstream", upstream]
         ports = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
-        super().__init__(
-            program, "serve", "--json", "--device", "cpu", "--cache", "", *ports, *flags, **options
-        )
+        super().__init__(*launcher, program, *role, "--json", *ports, *flags, **options)
 
     def addresses(self):
         """Waits until it serves."""

@@ -12,7 +12,7 @@ add_dependencies(cli_test leeward-cli leeward-server)
 
 leeward_test(library_test LABELS end_to_end SOURCES library_contract_test.cc
   library_deformable_test.cc library_detail_test.cc library_graph_test.cc
-  library_recovery_test.cc library_space_test.cc library_volume_test.cc
+  library_recovery_test.cc library_relay_test.cc library_space_test.cc library_volume_test.cc
   library_water_test.cc library_wetness_test.cc library_wind_test.cc
   LIBRARIES test_processes leeward::leeward leeward_codec leeward_service gRPC::grpc++
     absl::str_format absl::strings nlohmann_json::nlohmann_json ZLIB::ZLIB)

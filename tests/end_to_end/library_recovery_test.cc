@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "tests/end_to_end/library_fixture.h"
-#include "tests/end_to_end/library_relay.h"
+#include "tests/end_to_end/library_proxy.h"
 
 namespace leeward::testing {
 namespace {
@@ -56,20 +56,20 @@ TEST_F(LibraryTest, JoinsAServerThatStartsAfterIt) {
 
 TEST_F(LibraryTest, ACommandWhoseAnswerWasLostAppliesOnce) {
   Start();
-  Relay relay(server->address());
+  Proxy proxy(server->address());
   LwClientOptions options = Options();
-  options.address = relay.address().c_str();
+  options.address = proxy.address().c_str();
   lw::Client client = JoinAt(kMiddle, options);
 
   // With a lifetime of its own, the fan needs no renewals, which would count as commands.
   LwCommand commands[] = {Fan("fan", kMiddle), Fan("", kMiddle)};
   commands[0].lifetime_s = 600;
   commands[1].emitter = LW_EMITTER_BLAST;
-  relay.LoseAnswers();
+  proxy.LoseAnswers();
   uint64_t first_id = 0;
   ASSERT_LW(client.Send(commands, &first_id));
   ASSERT_TRUE(WaitUntil([&] { return Commands("applied") == 2; }));
-  relay.Cut();
+  proxy.Cut();
 
   for (const uint64_t id : {first_id, first_id + 1}) {
     const LwResult result = AwaitResult(client);

@@ -44,8 +44,8 @@ GustyTown::GustyTown() : device_(OpenCpuDevice(0)) {
   solver_ = std::make_unique<WindSolver>(*device_, BakeGraph(site), AmbientAt(0));
   finder_ =
       std::make_unique<CellFinder>(std::vector{&solver_->map()}, site.airspace(), site.surface);
-  field_ = std::make_unique<WindField>(*device_, *finder_,
-                                       [this] { return std::vector{solver_->source()}; });
+  field_ = std::make_unique<WindField>(
+      *device_, *finder_, [this](BlendPlan&) { return std::vector{solver_->source()}; });
   for (const uint64_t key : solver_->map().keys()) {
     places_.push_back(MortonPlace(key));
     field_->Prepare(0, places_.back(), captures_.emplace_back());

@@ -13,7 +13,7 @@ NestedTunnel::NestedTunnel(WindSite place, const Ambient& ambient, const TunnelO
              ambient, options.params),
       finder(solver.maps(), site.airspace(), site.surface,
              {.ground_level = solver.levels() - 1 - site.coarser_levels}),
-      field(*device, finder, [this] { return solver.sources(); }) {}
+      field(*device, finder, [this](BlendPlan& plan) { return solver.Fetch(plan); }) {}
 
 void NestedTunnel::Run(double seconds) {
   while (seconds > 1e-6 && solver.sound()) {

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/text_format.h>
 
+#include "client/cache/frame_check.h"
 #include "kernels/device/device.h"
 #include "kernels/status.h"
 #include "server/assets/world_file.h"
@@ -56,6 +57,23 @@ absl::StatusOr<v1::PointSample> WetWorld::Sample(double x_m, double y_m,
   v1::SampleResponse response;
   LW_RETURN_IF_ERROR(simulation_->Sample(request, response));
   return response.samples(0);
+}
+
+v1::SampleResponse WetWorld::Look(const Vec3d& at_m) {
+  v1::SampleRequest request;
+  request.set_volumes(true);
+  request.set_surfaces(true);
+  request.set_deformables(true);
+  SetVector(at_m, request.add_points_m());
+  v1::SampleResponse response;
+  if (const absl::Status status = simulation_->Sample(request, response); !status.ok())
+    throw std::runtime_error(status.ToString());
+  return response;
+}
+
+Snapshot WetWorld::Save() {
+  simulation_->TakeSnapshot();
+  return simulation_->snapshot();
 }
 
 WaterClient::WaterClient(WetWorld& world, const Vec2d& place_m, double reach_m, bool thin)

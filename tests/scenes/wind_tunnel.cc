@@ -18,7 +18,7 @@ WindTunnel::WindTunnel(CellGraph cells, const Ambient& ambient, std::unique_ptr<
       graph(std::move(cells)),
       solver(*device, graph, ambient, params),
       finder({&solver.map()}, site.airspace(), site.surface),
-      field(*device, finder, [this] { return std::vector{solver.source()}; }) {}
+      field(*device, finder, [this](BlendPlan&) { return std::vector{solver.source()}; }) {}
 
 void WindTunnel::Run(double seconds, float longest_step_s) {
   while (seconds > 1e-6 && solver.sound()) {

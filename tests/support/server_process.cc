@@ -26,17 +26,28 @@ ServerProcess::ServerProcess(const std::string& world_yaml, std::vector<std::str
   for (std::string& flag : flags_) {
     if (flag.starts_with(kFolder)) flag.replace(0, kFolder.size(), folder_.path());
   }
+  flags_.insert(flags_.begin(), {"serve", "--device", "cpu", "--cache", folder_.path() / "cache"});
   if (!world_yaml.empty()) {
     flags_.insert(flags_.end(), {"--world", folder_.Write("test.yaml", world_yaml)});
   }
   Start();
 }
 
+ServerProcess::ServerProcess(const Upstream& upstream, std::vector<std::string> flags)
+    : flags_(std::move(flags)) {
+  flags_.insert(flags_.begin(), {"relay", "--upstream", upstream.address});
+  Start();
+}
+
 void ServerProcess::Start() {
-  std::vector<std::string> arguments = {BuildPath("bin/leeward-server"), "serve", "--json"};
-  arguments.insert(arguments.end(), {"--listen", address_, "--metrics", metrics_address_,
-                                     "--device", "cpu", "--cache", folder_.path() / "cache"});
-  arguments.insert(arguments.end(), flags_.begin(), flags_.end());
+  std::vector<std::string> arguments = {BuildPath("bin/leeward-server"),
+                                        flags_.front(),
+                                        "--json",
+                                        "--listen",
+                                        address_,
+                                        "--metrics",
+                                        metrics_address_};
+  arguments.insert(arguments.end(), flags_.begin() + 1, flags_.end());
   process_ = std::make_unique<Process>(arguments);
   const auto ready = [this] { return process_->output().ends_with('\n'); };
   WaitUntil([&] { return ready() || !process_->Running(); });

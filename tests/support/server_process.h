@@ -15,6 +15,11 @@ class ServerProcess {
   // Returns once the server is ready. The world's name is "test" unless the text gives one; with
   // no text there is no world. `flags` are added to those of `serve`.
   explicit ServerProcess(const std::string& world_yaml, std::vector<std::string> flags = {});
+  struct Upstream {
+    std::string address;
+  };
+  // A relay of that server.
+  ServerProcess(const Upstream& upstream, std::vector<std::string> flags);
 
   // SIGKILL, as in a crash.
   void Kill();

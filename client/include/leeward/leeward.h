@@ -115,7 +115,7 @@ static inline LwTls lw_default_tls(void) {
 typedef struct LwClientOptions {
   uint32_t size;
   uint32_t max_tiles;  /* The most that a server may make this client hold. */
-  const char* address; /* "host:port". */
+  const char* address; /* "host:port", or several with commas between, to try in turn. */
   const char* world;   /* May be NULL while the server has just one. */
   /* Whose emitters these are, up to 64 bytes. NULL: the token's subject, or with no token a
    * random name, kept across reconnects. */

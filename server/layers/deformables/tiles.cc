@@ -1,5 +1,7 @@
 #include "server/layers/deformables/tiles.h"
 
+#include "kernels/status.h"
+
 namespace leeward {
 namespace {
 
@@ -17,13 +19,38 @@ struct Skin {
 };
 
 struct Shown {
+  // Null unless it has this skin.
+  static const std::vector<Vec3i>* StepsOf(const Shown* shown, const Skin* skin) {
+    return shown != nullptr && shown->skin.get() == skin ? &shown->steps : nullptr;
+  }
+
+  std::string Encode(const Shown* before) const {
+    const std::vector<Vec3i>* earlier = StepsOf(before, skin.get());
+    v1::DeformableTile tile;
+    tile.set_vertices(skin->codec.Encode(earlier, steps));
+    return deform::kTileHeader + (earlier != nullptr ? "" : skin->head) + tile.SerializeAsString();
+  }
+  absl::Status Apply(std::string_view payload) {
+    LW_ASSIGN_OR_RETURN(auto tile, OpenPayload<v1::DeformableTile>(payload, deform::kTileHeader));
+    const std::string vertices = std::move(*tile.mutable_vertices());
+    tile.clear_vertices();
+    const bool new_skin = tile.has_info() || skin == nullptr;
+    if (new_skin) {
+      LW_ASSIGN_OR_RETURN(deform::Topology topology, deform::DecodeTopology(tile.topology()));
+      skin = std::make_shared<const Skin>(
+          Skin{deform::VertexCodec(std::move(topology)), tile.SerializeAsString()});
+    }
+    LW_ASSIGN_OR_RETURN(steps, skin->codec.Decode(new_skin ? nullptr : &steps, vertices));
+    return absl::OkStatus();
+  }
+
   std::shared_ptr<const Skin> skin;
   std::vector<Vec3i> steps;
 
   friend bool operator==(const Shown&, const Shown&) = default;
 };
 
-class VertexTile final : public HistoryTile<Shown> {
+class VertexTile final : public Coded<CapturedTile, HistoryCoder<Shown>> {
  public:
   VertexTile(const Deformables& list, uint32_t id) : list_(list), id_(id) {}
 
@@ -45,22 +72,11 @@ class VertexTile final : public HistoryTile<Shown> {
       skin_ = std::make_shared<const Skin>(
           Skin{deform::VertexCodec(*topology_), head.SerializeAsString()});
     }
-    return Keep(now, {skin_, skin_->codec.Quantise(places_m_, StepsOf(newest(), skin_.get()))});
+    const std::vector<Vec3i>* before = Shown::StepsOf(coder_.newest(), skin_.get());
+    return coder_.Update({skin_, skin_->codec.Quantise(places_m_, before)}, now);
   }
 
  private:
-  static const std::vector<Vec3i>* StepsOf(const Shown* shown, const Skin* skin) {
-    return shown != nullptr && shown->skin.get() == skin ? &shown->steps : nullptr;
-  }
-
-  std::string Encode(const Shown* before, const Shown& after) const override {
-    const std::vector<Vec3i>* steps = StepsOf(before, after.skin.get());
-    v1::DeformableTile tile;
-    tile.set_vertices(after.skin->codec.Encode(steps, after.steps));
-    return deform::kTileHeader + (steps != nullptr ? "" : after.skin->head) +
-           tile.SerializeAsString();
-  }
-
   const Deformables& list_;
   const uint32_t id_;
   v1::DeformableInfo info_;
@@ -96,6 +112,10 @@ std::unique_ptr<Tile> DeformableTiles::MakeTile(int level, const Vec3i& place) c
     tile.mutable_loads()->Add(deformable->loads().begin(), deformable->loads().end());
     return deform::kTileHeader + tile.SerializeAsString();
   });
+}
+
+std::unique_ptr<Mirror> MakeVertexMirror() {
+  return std::make_unique<MirrorOf<HistoryCoder<Shown>>>();
 }
 
 }  // namespace leeward

@@ -19,4 +19,6 @@ class DeformableTiles final : public GroupTiles {
   const Deformables& list_;
 };
 
+std::unique_ptr<Mirror> MakeVertexMirror();
+
 }  // namespace leeward

@@ -1,6 +1,7 @@
 #include "server/layers/ocean/ocean_layer.h"
 
 #include "kernels/ocean/sea_message.h"
+#include "server/layers/group_tiles.h"
 #include "server/layers/messages.h"
 #include "server/layers/ocean/swell_layer.h"
 
@@ -9,33 +10,6 @@ namespace {
 
 constexpr double kFarthestBackS = 10, kFarthestAheadS = 2;
 constexpr double kLagsToRespond = 3;  // 95% of a change is made in as many.
-
-// It is small, and always sent whole.
-class SeaStateTile final : public CapturedTile {
- public:
-  explicit SeaStateTile(SeaSource& sea) : sea_(sea) {}
-
-  void Capture() override { captured_ = sea_.history(); }
-  bool Update(TileVersion now) override {
-    if (captured_.changes == held_.changes) return false;
-    held_ = captured_;
-    version_ = now;
-    return true;
-  }
-  TileVersion version() const override { return version_; }
-  TileVersion After(TileVersion /*from*/) const override { return 0; }
-  std::string EncodeWhole() const override {
-    return kSeaStateHeader + ToMessage(held_).SerializeAsString();
-  }
-  std::string EncodeDifference(TileVersion /*from*/, TileVersion /*to*/) const override {
-    return EncodeWhole();
-  }
-
- private:
-  SeaSource& sea_;
-  SeaHistory captured_, held_;
-  TileVersion version_ = 0;
-};
 
 // The sea floor, under one more level for the sea's state.
 class OceanTiles final : public SurfaceTiles {
@@ -48,7 +22,8 @@ class OceanTiles final : public SurfaceTiles {
 
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override {
     if (level + 1 < layout().levels) return SurfaceTiles::MakeTile(level, place);
-    return std::make_unique<SeaStateTile>(sea_);
+    return std::make_unique<StateTile>(
+        [this] { return kSeaStateHeader + ToMessage(sea_.history()).SerializeAsString(); });
   }
 
  private:

@@ -135,7 +135,9 @@ class RippleLayer final : public SheetLayer {
     for (int node = 0; node < kSurfaceNodes; ++node)
       cells[node] = SurfaceGrid::NodeOf(0, place, node);
     return [this, cells, watch = BrickWatch(cells)](SurfaceTile& tile) mutable {
-      if (!watch.HasNews(solver_.sheet(), revision_)) return false;
+      if (!watch.HasNews([&](const Place2& brick) { return solver_.sheet().SlotOf(brick) != 0; },
+                         revision_))
+        return false;
       const std::vector<float> values = solver_.Read(cells);
       for (size_t node = 0; node < cells.size(); ++node)
         tile[0][node] = values[node * ripples::kStatePlanes + ripples::kHeight];

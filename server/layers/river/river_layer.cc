@@ -25,11 +25,12 @@ struct Controls {
 
 class RiverLayer final : public SheetLayer {
  public:
-  RiverLayer(LayerHome home, std::string cells_hash, RiverSettings settings)
+  RiverLayer(LayerHome home, std::string cells_hash, RiverSettings settings, Team team)
       : SheetLayer(std::move(home), std::move(cells_hash), RiverSolver::kBrickFloats,
                    settings.rules),
         settings_(std::move(settings)),
-        solver_(*home_.device, settings_.bed, settings_.manning, settings_.most_bricks),
+        solver_(*home_.device, settings_.bed, settings_.manning, settings_.most_bricks,
+                std::move(team)),
         tiles_(MakeRiverTiles(settings_.bed, settings_.reach_m, solver_, revision_)) {}
 
   const RiverSettings& settings() const { return settings_; }
@@ -63,14 +64,14 @@ class RiverLayer final : public SheetLayer {
     do {
       if (step_s_ == 0) BeginStep(std::min(solver_.StableStep(), kLongestStepS), 0);
       const double due = std::min((time_s + 1e-6 - state_s_) / step_s_, 1.0);
-      done_ = std::min(due, done_ + kSliceCells / std::max(1.0 * solver_.sheet().items(), 1.0));
+      done_ = std::min(due, done_ + kSliceCells / std::max(1.0 * awake_cells(), 1.0));
       if (done_ >= 1) {
         FinishStep(tick);
       } else {
         solver_.ContinueStep(done_);
         if (done_ >= due) break;
       }
-    } while (solver_.status().ok() && sound() && !deadline.Passed());
+    } while (solver_.status().ok() && sound() && !solver_.team().FromLeader(deadline.Passed()));
     state_s_ += stats_.NoteLag(time_s - state_s_ - done_ * step_s_);
     return solver_.status();
   }
@@ -91,7 +92,19 @@ class RiverLayer final : public SheetLayer {
     return solver_.status();
   }
 
-  LayerStats stats() const override { return StatsOf(solver_.crowded()); }
+  LayerStats stats() const override {
+    LayerStats stats = StatsOf(solver_.crowded());
+    stats.awake_cells = awake_cells();
+    stats.halo_cells = sheet().items_with_copies() - sheet().items();
+    return stats;
+  }
+
+  // Any rank may restore a brick, and then passes it to the one that should have it.
+  int RankOf(uint64_t key) const override {
+    const Place2 brick = Place2::FromKey(key);
+    return (brick.x + brick.y) % solver_.team().ranks->size();
+  }
+  void Lend() override { solver_.Lend(); }
 
   LayerLedger Audit() override {
     const RiverLedger ledger = solver_.Audit();
@@ -134,6 +147,8 @@ class RiverLayer final : public SheetLayer {
     size_t commands_;
   };
 
+  int64_t awake_cells() const { return solver_.awake_bricks() * kSheetCells; }
+
   absl::StatusOr<int> FindGate(const std::string& name) const {
     const std::vector<std::string>& names = settings_.gate_names;
     const auto found = std::ranges::find(names, name);
@@ -158,7 +173,7 @@ class RiverLayer final : public SheetLayer {
     state_s_ += step_s_;
     std::vector<WaterEmitter> emitters = emitters_.Take(state_s_);
     emitters.insert(emitters.end(), settings_.sources.begin(), settings_.sources.end());
-    stats_.updates += solver_.sheet().items();
+    stats_.updates += awake_cells();
     solver_.FinishStep({emitters, settings_.NetRainMps(
                                       controls_.rain_mm_per_h.value_or(settings_.rain_mm_per_h))});
     stats_.step_s = std::exchange(step_s_, 0);
@@ -175,9 +190,13 @@ class RiverLayer final : public SheetLayer {
   bool RestoreBrick(const Place2& brick, std::span<const float> planes) override {
     return solver_.RestoreBrick(brick, planes);
   }
+  absl::Status FinishCells(const absl::Status& so_far) override {
+    LW_RETURN_IF_ERROR(solver_.team().Agree(so_far));
+    return solver_.FinishRestore() ? absl::OkStatus() : TooManyCells();
+  }
 
   void SaveOwn(store::v1::SheetState& state) const override {
-    const RiverMemo& memo = solver_.memo();
+    const RiverMemo memo = solver_.memo();
     state.set_steps(memo.steps);
     store::v1::RiverState& river = *state.mutable_river();
     river.set_start_hash(settings_.start_hash);
@@ -241,13 +260,18 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateRiverLayer(const v1::World& world,
                                                         StillWater& still) {
   absl::StatusOr<RiverSettings> settings = ReadRiverSettings(world.river(), context);
   LW_RETURN_IF_ERROR(Within("river.", settings.status()));
+  // A rank has a little over its share, and its halo.
+  const int64_t bricks = context.team.ranks == nullptr
+                             ? settings->most_bricks
+                             : 1.25 * settings->most_bricks / context.team.ranks->size();
   const int64_t bytes =
-      settings->most_bricks * (RiverSolver::kBrickBytes + int64_t{RiverSolver::kBrickFloats} * 4);
+      bricks * (RiverSolver::kBrickBytes + int64_t{RiverSolver::kBrickFloats} * 4);
   LW_ASSIGN_OR_RETURN(LayerHome home,
                       LayerHome::Take(context, "the river", bytes, "lower river.max_cells"));
   const std::string cells = absl::StrFormat("%s %a %a", context.terrain->hash, settings->bed.cell_m,
                                             settings->bed.sea_level_m.value_or(-INFINITY));
-  auto layer = std::make_unique<RiverLayer>(std::move(home), HashOf(cells), *std::move(settings));
+  auto layer = std::make_unique<RiverLayer>(std::move(home), HashOf(cells), *std::move(settings),
+                                            context.team);
   LW_RETURN_IF_ERROR(
       Within("river.", StartRiver(world, layer->settings(), context, layer->solver())));
   still.emplace_back(

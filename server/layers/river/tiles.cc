@@ -54,7 +54,8 @@ SurfaceTiles MakeRiverTiles(const RiverBed& bed, double reach_m, RiverSolver& so
     }
     return
         [&solver, &revision, cells, beds_m, watch = BrickWatch(cells)](SurfaceTile& tile) mutable {
-          if (!watch.HasNews(solver.sheet(), revision)) return false;
+          if (!watch.HasNews([&](const Place2& brick) { return solver.IsAwake(brick); }, revision))
+            return false;
           const std::vector<RiverNode> nodes = ReadRiverNodes(solver, cells, beds_m);
           for (int node = 0; node < kSurfaceNodes; ++node) Write(nodes[node], node, tile);
           return true;

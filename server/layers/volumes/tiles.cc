@@ -1,6 +1,8 @@
 #include "server/layers/volumes/tiles.h"
 
+#include "kernels/status.h"
 #include "kernels/volume/codec.h"
+#include "server/stream/vectors.h"
 
 namespace leeward {
 namespace {
@@ -22,10 +24,65 @@ Volume* Find(const Volumes& volumes, uint32_t id) {
   return found != volumes.end() ? found->get() : nullptr;
 }
 
-class PictureTile final : public GroupTile {
+class PictureCoder {
+ public:
+  explicit PictureCoder(int level) : level_(level) {}
+
+  // A window that has moved is sent whole.
+  bool Update(const VolumeFields& fields, const v1::VolumeInfo& info, TileVersion now) {
+    if (fields.box != box_) Start(fields.kind, fields.box, info);
+    if (!encoder_->Update(MakePicture(fields, level_))) return false;
+    before_ = std::exchange(version_, now);
+    return true;
+  }
+  absl::Status Follow(std::string_view payload, TileVersion version) {
+    LW_ASSIGN_OR_RETURN(const auto tile, OpenPayload<v1::VolumeTile>(payload, kVolumeTileHeader));
+    if (const v1::VolumeInfo& info = tile.info(); !encoder_) {
+      const Vec3<uint32_t> cells{info.cells_x(), info.cells_y(), info.cells_z()};
+      if (std::max({cells.x - 1, cells.y - 1, cells.z - 1}) >= kLongestSide)
+        return absl::DataLossError("a volume's first picture has no box");
+      Start(static_cast<VolumeKind>(info.kind()),
+            {VectorOf(info.origin_m()), info.cell_m(), Cast<int>(cells)}, info);
+    }
+    before_ = std::exchange(version_, version);
+    return encoder_->Follow(tile.picture());
+  }
+
+  TileVersion version() const { return version_; }
+  TileVersion After(TileVersion from) const { return from != 0 && from == before_ ? version_ : 0; }
+  std::string EncodeWhole() const {
+    v1::VolumeTile tile;
+    *tile.mutable_info() = info_;
+    tile.set_picture(encoder_->EncodeWhole());
+    return Wrap(tile);
+  }
+  std::string EncodeDifference(TileVersion /*from*/, TileVersion /*to*/) const {
+    v1::VolumeTile tile;
+    tile.set_picture(encoder_->EncodeDifference());
+    return Wrap(tile);
+  }
+
+ private:
+  static constexpr uint32_t kLongestSide = 4096;
+
+  void Start(VolumeKind kind, const VolumeBox& box, const v1::VolumeInfo& info) {
+    box_ = box;
+    info_ = info;
+    version_ = 0;
+    encoder_ = std::make_unique<VolumeEncoder>(kind, box, level_);
+  }
+
+  const int level_;
+  v1::VolumeInfo info_;
+  VolumeBox box_;
+  std::unique_ptr<VolumeEncoder> encoder_;
+  TileVersion before_ = 0, version_ = 0;
+};
+
+class PictureTile final : public Coded<CapturedTile, PictureCoder> {
  public:
   PictureTile(const Volumes& volumes, uint32_t id, int level)
-      : volumes_(volumes), id_(id), level_(level) {}
+      : Coded(level), volumes_(volumes), id_(id) {}
 
   void Capture() override {
     Volume* const volume = Find(volumes_, id_);
@@ -33,46 +90,19 @@ class PictureTile final : public GroupTile {
     std::shared_ptr<const VolumeFields> fields = volume->Fields();
     if (fields == seen_.lock()) return;
     seen_ = fresh_ = std::move(fields);
-    fresh_info_ = volume->info();
+    info_ = volume->info();
   }
   bool Update(TileVersion now) override {
     const std::shared_ptr<const VolumeFields> fields = std::move(fresh_);
-    if (!fields) return false;
-    // A window that has moved is sent whole.
-    if (fields->box != std::exchange(box_, fields->box)) {
-      encoder_.emplace(fields->kind, box_, level_);
-      info_ = fresh_info_;
-      version_ = 0;
-    }
-    if (!encoder_->Update(MakePicture(*fields, level_))) return false;
-    before_ = std::exchange(version_, now);
-    return true;
-  }
-  TileVersion After(TileVersion from) const override {
-    return from != 0 && from == before_ ? version_ : 0;
-  }
-  std::string EncodeWhole() const override {
-    v1::VolumeTile tile;
-    *tile.mutable_info() = info_;
-    tile.set_picture(encoder_->EncodeWhole());
-    return Wrap(tile);
-  }
-  std::string EncodeDifference(TileVersion /*from*/, TileVersion /*to*/) const override {
-    v1::VolumeTile tile;
-    tile.set_picture(encoder_->EncodeDifference());
-    return Wrap(tile);
+    return fields && coder_.Update(*fields, info_, now);
   }
 
  private:
   const Volumes& volumes_;
   const uint32_t id_;
-  const int level_;
-  v1::VolumeInfo info_, fresh_info_;
-  VolumeBox box_;
+  v1::VolumeInfo info_;
   std::shared_ptr<const VolumeFields> fresh_;
   std::weak_ptr<const VolumeFields> seen_;
-  std::optional<VolumeEncoder> encoder_;
-  TileVersion before_ = 0;
 };
 
 TileGroup GroupOf(const Volume& volume) {
@@ -112,6 +142,10 @@ std::unique_ptr<Tile> VolumeTiles::MakeTile(int level, const Vec3i& place) const
     *tile.mutable_state() = volume->State();
     return Wrap(tile);
   });
+}
+
+std::unique_ptr<Mirror> MakeVolumeMirror(int level) {
+  return std::make_unique<MirrorOf<PictureCoder>>(level);
 }
 
 }  // namespace leeward

@@ -22,4 +22,7 @@ class VolumeTiles final : public GroupTiles {
   const Volumes& volumes_;
 };
 
+// Of a picture.
+std::unique_ptr<Mirror> MakeVolumeMirror(int level);
+
 }  // namespace leeward

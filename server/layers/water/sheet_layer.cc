@@ -4,6 +4,10 @@
 
 namespace leeward {
 
+absl::Status SheetLayer::TooManyCells() {
+  return absl::FailedPreconditionError("its water has more cells than max_cells now allows");
+}
+
 LayerStats SheetLayer::StatsOf(bool crowded) const {
   LayerStats stats = stats_;
   stats.awake_cells = sheet().items();
@@ -27,10 +31,16 @@ void SheetLayer::Save(LayerSnapshot& snapshot) const {
   emitters_.Save(state);
   SaveOwn(state);
   snapshot.message = state.SerializeAsString();
+  if (state.has_river()) {
+    state.mutable_river()->clear_injected();
+    state.mutable_river()->clear_drained();
+    snapshot.hashed = state.SerializeAsString();
+  }
   snapshot.blocks.clear();
-  snapshot.data.resize(sheet().slots().size() * brick_floats_ * sizeof(float));
+  snapshot.data.resize(sheet().items() / kSheetCells * brick_floats_ * sizeof(float));
   auto* next = reinterpret_cast<float*>(snapshot.data.data());
   for (const auto& [brick, slot] : sheet().slots()) {
+    if (sheet().IsCopy(brick)) continue;
     snapshot.blocks.push_back({brick.key(), brick_floats_ * sizeof(float)});
     SaveBrick(slot, {next, brick_floats_});
     next += brick_floats_;
@@ -39,6 +49,12 @@ void SheetLayer::Save(LayerSnapshot& snapshot) const {
 
 absl::Status SheetLayer::RestoreCells(const LayerSnapshot& snapshot,
                                       const store::v1::SheetState& state) {
+  ++revision_;
+  ClearCells(state);
+  return FinishCells(RestoreBricks(snapshot));
+}
+
+absl::Status SheetLayer::RestoreBricks(const LayerSnapshot& snapshot) {
   const auto is_brick = [&](const LayerSnapshot::Block& block) {
     return block.bytes == brick_floats_ * sizeof(float);
   };
@@ -46,13 +62,9 @@ absl::Status SheetLayer::RestoreCells(const LayerSnapshot& snapshot,
       snapshot.data.size() != snapshot.blocks.size() * brick_floats_ * sizeof(float)) {
     return absl::DataLossError("its water has a brick of the wrong size");
   }
-  ++revision_;
-  ClearCells(state);
   const auto* next = reinterpret_cast<const float*>(snapshot.data.data());
   for (const LayerSnapshot::Block& block : snapshot.blocks) {
-    if (!RestoreBrick(Place2::FromKey(block.key), {next, brick_floats_})) {
-      return absl::FailedPreconditionError("its water has more cells than max_cells now allows");
-    }
+    if (!RestoreBrick(Place2::FromKey(block.key), {next, brick_floats_})) return TooManyCells();
     next += brick_floats_;
   }
   return home_.device->status();

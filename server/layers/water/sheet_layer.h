@@ -21,6 +21,7 @@ class SheetLayer : public Layer {
         cells_hash_(std::move(cells_hash)),
         brick_floats_(brick_floats) {}
 
+  static absl::Status TooManyCells();
   LayerStats StatsOf(bool crowded) const;
 
   // Derived layers keep these up to date.
@@ -35,6 +36,8 @@ class SheetLayer : public Layer {
   virtual const Sheet& sheet() const = 0;
   virtual void SaveBrick(int slot, std::span<float> planes) const = 0;
   virtual bool RestoreBrick(const Place2& brick, std::span<const float> planes) = 0;
+  // Follows the last RestoreBrick, with what has come of those.
+  virtual absl::Status FinishCells(const absl::Status& so_far) { return so_far; }
   // All but the bricks and the members above.
   virtual void SaveOwn(store::v1::SheetState& state) const = 0;
   virtual absl::Status RestoreControls(const store::v1::SheetState& /*state*/) {
@@ -45,6 +48,7 @@ class SheetLayer : public Layer {
   // Takes a state that cannot fail.
   virtual void Reset() = 0;
 
+  absl::Status RestoreBricks(const LayerSnapshot& snapshot);
   absl::Status RestoreCells(const LayerSnapshot& snapshot, const store::v1::SheetState& state);
 
   const std::string cells_hash_;

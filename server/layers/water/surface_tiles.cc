@@ -10,26 +10,19 @@ constexpr double kMostTiles = 1 << 18;
 // The sixteenth is left for the ocean's own use.
 constexpr int kMostLevels = 15;
 
-class FilledTile final : public CapturedTile {
+class FilledTile final : public Coded<CapturedTile, SurfaceEncoder> {
  public:
   FilledTile(SurfaceFormat format, SurfaceTiles::Filler fill)
-      : fill_(std::move(fill)), planes_(format.size()), encoder_(format) {}
+      : Coded(format), fill_(std::move(fill)), planes_(format.size()) {}
 
   void Capture() override { fresh_ |= fill_(planes_); }
   bool Update(TileVersion now) override {
-    return std::exchange(fresh_, false) && encoder_.Update(planes_, now);
-  }
-  TileVersion version() const override { return encoder_.version(); }
-  TileVersion After(TileVersion from) const override { return encoder_.After(from); }
-  std::string EncodeWhole() const override { return encoder_.EncodeWhole(); }
-  std::string EncodeDifference(TileVersion from, TileVersion to) const override {
-    return encoder_.EncodeDifference(from, to);
+    return std::exchange(fresh_, false) && coder_.Update(planes_, now);
   }
 
  private:
   SurfaceTiles::Filler fill_;
   SurfaceTile planes_;
-  SurfaceEncoder encoder_;
   bool fresh_ = true;
 };
 
@@ -92,10 +85,9 @@ BrickWatch::BrickWatch(std::span<const Place2> cells) : bricks_(cells.size()) {
   bricks_.shrink_to_fit();
 }
 
-bool BrickWatch::HasNews(const Sheet& sheet, int64_t revision) {
+bool BrickWatch::HasNews(const std::function<bool(const Place2&)>& is_awake, int64_t revision) {
   if (std::exchange(revision_, revision) == revision) return false;
-  const bool awake =
-      std::ranges::any_of(bricks_, [&](const Place2& brick) { return sheet.SlotOf(brick) != 0; });
+  const bool awake = std::ranges::any_of(bricks_, std::cref(is_awake));
   return std::exchange(awake_, awake) || awake;
 }
 

@@ -7,7 +7,7 @@
 
 #include "kernels/codec/surface_codec.h"
 #include "kernels/graph/sheet.h"
-#include "server/stream/tile_source.h"
+#include "server/layers/coded_tile.h"
 
 namespace leeward {
 
@@ -58,18 +58,12 @@ class SurfaceTiles : public TileSource {
   FillerMaker make_filler_;
 };
 
-// What Capture needs of a tile.
-class CapturedTile : public Tile {
- public:
-  virtual void Capture() = 0;
-};
-
 // Tells a tile whether any of its cells can have changed.
 class BrickWatch {
  public:
   explicit BrickWatch(std::span<const Place2> cells);
   // True the first time.
-  bool HasNews(const Sheet& sheet, int64_t revision);
+  bool HasNews(const std::function<bool(const Place2&)>& is_awake, int64_t revision);
 
  private:
   std::vector<Place2> bricks_;

@@ -1,5 +1,6 @@
 #include "server/layers/wetness/tiles.h"
 
+#include "kernels/status.h"
 #include "kernels/surface/atlas.h"
 
 namespace leeward {
@@ -10,13 +11,35 @@ constexpr double kUsualBytesATexel = 0.02, kReachSizes = 30;
 constexpr int kFramesADripList = 10;
 
 struct Shown {
-  surface::Picture picture;
+  // Drips that have not changed are left out. A list that has emptied is one drip with no place.
+  std::string Encode(const Shown* before) const {
+    v1::SurfaceTile tile;
+    tile.set_picture(before != nullptr
+                         ? surface::EncodeChange(before->picture, picture)
+                         : surface::EncodeChange(surface::Picture(picture.side), picture));
+    const bool same = before != nullptr && before->drips == drips;
+    if (!same && drips.empty()) tile.add_drips();
+    return surface::kTileHeader + tile.SerializeAsString() + (same ? "" : drips);
+  }
+  absl::Status Apply(std::string_view payload) {
+    LW_ASSIGN_OR_RETURN(auto tile, OpenPayload<v1::SurfaceTile>(payload, surface::kTileHeader));
+    LW_RETURN_IF_ERROR(surface::ApplyChange(tile.picture(), picture));
+    tile.clear_picture();
+    if (!tile.drips().empty()) drips = tile.SerializeAsString();
+    return absl::OkStatus();
+  }
+
+  surface::Picture picture{0};
   std::string drips;  // A serialised SurfaceTile, which joins any other that it is appended to.
 
   friend bool operator==(const Shown&, const Shown&) = default;
 };
 
-class PictureTile final : public HistoryTile<Shown> {
+bool HasPicture(uint32_t resolution, int level) {
+  return resolution >> level >= surface::kBlockSide && resolution >> level <= surface::kLongestSide;
+}
+
+class PictureTile final : public Coded<CapturedTile, HistoryCoder<Shown>> {
  public:
   PictureTile(WetSurface& surface, int level)
       : surface_(surface), atlas_(surface.baked().texels.graph(), level) {}
@@ -29,7 +52,8 @@ class PictureTile final : public HistoryTile<Shown> {
   bool Update(TileVersion now) override {
     const std::shared_ptr<const WetSurface::Fields> fields = std::move(fresh_);
     if (!fields) return false;
-    Shown shown = newest() != nullptr ? *newest() : Shown{surface::Picture(atlas_.side())};
+    Shown shown =
+        coder_.newest() != nullptr ? *coder_.newest() : Shown{surface::Picture(atlas_.side())};
     atlas_.Paint(fields->film_mm, surface_.info().capacity_mm(), 0, shown.picture);
     atlas_.Paint(fields->soaked_mm, surface_.info().soak_mm(), 1, shown.picture);
     if (++drips_age_ >= kFramesADripList || shown.drips.empty() || fields->drips.empty()) {
@@ -38,21 +62,10 @@ class PictureTile final : public HistoryTile<Shown> {
       shown.drips = tile.SerializeAsString();
       drips_age_ = 0;
     }
-    return Keep(now, std::move(shown));
+    return coder_.Update(std::move(shown), now);
   }
 
  private:
-  // Drips that have not changed are left out. A list that has emptied is one drip with no place.
-  std::string Encode(const Shown* before, const Shown& after) const override {
-    v1::SurfaceTile tile;
-    tile.set_picture(before != nullptr
-                         ? surface::EncodeChange(before->picture, after.picture)
-                         : surface::EncodeChange(surface::Picture(atlas_.side()), after.picture));
-    const bool same = before != nullptr && before->drips == after.drips;
-    if (!same && after.drips.empty()) tile.add_drips();
-    return surface::kTileHeader + tile.SerializeAsString() + (same ? "" : after.drips);
-  }
-
   WetSurface& surface_;
   const surface::Atlas atlas_;
   std::shared_ptr<const WetSurface::Fields> fresh_;
@@ -83,11 +96,25 @@ void WetTiles::Relist(double time_s) {
   SetGroups(std::move(groups));
 }
 
+bool WetTiles::HasTile(int level, const Vec3i& place) const {
+  return GroupTiles::HasTile(level, place) && place.x >= 1 && place.x <= std::ssize(surfaces_) &&
+         (level == surface::kMotionLevel ||
+          HasPicture(surfaces_[place.x - 1]->info().resolution(), level));
+}
+
 std::unique_ptr<Tile> WetTiles::MakeTile(int level, const Vec3i& place) const {
   WetSurface& surface = *surfaces_[place.x - 1];
   if (level < surface::kMotionLevel) return std::make_unique<PictureTile>(surface, level);
   return std::make_unique<StateTile>(
       [&surface] { return surface::kTileHeader + surface.State().SerializeAsString(); });
+}
+
+std::unique_ptr<Mirror> MakeWetMirror(const v1::WetnessInfo& layer, const TileKey& key) {
+  const auto found = std::ranges::find(layer.surfaces(), key.place.x, &v1::SurfaceInstance::id);
+  if (found == layer.surfaces().end() || !HasPicture(found->resolution(), key.level))
+    return nullptr;
+  return std::make_unique<MirrorOf<HistoryCoder<Shown>>>(
+      Shown{surface::Picture(static_cast<int>(found->resolution() >> key.level))});
 }
 
 }  // namespace leeward

@@ -16,10 +16,14 @@ class WetTiles final : public GroupTiles {
 
   // Call it whenever one has moved.
   void Relist(double time_s);
+  bool HasTile(int level, const Vec3i& place) const override;
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override;
 
  private:
   const WetSurfaces& surfaces_;
 };
+
+// Of a picture. Null if the layer has no such one.
+std::unique_ptr<Mirror> MakeWetMirror(const v1::WetnessInfo& layer, const TileKey& key);
 
 }  // namespace leeward

@@ -5,6 +5,7 @@
 #include "kernels/status.h"
 #include "kernels/wind/bake.h"
 #include "kernels/wind/detail.h"
+#include "kernels/wind/part_bake.h"
 #include "kernels/wind/spin_up.h"
 #include "server/layers/wind/bake_file.h"
 #include "server/storage/record_file.h"
@@ -15,6 +16,8 @@ namespace {
 // Raise these when the same inputs would bake another graph, or develop another flow.
 constexpr int kGraphModel = 1;
 constexpr int kFlowModel = 1;
+// A rank's memory, over its share.
+constexpr double kHaloMargin = 1.2;
 
 std::string GraphHash(const WindSettings& settings) {
   const Grid& grid = settings.site.grid;
@@ -48,22 +51,27 @@ absl::Status Cached(const LayerContext& context, const BakeName& name, const Loa
 
 absl::Status Cancelled() { return absl::CancelledError("the bake was cancelled"); }
 
-absl::StatusOr<NestedGraph> BakeOrLoadGraph(const WindSettings& settings,
-                                            const LayerContext& context) {
-  if (settings.graph) return NestedGraph{{BakeListedGraph(*settings.graph)}};
+absl::StatusOr<GraphPart> BakeOrLoadGraph(const WindSettings& settings,
+                                          const LayerContext& context) {
+  if (settings.graph) return GraphPart{{{BakeListedGraph(*settings.graph)}}};
+  const auto progress = [&](double share) { return context.progress("cutting cells", share); };
+  // A part is cut anew each time, since it depends on the number of ranks.
+  if (Ranks* const ranks = context.team.ranks) {
+    std::optional<GraphPart> part =
+        BakePart(settings.site, *ranks, settings.second_order, progress);
+    if (!part) return Cancelled();
+    return *std::move(part);
+  }
   NestedGraph graph;
   LW_RETURN_IF_ERROR(Cached(
       context, {context.cache_folder, GraphHash(settings)},
       [&](const BakeName& name) { return LoadGraph(name, settings.Grids(), graph); },
       [&] {
-        const auto progress = [&](double share) {
-          return context.progress("cutting cells", share);
-        };
         if (progress(0)) graph = BakeLevels(settings.site, progress).value_or(NestedGraph{});
         return graph.levels.empty() ? Cancelled() : absl::OkStatus();
       },
       [&](const BakeName& name) { return SaveGraph(name, graph); }));
-  return graph;
+  return GraphPart{std::move(graph)};
 }
 
 absl::Status DevelopOrLoadFlow(const WindSettings& settings, const Ambient& ambient,
@@ -90,8 +98,13 @@ int64_t DetailBytes(const WindSettings& settings) {
   return DetailVolumes::MostBytes(settings.detail->side, settings.detail->most_volumes);
 }
 
+int RanksIn(const LayerContext& context) {
+  return context.team.ranks != nullptr ? context.team.ranks->size() : 1;
+}
+
 void WarnIfSlow(const WindSettings& settings, const LayerContext& context) {
-  if (context.device->is_gpu() || settings.cores <= std::thread::hardware_concurrency()) return;
+  const double cores = static_cast<double>(std::thread::hardware_concurrency()) * RanksIn(context);
+  if (context.device->is_gpu() || settings.cores <= cores) return;
   const std::string cause =
       settings.graph ? "wind.graph, at the step of its thinnest cell,"
       : settings.tiles.ground_level > 0
@@ -110,20 +123,26 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
   BakedWind wind{.graph_hash = GraphHash(settings)};
   const std::string key = "wind " + wind.graph_hash + " " + context.device->name() +
                           (settings.second_order ? " second order" : "");
-  wind.geometry = context.shared->Find<WindGeometry>(key);
-  const double bytes =
-      wind.geometry ? 3.0 * SnapshotBytes(wind.geometry->graph) : settings.size.bytes;
-  LW_ASSIGN_OR_RETURN(wind.memory,
-                      TakeWindMemory(settings, bytes + DetailBytes(settings), *context.memory));
+  // Ranks must all cut their parts, or none.
+  const bool split = context.team.ranks != nullptr;
+  if (!split) wind.geometry = context.shared->Find<WindGeometry>(key);
+  const double bytes = wind.geometry
+                           ? 3.0 * SnapshotBytes(wind.geometry->graph)
+                           : settings.size.bytes * (split ? kHaloMargin / RanksIn(context) : 1);
+  absl::StatusOr<MemoryLease> memory =
+      TakeWindMemory(settings, bytes + DetailBytes(settings), *context.memory);
+  LW_RETURN_IF_ERROR(context.team.Agree(memory.status()));
+  wind.memory = *std::move(memory);
   WarnIfSlow(settings, context);
 
   if (!wind.geometry) {
-    LW_ASSIGN_OR_RETURN(const NestedGraph graph, BakeOrLoadGraph(settings, context));
+    LW_ASSIGN_OR_RETURN(const GraphPart graph, BakeOrLoadGraph(settings, context));
     auto geometry =
         std::make_shared<WindGeometry>(context.device->OpenSibling(), graph, settings.second_order);
     LW_RETURN_IF_ERROR(geometry->device->status());
     geometry->memory = wind.memory.Split(geometry->bytes());
-    wind.geometry = context.shared->Add<WindGeometry>(key, std::move(geometry));
+    wind.geometry =
+        split ? std::move(geometry) : context.shared->Add<WindGeometry>(key, std::move(geometry));
   }
   const Ambient ambient = Weather(settings.weather, settings.inflow).At(0);
   // Only the bake's own weather sets its signal speed, so that worlds with other limits share it.

@@ -12,8 +12,8 @@ namespace leeward {
 
 // It has a device of its own, since it may outlive the world that made it.
 struct WindGeometry {
-  WindGeometry(std::unique_ptr<Device> on, const NestedGraph& cells, bool second_order)
-      : device(std::move(on)), graph(*device, cells, second_order) {}
+  WindGeometry(std::unique_ptr<Device> on, const GraphPart& cells, bool second_order)
+      : device(std::move(on)), graph(*device, cells.graph, second_order, cells.levels) {}
 
   int64_t bytes() const { return device->allocated_bytes() + graph.host_bytes(); }
 

@@ -4,6 +4,9 @@
 
 #include "kernels/math/morton.h"
 #include "kernels/status.h"
+#include "server/layers/block_traffic.h"
+#include "server/layers/file_blocks.h"
+#include "server/layers/wind/snapshot.h"
 #include "server/storage/record_file.h"
 
 namespace leeward {
@@ -84,6 +87,49 @@ absl::Status LoadBricks(RecordReader& file, size_t level, const Grid& grid, Cell
   return absl::OkStatus();
 }
 
+// A flow's keys are those of a snapshot's bricks.
+RankOfBlock RanksOfBricks(const NestedSolver& solver) {
+  return [&solver](uint64_t key) { return RankOfWindBlock(solver, key); };
+}
+
+void ForEachOwnBrick(const NestedSolver& solver, const BlockUse& use) {
+  std::vector<float> state(WindSolver::kBrickFloats);
+  for (int level = 0; level < solver.levels(); ++level) {
+    const WindSolver& own = solver.level(level);
+    for (const int32_t brick : own.OwnBricks()) {
+      own.ReadBrick(brick, state);
+      use(KeyOf(Record::kBrick, level, own.map().keys()[brick]), std::as_bytes(std::span(state)));
+    }
+  }
+}
+
+using ReadBrick = std::function<absl::Status(uint64_t key, std::span<std::byte>)>;
+
+absl::StatusOr<ReadBrick> OpenFlow(const BakeName& name, const NestedSolver& solver) {
+  const Team team{solver.ranks()};
+  std::shared_ptr<RecordReader> file;
+  LW_RETURN_IF_ERROR(team.Agree([&]() -> absl::Status {
+    if (!team.leads()) return absl::OkStatus();
+    LW_ASSIGN_OR_RETURN(RecordReader opened, Reader(name, "flow"));
+    file = std::make_shared<RecordReader>(std::move(opened));
+    return absl::OkStatus();
+  }()));
+  if (team.ranks == nullptr)
+    return [file](uint64_t key, std::span<std::byte> bytes) { return file->Read(key, bytes); };
+  const LayerSnapshot all{.far = std::make_shared<FileBlocks>(file, 0, UINT64_MAX)};
+  LW_ASSIGN_OR_RETURN(LayerSnapshot dealt, DealBlocks(*team.ranks, all, RanksOfBricks(solver)));
+  const auto own = std::make_shared<const LayerSnapshot>(std::move(dealt));
+  std::map<uint64_t, std::span<const std::byte>> bricks;
+  own->ForEachNear([&](uint64_t key, std::span<const std::byte> bytes) { bricks[key] = bytes; });
+  return [own, bricks = std::move(bricks)](uint64_t key, std::span<std::byte> bytes) {
+    const auto found = bricks.find(key);
+    if (found == bricks.end() || found->second.size() != bytes.size())
+      return absl::DataLossError("the cache's flow lacks a brick");
+    std::ranges::copy(found->second, bytes.begin());
+    return absl::OkStatus();
+  };
+}
+
 }  // namespace
 
 absl::Status SaveGraph(const BakeName& name, const NestedGraph& nested) {
@@ -126,28 +172,34 @@ absl::Status LoadGraph(const BakeName& name, std::span<const Grid> grids, Nested
 }
 
 absl::Status SaveFlow(const BakeName& name, const NestedSolver& solver) {
-  RecordWriter file = Writer(name, "flow");
-  std::vector<float> state(WindSolver::kBrickFloats);
-  for (int level = 0; level < solver.levels(); ++level) {
-    const std::vector<uint64_t>& keys = solver.level(level).map().keys();
-    for (int brick = 0; brick < std::ssize(keys); ++brick) {
-      solver.level(level).ReadBrick(brick, state);
-      file.Add(KeyOf(Record::kBrick, level, keys[brick]), std::as_bytes(std::span(state)));
-    }
-  }
-  return file.Finish();
+  const Team team{solver.ranks()};
+  std::optional<RecordWriter> file;
+  LayerSnapshot own;
+  if (team.leads()) file.emplace(PathOf(name, "flow"), "flow " + name.hash);
+  const BlockUse add = [&](uint64_t key, std::span<const std::byte> bytes) {
+    file ? file->Add(key, bytes) : own.Add(key, bytes);
+  };
+  ForEachOwnBrick(solver, add);
+  for (uint64_t round = 0;
+       team.ranks != nullptr && SendBlocks(*team.ranks, own, RanksOfBricks(solver), round, add);)
+    ++round;
+  return team.Agree(file ? file->Finish() : absl::OkStatus());
 }
 
 absl::Status LoadFlow(const BakeName& name, const Ambient& ambient, NestedSolver& solver) {
-  LW_ASSIGN_OR_RETURN(RecordReader file, Reader(name, "flow"));
+  LW_ASSIGN_OR_RETURN(const ReadBrick read, OpenFlow(name, solver));
   absl::Status status;
   solver.SetLevels([&](int level, WindSolver& own) {
     own.Load(ambient, [&](int brick, std::span<float> state) {
       const uint64_t key = KeyOf(Record::kBrick, level, own.map().keys()[brick]);
-      status.Update(file.Read(key, std::as_writable_bytes(state)));
+      status.Update(read(key, std::as_writable_bytes(state)));
     });
   });
-  if (status.ok() && !solver.sound()) status = file.Damaged("its flow is not finite");
+  status = Team{solver.ranks()}.Agree(status);
+  if (status.ok() && !solver.sound()) {
+    status = absl::DataLossError(
+        absl::StrFormat("cannot use %s: its flow is not finite", PathOf(name, "flow").string()));
+  }
   if (!status.ok()) solver.Reset(ambient);
   return status;
 }

@@ -10,9 +10,11 @@ constexpr double kLongestAdvanceS = 1;
 
 }  // namespace
 
-DetailDriver::DetailDriver(Device& device, const WindSettings& settings, const CellFinder& finder)
+DetailDriver::DetailDriver(Device& device, const WindSettings& settings, const CellFinder& finder,
+                           bool split)
     : volumes_({device, settings.site, finder, settings.detail.value_or(DetailSettings{}).side},
-               settings.detail.value_or(DetailSettings{}).most_volumes) {}
+               settings.detail.value_or(DetailSettings{}).most_volumes),
+      split_(split) {}
 
 std::shared_ptr<const std::vector<TileBox>> DetailDriver::boxes() const {
   const std::lock_guard lock(mutex_);
@@ -25,14 +27,13 @@ void DetailDriver::NoteBlasts(std::span<const Emitter> emitters) {
 }
 
 void DetailDriver::Advance(double time_s, double seconds, const Vec3d& drift_m,
-                           const WindControls& controls, const NestedSolver& world,
+                           const WindControls& controls, const FetchCells& fetch,
                            Deadline& deadline) {
   const std::vector<DetailRequest> requests = controls.DetailRequests(time_s);
   std::vector<Emitter> emitters = std::exchange(blasts_, {});
   if (!requests.empty()) controls.AddLasting(time_s, drift_m, emitters);
-  const std::vector<BlendSource> levels = world.sources();
   volumes_.Advance(Clamp(seconds, 0.0, kLongestAdvanceS),
-                   {controls.weather().At(time_s), controls.weather().LeastSignal(), levels},
+                   {controls.weather().At(time_s), controls.weather().LeastSignal(), fetch, split_},
                    requests, emitters, [&] { return !deadline.Passed(); });
 
   std::vector<TileBox> boxes;

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "kernels/wind/detail.h"
-#include "kernels/wind/nested_solver.h"
 #include "server/layers/wind/controls.h"
 
 namespace leeward {
@@ -14,7 +13,7 @@ namespace leeward {
 class DetailDriver {
  public:
   // The settings must have detail. All must outlive it.
-  DetailDriver(Device& device, const WindSettings& settings, const CellFinder& finder);
+  DetailDriver(Device& device, const WindSettings& settings, const CellFinder& finder, bool split);
 
   DetailVolumes& volumes() { return volumes_; }
   const DetailVolumes& volumes() const { return volumes_; }
@@ -25,10 +24,11 @@ class DetailDriver {
   void NoteBlasts(std::span<const Emitter> emitters);
   // Takes the volumes to `time_s`, from `seconds` before it.
   void Advance(double time_s, double seconds, const Vec3d& drift_m, const WindControls& controls,
-               const NestedSolver& world, Deadline& deadline);
+               const FetchCells& fetch, Deadline& deadline);
 
  private:
   DetailVolumes volumes_;
+  const bool split_;  // The world's cells are among ranks.
   std::vector<Emitter> blasts_;
 
   mutable std::mutex mutex_;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "kernels/math/morton.h"
 #include "leeward/store/v1/store.pb.h"
+#include "server/layers/block_traffic.h"
 #include "server/layers/checks.h"
 
 namespace leeward {
@@ -12,6 +14,8 @@ namespace stored = store::v1;
 
 constexpr size_t kBrickBytes = WindSolver::kBrickFloats * sizeof(float);
 constexpr double kNewInflowRampS = 5;
+constexpr int kKeyLevelShift = 56;
+constexpr uint64_t kOwedKey = uint64_t{1} << 55;
 
 template <class T>
 void Put(const Vec3<T>& from, v1::Vec3* to) {
@@ -141,12 +145,12 @@ absl::StatusOr<stored::WindState> Parse(const LayerSnapshot& snapshot) {
 std::vector<LayerSnapshot::Block> BlocksOf(const NestedSolver& solver) {
   std::vector<LayerSnapshot::Block> blocks;
   for (int level = 0; level < solver.levels(); ++level) {
-    const uint64_t first = static_cast<uint64_t>(level) << 56;
-    for (const uint64_t key : solver.level(level).map().keys()) {
-      blocks.push_back({first | key, kBrickBytes});
+    const uint64_t first = static_cast<uint64_t>(level) << kKeyLevelShift;
+    for (const int32_t brick : solver.level(level).OwnBricks()) {
+      blocks.push_back({first | solver.level(level).map().keys()[brick], kBrickBytes});
     }
     if (level + 1 == solver.levels()) break;
-    blocks.push_back({first | uint64_t{1} << 55, solver.owed(level).size() * sizeof(float)});
+    blocks.push_back({first | kOwedKey, solver.owed_size(level) * sizeof(float)});
   }
   return blocks;
 }
@@ -155,9 +159,8 @@ std::vector<LayerSnapshot::Block> BlocksOf(const NestedSolver& solver) {
 template <class Float, class Use>
 void ForEachLevel(const NestedSolver& solver, Float* data, const Use& use) {
   for (int level = 0; level < solver.levels(); ++level) {
-    const std::span<Float> state(data, solver.level(level).map().stored_cells() * kFlowChannels);
-    const std::span<Float> owed(data + state.size(),
-                                level + 1 < solver.levels() ? solver.owed(level).size() : 0);
+    const std::span<Float> state(data, solver.graph().levels[level].own_cells * kFlowChannels);
+    const std::span<Float> owed(data + state.size(), solver.owed_size(level));
     use(level, state, owed);
     data += state.size() + owed.size();
   }
@@ -172,7 +175,7 @@ void SaveCells(const NestedSolver& solver, stored::WindState& state, LayerSnapsh
                [&](int level, std::span<float> cells, std::span<float> owed) {
                  stored::WindSolver* to = level == 0 ? state.mutable_solver() : state.add_coarser();
                  Put(solver.level(level).Save(cells), to);
-                 if (!owed.empty()) solver.owed(level).Read(0, owed);
+                 solver.ReadOwed(level, owed);
                  to->set_left_s(solver.pace(level).left_s);
                  for (const Emitter& blast : solver.pace(level).blasts)
                    Put(blast, to->add_blasts());
@@ -184,10 +187,10 @@ absl::Status RestoreCells(const stored::WindState& state, const LayerSnapshot& s
   const auto alike = [](const LayerSnapshot::Block& a, const LayerSnapshot::Block& b) {
     return a.key == b.key && a.bytes == b.bytes;
   };
-  if (!std::ranges::equal(snapshot.blocks, BlocksOf(solver), alike) ||
-      state.coarser_size() + 1 != solver.levels()) {
+  const bool fits = std::ranges::equal(snapshot.blocks, BlocksOf(solver), alike) &&
+                    state.coarser_size() + 1 == solver.levels();
+  if (solver.ranks() != nullptr ? solver.ranks()->Any(!fits) : !fits)
     return absl::DataLossError("the wind's bricks are not its graph's");
-  }
   ForEachLevel(solver, reinterpret_cast<const float*>(snapshot.data.data()),
                [&](int level, std::span<const float> cells, std::span<const float> owed) {
                  const stored::WindSolver& from =
@@ -222,6 +225,22 @@ void SaveWind(const WindOrigin& origin, const WindClock& clock, const WindContro
 
   SaveCells(solver, state, snapshot);
   snapshot.message = state.SerializeAsString();
+  for (int level = 0; level < solver.levels(); ++level) {
+    stored::WindSolver& saved =
+        level == 0 ? *state.mutable_solver() : *state.mutable_coarser(level - 1);
+    saved.clear_initial();
+    saved.clear_injected();
+    saved.clear_drained();
+  }
+  snapshot.hashed = state.SerializeAsString();
+}
+
+int RankOfWindBlock(const NestedSolver& solver, uint64_t key) {
+  const LevelParts& parts = solver.graph().parts;
+  const uint64_t level = key >> kKeyLevelShift;
+  if (level >= parts.size() || (key & kOwedKey) != 0) return kEveryRank;
+  const int brick = parts[level]->whole.BrickAt(MortonPlace(key % kOwedKey));
+  return brick >= 0 ? parts[level]->owners[brick] : 0;
 }
 
 absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin, WindClock& clock,

@@ -43,4 +43,7 @@ absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin
 // Only the solver's part.
 absl::Status RestoreWindCells(const LayerSnapshot& snapshot, NestedSolver& solver);
 
+// For a solver that has a part of its graph. Safe on any thread.
+int RankOfWindBlock(const NestedSolver& solver, uint64_t key);
+
 }  // namespace leeward

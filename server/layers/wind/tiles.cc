@@ -1,27 +1,21 @@
 #include "server/layers/wind/tiles.h"
 
 #include "kernels/codec/flow_codec.h"
+#include "server/layers/coded_tile.h"
 
 namespace leeward {
 namespace {
 
-class WindTile final : public Tile {
+class WindTile final : public Coded<Tile, FlowEncoder> {
  public:
-  explicit WindTile(double quality) : encoder_(quality) {}
+  explicit WindTile(double quality) : Coded(quality) {}
 
   WindField::Capture& capture() { return capture_; }
 
-  bool Update(TileVersion now) override { return encoder_.Update(capture_.tile, now); }
-  TileVersion version() const override { return encoder_.version(); }
-  TileVersion After(TileVersion from) const override { return encoder_.After(from); }
-  std::string EncodeWhole() const override { return encoder_.EncodeWhole(); }
-  std::string EncodeDifference(TileVersion from, TileVersion to) const override {
-    return encoder_.EncodeDifference(from, to);
-  }
+  bool Update(TileVersion now) override { return coder_.Update(capture_.tile, now); }
 
  private:
   WindField::Capture capture_;
-  FlowEncoder encoder_;
 };
 
 }  // namespace

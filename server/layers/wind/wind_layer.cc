@@ -40,6 +40,7 @@ class WindLayer final : public Layer {
   WindLayer(const v1::Wind& description, WindSettings settings, BakedWind baked, double quality,
             const LayerContext& context)
       : device_(context.device),
+        team_(context.team),
         settings_(std::move(settings)),
         baked_(std::move(baked)),
         solver_(baked_.solver.get()),
@@ -47,11 +48,11 @@ class WindLayer final : public Layer {
                 HashOfEmitters(description)},
         finder_(solver_->maps(), settings_.site.airspace(), settings_.site.surface,
                 settings_.tiles),
-        detail_(settings_.detail ? std::make_unique<DetailDriver>(*device_, settings_, finder_)
-                                 : nullptr),
-        field_(
-            *device_, finder_, [this] { return solver_->sources(); },
-            detail_ ? &detail_->volumes() : nullptr),
+        detail_(settings_.detail && team_.leads()
+                    ? std::make_unique<DetailDriver>(*device_, settings_, finder_,
+                                                     team_.ranks != nullptr)
+                    : nullptr),
+        field_(*device_, finder_, fetch_, detail_ ? &detail_->volumes() : nullptr),
         tiles_(field_, settings_, detail_.get(), quality),
         controls_(settings_, finder_, context),
         noise_(settings_.weather.seed) {}
@@ -107,13 +108,13 @@ class WindLayer final : public Layer {
         solver_->ContinueStep(step->done);
         if (step->done >= due) break;
       }
-    } while (device_->status().ok() && sound() && !deadline.Passed());
+    } while (device_->status().ok() && sound() && !team_.FromLeader(deadline.Passed()));
 
     const double behind_s = time_s - clock_.state_s - (step ? step->done * step->length_s : 0);
     clock_.state_s += stats_.NoteLag(behind_s);
     // Last, so that they take only the time that the world leaves.
     if (detail_ && sound())
-      detail_->Advance(time_s, tick_s, clock_.drift_m, controls_, *solver_, deadline);
+      detail_->Advance(time_s, tick_s, clock_.drift_m, controls_, fetch_, deadline);
     return device_->status();
   }
 
@@ -184,6 +185,8 @@ class WindLayer final : public Layer {
       stats.phase_seconds[std::string(kernel.substr(kernel.find('.') + 1))] = seconds;
     }
     stats.updates = solver_->updates() - updates_before_;
+    for (int level = 0; level < solver_->levels(); ++level)
+      stats.halo_cells += solver_->level(level).halo_cells();
     stats.lasting = controls_.lasting();
     return stats;
   }
@@ -191,6 +194,12 @@ class WindLayer final : public Layer {
   LayerLedger Audit() override {
     const WindLedger ledger = solver_->Audit();
     return {ledger.initial, ledger.injected, ledger.drained, ledger.current};
+  }
+
+  int RankOf(uint64_t key) const override { return RankOfWindBlock(*solver_, key); }
+  void Lend() override {
+    BlendPlan none = finder_.NewPlan();
+    solver_->Fetch(none);
   }
 
  private:
@@ -215,12 +224,19 @@ class WindLayer final : public Layer {
   }
 
   const std::shared_ptr<Device> device_;
+  const Team team_;
   const WindSettings settings_;
   const BakedWind baked_;
   NestedSolver* const solver_;
   const WindOrigin origin_;
   const CellFinder finder_;
-  const std::unique_ptr<DetailDriver> detail_;  // Null if the world has no detail volumes.
+  const FetchCells fetch_ = [this](BlendPlan& plan) {
+    std::vector<BlendSource> levels;
+    team_.borrow([&] { levels = solver_->Fetch(plan); });
+    return levels;
+  };
+  // Null if the world has no detail volumes. They all run on rank 0.
+  const std::unique_ptr<DetailDriver> detail_;
   WindField field_;
   WindTiles tiles_;
   WindControls controls_;

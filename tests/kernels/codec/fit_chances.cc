@@ -102,7 +102,7 @@ void CountWorld(const World& world, Device& device, BitCounter& counter) {
                       }};
   WindSolver solver(device, BakeGraph(site), AmbientAt(world, 0));
   const CellFinder finder({&solver.map()}, site.airspace(), site.surface);
-  WindField field(device, finder, [&] { return std::vector{solver.source()}; });
+  WindField field(device, finder, [&](BlendPlan&) { return std::vector{solver.source()}; });
   std::deque<WindField::Capture> captures = EveryTile(field);
   std::vector<FlowEncoder> encoders(captures.size());
   const double warm_up_s = kCells.x * world.cell_m / world.speed_mps;

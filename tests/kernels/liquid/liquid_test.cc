@@ -3,8 +3,8 @@
 #include <absl/strings/str_format.h>
 #include <gtest/gtest.h>
 
+#include "tests/scenes/dam_front.h"
 #include "tests/scenes/volume_scenes.h"
-#include "tests/support/tables.h"
 
 namespace leeward::testing {
 namespace {
@@ -129,25 +129,13 @@ TEST_F(Liquid, ATiltedRaftIsRightedAndAPaddleIsResisted) {
 TEST_F(Liquid, TheDamBreakFrontFollowsMartinAndMoyce) {
   const auto path = DataPath("reference/martin_moyce_1952_front.csv");
   if (!path) GTEST_SKIP() << "LEEWARD_TEST_DATA is unset";
-  constexpr double kWidthM = 0.05715;
   const auto dam =
-      MakeLiquid(*device, {.box = {{}, kWidthM / 16, {288, 1, 40}}, .viscosity_m2ps = 1e-6},
-                 {Water({}, {kWidthM, 1, 2 * kWidthM})});
-  std::vector<std::vector<double>> rows = ReadTable(*path);
-  std::ranges::sort(rows, {}, [](const auto& row) { return row[1]; });
-  double time_s = 0, sum = 0;
-  for (const std::vector<double>& row : rows) {
-    const double until_s = row[1] / std::sqrt(2 * 9.81 / kWidthM);
-    RunFor(*dam, until_s - std::exchange(time_s, until_s));
-    const VolumeFields fields = dam->Read(false);
-    double front_m = 0;
-    for (const Vec3f& vertex : MakeLiquidMesh(fields.box, fields.amount).vertices_m)
-      front_m = std::max<double>(front_m, vertex.x);
-    sum += std::abs(front_m / kWidthM / row[2] - 1);
-  }
-  Note("mean_error", sum / rows.size());
-  EXPECT_EQ(rows.size(), 25);
-  EXPECT_LT(sum / rows.size(), 0.15);
+      MakeLiquid(*device, {.box = {{}, kColumnWidthM / 16, {288, 1, 40}}, .viscosity_m2ps = 1e-6},
+                 {Water({}, {kColumnWidthM, 1, 2 * kColumnWidthM})});
+  const FrontErrors errors = FollowFront(*dam, *path);
+  Note("mean_error", errors.mean);
+  EXPECT_EQ(errors.points, 25);
+  EXPECT_LT(errors.mean, 0.15);
 }
 
 TEST_F(Liquid, KeepsItsVolumeThroughThirtySecondsOfSloshing) {

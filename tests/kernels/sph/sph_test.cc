@@ -3,8 +3,8 @@
 #include <absl/strings/str_format.h>
 #include <gtest/gtest.h>
 
+#include "tests/scenes/dam_front.h"
 #include "tests/scenes/particle_scenes.h"
-#include "tests/support/tables.h"
 
 namespace leeward::testing {
 namespace {
@@ -52,32 +52,18 @@ TEST_P(Sph, ARestingColumnIsBarelyCompressed) {
 TEST_P(Sph, TheDamBreakFrontFollowsMartinAndMoyce) {
   const auto path = DataPath("reference/martin_moyce_1952_front.csv");
   if (!path) GTEST_SKIP() << "LEEWARD_TEST_DATA is unset";
-  constexpr double kWidthM = 0.05715;
-  GridParams grid = Tank(kWidthM / 12, {216, 1, 30});
+  GridParams grid = Tank(kColumnWidthM / 12, {216, 1, 30});
   grid.viscosity_m2ps = 1e-6;
-  const auto dam =
-      Make(grid, {Water({}, {kWidthM, 1, 2 * kWidthM})}, 2 * kWidthM, {}, {.most_particles = 4000});
-  std::vector<std::vector<double>> rows = ReadTable(*path);
-  std::ranges::sort(rows, {}, [](const auto& row) { return row[1]; });
-  double time_s = 0, sum = 0, worst = 0;
-  for (const std::vector<double>& row : rows) {
-    const double until_s = row[1] / std::sqrt(2 * 9.81 / kWidthM);
-    RunFor(*dam, until_s - std::exchange(time_s, until_s));
-    const VolumeFields fields = dam->Read(false);
-    double front_m = 0;
-    for (const Vec3f& vertex : MakeLiquidMesh(fields.box, fields.amount).vertices_m)
-      front_m = std::max<double>(front_m, vertex.x);
-    const double error = front_m / kWidthM / row[2] - 1;
-    sum += std::abs(error);
-    worst = std::max(worst, std::abs(error));
-  }
-  Note("mean_error", sum / rows.size());
-  Note("worst_error", worst);
-  EXPECT_EQ(rows.size(), 25);
-  EXPECT_LT(sum / rows.size(), 0.15);
+  const auto dam = Make(grid, {Water({}, {kColumnWidthM, 1, 2 * kColumnWidthM})}, 2 * kColumnWidthM,
+                        {}, {.most_particles = 4000});
+  const FrontErrors errors = FollowFront(*dam, *path);
+  Note("mean_error", errors.mean);
+  Note("worst_error", errors.worst);
+  EXPECT_EQ(errors.points, 25);
+  EXPECT_LT(errors.mean, 0.15);
   // The weakly compressible front leads the point at T = 1.2 by a little more.
   if (GetParam() == Method::kWeaklyCompressible) return;
-  EXPECT_LT(worst, 0.15);
+  EXPECT_LT(errors.worst, 0.15);
 }
 
 TEST_P(Sph, TheSameDamBreakIsStableInTanksOfTenLengths) {

@@ -8,6 +8,7 @@ leeward_test(butte_levels_test LABELS long SOURCES butte_levels_test.cc LIBRARIE
 
 leeward_test(water_layer_test LABELS unit SOURCES water_layer_test.cc LIBRARIES test_water_world)
 leeward_test(water_world_test LABELS physics SOURCES water_world_test.cc LIBRARIES test_water_world)
-leeward_test(volume_layer_test LABELS unit SOURCES particle_layer_test.cc volume_layer_test.cc LIBRARIES test_water_world)
+leeward_test(volume_layer_test LABELS unit SOURCES mirror_test.cc particle_layer_test.cc volume_layer_test.cc
+  LIBRARIES test_water_world)
 leeward_test(wetness_layer_test LABELS unit SOURCES wetness_layer_test.cc LIBRARIES test_water_world)
 leeward_test(deformable_layer_test LABELS unit SOURCES deformable_layer_test.cc LIBRARIES test_water_world)

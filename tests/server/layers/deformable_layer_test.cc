@@ -44,10 +44,6 @@ class DeformableLayer : public ::testing::Test {
     if (!notices.ok()) return notices.status();
     return notices->front();
   }
-  Snapshot Saved() {
-    world.simulation().TakeSnapshot();
-    return world.simulation().snapshot();
-  }
 
   WetWorld world;
 };
@@ -154,12 +150,12 @@ TEST_F(DeformableLayer, GoesOnFromACheckpointWithTheSameBitsTornAndBent) {
       "commands {move_pin {deformable: 'new' pin: 'roots' motion {spin_radps {x: 2}}}}")));
   ASSERT_OK(world.Run(0.3));
   ASSERT_GT(Look("rag").info().topology(), 0);
-  Snapshot saved = Saved();
+  Snapshot saved = world.Save();
   ASSERT_OK(world.Run(0.3));
-  const std::string hash = Saved().Hash();
+  const std::string hash = world.Save().Hash();
   ASSERT_OK(world.Load(yaml, saved.header.time_s(), &saved));
   ASSERT_OK(world.Run(0.3));
-  EXPECT_EQ(Saved().Hash(), hash);
+  EXPECT_EQ(world.Save().Hash(), hash);
 
   ASSERT_OK(world.Load(std::string(yaml).replace(yaml.find("tear_n: 2"), 9, "tear_n: 3"),
                        saved.header.time_s(), &saved));

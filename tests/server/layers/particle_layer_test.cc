@@ -32,23 +32,6 @@ std::string Pour(double x_m, double z_m, const char* more = "once: true", double
 
 class ParticleLayer : public ::testing::Test {
  protected:
-  v1::SampleResponse Look(const Vec3d& at_m = {}) {
-    v1::SampleRequest request;
-    request.set_volumes(true);
-    request.set_deformables(true);
-    v1::Vec3& point = *request.add_points_m();
-    point.set_x(at_m.x);
-    point.set_y(at_m.y);
-    point.set_z(at_m.z);
-    v1::SampleResponse response;
-    EXPECT_OK(world.simulation().Sample(request, response));
-    return response;
-  }
-  Snapshot Saved() {
-    world.simulation().TakeSnapshot();
-    return world.simulation().snapshot();
-  }
-
   WetWorld world;
 };
 
@@ -83,18 +66,18 @@ TEST_F(ParticleLayer, ASplashStartsAnywhereTakesWhatIsNearAndEndsWhenItHasSoaked
       "volume_limits: {max_volumes: 2}\nsplashes: {sph: {soak_s: 0.2, max_particles: 2000}}")));
   EXPECT_THAT(world.Apply(Pour(20, 1, "once: true", 5)),
               FailsAs(StatusCode::kResourceExhausted, "sph.max_particles is 2000"));
-  EXPECT_EQ(Look().volumes_size(), 0);
+  EXPECT_EQ(world.Look().volumes_size(), 0);
   ASSERT_OK(world.Apply(Pour(20, 0.5) + Pour(21, 0.5) +
                         Pour(40, 0.3, "name: 'tap' lifetime_s: 0.3 velocity_mps {x: 1}")));
   EXPECT_THAT(world.Apply(Pour(90, 1)), FailsAs(StatusCode::kResourceExhausted, "a new splash: "));
   ASSERT_OK(world.Run(0.1));
-  const v1::SampleResponse early = Look({21, 30, 0.45});
+  const v1::SampleResponse early = world.Look({21, 30, 0.45});
   ASSERT_EQ(early.volumes_size(), 2);
   EXPECT_NEAR(early.volumes(0).particles(), 2 * 113, 50);
   EXPECT_EQ(early.samples(0).volume().name(), "splash-1");
   EXPECT_NEAR(early.samples(0).volume().velocity_mps().z(), -0.9, 0.1);
   ASSERT_OK(world.Run(1.5));
-  EXPECT_EQ(Look().volumes_size(), 0);
+  EXPECT_EQ(world.Look().volumes_size(), 0);
   const LayerLedger ledger = world.layer("volumes").Audit();
   EXPECT_GT(ledger.injected, 0.04);
   EXPECT_DOUBLE_EQ(ledger.injected, ledger.drained);
@@ -107,7 +90,7 @@ TEST_F(ParticleLayer, ABoxTakesTheLiquidThatIsPouredIntoItAndMatterIsNotWater) {
                   "z: 1} cell_m: 0.1 sph {}}}" +
                   Pour(50, 0.5)));
   ASSERT_OK(world.Run(0.05));
-  const v1::SampleResponse response = Look({10, 10, 0.3});
+  const v1::SampleResponse response = world.Look({10, 10, 0.3});
   ASSERT_EQ(response.volumes_size(), 3);
   EXPECT_EQ(response.volumes(1).particles(), 0);
   EXPECT_GT(response.volumes(2).particles(), 100);
@@ -121,9 +104,9 @@ TEST_F(ParticleLayer, ASplashEndsInTheSeaAndNoneStartsUnderTheGround) {
   ASSERT_OK(world.Apply(Pour(10, 0, "once: true above_ground: true velocity_mps {z: 2}") +
                         Pour(50, -3, "name: 'deep'")));
   ASSERT_OK(world.Run(0.2));
-  ASSERT_EQ(Look().volumes_size(), 1);
+  ASSERT_EQ(world.Look().volumes_size(), 1);
   ASSERT_OK(world.Run(0.6));
-  EXPECT_EQ(Look().volumes_size(), 0);
+  EXPECT_EQ(world.Look().volumes_size(), 0);
 }
 
 TEST_F(ParticleLayer, ASourceThatOutlastsItsBoxDoesNotFloodASplash) {
@@ -133,8 +116,8 @@ TEST_F(ParticleLayer, ASourceThatOutlastsItsBoxDoesNotFloodASplash) {
   ASSERT_OK(world.Apply(Pour(10, 1) + Pour(60, 0, "name: 'flood'", 40) +
                         "commands {remove_volume {name: 'tub'}}"));
   ASSERT_OK(world.Run(0.1));
-  EXPECT_FALSE(Look().volumes(0).state().crowded());
-  EXPECT_GT(Look().volumes(0).particles(), 100);
+  EXPECT_FALSE(world.Look().volumes(0).state().crowded());
+  EXPECT_GT(world.Look().volumes(0).particles(), 100);
 }
 
 // It is pinned all round, so it is a bowl.
@@ -150,15 +133,16 @@ deformables:
   double force_n = 0;
   for (int frame = 0; frame < 10; ++frame) {
     ASSERT_OK(world.Run(0.1));
-    const v1::SampleResponse response = Look();
+    const v1::SampleResponse response = world.Look();
     for (const v1::PinLoad& load : response.deformables(0).loads()) force_n -= load.force_n(2) / 10;
   }
-  const v1::SampleResponse response = Look();
+  const v1::SampleResponse response = world.Look();
   const double weight_n = 9.81 * (response.volumes(0).particles() / 8.0 + 0.2 * 1.44);
   RecordProperty("borne", absl::StrCat(force_n / weight_n));
   EXPECT_NEAR(force_n / weight_n, 1, 0.1);
   EXPECT_LT(response.deformables(0).low_m().z(), 0.92);
-  EXPECT_TRUE(Look({30, 30, response.deformables(0).low_m().z() + 0.05}).samples(0).has_volume());
+  EXPECT_TRUE(
+      world.Look({30, 30, response.deformables(0).low_m().z() + 0.05}).samples(0).has_volume());
 }
 
 TEST_F(ParticleLayer, GoesOnFromACheckpointWithTheSameBitsWithLiquidOnCloth) {
@@ -166,12 +150,12 @@ TEST_F(ParticleLayer, GoesOnFromACheckpointWithTheSameBitsWithLiquidOnCloth) {
   ASSERT_OK(world.Load(yaml));
   ASSERT_OK(world.Apply(Pour(30, 0.85, "name: 'tap' velocity_mps {z: -1}")));
   ASSERT_OK(world.Run(0.3));
-  Snapshot saved = Saved();
+  Snapshot saved = world.Save();
   ASSERT_OK(world.Run(0.2));
-  const std::string hash = Saved().Hash();
+  const std::string hash = world.Save().Hash();
   ASSERT_OK(world.Load(yaml, saved.header.time_s(), &saved));
   ASSERT_OK(world.Run(0.2));
-  EXPECT_EQ(Saved().Hash(), hash);
+  EXPECT_EQ(world.Save().Hash(), hash);
 
   // Every float is then 3,156, which is outside the snow's box.
   std::ranges::fill(saved.layers[0].data, std::byte{0x45});
@@ -184,7 +168,7 @@ TEST_F(ParticleLayer, ReadsACheckpointOfFormatOne) {
       ReadSnapshot(SourcePath("tests/server/layers/state_format_1/particles.checkpoint")).value();
   ASSERT_OK(world.Load(absl::StrCat(kFlat, kSome), saved.header.time_s(), &saved));
   ASSERT_OK(world.Run(0.05));
-  const v1::SampleResponse response = Look();
+  const v1::SampleResponse response = world.Look();
   ASSERT_EQ(response.volumes_size(), 3);
   EXPECT_EQ(response.volumes(0).particles(), 144);
   EXPECT_GT(response.volumes(2).particles(), 200);

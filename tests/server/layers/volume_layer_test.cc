@@ -32,23 +32,6 @@ std::string Body(const std::string& more) {
       more, "}}");
 }
 
-v1::SampleResponse Look(WetWorld& world, const Vec3d& at_m = {}) {
-  v1::SampleRequest request;
-  request.set_volumes(true);
-  v1::Vec3& point = *request.add_points_m();
-  point.set_x(at_m.x);
-  point.set_y(at_m.y);
-  point.set_z(at_m.z);
-  v1::SampleResponse response;
-  EXPECT_OK(world.simulation().Sample(request, response));
-  return response;
-}
-
-Snapshot SnapshotOf(WetWorld& world) {
-  world.simulation().TakeSnapshot();
-  return world.simulation().snapshot();
-}
-
 TEST(VolumeDescription, NamesEachMistake) {
   const auto box = [](const char* more) {
     return absl::StrCat("{name: a, position_m: [9, 9, 0], size_m: [2, 2, 2], ", more, "}");
@@ -87,7 +70,7 @@ TEST(VolumeCommands, ApplyWholeOrNotAtAllAndKeepTheirLimits) {
   const std::string create = absl::StrCat("commands {", kCreate, "}");
   EXPECT_THAT(world.Apply(create + "commands {remove_volume {name: 'none'}}"),
               FailsAs(StatusCode::kNotFound, "tank, new"));
-  EXPECT_EQ(Look(world).volumes_size(), 1);
+  EXPECT_EQ(world.Look().volumes_size(), 1);
   ASSERT_OK(world.Apply(create));
   EXPECT_THAT(world.Apply(create), FailsAs(StatusCode::kAlreadyExists, "another volume's"));
   EXPECT_THAT(world.Apply(std::string(create).replace(create.find("new"), 3, "old")),
@@ -112,25 +95,25 @@ TEST(VolumeCommands, ApplyWholeOrNotAtAllAndKeepTheirLimits) {
   EXPECT_NEAR(ledger.injected, 1.92, 1e-9);
   EXPECT_GT(ledger.drained, 0.1);
   ASSERT_OK(world.Apply("commands {remove_volume {name: 'tank'}}"));
-  EXPECT_EQ(Look(world).volumes(0).info().name(), "new");
+  EXPECT_EQ(world.Look().volumes(0).info().name(), "new");
 }
 
 TEST(Volume, SleepsAtRestAndWakesForWhatTouchesIt) {
   WetWorld world;
   ASSERT_OK(world.Load(absl::StrCat(kFlat, kTank)));
   ASSERT_OK(world.Run(2));
-  const v1::VolumeReport asleep = Look(world).volumes(0);
+  const v1::VolumeReport asleep = world.Look().volumes(0);
   ASSERT_TRUE(asleep.state().asleep());
   ASSERT_OK(
       world.Apply("commands {set_volume_emitter {name: 'far' kind: KIND_COLLIDER position_m {} "
                   "velocity_mps {x: 1} shape {sphere {radius_m: 1}}}}"));
   ASSERT_OK(world.Run(5));
-  EXPECT_EQ(Look(world).volumes(0).steps(), asleep.steps());
+  EXPECT_EQ(world.Look().volumes(0).steps(), asleep.steps());
   EXPECT_EQ(world.Sample(30, 30)->water().kind(), v1::WaterSample::KIND_LIQUID);
   EXPECT_NEAR(world.Sample(30, 30)->water().height_m(), 1, 0.01);
   ASSERT_OK(world.Apply(Body("kind: KIND_IMPULSE velocity_mps {x: 1}")));
   ASSERT_OK(world.Run(0.05));
-  EXPECT_GT(Look(world, {30, 30, 0.5}).samples(0).volume().velocity_mps().x(), 0.2);
+  EXPECT_GT(world.Look({30, 30, 0.5}).samples(0).volume().velocity_mps().x(), 0.2);
 }
 
 TEST(Volume, ReportsItsSubstepLimitAndLosesNothing) {
@@ -140,7 +123,7 @@ TEST(Volume, ReportsItsSubstepLimitAndLosesNothing) {
                                                      "walls: all, max_substeps: 2"))));
   ASSERT_OK(world.Apply(Body("kind: KIND_IMPULSE velocity_mps {z: 90}")));
   ASSERT_OK(world.Run(0.2));
-  EXPECT_TRUE(Look(world).volumes(0).state().slowed());
+  EXPECT_TRUE(world.Look().volumes(0).state().slowed());
   EXPECT_GT(world.layer("volumes").stats().substep_limits, 0);
   EXPECT_GT(world.layer("volumes").stats().skipped_s, 0.02);
   EXPECT_EQ(world.layer("volumes").Audit().drained, 0);
@@ -155,7 +138,7 @@ volumes: [{name: ford, position_m: [32, 32, 0], size_m: [4, 3, 2], cell_m: 0.25,
       world.Apply("commands {set_water_emitter {name: 'a' kind: WATER_EMITTER_KIND_CURRENT "
                   "position_m {x: 32 y: 32} radius_m: 24 velocity_mps {x: 1}}}"));
   ASSERT_OK(world.Run(2));
-  const v1::PointSample sample = Look(world, {32, 32, 0.5}).samples(0);
+  const v1::PointSample sample = world.Look({32, 32, 0.5}).samples(0);
   EXPECT_EQ(sample.water().kind(), v1::WaterSample::KIND_LIQUID);
   EXPECT_NEAR(sample.water().height_m(), sample.river().depth_m(), 0.1);
   EXPECT_GT(sample.river().velocity_mps().x(), 0.6);
@@ -191,10 +174,10 @@ TEST(Volume, TheWorldsWindBlowsThroughAGas) {
                                     "from_deg: 180, gustiness: 0}}\nvolumes:",
                                     kFire)));
   ASSERT_OK(world.Run(0.9));
-  const v1::PointSample sample = Look(world, {10.7, 9.4, 2}).samples(0);
+  const v1::PointSample sample = world.Look({10.7, 9.4, 2}).samples(0);
   EXPECT_NEAR(sample.volume().velocity_mps().y() / sample.wind().velocity_mps().y(), 1, 0.25);
-  EXPECT_GT(Look(world, {10, 10.8, 0.7}).samples(0).volume().temperature_k(),
-            200 + Look(world, {10, 9.2, 0.7}).samples(0).volume().temperature_k());
+  EXPECT_GT(world.Look({10, 10.8, 0.7}).samples(0).volume().temperature_k(),
+            200 + world.Look({10, 9.2, 0.7}).samples(0).volume().temperature_k());
 }
 
 TEST(VolumeCheckpoints, GoOnToTheSameBitsAndFollowAnEditedDescription) {
@@ -206,17 +189,17 @@ TEST(VolumeCheckpoints, GoOnToTheSameBitsAndFollowAnEditedDescription) {
       Body("kind: KIND_COLLIDER name: 'oar' velocity_mps {x: 0.4} spin_radps {z: 1}"))));
   ASSERT_OK(first.Run(0.35));
   ASSERT_OK(first.Apply(Body("kind: KIND_IMPULSE outward_mps: 1")));
-  const Snapshot saved = SnapshotOf(first);
+  const Snapshot saved = first.Save();
   ASSERT_OK(second.Load(text, first.time_s(), &saved));
   ASSERT_OK(first.Run(0.3));
   ASSERT_OK(second.Run(0.3));
-  EXPECT_EQ(SnapshotOf(first).Hash(), SnapshotOf(second).Hash());
+  EXPECT_EQ(first.Save().Hash(), second.Save().Hash());
 
   ASSERT_OK(second.Load(
       absl::StrCat(kFlat, std::string(kTank).replace(std::string(kTank).find("walls: tank"), 11,
                                                      "walls: all")),
       0, &saved));
-  const v1::SampleResponse edited = Look(second);
+  const v1::SampleResponse edited = second.Look();
   ASSERT_EQ(edited.volumes_size(), 2);
   EXPECT_EQ(edited.volumes(0).info().name(), "new");
   EXPECT_EQ(edited.volumes(1).steps(), 0);
@@ -232,12 +215,12 @@ TEST(VolumeCheckpoints, TheFirstFormatStillOpens) {
   ASSERT_OK(saved);
   WetWorld world;
   ASSERT_OK(world.Load(absl::StrCat(kFlat, kTank, kFire + 1), saved->header.time_s(), &*saved));
-  const v1::SampleResponse response = Look(world, {10, 10, 0.7});
+  const v1::SampleResponse response = world.Look({10, 10, 0.7});
   ASSERT_EQ(response.volumes_size(), 3);
   EXPECT_EQ(response.volumes(0).particles(), 1920);
   EXPECT_GT(response.samples(0).volume().temperature_k(), 1000);
   ASSERT_OK(world.Run(0.15));
-  EXPECT_EQ(Look(world).volumes(0).state().loads(0).name(), "oar");
+  EXPECT_EQ(world.Look().volumes(0).state().loads(0).name(), "oar");
 }
 
 TEST(VolumeExport, WritesFilesWhoseHeadersAccountForEveryByte) {

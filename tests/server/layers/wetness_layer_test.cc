@@ -25,24 +25,9 @@ class WetnessLayer : public ::testing::Test {
            "\nwetness: {surfaces: [" +
            absl::StrReplaceAll(surfaces, {{"@", square}, {"INERT", kInert}}) + "]}";
   }
-  v1::SampleResponse Look(const Vec3d& at_m = {}) {
-    v1::SampleRequest request;
-    request.set_surfaces(true);
-    v1::Vec3& point = *request.add_points_m();
-    point.set_x(at_m.x);
-    point.set_y(at_m.y);
-    point.set_z(at_m.z);
-    v1::SampleResponse response;
-    EXPECT_OK(world.simulation().Sample(request, response));
-    return response;
-  }
-  double FilmAt(const Vec3d& at_m) { return Look(at_m).samples(0).surface().film_mm(); }
+  double FilmAt(const Vec3d& at_m) { return world.Look(at_m).samples(0).surface().film_mm(); }
   absl::Status Splash(const std::string& more = "litres: 0.1 radius_m: 0.2") {
     return world.Apply("commands {splash {position_m {x: 30 y: 30 z: 2} " + more + "}}");
-  }
-  Snapshot Saved() {
-    world.simulation().TakeSnapshot();
-    return world.simulation().snapshot();
   }
 
   ScratchFolder folder;
@@ -87,8 +72,8 @@ TEST_F(WetnessLayer, ASplashIsSharedAndCommandsApplyWholeOrNotAtAll) {
   ASSERT_OK(Splash("litres: 0.1 radius_m: 0.001"));
   ASSERT_OK(Splash("litres: 0.2 direction {z: -1}"));
   ASSERT_OK(Splash("litres: 0.01 surface: 'b'"));
-  EXPECT_NEAR(Look().surfaces(0).litres(), 0.25, 1e-6);
-  EXPECT_NEAR(Look().surfaces(1).litres(), 0.06, 1e-6);
+  EXPECT_NEAR(world.Look().surfaces(0).litres(), 0.25, 1e-6);
+  EXPECT_NEAR(world.Look().surfaces(1).litres(), 0.06, 1e-6);
   for (int count = 3; count < 64; ++count) ASSERT_OK(Splash());
   EXPECT_THAT(Splash(), FailsAs(StatusCode::kResourceExhausted, "64 splashes"));
 }
@@ -112,7 +97,7 @@ TEST_F(WetnessLayer, ATunedProfileRunsDownAScaledInstanceThatTurnsAndTravels) {
         world.Apply("commands {move_surface {name: 'a' motion {turn_deg {y: 90} velocity_mps {y: "
                     "2} lifetime_s: 3}}}"));
     ASSERT_OK(world.Run(4));
-    EXPECT_NEAR(Look().surfaces(0).position_m().y(), 36, 1e-9);
+    EXPECT_NEAR(world.Look().surfaces(0).position_m().y(), 36, 1e-9);
     double sum = 0, moment_m = 0;
     for (int step = -40; step < 128; ++step) {
       const double fall_m = (step + 0.5) / 128, film_mm = FilmAt({30, 36.01, 2 - fall_m});
@@ -132,8 +117,8 @@ TEST_F(WetnessLayer, RainWetsWhatFacesItAndIsNotSheltered) {
   // The first sweep for shelter takes a few ticks.
   EXPECT_NEAR(FilmAt({29.5, 30, 2}), 0.5, 0.02);
   EXPECT_EQ(FilmAt({30.7, 30, 2}), 0);
-  EXPECT_NEAR(Look().surfaces(0).litres(), 1, 0.04);
-  EXPECT_EQ(Look().surfaces(1).awake_texels(), 0);
+  EXPECT_NEAR(world.Look().surfaces(0).litres(), 1, 0.04);
+  EXPECT_EQ(world.Look().surfaces(1).awake_texels(), 0);
 }
 
 TEST_F(WetnessLayer, DrizzleSoonWetsAllWaterSurfacesButNotPaintOrATunnel) {
@@ -147,9 +132,9 @@ TEST_F(WetnessLayer, DrizzleSoonWetsAllWaterSurfacesButNotPaintOrATunnel) {
       Yaml(surfaces, "", "{box: {size_m: [9, 9, 4]}, position_m: [30, 30, -8], hollow: true}")));
   ASSERT_OK(world.Apply("commands {set_rain {mm_per_h: 3.6}}"));
   ASSERT_OK(world.Run(0.25));
-  EXPECT_EQ(Look().surfaces(0).litres() + Look().surfaces(1).litres(), 0);
-  EXPECT_EQ(Look().surfaces(47).awake_texels(), 1024);
-  EXPECT_GT(Look().surfaces(47).litres(), 0.6 * 4 * 0.25e-3);
+  EXPECT_EQ(world.Look().surfaces(0).litres() + world.Look().surfaces(1).litres(), 0);
+  EXPECT_EQ(world.Look().surfaces(47).awake_texels(), 1024);
+  EXPECT_GT(world.Look().surfaces(47).litres(), 0.6 * 4 * 0.25e-3);
 }
 
 TEST_F(WetnessLayer, RainThatADescriptionStopsAndStartsAgainWetsAgain) {
@@ -160,7 +145,7 @@ TEST_F(WetnessLayer, RainThatADescriptionStopsAndStartsAgainWetsAgain) {
         {{"wetness: {", "wetness: {rain_mm_per_h: " + rate + ", "}});
     ASSERT_OK(world.Load(yaml, 1e9, saved.layers.empty() ? nullptr : &saved));
     ASSERT_OK(world.Run(1.5));
-    saved = Saved();
+    saved = world.Save();
   }
   EXPECT_NEAR(world.layer("wetness").Audit().injected, 4 * 3 / 36.0, 0.01);
 }
@@ -172,11 +157,11 @@ TEST_F(WetnessLayer, TheWorldsWindDrivesRainAtAWall) {
            "wind: {cell_m: 16, ceiling_m: 64, spin_up: false, inflow: {speed_mps: 10}}")));
   ASSERT_OK(world.Apply("commands {set_rain {mm_per_h: 360}}"));
   ASSERT_OK(world.Run(1));
-  const double wind_mps = Look({30, 30, 4}).samples(0).wind().velocity_mps().x();
+  const double wind_mps = world.Look({30, 30, 4}).samples(0).wind().velocity_mps().x();
   EXPECT_NEAR(world.layer("wetness").Audit().injected, 0.4 * wind_mps / 7,
               0.1 * 0.4 * wind_mps / 7);
-  EXPECT_EQ(Look().surfaces(1).litres(), 0);
-  EXPECT_NEAR(Look().surfaces(0).drips(0).position_m(0), -1, 0.05);
+  EXPECT_EQ(world.Look().surfaces(1).litres(), 0);
+  EXPECT_NEAR(world.Look().surfaces(0).drips(0).position_m(0), -1, 0.05);
 }
 
 TEST_F(WetnessLayer, GoesOnFromACheckpointWithTheSameBits) {
@@ -187,12 +172,12 @@ TEST_F(WetnessLayer, GoesOnFromACheckpointWithTheSameBits) {
                   "{spin_radps {y: 0.4}}}}"));
   ASSERT_OK(Splash());
   ASSERT_OK(world.Run(0.5));
-  Snapshot saved = Saved();
+  Snapshot saved = world.Save();
   ASSERT_OK(world.Run(1));
-  const std::string hash = Saved().Hash();
+  const std::string hash = world.Save().Hash();
   ASSERT_OK(world.Load(yaml, saved.header.time_s(), &saved));
   ASSERT_OK(world.Run(1));
-  EXPECT_EQ(Saved().Hash(), hash);
+  EXPECT_EQ(world.Save().Hash(), hash);
 
   ASSERT_OK(world.Load(Yaml("{name: a, @, scale: 2}"), saved.header.time_s(), &saved));
   EXPECT_EQ(world.layer("wetness").Audit().current, 0);

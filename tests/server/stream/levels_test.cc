@@ -1,6 +1,7 @@
 // Streams of worlds with regions, caves, detail volumes and graphs.
 #include <set>
 
+#include "server/stream/detail.h"
 #include "tests/server/stream/streamer_fixture.h"
 #include "tests/support/status.h"
 

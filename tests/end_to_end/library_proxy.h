@@ -15,16 +15,16 @@
 namespace leeward::testing {
 
 // It carries one connection at a time, on loopback.
-class Relay {
+class Proxy {
  public:
-  explicit Relay(const std::string& server_address)
+  explicit Proxy(const std::string& server_address)
       : server_port_(std::stoi(server_address.substr(server_address.rfind(':') + 1))) {
     sockaddr_in own = Loopback(0);
     socklen_t size = sizeof own;
     auto* const name = reinterpret_cast<sockaddr*>(&own);
     if (bind(listener_, name, size) != 0 || listen(listener_, 4) != 0 ||
         getsockname(listener_, name, &size) != 0) {
-      throw std::runtime_error("the relay cannot listen");
+      throw std::runtime_error("the proxy cannot listen");
     }
     address_ = "127.0.0.1:" + std::to_string(ntohs(own.sin_port));
     thread_ = std::jthread([this](const std::stop_token& stop) {

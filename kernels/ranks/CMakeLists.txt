@@ -1,0 +1,10 @@
+leeward_library(leeward_ranks SOURCES ranks.cc shipment.cc PUBLIC leeward_device)
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI COMPONENTS CXX QUIET)
+if(MPI_CXX_FOUND)
+  add_library(leeward_mpi MODULE mpi_wire.cc)
+  target_include_directories(leeward_mpi PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(leeward_mpi PRIVATE MPI::MPI_CXX)
+  set_target_properties(leeward_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endif()

@@ -1,0 +1,41 @@
+// A world's volumes and their emitters, and the commands that change them.
+#pragma once
+
+#include "server/layers/volumes/tiles.h"
+
+namespace leeward {
+
+struct VolumeLimits {
+  static absl::StatusOr<VolumeLimits> Of(const v1::World& world);
+  // `others` are the cells of those that there are, by name.
+  absl::Status Admit(const std::string& name, const VolumeSettings& settings,
+                     std::map<std::string, int64_t>& others) const;
+
+  int64_t volumes = 16, cells = 4'000'000;
+  bool has_water = false;
+};
+
+struct VolumeRoster {
+  VolumeRoster(const v1::World& world, const LayerContext& given, const VolumeLimits& allowed);
+
+  // As Layer::Prepare.
+  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
+      const Sender& sender, std::span<const v1::Command* const> commands);
+  void Retire(const std::function<bool(const Volume&)>& goes);
+  // The next that no volume has.
+  uint32_t NextId(uint32_t id) const;
+
+  const LayerContext context;
+  const VolumeLimits limits;
+  const std::optional<v1::Volume> splashes;
+  Volumes volumes;
+  VolumeEmitters emitters;
+  VolumeTiles tiles;
+  uint32_t last_id = 0;
+  double time_s = 0;
+  // With what the volumes that have gone had counted.
+  LayerStats stats;
+  LayerLedger retired;
+};
+
+}  // namespace leeward

@@ -1,0 +1,191 @@
+#include "server/ranks/crew.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include "server/assets/terrain.h"
+#include "server/ranks/together.h"
+
+namespace leeward {
+namespace {
+
+using peer::v1::Order;
+
+Order OrderOf(Order::Kind kind, uint32_t layer) {
+  Order order;
+  order.set_kind(kind);
+  order.set_layer(layer);
+  return order;
+}
+
+// What the other ranks last saved. The layer must outlive its use.
+class SavedElsewhere final : public FarBlocks {
+ public:
+  SavedElsewhere(Crew& crew, const Layer& layer, uint32_t id)
+      : crew_(crew), layer_(layer), id_(id) {}
+
+  // `use` may wait for a disk, so it is called between rounds.
+  absl::Status ForEach(const BlockUse& use) const override {
+    Order order = OrderOf(Order::KIND_SEND_SAVED, id_);
+    for (bool more = true; more; order.set_round(order.round() + 1)) {
+      LayerSnapshot some;
+      {
+        const auto lock = crew_.Give(order);
+        more = SendBlocks(
+            crew_.ranks(), {}, RanksOf(layer_), order.round(),
+            [&](uint64_t key, std::span<const std::byte> bytes) { some.Add(key, bytes); });
+      }
+      some.ForEachNear(use);
+    }
+    return absl::OkStatus();
+  }
+
+  Digest digest() const override {
+    const auto lock = crew_.Give(OrderOf(Order::KIND_DIGEST_SAVED, id_));
+    return DigestOfSent(crew_.ranks(), {}, RanksOf(layer_));
+  }
+
+ private:
+  Crew& crew_;
+  const Layer& layer_;
+  const uint32_t id_;
+};
+
+class SplitBatch final : public PreparedBatch {
+ public:
+  SplitBatch(Crew& crew, Order order, std::unique_ptr<PreparedBatch> own)
+      : crew_(crew), order_(std::move(order)), own_(std::move(own)) {}
+
+  std::vector<std::string> Commit() override {
+    const auto lock = crew_.Give(order_);
+    return own_->Commit();
+  }
+
+ private:
+  Crew& crew_;
+  const Order order_;
+  const std::unique_ptr<PreparedBatch> own_;
+};
+
+class SplitLayer final : public Layer {
+ public:
+  SplitLayer(Crew& crew, uint32_t id, std::unique_ptr<Layer> own)
+      : crew_(crew), id_(id), own_(std::move(own)) {}
+  ~SplitLayer() override {
+    const auto lock = Give(Order::KIND_DESTROY);
+    own_.reset();
+  }
+
+  void Describe(v1::LayerInfo& info) const override { own_->Describe(info); }
+  bool Handles(const v1::Command& command) const override { return own_->Handles(command); }
+  TileSource& tiles() override { return own_->tiles(); }
+  bool is_split() const override { return true; }
+  bool sound() const override { return own_->sound(); }
+  void Report(v1::LayerState& state) const override { own_->Report(state); }
+  absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) override {
+    return own_->Sample(request, response);
+  }
+
+  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
+      const Sender& sender, std::span<const v1::Command* const> commands) override {
+    LW_ASSIGN_OR_RETURN(auto prepared, own_->Prepare(sender, commands));
+    Order order = OrderOf(Order::KIND_APPLY, id_);
+    Order::Apply& apply = *order.mutable_apply();
+    apply.set_owner(sender.owner);
+    apply.set_max_lasting(sender.max_lasting);
+    apply.set_player(sender.player);
+    for (const v1::Command* command : commands) *apply.add_commands() = *command;
+    return std::make_unique<SplitBatch>(crew_, std::move(order), std::move(prepared));
+  }
+
+  absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
+    Order order = OrderOf(Order::KIND_ADVANCE, id_);
+    order.set_tick(tick);
+    order.set_time_s(time_s);
+    const auto lock = crew_.Give(order);
+    waited_s_ -= crew_.ranks().waited_s();
+    AdvanceTogether(crew_.ranks(), *own_, tick, time_s, deadline);
+    waited_s_ += crew_.ranks().waited_s();
+    return absl::OkStatus();
+  }
+
+  void Recover(const LayerSnapshot* last_good) override {
+    Order order = OrderOf(Order::KIND_RECOVER, id_);
+    order.set_from_saved(last_good != nullptr);
+    const auto lock = crew_.Give(order);
+    own_->Recover(last_good);
+  }
+
+  // The other ranks keep one snapshot each, which the next call overwrites.
+  void Save(LayerSnapshot& snapshot) const override {
+    const auto lock = Give(Order::KIND_SAVE);
+    own_->Save(snapshot);
+    snapshot.far = std::make_shared<SavedElsewhere>(crew_, *own_, id_);
+  }
+
+  absl::Status Restore(const LayerSnapshot& snapshot, uint64_t tick) override {
+    Order order = OrderOf(Order::KIND_RESTORE, id_);
+    order.set_tick(tick);
+    order.set_message(snapshot.message);
+    const auto lock = crew_.Give(order);
+    return RestoreTogether(crew_.ranks(), *own_, snapshot, tick);
+  }
+
+  LayerStats stats() const override {
+    LayerStats stats = own_->stats();
+    stats.ranks = crew_.ranks().size();
+    stats.phase_seconds["wait_for_ranks"] = waited_s_;
+    return stats;
+  }
+
+  LayerLedger Audit() override {
+    const auto lock = Give(Order::KIND_AUDIT);
+    return own_->Audit();
+  }
+
+ private:
+  std::unique_lock<std::recursive_mutex> Give(Order::Kind kind) const {
+    return crew_.Give(OrderOf(kind, id_));
+  }
+
+  Crew& crew_;
+  const uint32_t id_;
+  std::unique_ptr<Layer> own_;
+  double waited_s_ = 0;
+};
+
+}  // namespace
+
+Crew::~Crew() { const auto lock = Give(OrderOf(Order::KIND_QUIT, 0)); }
+
+std::unique_lock<std::recursive_mutex> Crew::Give(const Order& order) {
+  std::unique_lock lock(mutex_);
+  ranks_.set_patience_s(order.kind() == Order::KIND_CREATE ? Ranks::kForEver : patience_s_);
+  ranks_.FromLeader(order.SerializeAsString());
+  return lock;
+}
+
+absl::StatusOr<std::unique_ptr<Layer>> Crew::Split(const char* name, const v1::World& world,
+                                                   const LayerContext& context,
+                                                   const MakeLayer& make) {
+  const std::lock_guard creating(mutex_);
+  const uint32_t id = ++last_layer_;
+  Order order = OrderOf(Order::KIND_CREATE, id);
+  order.mutable_create()->set_name(name);
+  *order.mutable_create()->mutable_world() = world;
+  order.mutable_create()->set_terrain_hash(context.terrain->hash);
+  order.mutable_create()->set_resuming(context.resuming);
+  const auto lock = Give(order);
+  // The others would wait for ever for a rank that an exception has taken away.
+  const absl::Cleanup check = [this, before = std::uncaught_exceptions()] {
+    if (std::uncaught_exceptions() > before) ranks_.Fail("it ran out of memory while it loaded");
+  };
+  LayerContext own = context;
+  own.team.borrow = [this, id](const std::function<void()>& read) {
+    const auto lending = Give(OrderOf(Order::KIND_LEND, id));
+    read();
+  };
+  LW_ASSIGN_OR_RETURN(auto layer, CreateTogether(ranks_, absl::OkStatus(), std::move(own), make));
+  return std::make_unique<SplitLayer>(*this, id, std::move(layer));
+}
+
+}  // namespace leeward

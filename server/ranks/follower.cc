@@ -1,0 +1,116 @@
+#include <map>
+
+#include "server/assets/terrain.h"
+#include "server/ranks/crew.h"
+#include "server/ranks/together.h"
+
+namespace leeward {
+namespace {
+
+using peer::v1::Order;
+
+class Follower {
+ public:
+  Follower(Ranks& ranks, const LayerContext& context, const PrepareContext& prepare)
+      : ranks_(ranks), context_(context), prepare_(prepare) {}
+
+  void Follow(const Order& order) {
+    if (order.kind() == Order::KIND_CREATE) return Create(order.layer(), order.create());
+    Held& held = layers_.at(order.layer());
+    Layer& layer = *held.layer;
+    // Rank 0 tells the others when its own has passed.
+    Deadline never;
+    switch (order.kind()) {
+      case Order::KIND_DESTROY:
+        layers_.erase(order.layer());
+        return;
+      case Order::KIND_APPLY:
+        return Apply(order.apply(), layer);
+      case Order::KIND_ADVANCE:
+        return AdvanceTogether(ranks_, layer, order.tick(), order.time_s(), never);
+      case Order::KIND_LEND:
+        return layer.Lend();
+      case Order::KIND_AUDIT:
+        layer.Audit();
+        return;
+      case Order::KIND_SAVE:
+        return layer.Save(held.saved);
+      case Order::KIND_SEND_SAVED:
+        SendBlocks(ranks_, held.saved, RanksOf(layer), order.round(), {});
+        return;
+      case Order::KIND_DIGEST_SAVED:
+        DigestOfSent(ranks_, held.saved, RanksOf(layer));
+        return;
+      case Order::KIND_RESTORE:
+        return RestoreTogether(ranks_, layer, {.message = order.message()}, order.tick())
+            .IgnoreError();
+      case Order::KIND_RECOVER:
+        return layer.Recover(order.from_saved() ? &held.saved : nullptr);
+      default:
+        ranks_.Fail("it has an order that it does not know; run one build on every rank");
+    }
+  }
+
+ private:
+  struct Held {
+    std::string ground;  // The serialised description of its terrain.
+    std::shared_ptr<const Terrain> terrain;
+    std::unique_ptr<Layer> layer;
+    LayerSnapshot saved;
+  };
+
+  // Rank 0 hears of an error, and reports it.
+  void Create(uint32_t id, const Order::Create& create) {
+    LayerContext context = context_;
+    context.resuming = create.resuming();
+    const std::string ground = create.world().terrain().SerializeAsString();
+    for (const auto& [other, held] : layers_) {
+      if (held.ground == ground) context.terrain = held.terrain;
+    }
+    absl::Status prepared = prepare_(create.world(), context);
+    if (prepared.ok() && context.terrain->hash != create.terrain_hash())
+      prepared =
+          Invalid("the terrain or its solids differ from rank 0's; give all ranks the same files");
+    absl::StatusOr<std::unique_ptr<Layer>> layer =
+        CreateTogether(ranks_, prepared, context, [&](const LayerContext& shared) {
+          return CreateLayerPart(create.name(), create.world(), shared);
+        });
+    if (layer.ok()) layers_[id] = {ground, context.terrain, *std::move(layer)};
+  }
+
+  void Apply(const Order::Apply& apply, Layer& layer) {
+    const std::vector<const v1::Command*> commands(apply.commands().pointer_begin(),
+                                                   apply.commands().pointer_end());
+    const auto batch = layer.Prepare(
+        {.owner = apply.owner(), .max_lasting = apply.max_lasting(), .player = apply.player()},
+        commands);
+    if (!batch.ok()) {
+      ranks_.Fail(absl::StrFormat("it refuses what rank 0 took (%s); give all ranks the same flags",
+                                  batch.status().message()));
+    }
+    (*batch)->Commit();
+  }
+
+  Ranks& ranks_;
+  const LayerContext& context_;
+  const PrepareContext& prepare_;
+  std::map<uint32_t, Held> layers_;
+};
+
+}  // namespace
+
+void FollowOrders(Ranks& ranks, double patience_s, const LayerContext& context,
+                  const PrepareContext& prepare) {
+  Follower follower(ranks, context, prepare);
+  while (true) {
+    // Rank 0 may have no world, or be baking another layer.
+    ranks.set_patience_s(Ranks::kForEver);
+    Order order;
+    if (!order.ParseFromString(ranks.FromLeader(std::string()))) order.Clear();
+    if (order.kind() == Order::KIND_QUIT) return;
+    if (order.kind() != Order::KIND_CREATE) ranks.set_patience_s(patience_s);
+    follower.Follow(order);
+  }
+}
+
+}  // namespace leeward
