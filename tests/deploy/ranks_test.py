@@ -71,9 +71,9 @@ class RanksTest(unittest.TestCase):
         (self.folder / name).write_text(text)
         return self.folder / name
 
-    def simulate(self, ranks, seconds, *flags, cache=""):
+    def simulate(self, ranks, seconds, *flags, cache="", device="cpu"):
         flags += ("--probes", self.write("probes.csv", PROBES), "--cache", cache)
-        flags += ("--device", "cpu", "--threads", "1", "--seconds", str(seconds), "--json")
+        flags += ("--device", device, "--threads", "1", "--seconds", str(seconds), "--json")
         return json.loads(run(*launcher(ranks), SERVER, "simulate", self.world, *flags))
 
     def assert_same(self, split, whole):
@@ -113,6 +113,11 @@ class BitsTest(RanksTest):
         text = WORLD.replace("  detail: {cell_m: 4}", "  second_order: true")
         self.write("valley.yaml", text.replace("rain_mm_per_h: 0", "rain_mm_per_h: 200"))
         self.assert_same(self.simulate(3, 3), self.simulate(1, 3))
+
+    def test_so_does_a_device_with_a_gpus_rules(self):
+        text = WORLD.replace("  detail: {cell_m: 4}", "  spin_up: false")
+        self.write("valley.yaml", text.replace("spin_up_s: 20", "spin_up_s: 2"))
+        self.assert_same(*(self.simulate(ranks, 0.6, device="strict") for ranks in (2, 1)))
 
     def test_a_checkpoint_and_a_bake_load_under_any_number(self):
         cache, first, second = (self.folder / name for name in ("cache", "first", "second"))

@@ -30,6 +30,7 @@ class FakeSource : public TileSource {
     return place.x < tiles.x && place.y < tiles.y && place.z < tiles.z && exists({0, level, place});
   }
   double FloorAt(double /*x*/, double /*y*/) const override { return floor_m; }
+  bool KnowsFloor(double /*x*/, double /*y*/) const override { return knows_floor; }
   std::shared_ptr<const std::vector<TileBox>> DetailBoxes() const override { return boxes; }
   std::vector<Vec3i> TilesBeside(const Vec3i& place) const override { return beside(place); }
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override {
@@ -65,6 +66,7 @@ class FakeSource : public TileSource {
   std::shared_ptr<const std::vector<TileBox>> boxes;
   std::vector<std::string> cell_names;
   double floor_m = 0;
+  bool knows_floor = true;
   int captures[kLevels] = {};
   mutable std::atomic<int> live_tiles = 0;
   mutable std::atomic<int> encodes = 0;
@@ -120,10 +122,11 @@ class FakeClient : public FrameSink {
     std::optional<absl::Status> closed;
   };
 
-  static std::shared_ptr<FakeClient> Join(Streamer& streamer, std::optional<Interest> interest) {
+  static std::shared_ptr<FakeClient> Join(Streamer& streamer, std::optional<Interest> interest,
+                                          Subscriber::Kind kind = Subscriber::Kind::kClient) {
     auto client = std::make_shared<FakeClient>();
     const std::lock_guard lock(client->mutex_);
-    client->subscriber_ = *streamer.Subscribe(client, std::move(interest));
+    client->subscriber_ = *streamer.Subscribe(client, std::move(interest), kind);
     return client;
   }
 
