@@ -15,7 +15,7 @@ namespace {
 
 using Stub = v1::LeewardService::Stub;
 
-constexpr std::chrono::seconds kDeadline{30};
+constexpr std::chrono::seconds kDeadline{30}, kConnectPatience{2};
 constexpr size_t kPointsPerCall = 4096;
 
 template <class Request>
@@ -27,6 +27,17 @@ std::string WorldOf(const Request& request, const std::string& otherwise) {
   } else {
     return otherwise;
   }
+}
+
+// A hung server, or a lost machine, neither takes a connection nor refuses it.
+bool Hangs(grpc::Channel& channel) {
+  const auto deadline = std::chrono::system_clock::now() + kConnectPatience;
+  for (auto state = channel.GetState(true);
+       state == GRPC_CHANNEL_IDLE || state == GRPC_CHANNEL_CONNECTING;
+       state = channel.GetState(true)) {
+    if (!channel.WaitForStateChange(state, deadline)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -45,15 +56,25 @@ absl::StatusOr<Response> Service::Call(Method method, const Request& request) co
   Response response;
   grpc::Status status;
   bool reached = false;
-  for (auto channel = channels_.begin(); channel != channels_.end() && !reached; ++channel) {
+  for (size_t tried = 0, first = *first_; tried < channels_.size(); ++tried) {
+    const size_t index = (first + tried) % channels_.size();
+    const std::shared_ptr<grpc::Channel>& channel = channels_[index];
+    if (tried + 1 < channels_.size() && Hangs(*channel)) continue;
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() + kDeadline);
     AddToken(token_, context);
     AddRoute(WorldOf(request, world_), context);
-    Stub stub(*channel);
-    status = (stub.*method)(&context, request, &response);
-    if (status.ok()) return response;
-    reached = (*channel)->GetState(false) == GRPC_CHANNEL_READY;
+    Stub stub(channel);
+    const grpc::Status end = (stub.*method)(&context, request, &response);
+    if (end.ok()) {
+      *first_ = index;
+      return response;
+    }
+    // A relay's own words say more than a failure to connect to the next.
+    const bool ready = channel->GetState(false) == GRPC_CHANNEL_READY;
+    if (ready || !reached) status = end;
+    reached |= ready;
+    if (ready && end.error_code() != grpc::StatusCode::UNAVAILABLE) break;
   }
   const CallFailure failure = Explain(status, tls_);
   std::string message(failure.status.message());

@@ -1,6 +1,7 @@
 // The server's unary calls, each with a deadline and an error that a person can act on.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <string>
@@ -52,6 +53,8 @@ class Service {
   std::string address_, world_, token_;
   bool tls_;
   std::vector<std::shared_ptr<grpc::Channel>> channels_;  // One for each address.
+  // The last that answered. Copies share it.
+  std::shared_ptr<std::atomic<size_t>> first_ = std::make_shared<std::atomic<size_t>>();
 };
 
 ClientOptions ClientOptionsOf(const CommonOptions& common);

@@ -220,7 +220,7 @@ class Client::Connection {
 
   void Run(const ClientOptions& options) {
     const std::vector<std::string> addresses = SplitAddresses(options.address);
-    if (addresses.size() > 1) session.ExpectAlternatives();
+    session.set_addresses(addresses.size());
     // The first is chosen at random, which spreads a game's players over its relays.
     for (size_t turn = std::random_device()(); !closing_; ++turn) {
       const CallFailure end =

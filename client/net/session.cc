@@ -90,6 +90,7 @@ void Session::SetToken(std::string token) {
   const std::scoped_lock lock(mutex_);
   if (token == token_) return;
   token_ = std::move(token);
+  if (IsAboutTheToken(refusal_)) refusal_ = absl::OkStatus();
   if (stats_.state != ClientState::kRefused || !IsAboutTheToken(stats_.last_error)) return;
   stats_.state = StateBetweenStreams();
   wait_s_ = std::min(wait_s_, backoff_s_);
@@ -245,6 +246,7 @@ absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
     cell_names_ = NamesOfCells(*world_);
     // By the next stream, this may not be the server's only world.
     if (world_name_.empty()) world_name_ = world_->name();
+    refusal_ = absl::OkStatus();
     stats_.state = ClientState::kConnected;
     state_changed_.notify_all();
   }
@@ -285,16 +287,16 @@ void Session::set_last_error(const absl::Status& error) {
   stats_.last_error = error;
 }
 
-void Session::ExpectAlternatives() {
+void Session::set_addresses(size_t count) {
   const std::scoped_lock lock(mutex_);
-  has_alternatives_ = true;
+  addresses_ = count;
 }
 
 absl::Status Session::CheckSilence(double now_s) const {
   const std::scoped_lock lock(mutex_);
   const bool sparse =
       interest_ && interest_->has_budget_kbps() && interest_->budget_kbps() < kSteadyBudgetKbps;
-  const bool hasty = has_alternatives_ && !sparse && heard_s_ > began_s_;
+  const bool hasty = addresses_ > 1 && !sparse && heard_s_ > began_s_;
   const double limit_s = (hasty ? kShortSilenceS : kLongestSilenceS) +
                          (world_ ? world_->ticks_per_frame() * world_->tick_s() : 0);
   if (now_s - heard_s_ < limit_s) return absl::OkStatus();
@@ -311,19 +313,36 @@ void Session::End(const absl::Status& reason, double now_s, bool refused) {
   // A token that has yet to open a stream deserves its own try.
   refused |= IsRefusal(reason) && (!IsAboutTheToken(reason) || token_ == first_token_);
   // Only the stream that a world's deletion ended was told why.
-  const bool still_gone = stats_.state == ClientState::kRefused &&
+  const bool still_gone = (stats_.state == ClientState::kRefused || !refusal_.ok()) &&
                           absl::IsNotFound(stats_.last_error) && absl::IsNotFound(reason);
-  if (!still_gone) stats_.last_error = reason;
+  const absl::Status error = still_gone ? stats_.last_error : reason;
+  if (refused) refusal_ = error;
+  // Until the turn ends, a client that was refused keeps the reason.
+  if (stats_.state != ClientState::kRefused) stats_.last_error = error;
   if (takes_any_world_ && absl::IsNotFound(reason)) world_name_.clear();
-  stats_.state = refused ? ClientState::kRefused : StateBetweenStreams();
-  state_changed_.notify_all();
 
-  if (heard_s_ - began_s_ > kSoundStreamS) backoff_s_ = 0;
-  backoff_s_ = std::clamp(2 * backoff_s_, kFirstBackoffS, kLongestBackoffS);
+  if (heard_s_ - began_s_ > kSoundStreamS) {
+    backoff_s_ = 0;
+    tried_ = 0;
+  }
+  wait_s_ = kFirstBackoffS;
+  if (++tried_ % addresses_ == 0) {
+    EndTurn(error);
+  } else if (stats_.state == ClientState::kConnected) {
+    stats_.state = StateBetweenStreams();
+  }
+  state_changed_.notify_all();
   // The jitter spreads out the clients of a server that has restarted.
-  wait_s_ = (refused ? kRefusedBackoffS : backoff_s_) *
-            std::uniform_real_distribution<double>(0.5, 1)(random_);
+  wait_s_ *= std::uniform_real_distribution<double>(0.5, 1)(random_);
   ended_s_ = now_s;
+}
+
+void Session::EndTurn(const absl::Status& last_error) {
+  const absl::Status refusal = std::exchange(refusal_, absl::OkStatus());
+  stats_.last_error = refusal.ok() ? last_error : refusal;
+  stats_.state = refusal.ok() ? StateBetweenStreams() : ClientState::kRefused;
+  backoff_s_ = std::clamp(2 * backoff_s_, kFirstBackoffS, kLongestBackoffS);
+  wait_s_ = refusal.ok() ? backoff_s_ : kRefusedBackoffS;
 }
 
 double Session::next_stream_s() const {

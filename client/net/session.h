@@ -46,8 +46,9 @@ class Session {
   double IdleSeconds(double now_s) const;
   // After an error, end the stream.
   absl::Status Receive(const v1::PlayResponse& response, double now_s);
-  // There are other addresses to try, so it gives up on a silent one sooner.
-  void ExpectAlternatives();
+  // How many the streams take in turn. With several, it gives up on a silent one sooner, and is
+  // refused only once it has tried them all.
+  void set_addresses(size_t count);
   // An error once the server has been silent for too long.
   absl::Status CheckSilence(double now_s) const;
   // `refused` marks a refusal that the status's code does not show.
@@ -67,6 +68,7 @@ class Session {
   };
 
   ClientState StateBetweenStreams() const;
+  void EndTurn(const absl::Status& last_error);
   bool HasInterestToSend() const;
   void TakeInterest(v1::PlayRequest& request, double now_s);
   void Count(const v1::Frame& frame, size_t bytes, double now_s);
@@ -91,7 +93,8 @@ class Session {
   std::optional<v1::Interest> interest_;
   InterestOptions interest_options_;
   bool interest_changed_ = false;
-  bool has_alternatives_ = false;
+  size_t addresses_ = 1, tried_ = 0;
+  absl::Status refusal_;  // The last in this turn of the addresses.
   double interest_sent_s_ = 0;
   std::optional<v1::WorldInfo> world_;
   CellNames cell_names_;

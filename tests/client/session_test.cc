@@ -290,6 +290,27 @@ TEST_F(SessionTest, OnlyANewTokenCutsARefusalShortAndNeverBelowTheBackoff) {
   EXPECT_EQ(State(), ClientState::kRefused);
 }
 
+TEST_F(SessionTest, TriesEveryAddressBeforeItIsRefusedOrBacksOff) {
+  session.set_addresses(3);
+  const absl::Status full = absl::ResourceExhaustedError("full"), down = absl::UnavailableError("");
+  EXPECT_LT(End(full), 0.06);
+  EXPECT_LT(End(down), 0.06);
+  EXPECT_EQ(State(), ClientState::kConnecting);
+  EXPECT_GE(End(down), 1.5);
+  for (int address = 0; address < 3; ++address) {
+    EXPECT_EQ(State(), ClientState::kRefused);
+    EXPECT_EQ(session.Stats(now_s).last_error, full);
+    EXPECT_LT(End(down), 0.11);
+  }
+  EXPECT_EQ(State(), ClientState::kConnecting);
+
+  End(full);
+  Connect(1);
+  End(down);
+  End(down);
+  EXPECT_EQ(State(), ClientState::kReconnecting) << "a stream has opened since that refusal";
+}
+
 TEST_F(SessionTest, KeepsToItsWorldAndToTheReasonForItsDeletion) {
   stream.world.set_name("island");
   EXPECT_EQ(Connect(1).join().world(), "");
