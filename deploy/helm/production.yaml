@@ -16,7 +16,7 @@ servers:
           wind: {inflow: {speed_mps: 10, from_deg: 270}}
     gpu: {enabled: true}
     resources:
-      requests: {cpu: 4, memory: 32Gi}
+      requests: {cpu: 4}
       limits: {memory: 32Gi}
     storage: {size: 100Gi}
     relays: {enabled: true, maxReplicas: 20}

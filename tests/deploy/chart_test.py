@@ -298,6 +298,18 @@ class RenderTest(unittest.TestCase):
                     render(values)
                 self.assertIn(words, str(refusal.exception))
 
+    def test_a_release_whose_name_no_service_could_have_is_refused(self):
+        for name in "2027", "eu.west":
+            with self.assertRaisesRegex(AssertionError, "start it with a letter"):
+                run("helm", "template", name, CHART)
+
+    def test_a_lower_memory_limit_leaves_no_request_above_it(self):
+        lower = {"resources": {"limits": {"memory": "256Mi"}}}
+        objects = render({"serverDefaults": lower | {"relays": lower | {"enabled": True}}})
+        for kind in "StatefulSet", "Deployment":
+            resources = pod_of(find(objects, kind))["containers"][0]["resources"]
+            self.assertEqual(resources["requests"].get("memory", "256Mi"), "256Mi")
+
     def test_the_mpi_job_has_time_for_its_last_checkpoint(self):
         command = mpi_template("Launcher")["spec"]["containers"][0]["command"]
         timeout_s = int(command[command.index("odls_base_sigkill_timeout") + 1])

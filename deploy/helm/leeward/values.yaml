@@ -47,8 +47,9 @@ serverDefaults:
     size: 20Gi
     className: ""
   # The CPU request sets --threads, and the memory limit the default of --max-memory-mb.
+  # With no memory request, Kubernetes requests the limit.
   resources:
-    requests: {cpu: 2, memory: 4Gi}
+    requests: {cpu: 2}
     limits: {memory: 4Gi}
   drainSeconds: 30 # How long a stop waits for worlds in use.
   stopSeconds: 60 # The time after that for the last checkpoints.
@@ -70,7 +71,7 @@ serverDefaults:
     targetCpuPercent: 60 # Of the request.
     targetStreams: 0 # For each pod. Above 0, it needs an adapter that serves leeward_live_streams.
     resources:
-      requests: {cpu: 1, memory: 1Gi}
+      requests: {cpu: 1}
       limits: {memory: 1Gi}
     drainSeconds: 15
     flags: {} # More flags of `relay`.

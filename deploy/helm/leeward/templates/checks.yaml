@@ -4,6 +4,10 @@
 {{- $tls := .Values.tls }}
 {{- $gateway := .Values.gateway }}
 
+{{- if not (regexMatch "^[a-z][-a-z0-9]*$" .Release.Name) }}
+  {{- fail "the release's name begins those of Services; start it with a letter, and use no dots" }}
+{{- end }}
+
 {{- if and $access.insecure $access.publicKeys }}
   {{- fail "access.insecure would ignore access.publicKeys; remove one" }}
 {{- end }}
