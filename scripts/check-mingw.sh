@@ -18,6 +18,7 @@ if ! command -v "$tools-g++-posix" >/dev/null; then
 fi
 
 cmake --preset library -B "$build" --log-level WARNING -DLEEWARD_WERROR=ON \
+  -DCMAKE_CXX_FLAGS_RELEASE="-O0 -DNDEBUG" \
   -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_SYSTEM_PROCESSOR=AMD64 \
   -DCMAKE_C_COMPILER="$tools-gcc-posix" -DCMAKE_CXX_COMPILER="$tools-g++-posix" \
   -DCMAKE_PREFIX_PATH=/usr -DCMAKE_LIBRARY_ARCHITECTURE="$(gcc -print-multiarch)" \

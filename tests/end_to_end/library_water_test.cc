@@ -218,7 +218,7 @@ TEST_F(WaterTest, AGateFloodsThePlainForEveryoneAndAHullFeelsIt) {
 TEST_F(WaterTest, TheProgramCommandsPlotsAndSaysWhatAWorldLacks) {
   Start(kPond);
   for (const char* line :
-       {"inject pour --at 100,100 --volume 50 --radius 6", "inject source --at 90,30 --discharge 2",
+       {"inject pour --at 30,110 --volume 50 --radius 6", "inject source --at 40,30 --discharge 2",
         "inject current --at 20,20 --velocity 1,0", "inject hull --at 20,60 --velocity 2,0",
         "inject splash --at 30,90 --radius 3", "inject rain --rate 10",
         "inject remove-water --name source"}) {
@@ -230,7 +230,8 @@ TEST_F(WaterTest, TheProgramCommandsPlotsAndSaysWhatAWorldLacks) {
         Json::parse(Cli(absl::StrFormat("plot --json --width 400 --show %s --out %s/map.png", show,
                                         server->folder().path().string()))
                         .output);
-    EXPECT_NEAR(plot.value("wet_samples", 0.0) / plot.value("samples", 1.0), 0.53, 0.05);
+    // The dam holds all of it in one half.
+    EXPECT_NEAR(plot.value("wet_samples", 0.0) / plot.value("samples", 1.0), 0.5, 0.03);
   }
   EXPECT_THAT(Cli("water --at 20,100 --watch 0").output, HasSubstr("river"));
   EXPECT_THAT(Cli("worlds").output, HasSubstr("river    up to 1024 cells of 4 m"));
