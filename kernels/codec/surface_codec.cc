@@ -216,8 +216,9 @@ std::string SurfaceEncoder::EncodeDifference(TileVersion from, TileVersion to) c
 
 absl::Status SurfaceDecoder::Apply(std::string_view payload) {
   absl::StatusOr<std::vector<int32_t>> next = ReadSurface(payload, format_, held_);
-  if (next.ok()) held_ = *std::move(next);
-  return next.status();
+  if (!next.ok()) return next.status();
+  held_ = *std::move(next);
+  return absl::OkStatus();
 }
 
 SurfaceTile SurfaceDecoder::Reconstruct() const {

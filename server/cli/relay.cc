@@ -15,7 +15,9 @@ absl::Status CheckRelayOptions(const RelayOptions& options) {
   const std::string& address = options.upstream.address;
   if (address.starts_with("http://") || address.starts_with("https://"))
     return Invalid("--upstream is \"%s\"; give HOST:PORT, with no scheme", address);
-  LW_RETURN_IF_ERROR(ParseAddress("--upstream", address).status());
+  LW_ASSIGN_OR_RETURN(const Address parsed, ParseAddress("--upstream", address));
+  if (parsed.port == 0)
+    return Invalid("--upstream is \"%s\"; give the port that the server listens on", address);
   if (address == options.front.rpc.listen)
     return Invalid("--upstream and --listen are both %s; give --listen another", address);
   if (options.front.keys.empty() == options.upstream.token_file.empty()) return absl::OkStatus();

@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_format.h>
 
+#include "kernels/status.h"
+
 namespace leeward {
 namespace {
 
@@ -12,6 +14,8 @@ constexpr std::chrono::milliseconds kLeastPause{10};
 constexpr std::chrono::milliseconds kTokenPeriod{500};
 // For the fields around a feed, and around each of its parts.
 constexpr size_t kWrappingBytes = 32, kFieldBytes = 12;
+// Of unanswered batches. Each counts as at least the last.
+constexpr size_t kMostBytes = 256 << 20, kMostOwnerBytes = 4 << 20, kLeastBatchBytes = 4 << 10;
 
 // Moves keys while there is room. Returns whether all went.
 bool MoveKeys(google::protobuf::RepeatedField<uint64_t>& from,
@@ -38,27 +42,41 @@ void FeedWriter::Send(FeedRequest request) {
   changed_.notify_one();
 }
 
-void FeedWriter::Submit(const Caller& caller, const std::string& owner, v1::CommandBatch batch,
-                        CommandQueue::Done done) {
+absl::Status FeedWriter::CheckRoom(const std::string& owner, size_t bytes) const {
+  LW_RETURN_IF_ERROR(closed_);
+  if (bytes > room_bytes_) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "the batch has %d bytes, over the limit of %d; split it, or raise the server's "
+        "--max-message-bytes",
+        bytes, room_bytes_));
+  }
+  if (const auto own = owners_bytes_.find(owner);
+      own != owners_bytes_.end() && own->second >= kMostOwnerBytes) {
+    return absl::ResourceExhaustedError(
+        "the owner has too many unanswered commands; wait for their results");
+  }
+  if (unanswered_bytes_ < kMostBytes) return absl::OkStatus();
+  return absl::ResourceExhaustedError("the relay has too many unanswered commands; retry shortly");
+}
+
+void FeedWriter::Submit(const Caller& caller, const std::string& owner,
+                        const v1::CommandBatch& batch, CommandQueue::Done done) {
   FeedRequest::Batch wrapped;
   wrapped.set_subject(caller.subject);
   wrapped.set_role(static_cast<uint32_t>(caller.role));
   wrapped.set_owner(owner);
-  *wrapped.mutable_batch() = std::move(batch);
+  wrapped.set_batch(batch.SerializeAsString());
   std::unique_lock lock(mutex_);
   wrapped.set_ticket(++last_ticket_);
-  absl::Status refusal = closed_;
-  if (const size_t bytes = wrapped.ByteSizeLong() + kFieldBytes; bytes > room_bytes_) {
-    refusal.Update(absl::ResourceExhaustedError(absl::StrFormat(
-        "the batch has %d bytes, over the limit of %d; split it, or raise the server's "
-        "--max-message-bytes",
-        bytes, room_bytes_)));
-  }
-  if (!refusal.ok()) {
+  const size_t bytes = wrapped.ByteSizeLong() + kFieldBytes;
+  if (const absl::Status refusal = CheckRoom(owner, bytes); !refusal.ok()) {
     lock.unlock();
     return done(refusal);
   }
-  unanswered_.emplace(wrapped.ticket(), std::move(done));
+  const size_t counted = std::max(bytes, kLeastBatchBytes);
+  owners_bytes_[owner] += counted;
+  unanswered_bytes_ += counted;
+  unanswered_.emplace(wrapped.ticket(), Unanswered{owner, counted, std::move(done)});
   batches_.push_back(std::move(wrapped));
   changed_.notify_one();
 }
@@ -68,13 +86,16 @@ absl::Status FeedWriter::Answer(const std::string& bytes) {
   const bool parsed = answer.ParseFromString(bytes);
   std::unique_lock lock(mutex_);
   const auto entry = unanswered_.extract(answer.ticket());
-  lock.unlock();
   if (!parsed || !entry)
     return absl::DataLossError("the server answered a batch that it never got");
+  const auto& [owner, counted, done] = entry.mapped();
+  unanswered_bytes_ -= counted;
+  if ((owners_bytes_[owner] -= counted) == 0) owners_bytes_.erase(owner);
+  lock.unlock();
   if (answer.code() != 0) {
-    entry.mapped()(absl::Status(static_cast<absl::StatusCode>(answer.code()), answer.message()));
+    done(absl::Status(static_cast<absl::StatusCode>(answer.code()), answer.message()));
   } else {
-    entry.mapped()(std::vector(answer.results().begin(), answer.results().end()));
+    done(std::vector(answer.results().begin(), answer.results().end()));
   }
   return absl::OkStatus();
 }

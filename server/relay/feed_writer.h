@@ -22,7 +22,7 @@ class FeedWriter {
   ~FeedWriter() { Close(absl::CancelledError()); }
 
   void Send(peer::v1::FeedRequest request);
-  void Submit(const Caller& caller, const std::string& owner, v1::CommandBatch batch,
+  void Submit(const Caller& caller, const std::string& owner, const v1::CommandBatch& batch,
               CommandQueue::Done done);
   // Takes a serialised Answer.
   absl::Status Answer(const std::string& bytes);
@@ -31,6 +31,13 @@ class FeedWriter {
   void Close(const absl::Status& reason);
 
  private:
+  struct Unanswered {
+    std::string owner;
+    size_t bytes = 0;
+    CommandQueue::Done done;
+  };
+
+  absl::Status CheckRoom(const std::string& owner, size_t bytes) const;
   void Run();
   peer::v1::FeedRequest TakeMessage();
 
@@ -42,7 +49,10 @@ class FeedWriter {
   std::condition_variable changed_;
   std::deque<peer::v1::FeedRequest> requests_;
   std::deque<peer::v1::FeedRequest::Batch> batches_;
-  std::unordered_map<uint64_t, CommandQueue::Done> unanswered_;
+  std::unordered_map<uint64_t, Unanswered> unanswered_;
+  // By owner, since a client that reconnects leaves its batches behind.
+  std::unordered_map<std::string, size_t> owners_bytes_;
+  size_t unanswered_bytes_ = 0;
   uint64_t last_ticket_ = 0;
   absl::Status closed_;
 

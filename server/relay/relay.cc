@@ -6,11 +6,11 @@
 namespace leeward {
 namespace {
 
-constexpr double kAskPeriodS = 0.5, kAskPatienceS = 5;
+constexpr double kAskPeriodS = 0.5;
+// Less than a client's, so that it hears the reason.
+constexpr double kAskPatienceS = 3.5;
 constexpr double kLongestSilenceS = 4;
 constexpr double kLongestIdleS = 2;
-// Of one client's unanswered batches. Each counts as at least a thousandth of it.
-constexpr int64_t kMostUnansweredBytes = 4 << 20;
 
 absl::Status FeedEnded() { return absl::UnavailableError("the relay has lost its server; retry"); }
 
@@ -28,24 +28,13 @@ class RelayedVenue final : public Venue {
               CommandQueue::Done done) override {
     const std::shared_ptr<RelayedWorld> world = world_.lock();
     if (!world) return done(FeedEnded());
-    if (*unanswered_bytes_ >= kMostUnansweredBytes) {
-      return done(absl::ResourceExhaustedError(
-          "the stream has too many unanswered commands; wait for their results"));
-    }
-    const int64_t bytes = std::max<int64_t>(batch.ByteSizeLong(), kMostUnansweredBytes / 1024);
-    *unanswered_bytes_ += bytes;
-    world->writer().Submit(
-        caller, owner, std::move(batch),
-        [bytes, count = unanswered_bytes_, done = std::move(done)](CommandQueue::Results results) {
-          *count -= bytes;
-          done(std::move(results));
-        });
+    if (const absl::Status allowed = caller.MayAs(Role::kPlay, "send commands"); !allowed.ok())
+      return done(allowed);
+    world->writer().Submit(caller, owner, batch, std::move(done));
   }
 
  private:
   const std::weak_ptr<RelayedWorld> world_;
-  const std::shared_ptr<std::atomic<int64_t>> unanswered_bytes_ =
-      std::make_shared<std::atomic<int64_t>>();
 };
 
 template <class Request, class Response>
@@ -95,11 +84,10 @@ void Relay::AskAfterServer() {
   const auto exchange = std::make_shared<Exchange<v1::ListWorldsRequest, v1::ListWorldsResponse>>();
   const std::string token = upstream_->token();
   upstream_->Call({"ListWorlds", token.empty() ? "" : "Bearer " + token, "", kAskPatienceS},
-                  exchange->request, exchange->response, [this, exchange](absl::Status health) {
-                    // The token's worlds need not run yet.
-                    if (absl::IsPermissionDenied(health)) health = absl::OkStatus();
+                  exchange->request, exchange->response, [this, exchange](const absl::Status& end) {
+                    const absl::Status health = upstream_->AboutOwnToken(end);
                     const std::lock_guard lock(mutex_);
-                    if (health.code() != health_.code() && closed_.ok()) {
+                    if (std::exchange(logged_code_, end.code()) != end.code() && closed_.ok()) {
                       health.ok() ? spdlog::info("the server answers")
                                   : spdlog::warn("{}", std::string(health.message()));
                     }
@@ -135,8 +123,8 @@ void Relay::Find(const std::string& name, const Call& call, Found found) {
   const auto exchange =
       std::make_shared<Exchange<v1::DescribeWorldRequest, v1::DescribeWorldResponse>>();
   exchange->request.set_world(name);
-  upstream_->Call({"DescribeWorld", call.authorization, name, kAskPatienceS}, exchange->request,
-                  exchange->response,
+  upstream_->Call({"DescribeWorld", call.authorization, name, kAskPatienceS, call.relays},
+                  exchange->request, exchange->response,
                   [this, exchange, found = std::move(found)](const absl::Status& status) {
                     status.ok() ? Enter(exchange->response.info().name(), found) : found(status);
                   });
@@ -163,8 +151,8 @@ void Relay::Enter(const std::string& name, Found found) {
 
 absl::Status Relay::Handle(const char* method, const google::protobuf::Message& request,
                            google::protobuf::Message& response, const Call& call) {
-  upstream_->Call({method, call.authorization, call.route, 0, call.cancelled}, request, response,
-                  call.done);
+  upstream_->Call({method, call.authorization, call.route, 0, call.relays, call.cancelled}, request,
+                  response, call.done);
   return absl::OkStatus();
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "server/relay/relayed_world.h"
 #include "server/rpc/host.h"
@@ -43,6 +44,7 @@ class Relay final : public Host {
   // The newest feed of a name is its last.
   std::multimap<std::string, std::shared_ptr<RelayedWorld>> worlds_;
   absl::Status health_ = absl::UnavailableError("the relay has not yet heard from its server");
+  std::optional<absl::StatusCode> logged_code_;
   absl::Status closed_;
 
   // Last, since its calls end in the members above.

@@ -73,7 +73,7 @@ void RelayedWorld::Run() {
   if (const absl::Status fault = Follow(); !fault.ok()) BeginStop(ForClients(fault));
   if (writer_) writer_->Close(absl::UnavailableError("the relay has lost its server; retry"));
   const absl::Status end = call_->Finish();
-  if (!is_stopping()) BeginStop(ForClients(end));
+  if (!is_stopping()) BeginStop(ForClients(upstream_.AboutOwnToken(end)));
   std::unique_lock lock(mutex_);
   const absl::Status reason = stopped_;
   lock.unlock();

@@ -88,6 +88,15 @@ class GrpcUpstream final : public Upstream {
     return absl::OkStatus();
   }
 
+  absl::Status AboutOwnToken(const absl::Status& end) const override {
+    if (!absl::IsUnauthenticated(end) && !absl::IsPermissionDenied(end)) return end;
+    return absl::UnavailableError(
+        options_.token_file.empty()
+            ? "the server has keys; give the relay --keys and --upstream-token-file"
+            : absl::StrCat("the server refuses the relay's --upstream-token-file: ",
+                           end.message()));
+  }
+
   std::unique_ptr<FeedCall> OpenFeed(const std::string& world) const override {
     auto feed = std::make_unique<GrpcFeed>(Connect());
     const std::string own = token();
@@ -98,6 +107,7 @@ class GrpcUpstream final : public Upstream {
   void Call(const Request& how, const Message& request, Message& response, Done done) override {
     const auto context = std::make_shared<grpc::ClientContext>();
     AddMetadata(how.authorization, how.route, *context);
+    context->AddMetadata(kRelaysHeader, absl::StrCat(how.relays + 1));
     if (how.patience_s > 0) {
       context->set_deadline(std::chrono::system_clock::now() +
                             std::chrono::milliseconds(std::llround(1000 * how.patience_s)));
@@ -111,8 +121,9 @@ class GrpcUpstream final : public Upstream {
     grpc::TemplatedGenericStub<Message, Message>(channel_).UnaryCall(
         context.get(), absl::StrCat("/", v1::LeewardService::service_full_name(), "/", how.method),
         {}, &request, &response,
-        [this, context, cancel, done = std::move(done)](const grpc::Status& end) {
-          done(Explain(FromGrpc(end)));
+        [this, context, cancel, patience_s = how.patience_s,
+         done = std::move(done)](const grpc::Status& end) {
+          done(Explain(FromGrpc(end), patience_s));
           const std::lock_guard lock(mutex_);
           calls_.erase(context);
           call_ended_.notify_all();
@@ -147,7 +158,11 @@ class GrpcUpstream final : public Upstream {
   }
 
   // A client would take gRPC's own words for a failure of its connection to the relay.
-  absl::Status Explain(const absl::Status& status) const {
+  absl::Status Explain(const absl::Status& status, double patience_s) const {
+    if (absl::IsDeadlineExceeded(status) && patience_s > 0) {
+      return absl::UnavailableError(absl::StrFormat(
+          "the relay's server has not answered in %g s; retry shortly", patience_s));
+    }
     if (!absl::IsUnavailable(status) || channel_->GetState(false) == GRPC_CHANNEL_READY)
       return status;
     return absl::UnavailableError(

@@ -43,6 +43,7 @@ class Upstream {
     const char* method = nullptr;
     std::string authorization, route;
     double patience_s = 0;  // 0: no limit.
+    int relays = 0;         // That it has passed through before this one.
     std::stop_token cancelled;
   };
   using Done = std::function<void(const absl::Status&)>;
@@ -54,6 +55,8 @@ class Upstream {
   virtual std::string token() const = 0;
   // Reads the token's file again. After an error the old token stays.
   virtual absl::Status ReloadToken() = 0;
+  // Rewords a refusal of the relay's own token, and leaves any other status as it is.
+  virtual absl::Status AboutOwnToken(const absl::Status& end) const = 0;
 
   // It connects at its first Write.
   virtual std::unique_ptr<FeedCall> OpenFeed(const std::string& world) const = 0;

@@ -19,10 +19,13 @@ inline constexpr char kWorldHeader[] = "leeward-world";
 // A relay that has keys sends this, so that a server with none does not take its clients for
 // admins.
 inline constexpr char kGuardedHeader[] = "leeward-guarded";
+// How many relays a call has passed through.
+inline constexpr char kRelaysHeader[] = "leeward-relays";
 
 struct Call {
   Caller caller;
   std::string authorization, route;  // As the metadata gave them.
+  int relays = 0;
   int64_t live_streams = 0;
   // These two are only of a unary call.
   std::function<void(const absl::Status&)> done;

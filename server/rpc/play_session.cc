@@ -133,19 +133,23 @@ void PlaySession::Submit(v1::CommandBatch batch) {
 absl::Status PlaySession::FollowRelay(const std::string& feed) {
   peer::v1::FeedRequest request;
   if (!request.ParseFromString(feed)) return Invalid("feed cannot be parsed");
-  for (peer::v1::FeedRequest::Batch& batch : *request.mutable_batches()) {
+  for (const peer::v1::FeedRequest::Batch& batch : request.batches()) {
     const auto role =
         static_cast<Role>(std::min(batch.role(), static_cast<uint32_t>(caller_.role)));
-    venue_->Submit(
-        {batch.subject(), role}, batch.owner(), std::move(*batch.mutable_batch()),
-        [subscriber = subscriber_, ticket = batch.ticket()](const CommandQueue::Results& results) {
-          peer::v1::Answer answer;
-          answer.set_ticket(ticket);
-          answer.set_code(static_cast<int>(results.status().code()));
-          answer.set_message(ShortAscii(results.status()));
-          if (results.ok()) answer.mutable_results()->Add(results->begin(), results->end());
-          subscriber->Answer(answer);
-        });
+    const auto done = [subscriber = subscriber_,
+                       ticket = batch.ticket()](const CommandQueue::Results& results) {
+      peer::v1::Answer answer;
+      answer.set_ticket(ticket);
+      answer.set_code(static_cast<int>(results.status().code()));
+      answer.set_message(ShortAscii(results.status()));
+      if (results.ok()) answer.mutable_results()->Add(results->begin(), results->end());
+      subscriber->Answer(answer);
+    };
+    if (v1::CommandBatch commands; commands.ParseFromString(batch.batch())) {
+      venue_->Submit({batch.subject(), role}, batch.owner(), std::move(commands), done);
+    } else {
+      done(Invalid("batch cannot be parsed"));
+    }
   }
   request.clear_batches();
   if (request.ByteSizeLong() > 0) subscriber_->AddFeedRequest(peer::v1::FeedRequest(request));

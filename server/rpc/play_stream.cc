@@ -27,6 +27,7 @@ class PlayStream final : public PlayReactor, public FrameSink {
     stream->self_ = stream;
     if (call.ok()) {
       stream->authorization_ = call->authorization;
+      stream->relays_ = call->relays;
       stream->session_.emplace(host.limits(), gate, call->caller, stream);
       stream->SetAlarm(stream->join_alarm_, &PlayStream::OnJoinDeadline);
       stream->StartRead(&stream->request_);
@@ -70,8 +71,10 @@ class PlayStream final : public PlayReactor, public FrameSink {
     if (const absl::Status status = session_->CheckJoin(request_); !status.ok()) return End(status);
     // A relay must first ask its server.
     const std::shared_ptr<PlayStream> self = self_;
-    const Call call{session_->caller(),
-                    request_.token().empty() ? authorization_ : "Bearer " + request_.token()};
+    const Call call{
+        .caller = session_->caller(),
+        .authorization = request_.token().empty() ? authorization_ : "Bearer " + request_.token(),
+        .relays = relays_};
     lock.unlock();
     host_.Find(request_.join().world(), call, [weak = std::weak_ptr(self)](auto venue) {
       if (const std::shared_ptr<PlayStream> stream = weak.lock()) stream->OnFound(std::move(venue));
@@ -80,8 +83,9 @@ class PlayStream final : public PlayReactor, public FrameSink {
 
   void OnFound(absl::StatusOr<std::unique_ptr<Venue>> venue) {
     const std::lock_guard lock(mutex_);
-    if (!ending_)
-      ReadOnAfter(venue.ok() ? session_->Join(*std::move(venue), request_) : venue.status());
+    if (ending_) return;
+    if (!venue.ok()) return End(venue.status());
+    ReadOnAfter(session_->Join(std::move(*venue), request_));
   }
 
   void ReadOnAfter(const absl::Status& status) {
@@ -158,6 +162,7 @@ class PlayStream final : public PlayReactor, public FrameSink {
   std::mutex mutex_;
   std::shared_ptr<PlayStream> self_;
   std::string authorization_;
+  int relays_ = 0;
   std::optional<PlaySession> session_;
   v1::PlayRequest request_;
   v1::PlayResponse response_;

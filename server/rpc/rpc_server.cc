@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
 #include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
@@ -19,6 +20,7 @@ namespace leeward {
 namespace {
 
 constexpr std::chrono::seconds kShutdownPatience{1};
+constexpr int kMostRelays = 8;
 
 // Keeps its caller's seat until gRPC has sent the answer, and let go of it.
 class UnaryReactor final : public grpc::ServerUnaryReactor {
@@ -70,6 +72,12 @@ class Service final : public v1::LeewardService::CallbackService {
     if (!call.caller.has_token() && !header(kGuardedHeader).empty()) {
       return absl::FailedPreconditionError(
           "the relay has keys, and its server has none; start that with --keys too");
+    }
+    if (!absl::SimpleAtoi(header(kRelaysHeader), &call.relays) || call.relays < 0) call.relays = 0;
+    if (call.relays > kMostRelays) {
+      return absl::FailedPreconditionError(absl::StrFormat(
+          "the call has passed through over %d relays; check their --upstream for a loop",
+          kMostRelays));
     }
     LW_RETURN_IF_ERROR(host_.Admission());
     return call;

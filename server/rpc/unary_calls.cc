@@ -58,7 +58,6 @@ absl::Status Succeed(const Call& call) {
 }  // namespace
 
 UnaryCalls::UnaryCalls(Registry& registry, const RoleLimits& roles, const CoreMeter& cores,
-
                        std::filesystem::path assets_folder)
     : registry_(registry), roles_(roles), cores_(cores), assets_folder_(std::move(assets_folder)) {}
 
@@ -74,8 +73,9 @@ absl::Status UnaryCalls::Handle(const v1::ListWorldsRequest& /*request*/,
   for (const v1::Bake& bake : bakes) {
     if (call.caller.Covers(bake.world())) *response.add_bakes() = bake;
   }
-  if (response.worlds().empty() && response.bakes().empty() && call.caller.role != Role::kAdmin)
-    return NoWorldForToken();
+  const bool sees_all = call.caller.role == Role::kAdmin ||
+                        (call.caller.role == Role::kAuthority && call.caller.Covers("*"));
+  if (response.worlds().empty() && response.bakes().empty() && !sees_all) return NoWorldForToken();
   return Succeed(call);
 }
 

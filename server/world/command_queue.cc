@@ -48,6 +48,8 @@ CommandQueue::CommandQueue(std::span<const std::unique_ptr<Layer>> layers, const
     : layers_(layers), limits_(limits) {}
 
 void CommandQueue::Submit(Sender sender, v1::CommandBatch batch, Clock::time_point now, Done done) {
+  // Nested in a log or in an order to other ranks, they could pass the parser's limit on depth.
+  batch.DiscardUnknownFields();
   if (sender.owner.empty()) sender.owner = kAnonymous;
   absl::Status status = CheckOwner(sender.owner);
   if (status.ok()) status = Check(batch);

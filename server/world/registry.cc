@@ -38,6 +38,8 @@ Registry::Registry(WorldLoader loader, const Limits& limits, const StateOptions&
       memory_(std::make_shared<MemoryQuota>(limits.max_memory_bytes)) {}
 
 absl::Status Registry::Reserve(WorldOrder order) {
+  // Nested in a checkpoint or an order, they could pass the parser's limit on depth.
+  order.description.DiscardUnknownFields();
   LW_RETURN_IF_ERROR(CheckWorld(order.description));
   const std::string name = order.description.name();
   const std::lock_guard lock(mutex_);

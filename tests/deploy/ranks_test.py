@@ -133,12 +133,22 @@ class BitsTest(RanksTest):
     def test_an_error_on_one_rank_ends_the_job_and_is_named(self):
         command = [SERVER, "simulate", self.world, "--device", "cpu", "--cache", ""]
         job = [*MPIRUN, "-n", "1", *command, ":", "-n", "1", *command, "--max-memory-mb", "3"]
-        result = subprocess.run(job, capture_output=True, text=True, timeout=PATIENCE_S)
-        self.assertNotEqual(result.returncode, 0)
-        self.assertRegex(result.stderr, r"leeward-server: .*on rank 1, .*--max-memory-mb")
+        no_wind = re.sub(r"(?s)wind:.*cell_m: 8", "river:\n  cell_m: 2", WORLD)
+        for layer, text in ("wind", WORLD), ("river", no_wind):
+            self.write("valley.yaml", text)
+            result = subprocess.run(job, capture_output=True, text=True, timeout=PATIENCE_S)
+            self.assertNotEqual(result.returncode, 0)
+            self.assertRegex(
+                result.stderr, f"leeward-server: .*on rank 1, .*{layer}.*--max-memory-mb"
+            )
 
 
 class ServingTest(RanksTest):
+    def setUp(self):
+        super().setUp()
+        text = WORLD.replace("  detail:", "  spin_up: false\n  detail:")
+        self.write("valley.yaml", text.replace("spin_up_s: 20", "spin_up_s: 2"))
+
     @staticmethod
     def rank_ids(server):
         """The process of each of that mpirun's ranks."""

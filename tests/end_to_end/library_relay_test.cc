@@ -2,6 +2,7 @@
 #include <csignal>
 #include <set>
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
 #include "tests/end_to_end/library_fixture.h"
@@ -199,12 +200,88 @@ TEST_F(RelayTest, CommandsKeepTheirSendersIdentityAndLimits) {
   EXPECT_TRUE(absl::IsInvalidArgument(
       Player(as("host", "authority"), R"(join { relay: true } feed: '\377')").ReadToEnd()));
 
+  for (const auto& [token, words] :
+       {std::pair(credentials.Token("relay", "authority", R"(["other"])"), "none of the token's"),
+        std::pair(std::string("a.b.c"), "refuses the relay's --upstream-token-file: ")}) {
+    const ServerProcess refused = RelayOf(
+        *server,
+        {"--keys", credentials.keys(), "--upstream-token-file", folder.Write("refused", token)});
+    EXPECT_TRUE(WaitUntil([&, words = words] { return absl::StrContains(refused.log(), words); }))
+        << refused.log();
+    EXPECT_EQ(refused.HttpStatus("/readyz"), 503);
+  }
+  const ServerProcess keyless = RelayOf(*server);
+  EXPECT_THAT(Player({keyless.address(), credentials.Token("ann", "play")}, "join {}")
+                  .ReadToEnd()
+                  .ToString(),
+              HasSubstr("give the relay --keys"));
+  ASSERT_OK(Call(as("root", "admin"), &Stub::DeleteWorld, "").status());
+  EXPECT_OK(Call(as("relay", "authority"), &Stub::ListWorlds, "").status()) << "so it stays ready";
+
   // A server with no keys would take the relay's players for admins.
   const ServerProcess open(kFlatWorld, {"--threads", "1"}), guard = RelayOf(open, flags);
   const Target player(guard.address(), credentials.Token("ann", "play"));
   EXPECT_THAT(Call(player, &Stub::DeleteWorld, "").status().ToString(),
               HasSubstr("its server has none"));
   EXPECT_EQ(guard.HttpStatus("/readyz"), 503);
+}
+
+TEST_F(RelayTest, NoClientsBatchesHarmAnother) {
+  Start();
+  const ServerProcess relay = RelayOf(*server);
+  Player other(relay.address(), "join {}"), deep(relay.address(), "join {}");
+  ASSERT_TRUE(other.ReadFrames(1));
+  // With the request, the batch and the command, this is as deep as protobuf parses.
+  auto request = Parse<v1::PlayRequest>("batch { commands { id: 1 set_weather {} } }");
+  v1::Command& command = *request.mutable_batch()->mutable_commands(0);
+  auto* fields = v1::Command::GetReflection()->MutableUnknownFields(&command);
+  for (int depth = 0; depth < 98; ++depth) fields = fields->AddGroup(999);
+  deep.Send(request);
+  ASSERT_TRUE(deep.ReadUntil([&] { return deep.results.contains(1); }));
+  EXPECT_EQ(deep.results[1].code(), 0);
+
+  // What an owner leaves unanswered counts against its next stream too.
+  const std::string join = "join { owner: 'flood' }";
+  Player first(relay.address(), join), second(relay.address(), join);
+  ASSERT_TRUE(first.ReadFrames(1) && second.ReadFrames(1));
+  server->process().Signal(SIGSTOP);
+  for (int id = 1; id <= 1200; ++id) {
+    (id % 2 == 0 ? first : second)
+        .Send(absl::StrCat("batch { commands { id: ", id, " set_weather {} } }"));
+  }
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  server->process().Signal(SIGCONT);
+  int held_back = 0;
+  for (Player* player : {&first, &second}) {
+    ASSERT_TRUE(player->ReadUntil([&] { return player->results.size() == 600; }));
+    for (const auto& [id, result] : player->results)
+      held_back += absl::StrContains(result.message(), "too many unanswered") ? 1 : 0;
+  }
+  EXPECT_GT(held_back, 0);
+  EXPECT_EQ(other.Command(1, "set_weather {}").code(), 0);
+}
+
+TEST_F(RelayTest, ClientsPassOverOneThatIsFullOrHasNoServerOrHangs) {
+  Start();
+  const ServerProcess good = RelayOf(*server), full = RelayOf(*server, {"--max-clients", "1"});
+  ServerProcess lost(ServerProcess::Upstream{"127.0.0.1:1"}, {});
+  Player seated(full.address(), "join {}");
+  ASSERT_TRUE(seated.ReadFrames(1));
+  const std::string all = absl::StrCat(lost.address(), ",", full.address(), ",", good.address());
+  for (int i = 0; i < 6; ++i) EXPECT_EQ(JoinAt(kMiddle, At(all)).Stats().state, LW_STATE_CONNECTED);
+  EXPECT_EQ(Program("leeward", "worlds --server " + all).exit_code, 0);
+  lost.process().Signal(SIGSTOP);
+  EXPECT_EQ(Program("leeward", "worlds --server " + all).exit_code, 0);
+}
+
+TEST_F(RelayTest, ALoopIsNamed) {
+  Start();
+  const ServerProcess first = RelayOf(*server);
+  server->Kill();
+  const Process second({BuildPath("bin/leeward-server"), "relay", "--upstream", first.address(),
+                        "--listen", server->address(), "--metrics", "off"});
+  EXPECT_TRUE(WaitUntil([&] { return absl::StrContains(first.log(), "for a loop"); }));
+  EXPECT_THAT(Player(first.address(), "join {}").ReadToEnd().ToString(), HasSubstr("for a loop"));
 }
 
 TEST_F(RelayTest, RefusesFlagsThatCannotWork) {
@@ -214,6 +291,7 @@ TEST_F(RelayTest, RefusesFlagsThatCannotWork) {
   const std::string weak = folder.Write("token", credentials.Token("relay", "play"));
   const std::pair<std::string, const char*> cases[] = {
       {"nowhere", "give HOST:PORT"},
+      {"127.0.0.1:0", "give the port"},
       {"127.0.0.1:1 --listen 127.0.0.1:1", "give --listen another"},
       {"127.0.0.1:1" + keys, "go together"},
       {"127.0.0.1:1" + keys + " --upstream-token-file " + weak, "--role authority"},

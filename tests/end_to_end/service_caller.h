@@ -106,6 +106,7 @@ class Player {
   ~Player() { Cancel(); }
 
   void Send(const std::string& request) { stream_->Write(Parse<v1::PlayRequest>(request)); }
+  void Send(const v1::PlayRequest& request) { stream_->Write(request); }
   void StopSending() { stream_->WritesDone(); }
   void Cancel() { context_.TryCancel(); }
 

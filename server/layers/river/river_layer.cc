@@ -266,11 +266,12 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateRiverLayer(const v1::World& world,
                              : 1.25 * settings->most_bricks / context.team.ranks->size();
   const int64_t bytes =
       bricks * (RiverSolver::kBrickBytes + int64_t{RiverSolver::kBrickFloats} * 4);
-  LW_ASSIGN_OR_RETURN(LayerHome home,
-                      LayerHome::Take(context, "the river", bytes, "lower river.max_cells"));
+  absl::StatusOr<LayerHome> home =
+      LayerHome::Take(context, "the river", bytes, "lower river.max_cells");
+  LW_RETURN_IF_ERROR(context.team.Agree(home.status()));
   const std::string cells = absl::StrFormat("%s %a %a", context.terrain->hash, settings->bed.cell_m,
                                             settings->bed.sea_level_m.value_or(-INFINITY));
-  auto layer = std::make_unique<RiverLayer>(std::move(home), HashOf(cells), *std::move(settings),
+  auto layer = std::make_unique<RiverLayer>(*std::move(home), HashOf(cells), *std::move(settings),
                                             context.team);
   LW_RETURN_IF_ERROR(
       Within("river.", StartRiver(world, layer->settings(), context, layer->solver())));

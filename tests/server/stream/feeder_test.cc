@@ -1,6 +1,8 @@
 // What a server sends a relay.
 #include "server/stream/feeder.h"
 
+#include <gmock/gmock.h>
+
 #include "tests/server/stream/streamer_fixture.h"
 
 namespace leeward::testing {
