@@ -90,7 +90,8 @@ absl::Status FeedWriter::Answer(const std::string& bytes) {
     return absl::DataLossError("the server answered a batch that it never got");
   const auto& [owner, counted, done] = entry.mapped();
   unanswered_bytes_ -= counted;
-  if ((owners_bytes_[owner] -= counted) == 0) owners_bytes_.erase(owner);
+  owners_bytes_[owner] -= counted;
+  if (owners_bytes_[owner] == 0) owners_bytes_.erase(owner);
   lock.unlock();
   if (answer.code() != 0) {
     done(absl::Status(static_cast<absl::StatusCode>(answer.code()), answer.message()));
