@@ -1,26 +1,14 @@
 #include "server/selftest/selftest.h"
 
 #include <algorithm>
-#include <functional>
 
 #include <spdlog/spdlog.h>
 
 #include "kernels/status.h"
-#include "server/selftest/deform_trial.h"
-#include "server/selftest/particle_trials.h"
-#include "server/selftest/surface_trial.h"
-#include "server/selftest/volume_trials.h"
-#include "server/selftest/water_trials.h"
-#include "server/selftest/wind_trial.h"
+#include "server/selftest/trials.h"
 
 namespace leeward {
 namespace {
-
-constexpr int kFullSteps = 60;
-constexpr int kStartUpSteps = 8;
-// Devices round differently (fused multiply-adds, a GPU's quick division): about 1e-7 an operation,
-// which the pressure's c² multiplies. A wrong kernel is off by 1e-2 or more.
-constexpr double kTolerance = 1e-3;
 
 absl::Status UnknownDevice(const std::string& name) {
   return Invalid("device \"%s\" is unknown; give auto, cpu, cuda or strict", name);
@@ -28,7 +16,7 @@ absl::Status UnknownDevice(const std::string& name) {
 
 absl::Status CheckAtStartUp(Device& gpu) {
   LW_ASSIGN_OR_RETURN(const SelfTestReport report,
-                      CompareDevices(gpu, *OpenCpuDevice(1), kStartUpSteps, true));
+                      CompareDevices(gpu, *OpenCpuDevice(1), kStartUpTrialSteps, true));
   for (const SelfTestCase& test : report.cases) {
     if (test.passed) continue;
     return absl::FailedPreconditionError(
@@ -42,26 +30,8 @@ absl::Status CheckAtStartUp(Device& gpu) {
 
 absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference, int steps,
                                               bool until_failure) {
-  using Trial = std::function<absl::StatusOr<std::vector<float>>(Device&)>;
-  const auto wind = [steps](WindTrial trial) -> Trial {
-    return [=](Device& on) { return RunWindTrial(on, trial, steps); };
-  };
-  const std::pair<const char*, Trial> trials[] = {
-      {"wind/bricks", wind(WindTrial::kBricks)},
-      {"wind/connections", wind(WindTrial::kConnections)},
-      {"wind/levels", wind(WindTrial::kLevels)},
-      {"river", [steps](Device& on) { return RunRiverTrial(on, steps); }},
-      {"ripples", [steps](Device& on) { return RunRippleTrial(on, steps); }},
-      {"liquid", [](Device& on) { return RunLiquidTrial(on); }},
-      {"gas", [](Device& on) { return RunGasTrial(on); }},
-      {"sph", RunSphTrial},
-      {"mpm", RunMpmTrial},
-      {"surface", [steps](Device& on) { return RunSurfaceTrial(on, steps); }},
-      {"deformables", RunDeformTrial},
-      {"ocean", RunOceanTrial}};
-
   SelfTestReport report{device.name(), reference.name()};
-  for (const auto& [name, trial] : trials) {
+  for (const auto& [name, trial] : AllTrials(steps)) {
     const absl::StatusOr<std::vector<float>> result = trial(device);
     if (absl::IsNotFound(result.status())) {
       spdlog::warn("{}, so the {} is not tested, and will run on the CPU",
@@ -70,16 +40,11 @@ absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference,
     }
     LW_RETURN_IF_ERROR(device.status());
     LW_RETURN_IF_ERROR(result.status());
-    const std::vector<float>& tried = *result;
     LW_ASSIGN_OR_RETURN(const std::vector<float> expected, trial(reference));
     LW_RETURN_IF_ERROR(reference.status());
-    double error = 0;
-    for (size_t i = 0; i < tried.size(); ++i) {
-      const double difference = std::fabs(tried[i] - expected[i]);
-      error = std::max(error, std::isfinite(difference) ? difference : 1e30);
-    }
-    report.cases.push_back({name, error, kTolerance, error <= kTolerance});
-    if (until_failure && error > kTolerance) break;
+    const double error = TrialError(*result, expected);
+    report.cases.push_back({name, error, kTrialTolerance, error <= kTrialTolerance});
+    if (until_failure && error > kTrialTolerance) break;
   }
   report.passed = std::ranges::all_of(report.cases, &SelfTestCase::passed);
   return report;
@@ -87,17 +52,17 @@ absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference,
 
 absl::StatusOr<SelfTestReport> RunSelfTest(const std::string& device) {
   if (device == "cpu") {
-    return CompareDevices(*OpenCpuDevice(0), *OpenCpuDevice(1, Backend::kLanes4), kFullSteps);
+    return CompareDevices(*OpenCpuDevice(0), *OpenCpuDevice(1, Backend::kLanes4), kFullTrialSteps);
   }
   if (device == "auto" || device == "cuda") {
     const absl::StatusOr<std::unique_ptr<Device>> gpu = OpenCudaDevice();
-    if (gpu.ok()) return CompareDevices(**gpu, *OpenCpuDevice(0), kFullSteps);
+    if (gpu.ok()) return CompareDevices(**gpu, *OpenCpuDevice(0), kFullTrialSteps);
     if (device == "cuda") return gpu.status();
     spdlog::warn("{}; testing the strict host device instead", std::string(gpu.status().message()));
   } else if (device != "strict") {
     return UnknownDevice(device);
   }
-  return CompareDevices(*OpenStrictDevice(), *OpenCpuDevice(0), kFullSteps);
+  return CompareDevices(*OpenStrictDevice(), *OpenCpuDevice(0), kFullTrialSteps);
 }
 
 absl::StatusOr<std::shared_ptr<Device>> OpenCheckedDevice(const std::string& choice, int threads) {

@@ -69,6 +69,8 @@ std::vector<float> RunWindTrial(Device& device, WindTrial trial, int steps) {
       device,
       std::make_shared<const DeviceNest>(device, GraphFor(trial), trial == WindTrial::kLevels),
       ambient);
+  ambient.wind_mps = {7, 4, 0};
+  solver.Adapt(ambient);
   std::vector<Emitter> emitters = EveryEmitter();
   const BoundaryPatch patch{{0, 30, 20}, 10, {5, 0, 1}, 1.05f};
   for (int step = 0; step < steps; ++step) {

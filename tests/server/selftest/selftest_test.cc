@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <set>
 
+#include "server/selftest/trials.h"
+#include "tests/support/files.h"
 #include "tests/support/status.h"
 
 namespace leeward {
@@ -11,11 +14,13 @@ namespace {
 
 using testing::FailsWith;
 
-// Stands in for a GPU. It can leave out one kernel, or fail at it.
+// Stands in for a GPU. It can leave out the kernels that `is_faulty` picks, or fail at them.
 class FaultyDevice final : public Device {
  public:
-  explicit FaultyDevice(std::string kernel, absl::Status failure = absl::OkStatus())
-      : Device(Backend::kScalar), kernel_(std::move(kernel)), failure_(std::move(failure)) {}
+  using Pick = std::function<bool(std::string_view name, KernelCode code)>;
+
+  explicit FaultyDevice(Pick is_faulty, absl::Status failure = absl::OkStatus())
+      : Device(Backend::kScalar), is_faulty_(std::move(is_faulty)), failure_(std::move(failure)) {}
 
   std::string name() const override { return "faulty"; }
   std::unique_ptr<Device> OpenSibling() const override { return nullptr; }
@@ -30,10 +35,19 @@ class FaultyDevice final : public Device {
   void Copy(void* to, const void* from, size_t bytes, Direction /*direction*/) override {
     std::memcpy(to, from, bytes);
   }
+  // A kernel that is left out leaves stale keys, which may name no bucket.
+  void SortKeys(const Sorting& sorting) override {
+    std::vector<float> keys(sorting.keys, sorting.keys + sorting.count);
+    for (float& key : keys)
+      key = key >= 0 && key < static_cast<float>(sorting.buckets)
+                ? key
+                : static_cast<float>(sorting.buckets - 1);
+    Device::SortKeys({keys.data(), sorting.count, sorting.order, sorting.starts, sorting.buckets});
+  }
   Totals Launch(const char* name, KernelCode code, const void* kernel, int64_t begin,
                 int64_t end) override {
     Totals totals;
-    if (name == kernel_) {
+    if (is_faulty_(name, code)) {
       Fail(failure_);
     } else {
       code(kernel, begin, end, &totals);
@@ -41,39 +55,64 @@ class FaultyDevice final : public Device {
     return totals;
   }
 
-  std::string kernel_;
+  Pick is_faulty_;
   absl::Status failure_;
 };
 
-TEST(SelfTest, TakesADeviceThatAgrees) {
-  EXPECT_EQ(CheckOrFallBack(std::make_unique<FaultyDevice>("none"), false, 1).value()->name(),
-            "faulty");
+std::unique_ptr<Device> Without(std::string_view kernel, absl::Status failure = absl::OkStatus()) {
+  return std::make_unique<FaultyDevice>(
+      [=](std::string_view name, KernelCode) { return name == kernel; }, std::move(failure));
 }
 
-TEST(SelfTest, NoticesAnyKernelThatDoesNothing) {
-  for (const char* kernel :
-       {"wind.inject",   "wind.merge",         "wind.merge_links", "wind.drain",
-        "wind.average",  "wind.sharpen",       "wind.seams",       "river.profiles",
-        "river.merge",   "river.rain",         "river.force",      "ripples.step",
-        "ripples.raise", "sheet.survey",       "sheet.gather",     "ocean.evolve",
-        "ocean.finish",  "grid.colliders",     "grid.faces",       "grid.rim",
-        "grid.press",    "grid.load",          "grid.push",        "grid.subtract",
-        "grid.add",      "grid.smooth",        "liquid.scatter",   "liquid.take",
-        "liquid.move",   "liquid.extrapolate", "liquid.finish",    "liquid.pose_spreading",
-        "liquid.room",   "gas.advect",         "gas.correct",      "gas.react",
-        "gas.confine",   "gas.accelerate",     "particles.kick",   "sph.accelerate",
-        "sph.weigh",     "sph.press",          "sph.predict",      "sph.advance",
-        "mpm.to_cells",  "mpm.nodes",          "mpm.to_particles", "mpm.stir"}) {
-    EXPECT_THAT(CheckOrFallBack(std::make_unique<FaultyDevice>(kernel), false, 1),
-                FailsWith("faulty failed its self-test"))
-        << kernel;
+int64_t KernelsBuiltForGpus() {
+  int64_t count = 0;
+  for (const auto& folder : std::filesystem::directory_iterator(testing::SourcePath("kernels"))) {
+    if (!exists(folder.path() / "kernels.cc")) continue;
+    const std::string text = testing::ReadFile(folder.path() / "kernels.cc");
+    for (size_t at = 0; (at = text.find("LW_COMPILE_KERNEL(", at + 1)) != std::string::npos;)
+      ++count;
   }
+  return count;
+}
+
+TEST(SelfTest, TakesADeviceThatAgrees) {
+  EXPECT_EQ(CheckOrFallBack(Without("none"), false, 1).value()->name(), "faulty");
+}
+
+TEST(SelfTest, RefusesADeviceThatDiffersAndNamesTheTrial) {
+  EXPECT_THAT(CheckOrFallBack(Without("sheet.halo"), false, 1),
+              FailsWith("faulty failed its self-test: halos differs"));
+}
+
+TEST(SelfTest, LaunchesEveryKernelAndNoticesAnyThatDoesNothing) {
+  std::map<KernelCode, std::string> launched;
+  std::set<KernelCode> noticed;
+  for (const Trial& trial : AllTrials(kStartUpTrialSteps)) {
+    std::map<KernelCode, std::string> here;
+    FaultyDevice sound([&](std::string_view name, KernelCode code) {
+      here.emplace(code, name);
+      return false;
+    });
+    const std::vector<float> expected = trial.run(sound).value();
+    launched.insert(here.begin(), here.end());
+    for (const auto& kernel : here) {
+      if (noticed.contains(kernel.first)) continue;
+      FaultyDevice faulty([&](std::string_view, KernelCode code) { return code == kernel.first; });
+      const absl::StatusOr<std::vector<float>> tried = trial.run(faulty);
+      if (!tried.ok() || TrialError(*tried, expected) > kTrialTolerance)
+        noticed.insert(kernel.first);
+    }
+  }
+  EXPECT_EQ(std::ssize(launched), KernelsBuiltForGpus());
+  for (const auto& [code, name] : launched) EXPECT_TRUE(noticed.contains(code)) << name;
+}
+
+TEST(SelfTest, MissingValuesAreAnError) {
+  EXPECT_GT(TrialError(std::vector{1.0f}, std::vector{1.0f, 2.0f}), kTrialTolerance);
 }
 
 TEST(SelfTest, AutoFallsBackWhereCudaRefuses) {
-  const auto lost = [] {
-    return std::make_unique<FaultyDevice>("wind.merge", absl::InternalError("the GPU is lost"));
-  };
+  const auto lost = [] { return Without("wind.merge", absl::InternalError("the GPU is lost")); };
   EXPECT_THAT(CheckOrFallBack(lost(), false, 1), FailsWith("the GPU is lost; use --device cpu"));
   EXPECT_THAT(CheckOrFallBack(lost(), true, 1).value()->name(), ::testing::StartsWith("cpu"));
 }
