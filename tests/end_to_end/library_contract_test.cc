@@ -14,9 +14,12 @@ thread_local int allocations = 0;
 }
 
 // The library's own allocations come here too.
-[[gnu::noinline]] void* operator new(size_t size) {
+[[gnu::noinline]] void* operator new(size_t size, const std::nothrow_t&) noexcept {
   ++allocations;
-  if (void* const memory = std::malloc(size + 1)) return memory;
+  return std::malloc(size + 1);
+}
+[[gnu::noinline]] void* operator new(size_t size) {
+  if (void* const memory = operator new(size, std::nothrow)) return memory;
   throw std::bad_alloc();
 }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
