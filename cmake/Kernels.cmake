@@ -28,7 +28,8 @@ if(LEEWARD_HAS_CUDA)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
-  set(cuda_options --expt-relaxed-constexpr -ftz=true -prec-div=false -prec-sqrt=false
+  # With -lineinfo, compute-sanitizer and the profilers name source lines. It changes no code.
+  set(cuda_options --expt-relaxed-constexpr -lineinfo -ftz=true -prec-div=false -prec-sqrt=false
     -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)
   if(LEEWARD_WERROR)
     list(APPEND cuda_options -Werror=all-warnings)

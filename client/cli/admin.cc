@@ -156,12 +156,15 @@ absl::Status RunCapacity(const CommonOptions& common) {
                {"worlds_left", left.worlds_left()},
                {"clients_left", left.clients_left()},
                {"memory_bytes_left", left.memory_bytes_left()},
+               {"gpu_memory_bytes_left", left.gpu_memory_bytes_left()},
                {"cores_left", left.cores_left()}});
     return absl::OkStatus();
   }
   absl::PrintF("Room for\n  worlds   %d\n  clients  %d\n  memory   %.0f MB\n  cores    %.2f\n",
                left.worlds_left(), left.clients_left(), left.memory_bytes_left() / 1e6,
                left.cores_left());
+  if (left.gpu_memory_bytes_left() > 0)
+    absl::PrintF("  GPU      %.0f MB\n", left.gpu_memory_bytes_left() / 1e6);
   if (left.draining()) absl::PrintF("The server is draining, and refuses new worlds.\n");
   return absl::OkStatus();
 }

@@ -95,6 +95,7 @@ Json WorldJson(const v1::DescribeWorldResponse& world) {
           {"clients", world.clients()},
           {"realtime_factor", world.realtime_factor()},
           {"own_memory_bytes", world.own_memory_bytes()},
+          {"own_gpu_memory_bytes", world.own_gpu_memory_bytes()},
           {"cores", world.cores()},
           {"ambient_mps", ToJson(AmbientWind(world))},
           {"layers", layers}};
@@ -116,6 +117,8 @@ void PrintWorld(const v1::DescribeWorldResponse& world) {
                world.realtime_factor(), world.clients(), world.clients() == 1 ? "" : "s");
   absl::PrintF("  takes    %.0f MB of its own, %.2f cores\n", world.own_memory_bytes() / 1e6,
                world.cores());
+  if (world.own_gpu_memory_bytes() > 0)
+    absl::PrintF("  GPU      %.0f MB of its own\n", world.own_gpu_memory_bytes() / 1e6);
 }
 
 // Prints text as it goes, or gathers JSON.

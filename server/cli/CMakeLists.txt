@@ -1,4 +1,4 @@
-add_executable(leeward-server address.cc console.cc front.cc loader.cc logging.cc
+add_executable(leeward-server address.cc console.cc front.cc gpu_commands.cc loader.cc logging.cc
   main.cc offline.cc probes.cc relay.cc report.cc serve.cc surface_commands.cc)
 set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS
   "LW_VERSION=\"${PROJECT_VERSION}\"")

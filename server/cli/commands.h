@@ -58,6 +58,11 @@ struct SimulateOptions {
   double seconds = 10;
 };
 
+struct SelfTestOptions {
+  bool quick = false;
+  bool require_all = false;
+};
+
 // Shares that a texel passed to a neighbour in a step, and the texels and step to restate them for.
 struct CalibrateOptions {
   double geometry = 0, saturation = 0, spacing_m = 0, step_s = 0;
@@ -73,7 +78,9 @@ absl::Status Probe(const std::string& metrics, bool live);
 absl::Status Simulate(const CommonOptions& common, const SimulateOptions& options);
 absl::Status Bake(const CommonOptions& common, const std::vector<std::filesystem::path>& worlds);
 absl::Status ReplayLog(const CommonOptions& common, const std::filesystem::path& log);
-absl::Status SelfTest(const CommonOptions& common);
+absl::Status SelfTest(const CommonOptions& common, const SelfTestOptions& options);
+// An error, after its report, if there is no GPU that can be used.
+absl::Status ShowGpu(const CommonOptions& common);
 absl::Status Transport(const CommonOptions& common);
 absl::Status Calibrate(const CommonOptions& common, const CalibrateOptions& options);
 

@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include <absl/cleanup/cleanup.h>
 #include <spdlog/spdlog.h>
 
 #include "kernels/device/device.h"
@@ -11,7 +12,6 @@
 #include "server/assets/world_file.h"
 #include "server/cli/console.h"
 #include "server/ranks/launch.h"
-#include "server/selftest/selftest.h"
 
 namespace leeward {
 namespace {
@@ -25,11 +25,11 @@ struct HeldTerrain {
 absl::StatusOr<std::shared_ptr<const Terrain>> LoadSharedTerrain(const v1::Terrain& description,
                                                                  const LayerContext& context) {
   auto held = std::make_shared<HeldTerrain>();
-  LW_ASSIGN_OR_RETURN(held->terrain, LoadTerrain(description, context.memory->left()));
+  LW_ASSIGN_OR_RETURN(held->terrain, LoadTerrain(description, context.memory->left().host_bytes));
   // Loading has checked the quota, with room to spare.
-  held->memory = *context.memory->Take(0);
-  held->memory.Resize(std::ssize(held->terrain.heights) * int64_t{sizeof(float)} +
-                      held->terrain.solids_bytes);
+  held->memory = *context.memory->Take({});
+  held->memory.Resize(
+      {std::ssize(held->terrain.heights) * int64_t{sizeof(float)} + held->terrain.solids_bytes});
   const std::string key = "terrain " + held->terrain.hash + description.SerializeAsString();
   const auto shared = context.shared->Add<HeldTerrain>(key, std::move(held));
   return std::shared_ptr<const Terrain>(shared, &shared->terrain);
@@ -53,7 +53,7 @@ absl::Status LoadTerrainAndDevice(const v1::World& description, const LoadOption
     LW_ASSIGN_OR_RETURN(context.terrain, LoadSharedTerrain(description.terrain(), context));
     for (const std::string& warning : context.terrain->warnings) context.warn(warning);
   }
-  LW_ASSIGN_OR_RETURN(context.device, OpenCheckedDevice(options.device, options.threads));
+  LW_ASSIGN_OR_RETURN(context.device, options.devices->Open(options.threads));
   return absl::OkStatus();
 }
 
@@ -69,8 +69,19 @@ absl::StatusOr<WorldParts> Load(const v1::World& description, const LoadOptions&
   context.cache_folder = options.cache_folder;
   if (options.crew != nullptr) context.split = std::bind_front(&Crew::Split, options.crew);
   parts.device = context.device->name();
+  parts.gpu_health = std::bind_front(&DeviceSource::Health, options.devices);
   LW_ASSIGN_OR_RETURN(parts.layers, CreateLayers(description, context));
   return parts;
+}
+
+void FitToGpu(const LoadOptions& options, Limits& limits) {
+  const absl::StatusOr<GpuCard> card =
+      options.devices->may_use_gpu() ? DescribeGpu() : absl::NotFoundError("it is not wanted");
+  if (!card.ok()) {
+    limits.max_gpu_memory_bytes = 0;
+  } else if (!options.gpu_memory_was_given) {
+    limits.max_gpu_memory_bytes = std::llround(kWorldsShareOfMemory * card->free_bytes);
+  }
 }
 
 }  // namespace
@@ -92,6 +103,11 @@ absl::Status RunAsJob(LoadOptions& options, Limits& limits,
   // Before MPI starts threads. Only rank 0 heeds a signal, and stops the others once it has saved.
   HoldStopSignals();
   LW_ASSIGN_OR_RETURN(const std::unique_ptr<Ranks> ranks, JoinJob());
+  DeviceSource devices(options.device);
+  options.devices = &devices;
+  const absl::Cleanup forget = [&] { options.devices = nullptr; };
+  // Only now does a rank know which GPU is its own.
+  FitToGpu(options, limits);
   if (!ranks) return lead();
   const int on_node = ranks->seat().size_on_node;
   if (!options.memory_was_given) limits.max_memory_bytes /= on_node;
@@ -107,7 +123,8 @@ absl::Status RunAsJob(LoadOptions& options, Limits& limits,
     return status;
   }
   FollowOrders(*ranks, options.rank_timeout_s,
-               {.memory = std::make_shared<MemoryQuota>(limits.max_memory_bytes),
+               {.memory = std::make_shared<MemoryQuota>(limits.max_memory_bytes,
+                                                        limits.max_gpu_memory_bytes),
                 .max_lasting = limits.max_emitters},
                [&](const v1::World& description, LayerContext& context) -> absl::Status {
                  LW_RETURN_IF_ERROR(LoadTerrainAndDevice(description, options, context));

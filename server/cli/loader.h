@@ -5,9 +5,13 @@
 #include <string>
 
 #include "server/ranks/crew.h"
+#include "server/selftest/device_source.h"
 #include "server/world/registry.h"
 
 namespace leeward {
+
+// Of the host's memory and of the GPU's. The rest is for clients, tiles and other programs.
+inline constexpr double kWorldsShareOfMemory = 0.75;
 
 struct LoadOptions {
   std::string device = "auto";
@@ -15,7 +19,9 @@ struct LoadOptions {
   // If empty, bakes are not kept.
   std::filesystem::path cache_folder;
   double rank_timeout_s = 60;
-  bool memory_was_given = false;
+  bool memory_was_given = false, gpu_memory_was_given = false;
+  // RunAsJob sets these two.
+  DeviceSource* devices = nullptr;
   Crew* crew = nullptr;  // Null unless this is rank 0 of a job.
 };
 
@@ -23,7 +29,7 @@ struct LoadOptions {
 WorldLoader MakeLoader(const LoadOptions& options, const Limits& limits);
 
 // Runs `lead` alone; or, under mpirun, on rank 0, while the others follow its orders. It first fits
-// the options and the limits to the job.
+// the options and the limits to the job, and to its GPU.
 absl::Status RunAsJob(LoadOptions& options, Limits& limits,
                       const std::function<absl::Status()>& lead);
 

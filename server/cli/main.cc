@@ -21,8 +21,6 @@ constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 constexpr int kInterrupted = 130;
 
-// The rest is for clients, tiles and the other programs on the machine.
-constexpr double kWorldsShareOfMemory = 0.75;
 constexpr double kMegabyte = 1e6;
 
 // CLI11's own range lets NaN through.
@@ -91,7 +89,16 @@ CLI::App* AddCommand(CLI::App& app, const char* name, const char* help, CommonOp
             options.limits.max_memory_bytes = megabytes * kMegabyte;
             options.load.memory_was_given = true;
           },
-          "Memory for all worlds; by default, three quarters of what is available")
+          "The host's memory for all worlds; by default, three quarters of what is available")
+      ->check(Between(1, 1e9));
+  command
+      ->add_option_function<double>(
+          "--max-gpu-memory-mb",
+          [&](double megabytes) {
+            options.limits.max_gpu_memory_bytes = megabytes * kMegabyte;
+            options.load.gpu_memory_was_given = true;
+          },
+          "The GPU's memory for all worlds; by default, three quarters of what is free")
       ->check(Between(1, 1e9));
   command
       ->add_option("--rank-timeout-s", options.load.rank_timeout_s,
@@ -210,6 +217,12 @@ CLI::App* AddSimulate(CLI::App& app, CommonOptions& common, SimulateOptions& opt
   return simulate;
 }
 
+void AddSelfTest(CLI::App& app, CommonOptions& common, SelfTestOptions& options) {
+  CLI::App* test = AddCommand(app, "selftest", "Check a device against the CPU", common);
+  test->add_flag("--quick", options.quick, "Take as few steps as a server does when it starts");
+  test->add_flag("--require-all", options.require_all, "Fail if a trial has to be skipped");
+}
+
 CLI::App* AddCalibrate(CLI::App& app, CommonOptions& common, CalibrateOptions& options) {
   CLI::App* calibrate =
       AddBareCommand(app, "calibrate", "Turn shares tuned on one texture into a wet material");
@@ -232,6 +245,15 @@ int Fail(const std::string& message, int exit_code) {
   return exit_code;
 }
 
+// Reports an error, and returns the exit code.
+int Conclude(const absl::Status& status, const LogOptions& log) {
+  if (status.ok()) return 0;
+  const int exit_code = absl::IsCancelled(status) ? kInterrupted : kFailed;
+  if (log.format != "json") return Fail(std::string(status.message()), exit_code);
+  spdlog::error("{}", std::string(status.message()));
+  return exit_code;
+}
+
 int Run(int argc, char** argv) {
   CommonOptions common;
   common.load.cache_folder = DefaultCacheFolder();
@@ -240,6 +262,7 @@ int Run(int argc, char** argv) {
   RelayOptions relay_options;
   SimulateOptions simulate_options;
   CalibrateOptions calibrate_options;
+  SelfTestOptions self_test_options;
   std::vector<std::filesystem::path> bake_files;
   std::filesystem::path log_file;
   bool live = false;
@@ -259,7 +282,9 @@ int Run(int argc, char** argv) {
   CLI::App* probe = AddBareCommand(app, "probe", "Exit with 0 if a server is ready");
   probe->add_option("--metrics", serve_options.front.metrics, "Its metrics port, as HOST:PORT");
   probe->add_flag("--live", live, "Ask whether it is live instead");
-  AddCommand(app, "selftest", "Check a device against the CPU", common);
+  AddSelfTest(app, common, self_test_options);
+  const CLI::App* gpu =
+      AddLoggedCommand(app, "gpu", "Describe the GPU, or say why there is none", common);
   const CLI::App* transport =
       AddCommand(app, "transport", "Measure a drop's travel at three resolutions", common);
   const CLI::App* calibrate = AddCalibrate(app, common, calibrate_options);
@@ -271,6 +296,8 @@ int Run(int argc, char** argv) {
   }
 
   StartLog(common.log);
+  // Only the CPU repeats its bits.
+  if (*replay && common.load.device == "auto") common.load.device = "cpu";
   const auto run_worlds = [&] {
     return *serve      ? Serve(common, serve_options)
            : *simulate ? Simulate(common, simulate_options)
@@ -283,12 +310,9 @@ int Run(int argc, char** argv) {
                               : *probe     ? Probe(serve_options.front.metrics, live)
                               : *transport ? Transport(common)
                               : *calibrate ? Calibrate(common, calibrate_options)
-                                           : SelfTest(common);
-  if (status.ok()) return 0;
-  const int exit_code = absl::IsCancelled(status) ? kInterrupted : kFailed;
-  if (common.log.format != "json") return Fail(std::string(status.message()), exit_code);
-  spdlog::error("{}", std::string(status.message()));
-  return exit_code;
+                              : *gpu       ? ShowGpu(common)
+                                           : SelfTest(common, self_test_options);
+  return Conclude(status, common.log);
 }
 
 }  // namespace

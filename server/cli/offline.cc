@@ -2,14 +2,12 @@
 #include <chrono>
 #include <cmath>
 #include <functional>
-#include <iostream>
 
 #include "kernels/status.h"
 #include "server/cli/commands.h"
 #include "server/cli/console.h"
 #include "server/cli/probes.h"
 #include "server/cli/report.h"
-#include "server/selftest/selftest.h"
 #include "server/world/command_log.h"
 
 namespace leeward {
@@ -30,7 +28,8 @@ absl::StatusOr<std::unique_ptr<Simulation>> Start(const CommonOptions& common,
   LW_ASSIGN_OR_RETURN(
       WorldParts parts,
       MakeLoader(common.load, common.limits)(
-          description, {.memory = std::make_shared<MemoryQuota>(common.limits.max_memory_bytes),
+          description, {.memory = std::make_shared<MemoryQuota>(common.limits.max_memory_bytes,
+                                                                common.limits.max_gpu_memory_bytes),
                         .progress = std::ref(bar),
                         .resuming = saved != nullptr}));
   if (saved != nullptr) LW_RETURN_IF_ERROR(Resume(*saved, description, parts));
@@ -102,6 +101,7 @@ absl::Status Simulate(const CommonOptions& common, const SimulateOptions& option
   simulation->TakeSnapshot();
   report["tick"] = simulation->tick();
   report["state_hash"] = simulation->snapshot().Hash();
+  LW_RETURN_IF_ERROR(simulation->CheckSnapshot());
   if (!options.save.empty()) {
     LW_RETURN_IF_ERROR(
         WriteSnapshot(std::filesystem::absolute(options.save), simulation->snapshot()).status());
@@ -135,7 +135,6 @@ absl::Status ReplayLog(const CommonOptions& common, const std::filesystem::path&
   // The commands were within the limits when they were logged.
   CommonOptions unlimited = common;
   unlimited.limits.max_emitters = std::numeric_limits<int>::max();
-  if (unlimited.load.device == "auto") unlimited.load.device = "cpu";
   LW_ASSIGN_OR_RETURN(const auto simulation, Start(unlimited, description, &start));
   ProgressBar bar(description.name());
   LW_ASSIGN_OR_RETURN(const ReplayReport replay, Replay(log, *simulation, std::ref(bar)));
@@ -159,29 +158,6 @@ absl::Status ReplayLog(const CommonOptions& common, const std::filesystem::path&
         replay.checkpoints_matched, replay.cut_short ? "; the log ends within an entry" : "");
   }
   return absl::OkStatus();
-}
-
-absl::Status SelfTest(const CommonOptions& common) {
-  LW_ASSIGN_OR_RETURN(const SelfTestReport result, RunSelfTest(common.load.device));
-  Json report = {
-      {"device", result.device}, {"reference", result.reference}, {"passed", result.passed}};
-  std::string table = absl::StrFormat("%s against %s\n", result.device, result.reference);
-  for (const SelfTestCase& test : result.cases) {
-    report["cases"].push_back({{"name", test.name},
-                               {"error", test.error},
-                               {"tolerance", test.tolerance},
-                               {"passed", test.passed}});
-    absl::StrAppendFormat(&table, "  %s  %s: error %.2g, tolerance %.2g\n",
-                          test.passed ? "pass" : "FAIL", test.name, test.error, test.tolerance);
-  }
-  if (common.json) {
-    Print(report);
-  } else {
-    std::cout << table;
-  }
-  if (result.passed) return absl::OkStatus();
-  return absl::InternalError(
-      absl::StrFormat("%s disagrees with %s; use --device cpu", result.device, result.reference));
 }
 
 }  // namespace leeward

@@ -25,7 +25,8 @@ absl::Status Create(const std::string& name, Registry& registry) {
 }
 
 // A mistake in the last file shows before the first one bakes.
-absl::Status CreateFromFiles(const std::vector<std::filesystem::path>& files, Registry& registry) {
+absl::Status CreateFromFiles(const std::vector<std::filesystem::path>& files, Registry& registry,
+                             DeviceSource& devices) {
   std::vector<std::string> names;
   for (const std::filesystem::path& file : files) {
     LW_ASSIGN_OR_RETURN(v1::World description, ReadCheckedWorld(file));
@@ -34,6 +35,8 @@ absl::Status CreateFromFiles(const std::vector<std::filesystem::path>& files, Re
         file, registry.Reserve(
                   {.description = std::move(description), .from_file = true, .resume = true})));
   }
+  // Even with no world yet, so that a GPU that does not work shows now.
+  LW_RETURN_IF_ERROR(devices.Decide());
   for (size_t index = 0; index < files.size(); ++index)
     LW_RETURN_IF_ERROR(InFile(files[index], Create(names[index], registry)));
   return absl::OkStatus();
@@ -61,10 +64,10 @@ void ResumeCreatedWorlds(StateFolder& state, Registry& registry) {
 // What the main thread does while the server runs.
 class Chores {
  public:
-  Chores(Registry& registry, Front& front, CoreMeter& cores)
-      : registry_(registry), front_(front), cores_(cores) {}
+  Chores(Registry& registry, Front& front, CoreMeter& cores, const DeviceSource& devices)
+      : registry_(registry), front_(front), cores_(cores), devices_(devices) {}
 
-  // Or until a stop signal.
+  // Or until a stop signal, or the loss of the GPU.
   void RunUntil(const std::function<bool()>& done) {
     do {
       front_.Tend();
@@ -74,14 +77,14 @@ class Chores {
         expiry_ = std::async(std::launch::async, [this] { registry_.Expire(); });
       }
       cores_.Update();
-      const int64_t used_bytes = registry_.memory().used();
+      const int64_t used_bytes = registry_.memory().used().host_bytes;
       if (used_bytes < std::exchange(used_bytes_, used_bytes)) ReturnFreeMemory();
-    } while (!done() && !TakeStopSignal(kChorePeriod));
+    } while (!done() && devices_.Health().ok() && !TakeStopSignal(kChorePeriod));
   }
 
   void Drain(double longest_s) {
     registry_.set_phase(Registry::Phase::kDraining);
-    if (longest_s > 0)
+    if (longest_s > 0 && devices_.Health().ok())
       spdlog::info("draining for up to {:g} s; a second signal stops at once", longest_s);
     RunUntil([&, start = std::chrono::steady_clock::now()] {
       const auto finished = [](const auto& world) { return world->idle_s() >= kFinishedS; };
@@ -95,6 +98,7 @@ class Chores {
   Registry& registry_;
   Front& front_;
   CoreMeter& cores_;
+  const DeviceSource& devices_;
   std::future<void> expiry_;
   int64_t used_bytes_ = 0;
 };
@@ -118,21 +122,27 @@ absl::Status Serve(const CommonOptions& common, const ServeOptions& options) {
   LocalHost host(registry, options.front.roles, cores, options.assets_folder);
   const absl::Cleanup close = [&] { front->Close().IgnoreError(); };
   // The ports come before the bakes: one that is in use should not show only minutes later.
-  LW_RETURN_IF_ERROR(
-      front->Listen(host, [&](const RpcStats& rpc) { return ScrapeText(registry, rpc); }));
-  const absl::Status created = CreateFromFiles(options.worlds, registry);
+  DeviceSource& devices = *common.load.devices;
+  LW_RETURN_IF_ERROR(front->Listen(
+      host, [&](const RpcStats& rpc) { return ScrapeText(registry, devices.fallback(), rpc); }));
+  const absl::Status created = CreateFromFiles(options.worlds, registry, devices);
   if (created.ok() && state) ResumeCreatedWorlds(*state, registry);
-  if (!StopRequested()) {
+  if (!StopRequested() && devices.Health().ok()) {
     LW_RETURN_IF_ERROR(created);
     registry.set_phase(Registry::Phase::kServing);
     std::vector<std::string> names;
     for (const auto& world : registry.List()) names.push_back(world->info().name());
     front->Announce("Serving", names, common.json);
-    Chores chores(registry, *front, cores);
+    Chores chores(registry, *front, cores, devices);
     chores.RunUntil([] { return false; });
     chores.Drain(options.front.drain_s);
   }
-  return front->Close();
+  absl::Status saved = front->Close();
+  const absl::Status health = devices.Health();
+  if (health.ok()) return saved;
+  return absl::UnavailableError(
+      absl::StrFormat("%s; start the server again%s", health.message(),
+                      state ? ", and its worlds resume from their last good checkpoints" : ""));
 }
 
 }  // namespace leeward

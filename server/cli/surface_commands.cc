@@ -6,7 +6,6 @@
 #include "kernels/status.h"
 #include "kernels/surface/experiment.h"
 #include "server/cli/commands.h"
-#include "server/selftest/selftest.h"
 
 namespace leeward {
 namespace {
@@ -83,7 +82,7 @@ void PrintTable(const Json& rows) {
 
 absl::Status Transport(const CommonOptions& common) {
   LW_ASSIGN_OR_RETURN(const auto device,
-                      OpenCheckedDevice(common.load.device, common.load.threads));
+                      DeviceSource(common.load.device).Open(common.load.threads));
   Json rows = Json::array();
   for (const DropTrial::Rule rule : {DropTrial::Rule::kLeeward, DropTrial::Rule::kFixedShare}) {
     for (const int resolution : {128, 256, 512}) {

@@ -5,16 +5,18 @@
 namespace leeward {
 
 absl::StatusOr<LayerHome> LayerHome::Take(const LayerContext& context, const std::string& layer,
-                                          int64_t bytes, const std::string& remedy) {
-  std::optional<MemoryLease> lease = context.memory->Take(bytes);
+                                          const Footprint& need, const std::string& remedy) {
+  std::optional<MemoryLease> lease = context.memory->Take(need);
   if (lease) return LayerHome{context.device->OpenSibling(), *std::move(lease)};
-  return absl::ResourceExhaustedError(
-      absl::StrFormat("%s may need %.0f MB of memory, and %.0f MB are left of --max-memory-mb; %s",
-                      layer, bytes / 1e6, context.memory->left() / 1e6, remedy));
+  const Shortage lack = context.memory->ShortageFor(need);
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "%s may need %.0f MB of %s, and %.0f MB are left of %s; %s", layer, lack.needed_bytes / 1e6,
+      lack.memory, lack.left_bytes / 1e6, lack.flag, remedy));
 }
 
 void LayerHome::AddTo(LayerStats& stats) const {
   (device->is_gpu() ? stats.gpu_bytes : stats.host_bytes) += device->allocated_bytes();
+  stats.failure.Update(device->status());
   for (const auto& [kernel, seconds] : device->launch_seconds()) {
     stats.phase_seconds[std::string(kernel.substr(kernel.find('.') + 1))] += seconds;
   }

@@ -13,8 +13,14 @@ struct LayerHome {
 
   // `remedy` ends the error's message.
   static absl::StatusOr<LayerHome> Take(const LayerContext& context, const std::string& layer,
-                                        int64_t bytes, const std::string& remedy);
+                                        const Footprint& need, const std::string& remedy);
   void AddTo(LayerStats& stats) const;
 };
+
+// Footprint::On the world's device.
+inline Footprint FootprintIn(const LayerContext& context, int64_t device_bytes,
+                             int64_t host_bytes) {
+  return Footprint::On(context.device->is_gpu(), device_bytes, host_bytes);
+}
 
 }  // namespace leeward

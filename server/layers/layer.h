@@ -57,6 +57,8 @@ struct LayerStats {
   int64_t deformables = 0, tears = 0;
   int64_t ranks = 1, halo_cells = 0;  // With several, the halo, memory and phases are rank 0's.
   std::map<std::string, double> phase_seconds;
+  // The error of any of its devices. From then on, what it saves is not its state.
+  absl::Status failure;
 
   // A layer that is over a second behind gives the rest up. Returns how much that is.
   double NoteLag(double behind_s) {
@@ -112,8 +114,8 @@ class Layer {
 
   // Does the work of one tick, which ends at `time_s`. A step longer than a tick is spread over
   // ticks. At the deadline the layer stops and lags. The results depend only on the commands, their
-  // ticks and the deadline's answers. An error, such as a lost GPU, stops the world but not the
-  // server.
+  // ticks and the deadline's answers. An error, such as a lack of memory, stops the world. Only the
+  // loss of the GPU stops the server.
   virtual absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) = 0;
 
   // False if Advance has met a state that is not finite. Recover must then be the next call.

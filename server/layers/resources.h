@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -13,56 +12,110 @@
 
 namespace leeward {
 
+// Bytes of the two memories that are counted apart.
+struct Footprint {
+  int64_t host_bytes = 0;
+  int64_t gpu_bytes = 0;
+
+  // Of something that has `device_bytes` in a device's buffers, and `host_bytes` beside them.
+  static Footprint On(bool is_gpu, int64_t device_bytes, int64_t host_bytes) {
+    return is_gpu ? Footprint{host_bytes, device_bytes} : Footprint{host_bytes + device_bytes};
+  }
+  int64_t total_bytes() const { return host_bytes + gpu_bytes; }
+  Footprint operator+(const Footprint& other) const {
+    return {host_bytes + other.host_bytes, gpu_bytes + other.gpu_bytes};
+  }
+  Footprint operator-(const Footprint& other) const {
+    return {host_bytes - other.host_bytes, gpu_bytes - other.gpu_bytes};
+  }
+};
+
+// What has been taken of a quota. Its leases may outlive the quota.
+struct MemoryAccount {
+  std::mutex mutex;
+  Footprint used;
+};
+
 // A part of a MemoryQuota, which gets it back when this is destroyed.
 class MemoryLease {
  public:
   MemoryLease() = default;
   MemoryLease(MemoryLease&& other) noexcept { *this = std::move(other); }
   MemoryLease& operator=(MemoryLease&& other) noexcept {
-    used_.swap(other.used_);
-    std::swap(bytes_, other.bytes_);
+    account_.swap(other.account_);
+    std::swap(held_, other.held_);
     return *this;
   }
-  ~MemoryLease() { Resize(0); }
+  ~MemoryLease() { Resize({}); }
 
   // Corrects an estimate, even past the quota.
-  void Resize(int64_t bytes) {
-    if (used_) *used_ += bytes - std::exchange(bytes_, bytes);
+  void Resize(const Footprint& size) {
+    if (!account_) return;
+    const std::lock_guard lock(account_->mutex);
+    account_->used = account_->used + size - std::exchange(held_, size);
   }
   // Hands some of it to a lease of its own.
-  MemoryLease Split(int64_t bytes) {
-    bytes_ -= bytes;
-    return {used_, bytes};
+  MemoryLease Split(const Footprint& part) {
+    held_ = held_ - part;
+    return {account_, part};
   }
 
  private:
   friend class MemoryQuota;
-  MemoryLease(std::shared_ptr<std::atomic<int64_t>> used, int64_t bytes)
-      : used_(std::move(used)), bytes_(bytes) {}
+  MemoryLease(std::shared_ptr<MemoryAccount> account, const Footprint& held)
+      : account_(std::move(account)), held_(held) {}
 
-  std::shared_ptr<std::atomic<int64_t>> used_;
-  int64_t bytes_ = 0;
+  std::shared_ptr<MemoryAccount> account_;
+  Footprint held_;
+};
+
+// The memory that a refused request lacks the most, in the words of a message.
+struct Shortage {
+  const char* memory;
+  const char* flag;
+  double needed_bytes, left_bytes;
+
+  double excess() const { return needed_bytes / std::max(left_bytes, 1.0); }
 };
 
 class MemoryQuota {
  public:
-  explicit MemoryQuota(int64_t bytes) : bytes_(bytes) {}
+  explicit MemoryQuota(int64_t bytes_of_each) : MemoryQuota(bytes_of_each, bytes_of_each) {}
+  MemoryQuota(int64_t host_bytes, int64_t gpu_bytes) : limit_{host_bytes, gpu_bytes} {}
 
-  int64_t used() const { return *used_; }
-  int64_t left() const { return std::max<int64_t>(bytes_ - used(), 0); }
+  Footprint used() const {
+    const std::lock_guard lock(account_->mutex);
+    return account_->used;
+  }
+  Footprint left() const { return LeftAfter(used()); }
 
-  // Nothing if too little is left.
-  std::optional<MemoryLease> Take(int64_t bytes) {
-    int64_t before = used();
-    do {
-      if (bytes > std::max<int64_t>(bytes_ - before, 0)) return std::nullopt;
-    } while (!used_->compare_exchange_weak(before, before + bytes));
-    return MemoryLease(used_, bytes);
+  // Nothing, of either memory, if too little of one is left.
+  std::optional<MemoryLease> Take(const Footprint& need) {
+    {
+      const std::lock_guard lock(account_->mutex);
+      const Footprint spare = LeftAfter(account_->used) - need;
+      if (spare.host_bytes < 0 || spare.gpu_bytes < 0) return std::nullopt;
+      account_->used = account_->used + need;
+    }
+    return MemoryLease(account_, need);
+  }
+
+  Shortage ShortageFor(const Footprint& need) const {
+    const Footprint room = left();
+    const Shortage host{"memory", "--max-memory-mb", 1.0 * need.host_bytes, 1.0 * room.host_bytes};
+    const Shortage gpu{"GPU memory", "--max-gpu-memory-mb", 1.0 * need.gpu_bytes,
+                       1.0 * room.gpu_bytes};
+    return gpu.excess() > host.excess() ? gpu : host;
   }
 
  private:
-  const int64_t bytes_;
-  const std::shared_ptr<std::atomic<int64_t>> used_ = std::make_shared<std::atomic<int64_t>>();
+  Footprint LeftAfter(const Footprint& used) const {
+    const Footprint left = limit_ - used;
+    return {std::max<int64_t>(left.host_bytes, 0), std::max<int64_t>(left.gpu_bytes, 0)};
+  }
+
+  const Footprint limit_;
+  const std::shared_ptr<MemoryAccount> account_ = std::make_shared<MemoryAccount>();
 };
 
 // Constant things, such as geometry, for as long as any world holds them. A key's first word tells

@@ -111,14 +111,27 @@ void AddServer(const Registry& registry, const RpcStats& rpc, Scrape& scrape) {
     scrape.Gauge("leeward_worlds", "Worlds, by state.", {{"state", state}}, count);
 
   const Limits& limits = registry.limits();
-  scrape.Gauge("leeward_memory_quota_bytes", "The memory that all worlds may take.", {},
+  const Footprint used = registry.memory().used();
+  scrape.Gauge("leeward_memory_quota_bytes", "The host's memory that all worlds may take.", {},
                limits.max_memory_bytes);
   scrape.Gauge("leeward_memory_quota_used_bytes", "What they have taken of it.", {},
-               registry.memory().used());
+               used.host_bytes);
+  scrape.Gauge("leeward_gpu_memory_quota_bytes", "The GPU's memory that all worlds may take.", {},
+               limits.max_gpu_memory_bytes);
+  scrape.Gauge("leeward_gpu_memory_quota_used_bytes", "What they have taken of it.", {},
+               used.gpu_bytes);
   const StateFolder* state = registry.state().folder;
   scrape.Counter("leeward_checkpoints_set_aside_total",
                  "Checkpoints that were damaged, or of another world.", {},
                  state != nullptr ? state->set_aside() : 0);
+}
+
+void AddGpuFallback(std::optional<GpuObstacle::Cause> fallback, Scrape& scrape) {
+  for (int cause = 0; cause < std::ssize(GpuObstacle::kCauseNames); ++cause) {
+    scrape.Gauge("leeward_gpu_fallback",
+                 "1 if the machine has a GPU, and the server took the CPU for this cause.",
+                 {{"cause", GpuObstacle::kCauseNames[cause]}}, fallback == cause);
+  }
 }
 
 void AddPhase(const char* phase, double seconds, const Labels& world, Scrape& scrape) {
@@ -290,10 +303,12 @@ void AddWorld(World& world, Scrape& scrape) {
 
 }  // namespace
 
-std::string ScrapeText(const Registry& registry, const RpcStats& rpc) {
+std::string ScrapeText(const Registry& registry, std::optional<GpuObstacle::Cause> gpu_fallback,
+                       const RpcStats& rpc) {
   Scrape scrape;
   AddProcess(scrape);
   AddServer(registry, rpc, scrape);
+  AddGpuFallback(gpu_fallback, scrape);
   for (const auto& world : registry.List()) AddWorld(*world, scrape);
   for (const std::string& world : registry.Unresumed()) AddWorldUp(world, false, scrape);
   return scrape.Text();

@@ -1,5 +1,7 @@
 #include <map>
 
+#include "kernels/device/device.h"
+#include "kernels/device/gpu.h"
 #include "server/assets/terrain.h"
 #include "server/ranks/crew.h"
 #include "server/ranks/together.h"
@@ -34,7 +36,8 @@ class Follower {
         layer.Audit();
         return;
       case Order::KIND_SAVE:
-        return layer.Save(held.saved);
+        layer.Save(held.saved);
+        return EndIfFailed(layer.stats().failure);
       case Order::KIND_SEND_SAVED:
         SendBlocks(ranks_, held.saved, RanksOf(layer), order.round(), {});
         return;
@@ -76,6 +79,12 @@ class Follower {
           return CreateLayerPart(create.name(), create.world(), shared);
         });
     if (layer.ok()) layers_[id] = {ground, context.terrain, *std::move(layer)};
+    if (!layer.ok() && context.device && context.device->is_gpu()) EndIfFailed(GpuHealth());
+  }
+
+  // Ends the job, before rank 0 can store anything from this rank's device.
+  void EndIfFailed(const absl::Status& status) {
+    if (!status.ok()) ranks_.Fail(std::string(status.message()));
   }
 
   void Apply(const Order::Apply& apply, Layer& layer) {

@@ -92,7 +92,8 @@ absl::Status UnaryCalls::Handle(const v1::DescribeWorldRequest& request,
   response.set_realtime_factor(stats.realtime_factor);
   response.set_cores(stats.busy_share);
   for (const LayerStats& layer : stats.layers) {
-    response.set_own_memory_bytes(response.own_memory_bytes() + layer.host_bytes + layer.gpu_bytes);
+    response.set_own_memory_bytes(response.own_memory_bytes() + layer.host_bytes);
+    response.set_own_gpu_memory_bytes(response.own_gpu_memory_bytes() + layer.gpu_bytes);
   }
   return Succeed(call);
 }
@@ -168,7 +169,9 @@ absl::Status UnaryCalls::Handle(const v1::GetCapacityRequest& /*request*/,
   response.set_worlds_left(response.draining() ? 0 : registry_.worlds_left());
   response.set_clients_left(
       std::max<int64_t>(registry_.limits().max_clients - call.live_streams, 0));
-  response.set_memory_bytes_left(registry_.memory().left());
+  const Footprint left = registry_.memory().left();
+  response.set_memory_bytes_left(left.host_bytes);
+  response.set_gpu_memory_bytes_left(left.gpu_bytes);
   response.set_cores_left(cores_.cores_left());
   return Succeed(call);
 }

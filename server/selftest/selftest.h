@@ -17,28 +17,29 @@ struct SelfTestCase {
   double error = 0;
   double tolerance = 0;
   bool passed = false;
+  // Why it did not run, such as the lack of a library. It has then neither passed nor failed.
+  std::string skip_reason;
+
+  bool skipped() const { return !skip_reason.empty(); }
+  bool failed() const { return !passed && !skipped(); }
 };
 
 struct SelfTestReport {
   std::string device;
   std::string reference;
   std::vector<SelfTestCase> cases;
-  bool passed = false;
 };
+
+absl::Status UnknownDevice(const std::string& name);
 
 // `device` is cuda, strict, cpu (its widest lanes, against its narrowest), or auto: cuda where
 // there is a GPU, and otherwise strict.
-absl::StatusOr<SelfTestReport> RunSelfTest(const std::string& device);
+absl::StatusOr<SelfTestReport> RunSelfTest(const std::string& device, int steps);
 
 absl::StatusOr<SelfTestReport> CompareDevices(Device& device, Device& reference, int steps,
                                               bool until_failure = false);
 
-// `choice` is auto, cpu, cuda or strict, and `threads` 0 takes every core. A GPU must first pass a
-// short self-test. If it fails, auto logs an error and takes the CPU, and cuda is an error.
-absl::StatusOr<std::shared_ptr<Device>> OpenCheckedDevice(const std::string& choice, int threads);
-
-// The same, given what OpenCudaDevice returned.
-absl::StatusOr<std::shared_ptr<Device>> CheckOrFallBack(absl::StatusOr<std::unique_ptr<Device>> gpu,
-                                                        bool may_fall_back, int threads);
+// A short self-test. A trial that is skipped gets a warning, and is no error.
+absl::Status CheckAtStartUp(Device& gpu);
 
 }  // namespace leeward

@@ -83,7 +83,7 @@ void Keeper::Run() {
     std::vector<LoggedTick> ticks = std::exchange(ticks_, {});
     lock.unlock();
 
-    if (write && logs) {
+    if (write && logs && simulation_.CheckSnapshot().ok()) {
       // Ticks that came after the snapshot may already be waiting.
       const Snapshot& snapshot = simulation_.snapshot();
       const auto entry = ticks.emplace(
@@ -106,7 +106,8 @@ void Keeper::Run() {
 void Keeper::OpenLog() {
   const std::filesystem::path path =
       keeping_.folder->path() / absl::StrFormat("%016x.commands", simulation_.info().epoch());
-  const absl::Status started = WriteSnapshot(StartOfLog(path), simulation_.snapshot()).status();
+  absl::Status started = simulation_.CheckSnapshot();
+  if (started.ok()) started = WriteSnapshot(StartOfLog(path), simulation_.snapshot()).status();
   if (!started.ok()) return EndLog(started);
   log_.emplace(path, keeping_.max_log_bytes);
   spdlog::info("world {}: its commands are logged in {}", simulation_.info().name(), path.string());
@@ -127,10 +128,13 @@ absl::StatusOr<v1::CheckpointWorldResponse> Keeper::WriteCheckpoint() {
   store::v1::Checkpoint extra;
   extra.set_from_file(keeping_.from_file);
   extra.set_interval_s(keeping_.interval_s);
-  const absl::StatusOr<uint64_t> bytes = keeping_.folder->Write(simulation_.snapshot(), extra);
+  const absl::Status sound = simulation_.CheckSnapshot();
+  const absl::StatusOr<uint64_t> bytes =
+      sound.ok() ? keeping_.folder->Write(simulation_.snapshot(), extra) : sound;
   if (!bytes.ok()) {
-    spdlog::error("world {}: a checkpoint failed: {}; the older ones stand, and the world runs on",
-                  simulation_.info().name(), std::string(bytes.status().message()));
+    spdlog::error("world {}: a checkpoint failed: {}; the older ones stand{}",
+                  simulation_.info().name(), std::string(bytes.status().message()),
+                  simulation_.CheckSnapshot().ok() ? ", and the world runs on" : "");
   }
   const std::lock_guard lock(mutex_);
   ++(bytes.ok() ? stats_.written : stats_.failed);

@@ -11,8 +11,9 @@ struct Limits {
   int max_worlds = 16;
   // It is rank 0 of a job, which has one world, and cannot hold all of that.
   bool split = false;
-  // For all worlds' terrains and layers together.
+  // For all worlds' terrains and layers together, on the host and on the GPU.
   int64_t max_memory_bytes = int64_t{1} << 30;
+  int64_t max_gpu_memory_bytes = 0;
   int max_clients = 4096;
   int max_message_bytes = 1 << 20;
   // Commands a second, for each owner. A second's worth may come at once.

@@ -35,7 +35,8 @@ Registry::Registry(WorldLoader loader, const Limits& limits, const StateOptions&
     : loader_(std::move(loader)),
       limits_(limits),
       state_(state),
-      memory_(std::make_shared<MemoryQuota>(limits.max_memory_bytes)) {}
+      memory_(std::make_shared<MemoryQuota>(limits.max_memory_bytes, limits.max_gpu_memory_bytes)) {
+}
 
 absl::Status Registry::Reserve(WorldOrder order) {
   // Nested in a checkpoint or an order, they could pass the parser's limit on depth.
@@ -141,6 +142,8 @@ absl::StatusOr<Registry::Loaded> Registry::LoadAndResume(const WorldOrder& order
 
     const absl::Status resumed = Resume(*saved, order.description, parts);
     if (resumed.ok()) return Loaded{std::move(parts), EarliestTimeAfter(saved->header)};
+    // The checkpoint is not to blame for what a lost GPU made of it.
+    LW_RETURN_IF_ERROR(parts.gpu_health());
     const CheckpointFolder folder = state_.folder->Of(order.description.name());
     const absl::Status set_aside = absl::IsFailedPrecondition(resumed)
                                        ? folder.SetAsideAllAsUnused(std::string(resumed.message()))

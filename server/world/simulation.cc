@@ -245,6 +245,11 @@ void Simulation::TakeSnapshot() {
     parts_.layers[index]->Save(snapshot_.layers[index]);
   }
   went_back_.assign(parts_.layers.size(), false);
+  for (const auto& layer : parts_.layers) snapshot_failure_.Update(layer->stats().failure);
+}
+
+absl::Status Simulation::CheckSnapshot() const {
+  return snapshot_failure_.ok() ? parts_.gpu_health() : snapshot_failure_;
 }
 
 absl::Status Simulation::Sample(const v1::SampleRequest& request, v1::SampleResponse& response) {

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -24,6 +25,8 @@ struct WorldParts {
   std::vector<std::string> warnings;
   // Not 0 if the layers have been restored.
   uint64_t first_tick = 0;
+  // An error once the GPU that they run on is lost to the whole process. Safe on any thread.
+  std::function<absl::Status()> gpu_health = absl::OkStatus;
 };
 
 // Puts freshly loaded parts into the saved state. Errors are those of Layer::Restore.
@@ -62,6 +65,9 @@ class Simulation {
   // Overwrites the one snapshot, which other threads may read until the next call.
   void TakeSnapshot();
   const Snapshot& snapshot() const { return snapshot_; }
+  // An error if the snapshot came from a device that has failed, and so must not be stored. It is
+  // safe wherever reading the snapshot is.
+  absl::Status CheckSnapshot() const;
 
   absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response);
   std::vector<v1::LayerState> Report() const;
@@ -82,6 +88,7 @@ class Simulation {
   uint64_t tick_;
   std::vector<uint32_t> stopped_at_;
   Snapshot snapshot_;
+  absl::Status snapshot_failure_;
   // For each layer, whether it has already gone back to this snapshot.
   std::vector<bool> went_back_;
 };

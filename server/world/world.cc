@@ -105,14 +105,20 @@ void World::Run() {
   pthread_setname_np(pthread_self(), "world");
   while (AnswerSamplesUntil(TimeOf(simulation_.tick() + 1))) {
     const absl::Status status = Tick();
-    if (status.ok()) continue;
-    const std::string message = absl::StrFormat(
-        "world %s: it has failed: %s; restart the server, or delete it and create it again",
-        info().name(), status.message());
-    spdlog::error("{}", message);
-    BeginStop(absl::InternalError(message), false);
+    if (!status.ok()) Fail(status);
   }
   Finish();
+}
+
+void World::Fail(const absl::Status& cause) {
+  // The server then ends, and its clients should come back to the next.
+  const bool lost = !parts().gpu_health().ok();
+  const std::string message =
+      absl::StrFormat("world %s: it has failed: %s; %s", info().name(), cause.message(),
+                      lost ? "the server has lost its GPU, and stops so that it can be restarted"
+                           : "restart the server, or delete it and create it again");
+  spdlog::error("{}", message);
+  BeginStop(lost ? absl::UnavailableError(message) : absl::InternalError(message), false);
 }
 
 void World::Finish() {
@@ -124,7 +130,8 @@ void World::Finish() {
   for (const Keeper::Done& done : std::exchange(checkpoint_calls_, {})) done(reason);
   if (save_at_stop_ && keeper_.has_folder()) {
     keeper_.WaitUntilIdle();
-    simulation_.TakeSnapshot();
+    // The keeper refuses either way, and says so.
+    if (parts().gpu_health().ok()) simulation_.TakeSnapshot();
     keeper_.Write({[this](const auto& written) { last_checkpoint_ = written.status(); }});
   }
   keeper_.Close();

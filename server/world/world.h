@@ -69,6 +69,7 @@ class World {
   bool AnswerSamplesUntil(Clock::time_point time);
   absl::Status Tick();
   void SnapshotOrAudit();
+  void Fail(const absl::Status& cause);
   void Finish();
   Clock::time_point TimeOf(uint64_t tick) const;
 

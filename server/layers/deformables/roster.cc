@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
+#include "kernels/device/device.h"
 #include "server/layers/group_tiles.h"
 #include "server/layers/messages.h"
 
@@ -127,7 +128,7 @@ class Batch final : public PreparedBatch {
 
 absl::StatusOr<Roster> Roster::For(const v1::World& world, const LayerContext& context) {
   const v1::DeformableLimits& given = world.deformable_limits();
-  Roster roster{context.terrain, context.memory, context.max_lasting};
+  Roster roster{context.terrain, context.memory, context.device->is_gpu(), context.max_lasting};
   LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_deformables", given.has_max_deformables(),
                                   given.max_deformables(), 1, 4096, roster.max_deformables));
   LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_vertices", given.has_max_vertices(),
@@ -152,10 +153,11 @@ absl::StatusOr<std::unique_ptr<Deformable>> Roster::Make(const v1::Deformable& d
     room -= static_cast<int64_t>(other->body().most_vertices / 2);
     work += other->work();
   }
-  LW_ASSIGN_OR_RETURN(MadeBody made,
-                      ReadDeformable(description, *terrain,
-                                     {std::min(room, kMostVerticesEach),
-                                      from_file ? std::max<int64_t>(memory->left(), 1) : 0}));
+  LW_ASSIGN_OR_RETURN(
+      MadeBody made,
+      ReadDeformable(description, *terrain,
+                     {std::min(room, kMostVerticesEach),
+                      from_file ? std::max<int64_t>(memory->left().host_bytes, 1) : 0}));
   notice = absl::StrJoin(made.notices, "; ");
   auto deformable = std::make_unique<Deformable>(description, std::move(made), id, from_file);
   if (work + deformable->work() > kMostWork) {
@@ -164,11 +166,14 @@ absl::StatusOr<std::unique_ptr<Deformable>> Roster::Make(const v1::Deformable& d
         "or lower its substep_hz of %.0f or its iterations",
         work + deformable->work(), kMostWork, deformable->body().params.scheme.substep_hz));
   }
-  std::optional<MemoryLease> lease = memory->Take(deformable->bytes());
+  // The host keeps the body, and builds the tables that a GPU then holds too.
+  const Footprint need{deformable->bytes(), on_gpu ? deformable->bytes() : 0};
+  std::optional<MemoryLease> lease = memory->Take(need);
   if (!lease) {
-    return absl::ResourceExhaustedError(absl::StrFormat(
-        "it may need %.1f MB of memory, and %.1f MB are left of --max-memory-mb; make it coarser",
-        deformable->bytes() / 1e6, memory->left() / 1e6));
+    const Shortage lack = memory->ShortageFor(need);
+    return absl::ResourceExhaustedError(
+        absl::StrFormat("it may need %.1f MB of %s, and %.1f MB are left of %s; make it coarser",
+                        lack.needed_bytes / 1e6, lack.memory, lack.left_bytes / 1e6, lack.flag));
   }
   deformable->memory = *std::move(lease);
   return deformable;

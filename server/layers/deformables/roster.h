@@ -25,6 +25,7 @@ struct Roster {
 
   std::shared_ptr<const Terrain> terrain;
   std::shared_ptr<MemoryQuota> memory;
+  bool on_gpu = false;
   int max_colliders = 0;
   int64_t max_deformables = 256, max_vertices = 100'000;
   Deformables list{};

@@ -31,9 +31,11 @@ double HeightOfCascades(const OceanParams& params, const SeaWind& wind) {
 
 absl::StatusOr<std::shared_ptr<SeaSource>> SeaSource::Create(const OceanSettings& settings,
                                                              const LayerContext& context) {
+  // The host reads what a GPU makes, so it needs as much either way.
+  const Footprint need{BytesOf(settings.params, kKeptFrames),
+                       context.device->is_gpu() ? 2 * BytesOf(settings.params, 0) : 0};
   LW_ASSIGN_OR_RETURN(LayerHome home,
-                      LayerHome::Take(context, "the ocean", BytesOf(settings.params, kKeptFrames),
-                                      "lower ocean.resolution"));
+                      LayerHome::Take(context, "the ocean", need, "lower ocean.resolution"));
   const Waves waves(settings.params, kShortestSwellM);
   const double held_m = HeightOfCascades(settings.params, settings.wind),
                whole_m = Spectrum(settings.params, settings.wind).SignificantHeight();
@@ -50,6 +52,7 @@ absl::StatusOr<std::shared_ptr<SeaSource>> SeaSource::Create(const OceanSettings
     if (on_gpu.ok()) {
       synthesizer = *std::move(on_gpu);
     } else {
+      home.memory.Resize({need.host_bytes});
       context.warn(absl::StrFormat("%s; the ocean runs on the CPU", on_gpu.status().message()));
     }
   }

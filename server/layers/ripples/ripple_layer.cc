@@ -172,10 +172,10 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateRippleLayer(const v1::World& world,
                                                          StillWater still) {
   LW_ASSIGN_OR_RETURN(const RippleSettings settings, ReadSettings(world, *context.terrain));
   const auto& [params, grid] = settings;
-  const int64_t bytes =
-      params.most_bricks * (RippleSolver::kBrickBytes + int64_t{RippleSolver::kBrickFloats} * 4);
+  const Footprint need = FootprintIn(context, params.most_bricks * RippleSolver::kBrickBytes,
+                                     params.most_bricks * int64_t{RippleSolver::kBrickFloats} * 4);
   LW_ASSIGN_OR_RETURN(LayerHome home,
-                      LayerHome::Take(context, "the ripples", bytes, "lower ripples.max_cells"));
+                      LayerHome::Take(context, "the ripples", need, "lower ripples.max_cells"));
   const EmitterRules rules{
       .low_m = grid.first_m,
       .high_m = {grid.first_m.x + grid.size_m.x, grid.first_m.y + grid.size_m.y},

@@ -264,10 +264,10 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateRiverLayer(const v1::World& world,
   const int64_t bricks = context.team.ranks == nullptr
                              ? settings->most_bricks
                              : 1.25 * settings->most_bricks / context.team.ranks->size();
-  const int64_t bytes =
-      bricks * (RiverSolver::kBrickBytes + int64_t{RiverSolver::kBrickFloats} * 4);
+  const Footprint need = FootprintIn(context, bricks * RiverSolver::kBrickBytes,
+                                     bricks * int64_t{RiverSolver::kBrickFloats} * 4);
   absl::StatusOr<LayerHome> home =
-      LayerHome::Take(context, "the river", bytes, "lower river.max_cells");
+      LayerHome::Take(context, "the river", need, "lower river.max_cells");
   LW_RETURN_IF_ERROR(context.team.Agree(home.status()));
   const std::string cells = absl::StrFormat("%s %a %a", context.terrain->hash, settings->bed.cell_m,
                                             settings->bed.sea_level_m.value_or(-INFINITY));

@@ -74,7 +74,7 @@ absl::StatusOr<Terrain> ReadDepths(const v1::World& world, const LayerContext& c
     return Invalid(
         "it cannot go with an engine's preset; use lakes, or place the terrain by its own keys");
   }
-  LW_ASSIGN_OR_RETURN(Terrain depths, LoadDepths(raster, context.memory->left()));
+  LW_ASSIGN_OR_RETURN(Terrain depths, LoadDepths(raster, context.memory->left().host_bytes));
   if (std::abs(depths.size_m.x - ground.size_m.x) > depths.spacing_m.x + ground.spacing_m.x ||
       std::abs(depths.size_m.y - ground.size_m.y) > depths.spacing_m.y + ground.spacing_m.y) {
     return Invalid("it covers %g x %g m, and the terrain %g x %g m; give a raster of the same area",

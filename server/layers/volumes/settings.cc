@@ -12,6 +12,7 @@ namespace {
 constexpr size_t kLongestName = 64;
 constexpr double kFastestMps = 100, kLargestM = 10'000, kDefaultCells = 32, kReachSides = 20;
 constexpr int kLongestSide = 1024, kMostOwnEmitters = 64;
+constexpr int64_t kReadPlanes = 20;
 constexpr double kSplashCellM = 0.1, kMostEmptiness = 20;
 constexpr int kParticleSubsteps = 256;
 
@@ -276,12 +277,19 @@ std::unique_ptr<Fluid> VolumeSettings::MakeFluid(Device& device,
 }
 
 int64_t VolumeSettings::bytes() const {
-  const int64_t read = 20 * cells() * int64_t{sizeof(float)};
+  const int64_t read = kReadPlanes * cells() * int64_t{sizeof(float)};
   if (solver == v1::Volume::kSph) return read + SphSolver::BytesFor(grid, sph);
   if (solver == v1::Volume::kMpm) return read + MpmSolver::BytesFor(grid, mpm);
-  if (kind == VolumeKind::kGas) return read + GasSolver::BytesFor(grid);
-  return read + LiquidSolver::BytesFor(grid, liquid) +
-         liquid.most_particles * (liquid.affine ? 60 : 24);
+  if (kind == VolumeKind::kGas) return host_bytes() + GasSolver::BytesFor(grid);
+  return host_bytes() + LiquidSolver::BytesFor(grid, liquid);
+}
+
+int64_t VolumeSettings::host_bytes() const {
+  int64_t saved = 0;
+  if (solver == v1::Volume::kSph) saved = sph.most_particles * sph::kPlanes;
+  if (solver == v1::Volume::kMpm) saved = mpm.most_particles * mpm::kPlanes;
+  if (solver == v1::Volume::kLiquid) saved = liquid.most_particles * (liquid.affine ? 15 : 6);
+  return (kReadPlanes * cells() + saved) * int64_t{sizeof(float)};
 }
 
 absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain) {

@@ -54,6 +54,8 @@ struct VolumeSettings {
   std::unique_ptr<Fluid> MakeFluid(Device& device, const grid::Scenery& scenery) const;
   // With a snapshot, and what is read for tiles.
   int64_t bytes() const;
+  // The part of those that stays on the host beside a GPU: the fields as read, and the snapshot.
+  int64_t host_bytes() const;
 };
 
 absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain);

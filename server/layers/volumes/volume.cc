@@ -43,8 +43,10 @@ std::optional<CellBody> ColliderOf(const store::v1::VolumesState::Collider& save
 absl::StatusOr<std::unique_ptr<Volume>> Volume::Create(const v1::Volume& description,
                                                        VolumeSettings settings,
                                                        const LayerContext& context) {
+  const Footprint need =
+      FootprintIn(context, settings.bytes() - settings.host_bytes(), settings.host_bytes());
   LW_ASSIGN_OR_RETURN(LayerHome home,
-                      LayerHome::Take(context, "the volume " + description.name(), settings.bytes(),
+                      LayerHome::Take(context, "the volume " + description.name(), need,
                                       "raise its cell_m, or lower its max_particles"));
   std::unique_ptr<Volume> volume(
       new Volume(description, std::move(settings), std::move(home), context.terrain));

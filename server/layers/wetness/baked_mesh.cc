@@ -12,25 +12,28 @@ absl::StatusOr<std::shared_ptr<const BakedMesh>> BakedMesh::Load(const v1::Surfa
   LW_ASSIGN_OR_RETURN(
       Triangles mesh,
       ReadScaledMesh(description.mesh(), {description.scale().begin(), description.scale().end()},
-                     description.up(), context.memory->left()));
+                     description.up(), context.memory->left().host_bytes));
   const uint64_t hash = HashOf(mesh) + resolution;
   const std::string key = absl::StrFormat("texels %016x", hash);
   if (auto known = context.shared->Find<BakedMesh>(key)) return known;
 
   const absl::StatusOr<int64_t> bytes = surface::BakeBytes(mesh, resolution);
   LW_RETURN_IF_ERROR(Within(description.mesh() + ": ", bytes.status()));
-  LW_ASSIGN_OR_RETURN(LayerHome home, LayerHome::Take(context, "its bake", *bytes + MeshBytes(mesh),
-                                                      "lower its resolution"));
+  // It is baked on the host, and what then goes to a GPU is less.
+  const Footprint need{*bytes + MeshBytes(mesh), context.device->is_gpu() ? *bytes : 0};
+  LW_ASSIGN_OR_RETURN(LayerHome home,
+                      LayerHome::Take(context, "its bake", need, "lower its resolution"));
   LW_ASSIGN_OR_RETURN(surface::TexelGraph graph, surface::Bake(mesh, resolution));
   auto baked =
       std::make_shared<BakedMesh>(std::move(home), std::move(mesh), std::move(graph), hash);
   LW_RETURN_IF_ERROR(baked->home.device->status());
-  baked->home.memory.Resize(baked->bytes());
+  baked->home.memory.Resize(baked->footprint());
   return context.shared->Add<BakedMesh>(key, std::move(baked));
 }
 
-int64_t BakedMesh::bytes() const {
-  return home.device->allocated_bytes() + texels.host_bytes() + MeshBytes(mesh.triangles());
+Footprint BakedMesh::footprint() const {
+  return Footprint::On(home.device->is_gpu(), home.device->allocated_bytes(),
+                       texels.host_bytes() + MeshBytes(mesh.triangles()));
 }
 
 v1::SurfaceMesh BakedMesh::ToMessage() const {

@@ -17,7 +17,8 @@ struct BakedMesh {
   static absl::StatusOr<std::shared_ptr<const BakedMesh>> Load(const v1::Surface& description,
                                                                int resolution,
                                                                const LayerContext& context);
-  int64_t bytes() const;
+  Footprint footprint() const;
+  int64_t bytes() const { return footprint().total_bytes(); }
   v1::SurfaceMesh ToMessage() const;
 
   LayerHome home;

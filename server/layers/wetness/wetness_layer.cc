@@ -33,10 +33,12 @@ class WetnessLayer final : public Layer {
     const auto mesh = std::ranges::find(meshes_, baked.get()) - meshes_.begin();
     if (mesh == std::ssize(meshes_)) meshes_.push_back(baked.get());
     // Its planes, their snapshot, and what its tiles keep.
-    const int64_t bytes = 2 * surface::FilmSolver::BytesFor(baked->texels) +
-                          int64_t{24} * settings.resolution * settings.resolution;
+    const int64_t planes_bytes = surface::FilmSolver::BytesFor(baked->texels);
+    const Footprint need =
+        FootprintIn(context, planes_bytes,
+                    planes_bytes + int64_t{24} * settings.resolution * settings.resolution);
     LW_ASSIGN_OR_RETURN(LayerHome room,
-                        LayerHome::Take(context, "its film", bytes, "lower its resolution"));
+                        LayerHome::Take(context, "its film", need, "lower its resolution"));
     leases_.push_back(std::move(room.memory));
     surfaces_.push_back(std::make_unique<WetSurface>(description, settings, baked,
                                                      surfaces_.size() + 1, mesh, *home_.device));

@@ -90,12 +90,20 @@ absl::Status DevelopOrLoadFlow(const WindSettings& settings, const Ambient& ambi
         progress(1);
         return absl::OkStatus();
       },
-      [&](const BakeName& name) { return SaveFlow(name, solver); });
+      [&](const BakeName& name) { return SaveFlow(name, *context.device, solver); });
 }
 
 int64_t DetailBytes(const WindSettings& settings) {
   if (!settings.detail) return 0;
   return DetailVolumes::MostBytes(settings.detail->side, settings.detail->most_volumes);
+}
+
+// `bytes` has a snapshot. A GPU holds that too, and the host has its own copy.
+Footprint WindFootprint(const LayerContext& context, double bytes, double snapshot_bytes) {
+  // An absurd grid's estimate may be past any integer.
+  const auto whole = [](double value) -> int64_t { return std::llround(std::min(value, 1e18)); };
+  return context.device->is_gpu() ? Footprint{whole(snapshot_bytes), whole(bytes)}
+                                  : Footprint{whole(bytes)};
 }
 
 int RanksIn(const LayerContext& context) {
@@ -129,8 +137,9 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
   const double bytes = wind.geometry
                            ? 3.0 * SnapshotBytes(wind.geometry->graph)
                            : settings.size.bytes * (split ? kHaloMargin / RanksIn(context) : 1);
-  absl::StatusOr<MemoryLease> memory =
-      TakeWindMemory(settings, bytes + DetailBytes(settings), *context.memory);
+  // The snapshot is one of three states.
+  absl::StatusOr<MemoryLease> memory = TakeWindMemory(
+      settings, WindFootprint(context, bytes + DetailBytes(settings), bytes / 3), *context.memory);
   LW_RETURN_IF_ERROR(context.team.Agree(memory.status()));
   wind.memory = *std::move(memory);
   WarnIfSlow(settings, context);
@@ -140,7 +149,7 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
     auto geometry =
         std::make_shared<WindGeometry>(context.device->OpenSibling(), graph, settings.second_order);
     LW_RETURN_IF_ERROR(geometry->device->status());
-    geometry->memory = wind.memory.Split(geometry->bytes());
+    geometry->memory = wind.memory.Split(geometry->footprint());
     wind.geometry =
         split ? std::move(geometry) : context.shared->Add<WindGeometry>(key, std::move(geometry));
   }
@@ -156,8 +165,10 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
     if (FlowHash("", ambient) != FlowHash("", baked)) wind.solver->Adapt(ambient);
   }
   LW_RETURN_IF_ERROR(context.device->status());
-  wind.memory.Resize(context.device->allocated_bytes() + SnapshotBytes(wind.geometry->graph) +
-                     DetailBytes(settings));
+  const int64_t snapshot_bytes = SnapshotBytes(wind.geometry->graph);
+  wind.memory.Resize(WindFootprint(
+      context, context.device->allocated_bytes() + snapshot_bytes + DetailBytes(settings),
+      snapshot_bytes));
   return wind;
 }
 

@@ -15,7 +15,10 @@ struct WindGeometry {
   WindGeometry(std::unique_ptr<Device> on, const GraphPart& cells, bool second_order)
       : device(std::move(on)), graph(*device, cells.graph, second_order, cells.levels) {}
 
-  int64_t bytes() const { return device->allocated_bytes() + graph.host_bytes(); }
+  Footprint footprint() const {
+    return Footprint::On(device->is_gpu(), device->allocated_bytes(), graph.host_bytes());
+  }
+  int64_t bytes() const { return footprint().total_bytes(); }
 
   std::unique_ptr<Device> device;
   DeviceNest graph;

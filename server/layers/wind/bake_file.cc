@@ -171,7 +171,7 @@ absl::Status LoadGraph(const BakeName& name, std::span<const Grid> grids, Nested
   return status;
 }
 
-absl::Status SaveFlow(const BakeName& name, const NestedSolver& solver) {
+absl::Status SaveFlow(const BakeName& name, const Device& device, const NestedSolver& solver) {
   const Team team{solver.ranks()};
   std::optional<RecordWriter> file;
   LayerSnapshot own;
@@ -183,6 +183,8 @@ absl::Status SaveFlow(const BakeName& name, const NestedSolver& solver) {
   for (uint64_t round = 0;
        team.ranks != nullptr && SendBlocks(*team.ranks, own, RanksOfBricks(solver), round, add);)
     ++round;
+  // What a failed device gave is no flow.
+  LW_RETURN_IF_ERROR(team.Agree(device.status()));
   return team.Agree(file ? file->Finish() : absl::OkStatus());
 }
 

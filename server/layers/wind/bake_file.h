@@ -18,7 +18,7 @@ absl::Status SaveGraph(const BakeName& name, const NestedGraph& nested);
 absl::Status LoadGraph(const BakeName& name, std::span<const Grid> grids, NestedGraph& nested);
 
 // For a solver that has a part of its graph, every rank calls these, and only rank 0 uses the file.
-absl::Status SaveFlow(const BakeName& name, const NestedSolver& solver);
+absl::Status SaveFlow(const BakeName& name, const Device& device, const NestedSolver& solver);
 // After a failure, the solver has the undisturbed flow.
 absl::Status LoadFlow(const BakeName& name, const Ambient& ambient, NestedSolver& solver);
 

@@ -144,31 +144,29 @@ absl::StatusOr<WindSettings> ReadWindSettings(const v1::World& world,
   return settings;
 }
 
-absl::StatusOr<MemoryLease> TakeWindMemory(const WindSettings& settings, double bytes,
+absl::StatusOr<MemoryLease> TakeWindMemory(const WindSettings& settings, const Footprint& need,
                                            MemoryQuota& quota) {
   const Grid& grid = settings.site.grid;
   const double cells = settings.size.most_stored_cells;
   if (cells <= kMostCells) {
-    if (std::optional<MemoryLease> lease = quota.Take(std::llround(bytes)))
-      return *std::move(lease);
+    if (std::optional<MemoryLease> lease = quota.Take(need)) return *std::move(lease);
   }
-  const double left = quota.left();
-  const double excess = std::max(bytes / std::max(left, 1.0), cells / kMostCells);
-  const std::string need = absl::StrFormat(
-      "which need %s of memory; the limits are the %s left of --max-memory-mb, and %.1f billion "
-      "cells",
-      Bytes(bytes), Bytes(left), kMostCells / 1e9);
+  const Shortage lack = quota.ShortageFor(need);
+  const double excess = std::max(lack.excess(), cells / kMostCells);
+  const std::string limits = absl::StrFormat(
+      "which need %s of %s; the limits are the %s left of %s, and %.1f billion cells",
+      Bytes(lack.needed_bytes), lack.memory, Bytes(lack.left_bytes), lack.flag, kMostCells / 1e9);
   if (settings.graph || settings.tiles.ground_level > 0) {
     return absl::ResourceExhaustedError(absl::StrFormat(
         "wind.%s make about %.0f cells, %s. Use fewer or larger cells",
-        settings.graph ? "graph's lists" : "cell_m and wind.regions", settings.size.cells, need));
+        settings.graph ? "graph's lists" : "cell_m and wind.regions", settings.size.cells, limits));
   }
   // With levels, nearly all cells lie in a layer over the ground.
   const double growth = std::pow(excess, settings.site.coarser_levels > 0 ? 1.0 / 2 : 1.0 / 3);
   return absl::ResourceExhaustedError(absl::StrFormat(
       "wind.cell_m of %g makes %d x %d columns of cells, %s. Raise it to about %.3g, give "
       "wind.budget instead, or crop the terrain",
-      grid.cell_m, grid.cells.x, grid.cells.y, need, 1.15 * grid.cell_m * growth));
+      grid.cell_m, grid.cells.x, grid.cells.y, limits, 1.15 * grid.cell_m * growth));
 }
 
 absl::Status KeepWindBake(const v1::Wind& source, const v1::Wind& changes, v1::Wind& match) {

@@ -53,7 +53,7 @@ absl::StatusOr<WindSettings> ReadWindSettings(const v1::World& world,
                                               const std::shared_ptr<const Terrain>& terrain);
 
 // Takes what the wind needs from the quota, or says how much that is and what would fit.
-absl::StatusOr<MemoryLease> TakeWindMemory(const WindSettings& settings, double bytes,
+absl::StatusOr<MemoryLease> TakeWindMemory(const WindSettings& settings, const Footprint& need,
                                            MemoryQuota& quota);
 
 // Makes a match's merged description use its source's bake, or says what stands in the way.

@@ -180,6 +180,7 @@ class WindLayer final : public Layer {
     LayerStats stats = stats_;
     stats.host_bytes = SnapshotBytes(solver_->graph());
     (device_->is_gpu() ? stats.gpu_bytes : stats.host_bytes) += device_->allocated_bytes();
+    stats.failure = device_->status();
     stats.shared_bytes = baked_.geometry->bytes();
     for (const auto& [kernel, seconds] : device_->launch_seconds()) {
       stats.phase_seconds[std::string(kernel.substr(kernel.find('.') + 1))] = seconds;

@@ -66,10 +66,10 @@ TEST(WindSettings, AWorldTooLargeSaysWhatItNeedsAndThatIsAboutRight) {
   world.context.memory = std::make_shared<MemoryQuota>(24'000'000);
   ASSERT_OK(world.Load(yaml));
   const LayerStats stats = world.layer->stats();
-  EXPECT_EQ(stats.host_bytes + stats.shared_bytes, world.context.memory->used());
-  EXPECT_NEAR(world.context.memory->used(), 22e6, 0.1 * 22e6);
+  EXPECT_EQ(stats.host_bytes + stats.shared_bytes, world.context.memory->used().host_bytes);
+  EXPECT_NEAR(world.context.memory->used().host_bytes, 22e6, 0.1 * 22e6);
   world.layer.reset();
-  EXPECT_EQ(world.context.memory->used(), 0);
+  EXPECT_EQ(world.context.memory->used().host_bytes, 0);
 }
 
 TEST(WindCommands, AFanIsCreatedMovedAndRemoved) {
@@ -205,12 +205,12 @@ TEST(WindMatch, SharesGeometryAndStartsNearTheFlowThatItsOwnWeatherWouldDevelop)
   source.context.cache_folder = cache.path();
   match.context = source.context;
   ASSERT_OK(source.Load(hills("inflow: {speed_mps: 8}")));
-  const int64_t alone = source.context.memory->used();
+  const int64_t alone = source.context.memory->used().host_bytes;
   ASSERT_OK(match.Load(hills("inflow: {speed_mps: 20}, baked_inflow: {speed_mps: 8}")));
   EXPECT_THAT(match.stages, IsEmpty());
-  EXPECT_EQ(source.context.memory->used(), alone + match.layer->stats().host_bytes);
+  EXPECT_EQ(source.context.memory->used().host_bytes, alone + match.layer->stats().host_bytes);
   source.layer.reset();
-  EXPECT_EQ(source.context.memory->used(), alone);
+  EXPECT_EQ(source.context.memory->used().host_bytes, alone);
 
   ASSERT_OK(developed.Load(hills("inflow: {speed_mps: 20}")));
   double most_off = 0, most_disturbed = 0;

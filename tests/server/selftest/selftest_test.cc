@@ -5,6 +5,7 @@
 #include <new>
 #include <set>
 
+#include "server/selftest/device_source.h"
 #include "server/selftest/trials.h"
 #include "tests/support/files.h"
 #include "tests/support/status.h"
@@ -75,12 +76,24 @@ int64_t KernelsBuiltForGpus() {
   return count;
 }
 
-TEST(SelfTest, TakesADeviceThatAgrees) {
-  EXPECT_EQ(CheckOrFallBack(Without("none"), false, 1).value()->name(), "faulty");
+TEST(SelfTest, TakesADeviceThatAgreesAndTestsItOnlyOnce) {
+  int launches = 0;
+  DeviceSource devices("cuda", [&] {
+    return std::make_unique<FaultyDevice>([&](std::string_view, KernelCode) {
+      ++launches;
+      return false;
+    });
+  });
+  const std::shared_ptr<Device> first = devices.Open(1).value();
+  EXPECT_EQ(first->name(), "faulty");
+  EXPECT_GT(std::exchange(launches, 0), 0);
+  EXPECT_NE(devices.Open(1).value(), first);
+  EXPECT_EQ(launches, 0);
+  EXPECT_EQ(devices.fallback(), std::nullopt);
 }
 
 TEST(SelfTest, RefusesADeviceThatDiffersAndNamesTheTrial) {
-  EXPECT_THAT(CheckOrFallBack(Without("sheet.halo"), false, 1),
+  EXPECT_THAT(DeviceSource("cuda", [] { return Without("sheet.halo"); }).Open(1),
               FailsWith("faulty failed its self-test: halos differs"));
 }
 
@@ -113,8 +126,11 @@ TEST(SelfTest, MissingValuesAreAnError) {
 
 TEST(SelfTest, AutoFallsBackWhereCudaRefuses) {
   const auto lost = [] { return Without("wind.merge", absl::InternalError("the GPU is lost")); };
-  EXPECT_THAT(CheckOrFallBack(lost(), false, 1), FailsWith("the GPU is lost; use --device cpu"));
-  EXPECT_THAT(CheckOrFallBack(lost(), true, 1).value()->name(), ::testing::StartsWith("cpu"));
+  EXPECT_THAT(DeviceSource("cuda", lost).Open(1), FailsWith("the GPU is lost; use --device cpu"));
+  DeviceSource devices("auto", lost);
+  EXPECT_THAT(devices.Open(1).value()->name(), ::testing::StartsWith("cpu"));
+  EXPECT_EQ(devices.fallback(), GpuObstacle::kSelfTest);
+  EXPECT_OK(devices.Health());
 }
 
 }  // namespace

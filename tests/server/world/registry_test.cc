@@ -21,9 +21,10 @@ absl::StatusOr<WorldParts> LoadFake(const v1::World& description, const LayerCon
     if (!context.progress("baking", 0.25)) return absl::CancelledError("cancelled");
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  std::optional<MemoryLease> memory = context.memory->Take(400);
+  std::optional<MemoryLease> memory = context.memory->Take({400});
   if (!memory)
-    return absl::ResourceExhaustedError(absl::StrCat(context.memory->left(), " bytes left"));
+    return absl::ResourceExhaustedError(
+        absl::StrCat(context.memory->left().host_bytes, " bytes left"));
   WorldParts parts = FakeParts();
   LayerOf(parts, 0).memory = *std::move(memory);
   return parts;
