@@ -7,7 +7,7 @@ ARG VARIANT=cpu
 ARG MPI=OFF
 ARG BUILD_IMAGE=docker.io/library/debian:12-slim
 ARG RUNTIME_IMAGE=docker.io/library/debian:12-slim
-# Only its toolkit is used, and only to compile. The CUDA runtime is linked in statically.
+# Only its toolkit is used: to compile, and for cuFFT. The CUDA runtime is linked in statically.
 ARG CUDA_IMAGE=docker.io/nvidia/cuda:13.0.0-devel-ubuntu24.04
 
 FROM ${CUDA_IMAGE} AS toolkit
@@ -37,6 +37,11 @@ ENV LEEWARD_DEVICE=cpu
 # NVIDIA's container toolkit reads these, and mounts the host's driver.
 FROM ${RUNTIME_IMAGE} AS runtime-cuda
 ENV LEEWARD_DEVICE=cuda NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# GKE mounts the driver here instead, and does not tell the loader.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
+# The ocean loads cuFFT, and that may load nvJitLink. Here they need no variable to be found.
+RUN --mount=type=bind,from=tools-cuda,source=/usr/local/cuda,target=/toolkit \
+    cp --no-dereference /toolkit/lib64/libcufft.so.* /toolkit/lib64/libnvJitLink.so.* /usr/lib/
 
 FROM runtime-${VARIANT}
 RUN --mount=type=bind,from=build,source=/src/build/packages,target=/packages \

@@ -38,9 +38,10 @@ spec:
           containers:
             - name: rank
               image: &image registry.example.com/leeward:0.1.0-cuda-mpi
-              # One rank for each pod.
-              command: [mpirun, --bind-to, none, --mca, odls_base_sigkill_timeout, "30", leeward-server]
-              # Flags, because ssh does not give the other ranks the image's variables.
+              # One rank for each pod. ssh does not give the other ranks the image's variables, so
+              # -x passes on the way to the driver, and the settings are flags.
+              command:
+                [mpirun, --bind-to, none, -x, LD_LIBRARY_PATH, --mca, odls_base_sigkill_timeout, "30", leeward-server]
               args:
                 - serve
                 - --world=/assets/world.yaml

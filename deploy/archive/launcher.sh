@@ -5,6 +5,9 @@ root=${self%/*/*}
 name=${self##*/}
 export PROJ_DATA="${PROJ_DATA:-$root/share/proj}"
 export FONTCONFIG_FILE="${FONTCONFIG_FILE:-$root/share/fonts/fonts.conf}"
+# The loader takes this in place of LD_LIBRARY_PATH, which may be the only way to NVIDIA's driver.
+# The last folder is where GKE mounts that.
+libraries="$root/lib/system:$root/lib/bundled${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+libraries="$libraries:/usr/local/nvidia/lib64"
 # The loader is called through a link, so that the process has the program's name.
-exec "$root/libexec/loader/$name" --library-path "$root/lib/system:$root/lib/bundled" \
-  "$root/libexec/$name" "$@"
+exec "$root/libexec/loader/$name" --library-path "$libraries" "$root/libexec/$name" "$@"

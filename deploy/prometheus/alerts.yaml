@@ -23,7 +23,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps restarting."
-          action: Look in its log and the kernel's for the cause. If memory ran out, lower --max-memory-mb.
+          action: Look in its log and the kernel's for the cause. If memory ran out, lower --max-memory-mb. If it lost its GPU, run selftest.
 
       - alert: LeewardServerNotReady
         # A relay that is not ready has the next alert.
@@ -41,6 +41,14 @@ groups:
         annotations:
           summary: "Relay {{ $labels.instance }} has lost its server."
           action: Check that the server is ready. If it is, read the relay's log; its token may have expired.
+
+      - alert: LeewardGpuUnused
+        expr: leeward_gpu_fallback == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has a GPU, but runs on the CPU ({{ $labels.cause }})."
+          action: The start of its log says why, and what to do. Then restart it. With --device cuda it would refuse to start.
 
       - alert: LeewardWorldFailed
         expr: leeward_world_up == 0
@@ -149,6 +157,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has little memory left for new worlds."
           action: Delete idle worlds, add a server, or raise --max-memory-mb.
+
+      - alert: LeewardGpuMemoryNearQuota
+        expr: leeward_gpu_memory_quota_used_bytes > 0.9 * leeward_gpu_memory_quota_bytes
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has little GPU memory left for new worlds."
+          action: Delete idle worlds, add a server, or raise --max-gpu-memory-mb.
 
       - alert: LeewardFilesNearLimit
         expr: process_open_fds{job="leeward"} / process_max_fds > 0.8

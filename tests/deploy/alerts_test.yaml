@@ -249,6 +249,31 @@ tests:
         eval_time: 16m
         exp_samples: [{labels: '{instance="bad"}', value: 1}]
 
+  - name: A GPU that is nearly full, but not a server with none
+    interval: 1m
+    input_series:
+      - {series: 'leeward_gpu_memory_quota_used_bytes{instance="bad"}', values: '95x30'}
+      - {series: 'leeward_gpu_memory_quota_bytes{instance="bad"}', values: '100x30'}
+      - {series: 'leeward_gpu_memory_quota_used_bytes{instance="good"}', values: '85x30'}
+      - {series: 'leeward_gpu_memory_quota_bytes{instance="good"}', values: '100x30'}
+      - {series: 'leeward_gpu_memory_quota_used_bytes{instance="cpu"}', values: '0x30'}
+      - {series: 'leeward_gpu_memory_quota_bytes{instance="cpu"}', values: '0x30'}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="LeewardGpuMemoryNearQuota", alertstate="firing"})
+        eval_time: 16m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]
+
+  - name: A GPU that was passed over, with the cause
+    interval: 1m
+    input_series:
+      - {series: 'leeward_gpu_fallback{instance="bad", cause="old_driver"}', values: '1x9'}
+      - {series: 'leeward_gpu_fallback{instance="bad", cause="self_test"}', values: '0x9'}
+      - {series: 'leeward_gpu_fallback{instance="good", cause="old_driver"}', values: '0x9'}
+    promql_expr_test:
+      - expr: count by (instance, cause) (ALERTS{alertname="LeewardGpuUnused", alertstate="firing"})
+        eval_time: 2m
+        exp_samples: [{labels: '{instance="bad", cause="old_driver"}', value: 1}]
+
   - name: Nearly out of file descriptors
     interval: 1m
     input_series:

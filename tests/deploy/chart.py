@@ -20,6 +20,7 @@ RELAYS = {"relays": {"enabled": True}}
 PUBLIC_KEY = "-----BEGIN PUBLIC KEY-----\n"
 PLACEMENT = {
     "podAnnotations": {"team": "weather"},
+    "env": {"TZ": "UTC", "NODE": {"fieldRef": {"fieldPath": "spec.nodeName"}}},
     "priorityClassName": "high",
     "nodeSelector": {"pool": "games"},
     "tolerations": [{"key": "games", "operator": "Exists"}],

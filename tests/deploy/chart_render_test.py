@@ -53,6 +53,27 @@ class RenderTest(unittest.TestCase):
         self.assertIn("volumeClaimTemplates", second["spec"])
         self.assertEqual(find(objects, "Deployment")["metadata"]["name"], "leeward-1-relay")
 
+    def test_variables_reach_their_tier_over_the_defaults(self):
+        secret = {"secretKeyRef": {"name": "a", "key": "b"}}
+        node = {"fieldRef": {"fieldPath": "spec.nodeName"}}
+        usual = {"KEPT": 2097152, "LD_LIBRARY_PATH": "/usual", "EMPTIED": "x", "SOURCE": secret}
+        own = {"LD_LIBRARY_PATH": "/opt/driver/lib", "EMPTIED": "", "SOURCE": node}
+        relays = {"enabled": True, "env": {"ON": True}}
+        objects = render(
+            {
+                "serverDefaults": {"env": usual},
+                "servers": [{"name": "a", "env": own, "relays": relays}],
+            }
+        )
+
+        def variables(kind):
+            env = pod_of(find(objects, kind))["containers"][0]["env"]
+            named = {one["name"]: one.get("value", one.get("valueFrom")) for one in env}
+            return {name: value for name, value in named.items() if "LEEWARD_" not in name}
+
+        self.assertEqual(variables("StatefulSet"), own | {"KEPT": "2097152"})
+        self.assertEqual(variables("Deployment"), {"ON": "true"})
+
     def test_pods_are_probed_confined_and_given_time_to_stop(self):
         for pod in chart_pods():
             (container,) = pod["containers"]
@@ -184,6 +205,8 @@ class RenderTest(unittest.TestCase):
             ("is over", server(relays={"enabled": True, "minReplicas": 11})),
             ("tokenSecret", server(relays={"enabled": True, "tokenSecret": ""})),
             ("the chart sets --insecure", server(flags={"insecure": True})),
+            ("from env to flags", server(env={"LEEWARD_INSECURE": "true"})),
+            ("A-B", server(env={"A-B": "c"})),
             ("needs keys and tls", server(service={"type": "LoadBalancer"})),
             ("give it keys", {"gateway": GATEWAY, "access": {"insecure": True}}),
             ("parentRefs", {"gateway": {"enabled": True}}),
@@ -215,6 +238,11 @@ class RenderTest(unittest.TestCase):
         for role in "Launcher", "Worker":
             grace_s = mpi_template(role)["spec"]["terminationGracePeriodSeconds"]
             self.assertGreater(grace_s, 2 * timeout_s)
+
+    def test_every_rank_gets_the_images_way_to_the_driver(self):
+        command = mpi_template("Launcher")["spec"]["containers"][0]["command"]
+        self.assertEqual(command[command.index("-x") + 1], "LD_LIBRARY_PATH")
+        self.assertLess(command.index("-x"), command.index("leeward-server"))
 
     def test_the_mpi_service_selects_the_launcher(self):
         selector = find(MPI_OTHERS, "Service")["spec"]["selector"]

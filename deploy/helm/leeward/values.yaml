@@ -55,6 +55,8 @@ serverDefaults:
   stopSeconds: 60 # The time after that for the last checkpoints.
   blockEviction: false # A node cannot be drained until you delete this pod yourself.
   flags: {} # More flags of `serve`, such as {max-clients: 8000, command-log: true}.
+  # Variables, such as {LD_LIBRARY_PATH: /opt/driver/lib}. A map is taken as a valueFrom.
+  env: {}
   service: {type: ClusterIP, annotations: {}}
   podAnnotations: {}
   priorityClassName: ""
@@ -75,6 +77,7 @@ serverDefaults:
       limits: {memory: 1Gi}
     drainSeconds: 15
     flags: {} # More flags of `relay`.
+    env: {}
     service: {type: ClusterIP, annotations: {}}
     podAnnotations: {}
     priorityClassName: ""

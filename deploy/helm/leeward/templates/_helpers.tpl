@@ -9,6 +9,9 @@
   {{- $server := mergeOverwrite (deepCopy $.Values.serverDefaults) (deepCopy .) }}
   {{- /* A volume has one source, so two cannot be merged. */}}
   {{- if hasKey . "assets" }}{{ $_ := set $server "assets" .assets }}{{ end }}
+  {{- /* So has a variable. */}}
+  {{- range $name, $value := .env }}{{ $_ := set $server.env $name $value }}{{ end }}
+  {{- range $name, $value := dig "relays" "env" dict . }}{{ $_ := set $server.relays.env $name $value }}{{ end }}
   {{- $_ := set $server "id" (printf "%s-%s" (include "leeward.name" $) .name) }}
   {{- $all = append $all $server }}
 {{- end }}
@@ -145,6 +148,17 @@ livenessProbe:
 {{- range $flag, $value := .values.flags }}
 {{- /* As JSON, a large number keeps its digits. */}}
 - {{ printf "--%s=%s" $flag (kindIs "string" $value | ternary $value (toJson $value)) | quote }}
+{{- end }}
+{{- end }}
+
+{{- define "leeward.env" -}}
+{{- range $name, $value := .values.env }}
+- name: {{ quote $name }}
+  {{- if kindIs "map" $value }}
+  valueFrom: {{ toJson $value }}
+  {{- else }}
+  value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}
+  {{- end }}
 {{- end }}
 {{- end }}
 

@@ -82,6 +82,11 @@
         {{- fail (printf "server %s: the chart sets --%s; remove it from flags" $server.name $flag) }}
       {{- end }}
     {{- end }}
+    {{- range $name, $_ := .env }}
+      {{- if hasPrefix "LEEWARD_" $name }}
+        {{- fail (printf "server %s: %s stands for a flag; move it from env to flags" $server.name $name) }}
+      {{- end }}
+    {{- end }}
     {{- if and (ne .service.type "ClusterIP") (or $access.insecure (not $tls.secret)) }}
       {{- fail (printf "server %s: a %s Service needs keys and tls.secret" $server.name .service.type) }}
     {{- end }}

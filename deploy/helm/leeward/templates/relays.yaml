@@ -52,6 +52,9 @@ spec:
             - --upstream-key=/etc/leeward/tls/tls.key
             {{- end }}
             {{- include "leeward.args" $tier | nindent 12 }}
+          {{- with include "leeward.env" $tier | trim }}
+          env: {{- nindent 12 . }}
+          {{- end }}
           {{- include "leeward.container" $tier | nindent 10 }}
           volumeMounts:
             {{- if $keys }}

@@ -67,6 +67,7 @@ spec:
             - name: LEEWARD_THREADS
               valueFrom:
                 resourceFieldRef: {resource: requests.cpu, divisor: "1"}
+            {{- with include "leeward.env" $tier | trim }}{{ nindent 12 . }}{{ end }}
           {{- include "leeward.container" $tier | nindent 10 }}
           volumeMounts:
             - {name: data, mountPath: /var/lib/leeward}
