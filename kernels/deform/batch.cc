@@ -106,10 +106,10 @@ void Batch::Substep(int index, float dt_s, Counts& counts) {
             counts);
   CollideWithSelves(dt_s);
   const Totals totals =
-      device_.ForEach("deform.finish", tables_.particles,
-                      Finish{particles(), predicted_.const_view(), nudges_.const_view(),
-                             walls_.const_view(), shapes_.const_view(), tables_.particles,
-                             static_cast<float>(index + 1) * dt_s, dt_s, drifts ? dt_s : 0});
+      device_.Reduce("deform.finish", tables_.particles,
+                     Finish{particles(), predicted_.const_view(), nudges_.const_view(),
+                            walls_.const_view(), shapes_.const_view(), tables_.particles,
+                            static_cast<float>(index + 1) * dt_s, dt_s, drifts ? dt_s : 0});
   travel_ += totals.peak * dt_s;
 }
 
@@ -160,7 +160,7 @@ void Batch::SolveImplicitly(float dt_s, Counts& counts) {
   };
   const auto run = [&](Stage stage, double factor = 0) {
     return device_
-        .ForEach(
+        .Reduce(
             "deform.springs", tables_.particles,
             SolveSprings{particles(), tables_.slots.view(), residuals_.view(), directions_.view(),
                          products_.view(), stage, dt_s, static_cast<float>(factor)})
@@ -184,7 +184,7 @@ void Batch::CollideWithSelves(float dt_s) {
   if (count == 0) return;
   if (!(travel_ < kMostTravel)) {
     device_.ForEach("deform.self", count, HashParticles{particles(), keys_.view()});
-    device_.Sort("deform.self", keys_.const_view(), count, order_.view(), starts_.view());
+    sorter_.Sort("deform.self", keys_.const_view(), count, order_.view(), starts_.view());
     device_.ForEach("deform.self", count,
                     FindContacts{particles(), tables_.rests.const_view(), order_.const_view(),
                                  starts_.const_view(), contacts_.view(), count});

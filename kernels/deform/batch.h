@@ -3,6 +3,7 @@
 
 #include "kernels/deform/scenery.h"
 #include "kernels/deform/tables.h"
+#include "kernels/device/sort.h"
 
 namespace leeward::deform {
 
@@ -43,6 +44,7 @@ class Batch {
   }
 
   Device& device_;
+  Sorter sorter_{device_};
   const std::vector<Body*> bodies_;
   const Scheme scheme_;
   Tables tables_;

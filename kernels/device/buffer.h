@@ -1,6 +1,7 @@
 // Memory on a device.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -30,36 +31,44 @@ class Buffer {
   // The contents are lost if it has to grow.
   void Resize(int64_t size) {
     if (size > capacity_) {
+      // One that has grown once will do so again, and a steady tick should allocate nothing.
+      const int64_t spare =
+          capacity_ > 0 ? std::min<int64_t>(size, kMostSpareBytes / sizeof(T)) : 0;
       Release();
-      data_ = static_cast<T*>(device_->Allocate(size * sizeof(T)));
+      data_ = static_cast<T*>(device_->Allocate((size + spare) * sizeof(T)));
       if (data_ == nullptr) {
         device_->Fail(absl::ResourceExhaustedError(
             absl::StrFormat("%s has no room for %.1f MB more; use larger cells or a smaller world",
                             device_->name(), size * sizeof(T) / 1e6)));
         return;
       }
-      capacity_ = size;
+      capacity_ = size + spare;
       device_->allocated_bytes_ += capacity_ * sizeof(T);
     }
     size_ = size;
   }
 
+  // These are the device's calls of the same names.
+  void Write(int64_t first, std::span<const T> values) {
+    if (ok()) device_->Write(view().Part(first, values.size()), values);
+  }
+  void Fetch(int64_t first, std::span<T> values) const {
+    if (ok()) device_->Fetch(const_view().Part(first, values.size()), values);
+  }
+  void Zero() { device_->Zero(view()); }
+
   void Assign(std::span<const T> values) {
     Resize(values.size());
     Write(0, values);
   }
-  void Write(int64_t first, std::span<const T> values) {
-    if (!Ready(first, values.size())) return;
-    device_->Copy(data_ + first, values.data(), values.size_bytes(), Device::Direction::kToDevice);
-  }
+  // Fetches, and waits.
   void Read(int64_t first, std::span<T> values) const {
-    if (!Ready(first, values.size())) return;
-    device_->Copy(values.data(), data_ + first, values.size_bytes(), Device::Direction::kToHost);
+    Fetch(first, values);
+    device_->Wait();
   }
   // Of a buffer that is no larger, on the same device.
   void CopyFrom(const Buffer& other) {
-    if (!Ready(0, other.size_)) return;
-    device_->Copy(data_, other.data_, other.size_ * sizeof(T), Device::Direction::kWithin);
+    if (ok()) device_->Copy(view().Part(0, other.size_), other.const_view());
   }
   void Swap(Buffer& other) {
     std::swap(data_, other.data_);
@@ -68,11 +77,9 @@ class Buffer {
   }
 
  private:
-  bool Ready([[maybe_unused]] int64_t first, int64_t count) const {
-    if (count == 0 || !device_->status().ok()) return false;
-    LW_ASSERT(first >= 0 && first + count <= size_);
-    return true;
-  }
+  static constexpr size_t kMostSpareBytes = 4 << 20;
+
+  bool ok() const { return device_->status().ok(); }
   void Release() {
     if (data_ != nullptr) device_->Free(data_);
     device_->allocated_bytes_ -= capacity_ * sizeof(T);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <utility>
 
 #include <absl/strings/str_format.h>
 #include <tbb/info.h>
@@ -45,7 +44,8 @@ class CpuDevice final : public Device {
 
   void Free(void* data) override { std::free(data); }
 
-  void Copy(void* to, const void* from, size_t bytes, Direction /*direction*/) override {
+  void Transfer(void* to, const void* from, size_t bytes, Direction direction) override {
+    if (direction == Direction::kZeros) return void(std::memset(to, 0, bytes));
     const int64_t parts = bytes < 16 * kHugePage ? 1 : threads_;
     InParallel(parts, 1, [&](int64_t part) {
       const size_t begin = bytes * part / parts, end = bytes * (part + 1) / parts;
@@ -55,17 +55,17 @@ class CpuDevice final : public Device {
   }
 
   // Chunks are cut and summed the same way at any thread count, so the bits are the same too.
-  Totals Launch(const char* /*name*/, KernelCode code, const void* kernel, int64_t begin,
-                int64_t end) override {
-    partials_.assign((end - begin + kChunkItems - 1) / kChunkItems, {});
-    InParallel(std::ssize(partials_), kChunksPerTask, [&](int64_t chunk) {
-      const FlushDenormals flush;
-      const int64_t first = begin + chunk * kChunkItems;
-      code(kernel, first, std::min(first + kChunkItems, end), &partials_[chunk]);
+  void Start(const Launch& launch) override {
+    RunOnHost(launch, [&](Totals& totals) {
+      partials_.assign((launch.end - launch.begin + kChunkItems - 1) / kChunkItems, {});
+      InParallel(std::ssize(partials_), kChunksPerTask, [&](int64_t chunk) {
+        const FlushDenormals flush;
+        const int64_t first = launch.begin + chunk * kChunkItems;
+        launch.code(launch.kernel,
+                    {first, std::min(first + kChunkItems, launch.end), &partials_[chunk]});
+      });
+      for (const Totals& partial : partials_) totals.Add(partial);
     });
-    Totals totals;
-    for (const Totals& partial : partials_) totals.Add(partial);
-    return totals;
   }
 
   template <class Work>
@@ -84,18 +84,6 @@ class CpuDevice final : public Device {
 };
 
 }  // namespace
-
-void Device::SortKeys(const Sorting& sorting) {
-  bucket_ends_.assign(sorting.buckets, 0);
-  for (int64_t i = 0; i < sorting.count; ++i) ++bucket_ends_[static_cast<int32_t>(sorting.keys[i])];
-  int32_t sum = 0;
-  for (int64_t key = 0; key < sorting.buckets; ++key) {
-    sorting.starts[key] = static_cast<float>(sum);
-    sum += std::exchange(bucket_ends_[key], sum);
-  }
-  for (int32_t i = 0; i < sorting.count; ++i)
-    sorting.order[bucket_ends_[static_cast<int32_t>(sorting.keys[i])]++] = static_cast<float>(i);
-}
 
 std::unique_ptr<Device> OpenCpuDevice(int threads) {
   return OpenCpuDevice(threads, CpuBackends().back());

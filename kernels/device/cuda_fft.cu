@@ -7,7 +7,6 @@
 #include <string>
 
 #include "kernels/device/fft.h"
-#include "kernels/status.h"
 
 namespace leeward {
 namespace {
@@ -43,32 +42,48 @@ absl::Status Check(const char* what, int error) {
 
 class CudaFft final : public DeviceFft {
  public:
-  explicit CudaFft(cufftHandle plan) : plan_(plan) {}
-  ~CudaFft() override { Library().destroy(plan_); }
+  CudaFft(Device& device, cufftHandle plan) : device_(device), plan_(plan) {}
+  ~CudaFft() override {
+    device_.Wait();
+    Library().destroy(plan_);
+  }
 
   absl::Status Invert(Buffer<float>& squares) override {
     auto* const values = reinterpret_cast<cufftComplex*>(squares.view().At(0, 1));
-    LW_RETURN_IF_ERROR(
-        Check("choosing a stream", Library().set_stream(plan_, cudaStreamPerThread)));
-    LW_RETURN_IF_ERROR(
-        Check("a transform", Library().execute(plan_, values, values, CUFFT_INVERSE)));
-    return Check("waiting", cudaStreamSynchronize(cudaStreamPerThread));
+    device_.Call("ocean.transform", Execute, Transform{this, values});
+    return status_;
   }
 
  private:
+  struct Transform {
+    CudaFft* fft;
+    cufftComplex* values;
+  };
+
+  static int Execute(const void* arguments, const Dispatch& dispatch) {
+    const auto [fft, values] = *static_cast<const Transform*>(arguments);
+    const auto stream = static_cast<cudaStream_t>(dispatch.stream);
+    fft->status_.Update(Check("choosing a stream", Library().set_stream(fft->plan_, stream)));
+    fft->status_.Update(
+        Check("a transform", Library().execute(fft->plan_, values, values, CUFFT_INVERSE)));
+    return fft->status_.ok() ? cudaSuccess : cudaErrorUnknown;
+  }
+
+  Device& device_;
   cufftHandle plan_;
+  absl::Status status_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<DeviceFft>> PlanCudaFft(int side, int squares) {
+absl::StatusOr<std::unique_ptr<DeviceFft>> PlanCudaFft(Device& device, int side, int squares) {
   if (!Library().loaded()) return absl::NotFoundError(Library().name + " cannot be loaded");
   cufftHandle plan = 0;
   int sides[] = {side, side};
   const absl::Status status = Check("planning", Library().plan(&plan, 2, sides, nullptr, 1, 0,
                                                                nullptr, 1, 0, CUFFT_C2C, squares));
   if (!status.ok()) return status;
-  return std::make_unique<CudaFft>(plan);
+  return std::make_unique<CudaFft>(device, plan);
 }
 
 }  // namespace leeward

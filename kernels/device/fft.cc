@@ -40,7 +40,7 @@ class HostFft final : public DeviceFft {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<DeviceFft>> PlanFft(Device& device, int side, int squares) {
-  if (device.is_gpu()) return PlanCudaFft(side, squares);
+  if (device.is_gpu()) return PlanCudaFft(device, side, squares);
   return std::make_unique<HostFft>(side);
 }
 

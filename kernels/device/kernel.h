@@ -10,6 +10,8 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 #include "kernels/device/view.h"
 
@@ -44,13 +46,31 @@ struct Totals : Tally<double> {
 
 enum class Backend { kScalar, kLanes4, kLanes8, kLanes16, kCuda };
 
-// Runs the items from `begin` to `end`. On the host it adds to *totals. Under CUDA it starts a
-// launch in which each block of kCudaBlock items writes its own element of `totals`.
-using KernelCode = void (*)(const void* kernel, int64_t begin, int64_t end, Totals* totals);
-inline constexpr int kCudaBlock = 128;
+// What one call of a kernel's code is to do.
+struct Dispatch {
+  int64_t begin = 0, end = 0;
+  // On the host the code adds to these. Under CUDA it sets them, or sums nothing if they are null.
+  Totals* totals = nullptr;
+  // The rest are CUDA's.
+  const int32_t* stop = nullptr;  // If it is there and not 0, the launch does nothing.
+  void* reduction = nullptr;      // The stream's CudaReduction.
+  void* stream = nullptr;
+};
+
+// Runs the items on the host, or queues their launch under CUDA. Returns 0, or CUDA's error.
+using KernelCode = int (*)(const void* kernel, const Dispatch& dispatch);
 
 template <class Kernel, Backend kBackend>
-void RunKernel(const void* kernel, int64_t begin, int64_t end, Totals* totals);
+int RunKernel(const void* kernel, const Dispatch& dispatch);
+
+// Kernels whose small launches a GPU may run one after another in a single block of `kThreads`,
+// with barriers between them. See Sequence. LW_COMPILE_BLOCK lists it beside its kernels.
+template <int kThreads, class... Kernels>
+struct OneBlock {};
+
+struct BlockCode;
+template <class Block>
+const BlockCode& CodeOfBlock();
 
 // One item at a time: a CUDA thread, or the strict device.
 struct OneLane {
@@ -80,6 +100,10 @@ struct OneLane {
   // Hints that the cache line will be read soon.
   LW_INLINE static void Prefetch(const float* /*address*/) {}
 };
+
+template <class Kernel>
+inline constexpr bool kHasTally =
+    !std::is_void_v<decltype(std::declval<Kernel>().template Run<OneLane>(0))>;
 
 // Reads and writes the lanes' values from `index` on.
 template <class L, class T>

@@ -22,13 +22,17 @@ class View {
     LW_ASSERT(index >= 0 && index + count <= size_);
     return data_ + index;
   }
+  LW_INLINE View Part(int64_t first, int64_t count) const {
+    LW_ASSERT(first >= 0 && count >= 0 && first + count <= size_);
+    return {data_ + first, count};
+  }
   LW_INLINE int64_t size() const { return size_; }
   LW_INLINE bool empty() const { return size_ == 0; }
 
  private:
   template <class U>
   friend class Buffer;
-  View(T* data, int64_t size) : data_(data), size_(size) {}
+  LW_INLINE View(T* data, int64_t size) : data_(data), size_(size) {}
 
   T* data_ = nullptr;
   int64_t size_ = 0;

@@ -112,7 +112,7 @@ void GasSolver::React(double dt_s, std::span<const Body> bodies) {
                  scalars_.out()});
   for (int plane = 0; plane < gas::kScalarPlanes; ++plane)
     memo_.peaks[plane] = static_cast<float>(
-        Launch(device_, "gas.peak", gas::FindPeak{shape_, plane, scalars_.in()}).peak);
+        grid::Reduce(device_, "gas.peak", gas::FindPeak{shape_, plane, scalars_.in()}).peak);
 }
 
 void GasSolver::Accelerate(double dt_s, std::span<const Body> bodies) {

@@ -45,8 +45,12 @@ class Field {
 };
 
 template <class Kernel>
-Totals Launch(Device& device, const char* name, const Kernel& kernel) {
-  return device.ForEach(name, kernel.shape.begin, kernel.shape.end, kernel);
+void Launch(Device& device, const char* name, const Kernel& kernel, const TotalsTo& totals = {}) {
+  device.ForEach(name, kernel.shape.begin, kernel.shape.end, kernel, totals);
+}
+template <class Kernel>
+Totals Reduce(Device& device, const char* name, const Kernel& kernel) {
+  return device.Reduce(name, kernel.shape.begin, kernel.shape.end, kernel);
 }
 
 // Visits each cell's place, x fastest.

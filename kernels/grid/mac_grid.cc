@@ -189,9 +189,9 @@ double MacGrid::Project(double dt_s, bool unknown_elsewhere) {
   pressure_dt_s_ = dt_s;
   const float fastest = kFastestFlowMps / cell_m();
   const double peak =
-      Launch(device_, "grid.subtract",
-             grid::SubtractGradient{shape_, unknown_elsewhere, fastest, fill.in(), open.in(),
-                                    wall.in(), pressure.in(), velocity.out()})
+      grid::Reduce(device_, "grid.subtract",
+                   grid::SubtractGradient{shape_, unknown_elsewhere, fastest, fill.in(), open.in(),
+                                          wall.in(), pressure.in(), velocity.out()})
           .peak;
   return std::isfinite(peak) ? std::min<double>(peak, fastest) : peak;
 }
@@ -208,10 +208,10 @@ std::vector<BodyLoad> MacGrid::Loads(double density_kgm3, double weight_mps2) {
     BodyLoad& load = loads.emplace_back(BodyLoad{collider.id});
     for (int axis = 0; axis < 3; ++axis) {
       const Totals sums =
-          device_.ForEach("grid.load", item(bounds.low.z - 4), item(bounds.high.z + 4),
-                          grid::SumLoad{shape_, collider, axis,
-                                        static_cast<float>(weight_mps2 * pressure_dt_s_ / h),
-                                        fixed_.in(), fill.in(), pressure.in(), owners, owner});
+          device_.Reduce("grid.load", item(bounds.low.z - 4), item(bounds.high.z + 4),
+                         grid::SumLoad{shape_, collider, axis,
+                                       static_cast<float>(weight_mps2 * pressure_dt_s_ / h),
+                                       fixed_.in(), fill.in(), pressure.in(), owners, owner});
       load.force_n[axis] = sums.gained * newtons;
       load.torque_nm[axis] = sums.lost * newtons * h;
     }

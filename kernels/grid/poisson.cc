@@ -80,7 +80,7 @@ double PoissonSolver::Cycle(size_t index) {
   }
   Launch(device_, "grid.smooth",
          Smooth{shape, matrix, kFirstWeight, level.b.in(), level.x.in(), level.scratch.out()});
-  return Launch(
+  return Reduce(
              device_, "grid.smooth",
              Smooth{shape, matrix, kSecondWeight, level.b.in(), level.scratch.in(), level.x.out()})
       .gained;
@@ -104,7 +104,7 @@ void PoissonSolver::Improve(size_t index) {
 
 double PoissonSolver::Combine(float scale, Field& y, float add, const Field& x, bool everywhere) {
   const Level& top = levels_[0];
-  return Launch(device_, "grid.combine",
+  return Reduce(device_, "grid.combine",
                 grid::Combine{top.shape, top.inverse.in(), scale, y.out(), add, x.in(), everywhere})
       .peak;
 }
@@ -112,7 +112,7 @@ double PoissonSolver::Combine(float scale, Field& y, float add, const Field& x, 
 // Into the first level's scratch.
 double PoissonSolver::Multiply(const Field& x) {
   Level& top = levels_[0];
-  return Launch(device_, "grid.multiply",
+  return Reduce(device_, "grid.multiply",
                 grid::Multiply{top.shape,
                                {top.links.in(), top.inverse.in()},
                                top.leak.in(),

@@ -141,7 +141,7 @@ void LiquidSolver::TakeVelocity(double dt_s) {
 }
 
 void LiquidSolver::Move(double dt_s) {
-  const Totals moved = device_.ForEach(
+  const Totals moved = device_.Reduce(
       "liquid.move", particles_.items(),
       liquid::Move{shape_, grid_.params().open_sides, grid_.has_solids(), static_cast<float>(dt_s),
                    static_cast<float>(std::exp(-dt_s / kSlidingS)), carrier_.in(),
@@ -183,10 +183,10 @@ void LiquidSolver::Renew(std::span<const Body> bodies, Feeding feeding) {
   bodies_.Assign(acting);
   const auto [low, high] = fed && !crowded_ ? unfed : std::pair(Vec3f{}, Vec3f{1e6f, 1e6f});
   const Totals renewed =
-      device_.ForEach("liquid.cells", particles_.items(),
-                      liquid::FindCells{shape_, particles_.removed_key(),
-                                        static_cast<float>(before), low, high, bodies_.const_view(),
-                                        grid_.distances.in(), particles_.in(), particles_.keys()});
+      device_.Reduce("liquid.cells", particles_.items(),
+                     liquid::FindCells{shape_, particles_.removed_key(), static_cast<float>(before),
+                                       low, high, bodies_.const_view(), grid_.distances.in(),
+                                       particles_.in(), particles_.keys()});
   particles_.Sort();
   memo_.particles = particles_.count();
   const int64_t gained = std::max<int64_t>(std::llround(renewed.gained - renewed.lost), 0);

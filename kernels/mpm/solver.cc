@@ -150,21 +150,21 @@ void MpmSolver::Move(double dt_s, std::span<const CellBody> before,
 void MpmSolver::Substep(float dt_s, float early_s) {
   const int64_t items = WholeGroups(awake_), nodes = std::ssize(host_blocks_) * kBlockNodes;
   FindCells(items, false);
-  device_.Sort("mpm.sort", particles_.const_keys(), awake_, order_.view(), starts_.view());
+  sorter_.Sort("mpm.sort", particles_.const_keys(), awake_, order_.view(), starts_.view());
   device_.ForEach("mpm.to_cells", nodes,
                   mpm::ToCells{dt_s, starts_.const_view(), order_.const_view(), particles_.in(),
                                shares_.view(), PlaneOf(nodes)});
   // These would tremble for minutes, and never sleep. The others lose their energy by flowing.
   const bool rings = params_.model == mpm::Model::kJelly || params_.model == mpm::Model::kSnow;
   const float fastest = Min(kLongestMove / dt_s, kFastestFlowMps / frame_.cell_m());
-  const Totals moved = device_.ForEach(
+  const Totals moved = device_.Reduce(
       "mpm.nodes", nodes,
       mpm::MoveNodes{obstacles(), dt_s, fastest, frame_.gravity(),
                      static_cast<float>(params_.wall_friction),
                      rings ? std::sqrt(frame_.gravity()) : 0, early_s, blocks_.const_view(),
                      starts_.const_view(), shares_.const_view(), PlaneOf(nodes), nodes_.view(),
                      pushes_.view()});
-  const Totals strained = device_.ForEach(
+  const Totals strained = device_.Reduce(
       "mpm.to_particles", items,
       mpm::ToParticles{obstacles(), material_, dt_s, early_s, static_cast<float>(awake_),
                        blocks_.const_view(), nodes_.const_view(), particles_.const_keys(),

@@ -1,6 +1,7 @@
 // Jelly, snow, sand and mud, by the material point method on a sparse grid.
 #pragma once
 
+#include "kernels/device/sort.h"
 #include "kernels/mpm/blocks.h"
 #include "kernels/mpm/material.h"
 #include "kernels/particles/fluid.h"
@@ -57,6 +58,7 @@ class MpmSolver final : public ParticleFluid {
   const mpm::Material material_;
   std::vector<mpm::Block> host_blocks_;
   Buffer<mpm::Block> blocks_;
+  Sorter sorter_{device_};
   Buffer<float> pages_, order_, starts_;
   Buffer<Quad> shares_, nodes_, pushes_;
   Buffer<CellBody> stirring_;

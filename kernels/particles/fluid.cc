@@ -124,10 +124,10 @@ void ParticleFluid::Renew(std::span<const Body> bodies, float deepest) {
   bodies_.Assign(acting);
   CoverParticles();
   const Totals culled =
-      device_.ForEach("particles.cull", particles_.items(),
-                      particles::Cull{obstacles(), bodies_.const_view(), particles_.removed_key(),
-                                      static_cast<float>(before), traits_.clearance, deepest,
-                                      particles_.in(), particles_.keys()});
+      device_.Reduce("particles.cull", particles_.items(),
+                     particles::Cull{obstacles(), bodies_.const_view(), particles_.removed_key(),
+                                     static_cast<float>(before), traits_.clearance, deepest,
+                                     particles_.in(), particles_.keys()});
   const int64_t refused = Settle(before, culled.peak > 0, drains);
   memo_.particles = particles_.count();
   const int64_t gained = std::max<int64_t>(std::llround(culled.gained - culled.lost) - refused, 0);

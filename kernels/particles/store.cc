@@ -49,7 +49,7 @@ std::vector<float> Store::ReadPlanes(int first, int planes) const {
 }
 
 void Store::Sort() {
-  device_.Sort("particles.sort", keys_.const_view(), count_, order_.view(), starts_.view());
+  sorter_.Sort("particles.sort", keys_.const_view(), count_, order_.view(), starts_.view());
   const In from = in();
   count_ = ReadCount(starts_);
   device_.ForEach(
@@ -59,7 +59,7 @@ void Store::Sort() {
 }
 
 std::vector<float> Store::Pick(int planes, int64_t most) {
-  device_.Sort("particles.sort", keys_.const_view(), count_, order_.view(), picked_starts_.view());
+  sorter_.Sort("particles.sort", keys_.const_view(), count_, order_.view(), picked_starts_.view());
   const int64_t chosen = ReadCount(picked_starts_), count = std::min(chosen, most);
   if (count == 0) return {};
   device_.ForEach("particles.reorder", WholeGroups(count),

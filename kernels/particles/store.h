@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/device/buffer.h"
+#include "kernels/device/sort.h"
 #include "kernels/particles/access.h"
 
 namespace leeward::particles {
@@ -47,6 +48,7 @@ class Store {
 
  private:
   Device& device_;
+  Sorter sorter_{device_};
   const int planes_;
   const int64_t capacity_;
   int64_t count_ = 0;

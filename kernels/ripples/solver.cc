@@ -137,7 +137,7 @@ void RippleSolver::Step(double dt_s, std::span<const WaterEmitter> emitters) {
                                 speeds_.read(),
                                 state_.read(),
                                 next_.write()};
-  sound_ = std::isfinite(device_.ForEach("ripples.step", sheet_.items(), step).peak);
+  sound_ = std::isfinite(device_.Reduce("ripples.step", sheet_.items(), step).peak);
   state_.Swap(next_);
   Disturb(dt_s, emitters);
   if (++steps_ % kSheetMargin == 0 && sound_) Reshape();

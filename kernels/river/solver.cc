@@ -189,7 +189,7 @@ void RiverSolver::ContinueStep(double share) {
   const int64_t slice = device_.is_gpu() ? items : kSlice;
   while (merged_ < due((share - kProfilesShare) / (1 - kProfilesShare), items)) {
     const int64_t end = std::min(merged_ + slice, items);
-    totals_.Add(device_.ForEach("river.merge", std::exchange(merged_, end), end, merge));
+    totals_.Add(device_.Reduce("river.merge", std::exchange(merged_, end), end, merge));
   }
 }
 
@@ -243,9 +243,9 @@ void RiverSolver::Rain(double rain_mps) {
     }
     Settle();
   }
-  Count(device_.ForEach("river.rain", sheet_.items(),
-                        river::RainOnCells{static_cast<float>(rain_mps * dt_s_), sheet_.bricks(),
-                                           ground_.read(), state_.write()}));
+  Count(device_.Reduce("river.rain", sheet_.items(),
+                       river::RainOnCells{static_cast<float>(rain_mps * dt_s_), sheet_.bricks(),
+                                          ground_.read(), state_.write()}));
 }
 
 void RiverSolver::Force(std::span<const WaterEmitter> emitters) {
@@ -266,9 +266,9 @@ void RiverSolver::Force(std::span<const WaterEmitter> emitters) {
   }
   forced_.Assign(bricks);
   forcing_.Assign(planes);
-  Count(device_.ForEach("river.force", forced_.size() * kSheetCells,
-                        river::ForceCells{forced_.const_view(), ground_.read(),
-                                          forcing_.const_view(), state_.write()}));
+  Count(device_.Reduce("river.force", forced_.size() * kSheetCells,
+                       river::ForceCells{forced_.const_view(), ground_.read(),
+                                         forcing_.const_view(), state_.write()}));
   // A pour may be at a brick's edge, with the next look some steps away.
   if (std::ranges::all_of(emitters, &WaterEmitter::lasts)) return;
   Settle();

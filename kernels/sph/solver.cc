@@ -228,12 +228,11 @@ void SphSolver::Solve(float dt_s, bool density) {
   const float most = density ? EasingOver(dt_s) : 0;
   const auto predict = [&](Stage stage) {
     const particles::Out stored = particles_.out();
-    return device_.ForEach(
-        "sph.predict", particles_.items(),
-        sph::Predict{Around(points_), stage, dt_s, most, velocities_.const_view(),
-                     densities_.const_view(), compliances_.const_view(), stiffened_.view(),
-                     density ? stored.values : rates_.view(),
-                     density ? sph::kPressure * stored.capacity : 0});
+    return device_.Reduce("sph.predict", particles_.items(),
+                          sph::Predict{Around(points_), stage, dt_s, most, velocities_.const_view(),
+                                       densities_.const_view(), compliances_.const_view(),
+                                       stiffened_.view(), density ? stored.values : rates_.view(),
+                                       density ? sph::kPressure * stored.capacity : 0});
   };
   const double enough = frame_.params().tolerance * static_cast<double>(particles_.count());
   predict(density ? Stage::kWarm : Stage::kFirst);
@@ -254,10 +253,10 @@ Totals SphSolver::Advance(float dt_s, bool ends) {
   // Twice as far as the step was chosen for, so that none goes through a wall.
   const float fastest = Min(static_cast<float>(2 * std::max(frame_.params().cfl, 0.3)) / dt_s,
                             kFastestFlowMps / frame_.cell_m());
-  return device_.ForEach("sph.advance", particles_.items(),
-                         sph::Advance{contacts(), dt_s, fastest, EasingOver(dt_s),
-                                      static_cast<float>(dt_s / params_.soak_s), ends,
-                                      points_.view(), velocities_.view(), particles_.out()});
+  return device_.Reduce("sph.advance", particles_.items(),
+                        sph::Advance{contacts(), dt_s, fastest, EasingOver(dt_s),
+                                     static_cast<float>(dt_s / params_.soak_s), ends,
+                                     points_.view(), velocities_.view(), particles_.out()});
 }
 
 void SphSolver::SumPushes(double dt_s) {
@@ -288,8 +287,8 @@ int64_t SphSolver::Settle(int64_t first_new, bool /*any_go*/,
   Sort(particles_, true);
   if (!any_new) return 0;
   const Totals refused =
-      device_.ForEach("sph.neighbours", particles_.items(),
-                      sph::RefuseCrowded{SortedOf(particles_), particles_.in(), particles_.keys()});
+      device_.Reduce("sph.neighbours", particles_.items(),
+                     sph::RefuseCrowded{SortedOf(particles_), particles_.in(), particles_.keys()});
   if (refused.gained > 0) Sort(particles_, true);
   return std::llround(refused.gained);
 }

@@ -43,7 +43,7 @@ void FilmSolver::Step(double dt_s, const Climate& climate) {
   const double drying = climate.saturated ? 0 : 1 + Length(climate.wind_mps) / kDryingWindMps;
   const auto items = [this] { return std::ssize(memo_.awake) * kTileTexels; };
 
-  Totals totals = device_.ForEach(
+  Totals totals = device_.Reduce(
       "surface.weather", items(),
       Weather{NextLaunch(transport), offers_.view(), next_offers_.view(),
               climate.rain_mps * per_step(climate.rain_mm_per_s / kRainFallMps),
@@ -57,9 +57,9 @@ void FilmSolver::Step(double dt_s, const Climate& climate) {
   for (double left_s = dt_s; left_s > 1e-6 * dt_s && totals.peak > 0; ++last_substeps_) {
     const double substeps = std::ceil(left_s * totals.peak / kMostOutflow);
     const double substep_s = std::min(std::max(left_s / substeps, least_dt_s), left_s);
-    totals = device_.ForEach("surface.flow", items(),
-                             Flow{NextLaunch(transport), offers_.const_view(), next_offers_.view(),
-                                  static_cast<float>(substep_s), drip_gain});
+    totals = device_.Reduce("surface.flow", items(),
+                            Flow{NextLaunch(transport), offers_.const_view(), next_offers_.view(),
+                                 static_cast<float>(substep_s), drip_gain});
     offers_.Swap(next_offers_);
     left_s -= substep_s;
     updates_ += items();
@@ -137,7 +137,7 @@ float FilmSolver::WidestUnder(const Splash& splash) const {
 Totals FilmSolver::Splatter(const Splash& splash, double peak_mm) {
   const std::vector<int32_t> tiles = TilesUnder(splash);
   splashed_.Write(0, tiles);
-  return device_.ForEach(
+  return device_.Reduce(
       "surface.splash", std::ssize(tiles) * kTileTexels,
       surface::Splatter{graph_.With(splashed_.const_view(), state_.view()), splash.centre_m,
                         splash.direction, splash.radius_m, static_cast<float>(peak_mm)});

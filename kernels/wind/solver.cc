@@ -137,7 +137,7 @@ void WindSolver::MergeBricksUntil(int64_t end) {
                           exposures(),
                           state_.const_view(),
                           next_.view()};
-  const Totals totals = device_.ForEach("wind.merge", merged_cells_, end, merge);
+  const Totals totals = device_.Reduce("wind.merge", merged_cells_, end, merge);
   if (graph_.sloped.size() > 0) {
     device_.ForEach("wind.sharpen", merged_cells_, end,
                     SharpenBricks{step_, merge.bricks, merge.shapes, graph_.sloped.const_view(),
@@ -158,7 +158,7 @@ void WindSolver::MergeLinkedCells() {
                          charts(),
                          state_.const_view(),
                          next_.view()};
-  const Totals totals = device_.ForEach("wind.merge_links", graph_.linked.size(), merge);
+  const Totals totals = device_.Reduce("wind.merge_links", graph_.linked.size(), merge);
   merged_peak_square_ = std::max(merged_peak_square_, totals.peak);
 }
 
@@ -214,7 +214,7 @@ void WindSolver::Inject(std::span<const Emitter> emitters) {
   const int64_t own = std::ranges::count_if(plan_.touched(), [this](const TouchedBrick& touched) {
     return int64_t{touched.brick} * kBrickCells < graph_.own_cells;
   });
-  Enter(device_.ForEach("wind.inject", own * kBrickCells, apply));
+  Enter(device_.Reduce("wind.inject", own * kBrickCells, apply));
   // Copies are changed as their owners change them, here and in Drain, which saves a message.
   device_.ForEach("wind.inject", own * kBrickCells, touched_.size() * kBrickCells, apply);
   if (!emitters.empty()) AgreeOnPeak();
@@ -228,7 +228,7 @@ void WindSolver::Drain() {
                                     patches_.const_view(),
                                     charts(),
                                     state_.view()};
-  Enter(device_.ForEach("wind.drain", graph_.own_boundary, exchange));
+  Enter(device_.Reduce("wind.drain", graph_.own_boundary, exchange));
   device_.ForEach("wind.drain", graph_.own_boundary, graph_.boundary.size(), exchange);
 }
 
@@ -321,7 +321,7 @@ void WindSolver::Restart(const Ambient& ambient) {
 }
 
 Totals WindSolver::Weigh() {
-  return device_.ForEach(
+  return device_.Reduce(
       "wind.weigh", graph_.own_cells,
       WeighCells{graph_.bricks.const_view(), graph_.shapes.const_view(), state_.const_view()});
 }

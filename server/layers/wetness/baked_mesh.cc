@@ -26,6 +26,7 @@ absl::StatusOr<std::shared_ptr<const BakedMesh>> BakedMesh::Load(const v1::Surfa
   LW_ASSIGN_OR_RETURN(surface::TexelGraph graph, surface::Bake(mesh, resolution));
   auto baked =
       std::make_shared<BakedMesh>(std::move(home), std::move(mesh), std::move(graph), hash);
+  baked->home.device->Wait();
   LW_RETURN_IF_ERROR(baked->home.device->status());
   baked->home.memory.Resize(baked->footprint());
   return context.shared->Add<BakedMesh>(key, std::move(baked));

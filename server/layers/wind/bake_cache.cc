@@ -148,6 +148,7 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
     LW_ASSIGN_OR_RETURN(const GraphPart graph, BakeOrLoadGraph(settings, context));
     auto geometry =
         std::make_shared<WindGeometry>(context.device->OpenSibling(), graph, settings.second_order);
+    geometry->device->Wait();
     LW_RETURN_IF_ERROR(geometry->device->status());
     geometry->memory = wind.memory.Split(geometry->footprint());
     wind.geometry =

@@ -33,27 +33,15 @@ class FaultyDevice final : public Device {
     return std::memset(operator new(bytes, kAlignment), 0, bytes);
   }
   void Free(void* data) override { operator delete(data, kAlignment); }
-  void Copy(void* to, const void* from, size_t bytes, Direction /*direction*/) override {
-    std::memcpy(to, from, bytes);
+  void Transfer(void* to, const void* from, size_t bytes, Direction direction) override {
+    direction == Direction::kZeros ? std::memset(to, 0, bytes) : std::memcpy(to, from, bytes);
   }
-  // A kernel that is left out leaves stale keys, which may name no bucket.
-  void SortKeys(const Sorting& sorting) override {
-    std::vector<float> keys(sorting.keys, sorting.keys + sorting.count);
-    for (float& key : keys)
-      key = key >= 0 && key < static_cast<float>(sorting.buckets)
-                ? key
-                : static_cast<float>(sorting.buckets - 1);
-    Device::SortKeys({keys.data(), sorting.count, sorting.order, sorting.starts, sorting.buckets});
-  }
-  Totals Launch(const char* name, KernelCode code, const void* kernel, int64_t begin,
-                int64_t end) override {
-    Totals totals;
-    if (is_faulty_(name, code)) {
-      Fail(failure_);
-    } else {
-      code(kernel, begin, end, &totals);
-    }
-    return totals;
+  void Start(const Launch& launch) override {
+    RunOnHost(launch, [&](Totals& totals) {
+      const bool is_kernel = launch.end % kItemGroup == 0;
+      if (is_kernel && is_faulty_(launch.name, launch.code)) return Fail(failure_);
+      launch.code(launch.kernel, {launch.begin, launch.end, &totals});
+    });
   }
 
   Pick is_faulty_;
