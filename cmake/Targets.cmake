@@ -36,6 +36,28 @@ function(leeward_test name)
   endforeach()
 endfunction()
 
+# Links a program to the CUDA emulator in place of the real runtime, and takes it out of `all`.
+function(leeward_emulate target)
+  target_link_libraries(${target} PRIVATE cuda_emulator)
+  set_target_properties(${target} PROPERTIES CUDA_RUNTIME_LIBRARY None EXCLUDE_FROM_ALL ON)
+endfunction()
+
+# leeward_cuda_test(NAME SOURCES ... LIBRARIES ...)
+# A GoogleTest program on the emulator, which may also start leeward-server-emulated. It has the
+# label `cuda`, and does not exist in a build with no CUDA.
+function(leeward_cuda_test name)
+  if(LEEWARD_HAS_CUDA)
+    leeward_test(${name} LABELS cuda ${ARGN})
+    leeward_emulate(${name})
+    add_dependencies(${name} leeward-server-emulated)
+    # Until it is built CTest has a failing test in its place, which needs the label too.
+    set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}_label.cmake)
+    file(CONFIGURE OUTPUT ${script}
+      CONTENT "set_tests_properties(${name}_NOT_BUILT PROPERTIES LABELS cuda)\n")
+    set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
+  endif()
+endfunction()
+
 # The programs and static libraries of a folder, and of those in it.
 function(leeward_targets_in folder result)
   set(found)

@@ -13,7 +13,7 @@ BUILD_PACKAGES=(
   libtbb-dev libcli11-dev libyaml-cpp-dev libspdlog-dev libxxhash-dev libjwt-dev nlohmann-json3-dev
   libtiff-dev libgeotiff-dev libproj-dev libpng-dev libcairo2-dev fonts-dejavu-core
   libtinygltf-dev libtinyobjloader-dev libopenmpi-dev openmpi-bin
-  libgtest-dev libgmock-dev libbenchmark-dev libzfp-dev libfftw3-single3
+  libgtest-dev libgmock-dev libbenchmark-dev libzfp-dev libfftw3-dev liblz4-dev libzstd-dev
 )
 VIEWER_PACKAGES=(nodejs npm)
 TEST_PACKAGES=(curl jq openssl python3-grpcio python3-protobuf)
