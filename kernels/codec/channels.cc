@@ -3,29 +3,12 @@
 #include <numbers>
 
 #include "kernels/codec/vectorised.h"
+#include "kernels/device/group.h"
 
 namespace leeward::codec {
 namespace {
 
 constexpr float kPi = std::numbers::pi_v<float>;
-// A quaternion holds half of its angle.
-constexpr float kHalfAngleStep = kTwistStepDegrees * kPi / 360;
-// Calmer gusts are divided by this instead, so that rounding noise is not magnified.
-constexpr float kLeastGustMps = 1e-3f;
-
-LW_INLINE float Limited(float steps) {
-  return std::isnan(steps) ? 0.0f : Clamp(steps, -kMaxCellSteps, kMaxCellSteps);
-}
-
-// asin(s) / s from s², by its Taylor series: within 0.01 degrees for twists up to 90.
-LW_INLINE float ArcsineRatio(float square) {
-  float sum = 1;
-  LW_UNROLL
-  for (int n = 8; n > 0; --n) {
-    sum = 1 + sum * square * ((2.0f * n - 1) * (2.0f * n - 1) / (2.0f * n * (2.0f * n + 1)));
-  }
-  return sum;
-}
 
 // sin(h) / h from h², likewise: within 1e-7 up to a right angle.
 LW_INLINE float SineRatio(float square) {
@@ -44,25 +27,10 @@ LW_INLINE Vec3f TwistAt(const Planes& planes, int cell) {
 
 void ToChannels(const FlowTile& tile, float quality, Channels& channels) {
   RunVectorised([&in = tile.planes, quality, &channels] {
-    Block per_twist, per_lobe, gust;
-    for (int i = 0; i < kTileCells; ++i) {
-      const Vec3f twist = TwistAt(in, i);
-      per_twist[i] = ArcsineRatio(Min(Dot(twist, twist), 1.0f)) * (quality / kHalfAngleStep);
-      gust[i] = Sqrt(Max(in[kIntensity][i], 0.0f));
-      per_lobe[i] = (quality / kLobeStepMps) / Max(gust[i], kLeastGustMps);
-    }
-    const auto fill = [&](int first, int end, const auto& steps) {
-      for (int c = first; c < end; ++c) {
-        for (int i = 0; i < kTileCells; ++i) channels[c][i] = Limited(steps(in[c][i], i));
-      }
-    };
-    const float per_velocity = quality / kVelocityStepMps, per_gust = quality / kGustStepMps,
-                per_density = quality / kDensityStep;
-    fill(kVelocity, kTwist, [&](float value, int) { return value * per_velocity; });
-    fill(kTwist, kIntensity, [&](float value, int i) { return value * per_twist[i]; });
-    fill(kIntensity, kIntensity + 1, [&](float, int i) { return gust[i] * per_gust; });
-    fill(kIntensity + 1, kDensity, [&](float value, int i) { return value * per_lobe[i]; });
-    fill(kDensity, kFlowChannels, [&](float value, int) { return (value - 1) * per_density; });
+    HostGroup::ForEach(kTileCells, [&](int i) {
+      CountSteps([&](int c) { return in[c][i]; }, quality,
+                 [&](int c, float steps) { channels[c][i] = steps; });
+    });
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <limits>
 #include <utility>
 
 #include "kernels/codec/payload.h"
@@ -74,14 +75,30 @@ FlowEncoder::~FlowEncoder() = default;
 
 bool FlowEncoder::Update(const FlowTile& tile, TileVersion now) {
   State& state = *state_;
-  LW_ASSERT(now > state.version);
   codec::Channels truth;
   codec::ToChannels(tile, QualityOf(state.constants), truth);
   for (codec::Block& block : truth) codec::ForwardDct(block);
   codec::Terms change;
   change.Reserve(kTileCells / 2);
   state.quantiser.Follow(truth, change);
+  return Enter(change, tile, now);
+}
 
+bool FlowEncoder::Update(const codec::Terms& change, const FlowTile& tile, TileVersion now) {
+  std::optional<codec::Terms>& followed = state_->followed;
+  if (!followed) followed.emplace();
+  if (!change.empty()) {
+    const codec::Terms* const parts[] = {&change, &*followed};
+    followed = codec::Sum(parts, std::numeric_limits<int>::max());
+  }
+  return Enter(change, tile, now);
+}
+
+float FlowEncoder::quality() const { return QualityOf(state_->constants); }
+
+bool FlowEncoder::Enter(const codec::Terms& change, const FlowTile& tile, TileVersion now) {
+  State& state = *state_;
+  LW_ASSERT(now > state.version);
   if (state.version == 0) {
     for (int column = 0; column < kTileColumns; ++column) {
       state.constants.floors[column] = RoundWithin(tile.floor_m[column] / kFloorStepM,

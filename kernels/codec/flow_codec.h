@@ -11,6 +11,10 @@
 
 namespace leeward {
 
+namespace codec {
+class Terms;
+}
+
 // Follows one tile on the server, as integer transform coefficients and their recent changes.
 // Not thread-safe.
 class FlowEncoder {
@@ -22,6 +26,11 @@ class FlowEncoder {
   // Moves the coefficients that are past their dead zone. If any moved, or this is the first call,
   // `now` becomes the version and the result is true. `now` must grow from call to call.
   bool Update(const FlowTile& tile, TileVersion now);
+  // The same, with the moves that a quantiser elsewhere has made at `quality()`. The tile gives
+  // only its floors and walls. One encoder takes one of the two forms.
+  bool Update(const codec::Terms& change, const FlowTile& tile, TileVersion now);
+  // As it was rounded.
+  float quality() const;
   // In place of Update, it can follow another encoder: first its whole tile, then its differences.
   absl::Status Follow(std::string_view payload, TileVersion now);
   TileVersion version() const;
@@ -34,6 +43,9 @@ class FlowEncoder {
 
  private:
   struct State;
+
+  bool Enter(const codec::Terms& change, const FlowTile& tile, TileVersion now);
+
   std::unique_ptr<State> state_;
 };
 

@@ -21,6 +21,7 @@ struct Term {
 class Terms {
  public:
   void Add(int rank, int value) { terms_.push_back({value, static_cast<uint32_t>(rank)}); }
+  void Add(std::span<const Term> terms) { terms_.insert(terms_.end(), terms.begin(), terms.end()); }
   void EndChannel(int channel) { starts_[channel + 1] = terms_.size(); }
   // Adds a whole channel: the coefficients, which must be integers.
   void AddChannel(int channel, const Block& coefficients);

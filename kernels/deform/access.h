@@ -30,12 +30,14 @@ struct BodyRow {
   int first = 0, count = 0;  // Of its particles, with their padding.
   int first_shape = 0, shapes = 0, first_grab = 0, grabs = 0, walls = 0;
   // For self-collision: its hash is a wrapping lattice with this many cells a side.
-  float thickness_m = 0, hash_side = 0, first_bucket = 0;
+  float thickness_m = 0, hash_side = 0;
+  int32_t first_bucket = 0;
   float match_radps = 0;  // How fast shape matching pulls.
 };
 
 struct Grab {
-  float particle = 0, force_n = 0;
+  int32_t particle = 0;
+  float force_n = 0;
   Vec3f from_m, velocity_mps;
 };
 

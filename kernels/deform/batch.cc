@@ -1,17 +1,10 @@
 #include "kernels/deform/batch.h"
 
-#include "kernels/deform/constraint_kernels.h"
-#include "kernels/deform/particle_kernels.h"
-#include "kernels/deform/self_kernels.h"
-#include "kernels/deform/spring_kernels.h"
+#include "kernels/deform/small_batch.h"
+#include "kernels/device/sequence.h"
 
 namespace leeward::deform {
 namespace {
-
-constexpr int kMostIterations = 200;
-constexpr double kTolerance = 1e-3;
-// Two particles that each come this far may be about to touch, and not be listed.
-constexpr double kMostTravel = 0.6;
 
 std::vector<Body*> CollidingFirst(std::vector<Body*> bodies) {
   std::ranges::stable_partition(bodies,
@@ -63,11 +56,14 @@ Batch::Batch(Device& device, std::vector<Body*> bodies)
 bool Batch::Step(double time_s, double dt_s, const Scenery& scenery, Counts& counts) {
   const int substeps = std::max(static_cast<int>(std::ceil(dt_s * scheme_.substep_hz - 1e-6)), 1);
   const double substep_s = dt_s / substeps;
+  Sequence sequence(device_, "deform.substeps", SmallBatch());
   Upload(time_s, dt_s, substep_s, scenery);
+  sequence.Cut();
   device_.ForEach("deform.air", tables_.particles, SampleWind{particles(), winds_.view()});
-  travel_ = HUGE_VAL;
   for (int index = 0; index < substeps; ++index)
     Substep(index, static_cast<float>(substep_s), counts);
+  sequence.Cut();
+  Fetch();
   counts.substeps += substeps;
   if (!device_.status().ok()) return true;
   Download(time_s + dt_s, substep_s);
@@ -99,18 +95,17 @@ void Batch::Substep(int index, float dt_s, Counts& counts) {
                     SolveSprings{.particles = particles(),
                                  .slots = tables_.slots.view(),
                                  .dt_s = dt_s,
-                                 .factor = method == Method::kImplicit ? 0.0f : 1.0f});
+                                 .kick = method == Method::kImplicit ? 0.0f : 1.0f});
   }
   for (int pass = 0; pass < scheme_.iterations && !scheme_.has_springs(); ++pass)
     Project({dt_s, index == 0 && pass == 0, pass == 0, pass + 1 == scheme_.iterations}, index == 0,
             counts);
-  CollideWithSelves(dt_s);
-  const Totals totals =
-      device_.Reduce("deform.finish", tables_.particles,
-                     Finish{particles(), predicted_.const_view(), nudges_.const_view(),
-                            walls_.const_view(), shapes_.const_view(), tables_.particles,
-                            static_cast<float>(index + 1) * dt_s, dt_s, drifts ? dt_s : 0});
-  travel_ += totals.peak * dt_s;
+  CollideWithSelves(index == 0, dt_s);
+  device_.ForEach("deform.finish", tables_.particles,
+                  Finish{particles(), predicted_.const_view(), nudges_.const_view(),
+                         walls_.const_view(), shapes_.const_view(), tables_.particles,
+                         static_cast<float>(index + 1) * dt_s, dt_s, drifts ? dt_s : 0},
+                  tables_.colliding > 0 ? TotalsTo(finished_.view(), 0) : TotalsTo());
 }
 
 void Batch::Project(const Pass& pass, bool first_substep, Counts& counts) {
@@ -158,38 +153,53 @@ void Batch::SolveImplicitly(float dt_s, Counts& counts) {
         "deform.springs", tables_.edges.count(),
         deform::PullSprings{particles(), u.const_view(), tables_.edges.view(), elastic, along});
   };
-  const auto run = [&](Stage stage, double factor = 0) {
-    return device_
-        .Reduce(
-            "deform.springs", tables_.particles,
-            SolveSprings{particles(), tables_.slots.view(), residuals_.view(), directions_.view(),
-                         products_.view(), stage, dt_s, static_cast<float>(factor)})
-        .gained;
+  Sequence sequence(device_);
+  const auto run = [&](Stage stage) {
+    device_.ForEach(
+        "deform.springs", tables_.particles,
+        SolveSprings{particles(), tables_.slots.view(), residuals_.view(), directions_.view(),
+                     products_.view(), stage, dt_s, 0, solve_.const_view()},
+        {product_.view(), 0});
+    if (stage == Stage::kTurn) return;
+    sequence.SkipIf({});
+    device_.ForEach("deform.springs", kItemGroup,
+                    SteerSprings{stage, product_.const_view(), solve_.view(), stop_.view()});
+    sequence.SkipIf(stop_.const_view());
+  };
+  const auto iterate = [&] {
+    sequence.Cut();
+    pull(directions_, 0, dt_s * dt_s);
+    for (const Stage stage : {Stage::kMultiply, Stage::kDescend, Stage::kTurn}) run(stage);
   };
   pull(velocities_, 1, -dt_s);
-  double square = run(Stage::kStart);
-  const double enough = std::max(kTolerance * kTolerance * square, 1e-20);
-  for (int iteration = 0; square > enough; ++iteration, ++counts.iterations) {
-    if (iteration == kMostIterations) return void(++counts.unconverged);
-    pull(directions_, 0, dt_s * dt_s);
-    const double curvature = run(Stage::kMultiply);
-    if (!(curvature > 0)) return;
-    const double next = run(Stage::kDescend, square / curvature);
-    run(Stage::kTurn, next / std::exchange(square, next));
-  }
+  run(Stage::kStart);
+  SpringSolve solve;
+  RepeatUntil(device_, last_iterations_ + 2, SteerSprings::kMostIterations, iterate, [&] {
+    int32_t stopped = 0;
+    solve_.Fetch(0, {&solve, 1});
+    stop_.Read(0, {&stopped, 1});
+    return stopped != 0;
+  });
+  last_iterations_ = solve.iterations;
+  counts.iterations += solve.iterations;
+  if (solve.iterations == SteerSprings::kMostIterations && solve.square > solve.enough)
+    ++counts.unconverged;
 }
 
-void Batch::CollideWithSelves(float dt_s) {
+void Batch::CollideWithSelves(bool first_of_step, float dt_s) {
   const int64_t count = tables_.colliding;
   if (count == 0) return;
-  if (!(travel_ < kMostTravel)) {
-    device_.ForEach("deform.self", count, HashParticles{particles(), keys_.view()});
-    sorter_.Sort("deform.self", keys_.const_view(), count, order_.view(), starts_.view());
-    device_.ForEach("deform.self", count,
-                    FindContacts{particles(), tables_.rests.const_view(), order_.const_view(),
-                                 starts_.const_view(), contacts_.view(), count});
-    travel_ = 0;
-  }
+  Sequence sequence(device_);
+  device_.ForEach(
+      "deform.self", kItemGroup,
+      PaceSearch{first_of_step, dt_s, finished_.const_view(), travel_.view(), stop_.view()});
+  sequence.SkipIf(stop_.const_view());
+  device_.ForEach("deform.self", count, HashParticles{particles(), keys_.view()});
+  sorter_.Sort("deform.self", keys_.const_view(), count, order_.view(), starts_.view());
+  device_.ForEach("deform.self", count,
+                  FindContacts{particles(), tables_.rests.const_view(), order_.const_view(),
+                               starts_.const_view(), contacts_.view(), count});
+  sequence.SkipIf({});
   device_.ForEach("deform.self", count,
                   Repel{particles(), contacts_.const_view(), nudges_.view(), count, dt_s});
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/deform/scenery.h"
+#include "kernels/deform/spring_kernels.h"
 #include "kernels/deform/tables.h"
 #include "kernels/device/sort.h"
 
@@ -28,12 +29,13 @@ class Batch {
   void Project(const Pass& pass, bool first_substep, Counts& counts);
   void PullSprings(bool first_of_step, float dt_s, Counts& counts);
   void SolveImplicitly(float dt_s, Counts& counts);
-  void CollideWithSelves(float dt_s);
+  void CollideWithSelves(bool first_of_step, float dt_s);
 
   // In exchange.cc: between the models and the device.
   void Upload(double time_s, double dt_s, double substep_s, const Scenery& scenery);
   void UploadVertices(size_t body, double until_s, double dt_s);
   void AddBurdens(size_t body, std::vector<Quad>& forces);
+  void Fetch();
   void Download(double time_s, double substep_s);
   void DownloadElements();
   bool TearOverloaded(int substeps, double substep_s, Counts& counts);
@@ -50,13 +52,20 @@ class Batch {
   Tables tables_;
   Buffer<Quad> bases_, points_, velocities_, loads_, predicted_, winds_, forces_, walls_, nudges_;
   Buffer<Quad> residuals_, directions_, products_;
-  Buffer<float> keys_, order_, starts_, contacts_, match_sums_;
+  Buffer<int32_t> keys_, order_, starts_, contacts_;
+  Buffer<float> match_sums_;
   Buffer<Quad> burdens_;
   Buffer<BodyRow> rows_;
   Buffer<CellBody> shapes_;
   Buffer<Grab> grabs_;
   std::vector<Quad> host_bases_, host_points_, host_velocities_, host_loads_, host_walls_;
-  double travel_ = 0;  // Since the last search for contacts, in thicknesses.
+  std::vector<Quad> host_rotations_;
+  // What steers the implicit step and the search for contacts.
+  Buffer<Totals> product_{device_, 1}, finished_{device_, 1};
+  Buffer<SpringSolve> solve_{device_, 1};
+  Buffer<double> travel_{device_, 1};
+  Buffer<int32_t> stop_{device_, std::array{1}};
+  int last_iterations_ = 0;
 };
 
 }  // namespace leeward::deform

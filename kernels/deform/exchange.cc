@@ -113,7 +113,7 @@ void Batch::Upload(double time_s, double dt_s, double substep_s, const Scenery& 
     row.first_grab = static_cast<int>(grabs.size());
     row.grabs = static_cast<int>(body.hands.size());
     for (const Hand& hand : body.hands)
-      grabs.push_back({static_cast<float>(row.first + hand.vertex),
+      grabs.push_back({static_cast<int32_t>(row.first + hand.vertex),
                        static_cast<float>(hand.force_n), Cast<float>(hand.at_m - origin_m),
                        Cast<float>(hand.velocity_mps)});
 
@@ -130,11 +130,10 @@ void Batch::Upload(double time_s, double dt_s, double substep_s, const Scenery& 
       std::copy_n(&obstacles.walls[wall * vertices], vertices,
                   &host_walls_[wall * tables_.particles + row.first]);
   }
-  std::ranges::fill(host_loads_, Quad{});
   bases_.Write(0, host_bases_);
   points_.Write(0, host_points_);
   velocities_.Write(0, host_velocities_);
-  loads_.Write(0, host_loads_);
+  loads_.Zero();
   walls_.Write(0, std::span(host_walls_).first(walls * tables_.particles));
   rows_.Assign(tables_.rows);
   shapes_.Assign(shapes);
@@ -193,11 +192,20 @@ void Batch::AddBurdens(size_t body, std::vector<Quad>& forces) {
   }
 }
 
+void Batch::Fetch() {
+  points_.Fetch(0, host_points_);
+  velocities_.Fetch(0, host_velocities_);
+  loads_.Fetch(0, host_loads_);
+  tables_.tets.Fetch();
+  host_rotations_.resize(tables_.rotations.size());
+  tables_.rotations.Fetch(0, host_rotations_);
+  if (std::ranges::any_of(bodies_, [](const Body* body) { return body->params.tear_n < kNever; }))
+    tables_.edges.Fetch();
+  device_.Wait();
+}
+
 // A body that is not finite keeps its last state, and is marked.
 void Batch::Download(double time_s, double substep_s) {
-  points_.Read(0, host_points_);
-  velocities_.Read(0, host_velocities_);
-  loads_.Read(0, host_loads_);
   for (size_t index = 0; index < bodies_.size(); ++index) {
     Body& body = *bodies_[index];
     Model& model = body.model;
@@ -225,8 +233,7 @@ void Batch::Download(double time_s, double substep_s) {
 }
 
 void Batch::DownloadElements() {
-  TableBuffer<Tets>& tets = tables_.tets;
-  tets.Download();
+  const TableBuffer<Tets>& tets = tables_.tets;
   for (size_t index = 0; index < bodies_.size(); ++index) {
     if (!bodies_[index]->sound) continue;
     Model& model = bodies_[index]->model;
@@ -239,16 +246,13 @@ void Batch::DownloadElements() {
                          {tets.At(items.tets[tet], kRotation), vector(kRotation + 1)}};
     }
     if (items.match < 0) continue;
-    Quad rotation;
-    tables_.rotations.Read(items.match, {&rotation, 1});
+    const Quad& rotation = host_rotations_[items.match];
     model.rotation = {rotation.w, rotation.v};
   }
 }
 
 // By the mean force or stress of the step, since one substep's is noisy.
 bool Batch::TearOverloaded(int substeps, double substep_s, Counts& counts) {
-  if (std::ranges::any_of(bodies_, [](const Body* body) { return body->params.tear_n < kNever; }))
-    tables_.edges.Download();
   const int64_t before = counts.tears;
   for (size_t index = 0; index < bodies_.size(); ++index) {
     Body& body = *bodies_[index];

@@ -1,7 +1,4 @@
-#include "kernels/deform/constraint_kernels.h"
-#include "kernels/deform/particle_kernels.h"
-#include "kernels/deform/self_kernels.h"
-#include "kernels/deform/spring_kernels.h"
+#include "kernels/deform/small_batch.h"
 #include "kernels/device/compile.h"
 
 namespace leeward {
@@ -20,5 +17,8 @@ LW_COMPILE_KERNEL(deform::Finish);
 LW_COMPILE_KERNEL(deform::HashParticles);
 LW_COMPILE_KERNEL(deform::FindContacts);
 LW_COMPILE_KERNEL(deform::Repel);
+LW_COMPILE_KERNEL(deform::SteerSprings);
+LW_COMPILE_KERNEL(deform::PaceSearch);
+LW_COMPILE_BLOCK(deform::SmallBatch);
 
 }  // namespace leeward

@@ -100,8 +100,8 @@ struct Predict {
       const Vec3<T> wanted =
           (Broadcast<T>(grab.from_m + grab.velocity_mps * elapsed_s) - particles.PlaceOf<L>(item)) /
           T(dt_s);
-      const T most = Select(Abs(CountFrom<L>(item) - grab.particle) < T(0.5f),
-                            per_kg * (grab.force_n * dt_s), T(0.0f));
+      const T most =
+          Select(ItemsFrom<L>(item) == grab.particle, per_kg * (grab.force_n * dt_s), T(0.0f));
       velocity += limited(wanted - velocity, most);
     }
     const Vec3<T> own = velocity - frame;

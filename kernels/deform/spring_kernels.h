@@ -42,6 +42,13 @@ struct PullSprings {
   }
 };
 
+// The scalars of the implicit step's conjugate gradients, which stay on the device.
+struct SpringSolve {
+  double square = 0, enough = 0;  // Of the residual.
+  float factor = 0;               // The descent's α, or the turn's β.
+  int32_t iterations = 0;
+};
+
 // An item is a particle. A stage that has an inner product tallies it as what
 // is gained.
 struct SolveSprings {
@@ -52,8 +59,8 @@ struct SolveSprings {
   View<Quad> residuals, directions, products;
   Stage stage = Stage::kKick;
   float dt_s = 0;
-  float factor =
-      0;  // The share of the force that a kick applies, the descent's α, or the turn's β.
+  float kick = 0;  // The share of the force that a kick applies.
+  View<const SpringSolve> solve;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
@@ -63,7 +70,7 @@ struct SolveSprings {
     if (stage == Stage::kKick) {
       const Vec3<T> impulse = slots.Sum<L>(item, particles.points) * T(dt_s);
       StoreQuads<L>(particles.velocities, item,
-                    {velocity.v + impulse * (inverse_kg * factor), velocity.w});
+                    {velocity.v + impulse * (inverse_kg * kick), velocity.w});
       particles.AddLoad<L>(item, inverse_kg, impulse * T(dt_s));
       return {zero, zero, zero};
     }
@@ -80,6 +87,7 @@ struct SolveSprings {
       return {zero, Dot(direction, product), zero};
     }
     Vec3<T> residual = LoadQuads<L>(residuals, item).v;
+    const float factor = solve[0].factor;
     if (stage == Stage::kTurn) {
       StoreQuads<L>(directions, item, {residual * inverse_kg + direction * T(factor), zero});
       return {zero, zero, zero};
@@ -88,6 +96,35 @@ struct SolveSprings {
     StoreQuads<L>(particles.velocities, item, {velocity.v + direction * T(factor), velocity.w});
     StoreQuads<L>(residuals, item, {residual, zero});
     return {zero, Dot(residual, residual) * inverse_kg, zero};
+  }
+};
+
+// One item. It takes the inner product of the stage that has just run, and may stop the rest.
+struct SteerSprings {
+  static constexpr int kMostIterations = 200;
+  static constexpr double kTolerance = 1e-3;
+
+  SolveSprings::Stage after = SolveSprings::Stage::kStart;
+  View<const Totals> product;
+  View<SpringSolve> solve;
+  View<int32_t> stop;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    using Stage = SolveSprings::Stage;
+    if (item != 0 || (after != Stage::kStart && stop[0] != 0)) return;
+    SpringSolve& now = solve[0];
+    const double value = product[0].gained;
+    if (after == Stage::kMultiply) {
+      now.factor = static_cast<float>(now.square / value);
+      stop[0] = value > 0 ? 0 : 1;
+      return;
+    }
+    now = after == Stage::kStart
+              ? SpringSolve{value, Max(kTolerance * kTolerance * value, 1e-20)}
+              : SpringSolve{value, now.enough, static_cast<float>(value / now.square),
+                            now.iterations + 1};
+    stop[0] = now.square > now.enough && now.iterations < kMostIterations ? 0 : 1;
   }
 };
 

@@ -84,7 +84,7 @@ class Builder {
       const auto side = std::bit_ceil(std::max(static_cast<unsigned>(std::cbrt(row.count)), 4U));
       row.thickness_m = structure.thickness_m;
       row.hash_side = static_cast<float>(side);
-      row.first_bucket = static_cast<float>(tables_.buckets);
+      row.first_bucket = static_cast<int32_t>(tables_.buckets);
       tables_.buckets += int64_t{side} * side * side;
       tables_.colliding = std::ssize(rests);
     }

@@ -37,11 +37,11 @@ class TableBuffer {
     values_.Assign(host_values_);
     host_indices_ = {};
   }
-  void Download() { values_.Read(0, host_values_); }
+  void Fetch() { values_.Fetch(0, host_values_); }
 
   int64_t count() const { return count_; }
   const std::vector<int64_t>& run_ends() const { return run_ends_; }
-  // As it was last downloaded.
+  // As it was last fetched.
   float At(int64_t item, int row) const {
     return host_values_[Kind::At(item, row, Kind::kValueRows)];
   }

@@ -43,6 +43,7 @@ class Buffer {
         return;
       }
       capacity_ = size + spare;
+      device_->busy_ = true;  // A sibling may use it only after a wait.
       device_->allocated_bytes_ += capacity_ * sizeof(T);
     }
     size_ = size;

@@ -80,12 +80,17 @@ __device__ __forceinline__ Totals RunEvery(const Kernel& kernel, int64_t first, 
   return {{sum.peak, sum.gained, sum.lost}};
 }
 
+// A kernel that works in groups has a block for each.
 template <class Kernel>
-__global__ void __launch_bounds__(kCudaBlock)
+inline constexpr int kThreadsOf = requires { typename Kernel::Shared; } ? kItemGroup : kCudaBlock;
+
+template <class Kernel>
+__global__ void __launch_bounds__(kThreadsOf<Kernel>)
     RunOnThreads(const __grid_constant__ Kernel kernel, const Dispatch dispatch) {
   if (dispatch.stop != nullptr && *dispatch.stop != 0) return;
-  const int64_t item = dispatch.begin + int64_t{blockIdx.x} * kCudaBlock + threadIdx.x;
+  const int64_t item = dispatch.begin + int64_t{blockIdx.x} * kThreadsOf<Kernel> + threadIdx.x;
   if constexpr (kHasTally<Kernel>) {
+    static_assert(kThreadsOf<Kernel> == kCudaBlock);
     const Totals own = RunEvery(kernel, item, dispatch.end, gridDim.x * kCudaBlock);
     if (dispatch.totals != nullptr)
       SumOverGrid(own, *static_cast<CudaReduction*>(dispatch.reduction), *dispatch.totals);
@@ -97,9 +102,10 @@ __global__ void __launch_bounds__(kCudaBlock)
 
 template <class Kernel, Backend kBackend>
 int RunKernel(const void* kernel, const Dispatch& dispatch) {
-  int64_t blocks = (dispatch.end - dispatch.begin + kCudaBlock - 1) / kCudaBlock;
+  constexpr int kThreads = kThreadsOf<Kernel>;
+  int64_t blocks = (dispatch.end - dispatch.begin + kThreads - 1) / kThreads;
   if (kHasTally<Kernel> && blocks > kMostSummingBlocks) blocks = kMostSummingBlocks;
-  RunOnThreads<<<static_cast<unsigned>(blocks), kCudaBlock, 0,
+  RunOnThreads<<<static_cast<unsigned>(blocks), kThreads, 0,
                  static_cast<cudaStream_t>(dispatch.stream)>>>(*static_cast<const Kernel*>(kernel),
                                                                dispatch);
   return cudaGetLastError();
@@ -143,7 +149,7 @@ __global__ void __launch_bounds__(kThreads) RunInBlock(const char* next, const c
 template <int kThreads, class... Kernels>
 const BlockCode& CodeOfMembers(OneBlock<kThreads, Kernels...> /*block*/) {
   // Past this, a thread's items one after another would take longer than a launch.
-  constexpr int kMostItemsPerThread = 6;
+  constexpr int kMostItemsPerThread = 8;
   static const KernelCode members[] = {RunKernel<Kernels, Backend::kCuda>...};
   static const BlockCode code{members, kMostItemsPerThread * kThreads,
                               [](const char* first, const char* last, void* stream) -> int {

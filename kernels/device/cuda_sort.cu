@@ -1,3 +1,4 @@
+#include <bit>
 #include <cub/device/device_radix_sort.cuh>
 
 #include "kernels/device/cuda_step.h"
@@ -6,24 +7,24 @@
 namespace leeward {
 namespace {
 
-__global__ void Number(float* values, int64_t count) {
+__global__ void Number(int32_t* values, int64_t count) {
   const int64_t i = int64_t{blockIdx.x} * kCudaBlock + threadIdx.x;
-  if (i < count) values[i] = static_cast<float>(i);
+  if (i < count) values[i] = static_cast<int32_t>(i);
 }
 
-__global__ void FindStarts(const float* sorted, int64_t count, float* starts, int64_t buckets) {
+__global__ void FindStarts(const int32_t* sorted, int64_t count, int32_t* starts, int64_t buckets) {
   const int64_t key = int64_t{blockIdx.x} * kCudaBlock + threadIdx.x;
   if (key >= buckets) return;
   int64_t low = 0;
   for (int64_t high = count; low < high;) {
     const int64_t middle = (low + high) / 2;
-    if (sorted[middle] < static_cast<float>(key)) {
+    if (sorted[middle] < key) {
       low = middle + 1;
     } else {
       high = middle;
     }
   }
-  starts[key] = static_cast<float>(low);
+  starts[key] = static_cast<int32_t>(low);
 }
 
 unsigned BlocksFor(int64_t items) { return static_cast<unsigned>(items / kCudaBlock + 1); }
@@ -31,11 +32,13 @@ unsigned BlocksFor(int64_t items) { return static_cast<unsigned>(items / kCudaBl
 // The scratch holds the sorted keys, the unsorted indices, and then CUB's own.
 int64_t PlaneOf(int64_t capacity) { return 2 * WholeGroups(capacity / 2 + 1); }
 
+// Only the bits that a key can have. As unsigned numbers, they need no flip of a sign.
 cudaError_t SortPairs(const Sorting& sorting, void* work, size_t& work_bytes, cudaStream_t stream) {
-  auto* const sorted = reinterpret_cast<float*>(sorting.scratch);
-  return cub::DeviceRadixSort::SortPairs(work, work_bytes, sorting.keys, sorted,
-                                         sorted + PlaneOf(sorting.capacity), sorting.order,
-                                         static_cast<int>(sorting.count), 0, 32, stream);
+  const int bits = std::max<int>(std::bit_width<uint64_t>(sorting.buckets - 1), 1);
+  return cub::DeviceRadixSort::SortPairs(
+      work, work_bytes, reinterpret_cast<const uint32_t*>(sorting.keys),
+      reinterpret_cast<uint32_t*>(sorting.scratch), sorting.scratch + PlaneOf(sorting.capacity),
+      sorting.order, static_cast<int>(sorting.count), 0, bits, stream);
 }
 
 }  // namespace
@@ -50,7 +53,7 @@ int SortWithCuda(const void* arguments, const Dispatch& dispatch) {
   const Sorting& sorting = *static_cast<const Sorting*>(arguments);
   const auto stream = static_cast<cudaStream_t>(dispatch.stream);
   const int64_t plane = PlaneOf(sorting.capacity);
-  auto* const sorted = reinterpret_cast<float*>(sorting.scratch);
+  int32_t* const sorted = sorting.scratch;
   Number<<<BlocksFor(sorting.count), kCudaBlock, 0, stream>>>(sorted + plane, sorting.count);
   size_t work_bytes = (sorting.scratch_size - 2 * plane) * sizeof(int32_t);
   if (const cudaError_t error = SortPairs(sorting, sorted + 2 * plane, work_bytes, stream))

@@ -4,8 +4,8 @@
 //
 //   template <class L> LW_INLINE void Run(int64_t item) const;
 //
-// which handles the L::kWidth items from `item` on, as values of type L::Float. Items run in any
-// order, so none may read what another writes. Run may return a Tally<L::Float> instead.
+// which handles the L::kWidth items from `item` on, as values of type L::Float and L::Int. Items
+// run in any order, so none may read what another writes. Run may return a Tally<L::Float> instead.
 // A file that CMake's leeward_kernels names lists it with LW_COMPILE_KERNEL.
 #pragma once
 
@@ -20,8 +20,8 @@ namespace leeward {
 // Launches cover whole groups of this many items, which every back end's width divides.
 inline constexpr int kItemGroup = 32;
 
-// Kernels work out indices in floats, which count exactly up to here.
-inline constexpr int64_t kMostIndices = 1 << 24;
+// Lanes work out indices in 32 bits, and may add two.
+inline constexpr int64_t kMostIndices = 1 << 30;
 
 constexpr int64_t WholeGroups(int64_t items) {
   return (items + kItemGroup - 1) / kItemGroup * kItemGroup;
@@ -75,6 +75,7 @@ const BlockCode& CodeOfBlock();
 // One item at a time: a CUDA thread, or the strict device.
 struct OneLane {
   using Float = float;
+  using Int = int32_t;
   static constexpr int kWidth = 1;
 
   // Lane i is `make(i)`.
@@ -87,11 +88,21 @@ struct OneLane {
   LW_INLINE static void Store(float* to, Float value) { *to = value; }
   LW_INLINE static bool HasBit(const uint32_t* from, int bit) { return (*from >> bit & 1) != 0; }
   LW_INLINE static bool Any(bool condition) { return condition; }
-  // A place in a buffer for each lane, from whole numbers under kMostIndices.
+  // Toward 0.
+  LW_INLINE static Int ToInt(Float value) { return static_cast<Int>(value); }
+  LW_INLINE static Float ToFloat(Int value) { return static_cast<Float>(value); }
+  template <class Make>
+  LW_INLINE static Int GenerateInts(const Make& make) {
+    return make(0);
+  }
+  LW_INLINE static Int Load(const int32_t* from) { return *from; }
+  LW_INLINE static void Store(int32_t* to, Int value) { *to = value; }
+  // A place in a buffer for each lane.
   struct Index {
     int32_t of[1];
   };
-  LW_INLINE static Index IndexOf(Float whole) { return {{static_cast<int32_t>(whole)}}; }
+  LW_INLINE static Index IndexOf(Int index) { return {{index}}; }
+  static Index IndexOf(Float) = delete;
   LW_INLINE static void GatherPairs(const float* from, const Index& index, Float& first,
                                     Float& second) {
     first = from[index.of[0]];
@@ -105,27 +116,49 @@ template <class Kernel>
 inline constexpr bool kHasTally =
     !std::is_void_v<decltype(std::declval<Kernel>().template Run<OneLane>(0))>;
 
-// Reads and writes the lanes' values from `index` on.
+// Reads and writes the lanes' values from `index` on: floats, or integers.
 template <class L, class T>
-LW_INLINE typename L::Float Load(const View<T>& view, int64_t index) {
+LW_INLINE auto Load(const View<T>& view, int64_t index) {
   return L::Load(view.At(index, L::kWidth));
 }
 template <class L>
 LW_INLINE void Store(const View<float>& view, int64_t index, const typename L::Float& value) {
   L::Store(view.At(index, L::kWidth), value);
 }
+template <class L>
+LW_INLINE void Store(const View<int32_t>& view, int64_t index, const typename L::Int& value) {
+  L::Store(view.At(index, L::kWidth), value);
+}
 
+// Integers have the language's own operators, `?:` among them. This gives all lanes one value.
+template <class L>
+LW_INLINE typename L::Int AllInts(int64_t value) {
+  return typename L::Int{} + static_cast<int32_t>(value);
+}
 // Each lane's item.
 template <class L>
-LW_INLINE typename L::Float CountFrom(int64_t item) {
-  return L::Generate([](int lane) { return static_cast<float>(lane); }) + static_cast<float>(item);
+LW_INLINE typename L::Int ItemsFrom(int64_t item) {
+  return L::GenerateInts([](int lane) { return lane; }) + static_cast<int32_t>(item);
+}
+template <class L>
+LW_INLINE auto IsBefore(int64_t item, int64_t end) {
+  return ItemsFrom<L>(item) < static_cast<int32_t>(end);
+}
+// The same for a coordinate, which is small.
+template <class L>
+LW_INLINE typename L::Float CountFrom(int64_t first) {
+  return L::Generate([](int lane) { return static_cast<float>(lane); }) + static_cast<float>(first);
 }
 
 // Each lane reads at its own index past `base`.
 template <class L, class T>
-LW_INLINE typename L::Float Gather(const View<T>& view, int64_t base,
-                                   const typename L::Index& index) {
-  return L::Generate([&](int lane) { return view[base + index.of[lane]]; });
+LW_INLINE auto Gather(const View<T>& view, int64_t base, const typename L::Index& index) {
+  const auto read = [&](int lane) { return view[base + index.of[lane]]; };
+  if constexpr (std::is_integral_v<T>) {
+    return L::GenerateInts(read);
+  } else {
+    return L::Generate(read);
+  }
 }
 // The same, and the values after those.
 template <class L, class T>

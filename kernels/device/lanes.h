@@ -75,11 +75,12 @@ struct Floats {
 template <int kLanes>
 struct Lanes {
   using Float = Floats<kLanes>;
+  using Int = NativeInts;
   static constexpr int kWidth = kLanes;
 
   template <class Make>
   LW_INLINE static Float Generate(const Make& make) {
-    return GenerateLanes(make, std::make_integer_sequence<int, kLanes>());
+    return GenerateLanes<NativeFloats>(make, std::make_integer_sequence<int, kLanes>());
   }
   LW_INLINE static float Lane(const Float& value, int lane) { return value.v[lane]; }
   LW_INLINE static Float Load(const float* from) {
@@ -106,13 +107,27 @@ struct Lanes {
     return (condition[0] | condition[1] | condition[2] | condition[3]) != 0;
 #endif
   }
+  LW_INLINE static Int ToInt(Float value) { return __builtin_convertvector(value.v, Int); }
+  LW_INLINE static Float ToFloat(Int value) { return __builtin_convertvector(value, NativeFloats); }
+  template <class Make>
+  LW_INLINE static Int GenerateInts(const Make& make) {
+    return GenerateLanes<Int>(make, std::make_integer_sequence<int, kLanes>());
+  }
+  LW_INLINE static Int Load(const int32_t* from) {
+    Int value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+  }
+  LW_INLINE static void Store(int32_t* to, Int value) {
+    using Unaligned = int32_t __attribute__((vector_size(4 * LW_LANES), aligned(4)));
+    *reinterpret_cast<Unaligned*>(to) = value;
+  }
   struct Index {
     int32_t of[kLanes];
   };
   // Indices are read back from memory, which is quicker than taking them out of a register, and
   // than the processors' own gathers.
-  LW_INLINE static Index IndexOf(Float whole) {
-    const NativeInts values = __builtin_convertvector(whole.v, NativeInts);
+  LW_INLINE static Index IndexOf(Int values) {
     Index index;
     std::memcpy(index.of, &values, sizeof values);
     asm("" : "+m"(index));
@@ -168,9 +183,9 @@ struct Lanes {
   LW_INLINE static Float Zip(Float a, Float b, std::integer_sequence<int, kLane...>) {
     return __builtin_shufflevector(a.v, b.v, (kFirst + kLane / 2 + kLane % 2 * kLanes)...);
   }
-  template <class Make, int... kLane>
-  LW_INLINE static Float GenerateLanes(const Make& make, std::integer_sequence<int, kLane...>) {
-    return NativeFloats{make(kLane)...};
+  template <class Native, class Make, int... kLane>
+  LW_INLINE static Native GenerateLanes(const Make& make, std::integer_sequence<int, kLane...>) {
+    return Native{make(kLane)...};
   }
   template <int kBy, int kRun, int... kLane>
   LW_INLINE static Float ShiftLanes(Float own, Float beyond, std::integer_sequence<int, kLane...>) {

@@ -1,6 +1,8 @@
 // Work that is the same from one step to the next, which a GPU replays as one CUDA graph.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/device/device.h"
 
 namespace leeward {
@@ -32,8 +34,8 @@ class Sequence {
   void Cut() { device_.Submit(); }
 
   // From here on, a launch does nothing if `stop[0]` is not 0 when its turn comes. So a loop can be
-  // queued past its end. Those launches must be ForEach's, must not write `stop`, and must keep
-  // their totals on the device. An empty view ends that.
+  // queued past its end. Those launches must not write `stop`, and must keep their totals on the
+  // device. A copy or a sort may still run. An empty view ends that.
   void SkipIf(const View<const int32_t>& stop) {
     device_.scope_.stop = stop.empty() ? nullptr : stop.At(0, 1);
   }
@@ -42,5 +44,18 @@ class Sequence {
   Device& device_;
   const Device::Scope outer_;
 };
+
+// A loop that kernels end, within `most` passes, by a flag that its passes skip on. `queue` queues
+// one pass, and `ended` waits and looks. A GPU is given the `expected` passes before the first
+// look, so it seldom needs a second. The passes that run are the same on every device.
+template <class Queue, class Ended>
+void RepeatUntil(Device& device, int expected, int most, const Queue& queue, const Ended& ended) {
+  int queued = 0;
+  for (int passes = expected;; passes = std::max(queued / 2, 2)) {
+    passes = device.is_asynchronous() ? std::max(std::min(passes, most - queued), 1) : 1;
+    for (int pass = 0; pass < passes; ++pass, ++queued) queue();
+    if (ended() || queued >= most || !device.status().ok()) return;
+  }
+}
 
 }  // namespace leeward

@@ -10,23 +10,23 @@ int SortByCounting(const void* arguments, const Dispatch& /*dispatch*/) {
   const auto last = static_cast<uint32_t>(sorting.buckets - 1);
   // A key that is out of range must not write outside the buckets.
   const auto end_of = [&](int64_t index) -> int32_t& {
-    return sorting.scratch[std::min<uint32_t>(static_cast<int32_t>(sorting.keys[index]), last)];
+    return sorting.scratch[std::min<uint32_t>(sorting.keys[index], last)];
   };
   std::fill_n(sorting.scratch, sorting.buckets, 0);
   for (int64_t i = 0; i < sorting.count; ++i) ++end_of(i);
   int32_t sum = 0;
   for (int64_t key = 0; key < sorting.buckets; ++key) {
-    sorting.starts[key] = static_cast<float>(sum);
+    sorting.starts[key] = sum;
     sum += std::exchange(sorting.scratch[key], sum);
   }
-  for (int32_t i = 0; i < sorting.count; ++i) sorting.order[end_of(i)++] = static_cast<float>(i);
+  for (int32_t i = 0; i < sorting.count; ++i) sorting.order[end_of(i)++] = i;
   return 0;
 }
 
 }  // namespace
 
-void Sorter::Sort(const char* name, View<const float> keys, int64_t count, View<float> order,
-                  View<float> starts) {
+void Sorter::Sort(const char* name, View<const int32_t> keys, int64_t count, View<int32_t> order,
+                  View<int32_t> starts) {
   const bool gpu = device_.is_gpu();
   scratch_.Resize(gpu ? CudaSortScratch(keys.size(), starts.size()) : starts.size());
   const Sequence sequence(device_);

@@ -1,4 +1,4 @@
-// Sorting by small whole keys, on any device.
+// Sorting by small integer keys, on any device.
 #pragma once
 
 #include "kernels/device/buffer.h"
@@ -10,11 +10,11 @@ class Sorter {
   // The device must outlive it.
   explicit Sorter(Device& device) : device_(device), scratch_(device) {}
 
-  // Queues a stable sort of the first `count` keys, which are whole numbers under `starts.size()`.
+  // Queues a stable sort of the first `count` keys, which are under `starts.size()`.
   // `order` gets their indices, and `starts[k]` the number of keys under k. It allocates only when
   // `keys` or `starts` is longer than before.
-  void Sort(const char* name, View<const float> keys, int64_t count, View<float> order,
-            View<float> starts);
+  void Sort(const char* name, View<const int32_t> keys, int64_t count, View<int32_t> order,
+            View<int32_t> starts);
 
  private:
   Device& device_;
@@ -23,9 +23,9 @@ class Sorter {
 
 // The arguments of a sort's code.
 struct Sorting {
-  const float* keys;
+  const int32_t* keys;
   int64_t count, capacity;
-  float *order, *starts;
+  int32_t *order, *starts;
   int64_t buckets;
   int32_t* scratch;
   int64_t scratch_size;

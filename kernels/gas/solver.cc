@@ -39,6 +39,7 @@ GasSolver::GasSolver(Device& device, const GridParams& grid, const GasParams& pa
 void GasSolver::Start(std::span<const Body> bodies) {
   grid_.PlaceColliders(grid_.ToCells(bodies, {kCollider}));
   React(0, bodies);
+  TakePeaks();
 }
 
 double GasSolver::StableStep(std::span<const Body> bodies) const {
@@ -50,16 +51,21 @@ double GasSolver::StableStep(std::span<const Body> bodies) const {
 }
 
 void GasSolver::Step(double dt_s, std::span<const Body> bodies) {
+  const Sequence sequence(device_);
   AdvectAll(dt_s);
   grid_.PlaceColliders(grid_.ToCells(bodies, {kCollider}));
   React(dt_s, bodies);
   Accelerate(dt_s, bodies);
   grid_.DiffuseVelocity(dt_s);
-  for (int plane = 0; plane < gas::kScalarPlanes; ++plane) {
-    if (memo_.peaks[plane] > 0) grid_.DiffuseScalar(scalars_, plane, params_.diffusion_m2ps, dt_s);
+  for (int plane = 0; plane < gas::kScalarPlanes && params_.diffusion_m2ps > 0; ++plane) {
+    if (peaks_[plane].Peek().peak > 0)
+      grid_.DiffuseScalar(scalars_, plane, params_.diffusion_m2ps, dt_s);
   }
-  memo_.speed = grid_.Project(dt_s, false);
-  loads_ = grid_.Loads(kAirKgM3, 0);
+  grid_.Project(dt_s, false);
+  grid_.Weigh(0);
+  memo_.speed = grid_.TakeSpeed();
+  loads_ = grid_.TakeLoads(kAirKgM3);
+  TakePeaks();
   ++memo_.steps;
   memo_.last_step_s = dt_s;
   const bool clear =
@@ -111,8 +117,12 @@ void GasSolver::React(double dt_s, std::span<const Body> bodies) {
                  bodies_.const_view(), grid_.distances.in(), grid_.open.in(), earlier_.in(),
                  scalars_.out()});
   for (int plane = 0; plane < gas::kScalarPlanes; ++plane)
-    memo_.peaks[plane] = static_cast<float>(
-        grid::Reduce(device_, "gas.peak", gas::FindPeak{shape_, plane, scalars_.in()}).peak);
+    Launch(device_, "gas.peak", gas::FindPeak{shape_, plane, scalars_.in()}, peaks_[plane]);
+}
+
+void GasSolver::TakePeaks() {
+  for (int plane = 0; plane < gas::kScalarPlanes; ++plane)
+    memo_.peaks[plane] = static_cast<float>(peaks_[plane].Take().peak);
 }
 
 void GasSolver::Accelerate(double dt_s, std::span<const Body> bodies) {
@@ -156,9 +166,10 @@ int64_t GasSolver::SavedFloats(int64_t /*particles*/) const {
   return grid_.SavedFloats() + gas::kScalarPlanes * shape_.floats;
 }
 
-void GasSolver::Save(std::span<float> arrays) const {
-  grid_.Save(arrays);
-  scalars_.buffer().Read(0, arrays.subspan(grid_.SavedFloats()));
+DeviceArrays GasSolver::Saved() const {
+  DeviceArrays saved = grid_.Saved();
+  saved.parts.push_back(scalars_.in());
+  return saved;
 }
 
 bool GasSolver::Restore(const FluidMemo& memo, std::vector<CellBody> colliders,

@@ -31,7 +31,7 @@ class GasSolver final : public GridFluid {
   void Step(double dt_s, std::span<const Body> bodies) override;
   VolumeFields Read(bool whole) override;
   int64_t SavedFloats(int64_t particles) const override;
-  void Save(std::span<float> arrays) const override;
+  DeviceArrays Saved() const override;
   bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
                std::span<const float> arrays) override;
 
@@ -39,6 +39,7 @@ class GasSolver final : public GridFluid {
   void Advect(double dt_s, const grid::Field& values, int axis, int plane, grid::Field& result);
   void AdvectAll(double dt_s);
   void React(double dt_s, std::span<const Body> bodies);
+  void TakePeaks();
   void Accelerate(double dt_s, std::span<const Body> bodies);
 
   Device& device_;
@@ -46,6 +47,9 @@ class GasSolver final : public GridFluid {
   const grid::Shape shape_;
   grid::Field scalars_, earlier_, moved_, next_, range_;
   Buffer<CellBody> bodies_;
+  // Of each scalar.
+  PendingTotals peaks_[3] = {PendingTotals(device_), PendingTotals(device_),
+                             PendingTotals(device_)};
 };
 
 }  // namespace leeward

@@ -5,13 +5,18 @@
 
 namespace leeward {
 
+void Planes::Unweave(std::span<const float> brick, std::span<float> values) {
+  const ReadPlanes layout{{}, static_cast<int>(brick.size() / kSheetCells)};
+  for (int first = 0; first < std::ssize(brick); first += kSheetSide) {
+    std::copy_n(&brick[layout.At(0, first / kSheetCells, first % kSheetCells)], kSheetSide,
+                &values[first]);
+  }
+}
+
 void Planes::Get(int slot, std::span<float> values) const {
   std::vector<float> rows(floats());
   buffer_.Read(int64_t{slot} * floats(), rows);
-  for (int first = 0; first < floats(); first += kSheetSide) {
-    std::copy_n(&rows[read().At(0, first / kSheetCells, first % kSheetCells)], kSheetSide,
-                &values[first]);
-  }
+  Unweave(rows, values);
 }
 
 void Planes::Set(int slot, std::span<const float> values) {

@@ -47,7 +47,10 @@ class Planes {
   int floats() const { return planes_ * kSheetCells; }
   ReadPlanes read() const { return {buffer_.const_view(), planes_}; }
   WritePlanes write() { return {buffer_.view(), planes_}; }
-  // `values` has one whole plane after another.
+  // The bricks, by slot.
+  View<const float> all() const { return buffer_.const_view(); }
+  // A brick's floats there become one whole plane after another, as Get and Set have them.
+  static void Unweave(std::span<const float> brick, std::span<float> values);
   void Get(int slot, std::span<float> values) const;
   void Set(int slot, std::span<const float> values);
   void Swap(Planes& other) { buffer_.Swap(other.buffer_); }

@@ -48,10 +48,6 @@ template <class Kernel>
 void Launch(Device& device, const char* name, const Kernel& kernel, const TotalsTo& totals = {}) {
   device.ForEach(name, kernel.shape.begin, kernel.shape.end, kernel, totals);
 }
-template <class Kernel>
-Totals Reduce(Device& device, const char* name, const Kernel& kernel) {
-  return device.Reduce(name, kernel.shape.begin, kernel.shape.end, kernel);
-}
 
 // Visits each cell's place, x fastest.
 template <class Visit>

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/device/arrays.h"
 #include "kernels/grid/body.h"
 #include "kernels/volume/fields.h"
 
@@ -66,7 +67,8 @@ class Fluid {
 
   // The arrays, for a checkpoint.
   virtual int64_t SavedFloats(int64_t particles) const = 0;
-  virtual void Save(std::span<float> arrays) const = 0;
+  virtual DeviceArrays Saved() const = 0;
+  void Save(std::span<float> arrays) const { Saved().Read(arrays); }
   // False if there is no room for its particles. With no arrays, it becomes empty.
   virtual bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
                        std::span<const float> arrays) = 0;

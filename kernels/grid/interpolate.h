@@ -76,7 +76,7 @@ LW_INLINE Corners<T> CornersAt(const Shape& shape, const Lattice& lattice, const
   const Vec3<T> place{low(at.x, lattice.first.x, lattice.last.x),
                       low(at.y, lattice.first.y, lattice.last.y),
                       low(at.z, lattice.first.z, lattice.last.z)};
-  const typename L::Index index = L::IndexOf(shape.IndexOf(place));
+  const typename L::Index index = L::IndexOf(shape.IndexAt<L>(place));
   Corners<T> corners;
   corners.share = at - place;
   LW_UNROLL

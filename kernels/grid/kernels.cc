@@ -2,7 +2,7 @@
 #include "kernels/device/compile.h"
 #include "kernels/grid/field.h"
 #include "kernels/grid/flow_kernels.h"
-#include "kernels/grid/poisson_kernels.h"
+#include "kernels/grid/steering_kernel.h"
 
 namespace leeward {
 
@@ -26,5 +26,7 @@ LW_COMPILE_KERNEL(grid::Push);
 LW_COMPILE_KERNEL(grid::SortOutDiffusion);
 LW_COMPILE_KERNEL(grid::PoseDiffusion);
 LW_COMPILE_KERNEL(grid::AddToPlane);
+LW_COMPILE_KERNEL(grid::SteerSolve);
+LW_COMPILE_BLOCK(grid::CoarseKernels);
 
 }  // namespace leeward

@@ -176,7 +176,7 @@ void MacGrid::DiffuseScalar(grid::Field& field, int plane, double diffusion_m2ps
     Diffuse(field, grid::kCentres, plane, cell_m() * cell_m() / (diffusion_m2ps * dt_s));
 }
 
-double MacGrid::Project(double dt_s, bool unknown_elsewhere) {
+void MacGrid::Project(double dt_s, bool unknown_elsewhere) {
   const auto solve = [&](float give, float guess) {
     Launch(device_, "grid.pose_pressure",
            grid::PosePressure{shape_, give, fill.in(), open.in(), wall.in(), velocity.in(),
@@ -187,34 +187,35 @@ double MacGrid::Project(double dt_s, bool unknown_elsewhere) {
   last_solve = solve(0, pressure_dt_s_ > 0 ? static_cast<float>(dt_s / pressure_dt_s_) : 0);
   if (last_solve.residual > kHopeless) solve(kGive, 0);
   pressure_dt_s_ = dt_s;
-  const float fastest = kFastestFlowMps / cell_m();
-  const double peak =
-      grid::Reduce(device_, "grid.subtract",
-                   grid::SubtractGradient{shape_, unknown_elsewhere, fastest, fill.in(), open.in(),
-                                          wall.in(), pressure.in(), velocity.out()})
-          .peak;
-  return std::isfinite(peak) ? std::min<double>(peak, fastest) : peak;
+  Launch(device_, "grid.subtract",
+         grid::SubtractGradient{shape_, unknown_elsewhere, kFastestFlowMps / cell_m(), fill.in(),
+                                open.in(), wall.in(), pressure.in(), velocity.out()},
+         fastest_);
 }
 
-std::vector<BodyLoad> MacGrid::Loads(double density_kgm3, double weight_mps2) {
-  const double h = params().box.cell_m, newtons = density_kgm3 * h * h * h * h / pressure_dt_s_;
-  std::vector<BodyLoad> loads;
+double MacGrid::TakeSpeed() {
+  const double peak = fastest_.Take().peak;
+  return std::isfinite(peak) ? std::min<double>(peak, kFastestFlowMps / cell_m()) : peak;
+}
+
+void MacGrid::Weigh(double weight_mps2) {
+  const auto weight = static_cast<float>(weight_mps2 * pressure_dt_s_ / params().box.cell_m);
+  loaded_.clear();
   const auto weigh = [&](const CellBody& collider, const Bounds& bounds, grid::In owners,
                          float owner) {
     const auto item = [&](double z) {
       const auto layer = static_cast<int64_t>(Clamp(z, 0.0, shape_.cells.z + 2.0));
       return shape_.begin + WholeGroups(layer * shape_.plane);
     };
-    BodyLoad& load = loads.emplace_back(BodyLoad{collider.id});
     for (int axis = 0; axis < 3; ++axis) {
-      const Totals sums =
-          device_.Reduce("grid.load", item(bounds.low.z - 4), item(bounds.high.z + 4),
-                         grid::SumLoad{shape_, collider, axis,
-                                       static_cast<float>(weight_mps2 * pressure_dt_s_ / h),
-                                       fixed_.in(), fill.in(), pressure.in(), owners, owner});
-      load.force_n[axis] = sums.gained * newtons;
-      load.torque_nm[axis] = sums.lost * newtons * h;
+      const size_t sum = 3 * loaded_.size() + axis;
+      if (sum == load_sums_.size()) load_sums_.emplace_back(device_);
+      device_.ForEach("grid.load", item(bounds.low.z - 4), item(bounds.high.z + 4),
+                      grid::SumLoad{shape_, collider, axis, weight, fixed_.in(), fill.in(),
+                                    pressure.in(), owners, owner},
+                      load_sums_[sum]);
     }
+    loaded_.push_back(collider.id);
   };
   for (const CellBody& collider : colliders_) weigh(collider, collider.bounds(), {}, 0);
   for (const grid::WeighedSolid& solid : weighed_) {
@@ -222,12 +223,21 @@ std::vector<BodyLoad> MacGrid::Loads(double density_kgm3, double weight_mps2) {
           {Cast<double>(ToCells(solid.bounds_m.low)), Cast<double>(ToCells(solid.bounds_m.high))},
           owners_.in(), static_cast<float>(&solid - weighed_.data() + 1));
   }
-  return loads;
 }
 
-void MacGrid::Save(std::span<float> arrays) const {
-  pressure.buffer().Read(0, arrays.first(shape_.floats));
-  velocity.buffer().Read(0, arrays.subspan(shape_.floats, 3 * shape_.floats));
+std::vector<BodyLoad> MacGrid::TakeLoads(double density_kgm3) {
+  const double h = params().box.cell_m, newtons = density_kgm3 * h * h * h * h / pressure_dt_s_;
+  std::vector<BodyLoad> loads;
+  auto next = load_sums_.begin();
+  for (const uint64_t id : loaded_) {
+    BodyLoad& load = loads.emplace_back(BodyLoad{id});
+    for (int axis = 0; axis < 3; ++axis) {
+      const Totals sums = next++->Take();
+      load.force_n[axis] = sums.gained * newtons;
+      load.torque_nm[axis] = sums.lost * newtons * h;
+    }
+  }
+  return loads;
 }
 
 void MacGrid::Restore(std::span<const float> arrays, double pressure_dt_s) {

@@ -38,16 +38,18 @@ class MacGrid : public CellFrame {
   // By the grid's viscosity, with no slip at walls.
   void DiffuseVelocity(double dt_s);
   void DiffuseScalar(grid::Field& field, int plane, double diffusion_m2ps, double dt_s);
-  // Returns the fastest face's speed, or infinity if one is not a number. Afterward the solver
-  // holds the pressure's matrix.
-  double Project(double dt_s, bool unknown_elsewhere);
-  // From the last projection, on the colliders and then on the weighed solids. `weight_mps2` is the
-  // gravity that its pressure bears.
-  std::vector<BodyLoad> Loads(double density_kgm3, double weight_mps2);
+  // Afterward the solver holds the pressure's matrix.
+  void Project(double dt_s, bool unknown_elsewhere);
+  // After it: the fastest face's speed, or infinity if one is not a number.
+  double TakeSpeed();
+  // Queues the sums of its pressure on the colliders, and then on the weighed solids. `weight_mps2`
+  // is the gravity that the pressure bears.
+  void Weigh(double weight_mps2);
+  std::vector<BodyLoad> TakeLoads(double density_kgm3);
 
   // The pressure and the velocity, at the start of `arrays`. With no arrays, both become 0.
   int64_t SavedFloats() const { return 4 * shape_.floats; }
-  void Save(std::span<float> arrays) const;
+  DeviceArrays Saved() const { return {&device_, {pressure.in(), velocity.in()}}; }
   void Restore(std::span<const float> arrays, double pressure_dt_s);
 
   // Of the cells alone, x fastest.
@@ -80,6 +82,9 @@ class MacGrid : public CellFrame {
   Buffer<grid::RimFace> rim_, heads_;
   float rim_speed_ = 0;
   double pressure_dt_s_ = 0;  // The step that the pressure is of.
+  PendingTotals fastest_{device_};
+  std::vector<uint64_t> loaded_;         // The ids of the bodies that were last weighed.
+  std::deque<PendingTotals> load_sums_;  // For each axis of each.
 };
 
 }  // namespace leeward

@@ -2,20 +2,16 @@
 
 #include <algorithm>
 
-#include "kernels/grid/poisson_kernels.h"
-
 namespace leeward::grid {
 namespace {
 
-// A right-hand side under this is rounding.
-constexpr double kNothing = 1e-12;
-// A residual this many times its least so far shows that there is no solution.
-constexpr double kDiverging = 30;
 // Half would be right for a surface on a coarse cell's face. Most lie nearer to its centre.
 constexpr float kLeakShare = 0.65f;
 // This many levels under the first get two cycles, as in a W. Thin walls need that, since a coarse
 // cell joins their two sides.
 constexpr size_t kDoubledLevels = 2;
+
+using Stage = SteerSolve::Stage;
 
 }  // namespace
 
@@ -45,6 +41,7 @@ void PoissonSolver::Clear() {
 }
 
 void PoissonSolver::Prepare(bool multigrid) {
+  const Sequence sequence(device_, "grid.coarse", CoarseKernels());
   used_ = multigrid ? levels_.size() : 1;
   for (size_t index = 0; index < used_; ++index) {
     Level& level = levels_[index];
@@ -61,7 +58,7 @@ void PoissonSolver::Prepare(bool multigrid) {
   }
 }
 
-double PoissonSolver::Cycle(size_t index) {
+void PoissonSolver::Cycle(size_t index, const TotalsTo& totals) {
   Level& level = levels_[index];
   const Shape& shape = level.shape;
   const Matrix matrix{level.links.in(), level.inverse.in()};
@@ -80,10 +77,9 @@ double PoissonSolver::Cycle(size_t index) {
   }
   Launch(device_, "grid.smooth",
          Smooth{shape, matrix, kFirstWeight, level.b.in(), level.x.in(), level.scratch.out()});
-  return Reduce(
-             device_, "grid.smooth",
-             Smooth{shape, matrix, kSecondWeight, level.b.in(), level.scratch.in(), level.x.out()})
-      .gained;
+  Launch(device_, "grid.smooth",
+         Smooth{shape, matrix, kSecondWeight, level.b.in(), level.scratch.in(), level.x.out()},
+         totals);
 }
 
 void PoissonSolver::Improve(size_t index) {
@@ -98,60 +94,95 @@ void PoissonSolver::Improve(size_t index) {
   level.x.Swap(*level.first);
   level.x.Clear();
   Cycle(index);
+  // Back again, so that every iteration has the same launches.
+  level.b.Swap(level.scratch);
+  level.x.Swap(*level.first);
   Launch(device_, "grid.combine",
-         grid::Combine{level.shape, level.inverse.in(), 1, level.x.out(), 1, level.first->in()});
+         grid::Combine{level.shape, level.inverse.in(), level.x.out(), level.first->in(), {1, 1}});
 }
 
-double PoissonSolver::Combine(float scale, Field& y, float add, const Field& x, bool everywhere) {
-  const Level& top = levels_[0];
-  return Reduce(device_, "grid.combine",
-                grid::Combine{top.shape, top.inverse.in(), scale, y.out(), add, x.in(), everywhere})
-      .peak;
+// On the first level.
+void PoissonSolver::Combine(grid::Combine kernel, const TotalsTo& totals) {
+  kernel.shape = levels_[0].shape;
+  kernel.inverse = levels_[0].inverse.in();
+  Launch(device_, "grid.combine", kernel, totals);
 }
 
 // Into the first level's scratch.
-double PoissonSolver::Multiply(const Field& x) {
+void PoissonSolver::Multiply(const Field& x, const TotalsTo& totals) {
   Level& top = levels_[0];
-  return Reduce(device_, "grid.multiply",
-                grid::Multiply{top.shape,
-                               {top.links.in(), top.inverse.in()},
-                               top.leak.in(),
-                               x.in(),
-                               top.scratch.out()})
-      .gained;
+  Launch(
+      device_, "grid.multiply",
+      grid::Multiply{
+          top.shape, {top.links.in(), top.inverse.in()}, top.leak.in(), x.in(), top.scratch.out()},
+      totals);
+}
+
+// The launches after it do nothing if it says so.
+void PoissonSolver::Steer(Sequence& sequence, Stage stage) {
+  sequence.SkipIf({});
+  device_.ForEach("grid.steer", kItemGroup,
+                  SteerSolve{stage, tolerance_, most_iterations_, sums_.const_view(),
+                             progress_.view(), factors_.view(), flags_.view()});
+  sequence.SkipIf(flags_.const_view().Part(kStop, 1));
+}
+
+// A guess that leaves a larger residual than none is taken back.
+void PoissonSolver::Begin(Field& x, float guess, double tolerance, int most_iterations) {
+  tolerance_ = tolerance;
+  most_iterations_ = most_iterations;
+  Field &residual = levels_[0].b, &product = levels_[0].scratch;
+  Sequence sequence(device_);
+  Combine({.y = residual.out(), .everywhere = true}, SumOf(kSize));
+  Combine({.y = x.out(), .given = {guess, 0}, .everywhere = true}, SumOf(kGuessSize));
+  Steer(sequence, Stage::kTryGuess);
+  if (guess != 0) {
+    Multiply(x);
+    Combine({.y = residual.out(), .x = product.in(), .given = {1, -1}}, SumOf(kLeft));
+    Steer(sequence, Stage::kJudgeGuess);
+    Combine({.y = residual.out(), .x = product.in(), .given = {1, 1}}, SumOf(kLeft));
+    sequence.SkipIf(flags_.const_view().Part(kKeepsGuess, 1));
+    x.Clear();
+  }
+  Steer(sequence, Stage::kBegin);
+}
+
+void PoissonSolver::Iterate(Field& x) {
+  Level& top = levels_[0];
+  const auto found = [this](SolveFactors which) { return factors_.const_view().Part(which, 1); };
+  Sequence sequence(device_, "grid.coarse", CoarseKernels());
+  sequence.Cut();
+  sequence.SkipIf(flags_.const_view().Part(kStop, 1));
+  Cycle(0, SumOf(kAgreement));
+  Steer(sequence, Stage::kTurn);
+  Combine({.y = direction_.out(), .x = top.x.in(), .found = found(kTurning)});
+  Multiply(direction_, SumOf(kCurvature));
+  Steer(sequence, Stage::kStep);
+  Combine({.y = x.out(), .x = direction_.in(), .found = found(kStepping)});
+  Combine({.y = top.b.out(), .x = top.scratch.in(), .found = found(kCorrecting)}, SumOf(kLeft));
+  Steer(sequence, Stage::kCount);
+  sequence.Cut();
+}
+
+void PoissonSolver::Approximate(Field& x, int iterations) {
+  Begin(x, 0, 0, iterations);
+  for (int iteration = 0; iteration < iterations; ++iteration) Iterate(x);
 }
 
 SolveReport PoissonSolver::Solve(Field& x, float guess, double tolerance, int most_iterations) {
-  Level& top = levels_[0];
-  Field &residual = top.b, &product = top.scratch;
-  const double size = Combine(1, residual, 0, residual, true);
-  if (!(size > kNothing && std::isfinite(size))) {
-    x.Clear();
-    return {.converged = std::isfinite(size)};
-  }
-  double left = size;
-  if (Combine(guess, x, 0, x, true) > 0) {
-    Multiply(x);
-    left = Combine(1, residual, -1, product);
-    if (left > size) {
-      left = Combine(1, residual, 1, product);
-      x.Clear();
-    }
-  }
-  int iterations = 0;
-  for (double least = left, before = 0;
-       left > tolerance * size && left < kDiverging * least && iterations < most_iterations;
-       ++iterations, least = std::min(least, left)) {
-    const double agreement = Cycle(0);
-    Combine(iterations == 0 ? 0 : static_cast<float>(agreement / before), direction_, 1, top.x);
-    before = agreement;
-    const double curvature = Multiply(direction_);
-    if (!(curvature > 0 && agreement > 0 && agreement < 1e6 * curvature)) break;
-    const auto step = static_cast<float>(agreement / curvature);
-    Combine(1, x, step, direction_);
-    left = Combine(1, residual, -step, product);
-  }
-  return {iterations, left / size, left <= tolerance * size};
+  Begin(x, guess, tolerance, most_iterations);
+  SolveProgress now;
+  int& last_iterations = last_iterations_[used_ > 1 ? 1 : 0];
+  RepeatUntil(
+      device_, last_iterations + 1, most_iterations, [&] { Iterate(x); },
+      [&] {
+        progress_.Read(0, {&now, 1});
+        return now.ended != 0;
+      });
+  last_iterations = static_cast<int>(now.iterations);
+  if (!(now.size > SteerSolve::kNothing && std::isfinite(now.size)))
+    return {.converged = std::isfinite(now.size)};
+  return {last_iterations, now.left / now.size, now.left <= tolerance * now.size};
 }
 
 }  // namespace leeward::grid

@@ -7,7 +7,8 @@
 #include <deque>
 #include <optional>
 
-#include "kernels/grid/field.h"
+#include "kernels/device/sequence.h"
+#include "kernels/grid/steering_kernel.h"
 
 namespace leeward::grid {
 
@@ -35,6 +36,8 @@ class PoissonSolver {
   // It starts from `guess` times x, and leaves 0 where there is no unknown. It stops early if the
   // equations have no solution, as when a piston squeezes a sealed room.
   SolveReport Solve(Field& x, float guess, double tolerance, int most_iterations);
+  // Queues that many iterations from 0, and does not wait.
+  void Approximate(Field& x, int iterations);
   // Wipes what earlier solves have left, which must be finite.
   void Clear();
 
@@ -47,17 +50,29 @@ class PoissonSolver {
     std::optional<Field> first;  // The x of the first of its two cycles.
   };
 
-  // Sets the level's x, roughly, from its b. Returns b · x.
-  double Cycle(size_t level);
+  void Begin(Field& x, float guess, double tolerance, int most_iterations);
+  void Iterate(Field& x);
+  void Steer(Sequence& sequence, SteerSolve::Stage stage);
+  // Sets the level's x, roughly, from its b. It gains b · x.
+  void Cycle(size_t level, const TotalsTo& totals = {});
   // A second cycle, on what the first has left of b.
   void Improve(size_t level);
-  double Combine(float scale, Field& y, float add, const Field& x, bool everywhere = false);
-  double Multiply(const Field& x);
+  void Combine(grid::Combine kernel, const TotalsTo& totals = {});
+  void Multiply(const Field& x, const TotalsTo& totals = {});
+  TotalsTo SumOf(SolveSum sum) { return {sums_.view(), sum}; }
 
   Device& device_;
   std::deque<Level> levels_;
   size_t used_ = 1;
   Field direction_;
+
+  Buffer<Totals> sums_{device_, kSolveSums};
+  Buffer<SolveProgress> progress_{device_, 1};
+  Buffer<Factors> factors_{device_, kSolveFactors};
+  Buffer<int32_t> flags_{device_, kSolveFlags};
+  double tolerance_ = 0;
+  int most_iterations_ = 0;
+  int last_iterations_[2] = {};  // Without multigrid, and with it.
 };
 
 }  // namespace leeward::grid

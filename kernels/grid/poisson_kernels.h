@@ -6,7 +6,7 @@
 // not an unknown. Such a cell has no links, so most kernels pass it over, whatever it holds.
 #pragma once
 
-#include "kernels/grid/shape.h"
+#include "kernels/grid/field.h"
 
 namespace leeward::grid {
 
@@ -58,7 +58,7 @@ struct Restrict {
     const Vec3<T> place = shape.PlaceOf<L>(item);
     const T held = shape.Holds(place);
     const Vec3<T> first = (place * T(2.0f) - Broadcast<T>({1, 1, 1})) * held;
-    const typename L::Index index = L::IndexOf(fine_shape.IndexOf(first));
+    const typename L::Index index = L::IndexOf(fine_shape.IndexAt<L>(first));
     const int plane = axis % kCentres;
     T sum(0.0f);
     LW_UNROLL
@@ -88,7 +88,7 @@ struct Prolong {
     const Vec3<T> place{Truncate(at.x), Truncate(at.y),
                         Min(Truncate(at.z), T(coarse_shape.cells.z + 1.0f))};
     Store<L>(x, item,
-             Load<L>(x, item) + Gather<L>(coarse, 0, L::IndexOf(coarse_shape.IndexOf(place))));
+             Load<L>(x, item) + Gather<L>(coarse, 0, L::IndexOf(coarse_shape.IndexAt<L>(place))));
   }
 };
 
@@ -180,15 +180,19 @@ struct Multiply {
   }
 };
 
+struct Factors {
+  float scale = 1, add = 0;
+};
+
 // y = scale · y + add · x at unknowns, and 0 elsewhere, where `everywhere` says that it may not be
 // yet. Its peak is the largest result.
 struct Combine {
   Shape shape;
   In inverse;
-  float scale = 1;
   Out y;
-  float add = 0;
   In x;
+  Factors given;
+  View<const Factors> found;  // If there is one, it stands for those.
   bool everywhere = false;
 
   template <class L>
@@ -196,13 +200,19 @@ struct Combine {
     using T = typename L::Float;
     const auto unknown = Load<L>(inverse, item) > T(0.0f);
     if (!everywhere && !L::Any(unknown)) return {};
+    Factors by = given;
+    if (!found.empty()) by = found[0];
     T value(0.0f);
-    if (scale != 0) value = scale * Load<L>(y, item);
-    if (add != 0) value = value + add * Load<L>(x, item);
+    if (by.scale != 0) value = by.scale * Load<L>(y, item);
+    if (by.add != 0) value = value + by.add * Load<L>(x, item);
     value = Select(unknown, value, T(0.0f));
     Store<L>(y, item, value);
     return {Size(value)};
   }
 };
+
+// The coarser levels are too small to be worth a launch each.
+using CoarseKernels = OneBlock<1024, FillValues, InvertDiagonal, Restrict, Prolong, SmoothFromZero,
+                               Smooth, RoughResidual, Combine>;
 
 }  // namespace leeward::grid

@@ -44,10 +44,11 @@ struct Shape {
     return axis == 0 ? 1 : axis == 1 ? row : axis == 2 ? plane : 0;
   }
   LW_INLINE int IndexOf(const Vec3i& at) const { return begin + at.x + at.y * row + at.z * plane; }
-  template <class T>
-  LW_INLINE T IndexOf(const Vec3<T>& at) const {
-    return at.x + at.y * static_cast<float>(row) + at.z * static_cast<float>(plane) +
-           static_cast<float>(begin);
+  // Floats count exactly within one plane.
+  template <class L>
+  LW_INLINE typename L::Int IndexAt(const Vec3<typename L::Float>& place) const {
+    return L::ToInt(place.x + place.y * static_cast<float>(row) + static_cast<float>(begin)) +
+           L::ToInt(place.z) * plane;
   }
 
   template <class L>

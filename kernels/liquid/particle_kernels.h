@@ -159,19 +159,19 @@ struct Move {
 // stay, and loses those replaced.
 struct FindCells {
   grid::Shape shape;
-  float removed_key = 0, first_new = 0;
+  int64_t removed_key = 0, first_new = 0;
   Vec3f unfed_low, unfed_high;  // Outside this box, the water around the grid is a source.
   View<const CellBody> bodies;
   grid::In distances;
   particles::In particles;
-  grid::Out keys;
+  View<int32_t> keys;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
     using T = typename L::Float;
     const auto exists = particles.Exists<L>(item);
     const Vec3<T> at = Select(exists, particles.LoadVector<L>(kPosition, item), Vec3<T>{});
-    const T fresh = Select(CountFrom<L>(item) < T(first_new), T(0.0f), T(1.0f));
+    const T fresh = Select(IsBefore<L>(item, first_new), T(0.0f), T(1.0f));
     const Vec3<T> cell{Whole(at.x), Whole(at.y), Whole(at.z)};
     const T held = shape.Holds(cell);
     T stays = held, replaced = Select(Margin(at) < T(0.0f), T(1.0f), T(0.0f));
@@ -182,7 +182,8 @@ struct FindCells {
       stays = Select(distance > T(0.0f), stays, stays * (1.0f - fresh));
     }
     replaced = replaced * stays * (1.0f - fresh);
-    Store<L>(keys, item, Select(stays > replaced, shape.IndexOf(cell), T(removed_key)));
+    Store<L>(keys, item,
+             stays > replaced ? shape.IndexAt<L>(cell * held) : AllInts<L>(removed_key));
     return {.gained = stays * fresh, .lost = replaced};
   }
 
@@ -202,13 +203,13 @@ struct FindSpray {
   grid::Shape shape;
   grid::In fill;
   particles::In particles;
-  grid::Out keys;
+  View<int32_t> keys;
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const T wet = Wetness<L>(shape, fill, particles.LoadVector<L>(kPosition, item));
-    Store<L>(keys, item, Select(wet < T(0.5f), T(0.0f), T(1.0f)));
+    Store<L>(keys, item, wet < T(0.5f) ? AllInts<L>(0) : AllInts<L>(1));
   }
 };
 

@@ -73,12 +73,13 @@ double LiquidSolver::StableStep(std::span<const Body> bodies) const {
 }
 
 void LiquidSolver::Step(double dt_s, std::span<const Body> bodies) {
+  const Sequence sequence(device_);
   ScatterVelocity();
   grid_.Push(change_, {0, 0, -fall(dt_s)}, grid_.ToCells(bodies, {kImpulse, kLiquidSource}));
   grid_.DiffuseVelocity(dt_s);
   grid_.PressRim(fall(dt_s));
-  const bool sound = std::isfinite(grid_.Project(dt_s, true));
-  loads_ = grid_.Loads(params_.density_kgm3, grid_.params().gravity_mps2);
+  grid_.Project(dt_s, true);
+  grid_.Weigh(grid_.params().gravity_mps2);
   SolveSpreading();
   FinishVelocity(dt_s);
   TakeVelocity(dt_s);
@@ -87,8 +88,12 @@ void LiquidSolver::Step(double dt_s, std::span<const Body> bodies) {
   ++memo_.steps;
   memo_.last_step_s = dt_s;
   memo_.age_s += dt_s;
+  const int64_t moved_particles = particles_.count();
   Renew(bodies, water_.level_m ? Feeding::kBands : Feeding::kNone);
-  if (!sound) memo_.speed = INFINITY;
+  // The sort has waited for all of these.
+  NoteMove(moved_particles);
+  loads_ = grid_.TakeLoads(params_.density_kgm3);
+  if (!std::isfinite(grid_.TakeSpeed())) memo_.speed = INFINITY;
 }
 
 template <int kAxis>
@@ -115,7 +120,7 @@ void LiquidSolver::ScatterVelocity() {
 void LiquidSolver::SolveSpreading() {
   Launch(device_, "liquid.pose_spreading",
          liquid::PoseSpreading{shape_, grid_.fill.in(), room_.in(), grid_.solver.right_side()});
-  grid_.solver.Solve(grid_.scratch, 0, 0, kSpreadingIterations);
+  grid_.solver.Approximate(grid_.scratch, kSpreadingIterations);
 }
 
 void LiquidSolver::FinishVelocity(double dt_s) {
@@ -130,29 +135,36 @@ void LiquidSolver::FinishVelocity(double dt_s) {
                                 grid_.velocity.out(), change_.out(), carrier_.out()});
 }
 
-// Until the next sort, the keys hold each particle's wetness.
+// Until the next sort, the scratch holds each particle's wetness.
 void LiquidSolver::TakeVelocity(double dt_s) {
   const bool settling = !water_.level_m && memo_.speed < kCalmPeak * std::sqrt(fall(1));
   const float kept = settling ? static_cast<float>(std::exp(-dt_s / kSettlingS)) : 1;
   device_.ForEach(
       "liquid.take", particles_.items(),
       liquid::TakeVelocity{shape_, flip_, fall(dt_s), kept, params_.affine, change_.in(),
-                           grid_.fill.in(), particles_.out(), particles_.keys()});
+                           grid_.fill.in(), particles_.out(), particles_.scratch()});
 }
 
 void LiquidSolver::Move(double dt_s) {
-  const Totals moved = device_.Reduce(
+  device_.ForEach(
       "liquid.move", particles_.items(),
       liquid::Move{shape_, grid_.params().open_sides, grid_.has_solids(), static_cast<float>(dt_s),
                    static_cast<float>(std::exp(-dt_s / kSlidingS)), carrier_.in(),
                    grid_.distances.in(), grid_.colliders().empty() ? grid::In() : grid_.wall.in(),
-                   particles_.keys(), particles_.out()});
-  memo_.speed = moved.peak;
+                   particles_.scratch(), particles_.out()},
+      moved_);
+  memo_.speed = 0;
+  memo_.calm_s += dt_s;
+}
+
+void LiquidSolver::NoteMove(int64_t moved_particles) {
+  const Totals moved = moved_.Take();
+  memo_.speed = std::max(moved.peak, memo_.speed);
   const double wave_speed = std::sqrt(std::max(fall(1), 1.0f));
   const bool calm =
       moved.peak < kCalmPeak * wave_speed &&
-      moved.gained <= std::pow(kCalmMean * wave_speed, 2) * static_cast<double>(particles_.count());
-  memo_.calm_s = calm ? memo_.calm_s + dt_s : 0;
+      moved.gained <= std::pow(kCalmMean * wave_speed, 2) * static_cast<double>(moved_particles);
+  if (!calm) memo_.calm_s = 0;
 }
 
 void LiquidSolver::PlaceColliders(std::vector<CellBody> colliders, bool force) {
@@ -182,12 +194,13 @@ void LiquidSolver::Renew(std::span<const Body> bodies, Feeding feeding) {
   std::ranges::copy(grid_.ToCells(bodies, {kDrain}), std::back_inserter(acting));
   bodies_.Assign(acting);
   const auto [low, high] = fed && !crowded_ ? unfed : std::pair(Vec3f{}, Vec3f{1e6f, 1e6f});
-  const Totals renewed =
-      device_.Reduce("liquid.cells", particles_.items(),
-                     liquid::FindCells{shape_, particles_.removed_key(), static_cast<float>(before),
-                                       low, high, bodies_.const_view(), grid_.distances.in(),
-                                       particles_.in(), particles_.keys()});
+  device_.ForEach(
+      "liquid.cells", particles_.items(),
+      liquid::FindCells{shape_, particles_.removed_key(), before, low, high, bodies_.const_view(),
+                        grid_.distances.in(), particles_.in(), particles_.keys()},
+      renewed_);
   particles_.Sort();
+  const Totals renewed = renewed_.Take();
   memo_.particles = particles_.count();
   const int64_t gained = std::max<int64_t>(std::llround(renewed.gained - renewed.lost), 0);
   memo_.injected += gained;
@@ -204,7 +217,7 @@ void LiquidSolver::TransferAndBack() {
   ScatterVelocity();
   device_.ForEach("liquid.take", particles_.items(),
                   liquid::TakeVelocity{shape_, 0, 0, 1, params_.affine, change_.in(), room_.in(),
-                                       particles_.out(), particles_.keys()});
+                                       particles_.out(), particles_.scratch()});
 }
 
 VolumeFields LiquidSolver::Read(bool whole) {
@@ -218,9 +231,8 @@ VolumeFields LiquidSolver::Read(bool whole) {
   fields.spray = particles::DropsOf(grid_, spray, spray.size() / particles::kPlainPlanes);
   if (!whole) return fields;
   fields.pressure_pa = grid_.ReadPressuresPa(params_.density_kgm3);
-  std::vector<float> all(particles_.count() * particles_.planes());
-  particles_.Read(all);
-  fields.particles = particles::DropsOf(grid_, all, particles_.count());
+  fields.particles = particles::DropsOf(grid_, particles_.ReadPlanes(0, particles::kPlainPlanes),
+                                        particles_.count());
   return fields;
 }
 
@@ -228,9 +240,10 @@ int64_t LiquidSolver::SavedFloats(int64_t particles) const {
   return grid_.SavedFloats() + particles * particles_.planes();
 }
 
-void LiquidSolver::Save(std::span<float> arrays) const {
-  grid_.Save(arrays);
-  particles_.Read(arrays.subspan(grid_.SavedFloats()));
+DeviceArrays LiquidSolver::Saved() const {
+  DeviceArrays saved = grid_.Saved();
+  saved.Append(particles_.Saved());
+  return saved;
 }
 
 bool LiquidSolver::Restore(const FluidMemo& memo, std::vector<CellBody> colliders,

@@ -27,7 +27,7 @@ class LiquidSolver final : public GridFluid {
   bool crowded() const override { return crowded_; }
   VolumeFields Read(bool whole) override;
   int64_t SavedFloats(int64_t particles) const override;
-  void Save(std::span<float> arrays) const override;
+  DeviceArrays Saved() const override;
   bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
                std::span<const float> arrays) override;
 
@@ -45,6 +45,7 @@ class LiquidSolver final : public GridFluid {
   void FinishVelocity(double dt_s);
   void TakeVelocity(double dt_s);
   void Move(double dt_s);
+  void NoteMove(int64_t moved_particles);
   void PlaceColliders(std::vector<CellBody> colliders, bool force = false);
   void Renew(std::span<const Body> bodies, Feeding feeding);
   float fall(double dt_s) const {
@@ -58,6 +59,7 @@ class LiquidSolver final : public GridFluid {
   particles::Store particles_;
   grid::Field sums_, change_, carrier_, extrapolated_, room_;
   Buffer<CellBody> bodies_;
+  PendingTotals moved_{device_}, renewed_{device_};
   Surroundings water_;
   bool crowded_ = false;
 };

@@ -39,7 +39,7 @@ struct Scatter {
 
   grid::Shape shape;
   Rows rows;
-  grid::In starts;
+  particles::Indices starts;
   particles::In particles;
   grid::Out sums;
 
@@ -51,17 +51,16 @@ struct Scatter {
                                           3 * (row % rows.across), 3 * (row / rows.across)};
     const int lanes = shape.cells.x + 1 - cell.x, index = shape.IndexOf(cell);
     if (row >= rows.count || lanes <= 0) return;
-    const T first = Load<L>(starts, index);
-    const T end =
-        Select(CountFrom<L>(0) < T(static_cast<float>(lanes)), Load<L>(starts, index + 1), first);
+    const typename L::Int first = Load<L>(starts, index);
+    const typename L::Int end = IsBefore<L>(0, lanes) ? Load<L>(starts, index + 1) : first;
     if (!L::Any(first < end)) return;
 
     const Vec3<T> own{CountFrom<L>(cell.x), T(static_cast<float>(cell.y)),
                       T(static_cast<float>(cell.z))};
     T weights[27] = {}, momenta[27] = {};
     // Two at a time, since a pair costs no more to fetch than one.
-    for (T next = first; L::Any(next < end); next = next + 2.0f) {
-      const typename L::Index pair = L::IndexOf(Select(next < end, next, T(0.0f)));
+    for (typename L::Int next = first; L::Any(next < end); next += 2) {
+      const typename L::Index pair = L::IndexOf(next < end ? next : AllInts<L>(0));
       Particle<T> a, b;
       const auto fetch = [&](int plane, T& one, T& two) {
         GatherPairs<L>(particles.values, plane * particles.capacity, pair, one, two);
@@ -73,7 +72,7 @@ struct Scatter {
       }
       if (kMoving) fetch(kVelocity + kAxis, a.speed, b.speed);
       Take(a, Select(next < end, T(1.0f), T(0.0f)), own, weights, momenta);
-      Take(b, Select(next + 1.0f < end, T(1.0f), T(0.0f)), own, weights, momenta);
+      Take(b, Select(next + 1 < end, T(1.0f), T(0.0f)), own, weights, momenta);
     }
     LW_UNROLL
     for (int z = 0; z < 3; ++z) {

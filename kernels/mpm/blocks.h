@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/device/quads.h"
+#include "kernels/grid/shape.h"
 #include "kernels/math/principal.h"
 #include "kernels/particles/access.h"
 
@@ -18,8 +19,7 @@ enum Plane {
   kStress = kStretch + 6,
   kPlastic = kStress + 6,
   // For how long it has stayed near one place, and its way from there, which fades. So neither a
-  // tremor
-  // nor the slowest creep counts.
+  // tremor nor the slowest creep counts.
   kCalm,
   kDrift,
   kPlanes = kDrift + 3
@@ -37,8 +37,7 @@ struct Block {
   Vec3f corner;
   // Of the blocks one on from it, and one back, along the axes whose bits are set: the index of the
   // first node, and the slot.
-  float ahead[8] = {};
-  int32_t behind[8] = {};
+  int32_t ahead[8] = {}, behind[8] = {};
 };
 
 template <class T>
@@ -53,6 +52,12 @@ LW_INLINE Vec3<T> BlockOf(const Vec3<T>& cell) {
   return {Truncate(cell.x * kShare), Truncate(cell.y * kShare), Truncate(cell.z * kShare)};
 }
 
+// Each block has a page, which is its cell in `pages`, a grid with one cell for each.
+template <class L, class T = typename L::Float>
+LW_INLINE typename L::Int PageOf(const grid::Shape& pages, const Vec3<T>& block) {
+  return pages.IndexAt<L>(block + Broadcast<T>({1, 1, 1}));
+}
+
 template <class L, class T = typename L::Float>
 LW_INLINE Vec3<T> PlaceInBlock(int64_t item) {
   const T index = CountFrom<L>(item % kBlockNodes), rows = Truncate(index * 0.25f),
@@ -62,24 +67,26 @@ LW_INLINE Vec3<T> PlaceInBlock(int64_t item) {
 
 // Calls `visit(node, step, index)` for the 3³ places from `place` on, or with a `sign` of −1, back.
 // `firsts` are the indices at which its block and the seven that way start.
-template <class T, class Visit>
-LW_INLINE void ForEachReached(const T (&firsts)[8], const Vec3<T>& place, float sign,
-                              const Visit& visit) {
+template <class L, class Visit>
+LW_INLINE void ForEachReached(const typename L::Int (&firsts)[8],
+                              const Vec3<typename L::Float>& place, int sign, const Visit& visit) {
+  using I = typename L::Int;
   // The index in this block or the next one, of a place that may lie just outside it.
-  const auto pick = [&](const T& own, const T& next, const T& at, float stride) {
-    return Select(Abs(at - 1.5f) > T(2.0f), next - sign * kBlockSide * stride, own) + at * stride;
+  const auto pick = [&](const I& own, const I& next, const I& at, int stride) -> I {
+    return ((at & kBlockSide) != 0 ? next : own) + (at & (kBlockSide - 1)) * stride;
   };
+  const I from_x = L::ToInt(place.x), from_y = L::ToInt(place.y), from_z = L::ToInt(place.z);
   for (int z = 0; z < 3; ++z) {
-    T layers[4];
+    I layers[4];
     LW_UNROLL
-    for (int i = 0; i < 4; ++i) layers[i] = pick(firsts[i], firsts[4 + i], place.z + sign * z, 16);
+    for (int i = 0; i < 4; ++i) layers[i] = pick(firsts[i], firsts[4 + i], from_z + sign * z, 16);
     for (int y = 0; y < 3; ++y) {
-      const T own = pick(layers[0], layers[2], place.y + sign * y, 4),
-              next = pick(layers[1], layers[3], place.y + sign * y, 4);
+      const I own = pick(layers[0], layers[2], from_y + sign * y, 4),
+              next = pick(layers[1], layers[3], from_y + sign * y, 4);
       LW_UNROLL
       for (int x = 0; x < 3; ++x)
         visit(x + 3 * y + 9 * z, Cast<float>(Vec3i{x, y, z}),
-              pick(own, next, place.x + sign * x, 1));
+              pick(own, next, from_x + sign * x, 1));
     }
   }
 }

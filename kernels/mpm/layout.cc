@@ -1,101 +1,81 @@
 #include "kernels/mpm/layout.h"
 
+#include "kernels/device/sequence.h"
 #include "kernels/grid/field.h"
 
 namespace leeward::mpm {
-namespace {
 
-// Bit a is set if a particle may come to reach the block behind along axis a, and bit 3 + a the one
-// ahead.
-enum Mark : uint16_t { kOccupied = 64, kRestless = 128, kAwake = 256, kNeeded = 512 };
+int64_t Layout::BytesFor(const Vec3i& cells, int64_t most_particles) {
+  return (3 * most_particles + 7 * grid::Shape(BlocksOf(cells).cells).floats) *
+         int64_t{sizeof(int32_t)};
+}
 
-class Marks {
- public:
-  explicit Marks(const Vec3i& cells) : box_(BlocksOf(cells)), marks_(box_.count()) {}
+Layout::Layout(Device& device, const Vec3i& cells, int64_t most_particles)
+    : device_(device),
+      box_(BlocksOf(cells)),
+      pages_(box_.cells),
+      homes_(device, WholeGroups(most_particles)),
+      particles_marks_(device, homes_.size()),
+      particles_order_(device, homes_.size()),
+      starts_(device, pages_.floats),
+      marks_(device, pages_.floats),
+      woken_(device, pages_.floats),
+      keys_(device, pages_.end - pages_.begin),
+      order_(device, keys_.size()),
+      slots_(device, pages_.floats),
+      chosen_(device, 2),
+      reaches_(device),
+      blocks_(device) {
+  // For their margins.
+  static_assert(kEmptySlot == 0);
+  for (Buffer<int32_t>* pages : {&marks_, &woken_, &slots_}) pages->Zero();
+}
 
-  int Add(const Vec3f& at, bool restless) {
-    int mark = kOccupied | (restless ? kRestless : 0);
-    Vec3i block;
-    for (int axis = 0; axis < 3; ++axis) {
-      const auto cell = static_cast<unsigned>(Max(at[axis] - 0.5f, 0.0f));
-      block[axis] = static_cast<int>(cell / kBlockSide);
-      mark |= (cell % kBlockSide == 0 ? 1 : 8) << axis;
-    }
-    marks_[box_.IndexOf(block)] |= mark;
-    return box_.IndexOf(block);
+void Layout::PlaceColliders(std::span<const CellBody> colliders) {
+  std::vector<WakePages::Reach> reaches;
+  for (const CellBody& collider : colliders) {
+    const Bounds bounds = collider.bounds().Grown(kBlockSide);
+    const auto block = [this](const Vec3d& at) {
+      return Cast<float>(box_.Nearest(Cast<int>(at / double{kBlockSide})));
+    };
+    reaches.push_back({block(bounds.low), block(bounds.high)});
   }
+  reaches_.Assign(reaches);
+}
 
-  void Wake(std::span<const CellBody> colliders) {
-    for (const CellBody& collider : colliders) {
-      const Bounds bounds = collider.bounds().Grown(kBlockSide);
-      Set(Cast<int>(bounds.low / double{kBlockSide}), Cast<int>(bounds.high / double{kBlockSide}),
-          kAwake);
-    }
-    box_.ForEachCell([&](const Vec3i& block, int index) {
-      if ((marks_[index] & kRestless) != 0)
-        Set(block - Vec3i{1, 1, 1}, block + Vec3i{1, 1, 1}, kAwake);
-    });
-    box_.ForEachCell([&](const Vec3i& block, int index) {
-      const int mark = marks_[index];
-      if ((mark & kOccupied) == 0 || (mark & kAwake) == 0) return;
-      Set(block - Vec3i{mark & 1, mark >> 1 & 1, mark >> 2 & 1},
-          block + Vec3i{mark >> 3 & 1, mark >> 4 & 1, mark >> 5 & 1}, kNeeded);
-    });
-  }
+Layout::Counts Layout::Renew(const particles::In& particles, const Material& material,
+                             std::span<const CellBody> colliders) {
+  constexpr const char* kName = "mpm.layout";
+  const Sequence sequence(device_);
+  const int64_t items = WholeGroups(particles.count);
+  PendingTotals marked(device_), counted(device_);
+  PlaceColliders(colliders);
+  device_.ForEach(
+      kName, items,
+      MarkParticles{pages_, material, particles, homes_.view(), particles_marks_.view()}, marked);
+  by_page_.Sort(kName, homes_.const_view(), particles.count, particles_order_.view(),
+                starts_.view());
+  device_.ForEach(kName, pages_.begin, pages_.end,
+                  MarkPages{starts_.const_view(), particles_order_.const_view(),
+                            particles_marks_.const_view(), marks_.view()});
+  grid::Launch(device_, kName,
+               WakePages{pages_, reaches_.const_view(), marks_.const_view(), woken_.view()});
+  grid::Launch(device_, kName, ChoosePages{pages_, woken_.const_view(), keys_.view()});
+  by_need_.Sort(kName, keys_.const_view(), keys_.size(), order_.view(), chosen_.view());
+  device_.ForEach(kName, order_.size(),
+                  GiveSlots{pages_, chosen_.const_view(), order_.const_view(), woken_.const_view(),
+                            slots_.view()});
+  device_.ForEach(kName, items,
+                  CountAwake{particles.count, homes_.const_view(), woken_.const_view()}, counted);
+  int32_t chosen = 0;
+  chosen_.Read(1, {&chosen, 1});
+  if (!device_.status().ok()) return {};
 
-  const VolumeBox& box() const { return box_; }
-  bool Sleeps(int index) const { return (marks_[index] & (kOccupied | kAwake)) == kOccupied; }
-  bool IsNeeded(int index) const { return (marks_[index] & kNeeded) != 0; }
-
- private:
-  void Set(const Vec3i& first, const Vec3i& last, Mark mark) {
-    grid::ForEachPlace(box_.Nearest(first), box_.Nearest(last),
-                       [&](const Vec3i& block) { marks_[box_.IndexOf(block)] |= mark; });
-  }
-
-  const VolumeBox box_;
-  std::vector<uint16_t> marks_;
-};
-
-}  // namespace
-
-Layout::Layout(const Vec3i& cells, std::span<const float> positions, std::span<const float> calm_s,
-               std::span<const CellBody> colliders)
-    : blocks(kSharedSlots) {
-  const size_t count = calm_s.size();
-  Marks marks(cells);
-  std::vector<int> homes(count);
-  for (size_t i = 0; i < count; ++i) {
-    calm &= calm_s[i] >= kCalmS;
-    homes[i] = marks.Add({positions[i], positions[count + i], positions[2 * count + i]},
-                         calm_s[i] < kCalmS);
-  }
-  marks.Wake(colliders);
-  for (size_t i = 0; i < count; ++i) {
-    if (!marks.Sleeps(homes[i])) awake_first &= std::cmp_equal(i, awake++);
-  }
-
-  const VolumeBox& box = marks.box();
-  pages.assign(box.count(), kEmptySlot);
-  box.ForEachCell([&](const Vec3i& block, int index) {
-    if (marks.Sleeps(index)) {
-      pages[index] = kSleepingSlot;
-    } else if (marks.IsNeeded(index)) {
-      pages[index] = static_cast<float>(blocks.size());
-      blocks.push_back({Cast<float>(block * kBlockSide)});
-    }
-  });
-  const auto slot = [&](const Vec3i& block) {
-    return box.Holds(block) ? static_cast<int32_t>(pages[box.IndexOf(block)]) : kEmptySlot;
-  };
-  for (Block& block : std::span(blocks).subspan(kSharedSlots)) {
-    const Vec3i place = Cast<int>(block.corner) / kBlockSide;
-    for (int neighbour = 0; neighbour < 8; ++neighbour) {
-      const Vec3i step{neighbour & 1, neighbour >> 1 & 1, neighbour >> 2};
-      block.ahead[neighbour] = static_cast<float>(slot(place + step) * kBlockNodes);
-      block.behind[neighbour] = slot(place - step);
-    }
-  }
+  blocks_.Resize(kSharedSlots + chosen);
+  device_.ForEach(kName, WholeGroups(8 * blocks_.size()),
+                  LinkBlocks{pages_, order_.const_view(), slots_.const_view(), blocks_.view()});
+  return {blocks_.size(), std::llround(counted.Peek().gained), counted.Peek().lost == 0,
+          marked.Peek().gained == 0, static_cast<float>(marked.Peek().peak)};
 }
 
 }  // namespace leeward::mpm

@@ -1,11 +1,10 @@
-// Which blocks of the sparse grid exist, and which sleep.
+// Lays out the sparse grid on the device. Only a few counts come back.
 #pragma once
 
 #include <span>
-#include <vector>
 
-#include "kernels/grid/body.h"
-#include "kernels/mpm/blocks.h"
+#include "kernels/device/sort.h"
+#include "kernels/mpm/layout_kernels.h"
 #include "kernels/volume/box.h"
 
 namespace leeward::mpm {
@@ -15,19 +14,42 @@ inline VolumeBox BlocksOf(const Vec3i& cells) {
   return VolumeBox{{}, 1, cells + Vec3i{3, 3, 3}}.Coarser(2);
 }
 
-// A block sleeps once all particles in it and in those around it are calm, unless a collider is
-// near: its load needs the nodes. There is room for every awake particle to move a cell along each
-// axis.
-struct Layout {
-  // `positions` are three planes, and `calm_s` is one.
-  Layout(const Vec3i& cells, std::span<const float> positions, std::span<const float> calm_s,
-         std::span<const CellBody> colliders);
+class Layout {
+ public:
+  struct Counts {
+    int64_t slots = kSharedSlots;
+    int64_t awake = 0;        // Particles.
+    bool awake_first = true;  // Whether those come before all the others.
+    bool calm = true;         // Whether all are.
+    float hardness = 0;       // The greatest.
+  };
 
-  std::vector<float> pages;   // Each block's slot, x fastest.
-  std::vector<Block> blocks;  // By slot.
-  int64_t awake = 0;          // Particles.
-  bool awake_first = true;    // Whether those come before all the others.
-  bool calm = true;           // Whether all are.
+  static int64_t BytesFor(const Vec3i& cells, int64_t most_particles);
+
+  // The device must outlive it.
+  Layout(Device& device, const Vec3i& cells, int64_t most_particles);
+
+  // It waits once.
+  Counts Renew(const particles::In& particles, const Material& material,
+               std::span<const CellBody> colliders);
+
+  const grid::Shape& pages() const { return pages_; }
+  // Of each page.
+  View<const int32_t> slots() const { return slots_.const_view(); }
+  // By slot.
+  View<const Block> blocks() const { return blocks_.const_view(); }
+
+ private:
+  void PlaceColliders(std::span<const CellBody> colliders);
+
+  Device& device_;
+  const VolumeBox box_;
+  const grid::Shape pages_;
+  Sorter by_page_{device_}, by_need_{device_};
+  Buffer<int32_t> homes_, particles_marks_, particles_order_;
+  Buffer<int32_t> starts_, marks_, woken_, keys_, order_, slots_, chosen_;
+  Buffer<WakePages::Reach> reaches_;
+  Buffer<Block> blocks_;
 };
 
 }  // namespace leeward::mpm

@@ -3,19 +3,17 @@
 #include <algorithm>
 #include <numbers>
 
-#include "kernels/mpm/layout.h"
+#include "kernels/device/sequence.h"
 #include "kernels/mpm/transfer_kernels.h"
 
 namespace leeward {
 namespace {
 
 using mpm::kBlockNodes;
-using mpm::kLongestMove;
 
-// A step is chosen to take this many particles' substeps, within the first two counts, so that a
-// tick can end on time. It gives up its rest after the third.
+// A step is chosen to take this many particles' substeps, within the other two counts, so that a
+// tick can end on time.
 constexpr double kUsualUpdates = 100'000, kFewestSubsteps = 4, kUsualSubsteps = 32;
-constexpr int kMostSubsteps = 256;
 // Particles are put in the order of their blocks this often, in steps, to keep them near in memory.
 constexpr int kReorderSteps = 8;
 
@@ -70,9 +68,9 @@ double MpmParams::WaveSpeedMps() const { return MaterialOf(*this, 1).wave_speed(
 
 int64_t MpmSolver::BytesFor(const GridParams& grid, const MpmParams& params) {
   const int64_t pages = mpm::BlocksOf(grid.box.cells).count();
-  constexpr int64_t kBlockBytes = kBlockNodes * (mpm::kReachedNodes + 3) * sizeof(Quad);
+  constexpr int64_t kBlockBytes = kBlockNodes * (mpm::kReachedNodes + 4) * sizeof(Quad);
   return ParticleFluid::BytesFor(grid, mpm::kPlanes, params.most_particles) +
-         24 * params.most_particles + 16 * pages +
+         mpm::Layout::BytesFor(grid.box.cells, params.most_particles) + 12 * params.most_particles +
          std::min(pages, 8 * params.most_particles) * kBlockBytes;
 }
 
@@ -86,23 +84,29 @@ MpmSolver::MpmSolver(Device& device, const GridParams& grid, const MpmParams& pa
           std::move(scenery)),
       params_(params),
       material_(MaterialOf(params, grid.box.cell_m)),
-      blocks_(device),
-      pages_(device),
+      layout_(device, grid.box.cells, params.most_particles),
       order_(device, particles_.capacity()),
       starts_(device),
       shares_(device),
       nodes_(device),
       pushes_(device),
+      places_(device),
       stirring_(device) {}
 
-double MpmSolver::LongestSubstep() const {
-  return kWaveStep / (std::max(memo_.peaks.x, material_.wave_speed()) + memo_.speed);
+mpm::Pace MpmSolver::Paced(mpm::Pace pace) const {
+  pace.least_wave = material_.wave_speed();
+  pace.most_speed = kFastestFlowMps / frame_.cell_m();
+  pace.wave = memo_.peaks.x;
+  pace.speed = memo_.speed;
+  pace.travel = 0;
+  pace.state = mpm::Pace::kReady;
+  return pace;
 }
 
 double MpmSolver::StableStep(std::span<const Body> bodies) const {
   const double substeps =
       Clamp(kUsualUpdates / (memo_.peaks.y + 1), kFewestSubsteps, kUsualSubsteps);
-  return std::min(CflStep(memo_.speed, bodies), std::floor(substeps) * LongestSubstep());
+  return std::min(CflStep(memo_.speed, bodies), std::floor(substeps) * Paced({}).LongestSubstep());
 }
 
 void MpmSolver::Move(double dt_s, std::span<const CellBody> before,
@@ -124,105 +128,116 @@ void MpmSolver::Move(double dt_s, std::span<const CellBody> before,
   const bool calm = LayOut(memo_.steps % kReorderSteps == 0);
   memo_.calm_s = calm ? memo_.calm_s + dt_s : 0;
   if (awake_ == 0) memo_.speed = 0;
-  double travel = 0;
-  const int64_t last_substep = work_.substeps + kMostSubsteps;
-  for (double left_s = dt_s;
-       left_s > 1e-6 * dt_s && awake_ > 0 && sound() && device_.status().ok();) {
-    if (work_.substeps == last_substep) {
-      ++work_.unconverged;
-      break;
-    }
-    if (travel + kLongestMove > 1) {
-      SumPushes(dt_s);
-      LayOut(false);
-      travel = 0;
-      continue;
-    }
-    const double substep_s = left_s / std::ceil(left_s / LongestSubstep() - 1e-6);
-    left_s -= substep_s;
-    Substep(static_cast<float>(substep_s), static_cast<float>(left_s));
-    travel += std::max(memo_.speed, carrying) * substep_s +
-              (colliders().empty() ? 0 : mpm::ToParticles::kEasing);
+  mpm::Pace pace{.negligible_s = 1e-6 * dt_s,
+                 .carrying = carrying,
+                 .easing = colliders().empty() ? 0 : mpm::ToParticles::kEasing,
+                 .left_s = dt_s};
+  while (awake_ > 0) {
+    RunSubsteps(pace);
+    SumPushes(dt_s);
+    if (pace.state != mpm::Pace::kNeedsLayout) break;
+    LayOut(false);
   }
-  SumPushes(dt_s);
+  work_.unconverged += pace.state == mpm::Pace::kGivenUp ? 1 : 0;
 }
 
-void MpmSolver::Substep(float dt_s, float early_s) {
-  const int64_t items = WholeGroups(awake_), nodes = std::ssize(host_blocks_) * kBlockNodes;
+// Until the step ends, or particles may leave their blocks.
+void MpmSolver::RunSubsteps(mpm::Pace& pace) {
+  pace = Paced(pace);
+  const int before = pace.substeps;
+  const double substep_s = pace.LongestSubstep();
+  const double travel = std::max(pace.speed, pace.carrying) * substep_s + pace.easing;
+  const double expected = std::min(
+      {pace.left_s / substep_s, (1 - mpm::kLongestMove) / travel, double{mpm::kMostSubsteps}});
+  pace_.Write(0, {&pace, 1});
+  KeepPace();
+  RepeatUntil(
+      device_, expected > 0 ? static_cast<int>(expected) + 2 : 1, mpm::kMostSubsteps,
+      [this] { Substep(); },
+      [&] {
+        pace_.Read(0, {&pace, 1});
+        return pace.state != mpm::Pace::kRunning;
+      });
+  memo_.speed = pace.speed;
+  memo_.peaks.x = pace.wave;
+  gathered_ = pace.gathered;
+  work_.substeps += pace.substeps - before;
+  work_.updates += awake_ * (pace.substeps - before);
+}
+
+void MpmSolver::KeepPace() {
+  device_.ForEach("mpm.pace", kItemGroup,
+                  mpm::KeepPace{sums_.const_view(), pace_.view(), stop_.view()});
+}
+
+void MpmSolver::Substep() {
+  const int64_t items = WholeGroups(awake_), nodes = layout_.blocks().size() * kBlockNodes;
+  Sequence sequence(device_);
+  sequence.Cut();
+  sequence.SkipIf(stop_.const_view());
   FindCells(items, false);
   sorter_.Sort("mpm.sort", particles_.const_keys(), awake_, order_.view(), starts_.view());
   device_.ForEach("mpm.to_cells", nodes,
-                  mpm::ToCells{dt_s, starts_.const_view(), order_.const_view(), particles_.in(),
-                               shares_.view(), PlaneOf(nodes)});
+                  mpm::ToCells{pace_.const_view(), starts_.const_view(), order_.const_view(),
+                               particles_.in(), shares_.view(), PlaneOf(nodes)});
   // These would tremble for minutes, and never sleep. The others lose their energy by flowing.
   const bool rings = params_.model == mpm::Model::kJelly || params_.model == mpm::Model::kSnow;
-  const float fastest = Min(kLongestMove / dt_s, kFastestFlowMps / frame_.cell_m());
-  const Totals moved = device_.Reduce(
-      "mpm.nodes", nodes,
-      mpm::MoveNodes{obstacles(), dt_s, fastest, frame_.gravity(),
-                     static_cast<float>(params_.wall_friction),
-                     rings ? std::sqrt(frame_.gravity()) : 0, early_s, blocks_.const_view(),
-                     starts_.const_view(), shares_.const_view(), PlaneOf(nodes), nodes_.view(),
-                     pushes_.view()});
-  const Totals strained = device_.Reduce(
+  device_.ForEach("mpm.nodes", nodes,
+                  mpm::MoveNodes{obstacles(), pace_.const_view(), frame_.gravity(),
+                                 static_cast<float>(params_.wall_friction),
+                                 rings ? std::sqrt(frame_.gravity()) : 0, layout_.blocks(),
+                                 starts_.const_view(), shares_.const_view(), PlaneOf(nodes),
+                                 nodes_.view(), pushes_.view(), places_.view()},
+                  {sums_.view(), mpm::kMoved});
+  device_.ForEach(
       "mpm.to_particles", items,
-      mpm::ToParticles{obstacles(), material_, dt_s, early_s, static_cast<float>(awake_),
-                       blocks_.const_view(), nodes_.const_view(), particles_.const_keys(),
-                       particles_.out()});
-  memo_.speed = std::isfinite(moved.peak) ? std::min<double>(moved.peak, fastest) : moved.peak;
-  memo_.peaks.x = material_.wave_speed() * std::sqrt(static_cast<float>(strained.peak));
-  gathered_ = moved.gained;
-  ++work_.substeps;
-  work_.updates += awake_;
+      mpm::ToParticles{obstacles(), material_, pace_.const_view(), awake_, layout_.blocks(),
+                       nodes_.const_view(), particles_.const_keys(), particles_.out()},
+      {sums_.view(), mpm::kStrained});
+  sequence.SkipIf({});
+  KeepPace();
+  sequence.Cut();
 }
 
 // Returns whether all is calm.
 bool MpmSolver::LayOut(bool reorder) {
-  const std::vector<float> states = particles_.ReadPlanes(mpm::kPlastic, 2);
-  const int64_t count = particles_.count();
-  const std::vector<float> positions = particles_.ReadPlanes(particles::kPosition, 3);
-  if (!device_.status().ok()) return false;
-  mpm::Layout layout(frame_.params().box.cells, positions, std::span(states).subspan(count),
-                     colliders());
-  host_blocks_ = std::move(layout.blocks);
-  awake_ = layout.awake;
+  const mpm::Layout::Counts counts = layout_.Renew(particles_.in(), material_, colliders());
+  awake_ = counts.awake;
   memo_.peaks.y = static_cast<float>(awake_);
-  const int64_t nodes = std::ssize(host_blocks_) * kBlockNodes;
+  const int64_t nodes = counts.slots * kBlockNodes;
   work_.awake_cells = nodes - mpm::kSharedSlots * kBlockNodes;
-  if (awake_ == 0) return layout.calm;
-  blocks_.Assign(host_blocks_);
-  pages_.Assign(layout.pages);
+  if (awake_ == 0) return counts.calm;
   starts_.Resize(nodes + 1);
   MakeRoom(shares_, PlaneOf(nodes) * mpm::kReachedNodes);
   MakeRoom(nodes_, nodes);
-  if (!colliders().empty()) pushes_.Assign(std::vector<Quad>(nodes));
-  if (reorder || !layout.awake_first) {
+  if (!colliders().empty()) {
+    for (Buffer<Quad>* buffer : {&pushes_, &places_}) {
+      buffer->Resize(nodes);
+      buffer->Zero();
+    }
+  }
+  if (reorder || !counts.awake_first) {
     FindCells(particles_.items(), true);
     particles_.Sort();
   }
   // Packed snow may just have woken.
-  const float packed = *std::min_element(states.begin(), states.begin() + count);
-  memo_.peaks.x = material_.wave_speed() * std::sqrt(material_.HardnessAt(packed));
-  return layout.calm;
+  memo_.peaks.x = material_.wave_speed() * std::sqrt(counts.hardness);
+  return counts.calm;
 }
 
 void MpmSolver::FindCells(int64_t items, bool by_slots) {
   device_.ForEach("mpm.cells", items,
-                  mpm::FindCells{Cast<float>(mpm::BlocksOf(frame_.params().box.cells).cells),
-                                 pages_.const_view(), by_slots, particles_.removed_key() - 1,
-                                 particles_.in(), particles_.keys()});
+                  mpm::FindCells{layout_.pages(), layout_.slots(), by_slots,
+                                 particles_.removed_key() - 1, particles_.in(), particles_.keys()});
 }
 
 void MpmSolver::SumPushes(double dt_s) {
-  if (colliders().empty() || awake_ == 0) return;
-  std::vector<Quad> pushes(pushes_.size());
-  pushes_.Read(0, pushes);
-  for (int64_t node = 0; node < std::ssize(pushes); ++node) {
-    if (!(pushes[node].w > 0)) continue;
-    AddLoad(static_cast<size_t>(pushes[node].w) - 1,
-            host_blocks_[node / kBlockNodes].corner + mpm::PlaceInBlock<OneLane>(node),
-            pushes[node].v, dt_s);
-  }
+  if (colliders().empty()) return;
+  push_sums_.Queue(
+      {pushes_.const_view(), pushes_.const_view(), places_.const_view(), pushes_.size()},
+      obstacles().colliders, 0);
+  device_.Wait();
+  AddLoads(dt_s);
 }
 
 std::vector<float> MpmSolver::Swellings() const {
@@ -238,8 +253,9 @@ void MpmSolver::Stir(std::span<const CellBody> bodies) {
                   mpm::Stir{stirring_.const_view(), particles_.out()});
 }
 
-int64_t MpmSolver::Settle(int64_t /*first_new*/, bool any_go, std::span<const CellBody> drains) {
-  if (!any_go) return 0;
+int64_t MpmSolver::Settle(int64_t /*first_new*/, const PendingTotals& culled,
+                          std::span<const CellBody> drains) {
+  if (!(culled.Peek().peak > 0)) return 0;
   particles_.Sort();
   Stir(drains);
   return 0;

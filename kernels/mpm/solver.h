@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/device/sort.h"
-#include "kernels/mpm/blocks.h"
-#include "kernels/mpm/material.h"
+#include "kernels/mpm/layout.h"
+#include "kernels/mpm/pace_kernel.h"
 #include "kernels/particles/fluid.h"
 
 namespace leeward {
@@ -27,9 +27,6 @@ struct MpmParams {
 
 class MpmSolver final : public ParticleFluid {
  public:
-  // In cells: how far a wave may go in a substep.
-  static constexpr double kWaveStep = 0.4;
-
   static int64_t BytesFor(const GridParams& grid, const MpmParams& params);
 
   MpmSolver(Device& device, const GridParams& grid, const MpmParams& params,
@@ -44,23 +41,29 @@ class MpmSolver final : public ParticleFluid {
  private:
   void Move(double dt_s, std::span<const CellBody> before,
             std::span<const CellBody> impulses) override;
-  int64_t Settle(int64_t first_new, bool any_go, std::span<const CellBody> drains) override;
+  int64_t Settle(int64_t first_new, const PendingTotals& culled,
+                 std::span<const CellBody> drains) override;
   std::vector<float> Swellings() const override;
 
   void Stir(std::span<const CellBody> bodies);
   bool LayOut(bool reorder);
-  void Substep(float dt_s, float early_s);
+  void RunSubsteps(mpm::Pace& pace);
+  void Substep();
+  void KeepPace();
   void SumPushes(double dt_s);
   void FindCells(int64_t items, bool by_slots);
-  double LongestSubstep() const;
+  // With the present speeds.
+  mpm::Pace Paced(mpm::Pace pace) const;
 
   const MpmParams params_;
   const mpm::Material material_;
-  std::vector<mpm::Block> host_blocks_;
-  Buffer<mpm::Block> blocks_;
+  mpm::Layout layout_;
   Sorter sorter_{device_};
-  Buffer<float> pages_, order_, starts_;
-  Buffer<Quad> shares_, nodes_, pushes_;
+  Buffer<int32_t> order_, starts_;
+  Buffer<Quad> shares_, nodes_, pushes_, places_;
+  Buffer<mpm::Pace> pace_{device_, 1};
+  Buffer<Totals> sums_{device_, mpm::kPaceSums};
+  Buffer<int32_t> stop_{device_, 1};
   Buffer<CellBody> stirring_;
   int64_t awake_ = 0;
   double gathered_ = 0;

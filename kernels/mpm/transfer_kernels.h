@@ -5,6 +5,7 @@
 
 #include "kernels/mpm/blocks.h"
 #include "kernels/mpm/material.h"
+#include "kernels/mpm/pace_kernel.h"
 #include "kernels/particles/obstacles.h"
 
 namespace leeward::mpm {
@@ -12,41 +13,37 @@ namespace leeward::mpm {
 // The inverse of the spline's second moment.
 inline constexpr float kPerMoment = 4;
 
-// In cells along any axis, in a substep.
-inline constexpr float kLongestMove = 0.45f;
-
 // Each particle's key is the index of its cell. By slots, it is its block's slot, or `last_key` if
 // that sleeps.
 struct FindCells {
-  Vec3f blocks;  // Along each axis.
-  View<const float> pages;
+  grid::Shape pages;
+  View<const int32_t> slots;
   bool by_slots = false;
-  float last_key = 0;
+  int64_t last_key = 0;
   particles::In particles;
-  View<float> keys;
+  View<int32_t> keys;
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const Vec3<T> cell = CellOf(particles.LoadVector<L>(kPosition, item)), block = BlockOf(cell);
     const Vec3<T> place = cell - block * T(float{kBlockSide});
-    const T slot =
-        Gather<L>(pages, 0, L::IndexOf(block.x + blocks.x * (block.y + blocks.y * block.z)));
-    Store<L>(keys, item,
-             by_slots ? Select(slot < T(float{kSharedSlots}), T(last_key), slot)
-                      : slot * float{kBlockNodes} + place.x + 4.0f * place.y + 16.0f * place.z);
+    const typename L::Int slot = Gather<L>(slots, 0, L::IndexOf(PageOf<L>(pages, block)));
+    if (by_slots)
+      return Store<L>(keys, item, slot < int32_t{kSharedSlots} ? AllInts<L>(last_key) : slot);
+    Store<L>(keys, item, slot * kBlockNodes + L::ToInt(place.x + 4.0f * place.y + 16.0f * place.z));
   }
 };
 
 // Whether a block's own cells have particles. If not, its shares are neither written nor read.
-LW_INLINE bool IsOccupied(const View<const float>& starts, int64_t slot) {
+LW_INLINE bool IsOccupied(const View<const int32_t>& starts, int64_t slot) {
   return slot >= kSharedSlots && starts[slot * kBlockNodes] < starts[(slot + 1) * kBlockNodes];
 }
 
 // A particle gives a node at d from it the momentum w (v + (C − 4 dt τ) d), and the mass w.
 struct ToCells {
-  float dt_s = 0;
-  View<const float> starts, order;
+  View<const Pace> pace;
+  View<const int32_t> starts, order;
   particles::In particles;
   View<Quad> shares;  // A plane of cells for each node that they reach.
   int64_t plane = 0;
@@ -61,11 +58,12 @@ struct ToCells {
       LW_UNROLL
       for (int i = 0; i < 9; ++i) sums[9 * z + i] = {Broadcast<T>({}), T(0.0f)};
     }
-    const T end = item < kBlockNodes ? T(0.0f) : Load<L>(starts, item + 1);
-    for (T next = Load<L>(starts, item); L::Any(next < end); next = next + 1.0f) {
-      const T rank = Select(next < end, next, T(0.0f));
-      Take<L>(L::IndexOf(Gather<L>(order, 0, L::IndexOf(rank))),
-              Select(next < end, T(1.0f), T(0.0f)), sums);
+    const typename L::Int zero = AllInts<L>(0);
+    const typename L::Int end = item < kBlockNodes ? zero : Load<L>(starts, item + 1);
+    const float dt_s = pace[0].dt_s;
+    for (typename L::Int next = Load<L>(starts, item); L::Any(next < end); next += 1) {
+      Take<L>(L::IndexOf(Gather<L>(order, 0, L::IndexOf(next < end ? next : zero))),
+              Select(next < end, T(1.0f), T(0.0f)), dt_s, sums);
     }
     if constexpr (L::kWidth == 1) {
       LW_UNROLL
@@ -78,7 +76,7 @@ struct ToCells {
   }
 
   template <class L, class T>
-  LW_INLINE void Take(const typename L::Index& index, const T& mass,
+  LW_INLINE void Take(const typename L::Index& index, const T& mass, float dt_s,
                       Quads<T> (&sums)[kReachedNodes]) const {
     const Vec3<T> at = particles.GatherVector<L>(kPosition, index), first = CellOf(at) - at;
     const Tensor<T> stress{particles.GatherVector<L>(kStress, index),
@@ -118,22 +116,23 @@ struct MoveNodes {
   static constexpr float kScenerySkin = 0.45f, kColliderSkin = 0.25f;
 
   particles::Obstacles obstacles;
-  float dt_s = 0, fastest = 0, gravity = 0, friction = 0;
+  View<const Pace> pace;
+  float gravity = 0, friction = 0;
   // A node slows at this rate when it is still, and not at all from kSlow times that in cells.
   float settling = 0;
-  float early_s = 0;  // How long before the colliders are where they are said to be.
   View<const Block> blocks;
-  View<const float> starts;
+  View<const int32_t> starts;
   View<const Quad> shares;
   int64_t plane = 0;
   View<Quad> nodes;
-  View<Quad>
-      pushes;  // The momentum that colliders have given it, and the last one's number, from 1.
+  // The momentum that colliders have given it, with the last one's number, from 1; and its place.
+  View<Quad> pushes, places;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
     using T = typename L::Float;
     const T zero(0.0f);
+    const float dt_s = pace[0].dt_s, fastest = pace[0].fastest;
     const Block& block = blocks[item / kBlockNodes];
     const Vec3<T> place = PlaceInBlock<L>(item), at = place + Broadcast<T>(block.corner);
     const Quads<T> sum = Collect<L>(block, place);
@@ -156,16 +155,16 @@ struct MoveNodes {
   template <class L, class T>
   LW_INLINE Quads<T> Collect(const Block& block, const Vec3<T>& place) const {
     Quads<T> sum{Broadcast<T>({}), T(0.0f)};
-    T firsts[8];
+    typename L::Int firsts[8];
     bool any = false;
     LW_UNROLL
     for (int i = 0; i < 8; ++i) {
       const bool occupied = IsOccupied(starts, block.behind[i]);
-      firsts[i] = static_cast<float>(occupied ? block.behind[i] * kBlockNodes : 0);
+      firsts[i] = AllInts<L>(occupied ? block.behind[i] * kBlockNodes : 0);
       any |= occupied;
     }
     if (!any) return sum;
-    ForEachReached(firsts, place, -1, [&](int node, const Vec3f&, const T& cell) {
+    ForEachReached<L>(firsts, place, -1, [&](int node, const Vec3f&, const typename L::Int& cell) {
       const typename L::Index index = L::IndexOf(cell);
       const Quads<T> share =
           ReadQuads<L>([&](int lane) { return shares.At(node * plane + index.of[lane], 1); });
@@ -204,7 +203,8 @@ struct MoveNodes {
                                Vec3<T>& velocity) const {
     for (int i = 0; i < obstacles.colliders.size(); ++i) {
       const CellBody& collider = obstacles.colliders[i];
-      const Vec3<T> offset = at - Broadcast<T>(collider.centre - collider.velocity * early_s);
+      const Vec3<T> offset =
+          at - Broadcast<T>(collider.centre - collider.velocity * pace[0].early_s);
       const auto touches = (collider.Distance(offset) < T(kColliderSkin)) & (mass > T(0.0f));
       if (!L::Any(touches)) continue;
       const Vec3<T> change =
@@ -213,6 +213,7 @@ struct MoveNodes {
       StoreQuads<L>(
           pushes, item,
           {pushed.v + change * mass, Select(touches, T(static_cast<float>(i + 1)), pushed.w)});
+      StoreQuads<L>(places, item, {at, T(0.0f)});
       velocity += change;
     }
   }
@@ -247,17 +248,18 @@ struct ToParticles {
 
   particles::Obstacles obstacles;
   Material material;
-  float dt_s = 0, early_s = 0;
-  float awake = 0;  // The number of particles that are.
+  View<const Pace> pace;
+  int64_t awake = 0;  // The number of particles that are.
   View<const Block> blocks;
   View<const Quad> nodes;
-  View<const float> keys;
+  View<const int32_t> keys;
   particles::Out particles;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
     using T = typename L::Float;
     const Vec3<T> at = particles.LoadVector<L>(kPosition, item);
+    const float dt_s = pace[0].dt_s;
     Vec3<T> velocity = Broadcast<T>({}), rows[3] = {velocity, velocity, velocity};
     const T density =
         Interpolate<L>(item, at, velocity, rows) * (1.0f / particles::kParticlesPerCell);
@@ -274,14 +276,15 @@ struct ToParticles {
     particles.StoreVector<L>(kDrift, item, Select(calm, drift, Broadcast<T>({})));
     particles.StoreNumber<L>(kCalm, item,
                              Select(calm, particles.LoadNumber<L>(kCalm, item) + dt_s, T(0.0f)));
-    const T hardness = Strain<L>(item, rows, density);
-    return {Select(CountFrom<L>(item) < T(awake), hardness, T(0.0f)), T(0.0f), T(0.0f)};
+    const T hardness = Strain<L>(item, rows, density, dt_s);
+    return {Select(IsBefore<L>(item, awake), hardness, T(0.0f)), T(0.0f), T(0.0f)};
   }
 
   // The nodes' velocity blends to nothing only some way inside a solid, so it would carry particles
   // into it, and through a thin one.
   template <class L, class T>
   LW_INLINE Vec3<T> KeepOut(const Vec3<T>& at, Vec3<T> move) const {
+    const float dt_s = pace[0].dt_s, early_s = pace[0].early_s;
     const auto hold = [&](const T& distance, const Vec3<T>& normal, const T& carried) {
       const T held =
           Clamp((kHeldFrom - distance) * (1 / (kHeldFrom - kStoppedAt)), T(0.0f), T(1.0f));
@@ -315,13 +318,13 @@ struct ToParticles {
   LW_INLINE T Interpolate(int64_t item, const Vec3<T>& at, Vec3<T>& velocity,
                           Vec3<T> (&rows)[3]) const {
     const Vec3<T> cell = CellOf(at), place = cell - BlockOf(cell) * T(float{kBlockSide});
-    const typename L::Index slot = L::IndexOf(Truncate(Load<L>(keys, item) * (1.0f / kBlockNodes)));
-    T firsts[8];
+    const typename L::Index slot = L::IndexOf(Load<L>(keys, item) / kBlockNodes);
+    typename L::Int firsts[8];
     LW_UNROLL
     for (int i = 0; i < 8; ++i)
-      firsts[i] = L::Generate([&](int lane) { return blocks[slot.of[lane]].ahead[i]; });
+      firsts[i] = L::GenerateInts([&](int lane) { return blocks[slot.of[lane]].ahead[i]; });
     T mass(0.0f);
-    ForEachReached(firsts, place, 1, [&](int, const Vec3f& step, const T& node) {
+    ForEachReached<L>(firsts, place, 1, [&](int, const Vec3f& step, const typename L::Int& node) {
       const Vec3<T> offset = (cell - at) + Broadcast<T>(step);
       const Quads<T> there = GatherQuads<L>(nodes, L::IndexOf(node).of);
       const T weight = WeightAt(offset.x) * WeightAt(offset.y) * WeightAt(offset.z);
@@ -337,7 +340,7 @@ struct ToParticles {
   // With D = dt C, the tensor b becomes (1 + D) b (1 + D)ᵀ, and then loses what the material cannot
   // bear.
   template <class L, class T>
-  LW_INLINE T Strain(int64_t item, const Vec3<T> (&rows)[3], const T& density) const {
+  LW_INLINE T Strain(int64_t item, const Vec3<T> (&rows)[3], const T& density, float dt_s) const {
     Tensor<T> stretch{particles.LoadVector<L>(kStretch, item),
                       particles.LoadVector<L>(kStretch + 3, item)};
     Vec3<T> d[3], db[3];

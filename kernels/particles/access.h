@@ -48,9 +48,12 @@ struct Planes {
   // The last group of items is not full.
   template <class L>
   LW_INLINE auto Exists(int64_t item) const {
-    return CountFrom<L>(item) < typename L::Float(static_cast<float>(count));
+    return IsBefore<L>(item, count);
   }
 };
+
+using Keys = View<int32_t>;
+using Indices = View<const int32_t>;
 
 using In = Planes<View<const float>>;
 using Out = Planes<View<float>>;
@@ -59,7 +62,7 @@ using Out = Planes<View<float>>;
 struct Reorder {
   int planes = 0;
   float stride = 1;
-  View<const float> order;
+  Indices order;
   In from;
   Out to;
 
@@ -67,9 +70,16 @@ struct Reorder {
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const auto exists = to.Exists<L>(item);
-    const T rank = Select(exists, Truncate(CountFrom<L>(item) * stride), T(0.0f));
-    const T source = stride == 1 ? Load<L>(order, item) : Gather<L>(order, 0, L::IndexOf(rank));
-    const typename L::Index index = L::IndexOf(Select(exists, source, T(0.0f)));
+    if (!L::Any(exists)) {
+      for (int plane = 0; plane < planes; ++plane) to.StoreNumber<L>(plane, item, T(0.0f));
+      return;
+    }
+    const auto spread = [&] {
+      const T rank = Select(exists, L::ToFloat(ItemsFrom<L>(item)) * stride, T(0.0f));
+      return Gather<L>(order, 0, L::IndexOf(L::ToInt(rank)));
+    };
+    const typename L::Int source = stride == 1 ? Load<L>(order, item) : spread();
+    const typename L::Index index = L::IndexOf(exists ? source : AllInts<L>(0));
     for (int plane = 0; plane < planes; ++plane) {
       Store<L>(to.values, plane * to.capacity + item,
                Select(exists, Gather<L>(from.values, plane * from.capacity, index), T(0.0f)));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/device/sequence.h"
 #include "kernels/particles/picture.h"
 #include "kernels/particles/seeds.h"
 #include "kernels/particles/upkeep_kernels.h"
@@ -31,7 +32,8 @@ bool HasJumped(const CellBody& now, std::span<const CellBody> before, double dt_
 
 int64_t ParticleFluid::BytesFor(const GridParams& grid, int planes, int64_t most_particles) {
   const auto each =
-      static_cast<int64_t>((planes + particles::kPlainPlanes) * sizeof(float) + sizeof(Drop));
+      static_cast<int64_t>((planes + particles::kPlainPlanes) * sizeof(float) + sizeof(Drop)) +
+      particles::PushSums::kBytesEach;
   return particles::Store::BytesFor(planes, most_particles) + each * most_particles +
          particles::SceneryBricks::BytesFor(grid);
 }
@@ -53,6 +55,7 @@ void ParticleFluid::Start(std::span<const Body> bodies) {
 }
 
 void ParticleFluid::Step(double dt_s, std::span<const Body> bodies) {
+  const Sequence sequence(device_);
   const std::vector<CellBody> before = colliders_, impulses = frame_.ToCells(bodies, {kImpulse});
   PlaceColliders(frame_.ToCells(bodies, {kCollider}));
   if (std::ranges::any_of(colliders_,
@@ -94,17 +97,28 @@ double ParticleFluid::particle_kg() const {
          particles::kParticlesPerCell;
 }
 
-void ParticleFluid::AddLoad(size_t collider, const Vec3f& at, const Vec3f& change, double dt_s) {
-  const double cell_m = frame_.params().box.cell_m;
-  const Vec3d force_n = Cast<double>(change) * (-particle_kg() * cell_m / dt_s);
-  loads_[collider].force_n += force_n;
-  loads_[collider].torque_nm +=
-      Cross(Cast<double>(at - colliders_[collider].centre) * cell_m, force_n);
+void ParticleFluid::AddLoads(double dt_s) {
+  const double cell_m = frame_.params().box.cell_m, newtons = -particle_kg() * cell_m / dt_s;
+  for (int64_t collider = 0; collider < std::ssize(colliders_); ++collider) {
+    const auto [change, moment] = push_sums_.Collider(collider);
+    loads_[collider].force_n += change * newtons;
+    loads_[collider].torque_nm += moment * (newtons * cell_m);
+  }
+}
+
+const std::vector<float>& ParticleFluid::positions() const {
+  if (!positions_) positions_ = particles_.ReadPlanes(particles::kPosition, 3);
+  return *positions_;
+}
+
+void ParticleFluid::ForgetPositions() {
+  positions_.reset();
+  extent_m_.reset();
 }
 
 void ParticleFluid::CoverParticles() {
-  extent_m_.reset();
-  if (frame_.params().boxless) bricks_.Cover(particles_.ReadPlanes(particles::kPosition, 3));
+  ForgetPositions();
+  if (frame_.params().boxless) bricks_.Cover(positions());
 }
 
 // Adds and removes particles. With no room, sources stop, and replace nothing.
@@ -123,12 +137,14 @@ void ParticleFluid::Renew(std::span<const Body> bodies, float deepest) {
   acting.insert(acting.end(), drains.begin(), drains.end());
   bodies_.Assign(acting);
   CoverParticles();
-  const Totals culled =
-      device_.Reduce("particles.cull", particles_.items(),
-                     particles::Cull{obstacles(), bodies_.const_view(), particles_.removed_key(),
-                                     static_cast<float>(before), traits_.clearance, deepest,
-                                     particles_.in(), particles_.keys()});
-  const int64_t refused = Settle(before, culled.peak > 0, drains);
+  device_.ForEach(
+      "particles.cull", particles_.items(),
+      particles::Cull{obstacles(), bodies_.const_view(), particles_.removed_key(), before,
+                      traits_.clearance, deepest, particles_.in(), particles_.keys()},
+      culled_);
+  const int64_t refused = Settle(before, culled_, drains);
+  const Totals culled = culled_.Take();
+  ForgetPositions();
   memo_.particles = particles_.count();
   const int64_t gained = std::max<int64_t>(std::llround(culled.gained - culled.lost) - refused, 0);
   memo_.injected += gained;
@@ -140,10 +156,9 @@ const std::optional<Bounds>& ParticleFluid::extent_m() const {
   if (extent_m_) return *extent_m_;
   const int64_t count = particles_.count();
   if (count == 0) return extent_m_.emplace();
-  const std::vector<float> positions = particles_.ReadPlanes(particles::kPosition, 3);
   Vec3f low = frame_.high(), high = frame_.low();
   for (int axis = 0; axis < 3; ++axis) {
-    for (const float at : std::span(positions).subspan(axis * count, count)) {
+    for (const float at : std::span(positions()).subspan(axis * count, count)) {
       low[axis] = Min(at, low[axis]);
       high[axis] = Max(at, high[axis]);
     }
@@ -183,6 +198,7 @@ bool ParticleFluid::Restore(const FluidMemo& memo, std::vector<CellBody> collide
   PlaceColliders(std::move(colliders));
   CoverParticles();
   Resume();
+  ForgetPositions();
   memo_ = memo;
   memo_.particles = count;
   return true;

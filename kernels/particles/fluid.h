@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "kernels/grid/fluid.h"
+#include "kernels/particles/loads.h"
 #include "kernels/particles/scenery_bricks.h"
 #include "kernels/particles/store.h"
 
@@ -24,7 +25,7 @@ class ParticleFluid : public Fluid {
   FluidWork work() const final { return work_; }
   VolumeFields Read(bool whole) final;
   int64_t SavedFloats(int64_t particles) const final { return particles * particles_.planes(); }
-  void Save(std::span<float> arrays) const final { particles_.Read(arrays); }
+  DeviceArrays Saved() const final { return particles_.Saved(); }
   bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
                std::span<const float> arrays) final;
 
@@ -49,7 +50,8 @@ class ParticleFluid : public Fluid {
                     std::span<const CellBody> impulses) = 0;
   // Removes the particles whose keys are the store's `removed_key`, and whatever others it will.
   // Those from `first_new` on are new. Returns how many of these it refused.
-  virtual int64_t Settle(int64_t first_new, bool any_go, std::span<const CellBody> drains) = 0;
+  virtual int64_t Settle(int64_t first_new, const PendingTotals& culled,
+                         std::span<const CellBody> drains) = 0;
   // After a restore, which must keep the particles' order.
   virtual void Resume() {}
   // Each particle's volume, over what it was. It is empty if none changes.
@@ -58,19 +60,23 @@ class ParticleFluid : public Fluid {
   // The longest step that the CFL number and the sources allow, for that speed in cells a second.
   double CflStep(double speed, std::span<const Body> bodies) const;
   particles::Obstacles obstacles() const;
-  // Notes that a collider changed a particle's velocity by this much there, within a step so long.
-  void AddLoad(size_t collider, const Vec3f& at, const Vec3f& change, double dt_s);
+  // Adds the colliders' sums in `push_sums_` to the loads of a step so long.
+  void AddLoads(double dt_s);
+  // Three planes. They are read once for each state.
+  const std::vector<float>& positions() const;
   double particle_kg() const;
 
   Device& device_;
   const CellFrame frame_;
   particles::Store particles_;
+  particles::PushSums push_sums_{device_};
   FluidWork work_;
 
  private:
   void PlaceColliders(std::vector<CellBody> colliders);
   void Renew(std::span<const Body> bodies, float deepest);
   void CoverParticles();
+  void ForgetPositions();
 
   const Traits traits_;
   particles::SceneryBricks bricks_;
@@ -78,6 +84,8 @@ class ParticleFluid : public Fluid {
   Buffer<CellBody> placed_, bodies_;
   bool crowded_ = false;
   VolumeBox window_;
+  PendingTotals culled_{device_};
+  mutable std::optional<std::vector<float>> positions_;
   mutable std::optional<std::optional<Bounds>> extent_m_;
 };
 

@@ -14,7 +14,7 @@ inline constexpr int kBrickSide = 16, kBrickRow = kBrickSide + 1;
 inline constexpr int kBrickFloats = kBrickRow * kBrickRow * kBrickRow;
 enum SharedBrick { kOpenBrick, kSolidBrick, kSharedBricks };
 // A page that is not a brick has not been measured, or is a slope, counting down from the second.
-inline constexpr float kUnmeasured = -1, kFirstSlope = -2;
+inline constexpr int32_t kUnmeasured = -1, kFirstSlope = -2;
 
 template <class T>
 struct Nearness {
@@ -25,8 +25,8 @@ struct Nearness {
 struct Obstacles {
   Vec3f low, high;
   grid::Sides open_sides = 0;
-  Vec3f bricks;    // Along each axis.
-  grid::In pages;  // Each place's brick, x fastest.
+  Vec3f bricks;               // Along each axis.
+  View<const int32_t> pages;  // Each place's brick, x fastest.
   grid::In distances;
   View<const Quad>
       slopes;  // Ground that is a plane: its normal, and its distance at the brick's corner.
@@ -63,21 +63,21 @@ struct Obstacles {
       cell[axis] = Truncate(from) - brick[axis] * float{kBrickSide};
       corners.share[axis] = from - Truncate(from);
     }
-    const T page =
-        Gather<L>(pages, 0, L::IndexOf(brick.x + bricks.x * (brick.y + bricks.y * brick.z)));
+    const typename L::Int zero = AllInts<L>(0);
+    const typename L::Int page = Gather<L>(
+        pages, 0, L::IndexOf(L::ToInt(brick.x + bricks.x * (brick.y + bricks.y * brick.z))));
     Nearness<T> near{T(grid::kFarCells), Broadcast<T>({})};
-    if (const auto sloping = page < T(kUnmeasured); L::Any(sloping)) {
+    if (const auto sloping = page < kUnmeasured; L::Any(sloping)) {
       const Quads<T> slope =
-          GatherQuads<L>(slopes, L::IndexOf(Max(kFirstSlope - page, T(0.0f))).of);
+          GatherQuads<L>(slopes, L::IndexOf(sloping ? kFirstSlope - page : zero).of);
       near = {Select(sloping, slope.w + Dot(slope.v, cell + corners.share), near.distance),
               Select(sloping, slope.v, near.normal)};
     }
-    const auto measured = page > T(float{kOpenBrick});
+    const auto measured = page > int32_t{kOpenBrick};
     if (!L::Any(measured)) return near;
-    const typename L::Index first = L::IndexOf(Max(page, T(0.0f)));
-    typename L::Index node =
-        L::IndexOf(cell.x + float{kBrickRow} * (cell.y + float{kBrickRow} * cell.z));
-    for (int lane = 0; lane < L::kWidth; ++lane) node.of[lane] += first.of[lane] * kBrickFloats;
+    const typename L::Index node =
+        L::IndexOf(L::ToInt(cell.x + float{kBrickRow} * (cell.y + float{kBrickRow} * cell.z)) +
+                   (measured ? page : zero) * kBrickFloats);
     LW_UNROLL
     for (int pair = 0; pair < 4; ++pair)
       GatherPairs<L>(distances, kBrickRow * (pair % 2 + pair / 2 * kBrickRow), node,

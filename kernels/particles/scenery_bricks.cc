@@ -120,9 +120,9 @@ void SceneryBricks::CoverBrick(const Vec3i& brick) {
     if (std::ssize(host_distances_) < kMostBricks * kBrickFloats) return Measure(brick, {1, 1, 1});
     full_ = true;
   }
-  float& page = host_pages_[PageOf(brick)] = kOpenBrick;
+  int32_t& page = host_pages_[PageOf(brick)] = kOpenBrick;
   if (!open) {
-    page = kFirstSlope - static_cast<float>(host_slopes_.size());
+    page = kFirstSlope - static_cast<int32_t>(host_slopes_.size());
     host_slopes_.push_back(slope);
     Extend(slopes_, host_slopes_, host_slopes_.size() - 1, 1);
   }
@@ -154,13 +154,13 @@ void SceneryBricks::Measure(const Vec3i& first, const Vec3i& count) {
   Extend(distances_, host_distances_, kept, frame_.params().boxless ? 0.5 : 0);
 }
 
-float SceneryBricks::Keep(std::span<const float> nodes) {
+int32_t SceneryBricks::Keep(std::span<const float> nodes) {
   const auto [least, most] = std::ranges::minmax(nodes);
   if (least >= kNearCells) return kOpenBrick;
   if (most <= -kNearCells) return kSolidBrick;
   const size_t brick = host_distances_.size() / kBrickFloats;
   host_distances_.insert(host_distances_.end(), nodes.begin(), nodes.end());
-  return static_cast<float>(brick);
+  return static_cast<int32_t>(brick);
 }
 
 Obstacles SceneryBricks::view() const {

@@ -26,15 +26,17 @@ class SceneryBricks {
   }
   void CoverBrick(const Vec3i& brick);
   void Measure(const Vec3i& first, const Vec3i& count);
-  float Keep(std::span<const float> nodes);
+  int32_t Keep(std::span<const float> nodes);
   void Forget();
 
   const CellFrame& frame_;
   const grid::Scenery scenery_;
   const Vec3i bricks_;
-  std::vector<float> host_pages_, host_distances_;
+  std::vector<int32_t> host_pages_;
+  std::vector<float> host_distances_;
   std::vector<Quad> host_slopes_;
-  Buffer<float> pages_, distances_;
+  Buffer<int32_t> pages_;
+  Buffer<float> distances_;
   Buffer<Quad> slopes_;
   int64_t covers_ = 0;  // Since it last forgot.
   bool full_ = false;

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "kernels/device/sequence.h"
+
 namespace leeward::particles {
 namespace {
 
-int64_t ReadCount(const Buffer<float>& starts) {
-  float count = 0;
+int64_t ReadCount(const Buffer<int32_t>& starts) {
+  int32_t count = 0;
   starts.Read(starts.size() - 1, {&count, 1});
-  return static_cast<int64_t>(count);
+  return count;
 }
 
 }  // namespace
@@ -28,6 +30,7 @@ Store::Store(Device& device, int planes, int64_t capacity, int64_t buckets)
 void Store::Append(std::span<const float> values) {
   const int64_t added = std::ssize(values) / planes_;
   LW_ASSERT(count_ + added <= capacity_);
+  const Sequence sequence(device_);
   const std::vector<float> zeros(added > 0 ? WholeGroups(count_ + added) - count_ - added : 0);
   for (int plane = 0; plane < planes_; ++plane) {
     values_.Write(plane * capacity_ + count_, values.subspan(plane * added, added));
@@ -36,15 +39,17 @@ void Store::Append(std::span<const float> values) {
   count_ += added;
 }
 
-void Store::Read(std::span<float> values) const {
-  for (int plane = 0; plane < planes_; ++plane)
-    values_.Read(plane * capacity_, values.subspan(plane * count_, count_));
+DeviceArrays Store::Arrays(int first, int planes) const {
+  DeviceArrays arrays{&device_};
+  for (int plane = first; plane < first + planes && device_.status().ok(); ++plane)
+    arrays.parts.push_back(values_.const_view().Part(plane * capacity_, count_));
+  return arrays;
 }
 
 std::vector<float> Store::ReadPlanes(int first, int planes) const {
   std::vector<float> values(planes * count_);
-  for (int plane = 0; plane < planes; ++plane)
-    values_.Read((first + plane) * capacity_, std::span(values).subspan(plane * count_, count_));
+  const Sequence sequence(device_);
+  Arrays(first, planes).Read(values);
   return values;
 }
 
@@ -59,6 +64,7 @@ void Store::Sort() {
 }
 
 std::vector<float> Store::Pick(int planes, int64_t most) {
+  const Sequence sequence(device_);
   sorter_.Sort("particles.sort", keys_.const_view(), count_, order_.view(), picked_starts_.view());
   const int64_t chosen = ReadCount(picked_starts_), count = std::min(chosen, most);
   if (count == 0) return {};
@@ -70,7 +76,8 @@ std::vector<float> Store::Pick(int planes, int64_t most) {
                           {spare_.view(), capacity_, count}});
   std::vector<float> values(planes * count);
   for (int plane = 0; plane < planes; ++plane)
-    spare_.Read(plane * capacity_, std::span(values).subspan(plane * count, count));
+    spare_.Fetch(plane * capacity_, std::span(values).subspan(plane * count, count));
+  device_.Wait();
   return values;
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/device/buffer.h"
+#include "kernels/device/arrays.h"
 #include "kernels/device/sort.h"
 #include "kernels/particles/access.h"
 
@@ -31,17 +31,20 @@ class Store {
   void Append(std::span<const float> values);
   void Clear() { count_ = 0; }
   // In the same form.
-  void Read(std::span<float> values) const;
+  DeviceArrays Arrays(int first, int planes) const;
+  DeviceArrays Saved() const { return Arrays(0, planes_); }
   std::vector<float> ReadPlanes(int first, int planes) const;
 
   // Write each particle's key before either of the next two.
-  View<float> keys() { return keys_.view(); }
-  View<const float> const_keys() const { return keys_.const_view(); }
-  float removed_key() const { return static_cast<float>(starts_.size() - 1); }
+  Keys keys() { return keys_.view(); }
+  Indices const_keys() const { return keys_.const_view(); }
+  int64_t removed_key() const { return starts_.size() - 1; }
+  // A value for each particle, which lasts until either of them.
+  View<float> scratch() { return spare_.view().Part(0, capacity_); }
   // Afterward, the particles with key k are those from `starts()[k]` to `starts()[k + 1]`. One
   // more after the last is all zeros, so pairs may be read.
   void Sort();
-  View<const float> starts() const { return starts_.const_view(); }
+  Indices starts() const { return starts_.const_view(); }
   // The first `planes` of up to `most` particles, spread evenly over those whose key is 0 and
   // not 1.
   std::vector<float> Pick(int planes, int64_t most);
@@ -52,7 +55,8 @@ class Store {
   const int planes_;
   const int64_t capacity_;
   int64_t count_ = 0;
-  Buffer<float> values_, spare_, keys_, order_, starts_, picked_starts_;
+  Buffer<float> values_, spare_;
+  Buffer<int32_t> keys_, order_, starts_, picked_starts_;
 };
 
 }  // namespace leeward::particles

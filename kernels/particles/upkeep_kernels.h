@@ -29,10 +29,10 @@ struct Cull {
 
   Obstacles obstacles;
   View<const CellBody> bodies;
-  float removed_key = 0, first_new = 0;
+  int64_t removed_key = 0, first_new = 0;
   float clearance = 0, deepest = 0;  // From solids for a new one, and in colliders for an old one.
   In particles;
-  grid::Out keys;
+  Keys keys;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
@@ -40,7 +40,7 @@ struct Cull {
     const T zero(0.0f), one(1.0f), exists = Select(particles.Exists<L>(item), one, zero);
     const Vec3<T> at = Select(exists > zero, particles.LoadVector<L>(kPosition, item),
                               Broadcast<T>(obstacles.low));
-    const T fresh = Select(CountFrom<L>(item) < T(first_new), zero, one);
+    const T fresh = Select(IsBefore<L>(item, first_new), zero, one);
     T distance =
         obstacles.SceneryAt<L>(at).distance + (1.0f - fresh) * (kDeepestInScenery - deepest);
     for (int i = 0; i < obstacles.colliders.size(); ++i) {
@@ -54,7 +54,7 @@ struct Cull {
     T replaced = zero;
     MeetSources(bodies, at, stays, replaced);
     replaced = replaced * stays * (1.0f - fresh);
-    leeward::Store<L>(keys, item, Select(stays > replaced, zero, T(removed_key)));
+    leeward::Store<L>(keys, item, stays > replaced ? AllInts<L>(0) : AllInts<L>(removed_key));
     return {exists - stays + replaced, stays * fresh, replaced};
   }
 };

@@ -137,10 +137,10 @@ void RippleSolver::Step(double dt_s, std::span<const WaterEmitter> emitters) {
                                 speeds_.read(),
                                 state_.read(),
                                 next_.write()};
-  sound_ = std::isfinite(device_.Reduce("ripples.step", sheet_.items(), step).peak);
+  device_.ForEach("ripples.step", sheet_.items(), step, stepped_);
   state_.Swap(next_);
   Disturb(dt_s, emitters);
-  if (++steps_ % kSheetMargin == 0 && sound_) Reshape();
+  if (++steps_ % kSheetMargin == 0 && sound()) Reshape();
 }
 
 std::vector<float> RippleSolver::Read(std::span<const Place2> cells) {
@@ -176,15 +176,10 @@ std::vector<Undulation> RippleSolver::Sample(std::span<const Vec3d> points_m) {
   return waves;
 }
 
-void RippleSolver::SaveBrick(int slot, std::span<float> planes) const {
-  state_.Get(slot, planes.first(state_.floats()));
-  speeds_.Get(slot, planes.last(kSheetCells));
-}
-
 void RippleSolver::Restore(int64_t steps) {
   sheet_.Clear();
   steps_ = steps;
-  sound_ = true;
+  stepped_.Take();
   crowded_ = false;
 }
 

@@ -35,7 +35,7 @@ class RippleSolver {
   const RippleParams& params() const { return params_; }
   const Sheet& sheet() const { return sheet_; }
   int64_t steps() const { return steps_; }
-  bool sound() const { return sound_; }
+  bool sound() const { return std::isfinite(stepped_.Peek().peak); }
   bool crowded() const { return crowded_; }
 
   // The Courant limit, with room for the viscosity.
@@ -47,7 +47,8 @@ class RippleSolver {
   std::vector<float> Read(std::span<const Place2> cells);
   std::vector<Undulation> Sample(std::span<const Vec3d> points_m);
 
-  void SaveBrick(int slot, std::span<float> planes) const;
+  // A stored brick has its part of each.
+  std::vector<const Planes*> SavedPlanes() const { return {&state_, &speeds_}; }
   // Drops all bricks. RestoreBrick then adds each, and is false if it cannot.
   void Restore(int64_t steps);
   bool RestoreBrick(const Place2& brick, std::span<const float> planes);
@@ -72,7 +73,8 @@ class RippleSolver {
   Buffer<SheetBrick> raised_;
   Buffer<float> rises_;
   int64_t steps_ = 0;
-  bool sound_ = true, crowded_ = false;
+  PendingTotals stepped_{device_};  // Since the last Restore.
+  bool crowded_ = false;
 };
 
 }  // namespace leeward

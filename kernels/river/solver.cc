@@ -42,7 +42,7 @@ RiverSolver::RiverSolver(Device& device, RiverBed bed, double manning, int most_
 }
 
 RiverMemo RiverSolver::memo() const {
-  RiverMemo whole = memo_;
+  RiverMemo whole = own_memo();
   if (!share_) return whole;
   whole.ledger.injected = team_.ranks->Sum(memo_.ledger.injected);
   whole.ledger.drained = team_.ranks->Sum(memo_.ledger.drained);
@@ -75,7 +75,7 @@ void RiverSolver::Furnish(const Place2& brick, int slot, bool is_new) {
 void RiverSolver::Settle() {
   if (!share_) return;
   share_->Settle();
-  memo_.signal_mps = team_.ranks->Max(memo_.signal_mps);
+  memo_.signal_mps = team_.ranks->Max(own_memo().signal_mps);
 }
 
 bool RiverSolver::FirstState(const Place2& brick, const Start& start, std::span<float> state) {
@@ -144,7 +144,8 @@ void RiverSolver::SetOpening(int gate, double opening) {
 }
 
 float RiverSolver::StableStep() const {
-  return static_cast<float>(kCourant * bed_.cell_m / std::max(memo_.signal_mps, kLeastSignalMps));
+  return static_cast<float>(kCourant * bed_.cell_m /
+                            std::max(own_memo().signal_mps, kLeastSignalMps));
 }
 
 void RiverSolver::BeginStep(float dt_s) {
@@ -155,7 +156,8 @@ void RiverSolver::BeginStep(float dt_s) {
            static_cast<float>(-std::expm1(-dt_s / kTwistS)),
            static_cast<float>(kTwistSeconds / (4 * bed_.cell_m))};
   profiled_ = merged_ = 0;
-  totals_ = {};
+  own_memo();
+  merge_totals_.Take();
   if (share_) share_->Send();
 }
 
@@ -189,7 +191,7 @@ void RiverSolver::ContinueStep(double share) {
   const int64_t slice = device_.is_gpu() ? items : kSlice;
   while (merged_ < due((share - kProfilesShare) / (1 - kProfilesShare), items)) {
     const int64_t end = std::min(merged_ + slice, items);
-    totals_.Add(device_.Reduce("river.merge", std::exchange(merged_, end), end, merge));
+    device_.ForEach("river.merge", std::exchange(merged_, end), end, merge, merge_totals_);
   }
 }
 
@@ -198,7 +200,7 @@ void RiverSolver::FinishStep(const RiverForcing& forcing) {
   if (share_) share_->Receive();
   state_.Swap(next_);
   memo_.signal_mps = 0;
-  Count(totals_);
+  finished_ = true;
   Settle();
   if (++memo_.steps % kSheetMargin == 0 && sound() && forcing.rain_mps <= 0) Reshape();
   Rain(forcing.rain_mps);
@@ -206,7 +208,14 @@ void RiverSolver::FinishStep(const RiverForcing& forcing) {
   Settle();
 }
 
-void RiverSolver::Count(const Totals& totals) {
+const RiverMemo& RiverSolver::own_memo() const {
+  if (std::exchange(finished_, false)) Count(merge_totals_.Take());
+  Count(rain_totals_.Take());
+  Count(force_totals_.Take());
+  return memo_;
+}
+
+void RiverSolver::Count(const Totals& totals) const {
   const double area_m2 = bed_.cell_m * bed_.cell_m;
   memo_.signal_mps = std::max(memo_.signal_mps, totals.peak);
   memo_.ledger.injected += totals.gained * area_m2;
@@ -243,9 +252,10 @@ void RiverSolver::Rain(double rain_mps) {
     }
     Settle();
   }
-  Count(device_.Reduce("river.rain", sheet_.items(),
-                       river::RainOnCells{static_cast<float>(rain_mps * dt_s_), sheet_.bricks(),
-                                          ground_.read(), state_.write()}));
+  device_.ForEach("river.rain", sheet_.items(),
+                  river::RainOnCells{static_cast<float>(rain_mps * dt_s_), sheet_.bricks(),
+                                     ground_.read(), state_.write()},
+                  rain_totals_);
 }
 
 void RiverSolver::Force(std::span<const WaterEmitter> emitters) {
@@ -266,9 +276,10 @@ void RiverSolver::Force(std::span<const WaterEmitter> emitters) {
   }
   forced_.Assign(bricks);
   forcing_.Assign(planes);
-  Count(device_.Reduce("river.force", forced_.size() * kSheetCells,
-                       river::ForceCells{forced_.const_view(), ground_.read(),
-                                         forcing_.const_view(), state_.write()}));
+  device_.ForEach("river.force", forced_.size() * kSheetCells,
+                  river::ForceCells{forced_.const_view(), ground_.read(), forcing_.const_view(),
+                                    state_.write()},
+                  force_totals_);
   // A pour may be at a brick's edge, with the next look some steps away.
   if (std::ranges::all_of(emitters, &WaterEmitter::lasts)) return;
   Settle();
@@ -304,6 +315,7 @@ void RiverSolver::Lend() { share_->Gather(river::kCarry, {}); }
 
 void RiverSolver::Restore(const RiverMemo& memo) {
   share_ ? share_->Clear() : sheet_.Clear();
+  own_memo();
   memo_ = memo;
   if (!team_.leads()) memo_.ledger.injected = memo_.ledger.drained = 0;
   crowded_ = false;

@@ -50,7 +50,7 @@ class RiverSolver {
     return share_ ? share_->IsAwake(brick) : sheet_.SlotOf(brick) != 0;
   }
   RiverMemo memo() const;
-  bool sound() const { return std::isfinite(memo_.signal_mps); }
+  bool sound() const { return std::isfinite(own_memo().signal_mps); }
   const absl::Status& status() const { return device_.status(); }
   // Water has lately wanted a brick that there was no room for.
   bool crowded() const { return crowded_; }
@@ -79,7 +79,8 @@ class RiverSolver {
   std::vector<Flowf> Read(std::span<const Place2> cells);
   void Lend();
 
-  void SaveBrick(int slot, std::span<float> planes) const { state_.Get(slot, planes); }
+  // A stored brick has its part of each.
+  std::vector<const Planes*> SavedPlanes() const { return {&state_}; }
   // Drops all bricks. RestoreBrick then adds each, on any one rank, and FinishRestore ends that.
   // They are false if there is no room.
   void Restore(const RiverMemo& memo);
@@ -99,7 +100,9 @@ class RiverSolver {
   void Reshape();
   void Rain(double rain_mps);
   void Force(std::span<const WaterEmitter> emitters);
-  void Count(const Totals& totals);
+  void Count(const Totals& totals) const;
+  // Brings it up to date with the device.
+  const RiverMemo& own_memo() const;
 
   Device& device_;
   RiverBed bed_;
@@ -111,13 +114,15 @@ class RiverSolver {
   Buffer<SheetBrick> forced_;
   Buffer<float> forcing_;
   std::unique_ptr<SheetShare> share_;  // Null with no team.
-  RiverMemo memo_;                     // Its `injected` and `drained` are this rank's.
+  mutable RiverMemo memo_;             // Its `injected` and `drained` are this rank's.
   bool crowded_ = false;
 
   float dt_s_ = 0;
   river::Step step_;
   int64_t profiled_ = 0, merged_ = 0;  // Items of the step under way.
-  Totals totals_;
+  // What the memo does not have yet. The first counts once the step has finished.
+  mutable PendingTotals merge_totals_{device_}, rain_totals_{device_}, force_totals_{device_};
+  mutable bool finished_ = false;
 };
 
 }  // namespace leeward

@@ -25,7 +25,7 @@ class Cloths {
   std::vector<float> Sample(const CellFrame& frame, const Bounds& bounds_m,
                             std::span<const float> positions);
   bool full() const { return std::ssize(points_) == kMostPoints; }
-  // From a particle of that mass, which touches one of those points.
+  // From particles of that mass, which touch one of those points.
   void Push(size_t point, const Vec3d& impulse_ns, double kg, double dt_s);
   void Pass(double dt_s) { elapsed_s_ += dt_s; }
   // Adds the means since Meet to their burdens.

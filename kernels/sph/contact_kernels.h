@@ -96,7 +96,7 @@ struct Begin {
     const auto exists = particles.Exists<L>(item);
     Quads<T> point{Broadcast<T>({kNowhere, kNowhere, kNowhere}), T(0.0f)},
         velocity{Broadcast<T>({}), T(0.0f)};
-    if (item < particles.capacity) {
+    if (item < particles.count) {
       point.v = Select(exists, particles.LoadVector<L>(kPosition, item), point.v);
       velocity.v = Select(exists, particles.LoadVector<L>(kVelocity, item), velocity.v);
     }
@@ -158,12 +158,13 @@ struct Begin {
   // Cloth has no inside, so a particle stays on the side that it is on.
   template <class L, class T, class Mask, class Offer>
   LW_INLINE void MeetCloth(const Vec3<T>& at, const Mask& exists, const Offer& offer) const {
-    T least(1.0f), nearest(0.0f);
-    sorted_cloth.ForEachNear<L>(at, exists, [&](const T& other, const auto& is_one) {
+    T least(1.0f);
+    typename L::Int nearest = AllInts<L>(0);
+    sorted_cloth.ForEachNear<L>(at, exists, [&](const auto& other, const auto& is_one) {
       const Vec3<T> apart = at - cloth.GatherVector<L>(kPosition, L::IndexOf(other));
       const auto nearer = is_one & (Dot(apart, apart) < least);
       least = Select(nearer, Dot(apart, apart), least);
-      nearest = Select(nearer, other, nearest);
+      nearest = nearer ? other : nearest;
     });
     if (!L::Any(least < T(1.0f))) return;
     const typename L::Index index = L::IndexOf(nearest);

@@ -15,7 +15,7 @@ struct Neighbourhood {
   Contacts contacts;
   Lattice lattice;
   View<const Quad> points;
-  float count = 0;
+  int64_t count = 0;
 };
 
 // ∇W, for the way from a neighbour to a particle.
@@ -211,7 +211,7 @@ struct Predict {
     }
     StoreQuads<L>(stiffened, item, {at, stage == Stage::kWarm ? after : after - before});
     Store<L>(pressures, first_pressure + item, after * (1 / (dt_s * dt_s)));
-    const auto exists = CountFrom<L>(item) < T(around.count);
+    const auto exists = IsBefore<L>(item, around.count);
     return {Select(exists, after, zero), Select(exists, Max(excess, zero), zero), zero};
   }
 
@@ -229,6 +229,28 @@ struct Predict {
     sum = sum * around.lattice.volume + Dot(own, solids.gradient);
     return contacts.has_movers ? sum - Dot(LoadQuads<L>(contacts.motions, item).v, solids.of_mover)
                                : sum;
+  }
+};
+
+struct SolveProgress {
+  double excess = 0, pressure = 0;  // The sum and the greatest, at the last iteration.
+  int64_t iterations = 0;
+};
+
+// One item. It counts an iteration, and stops the rest if that was enough.
+struct CountIteration {
+  double enough = 0;
+  int most_iterations = 0;
+  View<const Totals> predicted;
+  View<SolveProgress> progress;
+  View<int32_t> stop;
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    if (item != 0 || stop[0] != 0) return;
+    SolveProgress& now = progress[0];
+    now = {predicted[0].gained, predicted[0].peak, now.iterations + 1};
+    stop[0] = now.excess > enough && now.iterations < most_iterations ? 0 : 1;
   }
 };
 

@@ -16,5 +16,6 @@ LW_COMPILE_KERNEL(sph::Weigh<sph::Cubic>);
 LW_COMPILE_KERNEL(sph::Press<sph::Mueller>);
 LW_COMPILE_KERNEL(sph::Press<sph::Cubic>);
 LW_COMPILE_KERNEL(sph::Predict);
+LW_COMPILE_KERNEL(sph::CountIteration);
 
 }  // namespace leeward

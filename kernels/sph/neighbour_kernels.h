@@ -44,21 +44,24 @@ struct Buckets {
 // Points in the order of their buckets.
 struct Sorted {
   Buckets buckets;
-  View<const float> starts;
-  float count = 0;
+  particles::Indices starts;
+  int32_t count = 0;
 
   // Calls `visit(index, is_one)` for each point in the 27 cells around `at`, and for some others.
   template <class L, class T, class Mask, class Visit>
   LW_INLINE void ForEachNear(const Vec3<T>& at, const Mask& wanted, const Visit& visit) const {
+    using I = typename L::Int;
     const Vec3<T> cell = buckets.CellOf(at);
+    const I zero = AllInts<L>(0);
+    const auto all = static_cast<int32_t>(buckets.count);
     for (int row = 0; row < 9; ++row) {
       const Vec3i step{-1, row % 3 - 1, row / 3 - 1};
-      const T first = buckets.Of(cell + Broadcast<T>(Cast<float>(step)));
-      const T wraps = Select(first + 3.0f > T(buckets.count), T(1.0f), T(0.0f));
-      const T last = Gather<L>(starts, 0, L::IndexOf(first + 3.0f - wraps * buckets.count));
-      const T end = Select(wanted, last + wraps * count, T(0.0f));
-      for (T next = Gather<L>(starts, 0, L::IndexOf(first)); L::Any(next < end); next = next + 1.0f)
-        visit(Select(next < end, Select(next < T(count), next, next - count), T(0.0f)), next < end);
+      const I first = L::ToInt(buckets.Of(cell + Broadcast<T>(Cast<float>(step))));
+      const auto wraps = first + 3 > all;
+      const I last = Gather<L>(starts, 0, L::IndexOf(wraps ? first + 3 - all : first + 3));
+      const I end = wanted ? (wraps ? last + count : last) : zero;
+      for (I next = Gather<L>(starts, 0, L::IndexOf(first)); L::Any(next < end); next += 1)
+        visit(next < end ? (next < count ? next : next - count) : zero, next < end);
     }
   }
 };
@@ -68,26 +71,26 @@ struct FindBuckets {
   Buckets buckets;
   bool culled = false;
   particles::In particles;
-  View<float> keys;
+  View<int32_t> keys;
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
-    using T = typename L::Float;
-    const T bucket = buckets.Of(buckets.CellOf(particles.LoadVector<L>(kPosition, item)));
+    const typename L::Int bucket =
+        L::ToInt(buckets.Of(buckets.CellOf(particles.LoadVector<L>(kPosition, item))));
+    if (!culled) return Store<L>(keys, item, bucket);
     Store<L>(keys, item,
-             culled ? Select(Load<L>(keys, item) > T(0.0f), T(buckets.count), bucket) : bucket);
+             Load<L>(keys, item) > 0 ? AllInts<L>(static_cast<int32_t>(buckets.count)) : bucket);
   }
 };
 
 // The lists of a group's particles are interleaved, and those of one set of lanes are padded to one
 // length.
-template <class Entries, class Lengths>
+template <class Values>
 struct ListsOf {
   // The last row takes what is not kept.
   static constexpr int kGroupEntries = (kMostNeighbours + 1) * kItemGroup;
 
-  Entries entries;
-  Lengths lengths;
+  Values entries, lengths;
 
   LW_INLINE static int64_t StartOf(int64_t item) {
     return item / kItemGroup * kGroupEntries + item % kItemGroup;
@@ -95,36 +98,37 @@ struct ListsOf {
   // Calls `visit(indices)`, with one index for each lane.
   template <class L, class Visit>
   LW_INLINE void ForEach(int64_t item, const Visit& visit) const {
-    const int length = static_cast<int>(lengths[item]);
+    const int length = lengths[item];
     for (int row = 0; row < length; ++row)
       visit(entries.At(StartOf(item) + row * kItemGroup, L::kWidth));
   }
 };
-using Lists = ListsOf<View<const int32_t>, View<const float>>;
+using Lists = ListsOf<View<const int32_t>>;
 
 // Lists the particles within a cell of each, itself among them.
 struct FindNeighbours {
   Sorted sorted;
   View<const Quad> points;
   int32_t nobody = 0;
-  ListsOf<View<int32_t>, View<float>> lists;
+  ListsOf<View<int32_t>> lists;
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const Vec3<T> at = LoadQuads<L>(points, item).v;
     const int64_t start = Lists::StartOf(item);
-    T used(0.0f);
+    typename L::Int used = AllInts<L>(0);
     // Each candidate is written, and the next goes over it unless it is near.
     sorted.ForEachNear<L>(
-        at, CountFrom<L>(item) < T(sorted.count), [&](const T& other, const auto& is_one) {
+        at, IsBefore<L>(item, sorted.count), [&](const auto& other, const auto& is_one) {
           const typename L::Index index = L::IndexOf(other), slot = L::IndexOf(used);
           const Vec3<T> apart = at - GatherQuads<L>(points, index.of).v;
           LW_UNROLL
           for (int lane = 0; lane < L::kWidth; ++lane)
             lists.entries[start + slot.of[lane] + lane] = index.of[lane];
-          used = Min(Select(is_one & (Dot(apart, apart) < T(1.0f)), used + float{kItemGroup}, used),
-                     T(float{kMostNeighbours * kItemGroup}));
+          const auto kept =
+              is_one & (Dot(apart, apart) < T(1.0f)) & (used < kMostNeighbours * kItemGroup);
+          used = kept ? used + kItemGroup : used;
         });
     const typename L::Index ends = L::IndexOf(used);
     int32_t longest = 0;
@@ -134,7 +138,7 @@ struct FindNeighbours {
       for (int slot = ends.of[lane]; slot < longest; slot += kItemGroup)
         lists.entries[start + slot + lane] = nobody;
     }
-    Store<L>(lists.lengths, item, T(static_cast<float>(longest) / kItemGroup));
+    Store<L>(lists.lengths, item, AllInts<L>(longest / kItemGroup));
   }
 };
 

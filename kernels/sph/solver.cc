@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/device/sequence.h"
+
 namespace leeward {
 namespace {
 
@@ -143,8 +145,9 @@ void SphSolver::Move(double dt_s, std::span<const CellBody> /*before*/,
       Press(0, dt);
       break;
   }
-  const Totals moved = Advance(dt, true);
+  Advance(dt, true);
   SumPushes(dt_s);
+  const Totals moved = moved_.Take();
   memo_.speed = moved.peak;
   const bool calm =
       moved.peak < kCalmPeak * pace_ && (params_.soak_s == HUGE_VAL || particles_.count() == 0) &&
@@ -163,8 +166,7 @@ void SphSolver::PlaceCloth() {
   if (!cloth_)
     cloth_.emplace(device_, sph::kClothPlanes, sph::Cloths::kMostPoints, BucketsFor(params_));
   cloth_->Clear();
-  cloth_->Append(cloths_.Sample(frame_, extent_m()->Grown(frame_.cell_m()),
-                                particles_.ReadPlanes(particles::kPosition, 3)));
+  cloth_->Append(cloths_.Sample(frame_, extent_m()->Grown(frame_.cell_m()), positions()));
   work_.unconverged += cloths_.full() ? 1 : 0;
   touches_cloth_ = cloth_->count() > 0;
   if (touches_cloth_) Sort(*cloth_, false);
@@ -226,71 +228,88 @@ float SphSolver::EasingOver(float dt_s) const { return dt_s * static_cast<float>
 void SphSolver::Solve(float dt_s, bool density) {
   using Stage = sph::Predict::Stage;
   const float most = density ? EasingOver(dt_s) : 0;
-  const auto predict = [&](Stage stage) {
+  const auto iterate = [&](Stage stage, const TotalsTo& totals) {
     const particles::Out stored = particles_.out();
-    return device_.Reduce("sph.predict", particles_.items(),
-                          sph::Predict{Around(points_), stage, dt_s, most, velocities_.const_view(),
-                                       densities_.const_view(), compliances_.const_view(),
-                                       stiffened_.view(), density ? stored.values : rates_.view(),
-                                       density ? sph::kPressure * stored.capacity : 0});
+    device_.ForEach("sph.predict", particles_.items(),
+                    sph::Predict{Around(points_), stage, dt_s, most, velocities_.const_view(),
+                                 densities_.const_view(), compliances_.const_view(),
+                                 stiffened_.view(), density ? stored.values : rates_.view(),
+                                 density ? sph::kPressure * stored.capacity : 0},
+                    totals);
+    Press(0, dt_s);
   };
   const double enough = frame_.params().tolerance * static_cast<double>(particles_.count());
-  predict(density ? Stage::kWarm : Stage::kFirst);
-  Press(0, dt_s);
-  Totals left{{.gained = HUGE_VAL}};
-  for (int iteration = 0; iteration < frame_.params().most_iterations && left.gained > enough;
-       ++iteration, ++work_.iterations) {
-    left = predict(Stage::kNext);
-    Press(0, dt_s);
-  }
-  work_.unconverged += left.gained > enough ? 1 : 0;
+  Sequence sequence(device_);
+  iterate(density ? Stage::kWarm : Stage::kFirst, {});
+  predicted_.Zero();
+  progress_.Zero();
+  stop_.Zero();
+  const auto queue = [&] {
+    sequence.Cut();
+    sequence.SkipIf(stop_.const_view());
+    iterate(Stage::kNext, {predicted_.view(), 0});
+    sequence.SkipIf({});
+    device_.ForEach("sph.predict", kItemGroup,
+                    sph::CountIteration{enough, frame_.params().most_iterations,
+                                        predicted_.const_view(), progress_.view(), stop_.view()});
+  };
+  sph::SolveProgress now;
+  int& iterations = last_iterations_[density ? 1 : 0];
+  RepeatUntil(device_, iterations + 1, frame_.params().most_iterations, queue, [&] {
+    progress_.Read(0, {&now, 1});
+    return !(now.excess > enough);
+  });
+  iterations = static_cast<int>(now.iterations);
+  work_.iterations += iterations;
+  work_.unconverged += now.excess > enough ? 1 : 0;
   if (density)
-    memo_.peaks.x += static_cast<float>((left.peak / 2 / (dt_s * dt_s) - memo_.peaks.x) *
+    memo_.peaks.x += static_cast<float>((now.pressure / 2 / (dt_s * dt_s) - memo_.peaks.x) *
                                         std::min(dt_s / kHeadS, 1.0));
 }
 
-Totals SphSolver::Advance(float dt_s, bool ends) {
+void SphSolver::Advance(float dt_s, bool ends) {
   // Twice as far as the step was chosen for, so that none goes through a wall.
   const float fastest = Min(static_cast<float>(2 * std::max(frame_.params().cfl, 0.3)) / dt_s,
                             kFastestFlowMps / frame_.cell_m());
-  return device_.Reduce("sph.advance", particles_.items(),
-                        sph::Advance{contacts(), dt_s, fastest, EasingOver(dt_s),
-                                     static_cast<float>(dt_s / params_.soak_s), ends,
-                                     points_.view(), velocities_.view(), particles_.out()});
+  device_.ForEach("sph.advance", particles_.items(),
+                  sph::Advance{contacts(), dt_s, fastest, EasingOver(dt_s),
+                               static_cast<float>(dt_s / params_.soak_s), ends, points_.view(),
+                               velocities_.view(), particles_.out()},
+                  ends ? TotalsTo(moved_) : TotalsTo());
 }
 
 void SphSolver::SumPushes(double dt_s) {
   cloths_.Pass(dt_s);
   if (!contacts().has_movers) return;
-  std::vector<Quad> points(particles_.count()), motions(points.size()), pushes(points.size());
-  points_.Read(0, points);
-  motions_.Read(0, motions);
-  pushes_.Read(0, pushes);
+  const int64_t cloth_points = touches_cloth_ ? cloth_->count() : 0;
+  push_sums_.Queue(
+      {pushes_.const_view(), motions_.const_view(), points_.const_view(), particles_.count()},
+      obstacles().colliders, cloth_points);
+  device_.Wait();
   if (!device_.status().ok()) return;
+  AddLoads(dt_s);
   const double kg = particle_kg();
-  for (size_t i = 0; i < points.size(); ++i) {
-    const auto number = static_cast<int64_t>(motions[i].w);
-    if (number == 0 || pushes[i].v == Vec3f{}) continue;
-    if (number > 0) {
-      AddLoad(number - 1, points[i].v, pushes[i].v, dt_s);
-    } else {
-      cloths_.Push(-number - 1, Cast<double>(pushes[i].v) * (-kg * frame_.cell_m()), kg, dt_s);
-    }
+  for (int64_t point = 0; point < cloth_points; ++point) {
+    const auto& [change, touching] = push_sums_.ClothPoint(point);
+    if (touching > 0)
+      cloths_.Push(point, Cast<double>(change) * (-kg * frame_.cell_m()), kg * touching, dt_s);
   }
 }
 
-int64_t SphSolver::Settle(int64_t first_new, bool /*any_go*/,
+int64_t SphSolver::Settle(int64_t first_new, const PendingTotals& /*culled*/,
                           std::span<const CellBody> /*drains*/) {
   const bool any_new = particles_.count() > first_new;
   device_.ForEach("sph.buckets", particles_.items(),
-                  sph::Age{static_cast<float>(first_new), particles_.out(), particles_.keys()});
+                  sph::Age{first_new, particles_.out(), particles_.keys()});
   Sort(particles_, true);
   if (!any_new) return 0;
-  const Totals refused =
-      device_.Reduce("sph.neighbours", particles_.items(),
-                     sph::RefuseCrowded{SortedOf(particles_), particles_.in(), particles_.keys()});
-  if (refused.gained > 0) Sort(particles_, true);
-  return std::llround(refused.gained);
+  PendingTotals refused(device_);
+  device_.ForEach("sph.neighbours", particles_.items(),
+                  sph::RefuseCrowded{SortedOf(particles_), particles_.in(), particles_.keys()},
+                  refused);
+  // With none refused it changes nothing, and costs a GPU less than asking would.
+  if (device_.is_asynchronous() || refused.Peek().gained > 0) Sort(particles_, true);
+  return std::llround(refused.Take().gained);
 }
 
 void SphSolver::Sort(particles::Store& store, bool culled) {
@@ -305,12 +324,12 @@ SphSolver::Survey SphSolver::TakeSurvey() {
   Survey survey{std::vector<std::vector<int32_t>>(particles_.count()),
                 std::vector<float>(particles_.count())};
   densities_.Read(0, survey.densities);
-  std::vector<float> lengths(particles_.count());
+  std::vector<int32_t> lengths(particles_.count());
   std::vector<int32_t> entries(particles_.items() / kItemGroup * sph::Lists::kGroupEntries);
   lengths_.Read(0, lengths);
   neighbours_.Read(0, entries);
   for (int64_t item = 0; item < particles_.count(); ++item) {
-    for (int row = 0; row < static_cast<int>(lengths[item]); ++row)
+    for (int row = 0; row < lengths[item]; ++row)
       survey.neighbours[item].push_back(entries[sph::Lists::StartOf(item) + row * kItemGroup]);
     std::erase(survey.neighbours[item], particles_.items());
   }
@@ -318,7 +337,7 @@ SphSolver::Survey SphSolver::TakeSurvey() {
 }
 
 sph::Sorted SphSolver::SortedOf(const particles::Store& store) const {
-  return {buckets_, store.starts(), static_cast<float>(store.count())};
+  return {buckets_, store.starts(), static_cast<int32_t>(store.count())};
 }
 
 sph::Contacts SphSolver::contacts() {
@@ -332,7 +351,7 @@ sph::Neighbourhood SphSolver::Around(const Buffer<Quad>& points) {
           contacts(),
           lattice_,
           points.const_view(),
-          static_cast<float>(particles_.count())};
+          particles_.count()};
 }
 
 }  // namespace leeward

@@ -45,7 +45,8 @@ class SphSolver final : public ParticleFluid {
 
   void Move(double dt_s, std::span<const CellBody> before,
             std::span<const CellBody> impulses) override;
-  int64_t Settle(int64_t first_new, bool any_go, std::span<const CellBody> drains) override;
+  int64_t Settle(int64_t first_new, const PendingTotals& culled,
+                 std::span<const CellBody> drains) override;
   void Resume() override { Sort(particles_, false); }
 
   void Sort(particles::Store& store, bool culled);
@@ -55,7 +56,7 @@ class SphSolver final : public ParticleFluid {
   void Weigh(float elapsed_s, float stiffness, float relaxation);
   void Press(float elapsed_s, float dt_s);
   void Solve(float dt_s, bool density);
-  Totals Advance(float dt_s, bool ends);
+  void Advance(float dt_s, bool ends);
   void SumPushes(double dt_s);
 
   sph::Sorted SortedOf(const particles::Store& store) const;
@@ -72,8 +73,13 @@ class SphSolver final : public ParticleFluid {
   const double tension_, head_, pace_, sound_speed_, viscosity_;
   Buffer<Quad> points_, stiffened_, velocities_, next_velocities_;
   Buffer<Quad> fixed_, moving_, motions_, pushes_, surfaces_;
-  Buffer<int32_t> neighbours_;
-  Buffer<float> lengths_, densities_, compliances_, rates_;
+  Buffer<int32_t> neighbours_, lengths_;
+  Buffer<float> densities_, compliances_, rates_;
+  Buffer<Totals> predicted_{device_, 1};
+  Buffer<sph::SolveProgress> progress_{device_, 1};
+  Buffer<int32_t> stop_{device_, 1};
+  int last_iterations_[2] = {};  // Of the solves for divergence and for density.
+  PendingTotals moved_{device_};
   sph::Cloths cloths_;
   std::optional<particles::Store> cloth_;
   bool touches_cloth_ = false;

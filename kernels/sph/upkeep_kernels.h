@@ -15,17 +15,17 @@ enum Plane {
 
 // Marks the new particles, and gives those that have soaked away the key 1.
 struct Age {
-  float first_new = 0;
+  int64_t first_new = 0;
   particles::Out particles;
-  View<float> keys;
+  View<int32_t> keys;
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const T soaked =
-        Select(CountFrom<L>(item) < T(first_new), particles.LoadNumber<L>(kSoaked, item), T(-1.0f));
+        Select(IsBefore<L>(item, first_new), particles.LoadNumber<L>(kSoaked, item), T(-1.0f));
     particles.StoreNumber<L>(kSoaked, item, soaked);
-    Store<L>(keys, item, Select(soaked > T(1.0f), T(1.0f), Load<L>(keys, item)));
+    Store<L>(keys, item, soaked > T(1.0f) ? AllInts<L>(1) : Load<L>(keys, item));
   }
 };
 
@@ -36,17 +36,17 @@ struct RefuseCrowded {
 
   Sorted sorted;
   particles::In particles;
-  View<float> keys;
+  View<int32_t> keys;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
     using T = typename L::Float;
     const auto fresh = particles.LoadNumber<L>(kSoaked, item) < T(0.0f);
     const Vec3<T> at = particles.LoadVector<L>(kPosition, item);
-    const T own = CountFrom<L>(item);
+    const typename L::Int own = ItemsFrom<L>(item);
     T refused(0.0f);
     if (L::Any(fresh)) {
-      sorted.ForEachNear<L>(at, fresh, [&](const T& other, const auto& is_one) {
+      sorted.ForEachNear<L>(at, fresh, [&](const auto& other, const auto& is_one) {
         const typename L::Index index = L::IndexOf(other);
         const Vec3<T> apart = at - particles.GatherVector<L>(kPosition, index);
         const auto first =
@@ -55,7 +55,7 @@ struct RefuseCrowded {
         refused = Select(is_one & first & (Dot(apart, apart) < T(kRoom * kRoom)), T(1.0f), refused);
       });
     }
-    Store<L>(keys, item, refused);
+    Store<L>(keys, item, L::ToInt(refused));
     return {T(0.0f), refused, T(0.0f)};
   }
 };

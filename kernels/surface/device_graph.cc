@@ -3,7 +3,11 @@
 namespace leeward::surface {
 
 DeviceGraph::DeviceGraph(Device& device, TexelGraph graph)
-    : graph_(std::move(graph)), cells_(device), links_(device), first_slots_(device) {
+    : graph_(std::move(graph)),
+      cells_(device),
+      links_(device),
+      others_(device),
+      first_slots_(device) {
   UploadCells();
   UploadLinks();
   graph_.links = std::vector<TexelGraph::Link>();
@@ -43,14 +47,13 @@ void DeviceGraph::UploadLinks() {
                           std::ranges::max(std::span(counts).subspan(first, kItemGroup)));
   constexpr size_t kSlotFloats = size_t{kLinkRows} * kItemGroup;
   std::vector<float> rows(first_slots.back() * kSlotFloats);
-  for (size_t first = 0; first < rows.size(); first += kSlotFloats)
-    std::fill_n(&rows[first], kItemGroup, static_cast<float>(plane()));
+  std::vector<int32_t> others(rows.size() / kLinkRows, static_cast<int32_t>(plane()));
   const auto put = [&](int cell, int other, const Vec3f& across_m, float conductance) {
-    float* at =
-        &rows[(first_slots[cell / kItemGroup] + --counts[cell]) * kSlotFloats + cell % kItemGroup];
-    if (other >= 0) *at = static_cast<float>(other);
+    const size_t slot = first_slots[cell / kItemGroup] + --counts[cell];
+    if (other >= 0) others[slot * kItemGroup + cell % kItemGroup] = other;
+    size_t at = slot * kSlotFloats + cell % kItemGroup;
     for (const float value : {across_m.x, across_m.y, across_m.z, conductance})
-      *(at += kItemGroup) = value;
+      rows[std::exchange(at, at + kItemGroup)] = value;
   };
   for (const TexelGraph::Link& link : graph_.links) {
     put(link.from, link.to, link.across_m, link.conductance);
@@ -58,6 +61,7 @@ void DeviceGraph::UploadLinks() {
   }
   first_slots_.Assign(first_slots);
   links_.Assign(rows);
+  others_.Assign(others);
 }
 
 }  // namespace leeward::surface

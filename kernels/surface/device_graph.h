@@ -16,8 +16,13 @@ class DeviceGraph {
   int64_t plane() const { return std::ssize(graph_.tiles) * kTileTexels; }
   int64_t host_bytes() const;
   Texels With(View<const int32_t> tiles, View<float> state) const {
-    return {
-        cells_.const_view(), links_.const_view(), first_slots_.const_view(), tiles, state, plane()};
+    return {cells_.const_view(),
+            links_.const_view(),
+            others_.const_view(),
+            first_slots_.const_view(),
+            tiles,
+            state,
+            plane()};
   }
 
  private:
@@ -26,7 +31,7 @@ class DeviceGraph {
 
   TexelGraph graph_;
   Buffer<float> cells_, links_;
-  Buffer<int32_t> first_slots_;
+  Buffer<int32_t> others_, first_slots_;
 };
 
 }  // namespace leeward::surface

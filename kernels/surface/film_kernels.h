@@ -22,15 +22,16 @@ inline constexpr float kLeastDripLps = 1e-9f;
 // Each is a plane of a float for every cell.
 enum CellPlane { kArea, kNormal, kCentre = kNormal + 3, kCellPlanes = kCentre + 3 };
 enum StatePlane { kFilm, kSoaked, kDrip, kExposure, kStatePlanes };
-// A group of cells has as many slots as its busiest cell has links. A slot has kItemGroup of each.
-enum LinkRow { kOther, kAcross, kConductance = kAcross + 3, kLinkRows };
+// A group of cells has as many slots as its busiest cell has links. A slot has kItemGroup of each,
+// and of the cells at their other ends.
+enum LinkRow { kAcross, kConductance = kAcross + 3, kLinkRows };
 // A launch stamps these, for each of its tiles.
 enum TileMark { kFlowing, kChanging, kTileMarks };
 
 // The cells of some tiles. An item is a cell, counted through those.
 struct Texels {
   View<const float> cells, links;
-  View<const int32_t> first_slots, tiles;
+  View<const int32_t> others, first_slots, tiles;
   View<float> state;
   int64_t plane = 0;  // It is also the index of nowhere.
 
@@ -53,7 +54,7 @@ struct Transport {
   float diffusion_m2ps = 0;
   float least_dt_s = 0;
 
-  // Calls `visit(at, out, in)` for each slot, with its place and its two rates in m²/s.
+  // Calls `visit(at, out, in)` for each slot, with its place in `others` and its two rates in m²/s.
   template <class L, class Visit>
   LW_INLINE void ForEachLink(int64_t cell, const Visit& visit) const {
     using T = typename L::Float;
@@ -64,7 +65,8 @@ struct Transport {
       const T a =
           Dot(Broadcast<T>(velocity_mps), {row(kAcross), row(kAcross + 1), row(kAcross + 2)});
       const T g = row(kConductance) * diffusion_m2ps;
-      visit(at, Max(Max(a, g + 0.5f * a), T(0.0f)), Max(Max(-a, g - 0.5f * a), T(0.0f)));
+      visit(int64_t{slot} * kItemGroup + cell % kItemGroup, Max(Max(a, g + 0.5f * a), T(0.0f)),
+            Max(Max(-a, g - 0.5f * a), T(0.0f)));
     }
   }
 
@@ -151,10 +153,10 @@ struct Flow {
                         per_area = 1.0f / Load<L>(texels.cells, cell);
     T gain = zero, outflow = zero, spill = zero;
     transport.ForEachLink<L>(cell, [&](int64_t at, const T& out, const T& in) {
-      const T other = Load<L>(texels.links, at + kOther * kItemGroup);
+      const typename L::Int other = Load<L>(texels.others, at);
       gain = gain + (in * Gather<L>(offers, 0, L::IndexOf(other)) - out * offer);
       outflow = outflow + out;
-      spill = spill + Select(other < T(static_cast<float>(texels.plane)), zero, out);
+      spill = spill + Select(other < static_cast<int32_t>(texels.plane), zero, out);
     });
     const T old_film = Load<L>(texels.state, cell);
     const T film = Max(old_film + gain * per_area * dt_s, zero);

@@ -43,29 +43,31 @@ void FilmSolver::Step(double dt_s, const Climate& climate) {
   const double drying = climate.saturated ? 0 : 1 + Length(climate.wind_mps) / kDryingWindMps;
   const auto items = [this] { return std::ssize(memo_.awake) * kTileTexels; };
 
-  Totals totals = device_.Reduce(
+  device_.ForEach(
       "surface.weather", items(),
       Weather{NextLaunch(transport), offers_.view(), next_offers_.view(),
               climate.rain_mps * per_step(climate.rain_mm_per_s / kRainFallMps),
               per_step(material_.absorption_mm_per_s), static_cast<float>(material_.soak_mm),
               per_step(material_.evaporation_mm_per_s * drying),
-              static_cast<float>(material_.capacity_mm), static_cast<float>(drip_kept), drip_gain});
+              static_cast<float>(material_.capacity_mm), static_cast<float>(drip_kept), drip_gain},
+      launched_);
+  Totals totals = FollowMarks(true);
   memo_.injected_l += totals.gained;
   memo_.drained_l += totals.lost;
-  FollowMarks(true);
 
   for (double left_s = dt_s; left_s > 1e-6 * dt_s && totals.peak > 0; ++last_substeps_) {
     const double substeps = std::ceil(left_s * totals.peak / kMostOutflow);
     const double substep_s = std::min(std::max(left_s / substeps, least_dt_s), left_s);
-    totals = device_.Reduce("surface.flow", items(),
-                            Flow{NextLaunch(transport), offers_.const_view(), next_offers_.view(),
-                                 static_cast<float>(substep_s), drip_gain});
+    device_.ForEach("surface.flow", items(),
+                    Flow{NextLaunch(transport), offers_.const_view(), next_offers_.view(),
+                         static_cast<float>(substep_s), drip_gain},
+                    launched_);
     offers_.Swap(next_offers_);
     left_s -= substep_s;
     updates_ += items();
+    totals = FollowMarks(false);
     memo_.limited += std::llround(totals.gained);
     memo_.drained_l += totals.lost;
-    FollowMarks(false);
   }
   std::ranges::sort(memo_.awake);
 }
@@ -87,8 +89,8 @@ Transport FilmSolver::NextLaunch(Transport transport) {
 
 // A tile beside one that flows must be awake, to take what it is sent. One that sleeps offers
 // nothing in either buffer, so tiles may only fall asleep straight after the weather.
-void FilmSolver::FollowMarks(bool may_sleep) {
-  if (!may_sleep && memo_.awake.size() == is_awake_.size()) return;
+Totals FilmSolver::FollowMarks(bool may_sleep) {
+  if (!may_sleep && memo_.awake.size() == is_awake_.size()) return launched_.Take();
   const std::vector<int32_t> launched = memo_.awake;
   host_marks_.resize(kTileMarks * launched.size());
   marks_.Read(0, host_marks_);
@@ -107,6 +109,7 @@ void FilmSolver::FollowMarks(bool may_sleep) {
     if (!marked(index, kFlowing)) continue;
     for (const int tile : graph().tiles[launched[index]].beside) Wake(tile);
   }
+  return launched_.Take();
 }
 
 void FilmSolver::Wake(int32_t tile) {

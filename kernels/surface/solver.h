@@ -1,6 +1,7 @@
 // The film on one instance of a mesh. All is in the mesh's own axes.
 #pragma once
 
+#include "kernels/device/arrays.h"
 #include "kernels/surface/device_graph.h"
 #include "kernels/surface/material.h"
 
@@ -35,6 +36,8 @@ class FilmSolver {
  public:
   // It starts dry, and sheltered from rain. The device and the graph must outlive it.
   FilmSolver(Device& device, const DeviceGraph& graph, const Material& material, int most_substeps);
+  // The graph may be freed next, by a device that knows nothing of this one's queue.
+  ~FilmSolver() { device_.Wait(); }
 
   static int64_t BytesFor(const DeviceGraph& graph) {
     return (kStatePlanes + 2) * graph.plane() * int64_t{sizeof(float)};
@@ -68,7 +71,7 @@ class FilmSolver {
   double Litres() const;
 
   int64_t saved_floats() const { return state_.size(); }
-  void Save(std::span<float> planes) const { state_.Read(0, planes); }
+  DeviceArrays Saved() const { return {&device_, {state_.const_view()}}; }
   // False, with no change, if they make no sense. With no planes it is dry.
   bool Restore(FilmMemo memo, std::span<const float> planes);
 
@@ -76,7 +79,8 @@ class FilmSolver {
   std::vector<int32_t> TilesUnder(const Splash& splash) const;
   Totals Splatter(const Splash& splash, double peak_mm);
   Transport NextLaunch(Transport transport);
-  void FollowMarks(bool may_sleep);
+  // Waits for the last launch, and returns its totals.
+  Totals FollowMarks(bool may_sleep);
   void Wake(int32_t tile);
 
   Device& device_;
@@ -87,6 +91,7 @@ class FilmSolver {
   Buffer<float> state_, offers_, next_offers_, marks_;
   Buffer<int32_t> awake_, splashed_;
   std::vector<float> host_marks_;
+  PendingTotals launched_{device_};
   std::vector<bool> is_awake_;
   bool relisted_ = false;
   int stamp_ = 0, last_substeps_ = 0;

@@ -17,16 +17,8 @@ void Blender::Set(const BlendPlan& plan, std::vector<CellIndex> targets) {
 
 void Blender::Run(Device& device, const char* name, std::span<const BlendSource> levels,
                   View<float> out, float density_scale) const {
-  bool written = false;
-  for (size_t level = 0; level < levels.size() && samples_ > 0; ++level) {
-    const Table& table = tables_[level];
-    if (table.sources.size() == 0 && (written || level + 1 < levels.size())) continue;
-    device.ForEach(name, samples_,
-                   BlendCells{table.first_row.const_view(), table.sources.const_view(),
-                              table.weights.const_view(), levels[level].charts, levels[level].state,
-                              written, density_scale, targets_.const_view(), out});
-    written = true;
-  }
+  ForEachBlend(levels, out, density_scale,
+               [&](const BlendCells& blend) { device.ForEach(name, samples_, blend); });
 }
 
 std::span<const float> BlendReader::Read(const BlendPlan& plan,

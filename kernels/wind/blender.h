@@ -30,6 +30,20 @@ class Blender {
   // On that device or a sibling. `out` is laid out as a state is. `name` must be a literal.
   void Run(Device& device, const char* name, std::span<const BlendSource> levels, View<float> out,
            float density_scale = 1) const;
+  // Calls `use(blend)` with each of the kernels that Run launches.
+  template <class Use>
+  void ForEachBlend(std::span<const BlendSource> levels, View<float> out, float density_scale,
+                    const Use& use) const {
+    bool written = false;
+    for (size_t level = 0; level < levels.size() && samples_ > 0; ++level) {
+      const Table& table = tables_[level];
+      if (table.sources.size() == 0 && (written || level + 1 < levels.size())) continue;
+      use(BlendCells{table.first_row.const_view(), table.sources.const_view(),
+                     table.weights.const_view(), levels[level].charts, levels[level].state, written,
+                     density_scale, targets_.const_view(), out});
+      written = true;
+    }
+  }
 
  private:
   struct Table {

@@ -126,7 +126,7 @@ float DetailVolume::SignalFor(const DetailForcing& forcing) const {
 const DetailImage& DetailVolume::Image() {
   if (!std::exchange(image_is_current_, true)) {
     image_.state().resize(solver_->map().stored_cells() * kFlowChannels);
-    solver_->Save(image_.state());
+    solver_->SavedState().Read(image_.state());
   }
   return image_;
 }
@@ -145,9 +145,10 @@ int DetailVolume::Advance(double seconds, const DetailForcing& forcing,
 
   Ambient ambient = forcing.ambient;
   int steps = 0;
-  for (double left_s = seconds; left_s > 1e-6 && sound(); ++steps) {
+  for (double left_s = seconds; left_s > 1e-6; ++steps) {
     ambient.signal_mps = signal_mps_;
     solver_->Inject(emitters);
+    if (!sound()) break;
     const double dt_s = left_s / std::ceil(left_s / solver_->StableStep(ambient));
     solver_->StartMerge({ambient}, static_cast<float>(dt_s));
     solver_->FinishStep();

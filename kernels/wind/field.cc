@@ -7,8 +7,7 @@
 namespace leeward {
 namespace {
 
-// Batches that stay in the cache.
-constexpr size_t kTilesAtOnce = 8;
+// A batch that stays in the cache.
 constexpr size_t kPointsAtOnce = 1024;
 
 // Cells past the layer's edge repeat the last.
@@ -33,6 +32,7 @@ void WindField::Prepare(int level, const Vec3i& place, Capture& capture) const {
   capture.level = level;
   capture.place = place;
   capture.plan = finder_.NewPlan();
+  capture.resident.reset();
   const bool built_up =
       finder_.IsBuiltUp(finder_.CubeAt(level + 3, place).bounds(), layout().CellSize(level));
   for (int cell = 0; cell < kTileCells; ++cell) {
@@ -44,20 +44,9 @@ void WindField::Prepare(int level, const Vec3i& place, Capture& capture) const {
 }
 
 void WindField::Copy(std::span<Capture* const> captures) {
-  for (size_t first = 0; first < captures.size(); first += kTilesAtOnce) {
-    const auto batch = captures.subspan(first, std::min(kTilesAtOnce, captures.size() - first));
-    batch_.Clear();
-    for (const Capture* capture : batch) batch_.Append(capture->plan);
-    const float* run = reader_.Read(batch_, fetch_(batch_)).data();
-    for (Capture* capture : batch) {
-      for (int cell = 0; cell < kTileCells; cell += kRunCells) {
-        for (auto& plane : capture->tile.planes) {
-          std::copy_n(run, kRunCells, plane + cell);
-          run += kRunCells;
-        }
-      }
-      if (IsDetail(capture->level)) detail_->Overlay(capture->place, capture->tile);
-    }
+  tiles_.Read(captures);
+  for (Capture* capture : captures) {
+    if (IsDetail(capture->level)) detail_->Overlay(capture->place, capture->tile);
   }
 }
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "kernels/wind/blender.h"
 #include "kernels/wind/cell_finder.h"
+#include "kernels/wind/tile_reader.h"
 
 namespace leeward {
 
@@ -22,21 +22,17 @@ struct WindAtPoint {
 // The const members read nothing that changes, so they are safe on any thread.
 class WindField {
  public:
-  // What one tile copies, and where to.
-  struct Capture {
-    int level = 0;
-    Vec3i place;
-    BlendPlan plan;
-    FlowTile tile;
-  };
+  using Capture = TileCapture;
 
   // The device and the finder must outlive it, and so must the detail volumes, if any.
   WindField(Device& device, const CellFinder& finder, FetchCells fetch,
-            DetailVolumes* detail = nullptr)
+            DetailVolumes* detail = nullptr, bool fetch_renumbers = false)
       : finder_(finder),
         fetch_(std::move(fetch)),
         detail_(detail),
+        quantises_(device.is_asynchronous()),
         reader_(device),
+        tiles_(device, fetch_, fetch_renumbers),
         batch_(finder.NewPlan()) {}
 
   const CellFinder& finder() const { return finder_; }
@@ -44,7 +40,11 @@ class WindField {
 
   // Fills all but the tile's planes.
   void Prepare(int level, const Vec3i& place, Capture& capture) const;
+  // Whether that level's tiles are best quantised on the device. A CPU's are left to other threads,
+  // and detail volumes are laid over theirs on the host.
+  bool Quantises(int level) const { return quantises_ && !IsDetail(level); }
   void Copy(std::span<Capture* const> captures);
+  void Sweep() { tiles_.Sweep(); }
 
   // Each point takes the finest level, from `level` on, that has it. Points outside the grid take
   // the values at its edge.
@@ -63,7 +63,9 @@ class WindField {
   const CellFinder& finder_;
   FetchCells fetch_;
   DetailVolumes* detail_;
+  bool quantises_;
   BlendReader reader_;
+  TileReader tiles_;
   BlendPlan batch_;  // Scratch.
 };
 

@@ -7,6 +7,7 @@
 #include "kernels/wind/seam_kernels.h"
 #include "kernels/wind/sharpen_kernel.h"
 #include "kernels/wind/state_kernels.h"
+#include "kernels/wind/tile_kernels.h"
 
 namespace leeward {
 
@@ -23,5 +24,8 @@ LW_COMPILE_KERNEL(SettleSeam);
 LW_COMPILE_KERNEL(SharpenBricks);
 LW_COMPILE_KERNEL(UnpackCells);
 LW_COMPILE_KERNEL(WeighCells);
+LW_COMPILE_KERNEL(BlendTiles);
+LW_COMPILE_KERNEL(QuantiseTiles);
+LW_COMPILE_KERNEL(PackTerms);
 
 }  // namespace leeward

@@ -14,10 +14,12 @@ constexpr double kRounding = 1e-5;
 }  // namespace
 
 NestedSolver::Entered::Entered(Device& device, const DeviceSeam& seam)
-    : fine(device, seam.fine.faces.size()), coarse(device, seam.coarse.faces.size()) {}
+    : fine(device, seam.fine.faces.size()),
+      coarse(device, seam.coarse.faces.size()),
+      joined(device) {}
 
 void NestedSolver::Entered::Clear() {
-  for (Buffer<float>* side : {&fine, &coarse}) side->Write(0, std::vector<float>(side->size()));
+  for (Buffer<float>* side : {&fine, &coarse}) side->Zero();
 }
 
 NestedSolver::NestedSolver(Device& device, std::shared_ptr<const DeviceNest> graph,
@@ -74,16 +76,17 @@ int64_t NestedSolver::owed_size(int level) const {
   return courier_ ? WholeGroups(graph_->parts[level]->whole_faces) : entered_[level].fine.size();
 }
 
-void NestedSolver::ReadOwed(int level, std::span<float> owed) const {
-  if (level + 1 == levels()) return;
-  if (!courier_) return entered_[level].fine.Read(0, owed);
+DeviceArrays NestedSolver::SavedOwed(int level) const {
+  if (level + 1 == levels()) return {&device_};
+  if (!courier_) return {&device_, {entered_[level].fine.const_view()}};
   const std::vector<int32_t>& own_places = graph_->parts[level]->face_places;
-  std::vector<float> own(own_places.size());
+  std::vector<float> own(own_places.size()), owed(owed_size(level));
   entered_[level].fine.Read(0, own);
   const std::vector<int32_t> places = ranks()->Join(own_places);
   const std::vector<float> values = ranks()->Join(own);
-  std::ranges::fill(owed, 0.0f);
   for (size_t i = 0; i < places.size(); ++i) owed[places[i]] = values[i];
+  entered_[level].joined.Assign(owed);
+  return {&device_, {entered_[level].joined.const_view()}};
 }
 
 void NestedSolver::Restore(int level, const WindMemo& memo, const LevelPace& pace,
@@ -105,10 +108,12 @@ float NestedSolver::Step(const WindForcing& forcing, float longest_s) {
 }
 
 float NestedSolver::BeginStep(const WindForcing& forcing, float longest_s) {
+  int beginning = 0;
+  for (; beginning < levels() && (beginning == 0 || paces_[beginning].left_s == 0); ++beginning)
+    Inject(beginning, forcing.emitters);
   // A level's step is a whole number of the next finer level's, where it is the longer by two.
   std::vector<double> planned_s;
-  for (int level = 0; level < levels() && (level == 0 || paces_[level].left_s == 0); ++level) {
-    Inject(level, forcing.emitters);
+  for (int level = 0; level < beginning; ++level) {
     const double stable_s = levels_[level].StableStep(forcing.ambient);
     const double finer_steps = level == 0 ? 0 : std::floor(stable_s / planned_s.back());
     planned_s.push_back(finer_steps >= 2 ? finer_steps * planned_s.back() : stable_s);

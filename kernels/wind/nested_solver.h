@@ -47,7 +47,7 @@ class NestedSolver {
 
   // What has entered a level's cells through its seam with the next, and is not yet made up for.
   int64_t owed_size(int level) const;
-  void ReadOwed(int level, std::span<float> owed) const;
+  DeviceArrays SavedOwed(int level) const;
   const LevelPace& pace(int level) const { return paces_[level]; }
   // Call it for every level. `owed` is empty for the last.
   void Restore(int level, const WindMemo& memo, const LevelPace& pace, std::span<const float> state,
@@ -68,6 +68,7 @@ class NestedSolver {
     void Clear();
 
     Buffer<float> fine, coarse;
+    mutable Buffer<float> joined;  // All ranks' fine sides, as they were last saved.
   };
 
   void Inject(int level, std::span<const Emitter> emitters);

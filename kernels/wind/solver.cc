@@ -72,7 +72,7 @@ float WindSolver::BeginStep(const WindForcing& forcing, float longest_s) {
 }
 
 float WindSolver::StableStep(const Ambient& ambient) const {
-  const float fastest_mps = ambient.signal_mps + static_cast<float>(std::sqrt(memo_.peak_square));
+  const float fastest_mps = ambient.signal_mps + static_cast<float>(std::sqrt(memo().peak_square));
   return params_.courant * static_cast<float>(map().grid().cell_m) / fastest_mps;
 }
 
@@ -101,7 +101,8 @@ void WindSolver::PrepareMerge() {
            .ambient_intensity = OutsideOf(memo_.ambient).intensity};
   if (halos_) halos_->merged.Abandon();
   merged_cells_ = 0;
-  merged_peak_square_ = 0;
+  memo();
+  merged_.Take();
 
   std::vector<PlacedPatch> placed;
   placed.reserve(memo_.patches.size());
@@ -137,14 +138,13 @@ void WindSolver::MergeBricksUntil(int64_t end) {
                           exposures(),
                           state_.const_view(),
                           next_.view()};
-  const Totals totals = device_.Reduce("wind.merge", merged_cells_, end, merge);
+  device_.ForEach("wind.merge", merged_cells_, end, merge, merged_);
   if (graph_.sloped.size() > 0) {
     device_.ForEach("wind.sharpen", merged_cells_, end,
                     SharpenBricks{step_, merge.bricks, merge.shapes, graph_.sloped.const_view(),
                                   merge.state, merge.next});
   }
   merged_cells_ = std::max(merged_cells_, end);
-  merged_peak_square_ = std::max(merged_peak_square_, totals.peak);
 }
 
 void WindSolver::MergeLinkedCells() {
@@ -158,21 +158,20 @@ void WindSolver::MergeLinkedCells() {
                          charts(),
                          state_.const_view(),
                          next_.view()};
-  const Totals totals = device_.Reduce("wind.merge_links", graph_.linked.size(), merge);
-  merged_peak_square_ = std::max(merged_peak_square_, totals.peak);
+  device_.ForEach("wind.merge_links", graph_.linked.size(), merge, merged_);
 }
 
 void WindSolver::FinishStep() {
   ContinueStep(1);
   halos_ ? halos_->merged.Receive(next_.view()) : MergeLinkedCells();
-  memo_.peak_square = merged_peak_square_;
   state_.Swap(next_);
   Drain();
+  finished_ = true;
   AgreeOnPeak();
 }
 
 void WindSolver::AgreeOnPeak() {
-  if (halos_) memo_.peak_square = halos_->ranks.Max(memo_.peak_square);
+  if (halos_) memo_.peak_square = halos_->ranks.Max(memo().peak_square);
 }
 
 void WindSolver::ShareSettled() {
@@ -214,7 +213,7 @@ void WindSolver::Inject(std::span<const Emitter> emitters) {
   const int64_t own = std::ranges::count_if(plan_.touched(), [this](const TouchedBrick& touched) {
     return int64_t{touched.brick} * kBrickCells < graph_.own_cells;
   });
-  Enter(device_.Reduce("wind.inject", own * kBrickCells, apply));
+  device_.ForEach("wind.inject", own * kBrickCells, apply, injected_);
   // Copies are changed as their owners change them, here and in Drain, which saves a message.
   device_.ForEach("wind.inject", own * kBrickCells, touched_.size() * kBrickCells, apply);
   if (!emitters.empty()) AgreeOnPeak();
@@ -228,14 +227,22 @@ void WindSolver::Drain() {
                                     patches_.const_view(),
                                     charts(),
                                     state_.view()};
-  Enter(device_.Reduce("wind.drain", graph_.own_boundary, exchange));
+  device_.ForEach("wind.drain", graph_.own_boundary, exchange, drained_);
   device_.ForEach("wind.drain", graph_.own_boundary, graph_.boundary.size(), exchange);
 }
 
-void WindSolver::Enter(const Totals& totals) {
-  memo_.peak_square = std::max(memo_.peak_square, totals.peak);
-  memo_.ledger.injected += totals.gained;
-  memo_.ledger.drained += totals.lost;
+const WindMemo& WindSolver::memo() const {
+  const auto enter = [this](const Totals& totals) {
+    memo_.peak_square = std::max(memo_.peak_square, totals.peak);
+    memo_.ledger.injected += totals.gained;
+    memo_.ledger.drained += totals.lost;
+  };
+  if (std::exchange(finished_, false)) {
+    memo_.peak_square = merged_.Take().peak;
+    enter(drained_.Take());
+  }
+  enter(injected_.Take());
+  return memo_;
 }
 
 void WindSolver::Reset(const Ambient& ambient) {
@@ -283,18 +290,10 @@ WindLedger WindSolver::WholeLedger(WindLedger own) const {
   return sum;
 }
 
-WindMemo WindSolver::Save(std::span<float> state) const {
-  if (!halos_) {
-    state_.Read(0, state);
-    return memo_;
-  }
-  for (const int32_t brick : OwnBricks()) {
-    ReadBrick(brick, state.first(kBrickFloats));
-    state = state.subspan(kBrickFloats);
-  }
-  WindMemo memo = memo_;
-  memo.ledger = WholeLedger(memo.ledger);
-  return memo;
+WindMemo WindSolver::SavedMemo() const {
+  WindMemo whole = memo();
+  whole.ledger = WholeLedger(whole.ledger);
+  return whole;
 }
 
 void WindSolver::Restore(const WindMemo& memo, std::span<const float> state) {
@@ -314,6 +313,7 @@ void WindSolver::Restart(const Ambient& ambient) {
   next_.CopyFrom(state_);
   step_ = {};
   const Totals totals = Weigh();
+  memo();
   memo_ = {.ambient = ambient,
            .peak_square = totals.peak,
            .ledger = {.initial = graph_.volume + totals.gained}};
@@ -328,9 +328,10 @@ Totals WindSolver::Weigh() {
 
 WindLedger WindSolver::Audit() {
   const double cell_m3 = std::pow(map().grid().cell_m, 3);
-  const WindLedger& ledger = memo_.ledger;
+  const double current = graph_.volume + Weigh().gained;
+  const WindLedger& ledger = memo().ledger;
   return WholeLedger({ledger.initial * cell_m3, ledger.injected * cell_m3, ledger.drained * cell_m3,
-                      (graph_.volume + Weigh().gained) * cell_m3});
+                      current * cell_m3});
 }
 
 void WindSolver::ReadBrick(int brick, std::span<float> state) const {

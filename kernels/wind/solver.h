@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/device/arrays.h"
 #include "kernels/wind/blender.h"
 #include "kernels/wind/device_graph.h"
 #include "kernels/wind/emitter_plan.h"
@@ -73,13 +74,15 @@ class WindSolver {
   // The graph is on this device or a sibling, and other solvers may share it.
   WindSolver(Device& device, std::shared_ptr<const DeviceGraph> graph, const Ambient& ambient,
              const WindParams& params = {});
+  // The graph may be freed next, by a device that knows nothing of this one's queue.
+  ~WindSolver() { device_.Wait(); }
 
   const CellMap& map() const { return graph_.map; }
   // Its own, in the order of their keys.
   std::vector<int32_t> OwnBricks() const;
   // False once any cell is not finite, or so fast that steps would get nowhere. Only a new state
-  // mends that.
-  bool sound() const { return memo_.peak_square < kRunawayMps * kRunawayMps; }
+  // mends that. It shares a wait with StableStep, if both come after Inject.
+  bool sound() const { return memo().peak_square < kRunawayMps * kRunawayMps; }
 
   // These five abandon a step under way, and open a new ledger. Load's `fill` writes each brick's
   // state; Fill's `flow_at` gives each air cell's, in its chart.
@@ -91,9 +94,10 @@ class WindSolver {
   // Scales the flow from the weather that it has to this one.
   void Adapt(const Ambient& ambient);
 
-  // `state` holds each of OwnBricks' in turn. After Restore, a step that was under way can be
-  // finished, or another begun.
-  WindMemo Save(std::span<float> state) const;
+  // Restore's `state` holds each of OwnBricks' in turn, and SavedState every brick's. After
+  // Restore, a step that was under way can be finished, or another begun.
+  WindMemo SavedMemo() const;
+  DeviceArrays SavedState() const { return {&device_, {state_.const_view()}}; }
   void Restore(const WindMemo& memo, std::span<const float> state);
 
   // Takes the longest stable step, up to the limit, and returns its length in seconds.
@@ -149,7 +153,8 @@ class WindSolver {
   WindLedger WholeLedger(WindLedger own) const;
   void Drain();
   Totals Weigh();
-  void Enter(const Totals& totals);
+  // Brings it up to date with the device.
+  const WindMemo& memo() const;
   Charts charts() const { return {graph_.charts.const_view()}; }
   Exposures exposures() const { return {graph_.exposure.const_view(), graph_.veer.const_view()}; }
 
@@ -160,13 +165,15 @@ class WindSolver {
 
   Buffer<float> state_;
   Buffer<float> next_;
-  WindMemo memo_;                       // Its ledger is this rank's.
+  mutable WindMemo memo_;               // Its ledger is this rank's.
   const std::unique_ptr<Halos> halos_;  // Null if the graph is whole.
 
   // The step under way, or the last one.
   StepConstants step_;
   int64_t merged_cells_ = 0;
-  double merged_peak_square_ = 0;
+  // What the memo does not have yet. The first two count once the step has finished.
+  mutable PendingTotals merged_{device_}, drained_{device_}, injected_{device_};
+  mutable bool finished_ = false;
 
   Buffer<float> open_;
 

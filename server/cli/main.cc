@@ -12,6 +12,7 @@
 #include <spdlog/spdlog.h>
 
 #include "server/cli/commands.h"
+#include "server/world/cores.h"
 #include "server/world/memory.h"
 
 namespace leeward {
@@ -145,6 +146,9 @@ void AddFront(CLI::App& serve, FrontOptions& options, Limits& limits) {
   limit("--max-budget-kbps", limits.stream.max_budget_kbps, 1, 1e6, "A stream's budget");
   limit("--max-watched-tiles", limits.stream.max_watched_tiles, 16, 1e8,
         "Tiles that a world keeps up to date");
+  limits.stream.encoding_threads = static_cast<int>(std::ceil(AvailableCores()));
+  limit("--encoding-threads", limits.stream.encoding_threads, 1, 1024,
+        "That encode a world's tiles");
   limit("--max-stall-s", limits.stream.max_stall_s, 0.1, 3600, "How long a client may not read");
 }
 

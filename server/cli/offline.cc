@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 
+#include "kernels/device/device.h"
 #include "kernels/status.h"
 #include "server/cli/commands.h"
 #include "server/cli/console.h"
@@ -61,17 +62,32 @@ absl::Status CheckExport(const SimulateOptions& options, const v1::World& descri
                : absl::OkStatus();
 }
 
-absl::Status StepFor(Simulation& simulation, const SimulateOptions& options) {
+Json CallsPerTick(const GpuCalls& before, double ticks) {
+  const GpuCalls now = CountGpuCalls();
+  const auto each = [&](int64_t GpuCalls::* count) {
+    return static_cast<double>(now.*count - before.*count) / std::max(ticks, 1.0);
+  };
+  return {{"waits", each(&GpuCalls::waits)},
+          {"submissions", each(&GpuCalls::submissions)},
+          {"allocations", each(&GpuCalls::allocations)},
+          {"bytes_to_host", each(&GpuCalls::bytes_to_host)}};
+}
+
+// Returns the mean calls to the GPU in the second half of the ticks, by when it is warm.
+absl::StatusOr<Json> StepFor(Simulation& simulation, const SimulateOptions& options) {
   ProgressBar bar(simulation.info().name());
   const double ticks = std::round(options.seconds / simulation.info().tick_s());
   const int64_t frame_ticks = simulation.info().ticks_per_frame();
+  const auto cold_ticks = static_cast<int64_t>(ticks / 2);
+  GpuCalls warm;
   for (int64_t done = 0;; ++done) {
+    if (done == cold_ticks) warm = CountGpuCalls();
     for (const auto& layer : simulation.parts().layers) {
       if (options.export_folder.empty() || done % frame_ticks != 0) break;
       LW_RETURN_IF_ERROR(
           layer->Export(options.export_folder, static_cast<int>(done / frame_ticks)));
     }
-    if (done >= ticks) return absl::OkStatus();
+    if (done >= ticks) return CallsPerTick(warm, ticks - cold_ticks);
     if (!bar("simulating", done / ticks)) {
       return absl::CancelledError("the simulation was interrupted");
     }
@@ -93,11 +109,12 @@ absl::Status Simulate(const CommonOptions& common, const SimulateOptions& option
   LW_RETURN_IF_ERROR(InFile(options.probes, SampleProbes(*simulation, probes).status()));
 
   const Clock::time_point start = Clock::now();
-  LW_RETURN_IF_ERROR(StepFor(*simulation, options));
+  LW_ASSIGN_OR_RETURN(const Json gpu_calls, StepFor(*simulation, options));
   Json report = DescribeWorld(*simulation, load_s);
   report["simulated_s"] =
       (simulation->tick() - simulation->parts().first_tick) * simulation->info().tick_s();
   report["wall_s"] = SecondsSince(start);
+  if (simulation->parts().device.starts_with("cuda")) report["gpu_calls_per_tick"] = gpu_calls;
   simulation->TakeSnapshot();
   report["tick"] = simulation->tick();
   report["state_hash"] = simulation->snapshot().Hash();

@@ -175,6 +175,12 @@ void PrintRun(const Json& report) {
   PrintWorld(report);
   absl::PrintF("Simulated %g s in %.2f s\n", report.value("simulated_s", 0.0),
                report.value("wall_s", 0.0));
+  if (const auto calls = report.find("gpu_calls_per_tick"); calls != report.end()) {
+    absl::PrintF(
+        "  a tick on the GPU: %.1f waits, %.1f submissions, %.1f allocations, %.0f bytes back\n",
+        calls->value("waits", 0.0), calls->value("submissions", 0.0),
+        calls->value("allocations", 0.0), calls->value("bytes_to_host", 0.0));
+  }
   for (const auto& [name, ledger] : report["ledger"].items()) {
     absl::PrintF("  %s ledger: initial %.7g + injected %.7g - drained %.7g = current %.7g\n", name,
                  ledger.value("initial", 0.0), ledger.value("injected", 0.0),

@@ -1,5 +1,6 @@
 leeward_library(leeward_layers
-  SOURCES block_traffic.cc create_layers.cc home.cc mirrors.cc neighbours.cc places.cc
+  SOURCES block_traffic.cc create_layers.cc home.cc layer_snapshot.cc mirrors.cc neighbours.cc
+    places.cc saved_arrays.cc
     wind/advice.cc wind/bake_cache.cc wind/bake_file.cc wind/cell_choice.cc
     wind/controls.cc wind/detail_driver.cc wind/features.cc wind/graph_settings.cc wind/pushes.cc
     wind/settings.cc wind/snapshot.cc wind/tiles.cc wind/wind_layer.cc

@@ -24,8 +24,9 @@ class Parcels {
     auto blocks = ranks_.Trade(blocks_);
     auto data = ranks_.Trade(data_);
     for (int peer = 0; peer < ranks_.size(); ++peer) {
-      LayerSnapshot{.blocks = std::move(blocks[peer]), .data = std::move(data[peer])}.ForEachNear(
-          use);
+      LayerSnapshot{.blocks = std::move(blocks[peer]), .data = std::move(data[peer])}
+          .ForEachNear(use)
+          .IgnoreError();
       blocks_[peer].clear();
       data_[peer].clear();
     }
@@ -38,6 +39,11 @@ class Parcels {
   std::vector<std::vector<std::byte>> data_;
   size_t bytes_ = 0;
 };
+
+// A checkpoint must not be finished without a rank's part.
+void EndIfLost(Ranks& ranks, const absl::Status& read) {
+  if (!read.ok()) ranks.Fail(std::string(read.message()));
+}
 
 }  // namespace
 
@@ -70,22 +76,25 @@ bool SendBlocks(Ranks& ranks, const LayerSnapshot& own, const RankOfBlock& rank_
                 const BlockUse& use) {
   const size_t stretch = kBytesARound / (ranks.size() - 1);
   Parcels parcels(ranks);
-  size_t start = 0;
-  for (auto block = own.blocks.begin();
-       !ranks.leads() && block != own.blocks.end() && start / stretch <= round;
-       start += block++->bytes) {
-    if (start / stretch == round && rank_of(block->key) != kEveryRank)
-      parcels.Add(0, block->key, std::span(own.data).subspan(start, block->bytes));
+  size_t first = 0, end = 0, bytes = 0;
+  for (const LayerSnapshot::Block& block : own.blocks) {
+    first += bytes / stretch < round ? 1 : 0;
+    end += bytes / stretch <= round ? 1 : 0;
+    bytes += block.bytes;
   }
+  const auto add = [&](uint64_t key, std::span<const std::byte> block) {
+    if (rank_of(key) != kEveryRank) parcels.Add(0, key, block);
+  };
+  if (!ranks.leads()) EndIfLost(ranks, own.ForEachNear(add, first, end));
   parcels.Trade(use);
-  return ranks.Any(!ranks.leads() && own.data.size() / stretch > round);
+  return ranks.Any(!ranks.leads() && bytes / stretch > round);
 }
 
 Digest DigestOfSent(Ranks& ranks, const LayerSnapshot& own, const RankOfBlock& rank_of) {
   Digest part, sum;
-  own.ForEachNear([&](uint64_t key, std::span<const std::byte> bytes) {
+  EndIfLost(ranks, own.ForEachNear([&](uint64_t key, std::span<const std::byte> bytes) {
     if (!ranks.leads() && rank_of(key) != kEveryRank) part.Add(key, bytes);
-  });
+  }));
   for (const Digest& each : ranks.Join(std::vector{part})) sum.Add(each);
   return sum;
 }

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
 #include "server/storage/digest.h"
 
@@ -32,6 +32,15 @@ class FarBlocks {
   }
 };
 
+// A snapshot's blocks while their bytes are still on a GPU. Safe on any thread.
+class KeptBlocks {
+ public:
+  virtual ~KeptBlocks() = default;
+
+  // The blocks from `first` to `end`, one after another.
+  virtual absl::Status Read(size_t first, size_t end, std::span<std::byte> bytes) const = 0;
+};
+
 struct LayerSnapshot {
   struct Block {
     uint64_t key = 0;  // Under 2^60. The blocks are in the order of their keys.
@@ -42,17 +51,11 @@ struct LayerSnapshot {
     blocks.push_back({key, bytes.size()});
     data.insert(data.end(), bytes.begin(), bytes.end());
   }
-  void ForEachNear(const BlockUse& use) const {
-    std::span rest(data);
-    for (const Block& block : blocks) {
-      use(block.key, rest.first(block.bytes));
-      rest = rest.subspan(block.bytes);
-    }
-  }
-  absl::Status ForEach(const BlockUse& use) const {
-    ForEachNear(use);
-    return far ? far->ForEach(use) : absl::OkStatus();
-  }
+  // Those from `first` to `end`. It can fail only if they are kept.
+  absl::Status ForEachNear(const BlockUse& use, size_t first = 0, size_t end = SIZE_MAX) const;
+  absl::Status ForEach(const BlockUse& use) const;
+  // The same snapshot, with its kept blocks' bytes in `data`, as Restore and Recover need them.
+  absl::StatusOr<LayerSnapshot> Fetched() const;
 
   std::string message;  // A serialised message of the layer's own.
   // If it is not empty, hashes take this in place of the message. It leaves out the ledger, whose
@@ -60,6 +63,7 @@ struct LayerSnapshot {
   std::string hashed;
   std::vector<Block> blocks;
   std::vector<std::byte> data;           // The blocks' bytes, one after another.
+  std::shared_ptr<KeptBlocks> kept;      // If it is set, it has them instead.
   std::shared_ptr<const FarBlocks> far;  // The rest of its blocks, if there are more.
 };
 

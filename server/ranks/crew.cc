@@ -34,7 +34,7 @@ class SavedElsewhere final : public FarBlocks {
             crew_.ranks(), {}, RanksOf(layer_), order.round(),
             [&](uint64_t key, std::span<const std::byte> bytes) { some.Add(key, bytes); });
       }
-      some.ForEachNear(use);
+      LW_RETURN_IF_ERROR(some.ForEachNear(use));
     }
     return absl::OkStatus();
   }

@@ -48,7 +48,8 @@ class Follower {
         return RestoreTogether(ranks_, layer, {.message = order.message()}, order.tick())
             .IgnoreError();
       case Order::KIND_RECOVER:
-        return layer.Recover(order.from_saved() ? &held.saved : nullptr);
+        if (!order.from_saved()) return layer.Recover(nullptr);
+        return RecoverFrom(held.saved, layer);
       default:
         ranks_.Fail("it has an order that it does not know; run one build on every rank");
     }
@@ -61,6 +62,12 @@ class Follower {
     std::unique_ptr<Layer> layer;
     LayerSnapshot saved;
   };
+
+  void RecoverFrom(const LayerSnapshot& saved, Layer& layer) {
+    const absl::StatusOr<LayerSnapshot> fetched = saved.Fetched();
+    EndIfFailed(fetched.status());
+    layer.Recover(&*fetched);
+  }
 
   // Rank 0 hears of an error, and reports it.
   void Create(uint32_t id, const Order::Create& create) {

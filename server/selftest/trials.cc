@@ -7,6 +7,7 @@
 #include "server/selftest/halo_trial.h"
 #include "server/selftest/particle_trials.h"
 #include "server/selftest/surface_trial.h"
+#include "server/selftest/tile_trial.h"
 #include "server/selftest/volume_trials.h"
 #include "server/selftest/water_trials.h"
 #include "server/selftest/wind_trial.h"
@@ -20,6 +21,7 @@ std::vector<Trial> AllTrials(int steps) {
   return {{"wind/bricks", wind(WindTrial::kBricks)},
           {"wind/connections", wind(WindTrial::kConnections)},
           {"wind/levels", wind(WindTrial::kLevels)},
+          {"wind/tiles", RunTileTrial},
           {"river", [steps](Device& on) { return RunRiverTrial(on, steps); }},
           {"halos", RunHaloTrial},
           {"ripples", [steps](Device& on) { return RunRippleTrial(on, steps); }},

@@ -16,6 +16,7 @@ struct StreamLimits {
   int max_watched_tiles = 16'384;
   // A client whose write takes longer is cut off.
   double max_stall_s = 30;
+  int encoding_threads = 1;
 };
 
 struct StreamSettings {

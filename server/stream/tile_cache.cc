@@ -1,7 +1,9 @@
 #include "server/stream/tile_cache.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <thread>
 #include <tuple>
 
 namespace leeward {
@@ -13,6 +15,9 @@ constexpr size_t kNewTilesPerRound = 96;
 constexpr size_t kRefreshesPerRound = 128;
 constexpr int kEncodesPerRound = 384;
 
+// Fewer take less time than to start a thread.
+constexpr int kLeastTilesPerThread = 16;
+
 // Clients keep a second of history, so a longer chain would be of no use to them.
 constexpr double kLongestChainS = 1.2;
 
@@ -20,7 +25,9 @@ constexpr double kLongestChainS = 1.2;
 
 const std::string* WatchedTile::Find(TileVersion from, TileVersion to) const {
   for (const Payload& payload : payloads) {
-    if (payload.from == from && payload.to == to) return &payload.bytes;
+    if (payload.from != from || payload.to != to) continue;
+    payload.asked_for = true;
+    return &payload.bytes;
   }
   return nullptr;
 }
@@ -125,14 +132,38 @@ void TileCache::Capture() {
 
 void TileCache::Update(TileVersion tick) {
   optional_encodes_ = detail_encodes_ = 0;
-  for (WatchedTile* tile : planned_) {
-    if (!tile->tile->Update(tick)) continue;
-    tile->version = tile->tile->version();
-    // Only the links of a chain are still of use once there is a newer version.
-    std::erase_if(tile->payloads, [&](const WatchedTile::Payload& payload) {
-      return !tile->gameplay || payload.from == 0 || payload.to + longest_chain_ticks_ < tick;
-    });
+  const int64_t threads = std::min<int64_t>(settings_.limits.encoding_threads,
+                                            std::ssize(planned_) / kLeastTilesPerThread);
+  std::atomic<size_t> next = 0;
+  std::atomic<int64_t> encoded = 0;
+  const auto work = [&] {
+    for (size_t index = next++; index < planned_.size(); index = next++)
+      encoded += Update(*planned_[index], tick, threads > 1) ? 1 : 0;
+  };
+  {
+    std::vector<std::jthread> others;
+    while (std::ssize(others) + 1 < threads) others.emplace_back(work);
+    work();
   }
+  encodes_ += encoded;
+}
+
+bool TileCache::Update(WatchedTile& tile, TileVersion tick, bool encodes_ahead) const {
+  if (!tile.tile->Update(tick)) return false;
+  const TileVersion before = std::exchange(tile.version, tile.tile->version());
+  // A client that took the last version holds it, and will want the difference from it.
+  const bool wanted = std::ranges::any_of(tile.payloads, [&](const WatchedTile::Payload& payload) {
+    return payload.to == before && payload.asked_for;
+  });
+  // Only the links of a chain are still of use once there is a newer version.
+  std::erase_if(tile.payloads, [&](const WatchedTile::Payload& payload) {
+    return !tile.gameplay || payload.from == 0 || payload.to + longest_chain_ticks_ < tick;
+  });
+  if (!encodes_ahead || !wanted || tile.tile->After(before) != tile.version) return false;
+  tile.payloads.push_back(
+      {before, tile.version, tile.tile->EncodeDifference(before, tile.version), false});
+  tile.difference_bytes = static_cast<int>(tile.payloads.back().bytes.size());
+  return true;
 }
 
 const std::string& TileCache::Encode(WatchedTile& tile, TileVersion from, TileVersion to) {

@@ -16,6 +16,7 @@ struct WatchedTile {
     TileVersion from = 0;  // 0 for the whole tile.
     TileVersion to = 0;
     std::string bytes;
+    mutable bool asked_for = true;  // False while it has only been encoded ahead.
   };
 
   // The bytes that take a client from one version to another, if they have been encoded.
@@ -53,6 +54,7 @@ class TileCache {
   void Plan();
   // On the simulation's thread.
   void Capture();
+  // With several threads, it also encodes the differences that clients are likely to ask for.
   void Update(TileVersion tick);
 
   // Valid until the tile's next Encode or Update.
@@ -68,6 +70,8 @@ class TileCache {
   int64_t encodes() const { return encodes_; }
 
  private:
+  // Returns whether it has encoded one.
+  bool Update(WatchedTile& tile, TileVersion tick, bool encodes_ahead) const;
   void Refresh(std::vector<WatchedTile*>& due);
   void Activate(std::vector<WatchedTile*>& waiting);
   int Period(const WatchedTile& tile) const;

@@ -129,7 +129,7 @@ absl::Status Resume(const Snapshot& saved, const v1::World& description, WorldPa
     const auto entry = std::ranges::find(entries, info.name(), &store::v1::Checkpoint::Layer::name);
     if (entry == entries.end()) return absl::FailedPreconditionError("it has no " + info.name());
     const LayerSnapshot& own = saved.layers[entry - entries.begin()];
-    if (own.far && !layer->is_split()) {
+    if (own.kept || (own.far && !layer->is_split())) {
       LW_ASSIGN_OR_RETURN(const LayerSnapshot near, BringNear(own));
       LW_RETURN_IF_ERROR(layer->Restore(near, parts.first_tick));
     } else {
@@ -231,7 +231,8 @@ absl::Status Simulation::AdvanceLayer(size_t index, Deadline deadline) {
   LW_RETURN_IF_ERROR(layer.Advance(tick_, elapsed_s(), deadline));
   stopped_at_[index] = deadline.passed_at();
   if (!layer.sound()) {
-    layer.Recover(went_back_[index] ? nullptr : &snapshot_.layers[index]);
+    LW_ASSIGN_OR_RETURN(const LayerSnapshot last_good, snapshot_.layers[index].Fetched());
+    layer.Recover(went_back_[index] ? nullptr : &last_good);
     went_back_[index] = true;
   }
   return absl::OkStatus();

@@ -65,8 +65,10 @@ std::string Snapshot::Hash() const {
   std::string hashes;
   for (const LayerSnapshot& layer : layers) {
     Digest digest = layer.far ? layer.far->digest() : Digest();
-    layer.ForEachNear(
-        [&](uint64_t key, std::span<const std::byte> bytes) { digest.Add(key, bytes); });
+    layer
+        .ForEachNear(
+            [&](uint64_t key, std::span<const std::byte> bytes) { digest.Add(key, bytes); })
+        .IgnoreError();
     absl::StrAppendFormat(&hashes, "%s %x %x ",
                           HashOf(layer.hashed.empty() ? layer.message : layer.hashed), digest.high,
                           digest.low);

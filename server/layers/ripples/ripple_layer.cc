@@ -56,8 +56,10 @@ class RippleLayer final : public SheetLayer {
         still_(std::move(still)),
         solver_(*home_.device, settings.params,
                 [this](std::span<const Vec3d> points_m) { return DepthsAt(points_m); }),
-        tiles_(settings.grid, kRippleFormat,
-               [this](int, const Vec3i& place) { return MakeFiller(place); }) {}
+        tiles_(
+            settings.grid, kRippleFormat,
+            [this](int, const Vec3i& place) { return MakeFiller(place); },
+            [this] { FillWaiting(); }) {}
 
   void Describe(v1::LayerInfo& info) const override {
     info.set_name("ripples");
@@ -85,7 +87,7 @@ class RippleLayer final : public SheetLayer {
 
   // Steps end on ticks, so that a frame shows the very time that it says.
   absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
-    for (bool first = true; time_s - state_s_ > 1e-6 && sound() && (first || !deadline.Passed());
+    for (bool first = true; time_s - state_s_ > 1e-6 && (first || !deadline.Passed());
          first = false) {
       const double left_s = time_s - state_s_;
       stats_.step_s = left_s / std::ceil(left_s / solver_.StableStep() - 1e-6);
@@ -138,17 +140,21 @@ class RippleLayer final : public SheetLayer {
       if (!watch.HasNews([&](const Place2& brick) { return solver_.sheet().SlotOf(brick) != 0; },
                          revision_))
         return false;
-      const std::vector<float> values = solver_.Read(cells);
-      for (size_t node = 0; node < cells.size(); ++node)
-        tile[0][node] = values[node * ripples::kStatePlanes + ripples::kHeight];
+      waiting_.Add(tile, cells);
       return true;
     };
   }
 
-  const Sheet& sheet() const override { return solver_.sheet(); }
-  void SaveBrick(int slot, std::span<float> planes) const override {
-    solver_.SaveBrick(slot, planes);
+  void FillWaiting() {
+    const WaitingTiles all = std::exchange(waiting_, {});
+    const std::vector<float> values = solver_.Read(all.cells);
+    for (size_t node = 0; node < all.cells.size(); ++node)
+      (*all.tiles[node / kSurfaceNodes])[0][node % kSurfaceNodes] =
+          values[node * ripples::kStatePlanes + ripples::kHeight];
   }
+
+  const Sheet& sheet() const override { return solver_.sheet(); }
+  std::vector<const Planes*> SavedPlanes() const override { return solver_.SavedPlanes(); }
   bool RestoreBrick(const Place2& brick, std::span<const float> planes) override {
     return solver_.RestoreBrick(brick, planes);
   }
@@ -159,6 +165,7 @@ class RippleLayer final : public SheetLayer {
   const StillWater still_;
   RippleSolver solver_;
   SurfaceTiles tiles_;
+  WaitingTiles waiting_;
 };
 
 }  // namespace
@@ -172,8 +179,10 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateRippleLayer(const v1::World& world,
                                                          StillWater still) {
   LW_ASSIGN_OR_RETURN(const RippleSettings settings, ReadSettings(world, *context.terrain));
   const auto& [params, grid] = settings;
-  const Footprint need = FootprintIn(context, params.most_bricks * RippleSolver::kBrickBytes,
-                                     params.most_bricks * int64_t{RippleSolver::kBrickFloats} * 4);
+  const Footprint need = FootprintIn(
+      context,
+      params.most_bricks * (RippleSolver::kBrickBytes + int64_t{RippleSolver::kBrickFloats} * 4),
+      0);
   LW_ASSIGN_OR_RETURN(LayerHome home,
                       LayerHome::Take(context, "the ripples", need, "lower ripples.max_cells"));
   const EmitterRules rules{

@@ -64,7 +64,9 @@ class RiverLayer final : public SheetLayer {
     do {
       if (step_s_ == 0) BeginStep(std::min(solver_.StableStep(), kLongestStepS), 0);
       const double due = std::min((time_s + 1e-6 - state_s_) / step_s_, 1.0);
-      done_ = std::min(due, done_ + kSliceCells / std::max(1.0 * awake_cells(), 1.0));
+      const double slice =
+          home_.device->is_gpu() ? 1 : kSliceCells / std::max(1.0 * awake_cells(), 1.0);
+      done_ = std::min(due, done_ + slice);
       if (done_ >= 1) {
         FinishStep(tick);
       } else {
@@ -184,9 +186,7 @@ class RiverLayer final : public SheetLayer {
   }
 
   const Sheet& sheet() const override { return solver_.sheet(); }
-  void SaveBrick(int slot, std::span<float> planes) const override {
-    solver_.SaveBrick(slot, planes);
-  }
+  std::vector<const Planes*> SavedPlanes() const override { return solver_.SavedPlanes(); }
   bool RestoreBrick(const Place2& brick, std::span<const float> planes) override {
     return solver_.RestoreBrick(brick, planes);
   }
@@ -264,8 +264,8 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateRiverLayer(const v1::World& world,
   const int64_t bricks = context.team.ranks == nullptr
                              ? settings->most_bricks
                              : 1.25 * settings->most_bricks / context.team.ranks->size();
-  const Footprint need = FootprintIn(context, bricks * RiverSolver::kBrickBytes,
-                                     bricks * int64_t{RiverSolver::kBrickFloats} * 4);
+  const Footprint need = FootprintIn(
+      context, bricks * (RiverSolver::kBrickBytes + int64_t{RiverSolver::kBrickFloats} * 4), 0);
   absl::StatusOr<LayerHome> home =
       LayerHome::Take(context, "the river", need, "lower river.max_cells");
   LW_RETURN_IF_ERROR(context.team.Agree(home.status()));

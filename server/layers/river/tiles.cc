@@ -45,23 +45,34 @@ SurfaceTiles MakeRiverTiles(const RiverBed& bed, double reach_m, RiverSolver& so
                          bed.cell_m,
                          1,
                          reach_m};
-  const auto make_filler = [&](int level, const Vec3i& place) -> SurfaceTiles::Filler {
+  struct Batch : WaitingTiles {
+    std::vector<double> beds_m;
+  };
+  const auto batch = std::make_shared<Batch>();
+  const auto make_filler = [&, batch](int level, const Vec3i& place) -> SurfaceTiles::Filler {
     std::vector<Place2> cells(kSurfaceNodes);
     std::vector<double> beds_m(kSurfaceNodes);
     for (int node = 0; node < kSurfaceNodes; ++node) {
       std::tie(cells[node], beds_m[node]) =
           CellFor(bed, level, SurfaceGrid::NodeOf(level, place, node));
     }
-    return
-        [&solver, &revision, cells, beds_m, watch = BrickWatch(cells)](SurfaceTile& tile) mutable {
-          if (!watch.HasNews([&](const Place2& brick) { return solver.IsAwake(brick); }, revision))
-            return false;
-          const std::vector<RiverNode> nodes = ReadRiverNodes(solver, cells, beds_m);
-          for (int node = 0; node < kSurfaceNodes; ++node) Write(nodes[node], node, tile);
-          return true;
-        };
+    return [&solver, &revision, batch, cells, beds_m,
+            watch = BrickWatch(cells)](SurfaceTile& tile) mutable {
+      if (!watch.HasNews([&](const Place2& brick) { return solver.IsAwake(brick); }, revision))
+        return false;
+      batch->Add(tile, cells);
+      batch->beds_m.insert(batch->beds_m.end(), beds_m.begin(), beds_m.end());
+      return true;
+    };
   };
-  return {grid.WithAllLevels(), kRiverFormat, make_filler};
+  const auto finish = [&solver, batch] {
+    const Batch all = std::exchange(*batch, {});
+    if (all.tiles.empty()) return;
+    const std::vector<RiverNode> nodes = ReadRiverNodes(solver, all.cells, all.beds_m);
+    for (size_t node = 0; node < nodes.size(); ++node)
+      Write(nodes[node], static_cast<int>(node % kSurfaceNodes), *all.tiles[node / kSurfaceNodes]);
+  };
+  return {grid.WithAllLevels(), kRiverFormat, make_filler, finish};
 }
 
 }  // namespace leeward

@@ -80,9 +80,6 @@ absl::Status ReadMpm(const v1::Mpm& given, VolumeSettings& settings) {
                                       : "mud");
     LW_RETURN_IF_ERROR(ReadOptional(field, set, value, low, high, *into));
   }
-  if ((mpm::BlocksOf(settings.grid.box.cells).count() + mpm::kSharedSlots + 1) * mpm::kBlockNodes >=
-      kMostIndices)
-    return Invalid("material needs a box of under about 240³ cells; raise cell_m");
   return ReadOptional("max_particles", given.has_max_particles(), given.max_particles(), 64,
                       kMostParticles, params.most_particles);
 }

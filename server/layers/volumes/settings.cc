@@ -12,6 +12,9 @@ namespace {
 constexpr size_t kLongestName = 64;
 constexpr double kFastestMps = 100, kLargestM = 10'000, kDefaultCells = 32, kReachSides = 20;
 constexpr int kLongestSide = 1024, kMostOwnEmitters = 64;
+// A field of three planes has indices.
+constexpr int64_t kMostGridFloats = kMostIndices / 4;
+constexpr int64_t kUsualFlipParticles = (1 << 24) - 4 * kItemGroup;
 constexpr int64_t kReadPlanes = 20;
 constexpr double kSplashCellM = 0.1, kMostEmptiness = 20;
 constexpr int kParticleSubsteps = 256;
@@ -62,6 +65,14 @@ absl::Status ReadContents(const v1::VolumeEmitter& given, Body& body) {
   return absl::OkStatus();
 }
 
+int64_t ParticleFloatsOf(const VolumeSettings& settings) {
+  if (settings.solver == v1::Volume::kSph) return settings.sph.most_particles * sph::kPlanes;
+  if (settings.solver == v1::Volume::kMpm) return settings.mpm.most_particles * mpm::kPlanes;
+  if (settings.solver != v1::Volume::kLiquid) return 0;
+  return settings.liquid.most_particles *
+         (settings.liquid.affine ? particles::kAffinePlanes : particles::kPlainPlanes);
+}
+
 absl::StatusOr<VolumeBox> ReadBox(const v1::Volume& given, const Vec3d& foot_m) {
   const Vec3d size_m = VectorOf(given.size_m());
   for (int axis = 0; axis < 3; ++axis)
@@ -74,10 +85,9 @@ absl::StatusOr<VolumeBox> ReadBox(const v1::Volume& given, const Vec3d& foot_m) 
   for (int axis = 0; axis < 3; ++axis)
     box.cells[axis] = std::max(static_cast<int>(std::lround(size_m[axis] / box.cell_m)), 1);
   box.origin_m = foot_m - Vec3d{1.0 * box.cells.x, 1.0 * box.cells.y, 0} * (box.cell_m / 2);
-  if (int64_t{box.cells.x + 2} * (box.cells.y + 2) * (box.cells.z + 7) <
-      kMostIndices - 8 * kLongestSide)
+  if (int64_t{box.cells.x + 2} * (box.cells.y + 2) * (box.cells.z + 7) < kMostGridFloats)
     return box;
-  return Invalid("cell_m of %g makes %d x %d x %d cells, and about 250³ is the most; raise it",
+  return Invalid("cell_m of %g makes %d x %d x %d cells, and about 640³ is the most; raise it",
                  box.cell_m, box.cells.x, box.cells.y, box.cells.z);
 }
 
@@ -107,7 +117,7 @@ absl::Status ReadLiquid(const v1::Liquid& given, VolumeSettings& settings) {
     return Invalid("flip_share is for the flip transfer; leave it out");
   params.affine = given.transfer() == v1::Liquid::TRANSFER_APIC;
   if (given.transfer() == v1::Liquid::TRANSFER_PIC) params.flip = 0;
-  params.most_particles = std::min(8 * settings.grid.box.count(), kMostParticles);
+  params.most_particles = std::min(8 * settings.grid.box.count(), kUsualFlipParticles);
   settings.fed = given.fed();
   if (given.fed() && settings.grid.open_sides % 16 == 0)
     return Invalid("fed needs open sides; set walls to floor");
@@ -285,11 +295,13 @@ int64_t VolumeSettings::bytes() const {
 }
 
 int64_t VolumeSettings::host_bytes() const {
-  int64_t saved = 0;
-  if (solver == v1::Volume::kSph) saved = sph.most_particles * sph::kPlanes;
-  if (solver == v1::Volume::kMpm) saved = mpm.most_particles * mpm::kPlanes;
-  if (solver == v1::Volume::kLiquid) saved = liquid.most_particles * (liquid.affine ? 15 : 6);
-  return (kReadPlanes * cells() + saved) * int64_t{sizeof(float)};
+  return (kReadPlanes * cells() + ParticleFloatsOf(*this)) * int64_t{sizeof(float)};
+}
+
+int64_t VolumeSettings::saved_bytes() const {
+  const int planes = kind == VolumeKind::kGas ? 7 : solver == v1::Volume::kLiquid ? 4 : 0;
+  return (planes * grid::Shape(grid.box.cells).floats + ParticleFloatsOf(*this)) *
+         int64_t{sizeof(float)};
 }
 
 absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain) {

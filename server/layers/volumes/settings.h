@@ -56,6 +56,8 @@ struct VolumeSettings {
   int64_t bytes() const;
   // The part of those that stays on the host beside a GPU: the fields as read, and the snapshot.
   int64_t host_bytes() const;
+  // Of a snapshot, which a GPU keeps too.
+  int64_t saved_bytes() const;
 };
 
 absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain);

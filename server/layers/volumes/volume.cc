@@ -43,8 +43,9 @@ std::optional<CellBody> ColliderOf(const store::v1::VolumesState::Collider& save
 absl::StatusOr<std::unique_ptr<Volume>> Volume::Create(const v1::Volume& description,
                                                        VolumeSettings settings,
                                                        const LayerContext& context) {
-  const Footprint need =
-      FootprintIn(context, settings.bytes() - settings.host_bytes(), settings.host_bytes());
+  const int64_t kept_bytes = context.device->is_gpu() ? settings.saved_bytes() : 0;
+  const Footprint need = FootprintIn(context, settings.bytes() - settings.host_bytes() + kept_bytes,
+                                     settings.host_bytes());
   LW_ASSIGN_OR_RETURN(LayerHome home,
                       LayerHome::Take(context, "the volume " + description.name(), need,
                                       "raise its cell_m, or lower its max_particles"));
@@ -259,7 +260,8 @@ v1::VolumeState Volume::State() const {
 
 void Volume::AddTo(LayerStats& stats) const {
   home_.AddTo(stats);
-  stats.host_bytes += SavedFloats() * int64_t{sizeof(float)};
+  (home_.device->is_gpu() ? stats.gpu_bytes : stats.host_bytes) +=
+      SavedFloats() * int64_t{sizeof(float)};
   stats.particles += fluid_->memo().particles;
   stats.awake_cells += asleep_ ? 0 : fluid_->work().awake_cells;
   stats.crowded |= state_s_ < crowded_s_ + kNoticeS;
@@ -284,7 +286,7 @@ const VolumePicture& Volume::Picture() {
   return *picture_;
 }
 
-void Volume::Save(store::v1::VolumesState::Volume& saved, std::span<float> arrays) const {
+void Volume::Save(store::v1::VolumesState::Volume& saved) const {
   const FluidMemo& memo = fluid_->memo();
   *saved.mutable_description() = description_;
   saved.set_id(info_.id());
@@ -311,7 +313,6 @@ void Volume::Save(store::v1::VolumesState::Volume& saved, std::span<float> array
   for (const PlacedBody& placed : once_) *saved.add_once() = placed.given;
   // An awake volume works them out again.
   if (asleep_) saved.mutable_loads()->Add(loads_.begin(), loads_.end());
-  fluid_->Save(arrays);
 }
 
 bool Volume::RestoreFluid(const store::v1::VolumesState::Volume& saved,

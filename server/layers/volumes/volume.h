@@ -59,7 +59,7 @@ class Volume {
   VolumeFields WholeFields() { return fluid_->Read(true); }
 
   int64_t SavedFloats() const { return fluid_->SavedFloats(fluid_->memo().particles); }
-  void Save(store::v1::VolumesState::Volume& saved, std::span<float> arrays) const;
+  void Save(store::v1::VolumesState::Volume& saved) const;
   absl::Status Restore(const store::v1::VolumesState::Volume& saved, std::span<const float> arrays);
   // Takes only the fluid. With no arrays, it becomes empty.
   bool RestoreFluid(const store::v1::VolumesState::Volume& saved, std::span<const float> arrays);

@@ -1,6 +1,7 @@
 #include "server/layers/volumes/volume_layer.h"
 
 #include "server/layers/messages.h"
+#include "server/layers/saved_arrays.h"
 #include "server/layers/snapshots.h"
 #include "server/layers/volumes/export.h"
 #include "server/layers/volumes/roster.h"
@@ -126,12 +127,12 @@ class VolumeLayer final : public Layer {
     state.set_last_id(roster_.last_id);
     state.set_time_s(roster_.time_s);
     roster_.emitters.Save(state);
-    SaveBlocks(
-        snapshot, roster_.volumes.size(),
-        [&](size_t index) { return roster_.volumes[index]->SavedFloats(); },
-        [&](size_t index, std::span<float> arrays) {
-          roster_.volumes[index]->Save(*state.add_volumes(), arrays);
-        });
+    SavedArrays arrays;
+    for (const std::unique_ptr<Volume>& volume : roster_.volumes) {
+      arrays.AddBlock(state.volumes_size(), volume->fluid().Saved());
+      volume->Save(*state.add_volumes());
+    }
+    std::move(arrays).SaveTo(snapshot);
     snapshot.message = state.SerializeAsString();
   }
 

@@ -1,6 +1,7 @@
 #include "server/layers/water/sheet_layer.h"
 
 #include "server/layers/checks.h"
+#include "server/layers/saved_arrays.h"
 
 namespace leeward {
 
@@ -13,7 +14,8 @@ LayerStats SheetLayer::StatsOf(bool crowded) const {
   stats.awake_cells = sheet().items();
   stats.crowded = crowded;
   stats.lasting = emitters_.lasting();
-  stats.host_bytes = static_cast<int64_t>(sheet().slots().size() * brick_floats_ * sizeof(float));
+  (home_.device->is_gpu() ? stats.gpu_bytes : stats.host_bytes) =
+      static_cast<int64_t>(sheet().slots().size() * brick_floats_ * sizeof(float));
   home_.AddTo(stats);
   return stats;
 }
@@ -36,15 +38,17 @@ void SheetLayer::Save(LayerSnapshot& snapshot) const {
     state.mutable_river()->clear_drained();
     snapshot.hashed = state.SerializeAsString();
   }
-  snapshot.blocks.clear();
-  snapshot.data.resize(sheet().items() / kSheetCells * brick_floats_ * sizeof(float));
-  auto* next = reinterpret_cast<float*>(snapshot.data.data());
+  SavedArrays arrays(Planes::Unweave);
+  std::vector<std::pair<int64_t, int64_t>> firsts_and_floats;
+  for (const Planes* planes : SavedPlanes())
+    firsts_and_floats.emplace_back(arrays.Add({home_.device.get(), {planes->all()}}),
+                                   planes->floats());
   for (const auto& [brick, slot] : sheet().slots()) {
     if (sheet().IsCopy(brick)) continue;
-    snapshot.blocks.push_back({brick.key(), brick_floats_ * sizeof(float)});
-    SaveBrick(slot, {next, brick_floats_});
-    next += brick_floats_;
+    for (const auto& [first, floats] : firsts_and_floats)
+      arrays.AddPiece(brick.key(), first + slot * floats, floats);
   }
+  std::move(arrays).SaveTo(snapshot);
 }
 
 absl::Status SheetLayer::RestoreCells(const LayerSnapshot& snapshot,

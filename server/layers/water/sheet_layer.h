@@ -34,7 +34,7 @@ class SheetLayer : public Layer {
 
  private:
   virtual const Sheet& sheet() const = 0;
-  virtual void SaveBrick(int slot, std::span<float> planes) const = 0;
+  virtual std::vector<const Planes*> SavedPlanes() const = 0;
   virtual bool RestoreBrick(const Place2& brick, std::span<const float> planes) = 0;
   // Follows the last RestoreBrick, with what has come of those.
   virtual absl::Status FinishCells(const absl::Status& so_far) { return so_far; }

@@ -9,6 +9,7 @@ constexpr double kOpenSeaM = 100'000;
 constexpr double kMostTiles = 1 << 18;
 // The sixteenth is left for the ocean's own use.
 constexpr int kMostLevels = 15;
+constexpr size_t kTilesAtOnce = 128;
 
 class FilledTile final : public Coded<CapturedTile, SurfaceEncoder> {
  public:
@@ -50,8 +51,12 @@ bool SurfaceGrid::Fits() const {
   return std::max(size_m.x, size_m.y) < kMostTiles * kSurfaceSpan * spacing_m;
 }
 
-SurfaceTiles::SurfaceTiles(const SurfaceGrid& grid, SurfaceFormat format, FillerMaker make_filler)
-    : grid_(grid), format_(format), make_filler_(std::move(make_filler)) {
+SurfaceTiles::SurfaceTiles(const SurfaceGrid& grid, SurfaceFormat format, FillerMaker make_filler,
+                           std::function<void()> finish)
+    : grid_(grid),
+      format_(format),
+      make_filler_(std::move(make_filler)),
+      finish_(std::move(finish)) {
   const double cell_m = grid.spacing_m * kSurfaceSpan / kTileSide;
   const auto cells = [&](double length_m) {
     return std::max(static_cast<int>(std::ceil(length_m / cell_m)), 1);
@@ -75,7 +80,10 @@ std::unique_ptr<Tile> SurfaceTiles::MakeTile(int level, const Vec3i& place) cons
 }
 
 void SurfaceTiles::Capture(std::span<Tile* const> tiles) {
-  for (Tile* tile : tiles) static_cast<CapturedTile*>(tile)->Capture();
+  for (size_t index = 0; index < tiles.size(); ++index) {
+    static_cast<CapturedTile*>(tiles[index])->Capture();
+    if ((index + 1) % kTilesAtOnce == 0 || index + 1 == tiles.size()) finish_();
+  }
 }
 
 BrickWatch::BrickWatch(std::span<const Place2> cells) : bricks_(cells.size()) {

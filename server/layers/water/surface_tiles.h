@@ -42,7 +42,10 @@ class SurfaceTiles : public TileSource {
   // Safe on any thread.
   using FillerMaker = std::function<Filler(int level, const Vec3i& place)>;
 
-  SurfaceTiles(const SurfaceGrid& grid, SurfaceFormat format, FillerMaker make_filler);
+  // Fillers that read a device may leave their work to `finish`, which follows each batch of them.
+  SurfaceTiles(
+      const SurfaceGrid& grid, SurfaceFormat format, FillerMaker make_filler,
+      std::function<void()> finish = [] {});
 
   const SurfaceGrid& grid() const { return grid_; }
   const TileLayout& layout() const override { return layout_; }
@@ -56,6 +59,18 @@ class SurfaceTiles : public TileSource {
   TileLayout layout_;
   SurfaceFormat format_;
   FillerMaker make_filler_;
+  std::function<void()> finish_;
+};
+
+// The tiles of a batch that have news, so that all their cells are read at once.
+struct WaitingTiles {
+  void Add(SurfaceTile& tile, std::span<const Place2> its_cells) {
+    tiles.push_back(&tile);
+    cells.insert(cells.end(), its_cells.begin(), its_cells.end());
+  }
+
+  std::vector<SurfaceTile*> tiles;
+  std::vector<Place2> cells;  // One for each node of each.
 };
 
 // Tells a tile whether any of its cells can have changed.

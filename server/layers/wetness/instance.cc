@@ -59,10 +59,12 @@ void WetSurface::Step(double until_s, const Sky& sky, const Terrain& terrain) {
 // Each stands for a tile, at its wettest cell.
 std::vector<v1::Drip> WetSurface::Drips() const {
   std::vector<std::pair<float, int>> found;
-  std::array<float, surface::kTileTexels> rates_lps{};
+  const std::vector<float> all_lps =
+      solver_.asleep() ? std::vector<float>() : solver_.Read(surface::kDrip);
   for (const int32_t tile : solver_.memo().awake) {
     const int first = tile * surface::kTileTexels;
-    solver_.Read(surface::kDrip, first, rates_lps);
+    const std::span rates_lps = std::span(all_lps).subspan(
+        first, std::min<size_t>(surface::kTileTexels, all_lps.size() - first));
     const float ml_per_s = 1000 * std::reduce(rates_lps.begin(), rates_lps.end());
     if (ml_per_s > kLeastDripMlps)
       found.emplace_back(ml_per_s, first + std::ranges::max_element(rates_lps) - rates_lps.begin());
@@ -137,7 +139,7 @@ uint64_t WetSurface::PlaceHash() const {
   return HashOf({{settings_.pose.position_m, settings_.pose.turn.v}, {}});
 }
 
-void WetSurface::Save(store::v1::WetnessState::Surface& saved, std::span<float> planes) const {
+void WetSurface::Save(store::v1::WetnessState::Surface& saved) const {
   const surface::FilmMemo& memo = solver_.memo();
   saved.set_name(info_.name());
   saved.set_graph_hash(baked_->hash);
@@ -155,7 +157,6 @@ void WetSurface::Save(store::v1::WetnessState::Surface& saved, std::span<float> 
   for (const Vec3d& vector : shelter_.view) {
     for (int axis = 0; axis < 3; ++axis) saved.add_shelter_view(vector[axis]);
   }
-  solver_.Save(planes);
 }
 
 bool WetSurface::RestoreFilm(const store::v1::WetnessState::Surface& saved,

@@ -53,7 +53,7 @@ class WetSurface {
   void SampleAt(const Vec3d& point_m, double time_s, double& nearest_m,
                 v1::PointSample& sample) const;
 
-  void Save(store::v1::WetnessState::Surface& saved, std::span<float> planes) const;
+  void Save(store::v1::WetnessState::Surface& saved) const;
   // False if it makes no sense. What its description has changed since starts afresh.
   bool Restore(const store::v1::WetnessState::Surface& saved, std::span<const float> planes);
   bool RestoreFilm(const store::v1::WetnessState::Surface& saved, std::span<const float> planes);

@@ -1,6 +1,7 @@
 #include "server/layers/wetness/wetness_layer.h"
 
 #include "server/layers/messages.h"
+#include "server/layers/saved_arrays.h"
 #include "server/layers/snapshots.h"
 #include "server/layers/wetness/splashes.h"
 
@@ -34,9 +35,8 @@ class WetnessLayer final : public Layer {
     if (mesh == std::ssize(meshes_)) meshes_.push_back(baked.get());
     // Its planes, their snapshot, and what its tiles keep.
     const int64_t planes_bytes = surface::FilmSolver::BytesFor(baked->texels);
-    const Footprint need =
-        FootprintIn(context, planes_bytes,
-                    planes_bytes + int64_t{24} * settings.resolution * settings.resolution);
+    const Footprint need = FootprintIn(context, 2 * planes_bytes,
+                                       int64_t{24} * settings.resolution * settings.resolution);
     LW_ASSIGN_OR_RETURN(LayerHome room,
                         LayerHome::Take(context, "its film", need, "lower its resolution"));
     leases_.push_back(std::move(room.memory));
@@ -153,12 +153,12 @@ class WetnessLayer final : public Layer {
     store::v1::WetnessState state;
     state.set_time_s(time_s_);
     if (rain_mm_per_h_) state.set_rain_mm_per_h(*rain_mm_per_h_);
-    SaveBlocks(
-        snapshot, surfaces_.size(),
-        [&](size_t index) { return surfaces_[index]->solver().saved_floats(); },
-        [&](size_t index, std::span<float> planes) {
-          surfaces_[index]->Save(*state.add_surfaces(), planes);
-        });
+    SavedArrays arrays;
+    for (const std::unique_ptr<WetSurface>& surface : surfaces_) {
+      arrays.AddBlock(state.surfaces_size(), surface->solver().Saved());
+      surface->Save(*state.add_surfaces());
+    }
+    std::move(arrays).SaveTo(snapshot);
     snapshot.message = state.SerializeAsString();
   }
 

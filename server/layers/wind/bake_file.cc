@@ -120,7 +120,8 @@ absl::StatusOr<ReadBrick> OpenFlow(const BakeName& name, const NestedSolver& sol
   LW_ASSIGN_OR_RETURN(LayerSnapshot dealt, DealBlocks(*team.ranks, all, RanksOfBricks(solver)));
   const auto own = std::make_shared<const LayerSnapshot>(std::move(dealt));
   std::map<uint64_t, std::span<const std::byte>> bricks;
-  own->ForEachNear([&](uint64_t key, std::span<const std::byte> bytes) { bricks[key] = bytes; });
+  own->ForEachNear([&](uint64_t key, std::span<const std::byte> bytes) { bricks[key] = bytes; })
+      .IgnoreError();
   return [own, bricks = std::move(bricks)](uint64_t key, std::span<std::byte> bytes) {
     const auto found = bricks.find(key);
     if (found == bricks.end() || found->second.size() != bytes.size())

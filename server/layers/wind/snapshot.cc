@@ -6,6 +6,7 @@
 #include "leeward/store/v1/store.pb.h"
 #include "server/layers/block_traffic.h"
 #include "server/layers/checks.h"
+#include "server/layers/saved_arrays.h"
 
 namespace leeward {
 namespace {
@@ -156,30 +157,34 @@ std::vector<LayerSnapshot::Block> BlocksOf(const NestedSolver& solver) {
 }
 
 // Calls `use(level, state, owed)` with each level's parts of a snapshot's data.
-template <class Float, class Use>
-void ForEachLevel(const NestedSolver& solver, Float* data, const Use& use) {
+template <class Use>
+void ForEachLevel(const NestedSolver& solver, const float* data, const Use& use) {
   for (int level = 0; level < solver.levels(); ++level) {
-    const std::span<Float> state(data, solver.graph().levels[level].own_cells * kFlowChannels);
-    const std::span<Float> owed(data + state.size(), solver.owed_size(level));
+    const std::span<const float> state(data,
+                                       solver.graph().levels[level].own_cells * kFlowChannels);
+    const std::span<const float> owed(data + state.size(), solver.owed_size(level));
     use(level, state, owed);
     data += state.size() + owed.size();
   }
 }
 
 void SaveCells(const NestedSolver& solver, stored::WindState& state, LayerSnapshot& snapshot) {
-  snapshot.blocks = BlocksOf(solver);
-  size_t bytes = 0;
-  for (const LayerSnapshot::Block& block : snapshot.blocks) bytes += block.bytes;
-  snapshot.data.resize(bytes);
-  ForEachLevel(solver, reinterpret_cast<float*>(snapshot.data.data()),
-               [&](int level, std::span<float> cells, std::span<float> owed) {
-                 stored::WindSolver* to = level == 0 ? state.mutable_solver() : state.add_coarser();
-                 Put(solver.level(level).Save(cells), to);
-                 solver.ReadOwed(level, owed);
-                 to->set_left_s(solver.pace(level).left_s);
-                 for (const Emitter& blast : solver.pace(level).blasts)
-                   Put(blast, to->add_blasts());
-               });
+  SavedArrays arrays;
+  const std::vector<LayerSnapshot::Block> blocks = BlocksOf(solver);
+  auto block = blocks.begin();
+  for (int level = 0; level < solver.levels(); ++level) {
+    const WindSolver& own = solver.level(level);
+    stored::WindSolver* to = level == 0 ? state.mutable_solver() : state.add_coarser();
+    Put(own.SavedMemo(), to);
+    to->set_left_s(solver.pace(level).left_s);
+    for (const Emitter& blast : solver.pace(level).blasts) Put(blast, to->add_blasts());
+    const int64_t first = arrays.Add(own.SavedState());
+    for (const int64_t brick : own.OwnBricks())
+      arrays.AddPiece(block++->key, first + brick * WindSolver::kBrickFloats,
+                      WindSolver::kBrickFloats);
+    if (level + 1 < solver.levels()) arrays.AddBlock(block++->key, solver.SavedOwed(level));
+  }
+  std::move(arrays).SaveTo(snapshot);
 }
 
 absl::Status RestoreCells(const stored::WindState& state, const LayerSnapshot& snapshot,

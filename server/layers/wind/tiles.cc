@@ -8,11 +8,16 @@ namespace {
 
 class WindTile final : public Coded<Tile, FlowEncoder> {
  public:
-  explicit WindTile(double quality) : Coded(quality) {}
+  WindTile(double quality, bool quantised_on_device) : Coded(quality) {
+    if (quantised_on_device) capture_.quality = coder_.quality();
+  }
 
   WindField::Capture& capture() { return capture_; }
 
-  bool Update(TileVersion now) override { return coder_.Update(capture_.tile, now); }
+  bool Update(TileVersion now) override {
+    return capture_.quality ? coder_.Update(std::exchange(capture_.change, {}), capture_.tile, now)
+                            : coder_.Update(capture_.tile, now);
+  }
 
  private:
   WindField::Capture capture_;
@@ -41,7 +46,7 @@ std::vector<Vec3i> WindTiles::TilesBeside(const Vec3i& place) const {
 }
 
 std::unique_ptr<Tile> WindTiles::MakeTile(int level, const Vec3i& place) const {
-  auto tile = std::make_unique<WindTile>(quality_);
+  auto tile = std::make_unique<WindTile>(quality_, field_.Quantises(level));
   field_.Prepare(level, place, tile->capture());
   return tile;
 }

@@ -52,7 +52,8 @@ class WindLayer final : public Layer {
                     ? std::make_unique<DetailDriver>(*device_, settings_, finder_,
                                                      team_.ranks != nullptr)
                     : nullptr),
-        field_(*device_, finder_, fetch_, detail_ ? &detail_->volumes() : nullptr),
+        field_(*device_, finder_, fetch_, detail_ ? &detail_->volumes() : nullptr,
+               team_.ranks != nullptr),
         tiles_(field_, settings_, detail_.get(), quality),
         controls_(settings_, finder_, context),
         noise_(settings_.weather.seed) {}
@@ -95,7 +96,9 @@ class WindLayer final : public Layer {
     const double tick_s = time_s - std::exchange(clock_.tick_s, time_s);
     clock_.drift_m += Cast<double>(controls_.weather().At(time_s).wind_mps) * tick_s;
 
-    const double slice = std::max(1 / kSlices, kLeastSliceCells / solver_->cells_a_step());
+    // A GPU is not waited for between slices, so the deadline would learn nothing from them.
+    const double slice =
+        device_->is_gpu() ? 1 : std::max(1 / kSlices, kLeastSliceCells / solver_->cells_a_step());
     std::optional<WindClock::Step>& step = clock_.step;
     do {
       if (!step) step = {tick, BeginStep()};
@@ -108,13 +111,14 @@ class WindLayer final : public Layer {
         solver_->ContinueStep(step->done);
         if (step->done >= due) break;
       }
-    } while (device_->status().ok() && sound() && !team_.FromLeader(deadline.Passed()));
+    } while (device_->status().ok() && !team_.FromLeader(deadline.Passed()));
 
     const double behind_s = time_s - clock_.state_s - (step ? step->done * step->length_s : 0);
     clock_.state_s += stats_.NoteLag(behind_s);
     // Last, so that they take only the time that the world leaves.
     if (detail_ && sound())
       detail_->Advance(time_s, tick_s, clock_.drift_m, controls_, fetch_, deadline);
+    field_.Sweep();
     return device_->status();
   }
 
@@ -178,8 +182,8 @@ class WindLayer final : public Layer {
 
   LayerStats stats() const override {
     LayerStats stats = stats_;
-    stats.host_bytes = SnapshotBytes(solver_->graph());
-    (device_->is_gpu() ? stats.gpu_bytes : stats.host_bytes) += device_->allocated_bytes();
+    (device_->is_gpu() ? stats.gpu_bytes : stats.host_bytes) +=
+        device_->allocated_bytes() + SnapshotBytes(solver_->graph());
     stats.failure = device_->status();
     stats.shared_bytes = baked_.geometry->bytes();
     for (const auto& [kernel, seconds] : device_->launch_seconds()) {

@@ -13,6 +13,15 @@ std::vector<float> Saved(const Fluid& fluid) {
   return arrays;
 }
 
+TEST(Indices, AreExactWhereFloatsCannotCount) {
+  const grid::Shape shape({600, 600, 600});
+  for (const Vec3i& place : {Vec3i{1, 1, 47}, {600, 599, 600}, {599, 600, 600}, {331, 7, 413}}) {
+    EXPECT_GT(shape.IndexOf(place), 1 << 24);
+    EXPECT_EQ(shape.IndexAt<OneLane>(Cast<float>(place)), shape.IndexOf(place));
+    EXPECT_EQ(shape.PlaceOf<OneLane>(shape.IndexOf(place)), Cast<float>(place));
+  }
+}
+
 TEST(Pressure, SaysWhenItFallsShort) {
   const auto device = OpenCpuDevice(1);
   const auto liquid =

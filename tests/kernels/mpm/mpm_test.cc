@@ -299,8 +299,8 @@ TEST_F(Mpm, ItsStepFollowsTheWaveSpeed) {
     const auto block = MakeMpm(*device, Tank(0.1, {6, 6, 6}),
                                {Matter({0.2, 0.2, 0}, {0.4, 0.4, 0.2}, {0, 0, -0.1f})}, params);
     RunFor(*block, 0.3);
-    EXPECT_NEAR(block->work().substeps / (0.3 * params.WaveSpeedMps() / 0.1 / MpmSolver::kWaveStep),
-                1.15, 0.15);
+    EXPECT_NEAR(block->work().substeps / (0.3 * params.WaveSpeedMps() / 0.1 / mpm::kWaveStep), 1.15,
+                0.15);
     EXPECT_LT(TopSpeedMps(ParticlesOf(*block)), 0.5);
   }
 }

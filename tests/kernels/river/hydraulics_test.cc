@@ -52,7 +52,7 @@ TEST(Flood, WetsAndDriesWithNoNegativeDepthAndAClosedLedger) {
       wet = 0;
       for (const auto& [brick, slot] : flood.sheet().slots()) {
         std::vector<float> planes(RiverSolver::kBrickFloats);
-        flood.SaveBrick(slot, planes);
+        flood.SavedPlanes()[0]->Get(slot, planes);
         least_m = std::min(least_m, std::ranges::min(std::span(planes).subspan(
                                         size_t{river::kWater} * kSheetCells, kSheetCells)));
       }

@@ -1,7 +1,7 @@
 leeward_library(test_wind_world SOURCES wind_world.cc PUBLIC leeward_layers test_support)
 
-leeward_test(wind_layer_test LABELS unit SOURCES bake_cache_test.cc detail_test.cc snapshot_test.cc
-  wind_layer_test.cc LIBRARIES test_wind_world leeward_world)
+leeward_test(wind_layer_test LABELS unit SOURCES bake_cache_test.cc card_tiles_test.cc detail_test.cc
+  snapshot_test.cc wind_layer_test.cc LIBRARIES test_wind_world leeward_world)
 leeward_test(wind_terrain_test LABELS physics SOURCES wind_terrain_test.cc world_features_test.cc
   LIBRARIES test_wind_world)
 leeward_test(butte_levels_test LABELS long SOURCES butte_levels_test.cc LIBRARIES test_wind_world)

@@ -93,7 +93,9 @@ TEST(Checkpoint, ARunResumedAtAnyTickEqualsAnUnbrokenOneBitForBit) {
       broken->Steps(1);
       ASSERT_NE(unbroken.Save().Hash(), before);
       // The strict device's shuffles change only the order of the ledger's sums.
-      ASSERT_TRUE(broken->Save().layers[0].data == unbroken.Save().layers[0].data) << tick;
+      ASSERT_TRUE(broken->Save().layers[0].Fetched().value().data ==
+                  unbroken.Save().layers[0].Fetched().value().data)
+          << tick;
       ASSERT_TRUE(strict || broken->Save().Hash() == unbroken.Save().Hash()) << tick;
     }
     EXPECT_EQ(broken->simulation->tick(), unbroken.simulation->tick());

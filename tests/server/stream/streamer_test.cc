@@ -33,6 +33,31 @@ TEST_F(StreamerTest, SendsAFrameEverySendTickEvenWithNoInterest) {
   EXPECT_EQ(streamer->stats().bytes, view.bytes);
 }
 
+TEST_F(StreamerTest, SeveralThreadsEncodeTheSameFramesAndNothingMore) {
+  ChangeEveryFrame();
+  const auto run = [&](int threads) {
+    Start({.encoding_threads = threads});
+    tick = 0;
+    source.encodes = 0;
+    std::vector<std::shared_ptr<FakeClient>> clients;
+    for (const double x : {500, 2500, 4500}) clients.push_back(Join(At({x, 2500, 100})));
+    Send(20);
+    EXPECT_EQ(streamer->stats().encodes, source.encodes);
+    std::vector<std::string> updates;
+    for (const auto& client : clients) {
+      for (const v1::Frame& frame : client->view().frames) {
+        for (const v1::TileUpdate& tile : frame.tiles())
+          updates.push_back(tile.SerializeAsString());
+      }
+    }
+    return updates;
+  };
+  const std::vector<std::string> alone = run(1);
+  const int encodes = source.encodes;
+  EXPECT_TRUE(run(4) == alone);
+  EXPECT_EQ(source.encodes, encodes);
+}
+
 TEST_F(StreamerTest, AJoiningClientGetsTheCoarsestTileThenTheGameplayLevelThenCoarseToFine) {
   source.payload_bytes = [](const TileKey&, bool) { return 900; };
   const auto client = Join(At(kMiddle, 128));

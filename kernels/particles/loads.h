@@ -1,0 +1,38 @@
+// Brings the sums of movers' pushes to the host, and not the pushes.
+#pragma once
+
+#include <vector>
+
+#include "kernels/device/sort.h"
+#include "kernels/particles/load_kernels.h"
+
+namespace leeward::particles {
+
+class PushSums {
+ public:
+  // The changes of velocity that a collider made, and their moment about its centre.
+  struct OfCollider {
+    Vec3d change, moment;
+  };
+
+  // The device must outlive it.
+  explicit PushSums(Device& device) : device_(device) {}
+
+  // What it takes for each of the pushes.
+  static constexpr int64_t kBytesEach = 2 * sizeof(int32_t);
+
+  // The rest may be called once the device has waited.
+  void Queue(const Pushes& pushes, View<const CellBody> colliders, int64_t cloth_points);
+  OfCollider Collider(int64_t index) const;
+  // The changes that it made, and how many.
+  const Quad& ClothPoint(int64_t index) const { return sums_[std::ssize(moments_) + index]; }
+
+ private:
+  Device& device_;
+  Sorter sorter_{device_};
+  Buffer<int32_t> keys_{device_}, order_{device_}, starts_{device_};
+  Buffer<Quad> results_{device_};
+  std::vector<Quad> sums_, moments_;
+};
+
+}  // namespace leeward::particles
