@@ -33,16 +33,25 @@ class Builder {
   }
 
  private:
-  int32_t idle() const { return static_cast<int32_t>(tables_.particles - 1); }
+  // Each item of a group has its own idle particle and waste slot, so that padding cannot race.
+  int32_t idle(size_t item) const {
+    return static_cast<int32_t>(tables_.particles - kItemGroup + item % kItemGroup);
+  }
   int32_t zeros() const { return static_cast<int32_t>(tables_.particles); }
-  int32_t waste() const { return zeros() + 1; }
+  int32_t waste(size_t item) const { return zeros() + 1 + static_cast<int32_t>(item % kItemGroup); }
 
   template <int kCorners>
-  std::array<int32_t, size_t{2} * kCorners> Idle() const {
-    std::array<int32_t, size_t{2} * kCorners> places;
-    places.fill(waste());
-    std::fill_n(places.begin(), kCorners, idle());
-    return places;
+  auto Idle() const {
+    return [this](size_t item) {
+      std::array<int32_t, size_t{2} * kCorners> places;
+      places.fill(waste(item));
+      std::fill_n(places.begin(), kCorners, idle(item));
+      return places;
+    };
+  }
+
+  void FillLastGroup(std::vector<int32_t>& particles) const {
+    while (particles.size() % kItemGroup != 0) particles.push_back(idle(particles.size()));
   }
 
   template <size_t kCorners>
@@ -91,7 +100,7 @@ class Builder {
     tables_.rows.emplace_back();
     group_bodies.push_back(static_cast<int32_t>(bodies_.size()));
     tables_.particles = std::ssize(rests) + kItemGroup;
-    tables_.points = waste() + 1;
+    tables_.points = waste(kItemGroup - 1) + 1;
     rests.resize(tables_.particles);
     tables_.inverse_kg.resize(tables_.particles);
     slots_.resize(tables_.particles);
@@ -175,7 +184,7 @@ class Builder {
       receivers.push_back(particle);
       lists.push_back(std::move(slots_[particle]));
     }
-    receivers.resize(WholeGroups(std::ssize(receivers)), idle());
+    FillLastGroup(receivers);
     lists.resize(receivers.size());
     tables_.receivers.Assign(receivers);
     tables_.slots.Assign(lists, [&](size_t item) {
@@ -223,10 +232,10 @@ class Builder {
         lists.back().push_back(tables_.rows[body].first + link[1]);
       }
     }
-    roots.resize(WholeGroups(std::ssize(roots)), idle());
+    FillLastGroup(roots);
     lists.resize(roots.size());
     tables_.roots.Assign(roots);
-    tables_.strands.Assign(lists, [&](size_t) { return idle(); });
+    tables_.strands.Assign(lists, [&](size_t item) { return idle(item); });
   }
 
   // It pulls at the frequency at which a bar of its length would ring.

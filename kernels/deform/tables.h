@@ -27,9 +27,11 @@ class TableBuffer {
       host_values_[Kind::At(count_, row, Kind::kValueRows)] = numbers[row];
     return count_++;
   }
-  // Ends a run of items that one launch takes, and fills its last group with idle ones.
-  void EndRun(const Places& idle) {
-    while (count_ % kItemGroup != 0) Add(idle, {});
+  // Ends a run of items that one launch takes, and fills its last group with idle ones, whose
+  // places are `idle(item)`.
+  template <class Idle>
+  void EndRun(const Idle& idle) {
+    while (count_ % kItemGroup != 0) Add(idle(count_), {});
     run_ends_.push_back(count_);
   }
   void Upload() {

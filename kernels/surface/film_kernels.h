@@ -80,7 +80,9 @@ struct Transport {
 
   template <class L, class Condition>
   LW_INLINE void Mark(int64_t item, TileMark mark, const Condition& condition) const {
-    if (L::Any(condition)) marks[item / kTileTexels * kTileMarks + mark] = stamp;
+    // A tile's items all write the same stamp. Under CUDA that is no race if the store is volatile.
+    volatile float& place = marks[item / kTileTexels * kTileMarks + mark];
+    if (L::Any(condition)) place = stamp;
   }
 };
 

@@ -63,6 +63,13 @@ class ListedCells {
       return planes[PlaneOffset(cells_[lane] < 0 ? 0 : cells_[lane], channels, channel)];
     });
   }
+  // For planes that the launch writes. kNoCell gives 0, since cell 0 may be another item's.
+  LW_INLINE typename L::Float ReadOwn(const View<float>& planes, int channels, int channel) const {
+    if (adjacent_) return AdjacentCells<L>{cells_[0]}.Read(planes, channels, channel);
+    return L::Generate([&](int lane) {
+      return cells_[lane] < 0 ? 0.0f : planes[PlaneOffset(cells_[lane], channels, channel)];
+    });
+  }
   LW_INLINE void Write(const View<float>& planes, int channels, int channel,
                        const typename L::Float& value) const {
     if (adjacent_) return AdjacentCells<L>{cells_[0]}.Write(planes, channels, channel, value);

@@ -109,7 +109,7 @@ struct ExchangeAtBoundary {
 
     const ListedCells<L> cells(boundary, entry);
     const T added =
-        field(kBoundaryVolume) * (flow.density - cells.Read(state, kFlowChannels, kDensity));
+        field(kBoundaryVolume) * (flow.density - cells.ReadOwn(state, kFlowChannels, kDensity));
     WriteFlow(cells, state, charts.FromWorld<L>(cells, flow));
     return {SpeedSquared(flow), Max(added, T(0.0f)), Max(-added, T(0.0f))};
   }
