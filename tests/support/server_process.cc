@@ -33,6 +33,13 @@ ServerProcess::ServerProcess(const std::string& world_yaml, std::vector<std::str
   Start();
 }
 
+ServerProcess::ServerProcess(const OnEmulator& options)
+    : program_("tests/bin/leeward-server-emulated"),
+      flags_{"serve", "--device", "cuda", "--cache", options.cache, "--world", options.world},
+      environment_(options.environment) {
+  Start();
+}
+
 ServerProcess::ServerProcess(const Upstream& upstream, std::vector<std::string> flags)
     : flags_(std::move(flags)) {
   flags_.insert(flags_.begin(), {"relay", "--upstream", upstream.address});
@@ -40,15 +47,11 @@ ServerProcess::ServerProcess(const Upstream& upstream, std::vector<std::string> 
 }
 
 void ServerProcess::Start() {
-  std::vector<std::string> arguments = {BuildPath("bin/leeward-server"),
-                                        flags_.front(),
-                                        "--json",
-                                        "--listen",
-                                        address_,
-                                        "--metrics",
+  std::vector<std::string> arguments = {BuildPath(program_), flags_.front(), "--json",
+                                        "--listen",          address_,       "--metrics",
                                         metrics_address_};
   arguments.insert(arguments.end(), flags_.begin() + 1, flags_.end());
-  process_ = std::make_unique<Process>(arguments);
+  process_ = std::make_unique<Process>(arguments, environment_);
   const auto ready = [this] { return process_->output().ends_with('\n'); };
   WaitUntil([&] { return ready() || !process_->Running(); });
   if (!ready()) throw std::runtime_error("the server did not start:\n" + log());

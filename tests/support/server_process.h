@@ -15,6 +15,12 @@ class ServerProcess {
   // Returns once the server is ready. The world's name is "test" unless the text gives one; with
   // no text there is no world. `flags` are added to those of `serve`.
   explicit ServerProcess(const std::string& world_yaml, std::vector<std::string> flags = {});
+  struct OnEmulator {
+    std::filesystem::path world, cache;
+    std::vector<std::string> environment;
+  };
+  // leeward-server-emulated, with `--device cuda`.
+  explicit ServerProcess(const OnEmulator& options);
   struct Upstream {
     std::string address;
   };
@@ -47,7 +53,8 @@ class ServerProcess {
   long Get(const std::string& path, std::string& body) const;
 
   ScratchFolder folder_;
-  std::vector<std::string> flags_;
+  std::string program_ = "bin/leeward-server";
+  std::vector<std::string> flags_, environment_;
   std::string address_ = "127.0.0.1:0";
   std::string metrics_address_ = "127.0.0.1:0";
   std::unique_ptr<Process> process_;

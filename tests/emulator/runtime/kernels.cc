@@ -1,6 +1,4 @@
 // The functions that nvcc's host code calls to register and launch kernels.
-#include "tests/emulator/runtime/kernels.h"
-
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
@@ -103,14 +101,6 @@ void Run(const Launch& launch) {
 }
 
 }  // namespace
-
-std::vector<std::string> DecodeAllKernels() {
-  std::vector<std::string> names;
-  names.reserve(GetRegistry().kernels.size());
-  for (const auto& [stub, kernel] : GetRegistry().kernels)
-    names.push_back(Decoded(stub).program->name);
-  return names;
-}
 
 extern "C" {
 
