@@ -23,14 +23,22 @@ void Load(const Instruction& instruction, Warp& warp) {
   Locate(instruction, warp, kCount * sizeof(T), places);
   for (int part = 0; part < kCount; ++part) {
     SlotOf<T>* __restrict const results = warp.Lanes<T>(instruction.operands[part]);
-    if (const std::byte* __restrict const run = places.run) {
+    if (places.pattern == Places::Pattern::kPointers) {
       for (int lane = 0; lane < kLanes; ++lane) {
-        results[lane] = ToSlot(Read<T>(run + (lane * kCount + part) * sizeof(T)));
+        results[lane] = ToSlot(Read<T>(places.pointers[lane] + part * sizeof(T)));
       }
+      continue;
+    }
+    const std::byte* __restrict const base = places.base + part * sizeof(T);
+    if (places.pattern == Places::Pattern::kSame) {
+      std::fill_n(results, kLanes, ToSlot(Read<T>(base)));
+    } else if (places.pattern == Places::Pattern::kRun) {
+      for (int lane = 0; lane < kLanes; ++lane)
+        results[lane] = ToSlot(Read<T>(base + lane * sizeof(T) * kCount));
     } else {
-      for (int lane = 0; lane < kLanes; ++lane) {
-        results[lane] = ToSlot(Read<T>(places.lanes[lane] + part * sizeof(T)));
-      }
+#pragma GCC unroll 32
+      for (int lane = 0; lane < kLanes; ++lane)
+        results[lane] = ToSlot(Read<T>(base + places.offsets.lanes[lane]));
     }
   }
 }
@@ -41,12 +49,13 @@ void Store(const Instruction& instruction, Warp& warp) {
   Locate(instruction, warp, kCount * sizeof(T), places);
   for (int part = 0; part < kCount; ++part) {
     const SlotOf<T>* __restrict const values = warp.Lanes<T>(instruction.operands[1 + part]);
-    if (T* __restrict const run = reinterpret_cast<T*>(places.run)) {
+    if (places.pattern == Places::Pattern::kRun) {
+      T* __restrict const run = reinterpret_cast<T*>(places.base);
       for (int lane = 0; lane < kLanes; ++lane)
         run[lane * kCount + part] = FromSlot<T>(values[lane]);
     } else {
       ForEachLane(warp.active, [&](int lane) {
-        reinterpret_cast<T*>(places.lanes[lane])[part] = FromSlot<T>(values[lane]);
+        reinterpret_cast<T*>(places.Of(lane, kCount * sizeof(T)))[part] = FromSlot<T>(values[lane]);
       });
     }
   }

@@ -58,8 +58,12 @@ class Memory {
   // The open or pinned allocation that the address is in or near. Empty if there is none.
   Region Find(uint64_t address) const {
     if (SpaceOf(address) != Space::kDevice) return FindPinned(address);
+    const Region* const region = FindOnDevice(address);
+    return region != nullptr ? *region : Region{};
+  }
+  const Region* FindOnDevice(uint64_t address) const {
     const Allocation* const allocation = allocations_[NumberOf(address)];
-    return allocation != nullptr ? allocation->region : Region{};
+    return allocation != nullptr ? &allocation->region : nullptr;
   }
   // Reports why Find(address) does not hold the range.
   void ReportBadRange(uint64_t address, uint64_t bytes, const std::string& verb,

@@ -1,5 +1,7 @@
 #include "tests/emulator/machine/places.h"
 
+#include <algorithm>
+
 #include <absl/strings/str_format.h>
 
 #include "tests/emulator/counts.h"
@@ -7,6 +9,22 @@
 
 namespace leeward::emulator {
 namespace {
+
+using Pattern = Places::Pattern;
+
+// Eight lanes of 32 bits, and four of 64.
+using Words = uint32_t __attribute__((vector_size(32)));
+using Addresses = uint64_t __attribute__((vector_size(32)));
+constexpr int kWidth = 8;
+
+bool AllZero(Words words) {
+#ifdef __AVX__
+  return _mm256_testz_si256(__m256i(words), __m256i(words)) != 0;
+#else
+  const auto pairs = Addresses(words);
+  return (pairs[0] | pairs[1] | pairs[2] | pairs[3]) == 0;
+#endif
+}
 
 class Locator {
  public:
@@ -19,21 +37,44 @@ class Locator {
         access_{(instruction.mode & kReads) != 0, (instruction.mode & kWrites) != 0,
                 (instruction.mode & kStrong) != 0} {}
 
-  void Locate(Places& places) {
-    if (access_.strong && access_.reads && block_.clock != nullptr) block_.clock->Acquire();
-    places.run = nullptr;
+  // Null unless every active lane's access is aligned, and in the first one's region.
+  const Region* LocateInOneRegion(Places& places) const {
     const int first_lane = std::countr_zero(warp_.active);
     const uint64_t first = AddressAt(first_lane);
     const Space space = SpaceOf(first);
-    const Region region = RegionOf(first, first_lane);
-    const bool plain = space == Space::kDevice || space == Space::kShared ||
-                       (space == Space::kParameters && !access_.writes);
-    if (plain && (first & (bytes_ - 1)) == 0 && region.Holds(first, bytes_)) {
-      if (LocateRun(region, first, places)) return;
-      if (LocateInRegion(region, first - region.begin, first_lane, places)) return;
+    const Region* region = nullptr;
+    if (space == Space::kDevice) region = block_.memory->FindOnDevice(first);
+    if (space == Space::kShared) region = &block_.shared;
+    if (space == Space::kParameters && !access_.writes) region = &block_.parameters;
+    if (region == nullptr || !region->Holds(first, bytes_)) return nullptr;
+    const uint64_t offset = first - region->begin;
+    if (!FindOffsets(offset - registers_[first_lane], offset, region->bytes - bytes_, places)) {
+      return nullptr;
     }
-    places.lanes.fill(Nowhere());
-    ForEachLane(warp_.active, [&](int lane) { places.lanes[lane] = LocateLane(lane); });
+    places.base = region->data + (places.pattern == Pattern::kOffsets ? 0 : offset);
+    return region;
+  }
+
+  void Check(const Region& region, const Places& places) const {
+    Shadow& shadow = *region.shadow;
+    const Clock& clock = *block_.clock;
+    LaneMask lanes = warp_.active;
+    if (places.pattern == Pattern::kSame) {
+      // A third lane would find nothing that two do not.
+      const LaneMask but_first = lanes & (lanes - 1);
+      lanes &= ~(but_first & (but_first - 1));
+    } else if (places.pattern == Pattern::kRun) {
+      if (shadow.TouchRun(clock, warp_.number, places.offsets.lanes[0], bytes_, access_)) return;
+    } else if (!access_.writes && !access_.strong) {
+      if (shadow.ReadAt(clock, warp_.number, lanes, places.offsets, bytes_)) return;
+    }
+    ForEachLane(lanes, [&](int lane) { Touch(region, places.offsets.lanes[lane], lane); });
+  }
+
+  void LocateEachLane(Places& places) const {
+    places.pattern = Pattern::kPointers;
+    places.pointers.fill(Nowhere());
+    ForEachLane(warp_.active, [&](int lane) { places.pointers[lane] = LocateLane(lane); });
   }
 
  private:
@@ -58,42 +99,29 @@ class Locator {
     return {StartOf(Space::kLocal), bytes, warp_.local + lane * bytes};
   }
 
-  bool LocateRun(const Region& region, uint64_t first, Places& places) const {
-    if (warp_.active != kAllLanes) return false;
-    const uint64_t start = registers_[0];
-    if (registers_[kLanes - 1] - start != (kLanes - 1) * bytes_) return false;
-    const int shift = std::countr_zero(bytes_);
-    uint64_t strays = 0;
-    for (uint64_t lane = 0; lane < kLanes; ++lane)
-      strays |= registers_[lane] ^ (start + (lane << shift));
-    if (strays != 0 || !region.Holds(first, kLanes * bytes_)) return false;
-    if (region.shadow != nullptr &&
-        !region.shadow->TouchRun(*block_.clock, warp_.number, first - region.begin, bytes_,
-                                 access_)) {
-      return false;
+  // A lane's offset is its register plus `shift`. False if one is misaligned or past `last`.
+  bool FindOffsets(uint64_t shift, uint32_t first, uint64_t last, Places& places) const {
+    const auto* const addresses = reinterpret_cast<const Addresses*>(registers_);
+    const auto limit = static_cast<uint32_t>(std::min<uint64_t>(last, UINT32_MAX));
+    const auto bytes = static_cast<uint32_t>(bytes_);
+    Words lanes = {0, 1, 2, 3, 4, 5, 6, 7}, run = first + lanes * bytes;
+    Words bad = {}, not_same = {}, not_run = {};
+    for (int part = 0; part < kLanes / kWidth; ++part, lanes += kWidth, run += kWidth * bytes) {
+      const auto a = Words(addresses[2 * part] + shift), b = Words(addresses[2 * part + 1] + shift);
+      const Words active = -(warp_.active >> lanes & 1);
+      const Words differs =
+          (__builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14) ^ first) & active;
+      const Words offsets = differs ^ first;
+      bad |= (__builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15) & active) |
+             (offsets & (bytes - 1)) | Words(offsets > limit);
+      not_same |= differs;
+      not_run |= (offsets ^ run) | ~active;
+      reinterpret_cast<Words*>(places.offsets.lanes)[part] = offsets;
     }
-    places.run = region.At(first);
-    return true;
-  }
-
-  // False unless every active lane's access is aligned, and in the first one's region.
-  bool LocateInRegion(const Region& region, uint64_t first_offset, int first_lane,
-                      Places& places) const {
-    const uint64_t first = registers_[first_lane], last_offset = region.bytes - bytes_;
-    const uint64_t active = warp_.active, data = AddressOf(region.data);
-    auto* __restrict const results = reinterpret_cast<uint64_t*>(places.lanes.data());
-    uint64_t offsets = 0, margins = 0;
-    for (uint64_t lane = 0; lane < kLanes; ++lane) {
-      const uint64_t offset = first_offset + ((registers_[lane] - first) & -(active >> lane & 1));
-      offsets |= offset;
-      margins |= last_offset - offset;
-      results[lane] = data + offset;
-    }
-    if ((offsets | margins) >> 63 != 0 || (offsets & (bytes_ - 1)) != 0) return false;
-    if (region.shadow != nullptr) {
-      ForEachLane(warp_.active, [&](int lane) { Touch(region, results[lane] - data, lane); });
-    }
-    return true;
+    places.pattern = AllZero(not_run)    ? Pattern::kRun
+                     : AllZero(not_same) ? Pattern::kSame
+                                         : Pattern::kOffsets;
+    return AllZero(bad);
   }
 
   std::byte* LocateLane(int lane) const {
@@ -156,10 +184,24 @@ class Locator {
   Access access_;
 };
 
+// Out of line, so that an unchecked access keeps its Locator in registers.
+[[gnu::noinline]] void LocateSlowly(const Instruction& instruction, Warp& warp, uint64_t bytes,
+                                    const Region* region, Places& places) {
+  const Locator locator(instruction, warp, bytes);
+  region != nullptr ? locator.Check(*region, places) : locator.LocateEachLane(places);
+}
+
 }  // namespace
 
 void Locate(const Instruction& instruction, Warp& warp, uint64_t bytes, Places& places) {
-  Locator(instruction, warp, bytes).Locate(places);
+  constexpr uint32_t kAcquires = kReads | kStrong;
+  if ((instruction.mode & kAcquires) == kAcquires && warp.block->clock != nullptr) {
+    warp.block->clock->Acquire();
+  }
+  const Region* const region = Locator(instruction, warp, bytes).LocateInOneRegion(places);
+  if (region == nullptr || region->shadow != nullptr) {
+    LocateSlowly(instruction, warp, bytes, region, places);
+  }
 }
 
 }  // namespace leeward::emulator

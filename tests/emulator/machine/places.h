@@ -13,13 +13,22 @@ namespace leeward::emulator {
 enum AccessMode : uint32_t { kReads = 1, kWrites = 2, kStrong = 4, kInShared = 8 };
 
 struct Places {
-  // If every lane is active and each one's bytes follow the last one's, this is where they start.
-  std::byte* run;
-  // Otherwise each lane's. An idle or faulty lane's is somewhere harmless to read.
-  alignas(Row) std::array<std::byte*, kLanes> lanes;
+  enum class Pattern {
+    kRun,       // Every lane is active, and its bytes follow the last one's, from `base` on.
+    kSame,      // Every active lane is at `base`.
+    kOffsets,   // From `base`.
+    kPointers,  // For what is left: local and pinned memory, several allocations, and faults.
+  };
+  Pattern pattern;
+  std::byte* base;
+  // An idle or faulty lane's place is somewhere harmless to read.
+  Row offsets;
+  std::array<std::byte*, kLanes> pointers;
 
   std::byte* Of(int lane, size_t bytes) const {
-    return run != nullptr ? run + lane * bytes : lanes[lane];
+    if (pattern == Pattern::kOffsets) return base + offsets.lanes[lane];
+    if (pattern == Pattern::kPointers) return pointers[lane];
+    return pattern == Pattern::kRun ? base + lane * bytes : base;
   }
 };
 

@@ -84,6 +84,42 @@ bool Shadow::TouchRun(const Clock& clock, int warp, size_t offset, size_t bytes,
   return true;
 }
 
+bool Shadow::ReadAt(const Clock& clock, int warp, LaneMask lanes, const Row& offsets,
+                    size_t bytes) {
+  FitCells(0, bytes);
+  const Window window = WindowOf(clock);
+  const Stamp first = clock.StampOf(warp, 0);
+  Row cells;
+  for (int lane = 0; lane < kLanes; ++lane) cells.lanes[lane] = offsets.lanes[lane] >> cell_shift_;
+  for (size_t part = 0; part < bytes >> cell_shift_; ++part) {
+    const Stamp* const writers = &writers_[part];
+    Stamp* const readers = &readers_[part];
+    alignas(Row) Stamp written[kLanes], read[kLanes];
+#pragma GCC unroll 32
+    for (int lane = 0; lane < kLanes; ++lane) {
+      written[lane] = writers[cells.lanes[lane]];
+      read[lane] = readers[cells.lanes[lane]];
+    }
+    LaneMask doubts = 0, unsettled = 0;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const Stamp own = first + 2 * lane;
+      const LaneMask doubt =
+          (window.Holds(written[lane]) & (written[lane] != own)) | (written[lane] == kNever);
+      const LaneMask changes = window.NextReader(read[lane], own) != read[lane];
+      doubts |= doubt << lane;
+      unsettled |= changes << lane;
+    }
+    if ((doubts & lanes) != 0) return false;
+    // One at a time, since lanes may share a cell. Most cells already have several readers.
+    for (unsettled &= lanes; unsettled != 0; unsettled &= unsettled - 1) {
+      const int lane = std::countr_zero(unsettled);
+      Stamp& reader = readers[cells.lanes[lane]];
+      reader = window.NextReader(reader, first + 2 * lane);
+    }
+  }
+  return true;
+}
+
 void Shadow::MarkWritten(size_t offset, size_t bytes) {
   FitCells(offset, bytes);
   std::fill_n(writers_.data() + (offset >> cell_shift_), bytes >> cell_shift_, kLongAgo);

@@ -73,6 +73,9 @@ class Shadow {
   // The same for a whole warp, each of whose lanes touches the `bytes` after the last one's. Unless
   // that is plainly harmless, it does nothing and returns false.
   bool TouchRun(const Clock& clock, int warp, size_t offset, size_t bytes, Access access);
+  // For plain reads anywhere. Unless they are plainly harmless it returns false, and Touch must
+  // follow.
+  bool ReadAt(const Clock& clock, int warp, LaneMask lanes, const Row& offsets, size_t bytes);
 
   // These are for copies, between launches.
   void MarkWritten(size_t offset, size_t bytes);

@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <functional>
+#include <numeric>
 #include <string>
 
 #include "tests/emulator/tests/planted_kernels.h"
@@ -144,6 +145,24 @@ TEST_F(Findings, ARaceBetweenBlocks) {
     float* const values = Zeros(size_t{4} * kBlock);
     AddOne(stream, values, values + (wrong ? kBlock : 2 * kBlock), 2 * kBlock);
   });
+}
+
+TEST_F(Findings, OneStrayLaneOfAGather) {
+  // Of 100 values the first 40 are being written, and the last never was. Most read their own.
+  const std::pair<int, std::string> strays[] = {{3, "a race \\(write after read\\)"},
+                                                {99, "a read of unwritten memory"},
+                                                {100, "a read out of bounds"},
+                                                {1 << 30, "a read out of bounds"}};
+  for (const auto& stray : strays) {
+    ExpectFinding(stray.second, [&](cudaStream_t stream, bool wrong) {
+      float* const values = Unwritten(100);
+      std::vector<int> order(40);
+      std::iota(order.begin(), order.end(), 0);
+      order[9] = wrong ? stray.first : 70;
+      Fill(stream, values, 99, 1);
+      Gather(stream, values, Upload(order), values, 40);
+    });
+  }
 }
 
 TEST_F(Findings, ARaceWithinAWarp) {

@@ -20,7 +20,7 @@ __host__ __device__ To BitsAs(From from) {
 // Calls emit(bits) for each result.
 template <class T, class Emit>
 __host__ __device__ void IntegerFormulas(T a, T b, const Emit& emit) {
-  const uint64_t x = a, y = b;
+  const uint64_t x = +a, y = +b;
   const int count = y % (8 * sizeof(T));
   emit(static_cast<T>(x + y));
   emit(static_cast<T>(x * y - x));
@@ -111,7 +111,7 @@ __host__ __device__ void ExactFormulas(uint64_t x, uint64_t y, const Emit& emit)
   IntegerFormulas<uint64_t>(x, y, emit);
   BitFormulas(x, y, emit);
   const auto number = [](uint64_t bits) {
-    return static_cast<float>(static_cast<int32_t>(bits) / 4) /
+    return static_cast<float>(static_cast<int32_t>(bits) >> 2) /
            static_cast<float>(1 << (bits >> 32 & 15) * 2);
   };
   FloatFormulas(number(x), number(y), emit);

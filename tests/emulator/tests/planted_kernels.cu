@@ -15,6 +15,10 @@ __global__ void AddOneKernel(const float* from, float* to, int count) {
   if (Item() < count) to[Item()] = from[Item()] + 1;
 }
 
+__global__ void GatherKernel(const float* from, const int* order, float* to, int count) {
+  if (Item() < count) to[Item()] = from[order[Item()]];
+}
+
 __global__ void CountKernel(int* counter, int threads, bool atomically) {
   if (Item() >= threads) return;
   if (atomically) {
@@ -63,6 +67,9 @@ void FillBytes(cudaStream_t stream, uint8_t* bytes, int count) {
 }
 void AddOne(cudaStream_t stream, const float* from, float* to, int count) {
   AddOneKernel<<<BlocksFor(count), kBlock, 0, stream>>>(from, to, count);
+}
+void Gather(cudaStream_t stream, const float* from, const int* order, float* to, int count) {
+  GatherKernel<<<BlocksFor(count), kBlock, 0, stream>>>(from, order, to, count);
 }
 void Count(cudaStream_t stream, int* counter, int threads, bool atomically) {
   CountKernel<<<BlocksFor(threads), kBlock, 0, stream>>>(counter, threads, atomically);

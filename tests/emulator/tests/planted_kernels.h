@@ -13,6 +13,8 @@ void Fill(cudaStream_t stream, float* values, int count, float value);
 void FillBytes(cudaStream_t stream, uint8_t* bytes, int count);
 // to[i] = from[i] + 1
 void AddOne(cudaStream_t stream, const float* from, float* to, int count);
+// to[i] = from[order[i]]
+void Gather(cudaStream_t stream, const float* from, const int* order, float* to, int count);
 // Each of `threads` adds one.
 void Count(cudaStream_t stream, int* counter, int threads, bool atomically);
 // All of a warp read the first value, and its first lane then replaces that.
