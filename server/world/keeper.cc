@@ -83,14 +83,7 @@ void Keeper::Run() {
     std::vector<LoggedTick> ticks = std::exchange(ticks_, {});
     lock.unlock();
 
-    if (write && logs && simulation_.CheckSnapshot().ok()) {
-      // Ticks that came after the snapshot may already be waiting.
-      const Snapshot& snapshot = simulation_.snapshot();
-      const auto entry = ticks.emplace(
-          std::ranges::upper_bound(ticks, snapshot.header.tick(), {}, &LoggedTick::tick));
-      entry->set_tick(snapshot.header.tick());
-      entry->set_state_hash(snapshot.Hash());
-    }
+    if (write && logs) LogHash(ticks);
     if (logs) Flush(ticks);
     if (write) {
       const absl::StatusOr<v1::CheckpointWorldResponse> written = WriteCheckpoint();
@@ -111,6 +104,18 @@ void Keeper::OpenLog() {
   if (!started.ok()) return EndLog(started);
   log_.emplace(path, keeping_.max_log_bytes);
   spdlog::info("world {}: its commands are logged in {}", simulation_.info().name(), path.string());
+}
+
+void Keeper::LogHash(std::vector<LoggedTick>& ticks) const {
+  const Snapshot& snapshot = simulation_.snapshot();
+  const std::string hash = snapshot.Hash();
+  // Only now, since the hash reads from the device.
+  if (!simulation_.CheckSnapshot().ok()) return;
+  // Ticks that came after the snapshot may already be waiting.
+  const auto entry =
+      ticks.emplace(std::ranges::upper_bound(ticks, snapshot.header.tick(), {}, &LoggedTick::tick));
+  entry->set_tick(snapshot.header.tick());
+  entry->set_state_hash(hash);
 }
 
 void Keeper::Flush(std::span<const LoggedTick> ticks) {

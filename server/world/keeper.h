@@ -63,6 +63,7 @@ class Keeper {
  private:
   void Run();
   void OpenLog();
+  void LogHash(std::vector<store::v1::LoggedTick>& ticks) const;
   void Flush(std::span<const store::v1::LoggedTick> ticks);
   void EndLog(const absl::Status& reason);
   absl::StatusOr<v1::CheckpointWorldResponse> WriteCheckpoint();

@@ -211,7 +211,8 @@ class WetnessLayer final : public Layer {
       stats.awake_cells += std::min(std::ssize(solver.memo().awake) * surface::kTileTexels,
                                     std::ssize(solver.graph().cells));
       stats.limited_texels += solver.memo().limited;
-      stats.host_bytes += solver.saved_floats() * int64_t{sizeof(float)};
+      (home_.device->is_gpu() ? stats.gpu_bytes : stats.host_bytes) +=
+          solver.saved_floats() * int64_t{sizeof(float)};
     }
     return stats;
   }

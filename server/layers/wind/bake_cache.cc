@@ -98,11 +98,11 @@ int64_t DetailBytes(const WindSettings& settings) {
   return DetailVolumes::MostBytes(settings.detail->side, settings.detail->most_volumes);
 }
 
-// `bytes` has a snapshot. A GPU holds that too, and the host has its own copy.
-Footprint WindFootprint(const LayerContext& context, double bytes, double snapshot_bytes) {
+// `bytes` is all on the device, with the snapshot. Beside a GPU the host needs `passing_bytes`.
+Footprint WindFootprint(const LayerContext& context, double bytes, double passing_bytes) {
   // An absurd grid's estimate may be past any integer.
   const auto whole = [](double value) -> int64_t { return std::llround(std::min(value, 1e18)); };
-  return context.device->is_gpu() ? Footprint{whole(snapshot_bytes), whole(bytes)}
+  return context.device->is_gpu() ? Footprint{whole(passing_bytes), whole(bytes)}
                                   : Footprint{whole(bytes)};
 }
 
@@ -137,7 +137,7 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
   const double bytes = wind.geometry
                            ? 3.0 * SnapshotBytes(wind.geometry->graph)
                            : settings.size.bytes * (split ? kHaloMargin / RanksIn(context) : 1);
-  // The snapshot is one of three states.
+  // The bake, or a checkpoint on its way to a GPU, takes about one of the three states.
   absl::StatusOr<MemoryLease> memory = TakeWindMemory(
       settings, WindFootprint(context, bytes + DetailBytes(settings), bytes / 3), *context.memory);
   LW_RETURN_IF_ERROR(context.team.Agree(memory.status()));
@@ -166,10 +166,10 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
     if (FlowHash("", ambient) != FlowHash("", baked)) wind.solver->Adapt(ambient);
   }
   LW_RETURN_IF_ERROR(context.device->status());
-  const int64_t snapshot_bytes = SnapshotBytes(wind.geometry->graph);
-  wind.memory.Resize(WindFootprint(
-      context, context.device->allocated_bytes() + snapshot_bytes + DetailBytes(settings),
-      snapshot_bytes));
+  wind.memory.Resize(Footprint::On(context.device->is_gpu(),
+                                   context.device->allocated_bytes() +
+                                       SnapshotBytes(wind.geometry->graph) + DetailBytes(settings),
+                                   0));
   return wind;
 }
 
