@@ -8,28 +8,35 @@
 namespace leeward {
 namespace {
 
-// Fifty flags in a wind that veers. The time is that of whole steps, with the air and the contacts.
-void Cloth(benchmark::State& state, Device& device) {
+// Flags in a wind that veers. The time is that of whole steps, with the air and the contacts.
+void Cloth(benchmark::State& state, Device& device, int flags) {
   testing::Rig rig(device);
-  for (int flag = 0; flag < 50; ++flag) AddFlag(rig, {3.0 * flag, 0, 5});
-  double seconds = 0;
+  const int count = FullOrSmall(flags, 1);
+  for (int flag = 0; flag < count; ++flag) AddFlag(rig, {3.0 * flag, 0, 5});
+  // A GPU loads its kernels, and makes its graphs, in the first.
+  if (device.is_gpu()) rig.Step();
+  const int64_t projections_before = rig.solver.counts().projections;
+  StepTimes times(device);
   for ([[maybe_unused]] auto iteration : state) {
+    if (!times.wants_more()) continue;
     for (deform::Body& flag : rig.bodies)
       flag.winds_mps.fill(
           {8, 2 * static_cast<float>(std::sin(3 * rig.time_s + flag.model.origin_m.x)), 0});
-    seconds += SecondsOf([&] { rig.Step(); });
+    times.Time([&] { rig.Step(); });
   }
-  const auto projections = static_cast<double>(rig.solver.counts().projections);
-  state.SetLabel(device.name());
+  const double seconds = times.total_s();
+  const auto projections =
+      static_cast<double>(rig.solver.counts().projections - projections_before);
+  const std::map<std::string_view, double>& spent_s = device.launch_seconds();
   state.counters["projections_per_second"] = projections / seconds;
-  state.counters["in_the_projections_alone"] =
-      projections / device.launch_seconds().at("deform.project");
-  state.counters["realtime_factor"] = rig.time_s / seconds;
+  // A GPU does not time them apart.
+  if (!device.is_gpu())
+    state.counters["in_the_projections_alone"] = projections / spent_s.at("deform.project");
+  state.counters["realtime_factor"] = times.count() * deform::kLongestStepS / seconds;
   if (std::getenv("LEEWARD_BENCH_PHASES") != nullptr) {
-    for (const auto& [name, spent_s] : device.launch_seconds())
-      state.counters[std::string(name)] = spent_s / seconds;
+    for (const auto& [name, own_s] : spent_s) state.counters[std::string(name)] = own_s / seconds;
   }
-  if (!device.status().ok() || !rig.bodies[0].sound) state.SkipWithError("a step failed");
+  CheckSteps(state, device, rig.bodies[0].sound);
 }
 
 // The same, stepped by a server with its wind layer. It also streams the first at ten frames a
@@ -67,13 +74,20 @@ void Flags(benchmark::State& state, double wind_mps, bool self_collision) {
 
 const bool kRegistered = [] {
   benchmark::RegisterBenchmark("deform/cloth/cpu",
-                               [](benchmark::State& state) { Cloth(state, *OpenCpuDevice(1)); })
+                               [](benchmark::State& state) { Cloth(state, *OpenCpuDevice(1), 50); })
       ->Iterations(300)
       ->Unit(benchmark::kMillisecond);
-  benchmark::RegisterBenchmark("deform/cloth/cuda",
-                               [](benchmark::State& state) { OnGpu(state, Cloth); })
-      ->Iterations(300)
-      ->Unit(benchmark::kMillisecond);
+  // Fifty leave most of a card idle.
+  for (const auto& [name, flags] :
+       {std::pair("deform/cloth/cuda", 50), {"deform/cloth1000/cuda", 1000}}) {
+    benchmark::RegisterBenchmark(
+        name,
+        [flags = flags](benchmark::State& state) {
+          OnGpu(state, [=](benchmark::State& on, Device& gpu) { Cloth(on, gpu, flags); });
+        })
+        ->Iterations(300)
+        ->Unit(benchmark::kMillisecond);
+  }
   benchmark::RegisterBenchmark("deform/flags/cpu", Flags, 10, false)
       ->Iterations(50)
       ->Unit(benchmark::kMillisecond);

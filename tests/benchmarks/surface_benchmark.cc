@@ -27,30 +27,33 @@ Triangles Globe() {
 
 // The whole globe is wet, in rain and a wind that turns. The time includes each tick's weather.
 void Step(benchmark::State& state, Device& device, int resolution) {
-  testing::Film film(device, Globe(), resolution, {2e-5, 0.1, 1, 0.02, 0.1, 0.002, 0.005}, 16);
+  testing::Film film(device, Globe(), FullOrSmall(resolution, 32),
+                     {2e-5, 0.1, 1, 0.02, 0.1, 0.002, 0.005}, 16);
   film.Uncover();
   film.solver.Add({{}, 10}, 0.8);
-  double seconds = 0;
+  StepTimes times(device);
   float turn = 0;
-  int substeps = 0;
-  for ([[maybe_unused]] auto iteration : state) {
+  const auto tick = [&] {
     turn += 0.1f;
-    seconds += SecondsOf([&] {
-      film.solver.Step(
-          0.05, {.wind_mps = {5 * std::cos(turn), 5 * std::sin(turn), 0}, .rain_mm_per_s = 0.05f});
-    });
-    substeps += film.solver.last_substeps();
-  }
+    film.solver.Step(
+        0.05, {.wind_mps = {5 * std::cos(turn), 5 * std::sin(turn), 0}, .rain_mm_per_s = 0.05f});
+    return film.solver.last_substeps();
+  };
+  // A GPU loads its kernels in the first.
+  if (device.is_gpu()) tick();
+  int substeps = 0;
+  times.TimeEach(state, [&] { substeps += tick(); });
   const std::vector<float> amounts = film.solver.Read(kFilm);
   const auto wet = static_cast<double>(
       std::ranges::count_if(amounts, [](float mm) { return mm > kLeastFilmMm; }));
-  const auto ticks = static_cast<double>(state.iterations());
-  state.SetLabel(device.name());
+  const double seconds = times.total_s(), ticks = times.count();
   state.counters["texels_per_second"] = wet * substeps / seconds;
   state.counters["wet_texels"] = wet;
   state.counters["substeps_a_tick"] = substeps / ticks;
   state.counters["tick_ms"] = 1e3 * seconds / ticks;
-  if (!device.status().ok() || !film.solver.sound()) state.SkipWithError("a step failed");
+  // A substep must read and write each texel's film.
+  CountRoofline(state, device, 2.0 * sizeof(float) * wet * substeps / seconds);
+  CheckSteps(state, device, film.solver.sound());
 }
 
 // With its upload to the device.

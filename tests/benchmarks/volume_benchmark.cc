@@ -15,31 +15,41 @@ constexpr int kSteps = 100;
 // The mean of the first steps, each as long as the CFL number allows, up to a tick.
 void TimeSteps(benchmark::State& state, Device& device, GridFluid& fluid,
                const std::vector<Body>& bodies) {
-  double seconds = 0, simulated_s = 0;
+  const auto next_step_s = [&] { return std::min(fluid.StableStep(bodies), 0.05); };
+  // A GPU loads its kernels, and makes its graphs, in the first.
+  if (device.is_gpu()) fluid.Step(next_step_s(), bodies);
+  const int64_t iterations_before = fluid.grid().iterations;
+  StepTimes times(device);
+  double simulated_s = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    const double dt_s = std::min(fluid.StableStep(bodies), 0.05);
-    seconds += SecondsOf([&] { fluid.Step(dt_s, bodies); });
+    if (!times.wants_more()) continue;
+    const double dt_s = next_step_s();
+    times.Time([&] { fluid.Step(dt_s, bodies); });
     simulated_s += dt_s;
   }
-  state.SetLabel(device.name());
-  state.counters["step_ms"] = 1e3 * seconds / kSteps;
-  state.counters["realtime_factor"] = simulated_s / seconds;
-  state.counters["iterations_a_step"] = 1.0 * fluid.grid().iterations / kSteps;
-  state.counters["particles"] = static_cast<double>(fluid.memo().particles);
+  const double step_s = times.total_s() / times.count();
+  const int64_t particles = fluid.memo().particles;
+  state.counters["step_ms"] = 1e3 * step_s;
+  state.counters["realtime_factor"] = simulated_s / times.total_s();
+  state.counters["iterations_a_step"] =
+      (fluid.grid().iterations - iterations_before) / times.count();
+  state.counters["particles"] = static_cast<double>(particles);
+  state.counters["cells_per_second"] = fluid.grid().params().box.count() / step_s;
   if (std::getenv("LEEWARD_BENCH_PHASES") != nullptr) {
     for (const auto& [name, spent_s] : device.launch_seconds())
-      state.counters[std::string(name)] = 1e3 * spent_s / kSteps;
+      state.counters[std::string(name)] = 1e3 * spent_s / (times.count() + device.is_gpu());
   }
-  if (!device.status().ok() || !fluid.sound() || fluid.grid().unconverged > 0)
-    state.SkipWithError("a step failed, or fell short of its tolerance");
+  // A step must read and write all of the state.
+  CountRoofline(state, device, 2.0 * sizeof(float) * fluid.SavedFloats(particles) / step_s);
+  CheckSteps(state, device, fluid.sound() && fluid.grid().unconverged == 0);
 }
 
 void Dam(benchmark::State& state, Device& device, int side) {
-  TimeSteps(state, device, *testing::DamBreak(device, side), {});
+  TimeSteps(state, device, *testing::DamBreak(device, FullOrSmall(side, 8)), {});
 }
 
 void Plume(benchmark::State& state, Device& device, int side) {
-  testing::Plume plume(device, side);
+  testing::Plume plume(device, FullOrSmall(side, 8));
   TimeSteps(state, device, plume.gas, plume.source);
 }
 

@@ -1,4 +1,4 @@
-// river/step, ocean/step and ocean/query.
+// river/step, ripples/step, ocean/step and ocean/query.
 #include <dlfcn.h>
 
 #include <benchmark/benchmark.h>
@@ -6,6 +6,7 @@
 #include "client/water/ocean_textures.h"
 #include "kernels/math/random.h"
 #include "kernels/ocean/device_synthesis.h"
+#include "kernels/ripples/solver.h"
 #include "tests/benchmarks/timing.h"
 #include "tests/scenes/river_scenes.h"
 #include "tests/scenes/water_world.h"
@@ -14,26 +15,49 @@ namespace leeward {
 namespace {
 
 // A flood that rushes over a rough highland, and wets about two thirds of it.
-void RiverOn(benchmark::State& state, Device& device, int side) {
+void RiverOn(benchmark::State& state, Device& device, int full_side) {
+  const int side = FullOrSmall(full_side, 32);
   RiverSolver solver(device, {{}, 30, {side, side}, testing::RoughHighland}, 0.033,
                      side * side / kSheetCells);
   testing::FillTo(
       solver, [](double x, double y) { return 3008 + 6 * std::sin(x / 900) * std::cos(y / 700); });
-  for (int step = 0; step < 40; ++step) solver.Step(solver.StableStep());
-  std::vector<double> seconds;
-  for ([[maybe_unused]] auto iteration : state) {
-    // With one look for bricks to wake.
-    seconds.push_back(SecondsOf([&] {
-      for (int step = 0; step < kSheetMargin; ++step) solver.Step(solver.StableStep());
-    }));
-  }
+  for (int step = 0; step < FullOrSmall(40, 1); ++step) solver.Step(solver.StableStep());
+  StepTimes times(device);
+  // With one look for bricks to wake.
+  times.TimeEach(state, [&] {
+    for (int step = 0; step < kSheetMargin; ++step) solver.Step(solver.StableStep());
+  });
   const auto wet = static_cast<double>(std::ranges::count_if(
       testing::AllCells(solver), [](const Flowf& cell) { return cell.density > 1e-3; }));
-  state.SetLabel(device.name());
+  const double rate = wet * kSheetMargin / times.median_s();
   state.counters["wet_cells"] = wet;
   state.counters["awake_cells"] = static_cast<double>(solver.sheet().items());
-  state.counters["cells_per_second"] = wet * kSheetMargin / Median(seconds);
-  if (!device.status().ok() || !solver.sound()) state.SkipWithError("the river did not step");
+  state.counters["cells_per_second"] = rate;
+  // A step must read and write each cell's state, and read its bed.
+  CountRoofline(state, device,
+                rate * (2 * river::kStatePlanes + river::kBedPlanes) * sizeof(float));
+  CheckSteps(state, device, solver.sound());
+}
+
+// One splash so wide that it wakes all of a deep pond.
+void RipplesOn(benchmark::State& state, Device& device, int full_side) {
+  const int side = FullOrSmall(full_side, 32);
+  RippleSolver solver(
+      device, {.cells = {side, side}, .most_bricks = side * side / kSheetCells},
+      [](std::span<const Vec3d> points_m) { return std::vector<float>(points_m.size(), 10); });
+  const WaterEmitter splash{
+      WaterEmitterKind::kSplash, {side / 2.0, side / 2.0}, {}, side / 3.0, {}, 1};
+  solver.Step(solver.StableStep(), {&splash, 1});
+  StepTimes times(device);
+  times.TimeEach(state, [&] {
+    for (int step = 0; step < kSheetMargin; ++step) solver.Step(solver.StableStep(), {});
+  });
+  const auto awake = static_cast<double>(solver.sheet().items());
+  const double rate = awake * kSheetMargin / times.median_s();
+  state.counters["awake_cells"] = awake;
+  state.counters["cells_per_second"] = rate;
+  CountRoofline(state, device, rate * RippleSolver::kBrickBytes / kSheetCells);
+  CheckSteps(state, device, solver.sound());
 }
 
 // The yardstick: one complex-to-real transform for each field of each cascade. Foam needs none.
@@ -74,36 +98,52 @@ class Fftw {
 };
 
 // Three cascades of 256², with shift, velocity, slopes, stretch and foam.
-void OceanOn(benchmark::State& state, Synthesizer& synthesizer) {
+void OceanOn(benchmark::State& state, Device& device, Synthesizer& synthesizer) {
   const SeaHistory sea{{{}}};
   double time_s = 1.8e9;
   absl::Status status = synthesizer.Synthesize({sea, time_s});
   std::vector<float> texels(3 * synthesizer.Read(0).size());
-  std::vector<double> seconds, texture_seconds, ratios;
+  StepTimes steps(device), textures(device);
+  std::vector<double> ratios;
   Fftw fftw(synthesizer.waves().params());
   for ([[maybe_unused]] auto iteration : state) {
-    seconds.push_back(
-        SecondsOf([&] { status.Update(synthesizer.Synthesize({sea, time_s += 1.0 / 60})); }));
-    texture_seconds.push_back(SecondsOf([&] {
+    if (!steps.wants_more()) continue;
+    const double before_s = steps.total_s();
+    steps.Time([&] { status.Update(synthesizer.Synthesize({sea, time_s += 1.0 / 60})); });
+    textures.Time([&] {
       for (int i = 0; i < 3; ++i)
         WriteTextures(synthesizer.Read(i), std::span(texels).subspan(i * texels.size() / 3));
-    }));
-    if (fftw.found()) ratios.push_back(seconds.back() / SecondsOf([&] { fftw.Run(); }));
+    });
+    if (fftw.found())
+      ratios.push_back((steps.total_s() - before_s) / SecondsOf([&] { fftw.Run(); }));
   }
-  state.counters["step_ms"] = 1e3 * Median(seconds);
-  state.counters["textures_ms"] = 1e3 * Median(texture_seconds);
+  state.counters["step_ms"] = 1e3 * steps.median_s();
+  state.counters["textures_ms"] = 1e3 * textures.median_s();
+  state.counters["texels_per_second"] =
+      3 * std::pow(synthesizer.waves().params().resolution, 2) / steps.median_s();
+  // A step must write every field.
+  CountRoofline(state, device,
+                static_cast<double>(texels.size() * sizeof(float)) / steps.median_s());
+  if (!status.ok()) return state.SkipWithError(status.ToString().c_str());
+  CheckSteps(state, device, true);
   if (fftw.found()) {
     state.counters["fftw_ratio"] = Median(ratios);
   } else {
     state.SetLabel("install libfftw3f for fftw_ratio");
   }
-  if (!status.ok()) state.SkipWithError(status.ToString().c_str());
+}
+
+Waves UsualWaves() {
+  OceanParams params;
+  params.resolution = FullOrSmall(params.resolution, 64);
+  return Waves(params);
 }
 
 void OceanCuda(benchmark::State& state, Device& gpu) {
-  const auto synthesizer = MakeDeviceSynthesizer(gpu, Waves({}), ocean::kFields);
-  if (!synthesizer.ok()) return state.SkipWithError(synthesizer.status().ToString().c_str());
-  OceanOn(state, **synthesizer);
+  const auto synthesizer = MakeDeviceSynthesizer(gpu, UsualWaves(), ocean::kFields);
+  if (synthesizer.ok()) return OceanOn(state, gpu, **synthesizer);
+  const std::string why(synthesizer.status().message());
+  state.SkipWithError((absl::IsNotFound(synthesizer.status()) ? "skipped: " + why : why).c_str());
 }
 
 // A client's whole query, at random points within 100 m of it, over a sea floor that it has as
@@ -147,13 +187,19 @@ void RiverCpu(benchmark::State& state) { RiverOn(state, *OpenCpuDevice(1), 1024)
 void RiverCuda(benchmark::State& state) {
   OnGpu(state, [](benchmark::State& on, Device& gpu) { RiverOn(on, gpu, 4096); });
 }
+void RipplesCpu(benchmark::State& state) { RipplesOn(state, *OpenCpuDevice(1), 1024); }
+void RipplesCuda(benchmark::State& state) {
+  OnGpu(state, [](benchmark::State& on, Device& gpu) { RipplesOn(on, gpu, 4096); });
+}
 void OceanCpu(benchmark::State& state) {
-  OceanOn(state, *MakeHostSynthesizer(Waves({}), ocean::kFields));
+  OceanOn(state, *OpenCpuDevice(1), *MakeHostSynthesizer(UsualWaves(), ocean::kFields));
 }
 void OceanGpu(benchmark::State& state) { OnGpu(state, OceanCuda); }
 
 BENCHMARK(RiverCpu)->Name("river/step/cpu")->Apply(Timed);
 BENCHMARK(RiverCuda)->Name("river/step/cuda")->Apply(Timed);
+BENCHMARK(RipplesCpu)->Name("ripples/step/cpu")->Apply(Timed);
+BENCHMARK(RipplesCuda)->Name("ripples/step/cuda")->Apply(Timed);
 BENCHMARK(OceanCpu)->Name("ocean/step/cpu")->Apply(Timed);
 BENCHMARK(OceanGpu)->Name("ocean/step/cuda")->Apply(Timed);
 BENCHMARK(Query)->Name("ocean/query/cpu")->Apply(Timed);

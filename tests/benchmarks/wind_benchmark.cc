@@ -16,34 +16,22 @@ namespace {
 // A step must read and write each cell's state, and read its mixing and exposure.
 constexpr double kLeastTrafficBytes = (2 * kFlowChannels + 2) * sizeof(float);
 
-// Bytes read and written a second, in a copy of as much memory as a state.
-double CopyBandwidth(Device& device, int64_t floats) {
-  Buffer<float> from(device, std::vector<float>(floats, 1.0f)), to(device, floats);
-  std::vector<double> seconds(9);
-  for (double& time : seconds) time = SecondsOf([&] { to.CopyFrom(from); });
-  return 2.0 * sizeof(float) * floats / Median(seconds);
-}
-
 void StepOn(benchmark::State& state, Device& device, int side) {
-  const WindSite site = RoughSite(side);
+  const WindSite site = RoughSite(FullOrSmall(side, 8));
   const Ambient ambient = RoughWeather(site);
   WindSolver solver(device, BakeGraph(site), ambient);
-  for (int step = 0; step < 5; ++step) solver.Step({ambient});
+  for (int step = 0; step < FullOrSmall(5, 1); ++step) solver.Step({ambient});
 
-  std::vector<double> seconds;
-  for ([[maybe_unused]] auto iteration : state) {
-    seconds.push_back(SecondsOf([&] { solver.Step({ambient}); }));
-  }
+  StepTimes times(device);
+  times.TimeEach(state, [&] { solver.Step({ambient}); });
   const auto cells = static_cast<double>(solver.map().air_cells());
-  const double rate = cells / Median(seconds);
-  state.SetLabel(device.name());
+  const double rate = cells / times.median_s();
   state.counters["cells"] = cells;
   state.counters["cells_per_second"] = rate;
   state.counters["bytes_per_cell"] = (device.allocated_bytes() + solver.map().bytes()) / cells;
-  const double bandwidth = CopyBandwidth(device, solver.map().stored_cells() * kFlowChannels);
-  state.counters["copy_bytes_per_second"] = bandwidth;
-  state.counters["roofline_fraction"] = rate * kLeastTrafficBytes / bandwidth;
-  if (!device.status().ok() || !solver.sound()) state.SkipWithError("the wind did not step");
+  CountRoofline(state, device, rate * kLeastTrafficBytes,
+                solver.map().stored_cells() * kFlowChannels);
+  CheckSteps(state, device, solver.sound());
 }
 
 void StepCpu(benchmark::State& state) {
@@ -60,9 +48,7 @@ void StepLanes(benchmark::State& state) {
 }
 
 void StepCuda(benchmark::State& state) {
-  const absl::StatusOr<std::unique_ptr<Device>> gpu = OpenCudaDevice();
-  if (!gpu.ok()) return state.SkipWithError(std::string(gpu.status().message()).c_str());
-  StepOn(state, **gpu, 512);
+  OnGpu(state, [](benchmark::State& on, Device& gpu) { StepOn(on, gpu, 512); });
 }
 
 void Steps(benchmark::internal::Benchmark* benchmark) {

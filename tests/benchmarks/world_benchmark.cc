@@ -36,6 +36,7 @@ class TimedWorld {
   absl::Status Load(const std::string& yaml, std::shared_ptr<Device> device,
                     const std::filesystem::path& cache = {}) {
     layer_.reset();
+    device_ = device;
     LW_ASSIGN_OR_RETURN(const v1::World world, ParseWorld(yaml, "benchmark.yaml"));
     constexpr int64_t kAnyBytes = int64_t{1} << 50;
     LW_ASSIGN_OR_RETURN(Terrain terrain, LoadTerrain(world.terrain(), kAnyBytes));
@@ -52,7 +53,7 @@ class TimedWorld {
   double Cores(int spans, double span_s) {
     std::vector<double> seconds(spans);
     for (double& taken : seconds) {
-      taken = SecondsOf([&] {
+      taken = SecondsOn(*device_, [&] {
         for (int i = 0; i < std::lround(span_s / kTickS); ++i) Tick();
       });
     }
@@ -102,6 +103,7 @@ class TimedWorld {
     watched[key.Pack()] = known ? std::move(known) : layer_->tiles().MakeTile(key.level, key.place);
   }
 
+  std::shared_ptr<Device> device_;
   std::unique_ptr<Layer> layer_;
   std::map<uint64_t, std::unique_ptr<Tile>> tiles_;
   uint64_t tick_ = 0;
