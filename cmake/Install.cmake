@@ -1,5 +1,5 @@
 # What `cmake --install` and the .deb hold. The components are `library`, `programs` and, only when
-# asked for, `mpi` and `benchmarks`.
+# asked for, `mpi`, `benchmarks` and `gpu-trial`, which is the rest of that archive beside its programs.
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
@@ -38,6 +38,11 @@ install(DIRECTORY client/examples client/include client/shaders DESTINATION ${CM
   COMPONENT programs PATTERN __pycache__ EXCLUDE)
 if(LEEWARD_TESTS)
   install(TARGETS leeward-bench COMPONENT benchmarks EXCLUDE_FROM_ALL)
+  set(trial COMPONENT gpu-trial EXCLUDE_FROM_ALL)
+  install(PROGRAMS deploy/gpu-trial/gpu-trial DESTINATION . ${trial})
+  install(FILES docs/gpu-trial.md DESTINATION . ${trial})
+  install(FILES deploy/gpu-trial/hills.yaml deploy/gpu-trial/small.yaml deploy/worlds/demo.yaml
+    deploy/worlds/cottage.obj DESTINATION worlds ${trial})
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -10,10 +10,9 @@ import tempfile
 import unittest
 import urllib.error
 import urllib.parse
-import urllib.request
 from pathlib import Path
 
-from programs import BUILD, PATIENCE_S, SMALL_WORLD, SOURCE, Background, Server, poll, run
+from programs import BUILD, SMALL_WORLD, SOURCE, Background, Server, fetch, poll, run
 
 SERVER = BUILD / "bin/leeward-server"
 ALERTS = SOURCE / "deploy/prometheus/alerts.yaml"
@@ -31,12 +30,6 @@ def program(name):
     if not (path := shutil.which(name, path=os.pathsep.join(folders))):
         raise AssertionError(f"{name} is missing; `./run test` fetches it")
     return path
-
-
-def fetch(url):
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(url, timeout=PATIENCE_S) as response:
-        return response.read().decode()
 
 
 def manual_names(pattern):

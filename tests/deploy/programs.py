@@ -5,11 +5,22 @@ import os
 import subprocess
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD_DIR", SOURCE / "build"))
 PATIENCE_S = 120
+
+MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none", "--host", "localhost:3"]
+# Only shared memory, which starts quickly and opens no port beyond loopback.
+os.environ.update(
+    OMPI_MCA_pml="ob1",
+    OMPI_MCA_btl="self,vader",
+    OMPI_MCA_oob_tcp_if_include="lo",
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+)
 
 SMALL_WORLD = """
 name: small
@@ -26,6 +37,12 @@ def run(*command, **options):
     if result.returncode != 0:
         raise AssertionError(f"{command} gave {result.returncode}:\n{result.stdout}{result.stderr}")
     return result.stdout
+
+
+def fetch(url):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(url, timeout=PATIENCE_S) as response:
+        return response.read().decode()
 
 
 def poll(problems):
@@ -79,9 +96,9 @@ class Background:
 class Server(Background):
     """leeward-server, on free loopback ports."""
 
-    def __init__(self, program, *flags, launcher=(), upstream=None, **options):
+    def __init__(self, program, *flags, device="cpu", launcher=(), upstream=None, **options):
         """With an upstream, it is a relay."""
-        role = ["serve", "--device", "cpu", "--cache", ""]
+        role = ["serve", "--device", device, "--cache", ""]
         if upstream:
             role = ["relay", "--upstream", upstream]
         ports = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]

@@ -9,19 +9,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from programs import BUILD, PATIENCE_S, Server, poll, run
+from programs import BUILD, MPIRUN, PATIENCE_S, Server, poll, run
 
 SERVER = BUILD / "bin/leeward-server"
 CLIENT = BUILD / "bin/leeward"
-MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none", "--host", "localhost:3"]
-# Only shared memory, which starts quickly and opens no port beyond loopback.
-os.environ.update(
-    OMPI_MCA_pml="ob1",
-    OMPI_MCA_btl="self,vader",
-    OMPI_MCA_oob_tcp_if_include="lo",
-    OMPI_ALLOW_RUN_AS_ROOT="1",
-    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
-)
 
 # All that couples cells lies across its middle, where ranks meet: a change of level, walls that an
 # emitter's air must go round, a duct, a river and its gate. Rain wakes every brick of the river.
