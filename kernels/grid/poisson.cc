@@ -71,7 +71,7 @@ void PoissonSolver::Cycle(size_t index, const TotalsTo& totals) {
            Restrict{coarse.shape, shape, kCentres, 1, level.scratch.in(), coarse.b.out()});
     coarse.x.Clear();
     Cycle(index + 1);
-    if (index < kDoubledLevels) Improve(index + 1);
+    if (index < kDoubledLevels && doubles_) Improve(index + 1);
     Launch(device_, "grid.prolong",
            Prolong{shape, coarse.shape, matrix.inverse, coarse.x.in(), level.x.out()});
   }
@@ -169,20 +169,38 @@ void PoissonSolver::Approximate(Field& x, int iterations) {
   for (int iteration = 0; iteration < iterations; ++iteration) Iterate(x);
 }
 
-SolveReport PoissonSolver::Solve(Field& x, float guess, double tolerance, int most_iterations) {
-  Begin(x, guess, tolerance, most_iterations);
+SolveProgress PoissonSolver::IterateToEnd(Field& x, int expected) {
   SolveProgress now;
-  int& last_iterations = last_iterations_[used_ > 1 ? 1 : 0];
   RepeatUntil(
-      device_, last_iterations + 1, most_iterations, [&] { Iterate(x); },
+      device_, expected, most_iterations_, [&] { Iterate(x); },
       [&] {
         progress_.Read(0, {&now, 1});
         return now.ended != 0;
       });
-  last_iterations = static_cast<int>(now.iterations);
+  return now;
+}
+
+SolveReport PoissonSolver::Solve(Field& x, float guess, double tolerance, int most_iterations) {
+  Begin(x, guess, tolerance, most_iterations);
+  int& last_iterations = last_iterations_[used_ > 1 ? 1 : 0];
+  SolveProgress now = IterateToEnd(x, last_iterations + 1);
+  int iterations = last_iterations = static_cast<int>(now.iterations);
+  // r · z is negative only if a doubled cycle has overshot by more than it corrects, as under a
+  // deep liquid's surface that just enters the coarse cells. Single cycles are always positive
+  // definite, so conjugate gradients start again with those, from the x that they have reached.
+  if (now.agreement < 0) {
+    const SolveProgress anew{now.size, now.left, now.left};
+    progress_.Write(0, {&anew, 1});
+    flags_.Zero();
+    most_iterations_ -= iterations;
+    doubles_ = false;
+    now = IterateToEnd(x, last_iterations + 1);
+    doubles_ = true;
+    iterations += static_cast<int>(now.iterations);
+  }
   if (!(now.size > SteerSolve::kNothing && std::isfinite(now.size)))
     return {.converged = std::isfinite(now.size)};
-  return {last_iterations, now.left / now.size, now.left <= tolerance * now.size};
+  return {iterations, now.left / now.size, now.left <= tolerance * now.size};
 }
 
 }  // namespace leeward::grid

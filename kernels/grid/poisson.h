@@ -52,6 +52,7 @@ class PoissonSolver {
 
   void Begin(Field& x, float guess, double tolerance, int most_iterations);
   void Iterate(Field& x);
+  SolveProgress IterateToEnd(Field& x, int expected);
   void Steer(Sequence& sequence, SteerSolve::Stage stage);
   // Sets the level's x, roughly, from its b. It gains b · x.
   void Cycle(size_t level, const TotalsTo& totals = {});
@@ -72,6 +73,7 @@ class PoissonSolver {
   Buffer<int32_t> flags_{device_, kSolveFlags};
   double tolerance_ = 0;
   int most_iterations_ = 0;
+  bool doubles_ = true;          // Whether the first levels get two cycles.
   int last_iterations_[2] = {};  // Without multigrid, and with it.
 };
 

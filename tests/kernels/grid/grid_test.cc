@@ -32,6 +32,16 @@ TEST(Pressure, SaysWhenItFallsShort) {
   EXPECT_GT(liquid->grid().unconverged, 0);
 }
 
+// Doubled cycles overshoot at this depth. A solve that gave up would let the water fall, at about 5
+// cells a second.
+TEST(Pressure, HoldsUpAColumnNineHundredCellsDeep) {
+  const auto device = OpenCpuDevice(1);
+  const auto liquid = MakeLiquid(*device, {{{}, 0.1, {8, 8, 1000}}}, {Water({}, {0.8, 0.8, 90})});
+  liquid->Step(0.05, {});
+  EXPECT_EQ(liquid->grid().unconverged, 0);
+  EXPECT_LT(liquid->memo().speed, 0.1);
+}
+
 TEST(Pressure, APistonInASealedRoomIsReportedAndBreaksNothing) {
   const auto device = OpenCpuDevice(1);
   GasSolver gas(*device, {{{}, 0.1, {12, 6, 6}}}, {});
