@@ -44,11 +44,12 @@ endfunction()
 
 # leeward_cuda_test(NAME SOURCES ... LIBRARIES ...)
 # A GoogleTest program on the emulator, which may also start leeward-server-emulated. It has the
-# label `cuda`, and does not exist in a build with no CUDA.
+# label `cuda` and the macro LW_EMULATED, and does not exist in a build with no CUDA.
 function(leeward_cuda_test name)
   if(LEEWARD_HAS_CUDA)
     leeward_test(${name} LABELS cuda ${ARGN})
     leeward_emulate(${name})
+    target_compile_definitions(${name} PRIVATE LW_EMULATED)
     add_dependencies(${name} leeward-server-emulated)
     # Until it is built CTest has a failing test in its place, which needs the label too.
     set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}_label.cmake)

@@ -134,7 +134,9 @@ void MpmSolver::Move(double dt_s, std::span<const CellBody> before,
                  .left_s = dt_s};
   while (awake_ > 0) {
     RunSubsteps(pace);
-    SumPushes(dt_s);
+    if (!colliders().empty())
+      SumPushes({pushes_.const_view(), pushes_.const_view(), places_.const_view(), pushes_.size()},
+                0, dt_s);
     if (pace.state != mpm::Pace::kNeedsLayout) break;
     LayOut(false);
   }
@@ -231,15 +233,6 @@ void MpmSolver::FindCells(int64_t items, bool by_slots) {
                                  particles_.removed_key() - 1, particles_.in(), particles_.keys()});
 }
 
-void MpmSolver::SumPushes(double dt_s) {
-  if (colliders().empty()) return;
-  push_sums_.Queue(
-      {pushes_.const_view(), pushes_.const_view(), places_.const_view(), pushes_.size()},
-      obstacles().colliders, 0);
-  device_.Wait();
-  AddLoads(dt_s);
-}
-
 std::vector<float> MpmSolver::Swellings() const {
   std::vector<float> swellings = particles_.ReadPlanes(mpm::kPlastic, 1);
   for (float& swelling : swellings) swelling = 1 + Expm1(Clamp(swelling, -3.0f, 1.0f));
@@ -255,6 +248,7 @@ void MpmSolver::Stir(std::span<const CellBody> bodies) {
 
 int64_t MpmSolver::Settle(int64_t /*first_new*/, const PendingTotals& culled,
                           std::span<const CellBody> drains) {
+  ForgetPositions();
   if (!(culled.Peek().peak > 0)) return 0;
   particles_.Sort();
   Stir(drains);

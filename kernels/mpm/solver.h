@@ -50,7 +50,6 @@ class MpmSolver final : public ParticleFluid {
   void RunSubsteps(mpm::Pace& pace);
   void Substep();
   void KeepPace();
-  void SumPushes(double dt_s);
   void FindCells(int64_t items, bool by_slots);
   // With the present speeds.
   mpm::Pace Paced(mpm::Pace pace) const;

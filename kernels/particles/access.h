@@ -58,18 +58,19 @@ using Indices = View<const int32_t>;
 using In = Planes<View<const float>>;
 using Out = Planes<View<float>>;
 
-// Item i of `to` becomes particle `order[i * stride]` of `from`. Past the last, it is zeros.
+// Item i of `to` becomes particle `order[i * stride]` of `from`. Past its count, or the number that
+// were kept, it is zeros.
 struct Reorder {
   int planes = 0;
   float stride = 1;
-  Indices order;
+  Indices order, kept;
   In from;
   Out to;
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
-    const auto exists = to.Exists<L>(item);
+    const auto exists = IsBefore<L>(item, to.count < kept[0] ? to.count : kept[0]);
     if (!L::Any(exists)) {
       for (int plane = 0; plane < planes; ++plane) to.StoreNumber<L>(plane, item, T(0.0f));
       return;

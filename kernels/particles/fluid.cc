@@ -72,6 +72,7 @@ void ParticleFluid::Step(double dt_s, std::span<const Body> bodies) {
   ++memo_.steps;
   memo_.age_s += dt_s;
   if (sound()) Renew(bodies, traits_.deepest);
+  AddLoads();
 }
 
 double ParticleFluid::CflStep(double speed, std::span<const Body> bodies) const {
@@ -97,28 +98,43 @@ double ParticleFluid::particle_kg() const {
          particles::kParticlesPerCell;
 }
 
-void ParticleFluid::AddLoads(double dt_s) {
+void ParticleFluid::SumPushes(const particles::Pushes& pushes, int64_t cloth_points, double dt_s) {
+  AddLoads();
+  push_sums_.Queue(pushes, placed_.const_view(), cloth_points);
+  pushed_s_ = dt_s;
+}
+
+void ParticleFluid::AddLoads() {
+  const double dt_s = std::exchange(pushed_s_, 0);
+  if (dt_s == 0) return;
+  push_sums_.Wait();
+  if (!device_.status().ok()) return;
   const double cell_m = frame_.params().box.cell_m, newtons = -particle_kg() * cell_m / dt_s;
   for (int64_t collider = 0; collider < std::ssize(colliders_); ++collider) {
     const auto [change, moment] = push_sums_.Collider(collider);
     loads_[collider].force_n += change * newtons;
     loads_[collider].torque_nm += moment * (newtons * cell_m);
   }
+  TakePushes(push_sums_, dt_s);
 }
 
 const std::vector<float>& ParticleFluid::positions() const {
-  if (!positions_) positions_ = particles_.ReadPlanes(particles::kPosition, 3);
-  return *positions_;
+  if (!std::exchange(has_positions_, true))
+    positions_ = particles_.ReadPlanes(particles::kPosition, 3);
+  // They may have been fetched before a sort's count.
+  const int64_t fetched = std::ssize(positions_) / 3, count = particles_.count();
+  for (int64_t axis = 1; axis < 3 && count < fetched; ++axis)
+    std::copy_n(&positions_[axis * fetched], count, &positions_[axis * count]);
+  positions_.resize(3 * count);
+  return positions_;
 }
 
-void ParticleFluid::ForgetPositions() {
-  positions_.reset();
+void ParticleFluid::ForgetPositions(bool wanted) {
   extent_m_.reset();
-}
-
-void ParticleFluid::CoverParticles() {
-  ForgetPositions();
-  if (frame_.params().boxless) bricks_.Cover(positions());
+  has_positions_ = wanted && device_.is_asynchronous();
+  if (!has_positions_) return;
+  positions_.resize(3 * particles_.count());
+  particles_.Arrays(particles::kPosition, 3).Fetch(positions_);
 }
 
 // Adds and removes particles. With no room, sources stop, and replace nothing.
@@ -130,13 +146,16 @@ void ParticleFluid::Renew(std::span<const Body> bodies, float deepest) {
   seeds.FillSources(acting);
   crowded_ = seeds.crowded();
   if (crowded_) acting.clear();
-  if (!acting.empty())
-    particles_.Append(seeds.Planes(traits_.planes, traits_.planes >= particles::kAffinePlanes));
+  const std::vector<float> added =
+      acting.empty() ? std::vector<float>()
+                     : seeds.Planes(traits_.planes, traits_.planes >= particles::kAffinePlanes);
+  if (frame_.params().boxless)
+    bricks_.Cover({positions(), std::span(added).first(3 * added.size() / traits_.planes)});
+  particles_.Append(added);
   for (const CellBody& source : acting)
     memo_.speed = std::max<double>(memo_.speed, source.TopSpeed());
   acting.insert(acting.end(), drains.begin(), drains.end());
   bodies_.Assign(acting);
-  CoverParticles();
   device_.ForEach(
       "particles.cull", particles_.items(),
       particles::Cull{obstacles(), bodies_.const_view(), particles_.removed_key(), before,
@@ -144,7 +163,6 @@ void ParticleFluid::Renew(std::span<const Body> bodies, float deepest) {
       culled_);
   const int64_t refused = Settle(before, culled_, drains);
   const Totals culled = culled_.Take();
-  ForgetPositions();
   memo_.particles = particles_.count();
   const int64_t gained = std::max<int64_t>(std::llround(culled.gained - culled.lost) - refused, 0);
   memo_.injected += gained;
@@ -196,7 +214,8 @@ bool ParticleFluid::Restore(const FluidMemo& memo, std::vector<CellBody> collide
   particles_.Clear();
   particles_.Append(arrays);
   PlaceColliders(std::move(colliders));
-  CoverParticles();
+  ForgetPositions();
+  if (frame_.params().boxless) bricks_.Cover({positions()});
   Resume();
   ForgetPositions();
   memo_ = memo;

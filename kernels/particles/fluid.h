@@ -12,6 +12,9 @@ namespace leeward {
 
 class ParticleFluid : public Fluid {
  public:
+  // What is on its way to the host has its place here.
+  ~ParticleFluid() override { device_.Wait(); }
+
   const CellFrame& frame() const { return frame_; }
   // Of the particles, in the world. There are none if it is empty.
   const std::optional<Bounds>& extent_m() const;
@@ -50,6 +53,7 @@ class ParticleFluid : public Fluid {
                     std::span<const CellBody> impulses) = 0;
   // Removes the particles whose keys are the store's `removed_key`, and whatever others it will.
   // Those from `first_new` on are new. Returns how many of these it refused.
+  // It calls ForgetPositions.
   virtual int64_t Settle(int64_t first_new, const PendingTotals& culled,
                          std::span<const CellBody> drains) = 0;
   // After a restore, which must keep the particles' order.
@@ -60,23 +64,26 @@ class ParticleFluid : public Fluid {
   // The longest step that the CFL number and the sources allow, for that speed in cells a second.
   double CflStep(double speed, std::span<const Body> bodies) const;
   particles::Obstacles obstacles() const;
-  // Adds the colliders' sums in `push_sums_` to the loads of a step so long.
-  void AddLoads(double dt_s);
+  // Queues the sums of what movers did in a step so long. They reach the loads, and TakePushes, by
+  // the step's end.
+  void SumPushes(const particles::Pushes& pushes, int64_t cloth_points, double dt_s);
+  virtual void TakePushes(const particles::PushSums& /*sums*/, double /*dt_s*/) {}
   // Three planes. They are read once for each state.
   const std::vector<float>& positions() const;
+  // Call it once particles have moved or gone. If their positions will be `wanted`, a GPU's come
+  // with its next wait.
+  void ForgetPositions(bool wanted = false);
   double particle_kg() const;
 
   Device& device_;
   const CellFrame frame_;
   particles::Store particles_;
-  particles::PushSums push_sums_{device_};
   FluidWork work_;
 
  private:
   void PlaceColliders(std::vector<CellBody> colliders);
   void Renew(std::span<const Body> bodies, float deepest);
-  void CoverParticles();
-  void ForgetPositions();
+  void AddLoads();
 
   const Traits traits_;
   particles::SceneryBricks bricks_;
@@ -85,7 +92,10 @@ class ParticleFluid : public Fluid {
   bool crowded_ = false;
   VolumeBox window_;
   PendingTotals culled_{device_};
-  mutable std::optional<std::vector<float>> positions_;
+  particles::PushSums push_sums_{device_};
+  double pushed_s_ = 0;  // 0 unless those are on their way.
+  mutable std::vector<float> positions_;
+  mutable bool has_positions_ = false;
   mutable std::optional<std::optional<Bounds>> extent_m_;
 };
 

@@ -18,7 +18,8 @@ void PushSums::Queue(const Pushes& pushes, View<const CellBody> colliders, int64
   sorter_.Sort("particles.loads", keys_.const_view(), pushes.count, order_.view(), starts_.view());
   device_.ForEach("particles.loads", keys,
                   SumPushes{pushes, colliders, starts_.const_view(), order_.const_view(),
-                            results_.view(), results_.view().Part(keys, parts)});
+                            results_.view(), results_.view().Part(keys, parts)},
+                  queued_);
   results_.Fetch(0, sums_);
   results_.Fetch(keys, moments_);
 }

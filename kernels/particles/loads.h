@@ -21,8 +21,9 @@ class PushSums {
   // What it takes for each of the pushes.
   static constexpr int64_t kBytesEach = 2 * sizeof(int32_t);
 
-  // The rest may be called once the device has waited.
+  // The rest may be called after Wait, which costs nothing if the device has waited since.
   void Queue(const Pushes& pushes, View<const CellBody> colliders, int64_t cloth_points);
+  void Wait() { queued_.Take(); }
   OfCollider Collider(int64_t index) const;
   // The changes that it made, and how many.
   const Quad& ClothPoint(int64_t index) const { return sums_[std::ssize(moments_) + index]; }
@@ -33,6 +34,7 @@ class PushSums {
   Buffer<int32_t> keys_{device_}, order_{device_}, starts_{device_};
   Buffer<Quad> results_{device_};
   std::vector<Quad> sums_, moments_;
+  PendingTotals queued_{device_};
 };
 
 }  // namespace leeward::particles

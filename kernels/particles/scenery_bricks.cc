@@ -88,17 +88,19 @@ void SceneryBricks::Forget() {
   distances_.Assign(host_distances_);
 }
 
-void SceneryBricks::Cover(std::span<const float> positions) {
+void SceneryBricks::Cover(std::initializer_list<std::span<const float>> sets) {
   if (++covers_ > kStepsToForget && full_) Forget();
-  const size_t count = positions.size() / 3;
   const Vec3f low = frame_.low(), size = frame_.high() - low;
-  for (size_t i = 0; i < count; ++i) {
-    Vec3i brick;
-    for (int axis = 0; axis < 3; ++axis)
-      brick[axis] = static_cast<int>(
-                        Clamp(positions[axis * count + i] - low[axis], 0.0f, size[axis] - 1e-3f)) /
-                    kBrickSide;
-    if (host_pages_[PageOf(brick)] == kUnmeasured) CoverBrick(brick);
+  for (const std::span<const float> positions : sets) {
+    const size_t count = positions.size() / 3;
+    for (size_t i = 0; i < count; ++i) {
+      Vec3i brick;
+      for (int axis = 0; axis < 3; ++axis)
+        brick[axis] = static_cast<int>(Clamp(positions[axis * count + i] - low[axis], 0.0f,
+                                             size[axis] - 1e-3f)) /
+                      kBrickSide;
+      if (host_pages_[PageOf(brick)] == kUnmeasured) CoverBrick(brick);
+    }
   }
 }
 

@@ -15,8 +15,8 @@ class SceneryBricks {
   // The frame must outlive it. All of a box is measured now, and of a boxless frame, nothing.
   SceneryBricks(Device& device, const CellFrame& frame, grid::Scenery scenery);
 
-  // Measures the bricks that these points are in, given as three planes.
-  void Cover(std::span<const float> positions);
+  // Measures the bricks that these points are in, each set given as three planes.
+  void Cover(std::initializer_list<std::span<const float>> sets);
   // With no colliders.
   Obstacles view() const;
 

@@ -53,15 +53,20 @@ std::vector<float> Store::ReadPlanes(int first, int planes) const {
   return values;
 }
 
-void Store::Sort() {
+void Store::QueueSort() {
+  if (!device_.status().ok()) return;
   sorter_.Sort("particles.sort", keys_.const_view(), count_, order_.view(), starts_.view());
-  const In from = in();
-  count_ = ReadCount(starts_);
-  device_.ForEach(
-      "particles.reorder", WholeGroups(count_ + 1),
-      Reorder{planes_, 1, order_.const_view(), from, {spare_.view(), capacity_, count_}});
+  device_.ForEach("particles.reorder", WholeGroups(count_ + 1),
+                  Reorder{planes_,
+                          1,
+                          order_.const_view(),
+                          starts().Part(removed_key(), 1),
+                          in(),
+                          {spare_.view(), capacity_, count_}});
   values_.Swap(spare_);
 }
+
+void Store::Recount() { count_ = ReadCount(starts_); }
 
 std::vector<float> Store::Pick(int planes, int64_t most) {
   const Sequence sequence(device_);
@@ -72,6 +77,7 @@ std::vector<float> Store::Pick(int planes, int64_t most) {
                   Reorder{planes,
                           static_cast<float>(chosen) / count,
                           order_.const_view(),
+                          picked_starts_.const_view().Part(1, 1),
                           in(),
                           {spare_.view(), capacity_, count}});
   std::vector<float> values(planes * count);

@@ -43,7 +43,13 @@ class Store {
   View<float> scratch() { return spare_.view().Part(0, capacity_); }
   // Afterward, the particles with key k are those from `starts()[k]` to `starts()[k + 1]`. One
   // more after the last is all zeros, so pairs may be read.
-  void Sort();
+  void Sort() {
+    QueueSort();
+    Recount();
+  }
+  // Between these two, count() still has those that were removed, as zeros after the rest.
+  void QueueSort();
+  void Recount();
   Indices starts() const { return starts_.const_view(); }
   // The first `planes` of up to `most` particles, spread evenly over those whose key is 0 and
   // not 1.

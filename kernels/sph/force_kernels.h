@@ -232,26 +232,4 @@ struct Predict {
   }
 };
 
-struct SolveProgress {
-  double excess = 0, pressure = 0;  // The sum and the greatest, at the last iteration.
-  int64_t iterations = 0;
-};
-
-// One item. It counts an iteration, and stops the rest if that was enough.
-struct CountIteration {
-  double enough = 0;
-  int most_iterations = 0;
-  View<const Totals> predicted;
-  View<SolveProgress> progress;
-  View<int32_t> stop;
-
-  template <class L>
-  LW_INLINE void Run(int64_t item) const {
-    if (item != 0 || stop[0] != 0) return;
-    SolveProgress& now = progress[0];
-    now = {predicted[0].gained, predicted[0].peak, now.iterations + 1};
-    stop[0] = now.excess > enough && now.iterations < most_iterations ? 0 : 1;
-  }
-};
-
 }  // namespace leeward::sph

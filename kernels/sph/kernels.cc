@@ -1,6 +1,7 @@
 // Compiled once for each back end.
 #include "kernels/device/compile.h"
 #include "kernels/sph/force_kernels.h"
+#include "kernels/sph/steering_kernel.h"
 
 namespace leeward {
 
@@ -16,6 +17,6 @@ LW_COMPILE_KERNEL(sph::Weigh<sph::Cubic>);
 LW_COMPILE_KERNEL(sph::Press<sph::Mueller>);
 LW_COMPILE_KERNEL(sph::Press<sph::Cubic>);
 LW_COMPILE_KERNEL(sph::Predict);
-LW_COMPILE_KERNEL(sph::CountIteration);
+LW_COMPILE_KERNEL(sph::EndStage);
 
 }  // namespace leeward

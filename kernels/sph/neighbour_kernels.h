@@ -45,7 +45,8 @@ struct Buckets {
 struct Sorted {
   Buckets buckets;
   particles::Indices starts;
-  int32_t count = 0;
+
+  LW_INLINE int32_t count() const { return starts[starts.size() - 1]; }
 
   // Calls `visit(index, is_one)` for each point in the 27 cells around `at`, and for some others.
   template <class L, class T, class Mask, class Visit>
@@ -53,15 +54,15 @@ struct Sorted {
     using I = typename L::Int;
     const Vec3<T> cell = buckets.CellOf(at);
     const I zero = AllInts<L>(0);
-    const auto all = static_cast<int32_t>(buckets.count);
+    const auto all = static_cast<int32_t>(buckets.count), points = count();
     for (int row = 0; row < 9; ++row) {
       const Vec3i step{-1, row % 3 - 1, row / 3 - 1};
       const I first = L::ToInt(buckets.Of(cell + Broadcast<T>(Cast<float>(step))));
       const auto wraps = first + 3 > all;
       const I last = Gather<L>(starts, 0, L::IndexOf(wraps ? first + 3 - all : first + 3));
-      const I end = wanted ? (wraps ? last + count : last) : zero;
+      const I end = wanted ? (wraps ? last + points : last) : zero;
       for (I next = Gather<L>(starts, 0, L::IndexOf(first)); L::Any(next < end); next += 1)
-        visit(next < end ? (next < count ? next : next - count) : zero, next < end);
+        visit(next < end ? (next < points ? next : next - points) : zero, next < end);
     }
   }
 };
@@ -120,7 +121,7 @@ struct FindNeighbours {
     typename L::Int used = AllInts<L>(0);
     // Each candidate is written, and the next goes over it unless it is near.
     sorted.ForEachNear<L>(
-        at, IsBefore<L>(item, sorted.count), [&](const auto& other, const auto& is_one) {
+        at, IsBefore<L>(item, sorted.count()), [&](const auto& other, const auto& is_one) {
           const typename L::Index index = L::IndexOf(other), slot = L::IndexOf(used);
           const Vec3<T> apart = at - GatherQuads<L>(points, index.of).v;
           LW_UNROLL

@@ -123,31 +123,14 @@ void SphSolver::Move(double dt_s, std::span<const CellBody> /*before*/,
     stirring = std::max<double>(stirring, collider.TopSpeed());
   PlaceCloth();
   FindNeighbours(dt);
-  switch (params_.method) {
-    case Method::kDivergenceFree:
-      Weigh(0, 0, 0);
-      Solve(dt, false);
-      Accelerate(dt);
-      Solve(dt, true);
-      break;
-    case Method::kPositionBased:
-      if (tension_ > 0) Weigh(0, 0, 0);
-      Accelerate(dt);
-      for (int iteration = 0; iteration < params_.iterations; ++iteration, ++work_.iterations) {
-        Advance(dt, false);
-        Weigh(dt, 0, kPositionRelaxation);
-        Press(dt, dt);
-      }
-      break;
-    case Method::kWeaklyCompressible:
-      Weigh(0, static_cast<float>(std::pow(sound_speed_ * dt_s, 2)), 0);
-      Accelerate(dt);
-      Press(0, dt);
-      break;
-  }
-  Advance(dt, true);
-  SumPushes(dt_s);
-  const Totals moved = moved_.Take();
+  const Totals moved = params_.method == Method::kDivergenceFree  ? StepDivergenceFree(dt)
+                       : params_.method == Method::kPositionBased ? StepPositionBased(dt)
+                                                                  : StepWeaklyCompressible(dt_s);
+  cloths_.Pass(dt_s);
+  if (contacts().has_movers)
+    SumPushes(
+        {pushes_.const_view(), motions_.const_view(), points_.const_view(), particles_.count()},
+        touches_cloth_ ? cloth_->count() : 0, dt_s);
   memo_.speed = moved.peak;
   const bool calm =
       moved.peak < kCalmPeak * pace_ && (params_.soak_s == HUGE_VAL || particles_.count() == 0) &&
@@ -160,6 +143,94 @@ void SphSolver::Move(double dt_s, std::span<const CellBody> /*before*/,
   work_.awake_cells = particles_.count() / particles::kParticlesPerCell;
 }
 
+Totals SphSolver::StepPositionBased(float dt_s) {
+  if (tension_ > 0) Weigh(0, 0, 0);
+  Accelerate(dt_s);
+  for (int iteration = 0; iteration < params_.iterations; ++iteration, ++work_.iterations) {
+    Advance(dt_s, false);
+    Weigh(dt_s, 0, kPositionRelaxation);
+    Press(dt_s, dt_s);
+  }
+  return EndStep(dt_s);
+}
+
+Totals SphSolver::StepWeaklyCompressible(double dt_s) {
+  const auto dt = static_cast<float>(dt_s);
+  Weigh(0, static_cast<float>(std::pow(sound_speed_ * dt_s, 2)), 0);
+  Accelerate(dt);
+  Press(0, dt);
+  return EndStep(dt);
+}
+
+Totals SphSolver::EndStep(float dt_s) {
+  PendingTotals moved(device_);
+  Advance(dt_s, true, moved);
+  ForgetPositions(frame_.params().boxless);
+  return moved.Take();
+}
+
+// A GPU is given the whole step, with a few more iterations than the last one took. If those were
+// too few, it is given the step again, and goes on from where it was.
+Totals SphSolver::StepDivergenceFree(float dt_s) {
+  const int most_iterations = frame_.params().most_iterations;
+  const double enough = frame_.params().tolerance * static_cast<double>(particles_.count());
+  Weigh(0, 0, 0);
+  Correct(sph::Predict::Stage::kFirst, dt_s, false);
+  totals_.Zero();
+  progress_.Zero();
+  skips_.Write(0, std::array{0, 1, 1, 1});
+  sph::Progress now;
+  RepeatUntil(
+      device_, 1, 2 * most_iterations, [&] { QueueStages(dt_s, enough, last_progress_); },
+      [&] {
+        ForgetPositions(frame_.params().boxless);
+        progress_.Read(0, {&now, 1});
+        return now.stage == sph::kStages;
+      });
+  last_progress_ = now;
+  for (const sph::Stage loop : {sph::kDivergence, sph::kDensity}) {
+    work_.iterations += now.runs[loop];
+    work_.unconverged += now.totals[loop].gained > enough ? 1 : 0;
+  }
+  const double head = now.totals[sph::kDensity].peak / 2 / (dt_s * dt_s);
+  memo_.peaks.x += static_cast<float>((head - memo_.peaks.x) * std::min(dt_s / kHeadS, 1.0));
+  return now.totals[sph::kMove];
+}
+
+void SphSolver::QueueStages(float dt_s, double enough, const sph::Progress& expected) {
+  using Predict = sph::Predict::Stage;
+  Sequence sequence(device_);
+  const auto queue = [&](sph::Stage stage, int times, const auto& launches) {
+    while (times-- > 0) {
+      sequence.SkipIf(skips_.const_view().Part(stage, 1));
+      launches();
+      sequence.SkipIf({});
+      device_.ForEach("sph.steer", kItemGroup,
+                      sph::EndStage{stage, enough, frame_.params().most_iterations,
+                                    totals_.const_view(), progress_.view(), skips_.view()});
+    }
+  };
+  // In powers of two, so that there are few graphs.
+  const auto iterations = [&](sph::Stage loop) {
+    return device_.is_asynchronous() ? std::bit_ceil<unsigned>(expected.runs[loop] + 2) : 1;
+  };
+  const TotalsTo totals(totals_.view(), 0);
+  sequence.Cut();
+  queue(sph::kDivergence, iterations(sph::kDivergence),
+        [&] { Correct(Predict::kNext, dt_s, false, totals); });
+  queue(sph::kForces, 1, [&] {
+    Accelerate(dt_s);
+    Correct(Predict::kWarm, dt_s, true);
+  });
+  sequence.Cut();
+  queue(sph::kDensity, iterations(sph::kDensity),
+        [&] { Correct(Predict::kNext, dt_s, true, totals); });
+  queue(sph::kMove, 1, [&] { Advance(dt_s, true, totals); });
+  sequence.Cut();
+  // As they were before Accelerate.
+  velocities_.Swap(next_velocities_);
+}
+
 void SphSolver::PlaceCloth() {
   touches_cloth_ = NearCloth();
   if (!touches_cloth_) return;
@@ -169,7 +240,7 @@ void SphSolver::PlaceCloth() {
   cloth_->Append(cloths_.Sample(frame_, extent_m()->Grown(frame_.cell_m()), positions()));
   work_.unconverged += cloths_.full() ? 1 : 0;
   touches_cloth_ = cloth_->count() > 0;
-  if (touches_cloth_) Sort(*cloth_, false);
+  if (touches_cloth_) QueueSort(*cloth_, false);
 }
 
 // One group past the last is begun too, for the particle that pads the lists.
@@ -225,49 +296,20 @@ void SphSolver::Press(float elapsed_s, float dt_s) {
 float SphSolver::EasingOver(float dt_s) const { return dt_s * static_cast<float>(pace_) / 2; }
 
 // For the density at the step's end, or only for its rate of change now.
-void SphSolver::Solve(float dt_s, bool density) {
-  using Stage = sph::Predict::Stage;
-  const float most = density ? EasingOver(dt_s) : 0;
-  const auto iterate = [&](Stage stage, const TotalsTo& totals) {
-    const particles::Out stored = particles_.out();
-    device_.ForEach("sph.predict", particles_.items(),
-                    sph::Predict{Around(points_), stage, dt_s, most, velocities_.const_view(),
-                                 densities_.const_view(), compliances_.const_view(),
-                                 stiffened_.view(), density ? stored.values : rates_.view(),
-                                 density ? sph::kPressure * stored.capacity : 0},
-                    totals);
-    Press(0, dt_s);
-  };
-  const double enough = frame_.params().tolerance * static_cast<double>(particles_.count());
-  Sequence sequence(device_);
-  iterate(density ? Stage::kWarm : Stage::kFirst, {});
-  predicted_.Zero();
-  progress_.Zero();
-  stop_.Zero();
-  const auto queue = [&] {
-    sequence.Cut();
-    sequence.SkipIf(stop_.const_view());
-    iterate(Stage::kNext, {predicted_.view(), 0});
-    sequence.SkipIf({});
-    device_.ForEach("sph.predict", kItemGroup,
-                    sph::CountIteration{enough, frame_.params().most_iterations,
-                                        predicted_.const_view(), progress_.view(), stop_.view()});
-  };
-  sph::SolveProgress now;
-  int& iterations = last_iterations_[density ? 1 : 0];
-  RepeatUntil(device_, iterations + 1, frame_.params().most_iterations, queue, [&] {
-    progress_.Read(0, {&now, 1});
-    return !(now.excess > enough);
-  });
-  iterations = static_cast<int>(now.iterations);
-  work_.iterations += iterations;
-  work_.unconverged += now.excess > enough ? 1 : 0;
-  if (density)
-    memo_.peaks.x += static_cast<float>((now.pressure / 2 / (dt_s * dt_s) - memo_.peaks.x) *
-                                        std::min(dt_s / kHeadS, 1.0));
+void SphSolver::Correct(sph::Predict::Stage stage, float dt_s, bool density,
+                        const TotalsTo& totals) {
+  const particles::Out stored = particles_.out();
+  device_.ForEach(
+      "sph.predict", particles_.items(),
+      sph::Predict{Around(points_), stage, dt_s, density ? EasingOver(dt_s) : 0,
+                   velocities_.const_view(), densities_.const_view(), compliances_.const_view(),
+                   stiffened_.view(), density ? stored.values : rates_.view(),
+                   density ? sph::kPressure * stored.capacity : 0},
+      totals);
+  Press(0, dt_s);
 }
 
-void SphSolver::Advance(float dt_s, bool ends) {
+void SphSolver::Advance(float dt_s, bool ends, const TotalsTo& totals) {
   // Twice as far as the step was chosen for, so that none goes through a wall.
   const float fastest = Min(static_cast<float>(2 * std::max(frame_.params().cfl, 0.3)) / dt_s,
                             kFastestFlowMps / frame_.cell_m());
@@ -275,22 +317,13 @@ void SphSolver::Advance(float dt_s, bool ends) {
                   sph::Advance{contacts(), dt_s, fastest, EasingOver(dt_s),
                                static_cast<float>(dt_s / params_.soak_s), ends, points_.view(),
                                velocities_.view(), particles_.out()},
-                  ends ? TotalsTo(moved_) : TotalsTo());
+                  totals);
 }
 
-void SphSolver::SumPushes(double dt_s) {
-  cloths_.Pass(dt_s);
-  if (!contacts().has_movers) return;
-  const int64_t cloth_points = touches_cloth_ ? cloth_->count() : 0;
-  push_sums_.Queue(
-      {pushes_.const_view(), motions_.const_view(), points_.const_view(), particles_.count()},
-      obstacles().colliders, cloth_points);
-  device_.Wait();
-  if (!device_.status().ok()) return;
-  AddLoads(dt_s);
+void SphSolver::TakePushes(const particles::PushSums& sums, double dt_s) {
   const double kg = particle_kg();
-  for (int64_t point = 0; point < cloth_points; ++point) {
-    const auto& [change, touching] = push_sums_.ClothPoint(point);
+  for (int64_t point = 0; touches_cloth_ && point < cloth_->count(); ++point) {
+    const auto& [change, touching] = sums.ClothPoint(point);
     if (touching > 0)
       cloths_.Push(point, Cast<double>(change) * (-kg * frame_.cell_m()), kg * touching, dt_s);
   }
@@ -298,24 +331,28 @@ void SphSolver::SumPushes(double dt_s) {
 
 int64_t SphSolver::Settle(int64_t first_new, const PendingTotals& /*culled*/,
                           std::span<const CellBody> /*drains*/) {
-  const bool any_new = particles_.count() > first_new;
   device_.ForEach("sph.buckets", particles_.items(),
                   sph::Age{first_new, particles_.out(), particles_.keys()});
-  Sort(particles_, true);
-  if (!any_new) return 0;
+  QueueSort(particles_, true);
   PendingTotals refused(device_);
-  device_.ForEach("sph.neighbours", particles_.items(),
-                  sph::RefuseCrowded{SortedOf(particles_), particles_.in(), particles_.keys()},
-                  refused);
-  // With none refused it changes nothing, and costs a GPU less than asking would.
-  if (device_.is_asynchronous() || refused.Peek().gained > 0) Sort(particles_, true);
+  if (particles_.count() > first_new) {
+    device_.ForEach("sph.neighbours", particles_.items(),
+                    sph::RefuseCrowded{SortedOf(particles_), particles_.in(), particles_.keys()},
+                    refused);
+    // With none refused it changes nothing, and costs a GPU less than asking would.
+    if (device_.is_asynchronous() || refused.Peek().gained > 0) QueueSort(particles_, true);
+  }
+  ForgetPositions(frame_.params().boxless || !cloths_.empty());
+  particles_.Recount();
   return std::llround(refused.Take().gained);
 }
 
-void SphSolver::Sort(particles::Store& store, bool culled) {
+void SphSolver::Resume() { QueueSort(particles_, false); }
+
+void SphSolver::QueueSort(particles::Store& store, bool culled) {
   device_.ForEach("sph.buckets", store.items(),
                   sph::FindBuckets{buckets_, culled, store.in(), store.keys()});
-  store.Sort();
+  store.QueueSort();
 }
 
 SphSolver::Survey SphSolver::TakeSurvey() {
@@ -337,7 +374,7 @@ SphSolver::Survey SphSolver::TakeSurvey() {
 }
 
 sph::Sorted SphSolver::SortedOf(const particles::Store& store) const {
-  return {buckets_, store.starts(), static_cast<int32_t>(store.count())};
+  return {buckets_, store.starts()};
 }
 
 sph::Contacts SphSolver::contacts() {

@@ -4,6 +4,7 @@
 #include "kernels/particles/fluid.h"
 #include "kernels/sph/cloths.h"
 #include "kernels/sph/force_kernels.h"
+#include "kernels/sph/steering_kernel.h"
 
 namespace leeward {
 
@@ -47,17 +48,23 @@ class SphSolver final : public ParticleFluid {
             std::span<const CellBody> impulses) override;
   int64_t Settle(int64_t first_new, const PendingTotals& culled,
                  std::span<const CellBody> drains) override;
-  void Resume() override { Sort(particles_, false); }
+  void Resume() override;
+  void TakePushes(const particles::PushSums& sums, double dt_s) override;
 
-  void Sort(particles::Store& store, bool culled);
+  void QueueSort(particles::Store& store, bool culled);
   void PlaceCloth();
   void FindNeighbours(float dt_s);
   void Accelerate(float dt_s);
   void Weigh(float elapsed_s, float stiffness, float relaxation);
   void Press(float elapsed_s, float dt_s);
-  void Solve(float dt_s, bool density);
-  void Advance(float dt_s, bool ends);
-  void SumPushes(double dt_s);
+  void Correct(sph::Predict::Stage stage, float dt_s, bool density, const TotalsTo& totals = {});
+  void Advance(float dt_s, bool ends, const TotalsTo& totals = {});
+  // These three move the particles, and return Advance's totals.
+  Totals StepDivergenceFree(float dt_s);
+  Totals StepPositionBased(float dt_s);
+  Totals StepWeaklyCompressible(double dt_s);
+  Totals EndStep(float dt_s);
+  void QueueStages(float dt_s, double enough, const sph::Progress& expected);
 
   sph::Sorted SortedOf(const particles::Store& store) const;
   sph::Contacts contacts();
@@ -75,11 +82,10 @@ class SphSolver final : public ParticleFluid {
   Buffer<Quad> fixed_, moving_, motions_, pushes_, surfaces_;
   Buffer<int32_t> neighbours_, lengths_;
   Buffer<float> densities_, compliances_, rates_;
-  Buffer<Totals> predicted_{device_, 1};
-  Buffer<sph::SolveProgress> progress_{device_, 1};
-  Buffer<int32_t> stop_{device_, 1};
-  int last_iterations_[2] = {};  // Of the solves for divergence and for density.
-  PendingTotals moved_{device_};
+  Buffer<Totals> totals_{device_, std::array<Totals, 1>()};
+  Buffer<sph::Progress> progress_{device_, 1};
+  Buffer<int32_t> skips_{device_, sph::kStages};
+  sph::Progress last_progress_;
   sph::Cloths cloths_;
   std::optional<particles::Store> cloth_;
   bool touches_cloth_ = false;

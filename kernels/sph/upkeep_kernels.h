@@ -30,7 +30,7 @@ struct Age {
 };
 
 // A new particle that has no room gets the key 1, since the pressure would fling it out. Of two new
-// ones, the first stays. It gains those that it refuses.
+// ones, the first stays. It gains those that it refuses. Those that a sort has removed get 1 too.
 struct RefuseCrowded {
   static constexpr float kRoom = 0.93f * kSpacing;
 
@@ -55,7 +55,7 @@ struct RefuseCrowded {
         refused = Select(is_one & first & (Dot(apart, apart) < T(kRoom * kRoom)), T(1.0f), refused);
       });
     }
-    Store<L>(keys, item, L::ToInt(refused));
+    Store<L>(keys, item, IsBefore<L>(item, sorted.count()) ? L::ToInt(refused) : AllInts<L>(1));
     return {T(0.0f), refused, T(0.0f)};
   }
 };

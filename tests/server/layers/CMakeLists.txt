@@ -12,3 +12,4 @@ leeward_test(volume_layer_test LABELS unit SOURCES mirror_test.cc particle_layer
   LIBRARIES test_water_world)
 leeward_test(wetness_layer_test LABELS unit SOURCES wetness_layer_test.cc LIBRARIES test_water_world)
 leeward_test(deformable_layer_test LABELS unit SOURCES deformable_layer_test.cc LIBRARIES test_water_world)
+leeward_cuda_test(cuda_tiles_test SOURCES card_tiles_test.cc LIBRARIES test_wind_world)
