@@ -49,6 +49,12 @@ class Buffer {
     size_ = size;
   }
 
+  // So that Resize allocates nothing up to that size. It becomes empty.
+  void Reserve(int64_t size) {
+    Resize(size);
+    size_ = 0;
+  }
+
   // These are the device's calls of the same names.
   void Write(int64_t first, std::span<const T> values) {
     if (ok()) device_->Write(view().Part(first, values.size()), values);

@@ -63,6 +63,8 @@ void CudaGraphs::Submit() {
 }
 
 CudaGraphs::Known& CudaGraphs::Find() {
+  // A graph must not outlive its memory, even if the same address is given out again.
+  if (std::exchange(frees_, stream_.frees()) != stream_.frees()) known_.clear();
   if (!BringForward(known_, kMostKnown, [&](const Known& one) { return one.nodes == nodes_; }))
     known_.front() = {nodes_};
   return known_.front();
@@ -76,7 +78,6 @@ void CudaGraphs::UploadProgram() {
     program_bytes_ = std::max<size_t>(2 * steps_.size(), 1 << 20);
     program_ = static_cast<char*>(stream_.Allocate(program_bytes_));
     if (program_ == nullptr) stream_.Check("a sequence", cudaErrorMemoryAllocation);
-    known_.clear();
   }
   resident_ = steps_;
   // Only a wait could make room, so until the staging has grown the driver must do without it.

@@ -71,6 +71,7 @@ class CudaGraphs {
   std::vector<char> steps_;
   void* reduction_ = nullptr;
   std::list<Known> known_;  // The last used comes first.
+  int64_t frees_ = 0;       // The stream's, when those were last used.
 
   // The steps that blocks read, on the card and as they were last sent there.
   char* program_ = nullptr;

@@ -22,10 +22,10 @@ CudaStream::CudaStream() {
 }
 
 CudaStream::~CudaStream() {
-  if (stream_ != nullptr) cudaStreamSynchronize(stream_);
+  Wait([](std::string_view, double) {});
   for (const cudaEvent_t event : events_) cudaEventDestroy(event);
   if (finished_ != nullptr) cudaEventDestroy(finished_);
-  if (staging_ != nullptr) cudaFreeHost(staging_);
+  FreeStaging();
   if (stream_ != nullptr) cudaStreamDestroy(stream_);
   cudaGetLastError();
 }
@@ -50,7 +50,15 @@ void* CudaStream::Allocate(size_t bytes) {
 void CudaStream::Free(void* data) {
   if (data == nullptr) return;
   ++allocations;
+  ++frees_;
   Check("freeing", cudaFreeAsync(data, stream_));
+}
+
+void CudaStream::FreeStaging() {
+  if (staging_ == nullptr) return;
+  ++allocations;
+  ++frees_;
+  Check("freeing pinned memory", cudaFreeHost(std::exchange(staging_, nullptr)));
 }
 
 char* CudaStream::Stage(size_t bytes) {
@@ -58,8 +66,8 @@ char* CudaStream::Stage(size_t bytes) {
   if (staged_bytes_ + bytes > staging_bytes_)
     wanted_bytes_ = std::clamp(2 * (staged_bytes_ + bytes), kLeastStagedBytes, kMostStagedBytes);
   if (ok() && staged_bytes_ == 0 && wanted_bytes_ > staging_bytes_) {
-    allocations += staging_ != nullptr ? 2 : 1;
-    if (staging_ != nullptr) Check("freeing pinned memory", cudaFreeHost(staging_));
+    FreeStaging();
+    ++allocations;
     void* data = nullptr;
     Check("pinning memory", cudaHostAlloc(&data, wanted_bytes_, cudaHostAllocDefault));
     staging_ = static_cast<char*>(data);

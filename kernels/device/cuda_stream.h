@@ -44,6 +44,8 @@ class CudaStream {
   // failure.
   void* Allocate(size_t bytes);
   void Free(void* data);
+  // Of that memory, or of the staging.
+  int64_t frees() const { return frees_; }
 
   // Pinned memory, which is the caller's until the next wait. Null if too little is left: wait,
   // and it will have grown, up to kMostStagedBytes.
@@ -64,11 +66,14 @@ class CudaStream {
   void Wait(const std::function<void(std::string_view, double)>& timed);
 
  private:
+  void FreeStaging();
+
   cudaStream_t stream_ = nullptr;
   cudaEvent_t finished_ = nullptr;
   std::string failure_;
   const char* last_submitted_ = "its start";
 
+  int64_t frees_ = 0;
   char* staging_ = nullptr;
   size_t staging_bytes_ = 0, staged_bytes_ = 0, wanted_bytes_ = 0;
 

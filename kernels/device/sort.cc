@@ -25,12 +25,15 @@ int SortByCounting(const void* arguments, const Dispatch& /*dispatch*/) {
 
 }  // namespace
 
+void Sorter::Reserve(int64_t keys, int64_t buckets) {
+  scratch_.Resize(device_.is_gpu() ? CudaSortScratch(keys, buckets) : buckets);
+}
+
 void Sorter::Sort(const char* name, View<const int32_t> keys, int64_t count, View<int32_t> order,
                   View<int32_t> starts) {
-  const bool gpu = device_.is_gpu();
-  scratch_.Resize(gpu ? CudaSortScratch(keys.size(), starts.size()) : starts.size());
+  Reserve(keys.size(), starts.size());
   const Sequence sequence(device_);
-  device_.Call(name, gpu ? SortWithCuda : SortByCounting,
+  device_.Call(name, device_.is_gpu() ? SortWithCuda : SortByCounting,
                Sorting{keys.At(0, 0), count, keys.size(), order.At(0, 0), starts.At(0, 0),
                        starts.size(), scratch_.view().At(0, 0), scratch_.size()});
 }

@@ -10,9 +10,10 @@ class Sorter {
   // The device must outlive it.
   explicit Sorter(Device& device) : device_(device), scratch_(device) {}
 
+  void Reserve(int64_t keys, int64_t buckets);
   // Queues a stable sort of the first `count` keys, which are under `starts.size()`.
   // `order` gets their indices, and `starts[k]` the number of keys under k. It allocates only when
-  // `keys` or `starts` is longer than before.
+  // `keys` or `starts` is longer than before, or than was reserved.
   void Sort(const char* name, View<const int32_t> keys, int64_t count, View<int32_t> order,
             View<int32_t> starts);
 

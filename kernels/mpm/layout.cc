@@ -31,6 +31,11 @@ Layout::Layout(Device& device, const Vec3i& cells, int64_t most_particles)
   for (Buffer<int32_t>* pages : {&marks_, &woken_, &slots_}) pages->Zero();
 }
 
+void Layout::Reserve(int64_t slots, int64_t colliders) {
+  blocks_.Reserve(slots);
+  reaches_.Reserve(colliders);
+}
+
 void Layout::PlaceColliders(std::span<const CellBody> colliders) {
   std::vector<WakePages::Reach> reaches;
   for (const CellBody& collider : colliders) {

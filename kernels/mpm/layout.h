@@ -29,6 +29,7 @@ class Layout {
   // The device must outlive it.
   Layout(Device& device, const Vec3i& cells, int64_t most_particles);
 
+  void Reserve(int64_t slots, int64_t colliders);
   // It waits once.
   Counts Renew(const particles::In& particles, const Material& material,
                std::span<const CellBody> colliders);

@@ -38,6 +38,11 @@ mpm::Material MaterialOf(const MpmParams& params, double cell_m) {
 // Planes that lay a power of two apart would crowd one set of the cache.
 int64_t PlaneOf(int64_t nodes) { return nodes + 20; }
 
+int64_t MostSlots(const GridParams& grid, const MpmParams& params) {
+  return mpm::kSharedSlots +
+         std::min(mpm::BlocksOf(grid.box.cells).count(), 8 * params.most_particles);
+}
+
 // Grows by half again, since the blocks come a few at a time.
 template <class T>
 void MakeRoom(Buffer<T>& buffer, int64_t size) {
@@ -67,11 +72,10 @@ MpmParams MpmParams::Of(mpm::Model model) {
 double MpmParams::WaveSpeedMps() const { return MaterialOf(*this, 1).wave_speed(); }
 
 int64_t MpmSolver::BytesFor(const GridParams& grid, const MpmParams& params) {
-  const int64_t pages = mpm::BlocksOf(grid.box.cells).count();
   constexpr int64_t kBlockBytes = kBlockNodes * (mpm::kReachedNodes + 4) * sizeof(Quad);
   return ParticleFluid::BytesFor(grid, mpm::kPlanes, params.most_particles) +
          mpm::Layout::BytesFor(grid.box.cells, params.most_particles) + 12 * params.most_particles +
-         std::min(pages, 8 * params.most_particles) * kBlockBytes;
+         MostSlots(grid, params) * kBlockBytes;
 }
 
 MpmSolver::MpmSolver(Device& device, const GridParams& grid, const MpmParams& params,
@@ -91,7 +95,17 @@ MpmSolver::MpmSolver(Device& device, const GridParams& grid, const MpmParams& pa
       nodes_(device),
       pushes_(device),
       places_(device),
-      stirring_(device) {}
+      stirring_(device) {
+  if (!device.is_gpu()) return;
+  const int64_t slots = MostSlots(grid, params), nodes = slots * kBlockNodes;
+  Reserve(nodes, 0);
+  layout_.Reserve(slots, kUsualBodies);
+  sorter_.Reserve(particles_.capacity(), nodes + 1);
+  starts_.Reserve(nodes + 1);
+  shares_.Resize(PlaneOf(nodes) * mpm::kReachedNodes);
+  for (Buffer<Quad>* buffer : {&nodes_, &pushes_, &places_}) buffer->Resize(nodes);
+  stirring_.Reserve(2 * kUsualBodies);
+}
 
 mpm::Pace MpmSolver::Paced(mpm::Pace pace) const {
   pace.least_wave = material_.wave_speed();

@@ -49,6 +49,11 @@ ParticleFluid::ParticleFluid(Device& device, const GridParams& grid, const Trait
       bodies_(device),
       window_(grid.boxless ? VolumeBox{} : grid.box) {}
 
+void ParticleFluid::Reserve(int64_t pushes, int64_t cloth_points) {
+  for (Buffer<CellBody>* bodies : {&placed_, &bodies_}) bodies->Reserve(kUsualBodies);
+  push_sums_.Reserve(pushes, kUsualBodies, cloth_points);
+}
+
 void ParticleFluid::Start(std::span<const Body> bodies) {
   PlaceColliders(frame_.ToCells(bodies, {kCollider}));
   Renew(bodies, traits_.deepest);

@@ -48,6 +48,11 @@ class ParticleFluid : public Fluid {
   ParticleFluid(Device& device, const GridParams& grid, const Traits& traits,
                 grid::Scenery scenery);
 
+  // A GPU takes at the start what a step may need, so that nothing is allocated when a body comes
+  // or the particles wake. More bodies than this do allocate.
+  static constexpr int64_t kUsualBodies = 64;
+  void Reserve(int64_t pushes, int64_t cloth_points);
+
   // The colliders are where the step ends, and `before` where the last one did.
   virtual void Move(double dt_s, std::span<const CellBody> before,
                     std::span<const CellBody> impulses) = 0;

@@ -2,6 +2,15 @@
 
 namespace leeward::particles {
 
+void PushSums::Reserve(int64_t pushes, int64_t colliders, int64_t cloth_points) {
+  const int64_t parts = colliders * kCollidersParts, keys = parts + WholeGroups(cloth_points);
+  keys_.Reserve(pushes);
+  order_.Reserve(pushes);
+  starts_.Reserve(keys + 1);
+  results_.Reserve(keys + parts);
+  sorter_.Reserve(pushes, keys + 1);
+}
+
 void PushSums::Queue(const Pushes& pushes, View<const CellBody> colliders, int64_t cloth_points) {
   const int64_t parts = colliders.size() * kCollidersParts,
                 keys = parts + WholeGroups(cloth_points);

@@ -21,6 +21,7 @@ class PushSums {
   // What it takes for each of the pushes.
   static constexpr int64_t kBytesEach = 2 * sizeof(int32_t);
 
+  void Reserve(int64_t pushes, int64_t colliders, int64_t cloth_points);
   // The rest may be called after Wait, which costs nothing if the device has waited since.
   void Queue(const Pushes& pushes, View<const CellBody> colliders, int64_t cloth_points);
   void Wait() { queued_.Take(); }

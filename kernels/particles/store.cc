@@ -25,7 +25,9 @@ Store::Store(Device& device, int planes, int64_t capacity, int64_t buckets)
       keys_(device, capacity_),
       order_(device, capacity_),
       starts_(device, buckets + 1),
-      picked_starts_(device, 2) {}
+      picked_starts_(device, 2) {
+  sorter_.Reserve(capacity_, starts_.size());
+}
 
 void Store::Append(std::span<const float> values) {
   const int64_t added = std::ssize(values) / planes_;

@@ -96,7 +96,9 @@ SphSolver::SphSolver(Device& device, const GridParams& grid, const SphParams& pa
       lengths_(device, points_.size()),
       densities_(device, points_.size()),
       compliances_(device, points_.size()),
-      rates_(device, points_.size()) {}
+      rates_(device, points_.size()) {
+  if (device.is_gpu()) Reserve(points_.size(), sph::Cloths::kMostPoints);
+}
 
 double SphSolver::ClothSpeed() const {
   if (cloths_.empty() || !extent_m()) return -1;

@@ -48,8 +48,8 @@ struct Texels {
 // What the two kernels of a step share.
 struct Transport {
   Texels texels;
-  View<float> marks;
-  float stamp = 0;
+  View<int32_t> marks;
+  int32_t stamp = 0;
   Vec3f velocity_mps;
   float diffusion_m2ps = 0;
   float least_dt_s = 0;
@@ -81,7 +81,7 @@ struct Transport {
   template <class L, class Condition>
   LW_INLINE void Mark(int64_t item, TileMark mark, const Condition& condition) const {
     // A tile's items all write the same stamp. Under CUDA that is no race if the store is volatile.
-    volatile float& place = marks[item / kTileTexels * kTileMarks + mark];
+    volatile int32_t& place = marks[item / kTileTexels * kTileMarks + mark];
     if (L::Any(condition)) place = stamp;
   }
 };

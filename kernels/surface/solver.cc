@@ -78,12 +78,12 @@ Transport FilmSolver::NextLaunch(Transport transport) {
     awake_.Write(0, memo_.awake);
   }
   if (++stamp_ == kMostIndices) {
-    marks_.Assign(std::vector<float>(marks_.size()));
+    marks_.Zero();
     stamp_ = 1;
   }
   transport.texels = graph_.With(awake_.const_view(), state_.view());
   transport.marks = marks_.view();
-  transport.stamp = static_cast<float>(stamp_);
+  transport.stamp = stamp_;
   return transport;
 }
 
@@ -95,7 +95,7 @@ Totals FilmSolver::FollowMarks(bool may_sleep) {
   host_marks_.resize(kTileMarks * launched.size());
   marks_.Read(0, host_marks_);
   const auto marked = [&](size_t index, TileMark mark) {
-    return host_marks_[kTileMarks * index + mark] == static_cast<float>(stamp_);
+    return host_marks_[kTileMarks * index + mark] == stamp_;
   };
   if (may_sleep) {
     memo_.awake.clear();
@@ -187,7 +187,8 @@ bool FilmSolver::Restore(FilmMemo memo, std::span<const float> planes) {
   state_.Assign(planes.empty() ? std::span(zeros) : planes);
   offers_.Assign(std::span(zeros).first(graph_.plane() + 1));
   next_offers_.Assign(std::span(zeros).first(graph_.plane() + 1));
-  marks_.Assign(std::span(zeros).first(kTileMarks * graph().tiles.size()));
+  marks_.Resize(kTileMarks * std::ssize(graph().tiles));
+  marks_.Zero();
   const std::vector<int32_t> awake = std::exchange(memo.awake, {});
   memo_ = std::move(memo);
   is_awake_.assign(graph().tiles.size(), false);

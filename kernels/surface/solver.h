@@ -88,9 +88,9 @@ class FilmSolver {
   const Material material_;
   const int most_substeps_;
   FilmMemo memo_;
-  Buffer<float> state_, offers_, next_offers_, marks_;
-  Buffer<int32_t> awake_, splashed_;
-  std::vector<float> host_marks_;
+  Buffer<float> state_, offers_, next_offers_;
+  Buffer<int32_t> marks_, awake_, splashed_;
+  std::vector<int32_t> host_marks_;
   PendingTotals launched_{device_};
   std::vector<bool> is_awake_;
   bool relisted_ = false;

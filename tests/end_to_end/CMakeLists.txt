@@ -26,3 +26,9 @@ find_package(PNG REQUIRED)
 leeward_test(recording_end_to_end_test LABELS end_to_end SOURCES recording_test.cc
   LIBRARIES test_processes leeward::leeward absl::strings nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(recording_end_to_end_test leeward-cli leeward-server)
+
+leeward_cuda_test(gpu_calls_test SOURCES gpu_calls_test.cc
+  LIBRARIES test_processes absl::str_format absl::strings nlohmann_json::nlohmann_json)
+if(TARGET gpu_calls_test)
+  add_dependencies(gpu_calls_test leeward-server)
+endif()

@@ -4,6 +4,7 @@
 #include "kernels/device/sequence.h"
 #include "kernels/device/sort.h"
 #include "kernels/math/random.h"
+#include "tests/emulator/counts.h"
 #include "tests/kernels/device/test_kernels.h"
 #include "tests/support/status.h"
 
@@ -132,6 +133,20 @@ TEST_P(QueueTest, CopiesMoreThanItCanStageAndIsDoneWithWhatItWasGiven) {
 }
 
 #ifdef LW_EMULATED
+
+// The device's counts of the whole process are the emulator's own.
+class CountsAgree : public ::testing::Environment {
+  void TearDown() override {
+    const GpuCalls own = CountGpuCalls();
+    const emulator::Counts& seen = emulator::GetCounts();
+    EXPECT_EQ(own.waits, seen.waits);
+    EXPECT_EQ(own.submissions, seen.submissions);
+    EXPECT_EQ(own.allocations, seen.allocations + seen.frees);
+    EXPECT_EQ(own.bytes_to_host, seen.bytes_to_host);
+  }
+};
+[[maybe_unused]] const auto* const counts_agree =
+    ::testing::AddGlobalTestEnvironment(new CountsAgree);
 
 TEST_P(QueueTest, AWarmSequenceIsOneSubmissionAndNeitherWaitsNorAllocates) {
   Buffer<float> a(*device, Sawtooth(4096)), b(*device, 4096);
