@@ -1,6 +1,7 @@
+leeward_library(leeward_layer_snapshot SOURCES layer_snapshot.cc PUBLIC absl::statusor absl::str_format)
+
 leeward_library(leeward_layers
-  SOURCES block_traffic.cc create_layers.cc home.cc layer_snapshot.cc mirrors.cc neighbours.cc
-    places.cc saved_arrays.cc
+  SOURCES block_traffic.cc create_layers.cc home.cc mirrors.cc neighbours.cc places.cc saved_arrays.cc
     wind/advice.cc wind/bake_cache.cc wind/bake_file.cc wind/cell_choice.cc
     wind/controls.cc wind/detail_driver.cc wind/features.cc wind/graph_settings.cc wind/pushes.cc
     wind/settings.cc wind/snapshot.cc wind/tiles.cc wind/wind_layer.cc
@@ -13,6 +14,6 @@ leeward_library(leeward_layers
     water/emitters.cc water/sheet_layer.cc water/surface_tiles.cc
     wetness/baked_mesh.cc wetness/instance.cc wetness/settings.cc wetness/shelter.cc wetness/splashes.cc
     wetness/tiles.cc wetness/wetness_layer.cc
-  PUBLIC leeward_assets leeward_proto leeward_wind
+  PUBLIC leeward_assets leeward_layer_snapshot leeward_proto leeward_wind
   PRIVATE leeward_codec leeward_gas leeward_liquid leeward_ocean_device leeward_ripples leeward_river leeward_storage leeward_store_proto
     leeward_deform leeward_mpm leeward_sph leeward_surface)

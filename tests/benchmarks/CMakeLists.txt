@@ -19,8 +19,8 @@ target_sources(leeward-bench PRIVATE ranks_benchmark.cc wind_benchmark.cc world_
 target_link_libraries(leeward-bench PRIVATE leeward_crew leeward_layers)
 
 find_library(ZFP_LIBRARY zfp REQUIRED)
-target_sources(leeward-bench PRIVATE codec_benchmark.cc)
-target_link_libraries(leeward-bench PRIVATE leeward_codec test_scenes ${ZFP_LIBRARY})
+target_sources(leeward-bench PRIVATE codec_benchmark.cc stream_benchmark.cc)
+target_link_libraries(leeward-bench PRIVATE leeward_stream test_scenes ${ZFP_LIBRARY})
 
 target_sources(leeward-bench PRIVATE water_benchmark.cc)
 target_link_libraries(leeward-bench PRIVATE leeward_ocean_device leeward_ripples leeward_river

@@ -1,7 +1,7 @@
-# Objects, since a library here would be given precompiled headers, which are for one back end.
-add_library(test_kernels OBJECT)
-target_link_libraries(test_kernels PUBLIC leeward_device)
+leeward_library(test_kernels PUBLIC leeward_device)
 leeward_kernels(test_kernels test_kernels.cc)
+# Precompiled headers are for one back end.
+set_target_properties(test_kernels PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 leeward_test(device_test LABELS unit SOURCES device_test.cc queue_test.cc LIBRARIES test_kernels)
 leeward_test(gpu_test LABELS unit SOURCES gpu_test.cc LIBRARIES leeward_device)

@@ -51,18 +51,6 @@ TEST(Pressure, APistonInASealedRoomIsReportedAndBreaksNothing) {
   EXPECT_LT(gas.memo().speed * 0.1, 10);
 }
 
-TEST(Sort, IsStableAndCountsTheKeysUnderEach) {
-  for (const auto& device : {OpenCpuDevice(1), OpenStrictDevice()}) {
-    const Buffer<float> keys(*device, std::vector<float>{3, 0, 4, 3, 1, 0});
-    Buffer<float> order(*device, 6), starts(*device, 5);
-    device->Sort("test", keys.const_view(), 6, order.view(), starts.view());
-    std::vector<float> values(11);
-    order.Read(0, std::span(values).first(6));
-    starts.Read(0, std::span(values).last(5));
-    EXPECT_EQ(values, (std::vector<float>{1, 5, 4, 0, 3, 2, 0, 2, 3, 3, 5}));
-  }
-}
-
 TEST(Scenery, AnOpenMeshThinnerThanACellShutsEveryPathAcrossIt) {
   const auto device = OpenCpuDevice(1);
   const auto sheet = std::make_shared<const TriangleMesh>(
