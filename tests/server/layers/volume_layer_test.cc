@@ -40,7 +40,7 @@ TEST(VolumeDescription, NamesEachMistake) {
            {box("walls: tank"), "are all unset"},
            {"{name: a, size_m: [1, 1, 1], gas: {}}", "position_m is unset"},
            {"{name: ../a, gas: {}}", "volumes[0].name"},
-           {box("gas: {}, cell_m: 0.004"), "about 250³"},
+           {box("gas: {}, cell_m: 0.003"), "about 640³"},
            {box("gas: {}, cell_m: 0.01"), "volume_limits allows"},
            {box("gas: {burn_s: 0}"), "gas.burn_s"},
            {box("liquid: {}, cfl: 6"), "cfl is 6"},
