@@ -16,7 +16,7 @@
 
 #include "kernels/device/lanes.h"
 
-#define LW_COMPILE_BLOCK(Block) static_assert(sizeof(Block) > 0)
+#define LW_COMPILE_BLOCK(Block) static_assert(std::is_empty_v<Block>)
 
 namespace leeward {
 

@@ -234,7 +234,7 @@ bool MpmSolver::LayOut(bool reorder) {
   }
   if (reorder || !counts.awake_first) {
     FindCells(particles_.items(), true);
-    particles_.Sort();
+    particles_.QueueSort();  // It removes none.
   }
   // Packed snow may just have woken.
   memo_.peaks.x = material_.wave_speed() * std::sqrt(counts.hardness);

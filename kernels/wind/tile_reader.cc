@@ -5,12 +5,12 @@
 namespace leeward {
 namespace {
 
-// A CPU's batch stays in its cache. A GPU's takes 100 MB.
-constexpr size_t kCpuBatchTiles = 8, kGpuBatchTiles = 1024;
+// A small batch stays in a CPU's cache, and fits on a card that is full. A large one takes 100 MB.
+constexpr size_t kSmallBatchTiles = 8, kLargeBatchTiles = 1024;
 // A moving client's new tiles take these, and allocate nothing.
-constexpr size_t kMostSpare = 256;
+constexpr size_t kMostSpare = 96;
 
-bool IsQuantised(const TileCapture* capture) { return capture->quality.has_value(); }
+bool IsQuantised(const TileCapture* capture) { return capture->stays && capture->quality; }
 
 }  // namespace
 
@@ -21,6 +21,13 @@ struct TileCapture::Resident {
   Buffer<codec::Quantiser> quantiser;
   std::weak_ptr<Resident*> owner;
 };
+
+int64_t TileCapture::BytesToStay() const {
+  size_t bytes = sizeof(codec::Quantiser) + kTileFloats * (sizeof(float) + 2 * sizeof(codec::Term));
+  for (const BlendPlan::Table& table : plan.tables())
+    bytes += std::span(table.sources).size_bytes() + std::span(table.weights).size_bytes();
+  return static_cast<int64_t>(bytes);
+}
 
 TileReader::TileReader(Device& device, FetchCells fetch, bool renumbers)
     : device_(device), fetch_(std::move(fetch)), renumbers_(renumbers) {}
@@ -47,15 +54,19 @@ void TileReader::Settle(TileCapture& capture) {
 
 void TileReader::Read(std::span<TileCapture* const> captures) {
   Sweep();
-  std::vector<TileCapture*> ordered(captures.begin(), captures.end());
-  std::ranges::stable_partition(ordered, IsQuantised);
-  for (TileCapture* capture : ordered) {
-    if (!capture->resident) Settle(*capture);
+  std::vector<TileCapture*> staying, others;
+  for (TileCapture* capture : captures) {
+    (capture->stays ? staying : others).push_back(capture);
+    if (capture->stays && !capture->resident) Settle(*capture);
     capture->change = {};
   }
-  const size_t most = device_.is_asynchronous() ? kGpuBatchTiles : kCpuBatchTiles;
-  for (size_t first = 0; first < ordered.size(); first += most)
-    ReadBatch(std::span(ordered).subspan(first, std::min(most, ordered.size() - first)));
+  std::ranges::stable_partition(staying, IsQuantised);
+  const auto read = [this](std::span<TileCapture* const> all, size_t most) {
+    for (size_t first = 0; first < all.size(); first += most)
+      ReadBatch(all.subspan(first, std::min(most, all.size() - first)));
+  };
+  read(staying, device_.is_asynchronous() ? kLargeBatchTiles : kSmallBatchTiles);
+  read(others, kSmallBatchTiles);
 }
 
 // Those that are quantised come first.
@@ -64,7 +75,7 @@ void TileReader::ReadBatch(std::span<TileCapture* const> captures) {
   const auto plain = captures.subspan(quantised.size());
   samples_.Resize(std::ssize(captures) * kTileFloats);
   if (!device_.status().ok()) return;
-  renumbers_ ? BlendRenumbered(captures) : BlendResident(captures);
+  renumbers_ || !captures.front()->stays ? BlendSent(captures) : BlendResident(captures);
   Quantise(quantised);
   host_samples_.resize(plain.size() * kTileFloats);
   samples_.Read(std::ssize(quantised) * kTileFloats, host_samples_);
@@ -97,12 +108,12 @@ void TileReader::BlendResident(std::span<TileCapture* const> captures) {
   }
 }
 
-void TileReader::BlendRenumbered(std::span<TileCapture* const> captures) {
+void TileReader::BlendSent(std::span<TileCapture* const> captures) {
   BlendPlan all = captures.front()->plan;
   for (const TileCapture* capture : captures.subspan(1)) all.Append(capture->plan);
   const std::vector<BlendSource> levels = fetch_(all);
-  renumbered_.Set(all);
-  renumbered_.Run(device_, "wind.average", levels, samples_.view());
+  sent_.Set(all);
+  sent_.Run(device_, "wind.average", levels, samples_.view());
 }
 
 // It fetches as many terms as there usually are, so that one wait mostly does.

@@ -14,11 +14,17 @@ namespace leeward {
 struct TileCapture {
   struct Resident;
 
+  // What it takes on a GPU if it stays, with its share of a batch. Ask before the first read.
+  int64_t BytesToStay() const;
+
   int level = 0;
   Vec3i place;
   BlendPlan plan;  // The reader takes it.
   FlowTile tile;
-  // If this is set before the first read, the tile is quantised on the device. Reads then give
+  // If this is cleared before the first read, it keeps nothing on the device, and sends its plan at
+  // every read.
+  bool stays = true;
+  // If this is set then, and it stays, the tile is quantised on the device. Reads then give
   // `change`, and not the tile's planes.
   std::optional<float> quality;
   codec::Terms change;
@@ -41,7 +47,7 @@ class TileReader {
   void Settle(TileCapture& capture);
   void ReadBatch(std::span<TileCapture* const> captures);
   void BlendResident(std::span<TileCapture* const> captures);
-  void BlendRenumbered(std::span<TileCapture* const> captures);
+  void BlendSent(std::span<TileCapture* const> captures);
   void Quantise(std::span<TileCapture* const> captures);
   void TakeChanges(std::span<TileCapture* const> captures);
 
@@ -51,7 +57,7 @@ class TileReader {
   std::list<Resident> residents_, spare_;
 
   // Scratch.
-  Blender renumbered_{device_};
+  Blender sent_{device_};
   Buffer<BlendCells> blends_{device_};
   Buffer<float> samples_{device_};
   Buffer<TileJob> jobs_{device_};

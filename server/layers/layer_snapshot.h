@@ -39,6 +39,8 @@ class KeptBlocks {
 
   // The blocks from `first` to `end`, one after another.
   virtual absl::Status Read(size_t first, size_t end, std::span<std::byte> bytes) const = 0;
+  // An error if any read has failed.
+  virtual absl::Status status() const = 0;
 };
 
 struct LayerSnapshot {

@@ -100,6 +100,14 @@ class MemoryQuota {
     return MemoryLease(account_, need);
   }
 
+  // For what can do without, and must leave room for worlds and volumes: an eighth of the GPU's.
+  std::optional<MemoryLease> TakeIfAmple(int64_t gpu_bytes) {
+    const Footprint margin{0, limit_.gpu_bytes / 8};
+    std::optional<MemoryLease> lease = Take(margin + Footprint{0, gpu_bytes});
+    if (lease) lease->Resize({0, gpu_bytes});
+    return lease;
+  }
+
   Shortage ShortageFor(const Footprint& need) const {
     const Footprint room = left();
     const Shortage host{"memory", "--max-memory-mb", 1.0 * need.host_bytes, 1.0 * room.host_bytes};

@@ -43,6 +43,10 @@ class SavedArrays::OnCard final : public KeptBlocks {
     arrays_.Read(first, end, FloatsIn(bytes));
     return device_->status();
   }
+  absl::Status status() const override {
+    const std::lock_guard lock(mutex_);
+    return device_->status();
+  }
 
  private:
   mutable std::mutex mutex_;

@@ -85,8 +85,8 @@ class Follower {
         CreateTogether(ranks_, prepared, context, [&](const LayerContext& shared) {
           return CreateLayerPart(create.name(), create.world(), shared);
         });
-    if (layer.ok()) layers_[id] = {ground, context.terrain, *std::move(layer)};
     if (!layer.ok() && context.device && context.device->is_gpu()) EndIfFailed(GpuHealth());
+    if (layer.ok()) layers_[id] = {ground, context.terrain, *std::move(layer)};
   }
 
   // Ends the job, before rank 0 can store anything from this rank's device.

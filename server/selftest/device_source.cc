@@ -33,7 +33,7 @@ absl::Status DeviceSource::DecideOnce() {
   if (choice_ == "cpu" || choice_ == "strict") return absl::OkStatus();
   if (!may_use_gpu()) return UnknownDevice(choice_);
   const absl::StatusOr<std::unique_ptr<Device>> gpu = open_gpu_();
-  const absl::Status status = gpu.ok() ? CheckAtStartUp(**gpu) : gpu.status();
+  absl::Status status = gpu.ok() ? CheckAtStartUp(**gpu) : gpu.status();
   on_gpu_ = status.ok();
   if (on_gpu_) return status;
   if (choice_ == "cuda")

@@ -26,7 +26,7 @@ absl::StatusOr<std::shared_ptr<Subscriber>> Streamer::Subscribe(std::weak_ptr<Fr
 }
 
 void Streamer::Publish(uint64_t tick, std::chrono::steady_clock::time_point time,
-                       std::span<const v1::LayerState> layers) {
+                       std::span<const v1::LayerState> layers, const std::function<bool()>& sound) {
   {
     const std::lock_guard lock(mutex_);
     if (!closed_.ok()) return;
@@ -35,7 +35,7 @@ void Streamer::Publish(uint64_t tick, std::chrono::steady_clock::time_point time
       return;
     }
   }
-  cache_.Capture();
+  if (cache_.Capture() && !sound()) return;
   v1::Frame header;
   header.set_epoch(settings_.world.epoch());
   header.set_tick(tick);

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -54,9 +55,12 @@ class Streamer {
       Subscriber::Kind kind = Subscriber::Kind::kClient);
 
   // On the simulation's thread, after the step of a send tick that was due at `time`. Captures the
-  // tiles and returns. If the last round is still running, it skips this one instead.
-  void Publish(uint64_t tick, std::chrono::steady_clock::time_point time,
-               std::span<const v1::LayerState> layers);
+  // tiles and returns. If the last round is still running, it skips this one instead. It sends
+  // nothing unless the sources are `sound` after the capture; if not, only Close may follow.
+  void Publish(
+      uint64_t tick, std::chrono::steady_clock::time_point time,
+      std::span<const v1::LayerState> layers,
+      const std::function<bool()>& sound = [] { return true; });
   // Counts a send tick that was not published, for lack of time.
   void Skip();
   void WaitUntilIdle();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <system_error>
 #include <thread>
 #include <tuple>
 
@@ -119,7 +120,7 @@ void TileCache::Activate(std::vector<WatchedTile*>& waiting) {
   }
 }
 
-void TileCache::Capture() {
+bool TileCache::Capture() {
   std::vector<Tile*> tiles;
   for (int layer = 0; layer < std::ssize(settings_.sources); ++layer) {
     tiles.clear();
@@ -128,6 +129,7 @@ void TileCache::Capture() {
     }
     if (!tiles.empty()) settings_.sources[layer]->Capture(tiles);
   }
+  return !planned_.empty();
 }
 
 void TileCache::Update(TileVersion tick) {
@@ -142,7 +144,11 @@ void TileCache::Update(TileVersion tick) {
   };
   {
     std::vector<std::jthread> others;
-    while (std::ssize(others) + 1 < threads) others.emplace_back(work);
+    try {
+      while (std::ssize(others) + 1 < threads) others.emplace_back(work);
+    } catch (
+        const std::system_error&) {  // NOLINT(bugprone-empty-catch): those that started do all.
+    }
     work();
   }
   encodes_ += encoded;

@@ -52,8 +52,8 @@ class TileCache {
 
   // Forgets what nobody watches, and chooses the tiles that the next round refreshes.
   void Plan();
-  // On the simulation's thread.
-  void Capture();
+  // On the simulation's thread. Returns whether there were any tiles.
+  bool Capture();
   // With several threads, it also encodes the differences that clients are likely to ask for.
   void Update(TileVersion tick);
 

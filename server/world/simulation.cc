@@ -246,10 +246,18 @@ void Simulation::TakeSnapshot() {
     parts_.layers[index]->Save(snapshot_.layers[index]);
   }
   went_back_.assign(parts_.layers.size(), false);
-  for (const auto& layer : parts_.layers) snapshot_failure_.Update(layer->stats().failure);
+  snapshot_failure_.Update(CheckDevices());
+}
+
+absl::Status Simulation::CheckDevices() const {
+  for (const auto& layer : parts_.layers) LW_RETURN_IF_ERROR(layer->stats().failure);
+  return absl::OkStatus();
 }
 
 absl::Status Simulation::CheckSnapshot() const {
+  for (const LayerSnapshot& layer : snapshot_.layers) {
+    if (layer.kept) LW_RETURN_IF_ERROR(layer.kept->status());
+  }
   return snapshot_failure_.ok() ? parts_.gpu_health() : snapshot_failure_;
 }
 

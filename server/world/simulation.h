@@ -65,6 +65,8 @@ class Simulation {
   // Overwrites the one snapshot, which other threads may read until the next call.
   void TakeSnapshot();
   const Snapshot& snapshot() const { return snapshot_; }
+  // An error if a layer's device has failed, so that what it has given is not to be trusted.
+  absl::Status CheckDevices() const;
   // An error if the snapshot came from a device that has failed, and so must not be stored. It is
   // safe wherever reading the snapshot is.
   absl::Status CheckSnapshot() const;

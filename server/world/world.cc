@@ -177,7 +177,12 @@ absl::Status World::Tick() {
   const bool sends = tick >= last_send_tick_ + info().ticks_per_frame();
   if (sends) {
     last_send_tick_ = tick;
-    monitor_.Time(kCapturePhase, [&] { streamer_.Publish(tick, TimeOf(tick), states); });
+    absl::Status captured;
+    monitor_.Time(kCapturePhase, [&] {
+      streamer_.Publish(tick, TimeOf(tick), states,
+                        [&] { return (captured = simulation_.CheckDevices()).ok(); });
+    });
+    LW_RETURN_IF_ERROR(captured);
   }
   // Reading every cell is best done while the stream thread is not at work, if there is such a
   // tick.

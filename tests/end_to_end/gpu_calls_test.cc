@@ -74,6 +74,13 @@ INSTANTIATE_TEST_SUITE_P(Examples, GpuCallsTest, ::testing::ValuesIn(Examples())
                            return absl::StrReplaceAll(info.param, {{"-", "_"}});
                          });
 
+// As scripts/demo.sh makes it where there is a GPU.
+TEST(GpuCalls, AreFewInTheDemoWithVolumesOfHalfTheCellSize) {
+  ExpectFewCalls(
+      WarmWorld("demo", {{"cell_m: 0.64", "cell_m: 0.32"}, {"cell_m: 0.76", "cell_m: 0.38"}})
+          .CallsPerTick("0.6"));
+}
+
 TEST(GpuCalls, AreFewInTheRainToo) {
   ExpectFewCalls(
       WarmWorld("rain", {{"wetness:\n", "wetness:\n  rain_mm_per_h: 60\n"}}).CallsPerTick("0.4"));

@@ -8,10 +8,14 @@ namespace {
 
 class WindTile final : public Coded<Tile, FlowEncoder> {
  public:
-  WindTile(double quality, bool quantised_on_device) : Coded(quality) {
-    if (quantised_on_device) capture_.quality = coder_.quality();
-  }
+  explicit WindTile(double quality) : Coded(quality) {}
 
+  void QuantiseOnDevice() { capture_.quality = coder_.quality(); }
+  // It stays on the card if that has room.
+  void TakeRoom(MemoryQuota& memory) {
+    room_ = memory.TakeIfAmple(capture_.BytesToStay());
+    capture_.stays = room_.has_value();
+  }
   WindField::Capture& capture() { return capture_; }
 
   bool Update(TileVersion now) override {
@@ -21,13 +25,14 @@ class WindTile final : public Coded<Tile, FlowEncoder> {
 
  private:
   WindField::Capture capture_;
+  std::optional<MemoryLease> room_;
 };
 
 }  // namespace
 
 WindTiles::WindTiles(WindField& field, const WindSettings& settings, const DetailDriver* detail,
-                     double quality)
-    : field_(field), detail_(detail), quality_(quality) {
+                     double quality, std::shared_ptr<MemoryQuota> gpu_memory)
+    : field_(field), detail_(detail), quality_(quality), gpu_memory_(std::move(gpu_memory)) {
   if (!settings.graph) return;
   for (const ListedGraph::Link& link : settings.graph->links) {
     const int from = link.from / kTileCells, to = link.to / kTileCells;
@@ -46,8 +51,10 @@ std::vector<Vec3i> WindTiles::TilesBeside(const Vec3i& place) const {
 }
 
 std::unique_ptr<Tile> WindTiles::MakeTile(int level, const Vec3i& place) const {
-  auto tile = std::make_unique<WindTile>(quality_, field_.Quantises(level));
+  auto tile = std::make_unique<WindTile>(quality_);
   field_.Prepare(level, place, tile->capture());
+  if (gpu_memory_) tile->TakeRoom(*gpu_memory_);
+  if (tile->capture().stays && field_.Quantises(level)) tile->QuantiseOnDevice();
   return tile;
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "kernels/wind/field.h"
+#include "server/layers/resources.h"
 #include "server/layers/wind/detail_driver.h"
 #include "server/stream/tile_source.h"
 
@@ -12,9 +13,10 @@ namespace leeward {
 
 class WindTiles final : public TileSource {
  public:
-  // The field must outlive it, and the detail, if any. `quality` is the codec's.
+  // The field must outlive it, and the detail, if any. `quality` is the codec's. On a GPU,
+  // tiles stay there while its quota has room.
   WindTiles(WindField& field, const WindSettings& settings, const DetailDriver* detail,
-            double quality);
+            double quality, std::shared_ptr<MemoryQuota> gpu_memory);
 
   const TileLayout& layout() const override { return field_.layout(); }
   bool HasTile(int level, const Vec3i& place) const override {
@@ -32,7 +34,8 @@ class WindTiles final : public TileSource {
   WindField& field_;
   const DetailDriver* detail_;
   double quality_;
-  std::map<int, std::set<int>> beside_;  // By the x of a graph's tiles.
+  std::shared_ptr<MemoryQuota> gpu_memory_;  // Null with no GPU.
+  std::map<int, std::set<int>> beside_;      // By the x of a graph's tiles.
 };
 
 }  // namespace leeward

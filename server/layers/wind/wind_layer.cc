@@ -54,7 +54,8 @@ class WindLayer final : public Layer {
                     : nullptr),
         field_(*device_, finder_, fetch_, detail_ ? &detail_->volumes() : nullptr,
                team_.ranks != nullptr),
-        tiles_(field_, settings_, detail_.get(), quality),
+        tiles_(field_, settings_, detail_.get(), quality,
+               device_->is_gpu() ? context.memory : nullptr),
         controls_(settings_, finder_, context),
         noise_(settings_.weather.seed) {}
 

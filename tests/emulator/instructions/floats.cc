@@ -37,9 +37,9 @@ bool DecodeArithmetic(Decoder& decoder) {
   if (decoder.Has("NaN") || decoder.Has("xorsign")) return false;
   // Of a number and a NaN, these give the number.
   if (opcode == "min")
-    return Map(decoder, [](T a, T b) { return std::isnan(a) | (b < a) ? b : a; });
+    return Map(decoder, [](T a, T b) { return (std::isnan(a) | (b < a)) ? b : a; });
   if (opcode == "max")
-    return Map(decoder, [](T a, T b) { return std::isnan(a) | (b > a) ? b : a; });
+    return Map(decoder, [](T a, T b) { return (std::isnan(a) | (b > a)) ? b : a; });
   return false;
 }
 

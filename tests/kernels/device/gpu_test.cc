@@ -1,5 +1,7 @@
 #include "kernels/device/gpu.h"
 
+#include <gmock/gmock.h>
+
 #include "tests/support/files.h"
 
 namespace leeward {

@@ -75,6 +75,26 @@ struct Watcher {
   double bytes = 0;
 };
 
+void ExpectAlike(const Watcher& tried, const Watcher& expected) {
+  EXPECT_NEAR(tried.bytes / expected.bytes, 1, 0.02);
+  for (size_t index = 0; index < tried.tiles.size(); ++index) {
+    FlowTile got, wanted, whole;
+    tried.decoders[index].Reconstruct(got);
+    expected.decoders[index].Reconstruct(wanted);
+    FlowDecoder newcomer;
+    ASSERT_OK(newcomer.Apply(tried.tiles[index]->EncodeWhole()));
+    newcomer.Reconstruct(whole);
+    for (int channel = 0; channel < kFlowChannels; ++channel) {
+      EXPECT_TRUE(std::ranges::equal(whole.planes[channel], got.planes[channel]));
+      // Rounding may move a few coefficients by a step, which a cell feels a tenth of.
+      for (int cell = 0; cell < kTileCells; ++cell) {
+        const float value = wanted.planes[channel][cell];
+        ASSERT_NEAR(got.planes[channel][cell], value, 0.1 + 0.02 * Abs(value)) << channel;
+      }
+    }
+  }
+}
+
 TEST(TilesOnTheCard, GiveAClientWhatTheHostsQuantiserWould) {
   WindWorld on_card, on_host;
   on_card.context.device = OpenCard();
@@ -89,23 +109,7 @@ TEST(TilesOnTheCard, GiveAClientWhatTheHostsQuantiserWould) {
         one->TakeFrame();
       }
     }
-    EXPECT_NEAR(tried.bytes / expected.bytes, 1, 0.02);
-    for (size_t index = 0; index < tried.tiles.size(); ++index) {
-      FlowTile got, wanted, whole;
-      tried.decoders[index].Reconstruct(got);
-      expected.decoders[index].Reconstruct(wanted);
-      FlowDecoder newcomer;
-      ASSERT_OK(newcomer.Apply(tried.tiles[index]->EncodeWhole()));
-      newcomer.Reconstruct(whole);
-      for (int channel = 0; channel < kFlowChannels; ++channel) {
-        EXPECT_TRUE(std::ranges::equal(whole.planes[channel], got.planes[channel]));
-        // Rounding may move a few coefficients by a step, which a cell feels a tenth of.
-        for (int cell = 0; cell < kTileCells; ++cell) {
-          const float value = wanted.planes[channel][cell];
-          ASSERT_NEAR(got.planes[channel][cell], value, 0.1 + 0.02 * Abs(value)) << channel;
-        }
-      }
-    }
+    ExpectAlike(tried, expected);
   }
 }
 
@@ -129,6 +133,29 @@ TEST(SnapshotsOnTheCard, KeepTheirTickWhileTheWorldGoesOnAndAfterItHasGone) {
 }
 
 #ifdef LW_EMULATED
+
+TEST(TilesOnTheCard, CountInItsQuotaAndDoWithoutItWhenThatRunsLow) {
+  constexpr int64_t kQuota = 64 << 20;
+  WindWorld on_card, on_host;
+  on_card.context.device = OpenCard();
+  MemoryQuota& memory = *(on_card.context.memory = std::make_shared<MemoryQuota>(1 << 30, kQuota));
+  ASSERT_OK(on_card.Load(kTower));
+  ASSERT_OK(on_host.Load(kTower));
+  // Room for one or two of the six.
+  const auto filler = memory.Take({0, memory.left().gpu_bytes - kQuota / 8 - 350'000});
+  const int64_t before = memory.left().gpu_bytes;
+  {
+    Watcher tried(on_card), expected(on_host);
+    EXPECT_LT(memory.left().gpu_bytes, before);
+    EXPECT_GE(memory.left().gpu_bytes, kQuota / 8);
+    for (Watcher* one : {&tried, &expected, &tried, &expected}) {
+      one->world.Run(0.1);
+      one->TakeFrame();
+    }
+    ExpectAlike(tried, expected);
+  }
+  EXPECT_EQ(memory.left().gpu_bytes, before);
+}
 
 TEST(TilesOnTheCard, AHundredAndNinetyCostFewWaitsAndBytes) {
   WindWorld world;

@@ -58,6 +58,18 @@ TEST_F(StreamerTest, SeveralThreadsEncodeTheSameFramesAndNothingMore) {
   EXPECT_EQ(source.encodes, encodes);
 }
 
+TEST_F(StreamerTest, SendsNothingOfACaptureThatFailed) {
+  const auto client = Join(At(kMiddle));
+  SettleAt(1);
+  Send(20);
+  SettleAt(-1);
+  streamer->Publish(tick + kTicksPerFrame, std::chrono::steady_clock::now(), {},
+                    [] { return false; });
+  streamer->WaitUntilIdle();
+  EXPECT_EQ(client->view().frames.size(), 20);
+  ExpectAllTilesHold(*client, 1);
+}
+
 TEST_F(StreamerTest, AJoiningClientGetsTheCoarsestTileThenTheGameplayLevelThenCoarseToFine) {
   source.payload_bytes = [](const TileKey&, bool) { return 900; };
   const auto client = Join(At(kMiddle, 128));
