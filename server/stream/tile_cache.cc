@@ -146,8 +146,8 @@ void TileCache::Update(TileVersion tick) {
     std::vector<std::jthread> others;
     try {
       while (std::ssize(others) + 1 < threads) others.emplace_back(work);
-    } catch (
-        const std::system_error&) {  // NOLINT(bugprone-empty-catch): those that started do all.
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+      // The threads that did start do all of it.
     }
     work();
   }
