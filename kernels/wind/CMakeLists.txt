@@ -10,3 +10,6 @@ leeward_library(leeward_wind
     absl::flat_hash_set
   PRIVATE TBB::tbb)
 leeward_kernels(leeward_wind kernels.cc)
+# The merge is one loop of 11 KB. It is aligned, so that its speed does not hang on the linker.
+set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/kernels_Lanes8.cc APPEND PROPERTY COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:-falign-functions=64;-falign-loops=64;-falign-jumps=32>")
