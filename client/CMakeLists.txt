@@ -17,7 +17,7 @@ set_source_files_properties(water/ocean_textures.cc PROPERTIES COMPILE_OPTIONS $
 leeward_library(leeward_volume_cache SOURCES volumes/volume_cache.cc volumes/volume_sampler.cc
   PUBLIC leeward_volume leeward_water_cache)
 
-leeward_library(leeward_wet_cache SOURCES wetness/wet_cache.cc PUBLIC leeward_cache leeward_wet_picture)
+leeward_library(leeward_wet_cache SOURCES wetness/wet_cache.cc PUBLIC leeward_cache leeward_wet_texture)
 leeward_library(leeward_deformable_cache SOURCES deformables/deformable_cache.cc
   PUBLIC leeward_cache leeward_skin_codec)
 

@@ -52,8 +52,8 @@ LwStatus FailAsClosed();
 const char* LastError();
 
 // Runs the body of a C function, which returns an absl::Status.
-template <class Body>
-LwStatus Guard(const Body& body) noexcept {
+template <class VolumeEmitter>
+LwStatus Guard(const VolumeEmitter& body) noexcept {
   try {
     const absl::Status status = body();
     return status.ok() ? LW_OK : Fail(status.raw_code(), status.message());
@@ -64,8 +64,8 @@ LwStatus Guard(const Body& body) noexcept {
   }
 }
 
-template <class Body>
-LwStatus WithClient(LwClient handle, const Body& body) noexcept {
+template <class VolumeEmitter>
+LwStatus WithClient(LwClient handle, const VolumeEmitter& body) noexcept {
   const BorrowedClient borrowed(handle);
   if (borrowed.get() == nullptr) return FailAsClosed();
   return Guard([&] { return body(*borrowed.get()); });

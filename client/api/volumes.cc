@@ -7,10 +7,10 @@
 namespace leeward {
 namespace {
 
-// Spray is carried on from its picture by at most this, either way.
+// Spray is carried on from its quantised field by at most this, either way.
 constexpr double kLongestFlightS = 0.2;
 
-// A volume at one time. It holds its pictures, so that slow work does not hold up frames.
+// A volume at one time. It holds its quantised fields, so that slow work does not hold up frames.
 struct Shown {
   HeldVolume volume;
   VolumeMoment moment;
@@ -59,15 +59,15 @@ LwVolume Describe(uint32_t id, const HeldVolume& volume, const VolumeBox& box, i
 }
 
 absl::Status FillMesh(const Shown& shown, const Space& space, LwLiquidMesh& out) {
-  const VolumePicture& picture = *shown.moment.after;
-  std::vector<float> fill(picture.box.count());
+  const QuantisedVolume& quantised = *shown.moment.after;
+  std::vector<float> fill(quantised.box.count());
   for (int i = 0; i < std::ssize(fill); ++i) fill[i] = shown.moment.Amount(i);
-  const LiquidMesh mesh = MakeLiquidMesh(picture.box, fill);
-  out.origin = space.PointToGame(picture.box.origin_m, false);
+  const LiquidMesh mesh = MakeLiquidMesh(quantised.box, fill);
+  out.origin = space.PointToGame(quantised.box.origin_m, false);
   out.vertex_count = mesh.vertices_m.size();
   out.index_count = 3 * mesh.triangles.size();
   out.drop_count =
-      out.drops != nullptr ? std::min<size_t>(picture.spray.size(), out.drop_capacity) : 0;
+      out.drops != nullptr ? std::min<size_t>(quantised.spray.size(), out.drop_capacity) : 0;
   if (out.vertex_count > (out.vertices != nullptr ? out.vertex_capacity : 0) ||
       out.index_count > (out.indices != nullptr ? out.index_capacity : 0)) {
     out.drop_count = 0;
@@ -89,8 +89,8 @@ absl::Status FillMesh(const Shown& shown, const Space& space, LwLiquidMesh& out)
   }
   const auto flight_s = static_cast<float>(Clamp(shown.past_s, -kLongestFlightS, kLongestFlightS));
   for (size_t i = 0; i < out.drop_count; ++i) {
-    const Drop& drop = picture.spray[i * picture.spray.size() / out.drop_count];
-    out.drops[i] = {space.VectorToGame(Cast<float>(drop.position_m - picture.box.origin_m) +
+    const Drop& drop = quantised.spray[i * quantised.spray.size() / out.drop_count];
+    out.drops[i] = {space.VectorToGame(Cast<float>(drop.position_m - quantised.box.origin_m) +
                                        drop.velocity_mps * flight_s),
                     space.VectorToGame(drop.velocity_mps)};
   }
@@ -128,7 +128,7 @@ LW_API LwStatus lw_list_volumes(LwClient client, LwVolume* volumes, size_t capac
       if (volume.versions.empty() || *count == capacity) continue;
       const HeldVolume::Version& version = volume.versions[sampler.VersionOf(volume)];
       volumes[(*count)++] =
-          Describe(id, volume, version.picture->box, version.level, game.CurrentSpace());
+          Describe(id, volume, version.quantised->box, version.level, game.CurrentSpace());
     }
     return absl::OkStatus();
   });

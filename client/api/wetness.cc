@@ -7,14 +7,14 @@ namespace {
 static_assert(kMostDrips == LW_MOST_DRIPS);
 constexpr uint32_t kLongestSide = 4096;
 
-bool IsShown(const HeldSurface& surface) { return surface.motion && surface.picture; }
+bool IsShown(const HeldSurface& surface) { return surface.motion && surface.texture; }
 
 LwSurface Describe(const HeldSurface& surface, double elapsed_s, const Space& space) {
   const v1::SurfaceInstance& info = *surface.info;
   const Pose pose = surface.motion->At(elapsed_s);
   const LwVector axis = space.DirectionToGame(Cast<float>(pose.turn.v) * space.handedness());
   LwSurface out{.id = info.id(),
-                .side = static_cast<uint32_t>(surface.picture->side),
+                .side = static_cast<uint32_t>(surface.texture->side),
                 .resolution = info.resolution(),
                 .revision = surface.revision,
                 .capacity_mm = static_cast<float>(info.capacity_mm()),
@@ -33,8 +33,8 @@ LwSurface Describe(const HeldSurface& surface, double elapsed_s, const Space& sp
 }
 
 // Bilinear, and wrapping as UVs do.
-void Resample(const surface::Picture& picture, uint32_t side, float* texels) {
-  const int held = picture.side;
+void Resample(const surface::Texture& texture, uint32_t side, float* texels) {
+  const int held = texture.side;
   const auto place = [&](uint32_t texel) {
     const float at =
         (static_cast<float>(texel) + 0.5f) * static_cast<float>(held) / static_cast<float>(side) -
@@ -47,8 +47,8 @@ void Resample(const surface::Picture& picture, uint32_t side, float* texels) {
       const auto [x, across] = place(column);
       for (int square = 0; square < 2; ++square) {
         const auto at = [&](int i, int j) {
-          return surface::Picture::ShareOf(
-              picture.codes[(i & (held - 1)) + held * ((j & (held - 1)) + held * square)]);
+          return surface::Texture::ShareOf(
+              texture.codes[(i & (held - 1)) + held * ((j & (held - 1)) + held * square)]);
         };
         const float below = at(x, y) + across * (at(x + 1, y) - at(x, y));
         const float above = at(x, y + 1) + across * (at(x + 1, y + 1) - at(x, y + 1));
@@ -87,16 +87,16 @@ LW_API LwStatus lw_fill_surface_texture(LwClient client, uint32_t id, uint32_t s
     if (texels == nullptr || capacity < size_t{2} * side * side)
       return Invalid("texels has room for %d floats; give it %d", texels != nullptr ? capacity : 0,
                      2 * side * side);
-    std::shared_ptr<const surface::Picture> picture;
+    std::shared_ptr<const surface::Texture> texture;
     {
       const Published<WetSnapshot>::Reader held(game.client->wetness().published());
       const auto found = held->surfaces.find(id);
-      if (found != held->surfaces.end()) picture = found->second.picture;
+      if (found != held->surfaces.end()) texture = found->second.texture;
     }
-    if (picture == nullptr)
+    if (texture == nullptr)
       return absl::NotFoundError(absl::StrFormat(
           "the client has no surface %d; it may be out of reach, so list them again", id));
-    Resample(*picture, side, texels);
+    Resample(*texture, side, texels);
     return absl::OkStatus();
   });
 }

@@ -7,7 +7,7 @@ namespace leeward {
 namespace {
 
 // Twice what a server sends.
-constexpr size_t kMostVolumes = 16, kMostPictures = 32;
+constexpr size_t kMostVolumes = 16, kMostFields = 32;
 constexpr size_t kKeptVersions = 3;
 
 absl::Status Senseless() {
@@ -22,7 +22,7 @@ std::optional<VolumeBox> BoxOf(const v1::VolumeInfo& info, int level) {
                     v1::VolumeKind_IsValid(info.kind()) &&
                     Length(box.origin_m) + std::abs(info.ground_m()) < 1e10 && box.cell_m >= 1e-4 &&
                     box.cell_m <= 1e5 && std::max({cells.x - 1, cells.y - 1, cells.z - 1}) < 4096 &&
-                    box.Coarser(level).count() <= kMostPictureCells;
+                    box.Coarser(level).count() <= kMostQuantisedCells;
   return sane ? std::optional(box) : std::nullopt;
 }
 
@@ -54,10 +54,10 @@ void VolumeCache::Drop(uint64_t packed) {
   const auto volume = held_.volumes.find(key.place.x);
   if (volume == held_.volumes.end()) return;
   if (key.level == kVolumeStateLevel) volume->second.state = HeldVolume().state;
-  bool pictured = false;
+  bool has_field = false;
   for (key.level = 0; key.level < kVolumeStateLevel; ++key.level)
-    pictured |= followed_.contains(key.Pack());
-  if (pictured) return;
+    has_field |= followed_.contains(key.Pack());
+  if (has_field) return;
   volume->second = {.state = volume->second.state};
   if (volume->second.state->ByteSizeLong() == 0) held_.volumes.erase(volume);
 }
@@ -68,16 +68,16 @@ absl::Status VolumeCache::Take(const v1::Frame& frame, const v1::TileUpdate& upd
   LW_RETURN_IF_ERROR(OpenGroupTile(update.payload(), kVolumeTileHeader, "volume", tile));
   if (key.level > kVolumeStateLevel) return Senseless();
   HeldVolume& volume = held_.volumes[key.place.x];
-  if (held_.volumes.size() > kMostVolumes || followed_.size() > kMostPictures) return Senseless();
-  if (key.level < kVolumeStateLevel) return TakePicture(frame, update, tile, volume);
+  if (held_.volumes.size() > kMostVolumes || followed_.size() > kMostFields) return Senseless();
+  if (key.level < kVolumeStateLevel) return TakeField(frame, update, tile, volume);
   if (!std::ranges::all_of(tile.state().loads(), IsSaneLoad<v1::ColliderLoad>)) return Senseless();
   volume.state = std::make_shared<const v1::VolumeState>(tile.state());
   return absl::OkStatus();
 }
 
 // While the server changes a volume's level it sends both. The newcomer is the one to show.
-absl::Status VolumeCache::TakePicture(const v1::Frame& frame, const v1::TileUpdate& update,
-                                      const v1::VolumeTile& tile, HeldVolume& volume) {
+absl::Status VolumeCache::TakeField(const v1::Frame& frame, const v1::TileUpdate& update,
+                                    const v1::VolumeTile& tile, HeldVolume& volume) {
   TileKey key = TileKey::Unpack(update.key());
   const int level = key.level;
   const TileVersion version = frame.tick() - update.age();
@@ -96,13 +96,13 @@ absl::Status VolumeCache::TakePicture(const v1::Frame& frame, const v1::TileUpda
   }
   Followed& followed = followed_.at(update.key());
   followed.version = version;
-  LW_ASSIGN_OR_RETURN(VolumePicture picture, followed.decoder.Apply(tile.picture()));
+  LW_ASSIGN_OR_RETURN(QuantisedVolume quantised, followed.decoder.Apply(tile.picture()));
   if (!newcomer && !volume.versions.empty()) {
     key.level = volume.versions.back().level;
     if (key.level != level && followed_.contains(key.Pack())) return absl::OkStatus();
   }
   volume.versions.push_back({static_cast<double>(frame.tick()), level,
-                             std::make_shared<const VolumePicture>(std::move(picture))});
+                             std::make_shared<const QuantisedVolume>(std::move(quantised))});
   if (volume.versions.size() > kKeptVersions) volume.versions.erase(volume.versions.begin());
   return absl::OkStatus();
 }

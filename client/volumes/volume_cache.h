@@ -13,11 +13,11 @@ struct HeldVolume {
   struct Version {
     double tick = 0;
     int level = 0;
-    std::shared_ptr<const VolumePicture> picture;
+    std::shared_ptr<const QuantisedVolume> quantised;
   };
 
   std::shared_ptr<const v1::VolumeInfo>
-      info;                       // Null, as are the versions, until a picture has come.
+      info;                       // Null, as are the versions, until a quantised has come.
   std::vector<Version> versions;  // Oldest first.
   std::shared_ptr<const v1::VolumeState> state = std::make_shared<const v1::VolumeState>();
 };
@@ -45,8 +45,8 @@ class VolumeCache {
 
   void Drop(uint64_t packed);
   absl::Status Take(const v1::Frame& frame, const v1::TileUpdate& update);
-  absl::Status TakePicture(const v1::Frame& frame, const v1::TileUpdate& update,
-                           const v1::VolumeTile& tile, HeldVolume& volume);
+  absl::Status TakeField(const v1::Frame& frame, const v1::TileUpdate& update,
+                         const v1::VolumeTile& tile, HeldVolume& volume);
 
   int layer_ = -1;
   VolumeSnapshot held_;

@@ -19,8 +19,8 @@ double VolumeSampler::SecondsPast(const HeldVolume& volume) const {
 
 VolumeMoment VolumeSampler::MomentOf(const HeldVolume& volume) const {
   const size_t after = VersionOf(volume);
-  const VolumePicture *second = volume.versions[after].picture.get(),
-                      *first = volume.versions[after > 0 ? after - 1 : 0].picture.get();
+  const QuantisedVolume *second = volume.versions[after].quantised.get(),
+                        *first = volume.versions[after > 0 ? after - 1 : 0].quantised.get();
   const double share =
       Clamp(1 + (tick_ - volume.versions[after].tick) / snapshot_->clock.ticks_per_frame, 0.0, 1.0);
   if (first->box != second->box || first->kind != second->kind) return {second, second};
@@ -33,7 +33,7 @@ std::optional<VolumeSampler::Felt> VolumeSampler::FlowAt(const Vec3d& point_m,
   for (const auto& [id, volume] : volumes()) {
     if (volume.versions.empty()) continue;
     const Vec3d at_m = point_m + Vec3d{0, 0, above_ground ? volume.info->ground_m() : 0};
-    if (!volume.versions.back().picture->box.Holds(at_m)) continue;
+    if (!volume.versions.back().quantised->box.Holds(at_m)) continue;
     const VolumeMoment moment = MomentOf(volume);
     const bool gas = moment.after->kind == VolumeKind::kGas;
     if (gas ? volume.state->asleep() || felt : moment.AmountAt(at_m) <= kSurfaceFill) continue;

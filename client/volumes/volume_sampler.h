@@ -13,11 +13,11 @@ class VolumeSampler {
                          double local_s = LocalSeconds());
 
   const std::map<uint32_t, HeldVolume>& volumes() const { return snapshot_->volumes; }
-  // The volume must have a picture.
+  // The volume must have a quantised field.
   VolumeMoment MomentOf(const HeldVolume& volume) const;
-  // The index of the moment's second picture among the volume's versions.
+  // The index of the moment's second quantised field among the volume's versions.
   size_t VersionOf(const HeldVolume& volume) const;
-  // How long after that picture the sampler's time is. It is mostly negative.
+  // How long after that quantised field the sampler's time is. It is mostly negative.
   double SecondsPast(const HeldVolume& volume) const;
 
   struct Felt {

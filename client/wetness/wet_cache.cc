@@ -9,7 +9,7 @@ namespace leeward {
 namespace {
 
 // Twice what a server sends.
-constexpr size_t kMostPictures = 64;
+constexpr size_t kMostTextures = 64;
 
 absl::Status Senseless() {
   return absl::DataLossError(
@@ -65,11 +65,11 @@ void WetCache::Drop(uint64_t packed) {
   if (key.level == surface::kMotionLevel) held.motion.reset();
   if (key.level != held.level) return;
   // What it shows is going, so any other level that is followed takes over.
-  held.picture = nullptr;
+  held.texture = nullptr;
   for (int level = surface::kMotionLevel; level-- > 0;) {
     const auto other = followed_.find(TileKey{layer_, level, key.place}.Pack());
     if (other != followed_.end())
-      held = {held.info, held.motion, other->second.picture, held.drips, level, ++revision_};
+      held = {held.info, held.motion, other->second.texture, held.drips, level, ++revision_};
   }
 }
 
@@ -81,7 +81,7 @@ absl::Status WetCache::Take(const v1::Frame& frame, const v1::TileUpdate& update
   if (info == infos_.end() || key.level > surface::kMotionLevel) return Senseless();
   HeldSurface& surface = held_.surfaces[key.place.x];
   surface.info = info->second;
-  if (key.level < surface::kMotionLevel) return TakePicture(frame, update, tile, surface);
+  if (key.level < surface::kMotionLevel) return TakeTexture(frame, update, tile, surface);
   const Motion motion = Motion::From(tile.motion(), tile.since_s());
   if (!motion.IsSane()) return Senseless();
   surface.motion = motion;
@@ -89,7 +89,7 @@ absl::Status WetCache::Take(const v1::Frame& frame, const v1::TileUpdate& update
 }
 
 // While the server changes a surface's level it sends both. The newcomer is the one to show.
-absl::Status WetCache::TakePicture(const v1::Frame& frame, const v1::TileUpdate& update,
+absl::Status WetCache::TakeTexture(const v1::Frame& frame, const v1::TileUpdate& update,
                                    const v1::SurfaceTile& tile, HeldSurface& surface) {
   const int level = TileKey::Unpack(update.key()).level;
   const uint32_t side = surface.info->resolution() >> level;
@@ -97,17 +97,17 @@ absl::Status WetCache::TakePicture(const v1::Frame& frame, const v1::TileUpdate&
   const auto followed = followed_.find(update.key());
   const bool newcomer = followed == followed_.end();
   if (side < surface::kBlockSide || side > surface::kLongestSide ||
-      followed_.size() > kMostPictures)
+      followed_.size() > kMostTextures)
     return Senseless();
   if (update.span() != 0 && (newcomer || followed->second.version != version - update.span()))
     return absl::DataLossError(
         "a surface changes from a version that is not held; start a new stream");
-  auto picture = update.span() == 0 ? std::make_shared<surface::Picture>(side)
-                                    : std::make_shared<surface::Picture>(*followed->second.picture);
-  LW_RETURN_IF_ERROR(surface::ApplyChange(tile.picture(), *picture));
-  followed_[update.key()] = {picture, version};
+  auto texture = update.span() == 0 ? std::make_shared<surface::Texture>(side)
+                                    : std::make_shared<surface::Texture>(*followed->second.texture);
+  LW_RETURN_IF_ERROR(surface::ApplyChange(tile.picture(), *texture));
+  followed_[update.key()] = {texture, version};
   if (!newcomer && level != surface.level) return absl::OkStatus();
-  surface = {surface.info, surface.motion, std::move(picture), surface.drips, level, ++revision_};
+  surface = {surface.info, surface.motion, std::move(texture), surface.drips, level, ++revision_};
   if (tile.drips().empty()) return absl::OkStatus();
   auto drips = std::make_shared<std::vector<v1::Drip>>();
   std::ranges::copy_if(tile.drips(), std::back_inserter(*drips), IsSane);

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "client/cache/tick_clock.h"
-#include "kernels/math/motion.h"
-#include "kernels/surface/picture.h"
+#include "kernels/geometry/motion.h"
+#include "kernels/surface/texture.h"
 
 namespace leeward {
 
@@ -14,7 +14,7 @@ inline constexpr int kMostDrips = 16;
 struct HeldSurface {
   std::shared_ptr<const v1::SurfaceInstance> info;
   std::optional<Motion> motion;
-  std::shared_ptr<const surface::Picture> picture;  // It may be null.
+  std::shared_ptr<const surface::Texture> texture;  // It may be null.
   std::shared_ptr<const std::vector<v1::Drip>> drips;
   int level = 0;
   uint32_t revision = 0;
@@ -36,14 +36,14 @@ class WetCache {
 
  private:
   struct Followed {
-    std::shared_ptr<const surface::Picture> picture;
+    std::shared_ptr<const surface::Texture> texture;
     TileVersion version = 0;
   };
 
   absl::Status Start(const v1::WorldInfo& world);
   void Drop(uint64_t packed);
   absl::Status Take(const v1::Frame& frame, const v1::TileUpdate& update);
-  absl::Status TakePicture(const v1::Frame& frame, const v1::TileUpdate& update,
+  absl::Status TakeTexture(const v1::Frame& frame, const v1::TileUpdate& update,
                            const v1::SurfaceTile& tile, HeldSurface& surface);
 
   int layer_ = -1;

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "kernels/device/quads.h"
-#include "kernels/grid/body.h"
+#include "kernels/grid/emitter.h"
 
 namespace leeward::deform {
 

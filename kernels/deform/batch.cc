@@ -44,7 +44,7 @@ Batch::Batch(Device& device, std::vector<Body*> bodies)
       starts_(device, tables_.buckets + 1),
       contacts_(device, (kMostContacts + 1) * tables_.colliding),
       match_sums_(device, MatchShapes::kSums * tables_.rotations.size()),
-      burdens_(device),
+      liquid_loads_(device),
       rows_(device),
       shapes_(device),
       grabs_(device),
@@ -83,7 +83,7 @@ void Batch::Substep(int index, float dt_s, Counts& counts) {
   device_.ForEach(
       "deform.predict", tables_.particles,
       Predict{particles(), tables_.particle_faces.view(), forces_.const_view(),
-              burdens_.const_view(), grabs_.const_view(), predicted_.view(),
+              liquid_loads_.const_view(), grabs_.const_view(), predicted_.view(),
               static_cast<float>(index + 1) * dt_s, dt_s, method == Method::kExplicit ? dt_s : 0,
               scheme_.has_springs() ? 0 : dt_s});
   if (method == Method::kImplicit) {

@@ -34,7 +34,7 @@ class Batch {
   // In exchange.cc: between the models and the device.
   void Upload(double time_s, double dt_s, double substep_s, const Scenery& scenery);
   void UploadVertices(size_t body, double until_s, double dt_s);
-  void AddBurdens(size_t body, std::vector<Quad>& forces);
+  void AddLiquidLoads(size_t body, std::vector<Quad>& forces);
   void Fetch();
   void Download(double time_s, double substep_s);
   void DownloadElements();
@@ -54,9 +54,9 @@ class Batch {
   Buffer<Quad> residuals_, directions_, products_;
   Buffer<int32_t> keys_, order_, starts_, contacts_;
   Buffer<float> match_sums_;
-  Buffer<Quad> burdens_;
+  Buffer<Quad> liquid_loads_;
   Buffer<BodyRow> rows_;
-  Buffer<CellBody> shapes_;
+  Buffer<CellEmitter> shapes_;
   Buffer<Grab> grabs_;
   std::vector<Quad> host_bases_, host_points_, host_velocities_, host_loads_, host_walls_;
   std::vector<Quad> host_rotations_;

@@ -36,7 +36,7 @@ struct Body {
   Bounds wind_box{};
   std::array<Vec3f, 8> winds_mps{};
   std::vector<Hand> hands;
-  std::vector<Burden> burdens;  // Of its first vertices.
+  std::vector<LiquidLoad> liquid_loads;  // Of its first vertices.
 
   std::vector<PinImpulse> impulses;
   size_t most_vertices;  // It tears no further.

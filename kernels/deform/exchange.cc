@@ -35,11 +35,11 @@ void FollowJump(Model& model, const std::vector<Pose>& poses, double dt_s) {
   if (Length(sum_m) > pinned * kFastestMps * dt_s) model.origin_m += sum_m / pinned;
 }
 
-CellBody ScalpOf(const Body& body, double time_s, double dt_s) {
+CellEmitter ScalpOf(const Body& body, double time_s, double dt_s) {
   const Motion& head = body.model.pins[0];
   const Vec3d until_m = head.At(time_s + dt_s).position_m, from_m = head.At(time_s).position_m;
   return {.centre = Cast<float>(from_m - body.model.origin_m),
-          .radius = body.params.scalp_m,
+          .shape = Shape::Sphere(body.params.scalp_m),
           .velocity = Cast<float>((until_m - from_m) / dt_s)};
 }
 
@@ -87,16 +87,16 @@ int TearWorst(std::vector<Overload> overloads, Body& body) {
 }  // namespace
 
 void Batch::Upload(double time_s, double dt_s, double substep_s, const Scenery& scenery) {
-  std::vector<CellBody> shapes;
+  std::vector<CellEmitter> shapes;
   std::vector<Grab> grabs;
-  std::vector<Quad> burdens;
+  std::vector<Quad> liquid_loads;
   Obstacles obstacles;
   int walls = 0;
   for (size_t index = 0; index < bodies_.size(); ++index) {
     Body& body = *bodies_[index];
     BodyRow& row = tables_.rows[index];
     UploadVertices(index, time_s + dt_s, dt_s);
-    AddBurdens(index, burdens);
+    AddLiquidLoads(index, liquid_loads);
     const Vec3d& origin_m = body.model.origin_m;
     const Vec3d size_m = body.wind_box.high - body.wind_box.low;
     row.gravity_mps2 = {0, 0, -body.params.gravity_mps2};
@@ -138,7 +138,7 @@ void Batch::Upload(double time_s, double dt_s, double substep_s, const Scenery& 
   rows_.Assign(tables_.rows);
   shapes_.Assign(shapes);
   grabs_.Assign(grabs);
-  burdens_.Assign(burdens);
+  liquid_loads_.Assign(liquid_loads);
 }
 
 // A pinned vertex gets the velocity that takes it to where its pin will hold it.
@@ -173,22 +173,22 @@ void Batch::UploadVertices(size_t body, double until_s, double dt_s) {
 
 // The added mass has no weight, since that is in the force. Half of it is spread over the body: a
 // substep leaves an edge softer by dt² over its mass, so light ones could not hold the heavy part.
-void Batch::AddBurdens(size_t body, std::vector<Quad>& forces) {
-  const std::vector<Burden>& burdens = bodies_[body]->burdens;
-  if (burdens.empty()) return;
+void Batch::AddLiquidLoads(size_t body, std::vector<Quad>& forces) {
+  const std::vector<LiquidLoad>& liquid_loads = bodies_[body]->liquid_loads;
+  if (liquid_loads.empty()) return;
   const Structure& structure = bodies_[body]->structure;
   float all_kg = 0;
-  for (const Burden& burden : burdens) all_kg += burden.added_kg;
+  for (const LiquidLoad& liquid_load : liquid_loads) all_kg += liquid_load.added_kg;
   forces.resize(tables_.particles);
   for (size_t index = 0; index < structure.masses_kg.size(); ++index) {
-    const Burden burden = index < burdens.size() ? burdens[index] : Burden();
+    const LiquidLoad liquid_load = index < liquid_loads.size() ? liquid_loads[index] : LiquidLoad();
     const size_t particle = tables_.rows[body].first + index;
     const float own_kg = structure.masses_kg[index];
-    const float added_kg = (burden.added_kg + all_kg * own_kg / structure.mass_kg) / 2;
+    const float added_kg = (liquid_load.added_kg + all_kg * own_kg / structure.mass_kg) / 2;
     host_velocities_[particle].w += added_kg;
     host_points_[particle].w *= own_kg / (own_kg + added_kg);
     forces[particle].v =
-        burden.force_n + Vec3f{0, 0, added_kg * bodies_[body]->params.gravity_mps2};
+        liquid_load.force_n + Vec3f{0, 0, added_kg * bodies_[body]->params.gravity_mps2};
   }
 }
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/graph/bounds_tree.h"
-#include "kernels/math/motion.h"
+#include "kernels/geometry/bounds_tree.h"
+#include "kernels/geometry/motion.h"
 
 namespace leeward::deform {
 

@@ -72,7 +72,7 @@ struct Predict {
   Particles particles;
   Lists faces;  // Padded with a force of zero.
   View<const Quad> forces;
-  View<const Quad> burdens;  // More force on each particle, unless it is empty.
+  View<const Quad> liquid_loads;  // More force on each particle, unless it is empty.
   View<const Grab> grabs;
   View<Quad> predicted;
   float elapsed_s = 0;  // In the step, at the substep's end.
@@ -91,7 +91,7 @@ struct Predict {
       return v * Min(most / Max(Length(v), T(1e-20f)), T(1.0f));
     };
     Vec3<T> force = faces.Sum<L>(item, forces) + Broadcast<T>(row.gravity_mps2) * old.w;
-    if (!burdens.empty()) force += LoadQuads<L>(burdens, item).v;
+    if (!liquid_loads.empty()) force += LoadQuads<L>(liquid_loads, item).v;
     const Vec3<T> frame = Broadcast<T>(row.frame_mps);
     Vec3<T> velocity =
         old.v + force * (per_kg * dt_s) - (old.v - frame) * T(Min(row.damping_per_s * dt_s, 1.0f));
@@ -122,7 +122,7 @@ struct Predict {
 struct Finish {
   Particles particles;
   View<const Quad> predicted, nudges, walls;
-  View<const CellBody> shapes;
+  View<const CellEmitter> shapes;
   int64_t count = 0;    // Of particles.
   float elapsed_s = 0;  // In the step, at the substep's end.
   float dt_s = 0, drift_s = 0;
@@ -143,7 +143,7 @@ struct Finish {
   }
 
   template <class L>
-  LW_INLINE void MeetShape(const BodyRow& row, const CellBody& body,
+  LW_INLINE void MeetShape(const BodyRow& row, const CellEmitter& body,
                            const Vec3<typename L::Float>& base, Vec3<typename L::Float>& move,
                            Vec3<typename L::Float>& velocity) const {
     using T = typename L::Float;

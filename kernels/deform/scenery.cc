@@ -26,16 +26,16 @@ Quaternionf TurnOfAxes(const Vec3d& x, const Vec3d& y) {
   return {static_cast<float>(unit.w), Cast<float>(unit.v)};
 }
 
-std::optional<CellBody> ShapeOf(const Solid& solid, const Vec3d& origin_m) {
+std::optional<CellEmitter> ShapeOf(const Solid& solid, const Vec3d& origin_m) {
   const Affine& to = solid.placement;
   const Vec3d scale{Length(to.x), Length(to.y), Length(to.z)};
   const bool even = Abs(scale.x - scale.y) + Abs(scale.x - scale.z) < 1e-3 * scale.x;
   if (solid.form == Solid::Form::kMesh || (solid.radius > 0 && !even)) return std::nullopt;
   const Vec3d& half = solid.half_size;
-  return CellBody{
+  return CellEmitter{
       .centre = Cast<float>(to.origin - origin_m),
-      .half_size = Cast<float>(Vec3d{half.x * scale.x, half.y * scale.y, half.z * scale.z}),
-      .radius = static_cast<float>(solid.radius * scale.x),
+      .shape = {Cast<float>(Vec3d{half.x * scale.x, half.y * scale.y, half.z * scale.z}),
+                static_cast<float>(solid.radius * scale.x)},
       .rotation = TurnOfAxes(to.x / scale.x, to.y / scale.y)};
 }
 
@@ -79,10 +79,10 @@ void Scenery::FindObstacles(const Body& body, double dt_s, Obstacles& found) con
   const auto fastest = std::ranges::max_element(
       model.vertices, {}, [](const Vertex& v) { return Dot(v.velocity_mps, v.velocity_mps); });
   const Bounds reach = model.bounds().Grown(ReachOf(body, *fastest, dt_s));
-  for (const BodyOf<double>& each : colliders) {
+  for (const VolumeEmitterOf<double>& each : colliders) {
     if (!each.bounds().Grown(each.TopSpeed() * dt_s).Overlaps(reach)) continue;
-    found.shapes.push_back({each.kind, Cast<float>(each.centre - model.origin_m), each.half_size,
-                            each.radius, each.rotation, each.velocity, each.spin});
+    found.shapes.push_back({each.kind, Cast<float>(each.centre - model.origin_m), each.shape,
+                            each.rotation, each.velocity, each.spin});
   }
 
   std::vector<const PlacedSolid*> near, sided;
@@ -94,10 +94,10 @@ void Scenery::FindObstacles(const Body& body, double dt_s, Obstacles& found) con
   const double stride_m = ReachOf(body, *fastest, 1 / body.params.scheme.substep_hz);
   bool thin = false;
   for (const PlacedSolid* placed : near) {
-    const std::optional<CellBody> shape =
+    const std::optional<CellEmitter> shape =
         carved ? std::nullopt : ShapeOf(placed->solid(), model.origin_m);
     if (shape) found.shapes.push_back(*shape);
-    if (shape && shape->LeastWidth() > 2 * stride_m) continue;
+    if (shape && shape->shape.LeastWidth() > 2 * stride_m) continue;
     thin |= placed->solid().form == Solid::Form::kBox;
     sided.push_back(placed);
   }

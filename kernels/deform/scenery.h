@@ -4,13 +4,13 @@
 #include "kernels/deform/access.h"
 #include "kernels/deform/body.h"
 #include "kernels/deform/walls.h"
-#include "kernels/graph/solids.h"
+#include "kernels/geometry/solids.h"
 
 namespace leeward::deform {
 
 // From the body's origin.
 struct Obstacles {
-  std::vector<CellBody> shapes;
+  std::vector<CellEmitter> shapes;
   // Plane after plane, each with one wall for every vertex.
   std::vector<Quad> walls;
 };
@@ -29,7 +29,7 @@ class Scenery {
   void FindObstacles(const Body& body, double dt_s, Obstacles& found) const;
 
   // As they are at the step's start.
-  std::vector<BodyOf<double>> colliders;
+  std::vector<VolumeEmitterOf<double>> colliders;
 
  private:
   void AddGround(const Body& body, const WallFinder* hollows, double dt_s, Obstacles& found) const;

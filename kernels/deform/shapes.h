@@ -4,7 +4,7 @@
 #include <absl/status/statusor.h>
 
 #include "kernels/deform/model.h"
-#include "kernels/graph/triangle_mesh.h"
+#include "kernels/geometry/triangle_mesh.h"
 
 namespace leeward::deform {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <span>
 
-#include "kernels/graph/solid.h"
+#include "kernels/geometry/solid.h"
 
 namespace leeward::deform {
 

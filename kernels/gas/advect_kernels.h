@@ -18,7 +18,7 @@ struct Path {
 
   // The values around where the item's fluid is, `dt_s` times `sign` later.
   template <class L, class T = typename L::Float>
-  LW_INLINE grid::Corners<T> Follow(const grid::Shape& shape, int64_t item, float sign,
+  LW_INLINE grid::Corners<T> Follow(const grid::GridLayout& shape, int64_t item, float sign,
                                     const grid::In& values) const {
     const Vec3<T> point = shape.PlaceOf<L>(item) + Broadcast<T>(lattice.offset) +
                           grid::VectorAt<L>(shape, velocity, axis, item) * T(sign * dt_s);
@@ -34,7 +34,7 @@ struct Path {
 
   // What lies in a solid or outside the grid stays as it is.
   template <class L, class T = typename L::Float>
-  LW_INLINE auto Moves(const grid::Shape& shape, int64_t item, const T& own) const {
+  LW_INLINE auto Moves(const grid::GridLayout& shape, int64_t item, const T& own) const {
     return (shape.Holds(shape.PlaceOf<L>(item), axis) > T(0.0f)) &
            (own > T(axis == grid::kCentres ? kInSolid / 2 : -1e30f));
   }
@@ -42,7 +42,7 @@ struct Path {
 
 // `range` gets two planes: the least and the most of what was blended.
 struct Advect {
-  grid::Shape shape;
+  grid::GridLayout shape;
   Path path;
   grid::In values;
   grid::Out moved, range;
@@ -63,7 +63,7 @@ struct Advect {
 // Carrying the result back shows twice its error. A correction that would leave the range is not
 // made, so no value ever passes those that it came from, at any step.
 struct Correct {
-  grid::Shape shape;
+  grid::GridLayout shape;
   Path path;
   grid::In values, moved, range;
   grid::Out corrected;

@@ -13,13 +13,13 @@ enum ScalarPlane { kSmoke, kHeat, kFuel, kScalarPlanes };
 inline constexpr float kHottestK = 5000, kMostSmoke = 100;
 
 struct React {
-  grid::Shape shape;
+  grid::GridLayout shape;
   float ignition_k = 0, heat_per_fuel_k = 0, smoke_per_fuel = 0;
   // Shares in this step.
   float burnt = 0, smoke_kept = 1, heat_kept = 1;
   float kindled = 0;   // The most fuel that a burning neighbour sets off in this step.
   float radiated = 0;  // dt times the cooling by radiation, over T⁴ − T₀⁴.
-  View<const CellBody> bodies;
+  View<const CellEmitter> bodies;
   grid::In distances, open, earlier;  // The last holds the scalars of the step before.
   grid::Out scalars;
 
@@ -45,11 +45,11 @@ struct React {
                (1.0f + radiated * (kelvin + kAirK) * (kelvin * kelvin + kAirK * kAirK)) +
            burning * heat_per_fuel_k;
     for (int i = 0; i < bodies.size(); ++i) {
-      const CellBody& body = bodies[i];
+      const CellEmitter& body = bodies[i];
       const T inside =
           Clamp(0.5f - body.Distance(place + Broadcast<T>(Vec3f{0.5f, 0.5f, 0.5f} - body.centre)),
                 T(0.0f), T(1.0f));
-      const T kept = body.kind == BodyKind::kDrain ? 1.0f - inside : T(1.0f);
+      const T kept = body.kind == VolumeEmitterKind::kDrain ? 1.0f - inside : T(1.0f);
       smoke = Max(smoke * kept, inside * body.smoke);
       heat = Max(heat * kept, inside * body.heat_k);
       fuel = Max(fuel * kept, inside * body.fuel);
@@ -80,7 +80,7 @@ struct React {
 };
 
 struct FindPeak {
-  grid::Shape shape;
+  grid::GridLayout shape;
   int plane = 0;
   grid::In scalars;
 
@@ -92,7 +92,7 @@ struct FindPeak {
 
 // At the centres. `size` gets its length.
 struct FindCurl {
-  grid::Shape shape;
+  grid::GridLayout shape;
   grid::In velocity;
   grid::Out curl, size;
 
@@ -124,7 +124,7 @@ struct FindCurl {
 struct Confine {
   static constexpr float kFullSpeed = 12;
 
-  grid::Shape shape;
+  grid::GridLayout shape;
   grid::In size, velocity, scalars;
   grid::Out curl;
 
@@ -151,7 +151,7 @@ struct Confine {
 };
 
 struct Accelerate {
-  grid::Shape shape;
+  grid::GridLayout shape;
   float dt_s = 0;
   // Changes of velocity in this step: by gravity, for a unit of smoke, and for a unit of N × ω.
   float fall = 0, sinking = 0, confinement = 0;

@@ -7,7 +7,7 @@
 namespace leeward {
 namespace {
 
-using enum BodyKind;
+using enum VolumeEmitterKind;
 using grid::Launch;
 
 constexpr int kOwnPlanes = 14;
@@ -20,7 +20,7 @@ constexpr Vec3f kTraces{0.005f, 1, 0.001f};
 
 int64_t GasSolver::BytesFor(const GridParams& grid) {
   return static_cast<int64_t>((MacGrid::kPlanes + kOwnPlanes) * sizeof(float) *
-                              grid::Shape(grid.box.cells).floats);
+                              grid::GridLayout(grid.box.cells).floats);
 }
 
 GasSolver::GasSolver(Device& device, const GridParams& grid, const GasParams& params,
@@ -36,13 +36,13 @@ GasSolver::GasSolver(Device& device, const GridParams& grid, const GasParams& pa
       range_(device, shape_, 2),
       bodies_(device) {}
 
-void GasSolver::Start(std::span<const Body> bodies) {
+void GasSolver::Start(std::span<const VolumeEmitter> bodies) {
   grid_.PlaceColliders(grid_.ToCells(bodies, {kCollider}));
   React(0, bodies);
   TakePeaks();
 }
 
-double GasSolver::StableStep(std::span<const Body> bodies) const {
+double GasSolver::StableStep(std::span<const VolumeEmitter> bodies) const {
   const double heat_k = memo_.peaks[gas::kHeat];
   const double lift_mps2 = std::max(grid_.params().gravity_mps2 * heat_k / (heat_k + kAirK),
                                     params_.smoke_weight_mps2 * memo_.peaks[gas::kSmoke]);
@@ -50,7 +50,7 @@ double GasSolver::StableStep(std::span<const Body> bodies) const {
                  lift_mps2 / grid_.cell_m());
 }
 
-void GasSolver::Step(double dt_s, std::span<const Body> bodies) {
+void GasSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   const Sequence sequence(device_);
   AdvectAll(dt_s);
   grid_.PlaceColliders(grid_.ToCells(bodies, {kCollider}));
@@ -99,7 +99,7 @@ void GasSolver::AdvectAll(double dt_s) {
   grid_.velocity.Swap(next_);
 }
 
-void GasSolver::React(double dt_s, std::span<const Body> bodies) {
+void GasSolver::React(double dt_s, std::span<const VolumeEmitter> bodies) {
   bodies_.Assign(grid_.ToCells(bodies, {kGasSource, kDrain}));
   const auto kept = [&](double lasting_s) {
     return static_cast<float>(std::exp(-dt_s / lasting_s));
@@ -125,7 +125,7 @@ void GasSolver::TakePeaks() {
     memo_.peaks[plane] = static_cast<float>(peaks_[plane].Take().peak);
 }
 
-void GasSolver::Accelerate(double dt_s, std::span<const Body> bodies) {
+void GasSolver::Accelerate(double dt_s, std::span<const VolumeEmitter> bodies) {
   if (params_.confinement > 0) {
     Launch(device_, "gas.curl",
            gas::FindCurl{shape_, grid_.velocity.in(), moved_.out(), range_.out()});
@@ -140,8 +140,8 @@ void GasSolver::Accelerate(double dt_s, std::span<const Body> bodies) {
                          in_cells(params_.smoke_weight_mps2),
                          static_cast<float>(params_.confinement * dt_s), scalars_.in(), moved_.in(),
                          grid_.velocity.out()});
-  std::vector<CellBody> pushes = grid_.ToCells(bodies, {kGasSource, kImpulse});
-  std::erase_if(pushes, [](const CellBody& body) { return body.TopSpeed() == 0; });
+  std::vector<CellEmitter> pushes = grid_.ToCells(bodies, {kGasSource, kImpulse});
+  std::erase_if(pushes, [](const CellEmitter& body) { return body.TopSpeed() == 0; });
   if (!pushes.empty()) grid_.Push(grid_.velocity, {}, pushes);
 }
 
@@ -172,7 +172,7 @@ DeviceArrays GasSolver::Saved() const {
   return saved;
 }
 
-bool GasSolver::Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+bool GasSolver::Restore(const FluidMemo& memo, std::vector<CellEmitter> colliders,
                         std::span<const float> arrays) {
   for (grid::Field* field : {&scalars_, &earlier_, &moved_, &next_, &range_}) field->Clear();
   grid_.Restore(arrays, memo.last_step_s);

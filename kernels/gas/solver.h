@@ -26,27 +26,27 @@ class GasSolver final : public GridFluid {
   GasSolver(Device& device, const GridParams& grid, const GasParams& params,
             const grid::Scenery& scenery = {});
 
-  void Start(std::span<const Body> bodies) override;
-  double StableStep(std::span<const Body> bodies) const override;
-  void Step(double dt_s, std::span<const Body> bodies) override;
+  void Start(std::span<const VolumeEmitter> bodies) override;
+  double StableStep(std::span<const VolumeEmitter> bodies) const override;
+  void Step(double dt_s, std::span<const VolumeEmitter> bodies) override;
   VolumeFields Read(bool whole) override;
   int64_t SavedFloats(int64_t particles) const override;
   DeviceArrays Saved() const override;
-  bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+  bool Restore(const FluidMemo& memo, std::vector<CellEmitter> colliders,
                std::span<const float> arrays) override;
 
  private:
   void Advect(double dt_s, const grid::Field& values, int axis, int plane, grid::Field& result);
   void AdvectAll(double dt_s);
-  void React(double dt_s, std::span<const Body> bodies);
+  void React(double dt_s, std::span<const VolumeEmitter> bodies);
   void TakePeaks();
-  void Accelerate(double dt_s, std::span<const Body> bodies);
+  void Accelerate(double dt_s, std::span<const VolumeEmitter> bodies);
 
   Device& device_;
   const GasParams params_;
-  const grid::Shape shape_;
+  const grid::GridLayout shape_;
   grid::Field scalars_, earlier_, moved_, next_, range_;
-  Buffer<CellBody> bodies_;
+  Buffer<CellEmitter> bodies_;
   // Of each scalar.
   PendingTotals peaks_[3] = {PendingTotals(device_), PendingTotals(device_),
                              PendingTotals(device_)};

@@ -1,8 +1,3 @@
-leeward_library(leeward_solids SOURCES bounds_tree.cc solid.cc solids.cc triangle_mesh.cc
-  PUBLIC leeward_math)
-# Two triangles must round their shared vertex alike, or a segment could pass between them.
-target_compile_options(leeward_solids PRIVATE -ffp-contract=off)
-
 leeward_library(leeward_graph
   SOURCES airspace.cc blend_plan.cc cell_graph.cc ground_survey.cc level_plan.cc link_table.cc
   PUBLIC leeward_math leeward_solids absl::flat_hash_map PRIVATE TBB::tbb)

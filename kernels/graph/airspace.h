@@ -8,7 +8,7 @@
 #include <functional>
 #include <optional>
 
-#include "kernels/graph/solids.h"
+#include "kernels/geometry/solids.h"
 
 namespace leeward {
 

@@ -6,7 +6,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "kernels/graph/bounds_tree.h"
+#include "kernels/geometry/bounds_tree.h"
 #include "kernels/graph/brick.h"
 #include "kernels/math/dual_quaternion.h"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kernels/device/buffer.h"
-#include "kernels/grid/shape.h"
+#include "kernels/grid/layout.h"
 
 namespace leeward::grid {
 
@@ -21,7 +21,7 @@ struct FillValues {
 // It starts as zeros, and no kernel writes in its margins.
 class Field {
  public:
-  Field(Device& device, const Shape& shape, int planes = 1)
+  Field(Device& device, const GridLayout& shape, int planes = 1)
       : device_(device), buffer_(device, shape.floats * planes) {
     Clear();
   }

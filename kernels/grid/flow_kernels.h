@@ -27,7 +27,7 @@ LW_INLINE T PerGap(const T& a, const T& b) {
 
 // The matrix, and as the right-hand side, what flows into each cell.
 struct PosePressure {
-  Shape shape;
+  GridLayout shape;
   float give = 0;  // A leak in every cell.
   In fill, open, wall, velocity;
   Out links, leak, inflow;
@@ -62,7 +62,7 @@ struct PosePressure {
 
 // Other faces get the wall's velocity, or kUnknown. Its peak is the fastest face that it sets.
 struct SubtractGradient {
-  Shape shape;
+  GridLayout shape;
   bool unknown_elsewhere = false;
   float fastest = 0;
   In fill, open, wall, pressure;
@@ -94,9 +94,9 @@ struct SubtractGradient {
 // Adds a change to every face, and impulses to those inside them. A source sets the velocity
 // instead.
 struct Push {
-  Shape shape;
+  GridLayout shape;
   Vec3f change;
-  View<const CellBody> bodies;
+  View<const CellEmitter> bodies;
   In velocity;
   Out pushed;
 
@@ -107,10 +107,10 @@ struct Push {
     for (int axis = 0; axis < 3; ++axis) {
       T value = Load<L>(velocity, item + axis * shape.floats) + change[axis];
       for (int i = 0; i < bodies.size(); ++i) {
-        const CellBody& body = bodies[i];
+        const CellEmitter& body = bodies[i];
         const Vec3<T> offset = shape.PlaceOf<L>(item) + Broadcast<T>(OffsetOf(axis) - body.centre);
         const T inside = Clamp(0.5f - body.Distance(offset), T(0.0f), T(1.0f));
-        const T replaced = body.kind == BodyKind::kImpulse ? T(0.0f) : value;
+        const T replaced = body.kind == VolumeEmitterKind::kImpulse ? T(0.0f) : value;
         value = value + inside * (body.VelocityAt(offset)[axis] - replaced);
       }
       Store<L>(pushed, item + axis * shape.floats, value);
@@ -120,7 +120,7 @@ struct Push {
 
 // For diffusion: 1 where a value is an unknown, -1 where a wall holds it, and 0 where it is free.
 struct SortOutDiffusion {
-  Shape shape;
+  GridLayout shape;
   int axis = kCentres;
   Sides free_sides = 0;
   In fill, open, distances;
@@ -152,7 +152,7 @@ struct SortOutDiffusion {
 // cell's area over ν dt. A wall beside a face is half a cell from it, and one ahead of it a whole
 // cell.
 struct PoseDiffusion {
-  Shape shape;
+  GridLayout shape;
   int axis = kCentres, plane = 0;
   float inertia = 0;
   In kinds, open, wall, values;
@@ -185,7 +185,7 @@ struct PoseDiffusion {
 };
 
 struct AddToPlane {
-  Shape shape;
+  GridLayout shape;
   int plane = 0;
   In change;
   Out values;

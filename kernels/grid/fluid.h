@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/device/arrays.h"
-#include "kernels/grid/body.h"
+#include "kernels/grid/emitter.h"
 #include "kernels/volume/fields.h"
 
 namespace leeward {
@@ -48,17 +48,17 @@ class Fluid {
   const FluidMemo& memo() const { return memo_; }
   bool sound() const { return std::isfinite(memo_.speed); }
   // In the last step, on the colliders that it began with.
-  const std::vector<BodyLoad>& loads() const { return loads_; }
-  virtual const std::vector<CellBody>& colliders() const = 0;
+  const std::vector<ColliderLoad>& loads() const { return loads_; }
+  virtual const std::vector<CellEmitter>& colliders() const = 0;
   virtual FluidWork work() const = 0;
 
   // It holds until the next call.
   virtual void Surround(const Surroundings& /*surroundings*/) {}
   // Adds these bodies' fluid, and places the colliders, with no time passing.
-  virtual void Start(std::span<const Body> bodies) = 0;
-  virtual double StableStep(std::span<const Body> bodies) const = 0;
+  virtual void Start(std::span<const VolumeEmitter> bodies) = 0;
+  virtual double StableStep(std::span<const VolumeEmitter> bodies) const = 0;
   // The bodies are as they are at the step's end.
-  virtual void Step(double dt_s, std::span<const Body> bodies) = 0;
+  virtual void Step(double dt_s, std::span<const VolumeEmitter> bodies) = 0;
   // Whether it wanted more particles than it has room for.
   virtual bool crowded() const { return false; }
 
@@ -70,12 +70,12 @@ class Fluid {
   virtual DeviceArrays Saved() const = 0;
   void Save(std::span<float> arrays) const { Saved().Read(arrays); }
   // False if there is no room for its particles. With no arrays, it becomes empty.
-  virtual bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+  virtual bool Restore(const FluidMemo& memo, std::vector<CellEmitter> colliders,
                        std::span<const float> arrays) = 0;
 
  protected:
   FluidMemo memo_;
-  std::vector<BodyLoad> loads_;
+  std::vector<ColliderLoad> loads_;
 };
 
 }  // namespace leeward

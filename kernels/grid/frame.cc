@@ -20,26 +20,26 @@ Vec3d CellFrame::ToWorld(const Vec3f& point) const {
   return params_.box.origin_m + (Cast<double>(point) - low_) * params_.box.cell_m;
 }
 
-std::vector<CellBody> CellFrame::ToCells(std::span<const Body> bodies,
-                                         std::initializer_list<BodyKind> kinds) const {
+std::vector<CellEmitter> CellFrame::ToCells(std::span<const VolumeEmitter> bodies,
+                                            std::initializer_list<VolumeEmitterKind> kinds) const {
   const Bounds reach = Bounds{params_.box.origin_m, params_.box.FarCorner()}.Grown(cell_m());
   const float h = cell_m();
-  std::vector<CellBody> placed;
-  for (const Body& body : bodies) {
+  std::vector<CellEmitter> placed;
+  for (const VolumeEmitter& body : bodies) {
     if (std::ranges::count(kinds, body.kind) == 0 || !body.bounds().Overlaps(reach)) continue;
-    placed.push_back(CellBody{body.kind, ToCells(body.centre), body.half_size / h, body.radius / h,
-                              body.rotation, body.velocity / h, body.spin, body.outward / h,
-                              body.smoke, body.heat_k, body.fuel, body.id}
+    placed.push_back(CellEmitter{body.kind, ToCells(body.centre), body.shape.Scaled(1 / h),
+                                 body.rotation, body.velocity / h, body.spin, body.outward / h,
+                                 body.smoke, body.heat_k, body.fuel, body.id, body.teleported}
                          .AtLeast(grid::kLeastWall));
   }
   return placed;
 }
 
-double CellFrame::CflStep(double speed, std::span<const CellBody> bodies,
+double CellFrame::CflStep(double speed, std::span<const CellEmitter> bodies,
                           double acceleration) const {
   double impulses = 0;
-  for (const CellBody& body : bodies) {
-    if (body.kind == BodyKind::kImpulse) {
+  for (const CellEmitter& body : bodies) {
+    if (body.kind == VolumeEmitterKind::kImpulse) {
       impulses += body.TopSpeed();
     } else {
       speed = Max<double>(speed, body.TopSpeed());

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "kernels/grid/body.h"
-#include "kernels/grid/shape.h"
+#include "kernels/grid/emitter.h"
+#include "kernels/grid/layout.h"
 #include "kernels/volume/box.h"
 
 namespace leeward {
@@ -43,12 +43,12 @@ class CellFrame {
   Vec3f ToCells(const Vec3d& point_m) const;
   Vec3d ToWorld(const Vec3f& point) const;
   // Those of these kinds that reach the box, each at least kLeastWall thick.
-  std::vector<CellBody> ToCells(std::span<const Body> bodies,
-                                std::initializer_list<BodyKind> kinds) const;
+  std::vector<CellEmitter> ToCells(std::span<const VolumeEmitter> bodies,
+                                   std::initializer_list<VolumeEmitterKind> kinds) const;
 
   // The step in which nothing moves more than the CFL number, though it gains `acceleration`. It
   // and `speed` are in cells and seconds.
-  double CflStep(double speed, std::span<const CellBody> bodies, double acceleration) const;
+  double CflStep(double speed, std::span<const CellEmitter> bodies, double acceleration) const;
 
  private:
   const GridParams params_;

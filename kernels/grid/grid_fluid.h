@@ -16,13 +16,13 @@ class GridFluid : public Fluid {
     const int64_t cells = grid_.params().box.count();
     return {memo_.steps, memo_.steps * cells, grid_.iterations, grid_.unconverged, cells};
   }
-  const std::vector<CellBody>& colliders() const final { return grid_.colliders(); }
+  const std::vector<CellEmitter>& colliders() const final { return grid_.colliders(); }
 
  protected:
   GridFluid(Device& device, const GridParams& params, const grid::Scenery& scenery)
       : grid_(device, params, scenery) {}
 
-  double CflStep(std::span<const CellBody> bodies, double acceleration) const {
+  double CflStep(std::span<const CellEmitter> bodies, double acceleration) const {
     return grid_.CflStep(Max<double>(memo_.speed, grid_.rim_speed()), bodies, acceleration);
   }
 

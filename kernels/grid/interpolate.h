@@ -1,7 +1,7 @@
 // Trilinear interpolation, at a different point in each lane.
 #pragma once
 
-#include "kernels/grid/shape.h"
+#include "kernels/grid/layout.h"
 
 namespace leeward::grid {
 
@@ -10,7 +10,7 @@ struct Lattice {
   Vec3f offset, first, last;
 
   // Of the cells' own faces or centres, with the ghosts on some sides.
-  LW_INLINE static Lattice Of(const Shape& shape, int axis, Sides ghosts = 0) {
+  LW_INLINE static Lattice Of(const GridLayout& shape, int axis, Sides ghosts = 0) {
     const auto first = [&](int a) { return a != axis && HasSide(ghosts, a, 0) ? 0.0f : 1.0f; };
     const auto last = [&](int a, int cells) {
       return static_cast<float>(cells + (a == axis || HasSide(ghosts, a, 1) ? 1 : 0));
@@ -19,7 +19,7 @@ struct Lattice {
             {first(0), first(1), first(2)},
             {last(0, shape.cells.x), last(1, shape.cells.y), last(2, shape.cells.z)}};
   }
-  LW_INLINE static Lattice OfNodes(const Shape& shape) {
+  LW_INLINE static Lattice OfNodes(const GridLayout& shape) {
     return {{}, {1, 1, 1}, Cast<float>(shape.cells) + Vec3f{1, 1, 1}};
   }
 
@@ -67,7 +67,7 @@ struct Corners {
 
 // Corners past the lattice's last place have no weight, but must be finite.
 template <class L, class T = typename L::Float>
-LW_INLINE Corners<T> CornersAt(const Shape& shape, const Lattice& lattice, const In& field,
+LW_INLINE Corners<T> CornersAt(const GridLayout& shape, const Lattice& lattice, const In& field,
                                int plane, const Vec3<T>& point) {
   const Vec3<T> at = lattice.Nearest(point);
   const auto low = [](const T& value, float first, float last) {
@@ -88,7 +88,7 @@ LW_INLINE Corners<T> CornersAt(const Shape& shape, const Lattice& lattice, const
 }
 
 template <class L, class T = typename L::Float>
-LW_INLINE Vec3<T> InterpolateFaces(const Shape& shape, const In& faces, const Vec3<T>& point) {
+LW_INLINE Vec3<T> InterpolateFaces(const GridLayout& shape, const In& faces, const Vec3<T>& point) {
   return {CornersAt<L>(shape, Lattice::Of(shape, 0), faces, 0, point).Value(),
           CornersAt<L>(shape, Lattice::Of(shape, 1), faces, 1, point).Value(),
           CornersAt<L>(shape, Lattice::Of(shape, 2), faces, 2, point).Value()};

@@ -19,7 +19,7 @@ constexpr float kGive = 0.01f;
 
 }  // namespace
 
-MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Shape& shape)
+MacGrid::MacGrid(Device& device, const GridParams& params, const grid::GridLayout& shape)
     : CellFrame(params),
       velocity(device, shape, 3),
       fill(device, shape),
@@ -39,7 +39,7 @@ MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Shape& sh
       heads_(device) {}
 
 MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Scenery& scenery)
-    : MacGrid(device, params, grid::Shape(params.box.cells)) {
+    : MacGrid(device, params, grid::GridLayout(params.box.cells)) {
   grid::SceneryPlanes planes = grid::MeasureScenery(scenery, params.box);
   const std::vector<float>& measured = planes.distances;
   owners_.buffer().Write(0, planes.owners);
@@ -54,7 +54,7 @@ MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Scenery& 
   OpenFaces();
 }
 
-bool MacGrid::PlaceColliders(std::vector<CellBody> colliders) {
+bool MacGrid::PlaceColliders(std::vector<CellEmitter> colliders) {
   if (std::ranges::equal(colliders, colliders_, SameCollider)) return false;
   colliders_ = std::move(colliders);
   placed_.Assign(colliders_);
@@ -134,7 +134,8 @@ void MacGrid::Surround(const Surroundings& surroundings) {
   OpenFaces();
 }
 
-void MacGrid::Push(const grid::Field& from, const Vec3f& change, std::span<const CellBody> bodies) {
+void MacGrid::Push(const grid::Field& from, const Vec3f& change,
+                   std::span<const CellEmitter> bodies) {
   pushes_.Assign(bodies);
   Launch(device_, "grid.push",
          grid::Push{shape_, change, pushes_.const_view(), from.in(), velocity.out()});
@@ -201,7 +202,7 @@ double MacGrid::TakeSpeed() {
 void MacGrid::Weigh(double weight_mps2) {
   const auto weight = static_cast<float>(weight_mps2 * pressure_dt_s_ / params().box.cell_m);
   loaded_.clear();
-  const auto weigh = [&](const CellBody& collider, const Bounds& bounds, grid::In owners,
+  const auto weigh = [&](const CellEmitter& collider, const Bounds& bounds, grid::In owners,
                          float owner) {
     const auto item = [&](double z) {
       const auto layer = static_cast<int64_t>(Clamp(z, 0.0, shape_.cells.z + 2.0));
@@ -217,7 +218,7 @@ void MacGrid::Weigh(double weight_mps2) {
     }
     loaded_.push_back(collider.id);
   };
-  for (const CellBody& collider : colliders_) weigh(collider, collider.bounds(), {}, 0);
+  for (const CellEmitter& collider : colliders_) weigh(collider, collider.bounds(), {}, 0);
   for (const grid::WeighedSolid& solid : weighed_) {
     weigh({.centre = ToCells(solid.centre_m), .id = solid.index},
           {Cast<double>(ToCells(solid.bounds_m.low)), Cast<double>(ToCells(solid.bounds_m.high))},
@@ -225,12 +226,12 @@ void MacGrid::Weigh(double weight_mps2) {
   }
 }
 
-std::vector<BodyLoad> MacGrid::TakeLoads(double density_kgm3) {
+std::vector<ColliderLoad> MacGrid::TakeLoads(double density_kgm3) {
   const double h = params().box.cell_m, newtons = density_kgm3 * h * h * h * h / pressure_dt_s_;
-  std::vector<BodyLoad> loads;
+  std::vector<ColliderLoad> loads;
   auto next = load_sums_.begin();
   for (const uint64_t id : loaded_) {
-    BodyLoad& load = loads.emplace_back(BodyLoad{id});
+    ColliderLoad& load = loads.emplace_back(ColliderLoad{id});
     for (int axis = 0; axis < 3; ++axis) {
       const Totals sums = next++->Take();
       load.force_n[axis] = sums.gained * newtons;

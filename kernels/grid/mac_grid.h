@@ -19,11 +19,11 @@ class MacGrid : public CellFrame {
   MacGrid(Device& device, const GridParams& params, const grid::Scenery& scenery);
 
   Device& device() const { return device_; }
-  const grid::Shape& shape() const { return shape_; }
+  const grid::GridLayout& shape() const { return shape_; }
 
   // Returns whether the solids have changed.
-  bool PlaceColliders(std::vector<CellBody> colliders);
-  const std::vector<CellBody>& colliders() const { return colliders_; }
+  bool PlaceColliders(std::vector<CellEmitter> colliders);
+  const std::vector<CellEmitter>& colliders() const { return colliders_; }
   // Whether any solid is near a cell.
   bool has_solids() const { return has_scenery_ || !colliders_.empty(); }
   // Wind sets the velocity on the open sides by which it enters, and water presses on those that it
@@ -32,7 +32,7 @@ class MacGrid : public CellFrame {
   float rim_speed() const { return rim_speed_; }
 
   // Sets the velocity to `from`, with a change everywhere and the bodies' pushes.
-  void Push(const grid::Field& from, const Vec3f& change, std::span<const CellBody> bodies);
+  void Push(const grid::Field& from, const Vec3f& change, std::span<const CellEmitter> bodies);
   // Adds what the water outside does to the sides, while gravity adds `fall`.
   void PressRim(float fall);
   // By the grid's viscosity, with no slip at walls.
@@ -45,7 +45,7 @@ class MacGrid : public CellFrame {
   // Queues the sums of its pressure on the colliders, and then on the weighed solids. `weight_mps2`
   // is the gravity that the pressure bears.
   void Weigh(double weight_mps2);
-  std::vector<BodyLoad> TakeLoads(double density_kgm3);
+  std::vector<ColliderLoad> TakeLoads(double density_kgm3);
 
   // The pressure and the velocity, at the start of `arrays`. With no arrays, both become 0.
   int64_t SavedFloats() const { return 4 * shape_.floats; }
@@ -65,20 +65,20 @@ class MacGrid : public CellFrame {
   int64_t iterations = 0, unconverged = 0;
 
  private:
-  MacGrid(Device& device, const GridParams& params, const grid::Shape& shape);
+  MacGrid(Device& device, const GridParams& params, const grid::GridLayout& shape);
   void OpenFaces();
   void SurroundWithWater(const Surroundings& water);
   void Diffuse(grid::Field& field, int axis, int plane, double inertia);
   grid::SolveReport Solve(grid::Field& x, float guess);
 
   Device& device_;
-  const grid::Shape shape_;
+  const grid::GridLayout shape_;
   grid::Field fixed_;
   grid::Field owners_;
   std::vector<grid::WeighedSolid> weighed_;
   bool has_scenery_ = false;
-  std::vector<CellBody> colliders_;
-  Buffer<CellBody> placed_, pushes_;
+  std::vector<CellEmitter> colliders_;
+  Buffer<CellEmitter> placed_, pushes_;
   Buffer<grid::RimFace> rim_, heads_;
   float rim_speed_ = 0;
   double pressure_dt_s_ = 0;  // The step that the pressure is of.

@@ -15,7 +15,7 @@ using Stage = SteerSolve::Stage;
 
 }  // namespace
 
-PoissonSolver::Level::Level(Device& device, const Shape& given)
+PoissonSolver::Level::Level(Device& device, const GridLayout& given)
     : shape(given),
       links(device, given, 3),
       leak(device, given),
@@ -24,10 +24,10 @@ PoissonSolver::Level::Level(Device& device, const Shape& given)
       x(device, given),
       scratch(device, given) {}
 
-PoissonSolver::PoissonSolver(Device& device, const Shape& shape)
+PoissonSolver::PoissonSolver(Device& device, const GridLayout& shape)
     : device_(device), direction_(device, shape) {
   for (Vec3i cells = shape.cells;; cells = (cells + Vec3i{1, 1, 1}) / 2) {
-    Level& level = levels_.emplace_back(device, Shape(cells));
+    Level& level = levels_.emplace_back(device, GridLayout(cells));
     if (levels_.size() > 1) level.first.emplace(device, level.shape);
     if (std::max({cells.x, cells.y, cells.z}) == 1) break;
   }
@@ -60,7 +60,7 @@ void PoissonSolver::Prepare(bool multigrid) {
 
 void PoissonSolver::Cycle(size_t index, const TotalsTo& totals) {
   Level& level = levels_[index];
-  const Shape& shape = level.shape;
+  const GridLayout& shape = level.shape;
   const Matrix matrix{level.links.in(), level.inverse.in()};
   Launch(device_, "grid.presmooth", SmoothFromZero{shape, matrix, level.b.in(), level.x.out()});
   if (index + 1 < used_) {

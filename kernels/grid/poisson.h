@@ -22,7 +22,7 @@ class PoissonSolver {
  public:
   static constexpr double kPlanes = 12.5;  // The memory that it takes.
 
-  PoissonSolver(Device& device, const Shape& shape);
+  PoissonSolver(Device& device, const GridLayout& shape);
 
   // As poisson_kernels.h has them. Write the matrix, and call Prepare. A link is a face's, and only
   // the grid's own cells may have links or a leak.
@@ -43,9 +43,9 @@ class PoissonSolver {
 
  private:
   struct Level {
-    Level(Device& device, const Shape& given);
+    Level(Device& device, const GridLayout& given);
 
-    Shape shape;
+    GridLayout shape;
     Field links, leak, inverse, b, x, scratch;
     std::optional<Field> first;  // The x of the first of its two cycles.
   };

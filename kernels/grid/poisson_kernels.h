@@ -15,7 +15,8 @@ struct Matrix {
 
   // Σ link · value(offset), over the cells beside the item.
   template <class L, class Value>
-  LW_INLINE typename L::Float Linked(const Shape& shape, int64_t item, const Value& value) const {
+  LW_INLINE typename L::Float Linked(const GridLayout& shape, int64_t item,
+                                     const Value& value) const {
     const auto along = [&](int axis) {
       const int step = shape.Stride(axis);
       const int64_t face = item + axis * shape.floats;
@@ -30,7 +31,7 @@ struct Matrix {
 inline constexpr float kFirstWeight = 0.5695f, kSecondWeight = 1.7319f;
 
 struct InvertDiagonal {
-  Shape shape;
+  GridLayout shape;
   In links, leak;
   Out inverse;
 
@@ -46,7 +47,7 @@ struct InvertDiagonal {
 // Over a coarse grid: the sum of a plane's values in the eight finer cells of each cell, or with an
 // axis, on the four finer faces of each face.
 struct Restrict {
-  Shape shape, fine_shape;
+  GridLayout shape, fine_shape;
   int axis = kCentres;
   float scale = 1;
   In fine;
@@ -76,7 +77,7 @@ struct Restrict {
 
 // Adds to each unknown its coarser cell's value.
 struct Prolong {
-  Shape shape, coarse_shape;
+  GridLayout shape, coarse_shape;
   In inverse, coarse;
   Out x;
 
@@ -94,7 +95,7 @@ struct Prolong {
 
 // Both sweeps, from x = 0.
 struct SmoothFromZero {
-  Shape shape;
+  GridLayout shape;
   Matrix matrix;
   In b;
   Out x;
@@ -116,7 +117,7 @@ struct SmoothFromZero {
 
 // One sweep. It gains b · next.
 struct Smooth {
-  Shape shape;
+  GridLayout shape;
   Matrix matrix;
   float weight = 1;
   In b, x;
@@ -139,7 +140,7 @@ struct Smooth {
 
 // b − A x, which is 0 where there is no unknown. It is only as exact as multigrid needs.
 struct RoughResidual {
-  Shape shape;
+  GridLayout shape;
   Matrix matrix;
   In b, x;
   Out residual;
@@ -162,7 +163,7 @@ struct RoughResidual {
 
 // A x, from differences, so that a deep liquid's pressure costs no accuracy. It gains x · A x.
 struct Multiply {
-  Shape shape;
+  GridLayout shape;
   Matrix matrix;
   In leak, x;
   Out product;
@@ -187,7 +188,7 @@ struct Factors {
 // y = scale · y + add · x at unknowns, and 0 elsewhere, where `everywhere` says that it may not be
 // yet. Its peak is the largest result.
 struct Combine {
-  Shape shape;
+  GridLayout shape;
   In inverse;
   Out y;
   In x;

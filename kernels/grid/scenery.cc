@@ -78,11 +78,11 @@ class Survey {
     const auto scaled = [&](const Vec3d& v) {
       return Cast<float>(Vec3d{v.x * by.x, v.y * by.y, v.z * by.z});
     };
-    const CellBody body = CellBody{.half_size = scaled(solid.half_size),
-                                   .radius = static_cast<float>(solid.radius * least)}
-                              .AtLeast(hollow ? 0 : kLeastWall);
+    const Shape shape =
+        Shape{scaled(solid.half_size), static_cast<float>(solid.radius * least)}.AtLeast(
+            hollow ? 0 : kLeastWall);
     ForNodes(placed.bounds(), kFarCells + 1, [&](const Vec3i& node) {
-      combine(node, body.Distance(scaled(to_own(PointOf(node)))));
+      combine(node, shape.Distance(scaled(to_own(PointOf(node)))));
     });
   }
 
@@ -162,7 +162,7 @@ class Survey {
   }
 
   const VolumeBox box_;
-  const Shape shape_;
+  const GridLayout shape_;
   std::vector<float> distances_, owners_;
   std::vector<bool> maybe_thin_;
   std::vector<WeighedSolid> weighed_;

@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "kernels/graph/solids.h"
-#include "kernels/grid/shape.h"
+#include "kernels/geometry/solids.h"
+#include "kernels/grid/layout.h"
 #include "kernels/volume/box.h"
 
 namespace leeward::grid {

@@ -2,8 +2,8 @@
 // at the nodes. What crosses a face is `open u + (1 − open) wall`.
 #pragma once
 
-#include "kernels/grid/body.h"
-#include "kernels/grid/shape.h"
+#include "kernels/grid/emitter.h"
+#include "kernels/grid/layout.h"
 
 namespace leeward::grid {
 
@@ -30,7 +30,7 @@ LW_INLINE T OpenShare(int axis, const Distance& distance) {
 }
 
 template <class L>
-LW_INLINE typename L::Float OpenShareIn(const Shape& shape, const In& distances, int axis,
+LW_INLINE typename L::Float OpenShareIn(const GridLayout& shape, const In& distances, int axis,
                                         int64_t item) {
   return OpenShare<typename L::Float>(axis, [&](const Vec3i& step) {
     return Load<L>(distances, item + shape.IndexOf(step) - shape.begin);
@@ -39,7 +39,8 @@ LW_INLINE typename L::Float OpenShareIn(const Shape& shape, const In& distances,
 
 // Negative if a cell's centre is in a solid. Every wall has a layer of those.
 template <class L>
-LW_INLINE typename L::Float CentreDistance(const Shape& shape, const In& distances, int64_t item) {
+LW_INLINE typename L::Float CentreDistance(const GridLayout& shape, const In& distances,
+                                           int64_t item) {
   typename L::Float sum(0.0f);
   LW_UNROLL
   for (int i = 0; i < 8; ++i)
@@ -48,8 +49,8 @@ LW_INLINE typename L::Float CentreDistance(const Shape& shape, const In& distanc
 }
 
 struct PlaceColliders {
-  Shape shape;
-  View<const CellBody> colliders;
+  GridLayout shape;
+  View<const CellEmitter> colliders;
   In fixed;
   Out distances;
 
@@ -65,9 +66,9 @@ struct PlaceColliders {
 };
 
 struct OpenFaces {
-  Shape shape;
+  GridLayout shape;
   Sides open_sides = 0;
-  View<const CellBody> colliders;
+  View<const CellEmitter> colliders;
   In fixed, distances;
   Out open, wall;
 
@@ -151,9 +152,9 @@ struct PressRim {
 // the cells', which lie up to a cell from the true surface, so the weight of the fluid in between
 // is taken back. Otherwise a box of 8 cells would be up to an eighth too buoyant.
 struct SumLoad {
-  Shape shape;
+  GridLayout shape;
   // With `owners`, it gives only the centre, and the solid is the nodes that have `owner` there.
-  CellBody collider;
+  CellEmitter collider;
   int axis = 0;
   float weight = 0;  // The pressure that the fluid gains in a cell of depth.
   In fixed, fill, pressure;

@@ -7,7 +7,7 @@ namespace leeward::liquid {
 
 // Gives each unknown face the mean of the known ones beside it.
 struct Extrapolate {
-  grid::Shape shape;
+  grid::GridLayout shape;
   grid::In velocity;
   grid::Out next;
 
@@ -46,7 +46,7 @@ struct PoseSpreading {
   // Chasing less than this would stir a liquid at rest.
   static constexpr float kSlack = 0.02f;
 
-  grid::Shape shape;
+  grid::GridLayout shape;
   grid::In fill, room;
   grid::Out excess;
 
@@ -73,7 +73,7 @@ struct PoseSpreading {
 // Makes the three fields that particles read. Faces that are still unknown fall freely, and shut
 // ones slide along their solid.
 struct FinishVelocity {
-  grid::Shape shape;
+  grid::GridLayout shape;
   float flip = 0, fall = 0, per_dt = 0;
   grid::In extrapolated, fill, open, wall, distances, spreading;
   grid::Out velocity;

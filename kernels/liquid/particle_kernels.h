@@ -9,7 +9,7 @@ namespace leeward::liquid {
 
 // 1 for a particle in the liquid, and 0 for spray, which is too thin for the grid and flies freely.
 template <class L, class T = typename L::Float>
-LW_INLINE T Wetness(const grid::Shape& shape, const grid::In& fill, const Vec3<T>& at) {
+LW_INLINE T Wetness(const grid::GridLayout& shape, const grid::In& fill, const Vec3<T>& at) {
   const grid::Corners<T> corners =
       grid::CornersAt<L>(shape, grid::Lattice::Of(shape, grid::kCentres), fill, 0, at);
   return Select(corners.Most() > T(0.5f), Clamp(5.0f * (corners.Value() - 0.2f), T(0.0f), T(1.0f)),
@@ -18,7 +18,7 @@ LW_INLINE T Wetness(const grid::Shape& shape, const grid::In& fill, const Vec3<T
 
 // Each velocity becomes `flip` of itself, and the change at its place.
 struct TakeVelocity {
-  grid::Shape shape;
+  grid::GridLayout shape;
   float flip = 0, fall = 0;
   float kept = 1;
   bool affine = false;
@@ -61,7 +61,7 @@ struct Move {
   static constexpr float kSkin = 1e-3f, kDeepest = 0.15f;
   static constexpr int kMostSteps = 40;
 
-  grid::Shape shape;
+  grid::GridLayout shape;
   grid::Sides open_sides = 0;
   bool solids = false;
   float dt_s = 0;
@@ -158,10 +158,10 @@ struct Move {
 // is new and in a solid, or is old and in a source, which replaces it. It gains the new ones that
 // stay, and loses those replaced.
 struct FindCells {
-  grid::Shape shape;
+  grid::GridLayout shape;
   int64_t removed_key = 0, first_new = 0;
   Vec3f unfed_low, unfed_high;  // Outside this box, the water around the grid is a source.
-  View<const CellBody> bodies;
+  View<const CellEmitter> bodies;
   grid::In distances;
   particles::In particles;
   View<int32_t> keys;
@@ -200,7 +200,7 @@ struct FindCells {
 
 // The key 0 for spray, and 1 for all else.
 struct FindSpray {
-  grid::Shape shape;
+  grid::GridLayout shape;
   grid::In fill;
   particles::In particles;
   View<int32_t> keys;

@@ -4,13 +4,13 @@
 
 #include "kernels/liquid/grid_kernels.h"
 #include "kernels/liquid/particle_kernels.h"
-#include "kernels/particles/picture.h"
 #include "kernels/particles/seeds.h"
+#include "kernels/particles/splat.h"
 
 namespace leeward {
 namespace {
 
-using enum BodyKind;
+using enum VolumeEmitterKind;
 using grid::Launch;
 
 constexpr int kOwnPlanes = liquid::kSumPlanes + 3 * 3 + 2;
@@ -32,7 +32,7 @@ int PlanesOf(const LiquidParams& params) {
 
 int64_t LiquidSolver::BytesFor(const GridParams& grid, const LiquidParams& params) {
   return static_cast<int64_t>((MacGrid::kPlanes + kOwnPlanes) * sizeof(float) *
-                              grid::Shape(grid.box.cells).floats) +
+                              grid::GridLayout(grid.box.cells).floats) +
          particles::Store::BytesFor(PlanesOf(params), params.most_particles);
 }
 
@@ -60,19 +60,20 @@ void LiquidSolver::Surround(const Surroundings& surroundings) {
   grid_.Surround(surroundings);
 }
 
-void LiquidSolver::Start(std::span<const Body> bodies) {
+void LiquidSolver::Start(std::span<const VolumeEmitter> bodies) {
   PlaceColliders(grid_.ToCells(bodies, {kCollider}));
   Renew(bodies, Feeding::kNone);
 }
 
-double LiquidSolver::StableStep(std::span<const Body> bodies) const {
+double LiquidSolver::StableStep(std::span<const VolumeEmitter> bodies) const {
   const double gravity = fall(1);
-  const std::vector<CellBody> movers = grid_.ToCells(bodies, {kLiquidSource, kImpulse, kCollider});
+  const std::vector<CellEmitter> movers =
+      grid_.ToCells(bodies, {kLiquidSource, kImpulse, kCollider});
   return std::min({CflStep(movers, gravity), kWaveStep / std::sqrt(std::max(gravity, 1e-6)),
                    particles::Seeds::LongestStep(grid_.ToCells(bodies, {kLiquidSource}))});
 }
 
-void LiquidSolver::Step(double dt_s, std::span<const Body> bodies) {
+void LiquidSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   const Sequence sequence(device_);
   ScatterVelocity();
   grid_.Push(change_, {0, 0, -fall(dt_s)}, grid_.ToCells(bodies, {kImpulse, kLiquidSource}));
@@ -167,18 +168,18 @@ void LiquidSolver::NoteMove(int64_t moved_particles) {
   if (!calm) memo_.calm_s = 0;
 }
 
-void LiquidSolver::PlaceColliders(std::vector<CellBody> colliders, bool force) {
+void LiquidSolver::PlaceColliders(std::vector<CellEmitter> colliders, bool force) {
   if (!grid_.PlaceColliders(std::move(colliders)) && !force) return;
   Launch(device_, "liquid.room", liquid::MeasureRoom{shape_, grid_.distances.in(), room_.out()});
 }
 
 // Adds and removes particles, sorts them, and finds the fill.
-void LiquidSolver::Renew(std::span<const Body> bodies, Feeding feeding) {
+void LiquidSolver::Renew(std::span<const VolumeEmitter> bodies, Feeding feeding) {
   const bool fed = feeding != Feeding::kNone;
   const auto unfed =
       feeding == Feeding::kAll ? std::pair<Vec3f, Vec3f>() : particles::Seeds::Unfed(grid_);
   const int64_t before = particles_.count();
-  std::vector<CellBody> acting = grid_.ToCells(bodies, {kLiquidSource});
+  std::vector<CellEmitter> acting = grid_.ToCells(bodies, {kLiquidSource});
   particles::Seeds seeds(grid_, memo_.age_s, memo_.steps, params_.most_particles - before);
   if (fed) seeds.FillBands(water_, unfed);
   seeds.FillSources(acting);
@@ -188,7 +189,7 @@ void LiquidSolver::Renew(std::span<const Body> bodies, Feeding feeding) {
     acting.clear();
   } else {
     particles_.Append(seeds.Planes(particles_.planes(), params_.affine));
-    for (const CellBody& source : acting)
+    for (const CellEmitter& source : acting)
       memo_.speed = std::max<double>(memo_.speed, source.TopSpeed());
   }
   std::ranges::copy(grid_.ToCells(bodies, {kDrain}), std::back_inserter(acting));
@@ -246,7 +247,7 @@ DeviceArrays LiquidSolver::Saved() const {
   return saved;
 }
 
-bool LiquidSolver::Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+bool LiquidSolver::Restore(const FluidMemo& memo, std::vector<CellEmitter> colliders,
                            std::span<const float> arrays) {
   if (memo.particles > params_.most_particles) return false;
   particles_.Clear();

@@ -21,14 +21,14 @@ class LiquidSolver final : public GridFluid {
                const grid::Scenery& scenery = {});
 
   void Surround(const Surroundings& surroundings) override;
-  void Start(std::span<const Body> bodies) override;
-  double StableStep(std::span<const Body> bodies) const override;
-  void Step(double dt_s, std::span<const Body> bodies) override;
+  void Start(std::span<const VolumeEmitter> bodies) override;
+  double StableStep(std::span<const VolumeEmitter> bodies) const override;
+  void Step(double dt_s, std::span<const VolumeEmitter> bodies) override;
   bool crowded() const override { return crowded_; }
   VolumeFields Read(bool whole) override;
   int64_t SavedFloats(int64_t particles) const override;
   DeviceArrays Saved() const override;
-  bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+  bool Restore(const FluidMemo& memo, std::vector<CellEmitter> colliders,
                std::span<const float> arrays) override;
 
   // The two transfers alone, with no forces, no FLIP and no spray.
@@ -46,19 +46,19 @@ class LiquidSolver final : public GridFluid {
   void TakeVelocity(double dt_s);
   void Move(double dt_s);
   void NoteMove(int64_t moved_particles);
-  void PlaceColliders(std::vector<CellBody> colliders, bool force = false);
-  void Renew(std::span<const Body> bodies, Feeding feeding);
+  void PlaceColliders(std::vector<CellEmitter> colliders, bool force = false);
+  void Renew(std::span<const VolumeEmitter> bodies, Feeding feeding);
   float fall(double dt_s) const {
     return static_cast<float>(grid_.params().gravity_mps2 * dt_s / grid_.cell_m());
   }
 
   Device& device_;
   const LiquidParams params_;
-  const grid::Shape shape_;
+  const grid::GridLayout shape_;
   const float flip_;
   particles::Store particles_;
   grid::Field sums_, change_, carrier_, extrapolated_, room_;
-  Buffer<CellBody> bodies_;
+  Buffer<CellEmitter> bodies_;
   PendingTotals moved_{device_}, renewed_{device_};
   Surroundings water_;
   bool crowded_ = false;

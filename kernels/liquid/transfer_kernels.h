@@ -24,7 +24,7 @@ struct Rows {
   int length = 0;  // In items: a row is padded to the widest lanes.
   int across = 0, count = 0;
 
-  Rows(const grid::Shape& shape, int colour)
+  Rows(const grid::GridLayout& shape, int colour)
       : first{1, 1 + colour % 3, 1 + colour / 3},
         length((shape.cells.x + 15) / 16 * 16),
         across((shape.cells.y - first.y + 3) / 3),
@@ -37,7 +37,7 @@ template <int kAxis, bool kAffinely>
 struct Scatter {
   static constexpr bool kMoving = kAxis != grid::kCentres;
 
-  grid::Shape shape;
+  grid::GridLayout shape;
   Rows rows;
   particles::Indices starts;
   particles::In particles;
@@ -140,7 +140,7 @@ using AffineScatter = Scatter<kAxis, true>;
 // Turns the sums into an axis's velocity, or into the centres' share of a full cell, and clears
 // them.
 struct Collect {
-  grid::Shape shape;
+  grid::GridLayout shape;
   int axis = grid::kCentres;
   grid::Out sums, values;
 
@@ -165,7 +165,7 @@ struct Collect {
 
 // The share that a cell would collect if liquid filled all the room around it.
 struct MeasureRoom {
-  grid::Shape shape;
+  grid::GridLayout shape;
   grid::In distances;
   grid::Out room;
 
@@ -207,7 +207,7 @@ struct MeasureRoom {
 // The fill is what a cell has collected, over its room. One with little room leans on the cells
 // that it opens onto, so that liquid meets a solid with no gap.
 struct FindFill {
-  grid::Shape shape;
+  grid::GridLayout shape;
   grid::In collected, room, open;
   grid::Out fill;
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/graph/bounds_tree.h"
+#include "kernels/geometry/bounds_tree.h"
 
 namespace leeward {
 

@@ -4,12 +4,12 @@
 #include <array>
 #include <vector>
 
-#include "kernels/graph/bounds_tree.h"
+#include "kernels/geometry/bounds_tree.h"
 
 namespace leeward {
 
 // On one vertex.
-struct Burden {
+struct LiquidLoad {
   Vec3f force_n;
   // Of the liquid that moves with it. The two solvers take turns, so cloth with only its own
   // inertia would be flung by a force that was found for a wall.
@@ -24,7 +24,7 @@ struct WetCloth {
   std::vector<Vec3f> moves_m;
   Bounds bounds_m;  // Of all of that.
 
-  std::vector<Burden> burdens;  // Empty while it is dry.
+  std::vector<LiquidLoad> liquid_loads;  // Empty while it is dry.
 };
 
 }  // namespace leeward

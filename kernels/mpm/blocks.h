@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/device/quads.h"
-#include "kernels/grid/shape.h"
+#include "kernels/grid/layout.h"
 #include "kernels/math/principal.h"
 #include "kernels/particles/access.h"
 
@@ -54,7 +54,7 @@ LW_INLINE Vec3<T> BlockOf(const Vec3<T>& cell) {
 
 // Each block has a page, which is its cell in `pages`, a grid with one cell for each.
 template <class L, class T = typename L::Float>
-LW_INLINE typename L::Int PageOf(const grid::Shape& pages, const Vec3<T>& block) {
+LW_INLINE typename L::Int PageOf(const grid::GridLayout& pages, const Vec3<T>& block) {
   return pages.IndexAt<L>(block + Broadcast<T>({1, 1, 1}));
 }
 

@@ -6,7 +6,7 @@
 namespace leeward::mpm {
 
 int64_t Layout::BytesFor(const Vec3i& cells, int64_t most_particles) {
-  return (3 * most_particles + 7 * grid::Shape(BlocksOf(cells).cells).floats) *
+  return (3 * most_particles + 7 * grid::GridLayout(BlocksOf(cells).cells).floats) *
          int64_t{sizeof(int32_t)};
 }
 
@@ -36,9 +36,9 @@ void Layout::Reserve(int64_t slots, int64_t colliders) {
   reaches_.Reserve(colliders);
 }
 
-void Layout::PlaceColliders(std::span<const CellBody> colliders) {
+void Layout::PlaceColliders(std::span<const CellEmitter> colliders) {
   std::vector<WakePages::Reach> reaches;
-  for (const CellBody& collider : colliders) {
+  for (const CellEmitter& collider : colliders) {
     const Bounds bounds = collider.bounds().Grown(kBlockSide);
     const auto block = [this](const Vec3d& at) {
       return Cast<float>(box_.Nearest(Cast<int>(at / double{kBlockSide})));
@@ -49,7 +49,7 @@ void Layout::PlaceColliders(std::span<const CellBody> colliders) {
 }
 
 Layout::Counts Layout::Renew(const particles::In& particles, const Material& material,
-                             std::span<const CellBody> colliders) {
+                             std::span<const CellEmitter> colliders) {
   constexpr const char* kName = "mpm.layout";
   const Sequence sequence(device_);
   const int64_t items = WholeGroups(particles.count);

@@ -32,20 +32,20 @@ class Layout {
   void Reserve(int64_t slots, int64_t colliders);
   // It waits once.
   Counts Renew(const particles::In& particles, const Material& material,
-               std::span<const CellBody> colliders);
+               std::span<const CellEmitter> colliders);
 
-  const grid::Shape& pages() const { return pages_; }
+  const grid::GridLayout& pages() const { return pages_; }
   // Of each page.
   View<const int32_t> slots() const { return slots_.const_view(); }
   // By slot.
   View<const Block> blocks() const { return blocks_.const_view(); }
 
  private:
-  void PlaceColliders(std::span<const CellBody> colliders);
+  void PlaceColliders(std::span<const CellEmitter> colliders);
 
   Device& device_;
   const VolumeBox box_;
-  const grid::Shape pages_;
+  const grid::GridLayout pages_;
   Sorter by_page_{device_}, by_need_{device_};
   Buffer<int32_t> homes_, particles_marks_, particles_order_;
   Buffer<int32_t> starts_, marks_, woken_, keys_, order_, slots_, chosen_;

@@ -1,7 +1,7 @@
 // Which blocks of the sparse grid exist, and which sleep. Most of these run over the pages.
 #pragma once
 
-#include "kernels/grid/body.h"
+#include "kernels/grid/emitter.h"
 #include "kernels/mpm/blocks.h"
 #include "kernels/mpm/material.h"
 
@@ -28,7 +28,7 @@ LW_INLINE void ForEachAround(const Visit& visit) {
 // Gives each particle its page and its marks. It tallies the greatest hardness, and gains those
 // that are not calm.
 struct MarkParticles {
-  grid::Shape pages;
+  grid::GridLayout pages;
   Material material;
   particles::In particles;
   View<int32_t> homes, marks;
@@ -77,7 +77,7 @@ struct WakePages {
     Vec3f first, last;
   };
 
-  grid::Shape shape;
+  grid::GridLayout shape;
   View<const Reach> colliders;
   View<const int32_t> marks;
   View<int32_t> woken;
@@ -106,7 +106,7 @@ struct WakePages {
 // The key 0 for a page that needs a slot, and 1 for any other. There is room for every awake
 // particle to move a cell along each axis.
 struct ChoosePages {
-  grid::Shape shape;
+  grid::GridLayout shape;
   View<const int32_t> woken;
   View<int32_t> keys;
 
@@ -130,7 +130,7 @@ struct ChoosePages {
 
 // An item is a place in `order`, where the pages that were chosen come first.
 struct GiveSlots {
-  grid::Shape shape;
+  grid::GridLayout shape;
   View<const int32_t> starts, order, woken;
   View<int32_t> slots;
 
@@ -167,7 +167,7 @@ struct CountAwake {
 
 // An item is one of the eight neighbours of the block in a slot.
 struct LinkBlocks {
-  grid::Shape shape;
+  grid::GridLayout shape;
   View<const int32_t> order, slots;
   View<Block> blocks;
 

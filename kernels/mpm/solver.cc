@@ -82,9 +82,9 @@ MpmSolver::MpmSolver(Device& device, const GridParams& grid, const MpmParams& pa
                      grid::Scenery scenery)
     : ParticleFluid(
           device, grid,
-          {VolumeKind::kMatter, BodyKind::kMatterSource, mpm::kPlanes, params.most_particles,
-           mpm::BlocksOf(grid.box.cells).count() + mpm::kSharedSlots + 1, params.density_kgm3, 0,
-           1.25f},
+          {VolumeKind::kMatter, VolumeEmitterKind::kMatterSource, mpm::kPlanes,
+           params.most_particles, mpm::BlocksOf(grid.box.cells).count() + mpm::kSharedSlots + 1,
+           params.density_kgm3, 0, 1.25f},
           std::move(scenery)),
       params_(params),
       material_(MaterialOf(params, grid.box.cell_m)),
@@ -117,17 +117,18 @@ mpm::Pace MpmSolver::Paced(mpm::Pace pace) const {
   return pace;
 }
 
-double MpmSolver::StableStep(std::span<const Body> bodies) const {
+double MpmSolver::StableStep(std::span<const VolumeEmitter> bodies) const {
   const double substeps =
       Clamp(kUsualUpdates / (memo_.peaks.y + 1), kFewestSubsteps, kUsualSubsteps);
   return std::min(CflStep(memo_.speed, bodies), std::floor(substeps) * Paced({}).LongestSubstep());
 }
 
-void MpmSolver::Move(double dt_s, std::span<const CellBody> before,
-                     std::span<const CellBody> impulses) {
-  std::vector<CellBody> stirring(impulses.begin(), impulses.end());
-  const auto add_changed = [&](std::span<const CellBody> these, std::span<const CellBody> others) {
-    for (const CellBody& body : these) {
+void MpmSolver::Move(double dt_s, std::span<const CellEmitter> before,
+                     std::span<const CellEmitter> impulses) {
+  std::vector<CellEmitter> stirring(impulses.begin(), impulses.end());
+  const auto add_changed = [&](std::span<const CellEmitter> these,
+                               std::span<const CellEmitter> others) {
+    for (const CellEmitter& body : these) {
       if (body.TopSpeed() > 0 || std::ranges::none_of(others, std::bind_front(SameCollider, body)))
         stirring.push_back(body);
     }
@@ -136,7 +137,7 @@ void MpmSolver::Move(double dt_s, std::span<const CellBody> before,
   add_changed(colliders(), before);
   Stir(stirring);
   double carrying = 0;
-  for (const CellBody& body : stirring) carrying = std::max<double>(carrying, body.TopSpeed());
+  for (const CellEmitter& body : stirring) carrying = std::max<double>(carrying, body.TopSpeed());
   memo_.speed = std::max(memo_.speed, carrying);
 
   const bool calm = LayOut(memo_.steps % kReorderSteps == 0);
@@ -253,7 +254,7 @@ std::vector<float> MpmSolver::Swellings() const {
   return swellings;
 }
 
-void MpmSolver::Stir(std::span<const CellBody> bodies) {
+void MpmSolver::Stir(std::span<const CellEmitter> bodies) {
   if (bodies.empty()) return;
   stirring_.Assign(bodies);
   device_.ForEach("mpm.stir", particles_.items(),
@@ -261,7 +262,7 @@ void MpmSolver::Stir(std::span<const CellBody> bodies) {
 }
 
 int64_t MpmSolver::Settle(int64_t /*first_new*/, const PendingTotals& culled,
-                          std::span<const CellBody> drains) {
+                          std::span<const CellEmitter> drains) {
   ForgetPositions();
   if (!(culled.Peek().peak > 0)) return 0;
   particles_.Sort();

@@ -33,19 +33,19 @@ class MpmSolver final : public ParticleFluid {
             grid::Scenery scenery = {});
 
   // A step is a run of substeps, between which only the grid's blocks may change.
-  double StableStep(std::span<const Body> bodies) const override;
+  double StableStep(std::span<const VolumeEmitter> bodies) const override;
   // In the last substep: the particles that were awake, and how many the nodes' masses came to.
   int64_t awake_particles() const { return awake_; }
   double gathered_particles() const { return gathered_; }
 
  private:
-  void Move(double dt_s, std::span<const CellBody> before,
-            std::span<const CellBody> impulses) override;
+  void Move(double dt_s, std::span<const CellEmitter> before,
+            std::span<const CellEmitter> impulses) override;
   int64_t Settle(int64_t first_new, const PendingTotals& culled,
-                 std::span<const CellBody> drains) override;
+                 std::span<const CellEmitter> drains) override;
   std::vector<float> Swellings() const override;
 
-  void Stir(std::span<const CellBody> bodies);
+  void Stir(std::span<const CellEmitter> bodies);
   bool LayOut(bool reorder);
   void RunSubsteps(mpm::Pace& pace);
   void Substep();
@@ -63,7 +63,7 @@ class MpmSolver final : public ParticleFluid {
   Buffer<mpm::Pace> pace_{device_, 1};
   Buffer<Totals> sums_{device_, mpm::kPaceSums};
   Buffer<int32_t> stop_{device_, 1};
-  Buffer<CellBody> stirring_;
+  Buffer<CellEmitter> stirring_;
   int64_t awake_ = 0;
   double gathered_ = 0;
 };

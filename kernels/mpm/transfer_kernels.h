@@ -16,7 +16,7 @@ inline constexpr float kPerMoment = 4;
 // Each particle's key is the index of its cell. By slots, it is its block's slot, or `last_key` if
 // that sleeps.
 struct FindCells {
-  grid::Shape pages;
+  grid::GridLayout pages;
   View<const int32_t> slots;
   bool by_slots = false;
   int64_t last_key = 0;
@@ -202,7 +202,7 @@ struct MoveNodes {
   LW_INLINE void MeetColliders(int64_t item, const Vec3<T>& at, const T& mass,
                                Vec3<T>& velocity) const {
     for (int i = 0; i < obstacles.colliders.size(); ++i) {
-      const CellBody& collider = obstacles.colliders[i];
+      const CellEmitter& collider = obstacles.colliders[i];
       const Vec3<T> offset =
           at - Broadcast<T>(collider.centre - collider.velocity * pace[0].early_s);
       const auto touches = (collider.Distance(offset) < T(kColliderSkin)) & (mass > T(0.0f));
@@ -292,7 +292,7 @@ struct ToParticles {
                         Clamp(-distance, T(0.0f), T(kEasing)));
     };
     for (int i = 0; i < obstacles.colliders.size(); ++i) {
-      const CellBody& collider = obstacles.colliders[i];
+      const CellEmitter& collider = obstacles.colliders[i];
       const Vec3<T> offset =
           at - Broadcast<T>(collider.centre - collider.velocity * (early_s + dt_s));
       const T distance = collider.Distance(offset);
@@ -384,7 +384,7 @@ struct ToParticles {
 struct Stir {
   static constexpr float kReach = 2;
 
-  View<const CellBody> bodies;
+  View<const CellEmitter> bodies;
   particles::Out particles;
 
   template <class L>

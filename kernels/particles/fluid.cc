@@ -3,28 +3,29 @@
 #include <algorithm>
 
 #include "kernels/device/sequence.h"
-#include "kernels/particles/picture.h"
 #include "kernels/particles/seeds.h"
+#include "kernels/particles/splat.h"
 #include "kernels/particles/upkeep_kernels.h"
 
 namespace leeward {
 namespace {
 
-using enum BodyKind;
+using enum VolumeEmitterKind;
 
 constexpr float kJumpCells = 0.5f, kLongestSkipS = 0.3f;
 
 // It then removes the particles in its way, which could only be flung out.
-bool HasJumped(const CellBody& now, std::span<const CellBody> before, double dt_s) {
-  const auto was = std::ranges::find(before, now.id, &CellBody::id);
+bool HasJumped(const CellEmitter& now, std::span<const CellEmitter> before, double dt_s) {
+  const auto was = std::ranges::find(before, now.id, &CellEmitter::id);
   if (was == before.end()) return true;
   // A volume that runs slowly skips time, in which the collider has gone on.
   const Vec3f way = now.centre - was->centre;
   const float travel_s =
       Clamp(Dot(way, now.velocity) / Max(Dot(now.velocity, now.velocity), 1e-12f), 0.0f,
             static_cast<float>(dt_s) + kLongestSkipS);
-  return Length(way - now.velocity * travel_s) + Length(now.half_size - was->half_size) +
-             Abs(now.radius - was->radius) >
+  return Length(way - now.velocity * travel_s) +
+             Length(now.shape.half_size - was->shape.half_size) +
+             Abs(now.shape.radius - was->shape.radius) >
          kJumpCells;
 }
 
@@ -50,24 +51,24 @@ ParticleFluid::ParticleFluid(Device& device, const GridParams& grid, const Trait
       window_(grid.boxless ? VolumeBox{} : grid.box) {}
 
 void ParticleFluid::Reserve(int64_t pushes, int64_t cloth_points) {
-  for (Buffer<CellBody>* bodies : {&placed_, &bodies_}) bodies->Reserve(kUsualBodies);
+  for (Buffer<CellEmitter>* bodies : {&placed_, &bodies_}) bodies->Reserve(kUsualBodies);
   push_sums_.Reserve(pushes, kUsualBodies, cloth_points);
 }
 
-void ParticleFluid::Start(std::span<const Body> bodies) {
+void ParticleFluid::Start(std::span<const VolumeEmitter> bodies) {
   PlaceColliders(frame_.ToCells(bodies, {kCollider}));
   Renew(bodies, traits_.deepest);
 }
 
-void ParticleFluid::Step(double dt_s, std::span<const Body> bodies) {
+void ParticleFluid::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   const Sequence sequence(device_);
-  const std::vector<CellBody> before = colliders_, impulses = frame_.ToCells(bodies, {kImpulse});
+  const std::vector<CellEmitter> before = colliders_, impulses = frame_.ToCells(bodies, {kImpulse});
   PlaceColliders(frame_.ToCells(bodies, {kCollider}));
   if (std::ranges::any_of(colliders_,
-                          [&](const CellBody& now) { return HasJumped(now, before, dt_s); }))
+                          [&](const CellEmitter& now) { return HasJumped(now, before, dt_s); }))
     Renew({}, -traits_.clearance);
   loads_.clear();
-  for (const CellBody& collider : colliders_) loads_.push_back({collider.id});
+  for (const CellEmitter& collider : colliders_) loads_.push_back({collider.id});
   if (!impulses.empty()) {
     bodies_.Assign(impulses);
     device_.ForEach("particles.kick", particles_.items(),
@@ -80,7 +81,7 @@ void ParticleFluid::Step(double dt_s, std::span<const Body> bodies) {
   AddLoads();
 }
 
-double ParticleFluid::CflStep(double speed, std::span<const Body> bodies) const {
+double ParticleFluid::CflStep(double speed, std::span<const VolumeEmitter> bodies) const {
   return std::min(
       frame_.CflStep(speed, frame_.ToCells(bodies, {traits_.source, kImpulse, kCollider}),
                      frame_.gravity()),
@@ -93,7 +94,7 @@ particles::Obstacles ParticleFluid::obstacles() const {
   return obstacles;
 }
 
-void ParticleFluid::PlaceColliders(std::vector<CellBody> colliders) {
+void ParticleFluid::PlaceColliders(std::vector<CellEmitter> colliders) {
   colliders_ = std::move(colliders);
   placed_.Assign(colliders_);
 }
@@ -143,10 +144,10 @@ void ParticleFluid::ForgetPositions(bool wanted) {
 }
 
 // Adds and removes particles. With no room, sources stop, and replace nothing.
-void ParticleFluid::Renew(std::span<const Body> bodies, float deepest) {
+void ParticleFluid::Renew(std::span<const VolumeEmitter> bodies, float deepest) {
   const int64_t before = particles_.count();
-  std::vector<CellBody> acting = frame_.ToCells(bodies, {traits_.source});
-  const std::vector<CellBody> drains = frame_.ToCells(bodies, {kDrain});
+  std::vector<CellEmitter> acting = frame_.ToCells(bodies, {traits_.source});
+  const std::vector<CellEmitter> drains = frame_.ToCells(bodies, {kDrain});
   particles::Seeds seeds(frame_, memo_.age_s, memo_.steps, traits_.most_particles - before);
   seeds.FillSources(acting);
   crowded_ = seeds.crowded();
@@ -157,7 +158,7 @@ void ParticleFluid::Renew(std::span<const Body> bodies, float deepest) {
   if (frame_.params().boxless)
     bricks_.Cover({positions(), std::span(added).first(3 * added.size() / traits_.planes)});
   particles_.Append(added);
-  for (const CellBody& source : acting)
+  for (const CellEmitter& source : acting)
     memo_.speed = std::max<double>(memo_.speed, source.TopSpeed());
   acting.insert(acting.end(), drains.begin(), drains.end());
   bodies_.Assign(acting);
@@ -207,7 +208,7 @@ VolumeFields ParticleFluid::Read(bool whole) {
   return fields;
 }
 
-bool ParticleFluid::Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+bool ParticleFluid::Restore(const FluidMemo& memo, std::vector<CellEmitter> colliders,
                             std::span<const float> arrays) {
   const int64_t count = std::ssize(arrays) / traits_.planes;
   if (count > traits_.most_particles) return false;

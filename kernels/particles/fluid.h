@@ -21,21 +21,21 @@ class ParticleFluid : public Fluid {
   // The box of its fields. A boxless fluid's follows its particles, each time that this is called.
   const VolumeBox& FitWindow();
 
-  void Start(std::span<const Body> bodies) final;
-  void Step(double dt_s, std::span<const Body> bodies) final;
+  void Start(std::span<const VolumeEmitter> bodies) final;
+  void Step(double dt_s, std::span<const VolumeEmitter> bodies) final;
   bool crowded() const final { return crowded_; }
-  const std::vector<CellBody>& colliders() const final { return colliders_; }
+  const std::vector<CellEmitter>& colliders() const final { return colliders_; }
   FluidWork work() const final { return work_; }
   VolumeFields Read(bool whole) final;
   int64_t SavedFloats(int64_t particles) const final { return particles * particles_.planes(); }
   DeviceArrays Saved() const final { return particles_.Saved(); }
-  bool Restore(const FluidMemo& memo, std::vector<CellBody> colliders,
+  bool Restore(const FluidMemo& memo, std::vector<CellEmitter> colliders,
                std::span<const float> arrays) final;
 
  protected:
   struct Traits {
     VolumeKind kind;
-    BodyKind source;
+    VolumeEmitterKind source;
     int planes;
     int64_t most_particles, buckets;
     double density_kgm3;
@@ -54,20 +54,20 @@ class ParticleFluid : public Fluid {
   void Reserve(int64_t pushes, int64_t cloth_points);
 
   // The colliders are where the step ends, and `before` where the last one did.
-  virtual void Move(double dt_s, std::span<const CellBody> before,
-                    std::span<const CellBody> impulses) = 0;
+  virtual void Move(double dt_s, std::span<const CellEmitter> before,
+                    std::span<const CellEmitter> impulses) = 0;
   // Removes the particles whose keys are the store's `removed_key`, and whatever others it will.
   // Those from `first_new` on are new. Returns how many of these it refused.
   // It calls ForgetPositions.
   virtual int64_t Settle(int64_t first_new, const PendingTotals& culled,
-                         std::span<const CellBody> drains) = 0;
+                         std::span<const CellEmitter> drains) = 0;
   // After a restore, which must keep the particles' order.
   virtual void Resume() {}
   // Each particle's volume, over what it was. It is empty if none changes.
   virtual std::vector<float> Swellings() const { return {}; }
 
   // The longest step that the CFL number and the sources allow, for that speed in cells a second.
-  double CflStep(double speed, std::span<const Body> bodies) const;
+  double CflStep(double speed, std::span<const VolumeEmitter> bodies) const;
   particles::Obstacles obstacles() const;
   // Queues the sums of what movers did in a step so long. They reach the loads, and TakePushes, by
   // the step's end.
@@ -86,14 +86,14 @@ class ParticleFluid : public Fluid {
   FluidWork work_;
 
  private:
-  void PlaceColliders(std::vector<CellBody> colliders);
-  void Renew(std::span<const Body> bodies, float deepest);
+  void PlaceColliders(std::vector<CellEmitter> colliders);
+  void Renew(std::span<const VolumeEmitter> bodies, float deepest);
   void AddLoads();
 
   const Traits traits_;
   particles::SceneryBricks bricks_;
-  std::vector<CellBody> colliders_;
-  Buffer<CellBody> placed_, bodies_;
+  std::vector<CellEmitter> colliders_;
+  Buffer<CellEmitter> placed_, bodies_;
   bool crowded_ = false;
   VolumeBox window_;
   PendingTotals culled_{device_};

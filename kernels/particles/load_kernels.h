@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/device/quads.h"
-#include "kernels/grid/body.h"
+#include "kernels/grid/emitter.h"
 #include "kernels/particles/access.h"
 
 namespace leeward::particles {
@@ -42,7 +42,7 @@ struct KeyPushes {
 // moment about its centre.
 struct SumPushes {
   Pushes pushes;
-  View<const CellBody> colliders;
+  View<const CellEmitter> colliders;
   Indices starts, order;
   View<Quad> sums, moments;
 

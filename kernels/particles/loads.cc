@@ -11,7 +11,8 @@ void PushSums::Reserve(int64_t pushes, int64_t colliders, int64_t cloth_points) 
   sorter_.Reserve(pushes, keys + 1);
 }
 
-void PushSums::Queue(const Pushes& pushes, View<const CellBody> colliders, int64_t cloth_points) {
+void PushSums::Queue(const Pushes& pushes, View<const CellEmitter> colliders,
+                     int64_t cloth_points) {
   const int64_t parts = colliders.size() * kCollidersParts,
                 keys = parts + WholeGroups(cloth_points);
   sums_.assign(keys, {});

@@ -23,7 +23,7 @@ class PushSums {
 
   void Reserve(int64_t pushes, int64_t colliders, int64_t cloth_points);
   // The rest may be called after Wait, which costs nothing if the device has waited since.
-  void Queue(const Pushes& pushes, View<const CellBody> colliders, int64_t cloth_points);
+  void Queue(const Pushes& pushes, View<const CellEmitter> colliders, int64_t cloth_points);
   void Wait() { queued_.Take(); }
   OfCollider Collider(int64_t index) const;
   // The changes that it made, and how many.

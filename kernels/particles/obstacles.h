@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/device/quads.h"
-#include "kernels/grid/body.h"
+#include "kernels/grid/emitter.h"
 #include "kernels/grid/interpolate.h"
 #include "kernels/grid/wall_kernels.h"
 
@@ -30,7 +30,7 @@ struct Obstacles {
   grid::In distances;
   View<const Quad>
       slopes;  // Ground that is a plane: its normal, and its distance at the brick's corner.
-  View<const CellBody> colliders;
+  View<const CellEmitter> colliders;
 
   LW_INLINE bool HasWall(int axis, int side) const {
     return !grid::HasSide(open_sides, axis, side);

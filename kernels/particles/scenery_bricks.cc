@@ -140,7 +140,7 @@ void SceneryBricks::Measure(const Vec3i& first, const Vec3i& count) {
         std::min(count[axis] * kBrickSide, whole.cells[axis] - first[axis] * kBrickSide) +
         2 * kMarginCells;
   const std::vector<float> measured = grid::MeasureScenery(scenery_, box).distances;
-  const grid::Shape shape(box.cells);
+  const grid::GridLayout shape(box.cells);
   const size_t kept = host_distances_.size();
   std::vector<float> nodes;
   grid::ForEachPlace({}, count - Vec3i{1, 1, 1}, [&](const Vec3i& brick) {

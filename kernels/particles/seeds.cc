@@ -7,10 +7,11 @@
 
 namespace leeward::particles {
 
-double Seeds::LongestStep(std::span<const CellBody> sources) {
+double Seeds::LongestStep(std::span<const CellEmitter> sources) {
   double step_s = HUGE_VAL;
-  for (const CellBody& body : sources)
-    step_s = std::min<double>(step_s, body.LeastWidth() / std::max(Length(body.velocity), 1e-6f));
+  for (const CellEmitter& body : sources)
+    step_s =
+        std::min<double>(step_s, body.shape.LeastWidth() / std::max(Length(body.velocity), 1e-6f));
   return step_s;
 }
 
@@ -67,11 +68,11 @@ void Seeds::FillBands(const Surroundings& water, const std::pair<Vec3f, Vec3f>& 
   });
 }
 
-void Seeds::FillSources(std::span<const CellBody> sources) {
+void Seeds::FillSources(std::span<const CellEmitter> sources) {
   for (size_t index = 0; index < sources.size(); ++index) {
-    const CellBody& source = sources[index];
+    const CellEmitter& source = sources[index];
     ForEachPoint(source.bounds(), Cast<double>(source.velocity) * age_s_, [&](const Vec3f& point) {
-      const auto holds = [&](const CellBody& body) {
+      const auto holds = [&](const CellEmitter& body) {
         return body.Distance(point - body.centre) < 0;
       };
       if (crowded_ || !holds(source) || InBand(point) ||

@@ -20,12 +20,12 @@ class Seeds {
       : frame_(frame), age_s_(age_s), steps_(steps), room_(room) {}
 
   // A jet would have gaps if it outran its source, as it would in a longer step than this.
-  static double LongestStep(std::span<const CellBody> sources);
+  static double LongestStep(std::span<const CellEmitter> sources);
   // The box that is left inside the bands.
   static std::pair<Vec3f, Vec3f> Unfed(const CellFrame& frame);
   void FillBands(const Surroundings& water, const std::pair<Vec3f, Vec3f>& unfed);
   // Each but for where it overlaps the bands, if those are filled, or an earlier one.
-  void FillSources(std::span<const CellBody> sources);
+  void FillSources(std::span<const CellEmitter> sources);
 
   // Whether some were left out for lack of room.
   bool crowded() const { return crowded_; }

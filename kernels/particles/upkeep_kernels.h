@@ -8,11 +8,11 @@ namespace leeward::particles {
 
 // A drain makes `stays` 0, and any other body makes `replaced` 1.
 template <class T>
-LW_INLINE void MeetSources(const View<const CellBody>& bodies, const Vec3<T>& at, T& stays,
+LW_INLINE void MeetSources(const View<const CellEmitter>& bodies, const Vec3<T>& at, T& stays,
                            T& replaced) {
   for (int i = 0; i < bodies.size(); ++i) {
     const auto inside = bodies[i].Distance(at - Broadcast<T>(bodies[i].centre)) < T(0.0f);
-    if (bodies[i].kind == BodyKind::kDrain) {
+    if (bodies[i].kind == VolumeEmitterKind::kDrain) {
       stays = Select(inside, T(0.0f), stays);
     } else {
       replaced = Select(inside, T(1.0f), replaced);
@@ -28,7 +28,7 @@ struct Cull {
   static constexpr float kDeepestInScenery = 1.25f;
 
   Obstacles obstacles;
-  View<const CellBody> bodies;
+  View<const CellEmitter> bodies;
   int64_t removed_key = 0, first_new = 0;
   float clearance = 0, deepest = 0;  // From solids for a new one, and in colliders for an old one.
   In particles;
@@ -44,7 +44,7 @@ struct Cull {
     T distance =
         obstacles.SceneryAt<L>(at).distance + (1.0f - fresh) * (kDeepestInScenery - deepest);
     for (int i = 0; i < obstacles.colliders.size(); ++i) {
-      const CellBody& collider = obstacles.colliders[i];
+      const CellEmitter& collider = obstacles.colliders[i];
       distance = Min(distance, collider.Distance(at - Broadcast<T>(collider.centre)));
     }
     T stays = Select(distance > grid::Lerp(T(-deepest), T(clearance), fresh), exists, zero);
@@ -61,7 +61,7 @@ struct Cull {
 
 // Adds each impulse's velocity to the particles in it.
 struct Kick {
-  View<const CellBody> impulses;
+  View<const CellEmitter> impulses;
   Out particles;
 
   template <class L>

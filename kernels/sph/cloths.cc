@@ -123,15 +123,15 @@ void Cloths::Push(size_t point, const Vec3d& impulse_ns, double kg, double dt_s)
 
 void Cloths::Part() {
   for (size_t index = 0; index < cloths_.size(); ++index) {
-    std::vector<Burden>& burdens = cloths_[index].burdens;
-    burdens.resize(std::max(burdens.size(), sums_[index].size()));
+    std::vector<LiquidLoad>& liquid_loads = cloths_[index].liquid_loads;
+    liquid_loads.resize(std::max(liquid_loads.size(), sums_[index].size()));
     for (size_t vertex = 0; vertex < sums_[index].size(); ++vertex) {
       const Sums& sums = sums_[index][vertex];
       const Vec3d force_n = sums.impulse_ns / elapsed_s_;
       if (!IsFinite(force_n)) continue;
-      burdens[vertex].force_n += Cast<float>(force_n);
-      burdens[vertex].added_kg += static_cast<float>(kTouchingShare * sums.kg_s / elapsed_s_ +
-                                                     kBorneShare * Length(force_n) / kEarthMps2);
+      liquid_loads[vertex].force_n += Cast<float>(force_n);
+      liquid_loads[vertex].added_kg += static_cast<float>(
+          kTouchingShare * sums.kg_s / elapsed_s_ + kBorneShare * Length(force_n) / kEarthMps2);
     }
   }
   cloths_ = {};

@@ -28,7 +28,7 @@ class Cloths {
   // From particles of that mass, which touch one of those points.
   void Push(size_t point, const Vec3d& impulse_ns, double kg, double dt_s);
   void Pass(double dt_s) { elapsed_s_ += dt_s; }
-  // Adds the means since Meet to their burdens.
+  // Adds the means since Meet to their liquid loads.
   void Part();
 
  private:

@@ -142,7 +142,7 @@ struct Begin {
       motion = {Select(nearer, velocity, motion.v), Select(nearer, number, motion.w)};
     };
     for (int i = 0; i < contacts.box.colliders.size(); ++i) {
-      const CellBody& collider = contacts.box.colliders[i];
+      const CellEmitter& collider = contacts.box.colliders[i];
       const Vec3<T> offset = at - Broadcast<T>(collider.centre - collider.velocity * dt_s);
       const T distance = collider.Distance(offset);
       if (L::Any(distance < T(1.5f)))

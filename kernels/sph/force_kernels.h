@@ -107,7 +107,7 @@ struct Accelerate {
 // neighbours had none. Then κ = (stiffness / ρ² + relaxation × compliance) (ρ − 1): an equation of
 // state (Becker and Teschner, 2007), or a position-based step (Macklin and Müller, 2013).
 template <class Pair>
-struct Weigh {
+struct SumDensity {
   Neighbourhood around;
   float elapsed_s = 0, stiffness = 0, relaxation = 0;
   float most = 0;  // Of the compression that counts, so that no overlap explodes.

@@ -68,8 +68,8 @@ SphSolver::SphSolver(Device& device, const GridParams& grid, const SphParams& pa
                      grid::Scenery scenery)
     : ParticleFluid(
           device, grid,
-          {VolumeKind::kLiquid, BodyKind::kLiquidSource, sph::kPlanes, params.most_particles,
-           BucketsFor(params), params.density_kgm3, sph::kRadius, 0.1f},
+          {VolumeKind::kLiquid, VolumeEmitterKind::kLiquidSource, sph::kPlanes,
+           params.most_particles, BucketsFor(params), params.density_kgm3, sph::kRadius, 0.1f},
           std::move(scenery)),
       params_(params),
       buckets_{frame_.low(), static_cast<float>(BucketsFor(params))},
@@ -106,7 +106,7 @@ double SphSolver::ClothSpeed() const {
          frame_.cell_m();
 }
 
-double SphSolver::StableStep(std::span<const Body> bodies) const {
+double SphSolver::StableStep(std::span<const VolumeEmitter> bodies) const {
   const double step_s = std::min({CflStep(std::max(memo_.speed, ClothSpeed()), bodies),
                                   kWaveStep / pace_, kViscousStep / viscosity_});
   if (params_.method == Method::kWeaklyCompressible)
@@ -117,11 +117,11 @@ double SphSolver::StableStep(std::span<const Body> bodies) const {
                   std::sqrt(std::min(kPositionStep * params_.iterations, kPressureStep) / head_));
 }
 
-void SphSolver::Move(double dt_s, std::span<const CellBody> /*before*/,
-                     std::span<const CellBody> /*impulses*/) {
+void SphSolver::Move(double dt_s, std::span<const CellEmitter> /*before*/,
+                     std::span<const CellEmitter> /*impulses*/) {
   const auto dt = static_cast<float>(dt_s);
   double stirring = ClothSpeed();
-  for (const CellBody& collider : colliders())
+  for (const CellEmitter& collider : colliders())
     stirring = std::max<double>(stirring, collider.TopSpeed());
   PlaceCloth();
   FindNeighbours(dt);
@@ -146,11 +146,11 @@ void SphSolver::Move(double dt_s, std::span<const CellBody> /*before*/,
 }
 
 Totals SphSolver::StepPositionBased(float dt_s) {
-  if (tension_ > 0) Weigh(0, 0, 0);
+  if (tension_ > 0) SumDensity(0, 0, 0);
   Accelerate(dt_s);
   for (int iteration = 0; iteration < params_.iterations; ++iteration, ++work_.iterations) {
     Advance(dt_s, false);
-    Weigh(dt_s, 0, kPositionRelaxation);
+    SumDensity(dt_s, 0, kPositionRelaxation);
     Press(dt_s, dt_s);
   }
   return EndStep(dt_s);
@@ -158,7 +158,7 @@ Totals SphSolver::StepPositionBased(float dt_s) {
 
 Totals SphSolver::StepWeaklyCompressible(double dt_s) {
   const auto dt = static_cast<float>(dt_s);
-  Weigh(0, static_cast<float>(std::pow(sound_speed_ * dt_s, 2)), 0);
+  SumDensity(0, static_cast<float>(std::pow(sound_speed_ * dt_s, 2)), 0);
   Accelerate(dt);
   Press(0, dt);
   return EndStep(dt);
@@ -176,7 +176,7 @@ Totals SphSolver::EndStep(float dt_s) {
 Totals SphSolver::StepDivergenceFree(float dt_s) {
   const int most_iterations = frame_.params().most_iterations;
   const double enough = frame_.params().tolerance * static_cast<double>(particles_.count());
-  Weigh(0, 0, 0);
+  SumDensity(0, 0, 0);
   Correct(sph::Predict::Stage::kFirst, dt_s, false);
   totals_.Zero();
   progress_.Zero();
@@ -276,12 +276,12 @@ void SphSolver::Accelerate(float dt_s) {
   velocities_.Swap(next_velocities_);
 }
 
-void SphSolver::Weigh(float elapsed_s, float stiffness, float relaxation) {
+void SphSolver::SumDensity(float elapsed_s, float stiffness, float relaxation) {
   const auto launch = [&]<class Pair>(Pair) {
     device_.ForEach("sph.weigh", particles_.items(),
-                    sph::Weigh<Pair>{Around(points_), elapsed_s, stiffness, relaxation,
-                                     kMostCompression, stiffened_.view(), surfaces_.view(),
-                                     densities_.view(), compliances_.view()});
+                    sph::SumDensity<Pair>{Around(points_), elapsed_s, stiffness, relaxation,
+                                          kMostCompression, stiffened_.view(), surfaces_.view(),
+                                          densities_.view(), compliances_.view()});
   };
   params_.method == Method::kDivergenceFree ? launch(sph::Cubic()) : launch(sph::Mueller());
 }
@@ -332,7 +332,7 @@ void SphSolver::TakePushes(const particles::PushSums& sums, double dt_s) {
 }
 
 int64_t SphSolver::Settle(int64_t first_new, const PendingTotals& /*culled*/,
-                          std::span<const CellBody> /*drains*/) {
+                          std::span<const CellEmitter> /*drains*/) {
   device_.ForEach("sph.buckets", particles_.items(),
                   sph::Age{first_new, particles_.out(), particles_.keys()});
   QueueSort(particles_, true);
@@ -359,7 +359,7 @@ void SphSolver::QueueSort(particles::Store& store, bool culled) {
 
 SphSolver::Survey SphSolver::TakeSurvey() {
   FindNeighbours(0);
-  Weigh(0, 0, 0);
+  SumDensity(0, 0, 0);
   Survey survey{std::vector<std::vector<int32_t>>(particles_.count()),
                 std::vector<float>(particles_.count())};
   densities_.Read(0, survey.densities);

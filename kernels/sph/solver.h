@@ -29,7 +29,7 @@ class SphSolver final : public ParticleFluid {
   SphSolver(Device& device, const GridParams& grid, const SphParams& params,
             grid::Scenery scenery = {});
 
-  double StableStep(std::span<const Body> bodies) const override;
+  double StableStep(std::span<const VolumeEmitter> bodies) const override;
   sph::Cloths& cloths() { return cloths_; }
   // Whether cloth may touch it within a step.
   bool NearCloth() const { return ClothSpeed() >= 0; }
@@ -44,10 +44,10 @@ class SphSolver final : public ParticleFluid {
  private:
   using Method = SphParams::Method;
 
-  void Move(double dt_s, std::span<const CellBody> before,
-            std::span<const CellBody> impulses) override;
+  void Move(double dt_s, std::span<const CellEmitter> before,
+            std::span<const CellEmitter> impulses) override;
   int64_t Settle(int64_t first_new, const PendingTotals& culled,
-                 std::span<const CellBody> drains) override;
+                 std::span<const CellEmitter> drains) override;
   void Resume() override;
   void TakePushes(const particles::PushSums& sums, double dt_s) override;
 
@@ -55,7 +55,7 @@ class SphSolver final : public ParticleFluid {
   void PlaceCloth();
   void FindNeighbours(float dt_s);
   void Accelerate(float dt_s);
-  void Weigh(float elapsed_s, float stiffness, float relaxation);
+  void SumDensity(float elapsed_s, float stiffness, float relaxation);
   void Press(float elapsed_s, float dt_s);
   void Correct(sph::Predict::Stage stage, float dt_s, bool density, const TotalsTo& totals = {});
   void Advance(float dt_s, bool ends, const TotalsTo& totals = {});

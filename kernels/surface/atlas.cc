@@ -42,7 +42,7 @@ int Atlas::Coarse(int texel) const {
   return ((texel & (graph_.resolution - 1)) >> level_) + side_ * (row >> level_);
 }
 
-void Atlas::Paint(std::span<const float> amounts, double most, int square, Picture& picture) const {
+void Atlas::Paint(std::span<const float> amounts, double most, int square, Texture& texture) const {
   if (most <= 0) return;
   std::vector<float> texels(graph_.shown.size()), sums(counts_.size());
   for (size_t texel = 0; texel < texels.size(); ++texel) {
@@ -51,7 +51,7 @@ void Atlas::Paint(std::span<const float> amounts, double most, int square, Pictu
   for (const auto& [texel, cell] : graph_.overlaps)
     texels[texel] = Max(texels[texel], amounts[cell]);
   for (int texel = 0; texel < std::ssize(texels); ++texel) sums[Coarse(texel)] += texels[texel];
-  const std::span codes = std::span(picture.codes).subspan(square * sums.size());
+  const std::span codes = std::span(texture.codes).subspan(square * sums.size());
   for (size_t texel = 0; texel < sums.size(); ++texel) {
     if (counts_[texel] == 0) continue;
     const auto share = static_cast<float>(sums[texel] / (counts_[texel] * most));

@@ -1,10 +1,10 @@
-// From a texel graph's cells to a picture of one level.
+// From a texel graph's cells to a texture of one level.
 #pragma once
 
 #include <span>
 
-#include "kernels/surface/picture.h"
 #include "kernels/surface/texel_graph.h"
+#include "kernels/surface/texture.h"
 
 namespace leeward::surface {
 
@@ -17,9 +17,9 @@ class Atlas {
   Atlas(const TexelGraph& graph, int level);
 
   int side() const { return side_; }
-  // Brings one of the picture's two squares up to the cells' amounts. A texel shows the mean of
+  // Brings one of the texture's two squares up to the cells' amounts. A texel shows the mean of
   // those that it covers, and the wettest of any that overlap. A code that is nearly right stays.
-  void Paint(std::span<const float> amounts, double most, int square, Picture& picture) const;
+  void Paint(std::span<const float> amounts, double most, int square, Texture& texture) const;
 
  private:
   int Coarse(int texel) const;

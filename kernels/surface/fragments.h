@@ -3,7 +3,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "kernels/graph/triangle_mesh.h"
+#include "kernels/geometry/triangle_mesh.h"
 #include "kernels/mesh/partition.h"
 
 namespace leeward::surface {

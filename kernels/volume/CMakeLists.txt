@@ -1,2 +1,2 @@
-leeward_library(leeward_volume SOURCES black_body.cc cell_syntax.cc codec.cc mesh.cc picture.cc
+leeward_library(leeward_volume SOURCES black_body.cc cell_syntax.cc codec.cc mesh.cc quantised.cc
   PUBLIC leeward_codec leeward_water)

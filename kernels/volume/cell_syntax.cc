@@ -27,12 +27,12 @@ int CountAcross(const VolumeBox& box, const Vec3i& cell, int index, const Wet& w
   return count;
 }
 
-void QuantiseFill(const VolumePicture& picture, CellCodes& codes) {
-  const auto wet = [&](int index) { return picture.amount[index] > kSurfaceFill; };
-  picture.box.ForEachCell([&](const Vec3i& cell, int index) {
+void QuantiseFill(const QuantisedVolume& quantised, CellCodes& codes) {
+  const auto wet = [&](int index) { return quantised.amount[index] > kSurfaceFill; };
+  quantised.box.ForEachCell([&](const Vec3i& cell, int index) {
     int16_t& code = codes[index];
-    const float eighths = 8 * picture.amount[index];
-    if (CountAcross(picture.box, cell, index, wet) == 0) {
+    const float eighths = 8 * quantised.amount[index];
+    if (CountAcross(quantised.box, cell, index, wet) == 0) {
       code = wet(index) ? kFull : 0;
     } else if ((code >= kWet) != wet(index) || Abs(eighths - 0.5f - code) > kFillDeadZone) {
       code = static_cast<int16_t>(wet(index) ? Clamp<float>(eighths, kWet, kFull)
@@ -114,14 +114,15 @@ Vec3i CellOf(const Vec3i& block, int cell) {
   return block * kTileSide + Vec3i{cell % 8, cell / 8 % 8, cell / 64};
 }
 
-void QuantiseGas(const VolumePicture& picture, CellCodes& codes) {
-  BlocksOf(picture.box).ForEachCell([&](const Vec3i& place, int index) {
+void QuantiseGas(const QuantisedVolume& quantised, CellCodes& codes) {
+  BlocksOf(quantised.box).ForEachCell([&](const Vec3i& place, int index) {
     for (int channel = 0; channel < 2; ++channel) {
-      const std::vector<float>& values = channel == 0 ? picture.amount : picture.heat_k;
+      const std::vector<float>& values = channel == 0 ? quantised.amount : quantised.heat_k;
       Block block;
       for (int cell = 0; cell < kTileCells; ++cell)
         block[cell] =
-            Sqrt(Max(values[picture.box.IndexOf(picture.box.Nearest(CellOf(place, cell)))], 0.0f)) /
+            Sqrt(Max(values[quantised.box.IndexOf(quantised.box.Nearest(CellOf(place, cell)))],
+                     0.0f)) /
             kRootSteps[channel];
       ForwardDct(block);
       for (int rank = 0; rank < kTileCells; ++rank) {
@@ -134,9 +135,9 @@ void QuantiseGas(const VolumePicture& picture, CellCodes& codes) {
   });
 }
 
-void ReconstructGas(const CellCodes& codes, VolumePicture& picture) {
-  picture.heat_k.assign(picture.box.count(), 0);
-  BlocksOf(picture.box).ForEachCell([&](const Vec3i& place, int index) {
+void ReconstructGas(const CellCodes& codes, QuantisedVolume& quantised) {
+  quantised.heat_k.assign(quantised.box.count(), 0);
+  BlocksOf(quantised.box).ForEachCell([&](const Vec3i& place, int index) {
     for (int channel = 0; channel < 2; ++channel) {
       const std::span own =
           std::span(codes).subspan((2 * index + channel) * kTileCells, kTileCells);
@@ -146,8 +147,8 @@ void ReconstructGas(const CellCodes& codes, VolumePicture& picture) {
         block[kScan.index_of_rank[rank]] = own[rank] * kRootSteps[channel];
       InverseDct(block);
       for (int cell = 0; cell < kTileCells; ++cell) {
-        if (const Vec3i at = CellOf(place, cell); picture.box.Holds(at))
-          (channel == 0 ? picture.amount : picture.heat_k)[picture.box.IndexOf(at)] =
+        if (const Vec3i at = CellOf(place, cell); quantised.box.Holds(at))
+          (channel == 0 ? quantised.amount : quantised.heat_k)[quantised.box.IndexOf(at)] =
               block[cell] * Max(block[cell], 0.0f);
       }
     }
@@ -196,16 +197,16 @@ size_t CountCodes(VolumeKind kind, const VolumeBox& box) {
   return kind != VolumeKind::kGas ? box.count() : BlocksOf(box).count() * 2 * kTileCells;
 }
 
-void QuantiseCells(const VolumePicture& picture, CellCodes& codes) {
-  (picture.kind != VolumeKind::kGas ? QuantiseFill : QuantiseGas)(picture, codes);
+void QuantiseCells(const QuantisedVolume& quantised, CellCodes& codes) {
+  (quantised.kind != VolumeKind::kGas ? QuantiseFill : QuantiseGas)(quantised, codes);
 }
 
-void ReconstructCells(const CellCodes& codes, VolumePicture& picture) {
-  picture.amount.assign(picture.box.count(), 0);
-  if (picture.kind == VolumeKind::kGas) return ReconstructGas(codes, picture);
+void ReconstructCells(const CellCodes& codes, QuantisedVolume& quantised) {
+  quantised.amount.assign(quantised.box.count(), 0);
+  if (quantised.kind == VolumeKind::kGas) return ReconstructGas(codes, quantised);
   constexpr float kFills[] = {0,         3 / 16.0f,  5 / 16.0f,  7 / 16.0f,
                               9 / 16.0f, 11 / 16.0f, 13 / 16.0f, 1};
-  std::ranges::transform(codes, picture.amount.begin(), [&](int code) { return kFills[code]; });
+  std::ranges::transform(codes, quantised.amount.begin(), [&](int code) { return kFills[code]; });
 }
 
 void PutCells(RangeEncoder& coder, VolumeKind kind, const VolumeBox& box, const CellCodes& before,

@@ -104,16 +104,16 @@ VolumeEncoder::VolumeEncoder(VolumeKind kind, const VolumeBox& finest, int level
   while (std::ssize(flows_) < FlowTilesOf(box_, flow_level_).count()) flows_.emplace_back(quality);
 }
 
-bool VolumeEncoder::Update(const VolumePicture& picture) {
+bool VolumeEncoder::Update(const QuantisedVolume& quantised) {
   codec::CellCodes codes = codes_;
-  codec::QuantiseCells(picture, codes);
-  bool changed = version_++ == 0 || codes != codes_ || !spray_.empty() || !picture.spray.empty();
+  codec::QuantiseCells(quantised, codes);
+  bool changed = version_++ == 0 || codes != codes_ || !spray_.empty() || !quantised.spray.empty();
   std::vector<TileVersion> versions;
-  const VolumeBox flow_box = picture.flow_box();
+  const VolumeBox flow_box = quantised.flow_box();
   FlowTile tile{};
   FlowTilesOf(box_, flow_level_).ForEachCell([&](const Vec3i& place, int index) {
     for (int cell = 0; cell < kTileCells; ++cell) {
-      picture.flows[flow_box.IndexOf(flow_box.Nearest(CellOf(place, cell)))].ForEachChannel(
+      quantised.flows[flow_box.IndexOf(flow_box.Nearest(CellOf(place, cell)))].ForEachChannel(
           [&](int channel, float value) { tile.planes[channel][cell] = value; });
     }
     versions.push_back(flows_[index].version());
@@ -123,9 +123,10 @@ bool VolumeEncoder::Update(const VolumePicture& picture) {
   before_ = std::exchange(codes_, std::move(codes));
   flows_before_ = std::move(versions);
   const size_t count = std::min<size_t>(
-      picture.spray.size(), std::clamp(box_.cells.x * box_.cells.y / kCellsADrop, 1, kMostDrops));
+      quantised.spray.size(), std::clamp(box_.cells.x * box_.cells.y / kCellsADrop, 1, kMostDrops));
   spray_.resize(count);
-  for (size_t i = 0; i < count; ++i) spray_[i] = picture.spray[i * picture.spray.size() / count];
+  for (size_t i = 0; i < count; ++i)
+    spray_[i] = quantised.spray[i * quantised.spray.size() / count];
   return true;
 }
 
@@ -166,7 +167,7 @@ std::string VolumeEncoder::Encode(bool whole) const {
 VolumeDecoder::VolumeDecoder(VolumeKind kind, const VolumeBox& finest, int level)
     : kind_(kind), box_(finest.Coarser(level)), flow_level_(FlowLevelOf(finest)) {}
 
-absl::StatusOr<VolumePicture> VolumeDecoder::Apply(std::string_view payload) {
+absl::StatusOr<QuantisedVolume> VolumeDecoder::Apply(std::string_view payload) {
   const int header = payload.empty() ? kFormat << 4 : static_cast<uint8_t>(payload[0]);
   if (header >> 4 != kFormat) {
     return absl::UnimplementedError(absl::StrFormat(
@@ -174,37 +175,37 @@ absl::StatusOr<VolumePicture> VolumeDecoder::Apply(std::string_view payload) {
         kFormat));
   }
   const bool whole = (header & 15) == kWhole;
-  VolumePicture picture{kind_, box_, flow_level_};
+  QuantisedVolume quantised{kind_, box_, flow_level_};
   if ((whole || ((header & 15) == kDifference && !codes_.empty())) &&
-      Read(payload.substr(1), whole, picture))
-    return picture;
+      Read(payload.substr(1), whole, quantised))
+    return quantised;
   codes_.clear();
   return absl::DataLossError(absl::StrFormat(
       "a volume's payload of %d bytes is damaged or out of turn; reconnect to get it whole",
       payload.size()));
 }
 
-bool VolumeDecoder::Read(std::string_view bytes, bool whole, VolumePicture& picture) {
+bool VolumeDecoder::Read(std::string_view bytes, bool whole, QuantisedVolume& quantised) {
   if (whole) {
     codes_.assign(codec::CountCodes(kind_, box_), 0);
     flows_ = std::deque<FlowDecoder>(FlowTilesOf(box_, flow_level_).count());
   }
   codec::CellCodes codes;
-  if (!TakeCells(bytes, kind_, box_, codes_, codes, picture.spray)) return false;
+  if (!TakeCells(bytes, kind_, box_, codes_, codes, quantised.spray)) return false;
   for (FlowDecoder& flow : flows_) {
     const std::optional<std::string_view> part = TakePart(bytes);
     if (!part || ((whole || !part->empty()) && !flow.Apply(*part).ok())) return false;
   }
   codes_ = std::move(codes);
-  codec::ReconstructCells(codes_, picture);
-  const VolumeBox flow_box = picture.flow_box();
-  picture.flows.resize(flow_box.count());
+  codec::ReconstructCells(codes_, quantised);
+  const VolumeBox flow_box = quantised.flow_box();
+  quantised.flows.resize(flow_box.count());
   FlowTile tile;
   FlowTilesOf(box_, flow_level_).ForEachCell([&](const Vec3i& place, int index) {
     flows_[index].Reconstruct(tile);
     for (int cell = 0; cell < kTileCells; ++cell) {
       if (const Vec3i at = CellOf(place, cell); flow_box.Holds(at))
-        picture.flows[flow_box.IndexOf(at)] = tile.at(cell);
+        quantised.flows[flow_box.IndexOf(at)] = tile.at(cell);
     }
   });
   return bytes.empty();

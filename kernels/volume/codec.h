@@ -1,4 +1,4 @@
-// A volume's pictures to bytes and back. docs/codec.md gives the format.
+// A volume's quantised fields to bytes and back. docs/codec.md gives the format.
 #pragma once
 
 #include <deque>
@@ -15,19 +15,21 @@ namespace leeward {
 // A tile of the volumes' layer starts with this, and that of this level holds a volume's state.
 inline constexpr char kVolumeTileHeader = 0x17;
 inline constexpr int kVolumeStateLevel = 7;
-// No picture that is sent has more.
-inline constexpr int64_t kMostPictureCells = 1 << 21;
+// No quantised field that is sent has more.
+inline constexpr int64_t kMostQuantisedCells = 1 << 21;
 
 // It remembers one change: in a fluid that moves, an older
-// picture would predict little.
+// quantised field would predict little.
 class VolumeEncoder {
  public:
-  // For the pictures of that level of a volume with this box.
+  // For the quantised fields of that level of a volume with this box.
   VolumeEncoder(VolumeKind kind, const VolumeBox& finest, int level);
 
-  // Returns whether the picture differs from the last one by enough to show. The first always does.
-  bool Update(const VolumePicture& picture);
-  // In its place, it can follow another encoder: first its whole picture, then its differences.
+  // Returns whether the quantised field differs from the last one by enough to show. The first
+  // always does.
+  bool Update(const QuantisedVolume& quantised);
+  // In its place, it can follow another encoder: first its whole quantised field, then its
+  // differences.
   absl::Status Follow(std::string_view payload);
   std::string EncodeWhole() const { return Encode(true); }
   // From before the last change.
@@ -50,11 +52,12 @@ class VolumeDecoder {
  public:
   VolumeDecoder(VolumeKind kind, const VolumeBox& finest, int level);
 
-  // Takes a whole picture, or a difference from the last one. After an error it needs a whole one.
-  absl::StatusOr<VolumePicture> Apply(std::string_view payload);
+  // Takes a whole quantised field, or a difference from the last one. After an error it needs a
+  // whole one.
+  absl::StatusOr<QuantisedVolume> Apply(std::string_view payload);
 
  private:
-  bool Read(std::string_view bytes, bool whole, VolumePicture& picture);
+  bool Read(std::string_view bytes, bool whole, QuantisedVolume& quantised);
 
   const VolumeKind kind_;
   const VolumeBox box_;

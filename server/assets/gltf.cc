@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/graph/affine.h"
+#include "kernels/geometry/affine.h"
 #include "kernels/status.h"
 #include "server/assets/gltf_document.h"
 #include "server/assets/mesh_file.h"

@@ -8,7 +8,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "kernels/graph/triangle_mesh.h"
+#include "kernels/geometry/triangle_mesh.h"
 
 namespace leeward {
 

@@ -9,7 +9,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "kernels/graph/solids.h"
+#include "kernels/geometry/solids.h"
 #include "kernels/math/vector.h"
 
 namespace leeward {

@@ -170,8 +170,10 @@ absl::Status ReadScalar(const YAML::Node& node, const std::string& path,
 }
 
 absl::Status ReadVector(const YAML::Node& list, const std::string& path, Message& vector) {
-  if (list.size() != 2 && list.size() != 3) {
-    return InvalidAt(list, "%s is a list of %d; write [x, y, z] or [x, y]", path, list.size());
+  const bool is_turn = vector.GetDescriptor()->field_count() == 4;
+  if (is_turn ? list.size() != 4 : list.size() != 2 && list.size() != 3) {
+    return InvalidAt(list, "%s is a list of %d; write %s", path, list.size(),
+                     is_turn ? "[w, x, y, z]" : "[x, y, z] or [x, y]");
   }
   for (size_t axis = 0; axis < list.size(); ++axis) {
     LW_RETURN_IF_ERROR(ReadScalar(list[axis], path, *vector.GetDescriptor()->field(axis), vector));
@@ -182,14 +184,16 @@ absl::Status ReadVector(const YAML::Node& list, const std::string& path, Message
 class MessageReader {
  public:
   absl::Status ReadMessage(const YAML::Node& node, const std::string& path, Message& message) {
-    const bool is_vector = message.GetDescriptor()->full_name() == "leeward.v1.Vec3";
+    const std::string& type = message.GetDescriptor()->full_name();
+    const bool is_vector = type == "leeward.v1.Vec3" || type == "leeward.v1.Quaternion";
     if (node.IsNull()) return absl::OkStatus();
     if (is_vector && node.IsSequence()) return ReadVector(node, path, message);
     if (!node.IsMap()) {
       return InvalidAt(node, "%s is %s; write %s", path.empty() ? "the file" : path, Describe(node),
-                       is_vector ? "[x, y, z]"
-                                 : "'key: value' pairs, with keys from " +
-                                       absl::StrJoin(Keys(*message.GetDescriptor()), ", "));
+                       type == "leeward.v1.Vec3"
+                           ? "[x, y, z]"
+                           : "'key: value' pairs, with keys from " +
+                                 absl::StrJoin(Keys(*message.GetDescriptor()), ", "));
     }
     Fields done;
     return ReadMap(node, path, 0, done, message);

@@ -1,5 +1,5 @@
-// The tiles of a layer whose things are each sent whole: pictures at some levels, and a small state
-// at the last.
+// The tiles of a layer whose things are each sent whole: quantised fields at some levels, and a
+// small state at the last.
 #pragma once
 
 #include <functional>

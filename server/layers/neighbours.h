@@ -11,8 +11,8 @@ struct Neighbours {
   Layer* wind = nullptr;
   std::vector<Layer*> water;  // In the order in which they sample.
   // Null unless the world has both volumes and deformables. Layers step from the last to the first,
-  // so liquid meets the cloth as it has just moved, and the cloth bears its burdens in the next
-  // tick.
+  // so liquid meets the cloth as it has just moved, and the cloth bears its liquid loads in the
+  // next tick.
   std::shared_ptr<std::vector<WetCloth>> cloths;
 
   struct Wind {

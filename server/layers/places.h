@@ -1,7 +1,7 @@
 // Where descriptions and commands put things, and what they call them.
 #pragma once
 
-#include "kernels/math/motion.h"
+#include "kernels/geometry/motion.h"
 #include "leeward/v1/geometry.pb.h"
 #include "server/assets/terrain.h"
 

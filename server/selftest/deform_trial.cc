@@ -45,8 +45,7 @@ absl::StatusOr<std::vector<float>> RunDeformTrial(Device& device) {
 
   deform::Scenery scenery([](double x_m, double) { return 0.05 * x_m; }, 1);
   scenery.colliders.push_back({.centre = {0.4, 0.2, 0.2},
-                               .half_size = {0.1f, 0.1f, 0},
-                               .radius = 0.05f,
+                               .shape = {.half_size = {0.1f, 0.1f, 0}, .radius = 0.05f},
                                .velocity = {0, -1, 0}});
   deform::Solver solver(device);
   std::vector<deform::Body*> all(bodies.size());

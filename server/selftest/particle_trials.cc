@@ -6,7 +6,7 @@
 namespace leeward {
 namespace {
 
-using enum BodyKind;
+using enum VolumeEmitterKind;
 
 // The solves stop after a fixed number of iterations, so that rounding cannot change it.
 const GridParams kGrid{.box = {{}, 0.1, {7, 4, 5}},
@@ -14,20 +14,27 @@ const GridParams kGrid{.box = {{}, 0.1, {7, 4, 5}},
                        .tolerance = 0,
                        .most_iterations = 2,
                        .cfl = 0.25};
-const Body kPaddle{
-    .centre = {0.52, 0.21, 0.17}, .radius = 0.11f, .velocity = {-0.4f, 0, 0}, .spin = {0, 0, 1}};
-const Body kKick{
-    .kind = kImpulse, .centre = {0.2, 0.2, 0.2}, .radius = 0.2f, .velocity = {0, 0.3f, -0.5f}};
+const VolumeEmitter kPaddle{.centre = {0.52, 0.21, 0.17},
+                            .shape = {.radius = 0.11f},
+                            .velocity = {-0.4f, 0, 0},
+                            .spin = {0, 0, 1}};
+const VolumeEmitter kKick{.kind = kImpulse,
+                          .centre = {0.2, 0.2, 0.2},
+                          .shape = {.radius = 0.2f},
+                          .velocity = {0, 0.3f, -0.5f}};
 
 grid::Scenery Slope() {
   return {[](double x_m, double) { return 0.013 + 0.07 * x_m; }};
 }
 
 // Particles' order hangs on rounding, so they are compared by their fields.
-void Run(Fluid& fluid, BodyKind source, std::vector<float>& values) {
-  const Body drop{
-      .kind = source, .centre = {0.21, 0.2, 0.3}, .radius = 0.11f, .velocity = {0.7f, 0.9f, -1.1f}};
-  fluid.Start(std::array{kPaddle, Body{.kind = source, .half_size = {0.61f, 1, 0.26f}}});
+void Run(Fluid& fluid, VolumeEmitterKind source, std::vector<float>& values) {
+  const VolumeEmitter drop{.kind = source,
+                           .centre = {0.21, 0.2, 0.3},
+                           .shape = {.radius = 0.11f},
+                           .velocity = {0.7f, 0.9f, -1.1f}};
+  fluid.Start(std::array{kPaddle,
+                         VolumeEmitter{.kind = source, .shape = {.half_size = {0.61f, 1, 0.26f}}}});
   for (int step = 0; step < 3; ++step)
     fluid.Step(0.004, std::array{kPaddle, step == 0 ? drop : kKick});
   const VolumeFields fields = fluid.Read(false);

@@ -14,16 +14,17 @@ const GridParams kGrid{.box = {{}, 0.1, {16, 10, 8}},
                        .open_sides = grid::kAllButBottom,
                        .viscosity_m2ps = 0.02,
                        .tolerance = 1e-5};
-const Body kPaddle{.centre = {1.03, 0.51, 0.27},
-                   .half_size = {0.12f, 0.16f, 0.13f},
-                   .velocity = {-0.4f, 0, 0},
-                   .spin = {0, 0, 1}};
+const VolumeEmitter kPaddle{.centre = {1.03, 0.51, 0.27},
+                            .shape = {.half_size = {0.12f, 0.16f, 0.13f}},
+                            .velocity = {-0.4f, 0, 0},
+                            .spin = {0, 0, 1}};
 
 grid::Scenery Slope() {
   return {[](double x_m, double) { return 0.013 + 0.07 * x_m; }};
 }
 
-void Run(Fluid& fluid, std::span<const Body> bodies, float newtons, std::vector<float>& values) {
+void Run(Fluid& fluid, std::span<const VolumeEmitter> bodies, float newtons,
+         std::vector<float>& values) {
   for (int step = 0; step < kSteps; ++step) fluid.Step(0.02, bodies);
   const VolumeFields fields = fluid.Read(false);
   for (const float amount : fields.amount) values.push_back(amount / 10);
@@ -38,14 +39,14 @@ void Run(Fluid& fluid, std::span<const Body> bodies, float newtons, std::vector<
 }  // namespace
 
 std::vector<float> RunLiquidTrial(Device& device) {
-  const Body kick{.kind = BodyKind::kImpulse,
-                  .centre = {0.6, 0.5, 0.3},
-                  .radius = 0.2f,
-                  .velocity = {0, 0.1f, 0.1f}};
+  const VolumeEmitter kick{.kind = VolumeEmitterKind::kImpulse,
+                           .centre = {0.6, 0.5, 0.3},
+                           .shape = {.radius = 0.2f},
+                           .velocity = {0, 0.1f, 0.1f}};
   // So thin that some of it is spray.
-  const Body drizzle{.kind = BodyKind::kLiquidSource,
-                     .centre = {0.8, 0.5, 0.7},
-                     .half_size = {0.4f, 0.05f, 0.05f}};
+  const VolumeEmitter drizzle{.kind = VolumeEmitterKind::kLiquidSource,
+                              .centre = {0.8, 0.5, 0.7},
+                              .shape = {.half_size = {0.4f, 0.05f, 0.05f}}};
   std::vector<float> values;
   for (const bool affine : {false, true}) {
     LiquidSolver liquid(device, kGrid, {.affine = affine, .most_particles = 8 * kGrid.box.count()},
@@ -61,12 +62,12 @@ std::vector<float> RunLiquidTrial(Device& device) {
 std::vector<float> RunGasTrial(Device& device) {
   GasSolver gas(device, kGrid, {.confinement = 5, .diffusion_m2ps = 0.01}, Slope());
   gas.Surround({[](const Vec3d& at_m) { return Vec3f{1 + static_cast<float>(at_m.z), 0.3f, 0}; }});
-  const Body fire{.kind = BodyKind::kGasSource,
-                  .centre = {0.5, 0.3, 0.3},
-                  .radius = 0.2f,
-                  .smoke = 1,
-                  .heat_k = 700,
-                  .fuel = 1};
+  const VolumeEmitter fire{.kind = VolumeEmitterKind::kGasSource,
+                           .centre = {0.5, 0.3, 0.3},
+                           .shape = {.radius = 0.2f},
+                           .smoke = 1,
+                           .heat_k = 700,
+                           .fuel = 1};
   std::vector<float> values;
   Run(gas, std::array{kPaddle, fire}, 10, values);
   return values;

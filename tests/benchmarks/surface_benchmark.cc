@@ -73,7 +73,7 @@ void Stream(benchmark::State& state, bool rain) {
   const auto device = OpenCpuDevice(1);
   testing::Film film(*device, Globe(), 256, {2e-5, 0.1, 1, 0.02, 0.1, 0.002, 0.005}, 16);
   const Atlas atlas(film.texels.graph(), 0);
-  Picture picture(atlas.side());
+  Texture texture(atlas.side());
   if (rain) film.Uncover();
   double bytes = 0, seconds = 0;
   int frame = 0;
@@ -83,10 +83,10 @@ void Stream(benchmark::State& state, bool rain) {
       film.Splash({0.8f * std::cos(turn), 0.8f * std::sin(turn), 0.6f}, 0.12f, 0.02);
     film.Run(0.1, {.rain_mm_per_s = rain ? 60.0f / 3600 : 0});
     seconds += SecondsOf([&] {
-      const Picture before = picture;
-      atlas.Paint(film.solver.Read(kFilm), 1, 0, picture);
-      atlas.Paint(film.solver.Read(kSoaked), 0.1, 1, picture);
-      bytes += static_cast<double>(EncodeChange(before, picture).size());
+      const Texture before = texture;
+      atlas.Paint(film.solver.Read(kFilm), 1, 0, texture);
+      atlas.Paint(film.solver.Read(kSoaked), 0.1, 1, texture);
+      bytes += static_cast<double>(EncodeChange(before, texture).size());
     });
   }
   state.counters["kbit_per_s"] = 8e-3 * bytes / (0.1 * frame);

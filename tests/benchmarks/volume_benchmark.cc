@@ -14,7 +14,7 @@ constexpr int kSteps = 100;
 
 // The mean of the first steps, each as long as the CFL number allows, up to a tick.
 void TimeSteps(benchmark::State& state, Device& device, GridFluid& fluid,
-               const std::vector<Body>& bodies) {
+               const std::vector<VolumeEmitter>& bodies) {
   const auto next_step_s = [&] { return std::min(fluid.StableStep(bodies), 0.05); };
   // A GPU loads its kernels, and makes its graphs, in the first.
   if (device.is_gpu()) fluid.Step(next_step_s(), bodies);
@@ -54,7 +54,7 @@ void Plume(benchmark::State& state, Device& device, int side) {
 }
 
 // Six seconds at ten frames a second, at each level of detail.
-void Stream(benchmark::State& state, GridFluid& fluid, const std::vector<Body>& bodies) {
+void Stream(benchmark::State& state, GridFluid& fluid, const std::vector<VolumeEmitter>& bodies) {
   constexpr int kLevels = 3, kFrames = 60;
   std::deque<VolumeEncoder> encoders;
   for (int level = 0; level < kLevels; ++level)
@@ -66,7 +66,7 @@ void Stream(benchmark::State& state, GridFluid& fluid, const std::vector<Body>& 
       const VolumeFields fields = fluid.Read(false);
       for (int level = 0; level < kLevels; ++level) {
         const double seconds = SecondsOf([&] {
-          encoders[level].Update(MakePicture(fields, level));
+          encoders[level].Update(Quantise(fields, level));
           kbps[level].push_back(0.08 * encoders[level].EncodeDifference().size());
         });
         if (level == 0) coding_s.push_back(seconds);

@@ -28,13 +28,13 @@ absl::StatusOr<bool> RunMesh(std::string_view input) {
 }
 
 std::vector<v1::Frame> MakeFrames() {
-  std::vector<surface::Picture> pictures(3, surface::Picture(16));
+  std::vector<surface::Texture> textures(3, surface::Texture(16));
   const auto payload = [&](int index) {
-    std::fill_n(pictures[index].codes.begin() + 40, 30, 20 + index);
+    std::fill_n(textures[index].codes.begin() + 40, 30, 20 + index);
     v1::SurfaceTile tile;
     google::protobuf::TextFormat::ParseFromString(
         "drips {position_m: [1, 2, 3]} motion {spin_radps {z: 1} lifetime_s: 9}", &tile);
-    tile.set_picture(surface::EncodeChange(pictures[index - 1], pictures[index]));
+    tile.set_picture(surface::EncodeChange(textures[index - 1], textures[index]));
     return surface::kTileHeader + tile.SerializeAsString();
   };
   const std::string whole = payload(1);
@@ -49,7 +49,7 @@ absl::StatusOr<bool> RunFrame(std::string_view input) {
   const Published<WetSnapshot>::Reader held(wet.published());
   for (const auto& [id, surface] : held->surfaces) {
     if ((surface.motion && !IsFinite(surface.motion->At(1).ToWorld({1, 1, 1}))) ||
-        (surface.picture && std::ranges::max(surface.picture->codes) > surface::kTopCode))
+        (surface.texture && std::ranges::max(surface.texture->codes) > surface::kTopCode))
       return absl::InternalError("a surface is out of range");
   }
   return accepted;

@@ -18,7 +18,7 @@ std::vector<v1::Frame> MakeFrames() {
   for (const VolumeKind kind : {VolumeKind::kLiquid, VolumeKind::kGas}) {
     VolumeEncoder encoder(kind, Ball(kind, 0).box, 2);
     for (int index = 0; index < 2; ++index) {
-      encoder.Update(MakePicture(Ball(kind, 0.7 + 0.2 * index), 2));
+      encoder.Update(Quantise(Ball(kind, 0.7 + 0.2 * index), 2));
       v1::VolumeTile tile;
       google::protobuf::TextFormat::ParseFromString(
           "info {origin_m {x: 100 y: -50 z: 3} cell_m: 0.1 cells_x: 24 cells_y: 21 cells_z: 19}",
@@ -48,7 +48,7 @@ absl::StatusOr<bool> RunFrame(std::string_view input) {
       Length(sampler.FlowAt(kBallCentreM, false).value_or(VolumeSampler::Felt{}).flow.velocity);
   for (const auto& [id, volume] : sampler.volumes()) {
     for (const auto& version : volume.versions)
-      sum += MakeLiquidMesh(version.picture->box, version.picture->amount).VolumeM3();
+      sum += MakeLiquidMesh(version.quantised->box, version.quantised->amount).VolumeM3();
   }
   if (!std::isfinite(sum)) return absl::InternalError("a volume is not finite");
   return accepted;

@@ -20,7 +20,7 @@ class Rig {
   void Step(double dt_s = deform::kLongestStepS) {
     solver.Step(time_s, dt_s, scenery);
     time_s += dt_s;
-    for (BodyOf<double>& collider : scenery.colliders)
+    for (VolumeEmitterOf<double>& collider : scenery.colliders)
       collider.centre += Cast<double>(collider.velocity) * dt_s;
   }
   void Run(double seconds) {

@@ -18,13 +18,15 @@ inline GridParams NoBox(double cell_m, const Vec3d& middle_m = {}) {
           .boxless = true};
 }
 
-inline Body Matter(const Vec3d& low_m, const Vec3d& high_m, const Vec3f& velocity_mps = {}) {
-  return Block(BodyKind::kMatterSource, low_m, high_m, velocity_mps);
+inline VolumeEmitter Matter(const Vec3d& low_m, const Vec3d& high_m,
+                            const Vec3f& velocity_mps = {}) {
+  return Block(VolumeEmitterKind::kMatterSource, low_m, high_m, velocity_mps);
 }
 
 // These have a world file's defaults.
 inline std::unique_ptr<SphSolver> MakeSph(Device& device, GridParams grid,
-                                          const std::vector<Body>& bodies, SphParams params = {},
+                                          const std::vector<VolumeEmitter>& bodies,
+                                          SphParams params = {},
                                           const grid::Scenery& scenery = {}) {
   grid.cfl = 0.25;
   if (params.most_particles == 0)
@@ -35,8 +37,8 @@ inline std::unique_ptr<SphSolver> MakeSph(Device& device, GridParams grid,
 }
 
 inline std::unique_ptr<MpmSolver> MakeMpm(Device& device, GridParams grid,
-                                          const std::vector<Body>& bodies, MpmParams params,
-                                          const grid::Scenery& scenery = {}) {
+                                          const std::vector<VolumeEmitter>& bodies,
+                                          MpmParams params, const grid::Scenery& scenery = {}) {
   grid.cfl = 0.5;
   if (params.most_particles == 0) params.most_particles = 8 * grid.box.count();
   auto matter = std::make_unique<MpmSolver>(device, grid, params, scenery);

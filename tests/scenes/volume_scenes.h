@@ -9,20 +9,21 @@
 
 namespace leeward::testing {
 
-inline Body Block(BodyKind kind, const Vec3d& low_m, const Vec3d& high_m,
-                  const Vec3f& velocity_mps = {}) {
+inline VolumeEmitter Block(VolumeEmitterKind kind, const Vec3d& low_m, const Vec3d& high_m,
+                           const Vec3f& velocity_mps = {}) {
   return {.kind = kind,
           .centre = (low_m + high_m) / 2.0,
-          .half_size = Cast<float>((high_m - low_m) / 2.0),
+          .shape = {.half_size = Cast<float>((high_m - low_m) / 2.0)},
           .velocity = velocity_mps};
 }
 
-inline Body Water(const Vec3d& low_m, const Vec3d& high_m, const Vec3f& velocity_mps = {}) {
-  return Block(BodyKind::kLiquidSource, low_m, high_m, velocity_mps);
+inline VolumeEmitter Water(const Vec3d& low_m, const Vec3d& high_m,
+                           const Vec3f& velocity_mps = {}) {
+  return Block(VolumeEmitterKind::kLiquidSource, low_m, high_m, velocity_mps);
 }
 
 inline std::unique_ptr<LiquidSolver> MakeLiquid(Device& device, const GridParams& grid,
-                                                const std::vector<Body>& bodies,
+                                                const std::vector<VolumeEmitter>& bodies,
                                                 LiquidParams params = {},
                                                 const grid::Scenery& scenery = {}) {
   if (params.most_particles == 0) params.most_particles = 8 * grid.box.count();
@@ -31,7 +32,7 @@ inline std::unique_ptr<LiquidSolver> MakeLiquid(Device& device, const GridParams
   return liquid;
 }
 
-inline void RunFor(Fluid& fluid, double seconds, const std::vector<Body>& bodies = {},
+inline void RunFor(Fluid& fluid, double seconds, const std::vector<VolumeEmitter>& bodies = {},
                    double longest_s = 0.05) {
   for (double left_s = seconds; left_s > 1e-9 && fluid.sound();) {
     const double dt_s =
@@ -70,12 +71,11 @@ struct Plume {
             params) {}
 
   GasSolver gas;
-  std::vector<Body> source = {{.kind = BodyKind::kGasSource,
-                               .centre = {3.2, 3.2, 0.64},
-                               .half_size = {},
-                               .radius = 0.6f,
-                               .smoke = 1,
-                               .heat_k = 150}};
+  std::vector<VolumeEmitter> source = {{.kind = VolumeEmitterKind::kGasSource,
+                                        .centre = {3.2, 3.2, 0.64},
+                                        .shape = {.half_size = {}, .radius = 0.6f},
+                                        .smoke = 1,
+                                        .heat_k = 150}};
 };
 
 }  // namespace leeward::testing

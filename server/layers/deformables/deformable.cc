@@ -233,10 +233,12 @@ v1::DeformableReport Deformable::Report(bool with_vertices) const {
   return report;
 }
 
-Deformable::Saved Deformable::Save(std::span<const Burden> burdens, std::span<float> floats) const {
+Deformable::Saved Deformable::Save(std::span<const LiquidLoad> liquid_loads,
+                                   std::span<float> floats) const {
   Saved saved = saved_;
-  for (const auto& [force_n, added_kg] : burdens) {
-    for (const float value : {force_n.x, force_n.y, force_n.z, added_kg}) saved.add_burdens(value);
+  for (const auto& [force_n, added_kg] : liquid_loads) {
+    for (const float value : {force_n.x, force_n.y, force_n.z, added_kg})
+      saved.add_liquid_loads(value);
   }
   saved.set_tears(body_.tears);
   Assign(body_.model.origin_m, *saved.mutable_origin_m());
@@ -256,14 +258,15 @@ bool Deformable::Restore(const Saved& saved, std::span<const float> floats) {
   };
   if (saved.pins_size() != saved_.pins_size() || !std::ranges::all_of(saved.pins(), is_pin) ||
       !(Length(VectorOf(saved.origin_m())) < 1e10) || !deform::Load(floats, model) ||
-      !std::ranges::all_of(saved.hands(), is_hand) || saved.burdens_size() % 4 != 0 ||
-      !std::ranges::all_of(saved.burdens(), [](float value) { return Abs(value) < 1e15f; }))
+      !std::ranges::all_of(saved.hands(), is_hand) || saved.liquid_loads_size() % 4 != 0 ||
+      !std::ranges::all_of(saved.liquid_loads(), [](float value) { return Abs(value) < 1e15f; }))
     return false;
   saved_ = saved;
-  saved_.clear_burdens();
-  const auto& values = saved.burdens();
+  saved_.clear_liquid_loads();
+  const auto& values = saved.liquid_loads();
   for (int at = 0; at < values.size(); at += 4)
-    body_.burdens.push_back({{values[at], values[at + 1], values[at + 2]}, Abs(values[at + 3])});
+    body_.liquid_loads.push_back(
+        {{values[at], values[at + 1], values[at + 2]}, Abs(values[at + 3])});
   model.origin_m = VectorOf(saved.origin_m());
   for (int pin = 0; pin < saved.pins_size(); ++pin)
     model.pins[pin] = Motion::From(saved.pins(pin).motion(), saved.pins(pin).since_s());

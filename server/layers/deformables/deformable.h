@@ -53,7 +53,7 @@ class Deformable {
   std::vector<Vec3d> ShownPlaces() const;
   v1::DeformableReport Report(bool with_vertices) const;
 
-  Saved Save(std::span<const Burden> burdens, std::span<float> floats) const;
+  Saved Save(std::span<const LiquidLoad> liquid_loads, std::span<float> floats) const;
   // It must be as it was first made. False if the state makes no sense.
   bool Restore(const Saved& saved, std::span<const float> floats);
   bool HasShapeOf(const Saved& saved) const { return saved.shape_hash() == saved_.shape_hash(); }

@@ -75,7 +75,7 @@ class DeformableLayer final : public Layer {
   absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
     if (std::exchange(roster_.changed, false)) Regroup();
     LW_RETURN_IF_ERROR(FeelWind(time_s));
-    TakeBurdens();
+    TakeLiquidLoads();
     const double tick_s = time_s / static_cast<double>(std::max<uint64_t>(tick, 1));
     const double step_s = tick_s / std::max(std::ceil(tick_s / deform::kLongestStepS - 1e-6), 1.0);
     for (bool owed = true;
@@ -114,7 +114,7 @@ class DeformableLayer final : public Layer {
         snapshot, list.size(),
         [&](size_t index) { return deform::StoredFloats(list[index]->body().model); },
         [&](size_t index, std::span<float> floats) {
-          *state.add_bodies() = list[index]->Save(BurdensOn(*list[index]), floats);
+          *state.add_bodies() = list[index]->Save(LiquidLoadsOn(*list[index]), floats);
         });
     snapshot.message = state.SerializeAsString();
   }
@@ -229,16 +229,16 @@ class DeformableLayer final : public Layer {
   }
 
   // Until it has first been shown, they are those that it was restored with.
-  const std::vector<Burden>& BurdensOn(const Deformable& each) const {
-    if (neighbours_->cloths == nullptr) return each.body().burdens;
+  const std::vector<LiquidLoad>& LiquidLoadsOn(const Deformable& each) const {
+    if (neighbours_->cloths == nullptr) return each.body().liquid_loads;
     const auto shown = std::ranges::find(*neighbours_->cloths, each.id(), &WetCloth::id);
-    return shown != neighbours_->cloths->end() ? shown->burdens : each.body().burdens;
+    return shown != neighbours_->cloths->end() ? shown->liquid_loads : each.body().liquid_loads;
   }
 
-  void TakeBurdens() {
+  void TakeLiquidLoads() {
     for (const std::unique_ptr<Deformable>& each : roster_.list)
-      each->body().burdens =
-          neighbours_->cloths != nullptr ? BurdensOn(*each) : std::vector<Burden>();
+      each->body().liquid_loads =
+          neighbours_->cloths != nullptr ? LiquidLoadsOn(*each) : std::vector<LiquidLoad>();
     for (Deformable* each : WettableCloths()) each->BeginMove();
   }
 

@@ -106,7 +106,7 @@ class Batch final : public PreparedBatch {
                                             : command.remove_volume_emitter().name());
       return absl::OkStatus();
     }
-    LW_ASSIGN_OR_RETURN(PlacedBody placed,
+    LW_ASSIGN_OR_RETURN(TimedEmitter placed,
                         ReadBody(given, *roster_.terrain, {}, kDefaultBodyLifetimeS));
     placed.since_s = time_s_;
     return colliders_->Set(sender_, placed, roster_.max_colliders);

@@ -4,7 +4,7 @@
 
 namespace leeward {
 
-absl::Status VolumeEmitters::Set(const Sender& sender, PlacedBody placed, int most) {
+absl::Status VolumeEmitters::Set(const Sender& sender, TimedEmitter placed, int most) {
   const std::pair key(sender.owner, placed.given.name());
   if (key.second.empty()) return Invalid("name is empty; give a lasting emitter one, or set once");
   const auto own = std::ranges::count_if(
@@ -40,7 +40,7 @@ void VolumeEmitters::Save(store::v1::VolumesState& state) const {
 absl::Status VolumeEmitters::Restore(const store::v1::VolumesState& state, const Terrain& terrain) {
   lasting_.clear();
   for (const store::v1::VolumesState::Emitter& saved : state.emitters()) {
-    absl::StatusOr<PlacedBody> placed =
+    absl::StatusOr<TimedEmitter> placed =
         ReadBody(saved.emitter(), terrain, {}, kDefaultBodyLifetimeS);
     if (placed.ok()) placed->since_s = saved.since_s();
     if (!placed.ok() || !(std::abs(saved.since_s() - state.time_s()) < 1e4) ||

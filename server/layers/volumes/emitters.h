@@ -13,13 +13,13 @@ namespace leeward {
 class VolumeEmitters {
  public:
   // By owner and name, so that they act in the same order in every run.
-  using Map = std::map<std::pair<std::string, std::string>, PlacedBody>;
+  using Map = std::map<std::pair<std::string, std::string>, TimedEmitter>;
 
   // Each costs a pass over every volume that it touches.
   static constexpr int kMost = 128;
 
   const Map& all() const { return lasting_; }
-  absl::Status Set(const Sender& sender, PlacedBody placed, int most);
+  absl::Status Set(const Sender& sender, TimedEmitter placed, int most);
   void Remove(const std::string& owner, const std::string& name) { lasting_.erase({owner, name}); }
   void Expire(double time_s);
 

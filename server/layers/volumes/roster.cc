@@ -72,8 +72,8 @@ class VolumeBatch final : public PreparedBatch {
   }
 
   // The boxless volume that takes this body's liquid. Null if none does.
-  absl::StatusOr<const Volume*> SplashFor(const Body& body) {
-    if (body.kind != BodyKind::kLiquidSource) return nullptr;
+  absl::StatusOr<const Volume*> SplashFor(const VolumeEmitter& body) {
+    if (body.kind != VolumeEmitterKind::kLiquidSource) return nullptr;
     Taker taker = FindTaker(body, kept_);
     if (!taker.boxed && !taker.joins && roster_.splashes) {
       LW_ASSIGN_OR_RETURN(const v1::Volume splash,
@@ -86,7 +86,7 @@ class VolumeBatch final : public PreparedBatch {
   }
 
   absl::Status Set(const v1::VolumeEmitter& given) {
-    LW_ASSIGN_OR_RETURN(PlacedBody placed,
+    LW_ASSIGN_OR_RETURN(TimedEmitter placed,
                         ReadBody(given, *roster_.context.terrain, {}, kDefaultBodyLifetimeS));
     placed.since_s = roster_.time_s;
     const bool buried =
@@ -96,7 +96,7 @@ class VolumeBatch final : public PreparedBatch {
     const auto feels = [&](const Volume* volume) {
       return volume == splash || volume->Feels(placed.body);
     };
-    if (placed.body.kind != BodyKind::kCollider && std::ranges::none_of(kept_, feels))
+    if (placed.body.kind != VolumeEmitterKind::kCollider && std::ranges::none_of(kept_, feels))
       notices_.back() = "it reaches no volume that it could act on";
     if (buried)
       notices_.back() =
@@ -121,7 +121,7 @@ class VolumeBatch final : public PreparedBatch {
   uint32_t last_id_;
   std::vector<Volume*> kept_;
   Volumes made_;
-  std::vector<std::pair<Volume*, PlacedBody>> once_;
+  std::vector<std::pair<Volume*, TimedEmitter>> once_;
   std::vector<std::string> notices_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "kernels/particles/picture.h"
+#include "kernels/particles/splat.h"
 #include "server/layers/messages.h"
 #include "server/layers/volumes/particle_settings.h"
 
@@ -19,22 +19,24 @@ constexpr int64_t kReadPlanes = 20;
 constexpr double kSplashCellM = 0.1, kMostEmptiness = 20;
 constexpr int kParticleSubsteps = 256;
 
-absl::Status ReadShape(const v1::Shape& shape, Body& body) {
+absl::Status ReadShape(const v1::Shape& shape, VolumeEmitter& body) {
   const auto size = [](const char* field, double value) {
     return InRange(field, value, 1e-3, kLargestM);
   };
   if (shape.has_sphere()) {
-    LW_ASSIGN_OR_RETURN(body.radius, size("shape.sphere.radius_m", shape.sphere().radius_m()));
+    LW_ASSIGN_OR_RETURN(body.shape.radius,
+                        size("shape.sphere.radius_m", shape.sphere().radius_m()));
   } else if (shape.has_capsule()) {
-    LW_ASSIGN_OR_RETURN(body.radius, size("shape.capsule.radius_m", shape.capsule().radius_m()));
+    LW_ASSIGN_OR_RETURN(body.shape.radius,
+                        size("shape.capsule.radius_m", shape.capsule().radius_m()));
     LW_ASSIGN_OR_RETURN(const double length_m,
                         size("shape.capsule.length_m", shape.capsule().length_m()));
-    body.half_size.z = static_cast<float>(length_m / 2);
+    body.shape.half_size.z = static_cast<float>(length_m / 2);
   } else if (shape.has_box()) {
     for (int axis = 0; axis < 3; ++axis) {
       LW_ASSIGN_OR_RETURN(const double side_m,
                           size("a side of shape.box.size_m", VectorOf(shape.box().size_m())[axis]));
-      body.half_size[axis] = static_cast<float>(side_m / 2);
+      body.shape.half_size[axis] = static_cast<float>(side_m / 2);
     }
   } else {
     return Invalid("shape is unset, or a cone; give a sphere, a box or a capsule");
@@ -42,8 +44,8 @@ absl::Status ReadShape(const v1::Shape& shape, Body& body) {
   return absl::OkStatus();
 }
 
-absl::Status ReadContents(const v1::VolumeEmitter& given, Body& body) {
-  using enum BodyKind;
+absl::Status ReadContents(const v1::VolumeEmitter& given, VolumeEmitter& body) {
+  using enum VolumeEmitterKind;
   const bool has_gas = given.smoke() != 0 || given.temperature_k() != 0 || given.fuel() != 0;
   if (has_gas && body.kind != kGasSource)
     return Invalid("smoke, temperature_k and fuel are for a gas; leave them out");
@@ -197,14 +199,15 @@ absl::Status ReadSolver(const v1::Volume& given, VolumeSettings& settings) {
   return Within("liquid.", ReadLiquid(given.liquid(), settings));
 }
 
-absl::StatusOr<PlacedBody> ReadOwnBody(const v1::VolumeEmitter& given,
-                                       const VolumeSettings& settings, const Terrain& terrain,
-                                       const Vec3d& foot_m) {
-  LW_ASSIGN_OR_RETURN(PlacedBody placed, ReadBody(given, terrain, foot_m, INFINITY));
+absl::StatusOr<TimedEmitter> ReadOwnBody(const v1::VolumeEmitter& given,
+                                         const VolumeSettings& settings, const Terrain& terrain,
+                                         const Vec3d& foot_m) {
+  LW_ASSIGN_OR_RETURN(TimedEmitter placed, ReadBody(given, terrain, foot_m, INFINITY));
   if (IsSource(placed.body) && placed.body.kind != settings.source())
     return Invalid(
         "kind is for another kind of volume; give liquid or sph liquid, gas gas, and mpm matter");
-  if (placed.body.kind != BodyKind::kCollider && !placed.body.bounds().Overlaps(settings.bounds()))
+  if (placed.body.kind != VolumeEmitterKind::kCollider &&
+      !placed.body.bounds().Overlaps(settings.bounds()))
     return Invalid(
         "position_m puts it outside the volume; it counts from the middle of the volume's floor");
   LW_RETURN_IF_ERROR(CheckRoom(placed.body, settings));
@@ -214,9 +217,9 @@ absl::StatusOr<PlacedBody> ReadOwnBody(const v1::VolumeEmitter& given,
 
 }  // namespace
 
-Body PlacedBody::At(double time_s) const {
-  Body moved = body;
-  if (body.kind != BodyKind::kCollider) return moved;
+VolumeEmitter TimedEmitter::At(double time_s) const {
+  VolumeEmitter moved = body;
+  if (body.kind != VolumeEmitterKind::kCollider) return moved;
   moved.centre += Cast<double>(body.velocity) * (time_s - since_s);
   const double radians = std::fmod(Length(body.spin) * (time_s - since_s), 4 * std::numbers::pi);
   moved.rotation = FromAxisAngle(body.spin, static_cast<float>(radians)) * body.rotation;
@@ -231,16 +234,16 @@ uint64_t BodyId(const std::string& owner, const std::string& name) {
   return hash;
 }
 
-absl::StatusOr<PlacedBody> ReadBody(const v1::VolumeEmitter& given, const Terrain& terrain,
-                                    const Vec3d& from_m, double default_lifetime_s) {
+absl::StatusOr<TimedEmitter> ReadBody(const v1::VolumeEmitter& given, const Terrain& terrain,
+                                      const Vec3d& from_m, double default_lifetime_s) {
   if (given.kind() < v1::VolumeEmitter::KIND_LIQUID ||
       given.kind() > v1::VolumeEmitter::KIND_MATTER)
     return Invalid(
         "kind is unset or unknown; give liquid, gas, matter, drain, impulse or collider");
   if (given.name().size() > kLongestName)
     return Invalid("name has %d bytes; shorten it to %d", given.name().size(), kLongestName);
-  PlacedBody placed{given, {static_cast<BodyKind>(given.kind())}, 0, default_lifetime_s};
-  Body& body = placed.body;
+  TimedEmitter placed{given, {static_cast<VolumeEmitterKind>(given.kind())}, 0, default_lifetime_s};
+  VolumeEmitter& body = placed.body;
   LW_ASSIGN_OR_RETURN(body.centre, ReadPlace(given.has_position_m(), given.position_m(),
                                              given.above_ground(), terrain, from_m));
   Assign(body.centre, *placed.given.mutable_position_m());
@@ -265,9 +268,10 @@ absl::StatusOr<PlacedBody> ReadBody(const v1::VolumeEmitter& given, const Terrai
   return placed;
 }
 
-BodyKind VolumeSettings::source() const {
-  if (kind == VolumeKind::kMatter) return BodyKind::kMatterSource;
-  return kind == VolumeKind::kGas ? BodyKind::kGasSource : BodyKind::kLiquidSource;
+VolumeEmitterKind VolumeSettings::source() const {
+  if (kind == VolumeKind::kMatter) return VolumeEmitterKind::kMatterSource;
+  return kind == VolumeKind::kGas ? VolumeEmitterKind::kGasSource
+                                  : VolumeEmitterKind::kLiquidSource;
 }
 
 int64_t VolumeSettings::cells() const {
@@ -300,7 +304,7 @@ int64_t VolumeSettings::host_bytes() const {
 
 int64_t VolumeSettings::saved_bytes() const {
   const int planes = kind == VolumeKind::kGas ? 7 : solver == v1::Volume::kLiquid ? 4 : 0;
-  return (planes * grid::Shape(grid.box.cells).floats + ParticleFloatsOf(*this)) *
+  return (planes * grid::GridLayout(grid.box.cells).floats + ParticleFloatsOf(*this)) *
          int64_t{sizeof(float)};
 }
 
@@ -323,7 +327,7 @@ absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain
   LW_RETURN_IF_ERROR(
       InRange("the number of emitters", given.emitters_size(), 0, kMostOwnEmitters).status());
   for (const v1::VolumeEmitter& emitter : given.emitters()) {
-    const absl::StatusOr<PlacedBody> placed = ReadOwnBody(emitter, settings, terrain, foot_m);
+    const absl::StatusOr<TimedEmitter> placed = ReadOwnBody(emitter, settings, terrain, foot_m);
     LW_RETURN_IF_ERROR(
         Within(absl::StrFormat("emitters[%d].", settings.emitters.size()), placed.status()));
     settings.emitters.push_back(*placed);
@@ -331,15 +335,16 @@ absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain
   return settings;
 }
 
-absl::Status CheckRoom(const Body& source, const VolumeSettings& settings) {
+absl::Status CheckRoom(const VolumeEmitter& source, const VolumeSettings& settings) {
   if (!settings.grid.boxless || !IsSource(source)) return absl::OkStatus();
   const double cell_m = settings.grid.box.cell_m,
                per_m3 = particles::kParticlesPerCell / std::pow(cell_m, 3);
-  const Body grown = source.AtLeast(static_cast<float>(grid::kLeastWall * cell_m));
+  const VolumeEmitter grown = source.AtLeast(static_cast<float>(grid::kLeastWall * cell_m));
   // Seeding looks at all of its bounds.
   const Vec3d size_m = grown.bounds().HalfSize() * 2.0;
   const double particles =
-      std::max<double>(grown.Volume(), size_m.x * size_m.y * size_m.z / kMostEmptiness) * per_m3;
+      std::max<double>(grown.shape.Volume(), size_m.x * size_m.y * size_m.z / kMostEmptiness) *
+      per_m3;
   if (particles <= static_cast<double>(settings.most_particles())) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       absl::StrFormat("shape takes the room of %.0f particles, and sph.max_particles is %d; shrink "
@@ -359,8 +364,8 @@ std::string AdviceOn(const VolumeSettings& settings, const Terrain& terrain) {
   if (IsBuried(settings.bounds(), terrain))
     return "it is under the ground, where nothing flows; raise position_m, or set above_ground";
   for (size_t index = 0; index < settings.emitters.size(); ++index) {
-    const Body& body = settings.emitters[index].body;
-    if (body.kind != BodyKind::kCollider && IsBuried(body.bounds(), terrain))
+    const VolumeEmitter& body = settings.emitters[index].body;
+    if (body.kind != VolumeEmitterKind::kCollider && IsBuried(body.bounds(), terrain))
       return absl::StrFormat(
           "emitters[%d] is under the ground, where it does nothing; raise it, or set above_ground",
           index);

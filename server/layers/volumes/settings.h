@@ -11,24 +11,24 @@
 namespace leeward {
 
 // An emitter that has been checked, and whose position is absolute.
-struct PlacedBody {
+struct TimedEmitter {
   v1::VolumeEmitter given;
-  Body body;
+  VolumeEmitter body;
   double since_s = 0, lifetime_s = 0;
 
-  bool once() const { return given.once() || body.kind == BodyKind::kImpulse; }
+  bool once() const { return given.once() || body.kind == VolumeEmitterKind::kImpulse; }
   // A collider has travelled and turned.
-  Body At(double time_s) const;
+  VolumeEmitter At(double time_s) const;
 };
 
-inline bool IsSource(const Body& body) {
-  using enum BodyKind;
+inline bool IsSource(const VolumeEmitter& body) {
+  using enum VolumeEmitterKind;
   return body.kind == kLiquidSource || body.kind == kGasSource || body.kind == kMatterSource;
 }
 
 // Its position is from `from_m`.
-absl::StatusOr<PlacedBody> ReadBody(const v1::VolumeEmitter& given, const Terrain& terrain,
-                                    const Vec3d& from_m, double default_lifetime_s);
+absl::StatusOr<TimedEmitter> ReadBody(const v1::VolumeEmitter& given, const Terrain& terrain,
+                                      const Vec3d& from_m, double default_lifetime_s);
 uint64_t BodyId(const std::string& owner, const std::string& name);
 
 struct VolumeSettings {
@@ -43,11 +43,11 @@ struct VolumeSettings {
   bool fed = false;
   int most_substeps = 8;
   double reach_m = 0;
-  std::vector<PlacedBody> emitters;  // Their times are from the volume's creation.
+  std::vector<TimedEmitter> emitters;  // Their times are from the volume's creation.
 
   Bounds bounds() const { return {grid.box.origin_m, grid.box.FarCorner()}; }
   // The kind of source that fills it.
-  BodyKind source() const;
+  VolumeEmitterKind source() const;
   // That it counts as, against the world's limit.
   int64_t cells() const;
   int64_t most_particles() const;
@@ -62,7 +62,7 @@ struct VolumeSettings {
 
 absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain);
 // A source in a boxless volume has nothing to clip it, so one that could never fit is refused.
-absl::Status CheckRoom(const Body& source, const VolumeSettings& settings);
+absl::Status CheckRoom(const VolumeEmitter& source, const VolumeSettings& settings);
 bool IsBuried(const Bounds& bounds, const Terrain& terrain);
 // Empty, unless something of it is likely a mistake.
 std::string AdviceOn(const VolumeSettings& settings, const Terrain& terrain);

@@ -28,7 +28,7 @@ absl::StatusOr<v1::Volume> DescribeSplash(const v1::Volume& splashes, uint32_t i
   return splash;
 }
 
-Taker FindTaker(const Body& source, std::span<Volume* const> volumes) {
+Taker FindTaker(const VolumeEmitter& source, std::span<Volume* const> volumes) {
   Taker taker;
   double least_m = HUGE_VAL;
   for (Volume* volume : volumes) {

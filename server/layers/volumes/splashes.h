@@ -14,6 +14,6 @@ struct Taker {
   Volume* nearest = nullptr;  // Of the boxless ones that reach it.
   bool joins = false;         // Whether that is near enough for the two to meet.
 };
-Taker FindTaker(const Body& source, std::span<Volume* const> volumes);
+Taker FindTaker(const VolumeEmitter& source, std::span<Volume* const> volumes);
 
 }  // namespace leeward

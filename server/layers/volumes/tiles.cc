@@ -24,14 +24,14 @@ Volume* Find(const Volumes& volumes, uint32_t id) {
   return found != volumes.end() ? found->get() : nullptr;
 }
 
-class PictureCoder {
+class FieldCoder {
  public:
-  explicit PictureCoder(int level) : level_(level) {}
+  explicit FieldCoder(int level) : level_(level) {}
 
   // A window that has moved is sent whole.
   bool Update(const VolumeFields& fields, const v1::VolumeInfo& info, TileVersion now) {
     if (fields.box != box_) Start(fields.kind, fields.box, info);
-    if (!encoder_->Update(MakePicture(fields, level_))) return false;
+    if (!encoder_->Update(Quantise(fields, level_))) return false;
     before_ = std::exchange(version_, now);
     return true;
   }
@@ -40,7 +40,7 @@ class PictureCoder {
     if (const v1::VolumeInfo& info = tile.info(); !encoder_) {
       const Vec3<uint32_t> cells{info.cells_x(), info.cells_y(), info.cells_z()};
       if (std::max({cells.x - 1, cells.y - 1, cells.z - 1}) >= kLongestSide)
-        return absl::DataLossError("a volume's first picture has no box");
+        return absl::DataLossError("a volume's first quantised field has no box");
       Start(static_cast<VolumeKind>(info.kind()),
             {VectorOf(info.origin_m()), info.cell_m(), Cast<int>(cells)}, info);
     }
@@ -79,9 +79,9 @@ class PictureCoder {
   TileVersion before_ = 0, version_ = 0;
 };
 
-class PictureTile final : public Coded<CapturedTile, PictureCoder> {
+class FieldTile final : public Coded<CapturedTile, FieldCoder> {
  public:
-  PictureTile(const Volumes& volumes, uint32_t id, int level)
+  FieldTile(const Volumes& volumes, uint32_t id, int level)
       : Coded(level), volumes_(volumes), id_(id) {}
 
   void Capture() override {
@@ -114,7 +114,7 @@ TileGroup GroupOf(const Volume& volume) {
                   box.cell_m,
                   volume.settings().reach_m,
                   kUsualBytes * std::max({x * y, x * z, y * z})};
-  while (box.Coarser(group.first_level).count() > kMostPictureCells) ++group.first_level;
+  while (box.Coarser(group.first_level).count() > kMostQuantisedCells) ++group.first_level;
   while (group.last_level + 1 < kVolumeStateLevel && std::max({x, y, z}) > kCoarsestSide
                                                                                << group.last_level)
     ++group.last_level;
@@ -134,7 +134,7 @@ void VolumeTiles::Relist() {
 }
 
 std::unique_ptr<Tile> VolumeTiles::MakeTile(int level, const Vec3i& place) const {
-  if (level < kVolumeStateLevel) return std::make_unique<PictureTile>(volumes_, place.x, level);
+  if (level < kVolumeStateLevel) return std::make_unique<FieldTile>(volumes_, place.x, level);
   return std::make_unique<StateTile>([this, id = place.x] {
     const Volume* const volume = Find(volumes_, id);
     if (volume == nullptr) return std::string();
@@ -145,7 +145,7 @@ std::unique_ptr<Tile> VolumeTiles::MakeTile(int level, const Vec3i& place) const
 }
 
 std::unique_ptr<Mirror> MakeVolumeMirror(int level) {
-  return std::make_unique<MirrorOf<PictureCoder>>(level);
+  return std::make_unique<MirrorOf<FieldCoder>>(level);
 }
 
 }  // namespace leeward

@@ -1,4 +1,5 @@
-// A world's volumes as tiles: for each, one picture at every level, and its state at the last.
+// A world's volumes as tiles: for each, one quantised field at every level, and its state at the
+// last.
 #pragma once
 
 #include "server/layers/group_tiles.h"
@@ -22,7 +23,7 @@ class VolumeTiles final : public GroupTiles {
   const Volumes& volumes_;
 };
 
-// Of a picture.
+// Of a quantised field.
 std::unique_ptr<Mirror> MakeVolumeMirror(int level);
 
 }  // namespace leeward

@@ -5,7 +5,7 @@
 namespace leeward {
 namespace {
 
-using enum BodyKind;
+using enum VolumeEmitterKind;
 
 constexpr double kLongestStepS = 0.1;
 // Catching up on more would look like fast motion.
@@ -15,27 +15,27 @@ constexpr double kCalmS = 1.5, kNoticeS = 1;
 constexpr double kNearCells = 3, kNearS = 0.05;
 constexpr int kColliderValues = 18;
 
-std::array<float, kColliderValues> ValuesOf(const CellBody& body) {
-  const auto& [kind, at, half, radius, turn, velocity, spin, outward, smoke, heat_k, fuel, id,
+std::array<float, kColliderValues> ValuesOf(const CellEmitter& body) {
+  const auto& [kind, at, shape, turn, velocity, spin, outward, smoke, heat_k, fuel, id, teleported,
                substance] = body;
+  const auto& [half, radius, form] = shape;
   return {at.x,       at.y,       at.z,     half.x,   half.y,   half.z,
           radius,     turn.w,     turn.v.x, turn.v.y, turn.v.z, velocity.x,
           velocity.y, velocity.z, spin.x,   spin.y,   spin.z,   substance};
 }
 
-std::optional<CellBody> ColliderOf(const store::v1::VolumesState::Collider& saved) {
+std::optional<CellEmitter> ColliderOf(const store::v1::VolumesState::Collider& saved) {
   const auto& v = saved.values();
   if (v.size() != kColliderValues ||
       !std::ranges::all_of(v, [](float value) { return Abs(value) < 1e9; }))
     return std::nullopt;
-  return CellBody{.centre = {v[0], v[1], v[2]},
-                  .half_size = {v[3], v[4], v[5]},
-                  .radius = v[6],
-                  .rotation = {v[7], {v[8], v[9], v[10]}},
-                  .velocity = {v[11], v[12], v[13]},
-                  .spin = {v[14], v[15], v[16]},
-                  .id = saved.id(),
-                  .substance = v[17]};
+  return CellEmitter{.centre = {v[0], v[1], v[2]},
+                     .shape = {{v[3], v[4], v[5]}, v[6]},
+                     .rotation = {v[7], {v[8], v[9], v[10]}},
+                     .velocity = {v[11], v[12], v[13]},
+                     .spin = {v[14], v[15], v[16]},
+                     .id = saved.id(),
+                     .substance = v[17]};
 }
 
 }  // namespace
@@ -84,15 +84,15 @@ void Volume::FitWindow() {
   info_.set_cells_y(box.cells.y);
   info_.set_cells_z(box.cells.z);
   fields_.reset();
-  picture_.reset();
+  quantised_.reset();
 }
 
 absl::Status Volume::Start(uint32_t id, double time_s, Origin origin) {
   info_.set_id(id);
   born_s_ = state_s_ = time_s;
   origin_ = origin;
-  std::vector<Body> bodies;
-  for (const PlacedBody& placed : settings_.emitters) {
+  std::vector<VolumeEmitter> bodies;
+  for (const TimedEmitter& placed : settings_.emitters) {
     bodies.push_back(placed.body);
     if (placed.body.kind == kImpulse) once_.push_back(placed);
   }
@@ -114,7 +114,7 @@ bool Volume::spent() const {
          taken_.empty();
 }
 
-bool Volume::Feels(const Body& body) const {
+bool Volume::Feels(const VolumeEmitter& body) const {
   const double cell_m = settings_.grid.box.cell_m;
   if (IsSource(body) && body.kind != settings_.source()) return false;
   if (!settings_.grid.boxless) return body.bounds().Grown(cell_m).Overlaps(settings_.bounds());
@@ -122,17 +122,18 @@ bool Volume::Feels(const Body& body) const {
   return body.bounds().Grown(kNearCells * cell_m + kNearS * body.TopSpeed()).Overlaps(Occupied());
 }
 
-std::vector<Body> Volume::BodiesAt(double time_s, const VolumeEmitters& emitters) const {
-  std::vector<Body> bodies;
-  for (const PlacedBody& placed : settings_.emitters) {
+std::vector<VolumeEmitter> Volume::BodiesAt(double time_s, const VolumeEmitters& emitters) const {
+  std::vector<VolumeEmitter> bodies;
+  for (const TimedEmitter& placed : settings_.emitters) {
     if (!placed.once() && time_s - born_s_ <= placed.lifetime_s + 1e-6)
       bodies.push_back(placed.At(time_s - born_s_));
   }
-  std::erase_if(bodies, [this](const Body& body) { return !IsSource(body) && !Feels(body); });
+  std::erase_if(bodies,
+                [this](const VolumeEmitter& body) { return !IsSource(body) && !Feels(body); });
   for (const auto& [key, placed] : emitters.all()) {
-    if (const Body body = placed.At(time_s); Feels(body)) bodies.push_back(body);
+    if (const VolumeEmitter body = placed.At(time_s); Feels(body)) bodies.push_back(body);
   }
-  for (const PlacedBody& placed : once_) bodies.push_back(placed.body);
+  for (const TimedEmitter& placed : once_) bodies.push_back(placed.body);
   return bodies;
 }
 
@@ -141,12 +142,11 @@ std::vector<Body> Volume::BodiesAt(double time_s, const VolumeEmitters& emitters
 bool Volume::Sleeps(const Tick& tick) {
   bool busy = settings_.fed || !once_.empty() || (sph_ != nullptr && sph_->NearCloth());
   std::string shapes;
-  for (const Body& body : BodiesAt(tick.time_s, tick.emitters)) {
+  for (const VolumeEmitter& body : BodiesAt(tick.time_s, tick.emitters)) {
     busy |= IsSource(body) || body.TopSpeed() > 0;
     absl::StrAppendFormat(&shapes, "%d %a %a %a", body.id, body.centre.x, body.centre.y,
                           body.centre.z);
-    for (const float value :
-         ValuesOf({.half_size = body.half_size, .radius = body.radius, .rotation = body.rotation}))
+    for (const float value : ValuesOf({.shape = body.shape, .rotation = body.rotation}))
       absl::StrAppendFormat(&shapes, "%a", value);
   }
   const uint64_t hash = BodyId("", shapes);
@@ -215,9 +215,9 @@ void Volume::Step(double dt_s, const Tick& tick) {
   fluid_->Step(dt_s, BodiesAt(state_s_, tick.emitters));
   once_.clear();
   fields_.reset();
-  picture_.reset();
+  quantised_.reset();
   if (fluid_->crowded()) crowded_s_ = tick.time_s;
-  for (const BodyLoad& load : fluid_->loads()) {
+  for (const ColliderLoad& load : fluid_->loads()) {
     impulses_[load.id].force_n += load.force_n * dt_s;
     impulses_[load.id].torque_nm += load.torque_nm * dt_s;
   }
@@ -239,7 +239,7 @@ void Volume::PublishLoads(const VolumeEmitters& emitters) {
       load.add_torque_nm(static_cast<float>(impulse->second.torque_nm[axis] / impulses_s_));
     }
   };
-  for (const PlacedBody& placed : settings_.emitters)
+  for (const TimedEmitter& placed : settings_.emitters)
     publish("", placed.given.name(), placed.body.id);
   for (const auto& [key, placed] : emitters.all()) publish(key.first, key.second, placed.body.id);
   for (size_t index = 0; index < terrain_->solid_names.size(); ++index)
@@ -281,9 +281,9 @@ std::shared_ptr<const VolumeFields> Volume::Fields() {
   return fields_;
 }
 
-const VolumePicture& Volume::Picture() {
-  if (!picture_) picture_ = MakePicture(*Fields(), 0);
-  return *picture_;
+const QuantisedVolume& Volume::Quantised() {
+  if (!quantised_) quantised_ = Quantise(*Fields(), 0);
+  return *quantised_;
 }
 
 void Volume::Save(store::v1::VolumesState::Volume& saved) const {
@@ -305,12 +305,12 @@ void Volume::Save(store::v1::VolumesState::Volume& saved) const {
   Assign(Cast<double>(memo.peaks), *saved.mutable_peaks());
   saved.set_age_s(memo.age_s);
   saved.set_pressure_dt_s(memo.last_step_s);
-  for (const CellBody& collider : fluid_->colliders()) {
+  for (const CellEmitter& collider : fluid_->colliders()) {
     store::v1::VolumesState::Collider& entry = *saved.add_colliders();
     entry.set_id(collider.id);
     for (const float value : ValuesOf(collider)) entry.add_values(value);
   }
-  for (const PlacedBody& placed : once_) *saved.add_once() = placed.given;
+  for (const TimedEmitter& placed : once_) *saved.add_once() = placed.given;
   // An awake volume works them out again.
   if (asleep_) saved.mutable_loads()->Add(loads_.begin(), loads_.end());
 }
@@ -326,9 +326,9 @@ bool Volume::RestoreFluid(const store::v1::VolumesState::Volume& saved,
                        Cast<float>(VectorOf(saved.peaks())),
                        saved.age_s(),
                        saved.pressure_dt_s()};
-  std::vector<CellBody> colliders;
+  std::vector<CellEmitter> colliders;
   for (const store::v1::VolumesState::Collider& entry : saved.colliders()) {
-    const std::optional<CellBody> collider = ColliderOf(entry);
+    const std::optional<CellEmitter> collider = ColliderOf(entry);
     if (!collider) return false;
     colliders.push_back(*collider);
   }
@@ -340,7 +340,7 @@ bool Volume::RestoreFluid(const store::v1::VolumesState::Volume& saved,
     return false;
   }
   fields_.reset();
-  picture_.reset();
+  quantised_.reset();
   return fluid_->Restore(memo, std::move(colliders), arrays);
 }
 
@@ -358,7 +358,7 @@ absl::Status Volume::Restore(const store::v1::VolumesState::Volume& saved,
   bool sane = born_s_ >= 0 && born_s_ <= state_s_ && state_s_ < 1e11 &&
               (!arrays.empty() || (saved.particles() == 0 && fluid_->SavedFloats(0) == 0));
   for (const v1::VolumeEmitter& given : saved.once()) {
-    const absl::StatusOr<PlacedBody> placed = ReadBody(given, *terrain_, {}, 0);
+    const absl::StatusOr<TimedEmitter> placed = ReadBody(given, *terrain_, {}, 0);
     sane &= placed.ok();
     if (placed.ok()) once_.push_back(*placed);
   }

@@ -1,7 +1,7 @@
 // One volume in a world: its solver, its clock, and its sleep.
 #pragma once
 
-#include "kernels/volume/picture.h"
+#include "kernels/volume/quantised.h"
 #include "server/layers/home.h"
 #include "server/layers/volumes/emitters.h"
 #include "server/layers/volumes/surroundings.h"
@@ -42,10 +42,10 @@ class Volume {
   bool asleep() const { return asleep_; }
   double state_s() const { return state_s_; }
   // A boxless volume feels no source but those that it was last given here.
-  bool Feels(const Body& body) const;
+  bool Feels(const VolumeEmitter& body) const;
   void Take(std::vector<uint64_t> source_ids) { taken_ = std::move(source_ids); }
   size_t waiting() const { return once_.size(); }
-  void AddOnce(const PlacedBody& placed) { once_.push_back(placed); }
+  void AddOnce(const TimedEmitter& placed) { once_.push_back(placed); }
 
   // Adds its steps to `stats`, and returns the time that it gave up.
   absl::StatusOr<double> Advance(const Tick& tick, LayerStats& stats);
@@ -55,7 +55,7 @@ class Volume {
 
   // These are read from the device once for each state.
   std::shared_ptr<const VolumeFields> Fields();
-  const VolumePicture& Picture();
+  const QuantisedVolume& Quantised();
   VolumeFields WholeFields() { return fluid_->Read(true); }
 
   int64_t SavedFloats() const { return fluid_->SavedFloats(fluid_->memo().particles); }
@@ -68,7 +68,7 @@ class Volume {
   Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
          std::shared_ptr<const Terrain> terrain);
 
-  std::vector<Body> BodiesAt(double time_s, const VolumeEmitters& emitters) const;
+  std::vector<VolumeEmitter> BodiesAt(double time_s, const VolumeEmitters& emitters) const;
   bool Sleeps(const Tick& tick);
   absl::StatusOr<double> CatchUp(const Tick& tick, LayerStats& stats);
   void FitWindow();
@@ -89,15 +89,15 @@ class Volume {
   std::vector<uint64_t> taken_;
   double born_s_ = 0, state_s_ = 0, awake_until_s_ = 0;
   uint64_t bodies_hash_ = 0;
-  std::vector<PlacedBody> once_;
+  std::vector<TimedEmitter> once_;
   // When each last happened.
   double slowed_s_ = -1e9, unconverged_s_ = -1e9, crowded_s_ = -1e9;
   // Since the loads were last published.
-  std::map<uint64_t, BodyLoad> impulses_;
+  std::map<uint64_t, ColliderLoad> impulses_;
   double impulses_s_ = 0;
   std::vector<v1::ColliderLoad> loads_;
   std::shared_ptr<const VolumeFields> fields_;
-  std::optional<VolumePicture> picture_;
+  std::optional<QuantisedVolume> quantised_;
 };
 
 }  // namespace leeward

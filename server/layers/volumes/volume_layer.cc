@@ -17,19 +17,19 @@ bool Same(const v1::Volume& a, const v1::Volume& b) {
 void SampleAt(Volume& volume, const Vec3d& point_m, v1::PointSample& into) {
   const bool gas = volume.settings().kind == VolumeKind::kGas;
   if (!volume.window().Holds(point_m) || (gas && volume.asleep())) return;
-  const VolumePicture& picture = volume.Picture();
-  if (!gas && picture.AmountAt(point_m) <= kSurfaceFill) return;
+  const QuantisedVolume& quantised = volume.Quantised();
+  if (!gas && quantised.AmountAt(point_m) <= kSurfaceFill) return;
   if (gas && into.has_volume() && into.volume().kind() != v1::VOLUME_KIND_GAS) return;
   v1::VolumeSample& sample = *into.mutable_volume() = {};
   sample.set_name(volume.info().name());
   sample.set_kind(volume.info().kind());
-  Flowf flow = picture.FlowAt(point_m);
-  flow.velocity = picture.box.ValueAt(volume.Fields()->velocity_mps, point_m);
+  Flowf flow = quantised.FlowAt(point_m);
+  flow.velocity = quantised.box.ValueAt(volume.Fields()->velocity_mps, point_m);
   Assign(Cast<double>(flow.velocity), *sample.mutable_velocity_mps());
   AssignTwistAndIntensity(flow, sample);
   if (!gas) return;
-  sample.set_smoke(picture.AmountAt(point_m));
-  sample.set_temperature_k(kAirK + picture.HeatAt(point_m));
+  sample.set_smoke(quantised.AmountAt(point_m));
+  sample.set_temperature_k(kAirK + quantised.HeatAt(point_m));
 }
 
 class VolumeLayer final : public Layer {
@@ -186,7 +186,7 @@ class VolumeLayer final : public Layer {
         const VolumeBox& box = volume->window();
         if (!box.Holds(Vec3d{at_m.x, at_m.y, box.origin_m.z})) continue;
         if (volume->settings().kind == VolumeKind::kLiquid)
-          VolumeMoment{&volume->Picture(), &volume->Picture()}.AddTo(at_m.x, at_m.y, water);
+          VolumeMoment{&volume->Quantised(), &volume->Quantised()}.AddTo(at_m.x, at_m.y, water);
         if (!request.water_only()) SampleAt(*volume, at_m, *response.mutable_samples(i));
       }
     });
@@ -232,7 +232,7 @@ class VolumeLayer final : public Layer {
     std::ranges::transform(roster_.volumes, all.begin(), &std::unique_ptr<Volume>::get);
     std::map<const Volume*, std::vector<uint64_t>> shares;
     for (const auto& [key, placed] : roster_.emitters.all()) {
-      if (placed.body.kind != BodyKind::kLiquidSource) continue;
+      if (placed.body.kind != VolumeEmitterKind::kLiquidSource) continue;
       const Volume* const taker = FindTaker(placed.body, all).nearest;
       if (taker != nullptr && CheckRoom(placed.body, taker->settings()).ok())
         shares[taker].push_back(placed.body.id);

@@ -3,7 +3,7 @@
 // whenever the view has changed.
 #pragma once
 
-#include "kernels/math/motion.h"
+#include "kernels/geometry/motion.h"
 #include "kernels/surface/solver.h"
 #include "server/assets/terrain.h"
 

@@ -15,33 +15,33 @@ struct Shown {
   std::string Encode(const Shown* before) const {
     v1::SurfaceTile tile;
     tile.set_picture(before != nullptr
-                         ? surface::EncodeChange(before->picture, picture)
-                         : surface::EncodeChange(surface::Picture(picture.side), picture));
+                         ? surface::EncodeChange(before->texture, texture)
+                         : surface::EncodeChange(surface::Texture(texture.side), texture));
     const bool same = before != nullptr && before->drips == drips;
     if (!same && drips.empty()) tile.add_drips();
     return surface::kTileHeader + tile.SerializeAsString() + (same ? "" : drips);
   }
   absl::Status Apply(std::string_view payload) {
     LW_ASSIGN_OR_RETURN(auto tile, OpenPayload<v1::SurfaceTile>(payload, surface::kTileHeader));
-    LW_RETURN_IF_ERROR(surface::ApplyChange(tile.picture(), picture));
+    LW_RETURN_IF_ERROR(surface::ApplyChange(tile.picture(), texture));
     tile.clear_picture();
     if (!tile.drips().empty()) drips = tile.SerializeAsString();
     return absl::OkStatus();
   }
 
-  surface::Picture picture{0};
+  surface::Texture texture{0};
   std::string drips;  // A serialised SurfaceTile, which joins any other that it is appended to.
 
   friend bool operator==(const Shown&, const Shown&) = default;
 };
 
-bool HasPicture(uint32_t resolution, int level) {
+bool HasTexture(uint32_t resolution, int level) {
   return resolution >> level >= surface::kBlockSide && resolution >> level <= surface::kLongestSide;
 }
 
-class PictureTile final : public Coded<CapturedTile, HistoryCoder<Shown>> {
+class TextureTile final : public Coded<CapturedTile, HistoryCoder<Shown>> {
  public:
-  PictureTile(WetSurface& surface, int level)
+  TextureTile(WetSurface& surface, int level)
       : surface_(surface), atlas_(surface.baked().texels.graph(), level) {}
 
   void Capture() override {
@@ -53,9 +53,9 @@ class PictureTile final : public Coded<CapturedTile, HistoryCoder<Shown>> {
     const std::shared_ptr<const WetSurface::Fields> fields = std::move(fresh_);
     if (!fields) return false;
     Shown shown =
-        coder_.newest() != nullptr ? *coder_.newest() : Shown{surface::Picture(atlas_.side())};
-    atlas_.Paint(fields->film_mm, surface_.info().capacity_mm(), 0, shown.picture);
-    atlas_.Paint(fields->soaked_mm, surface_.info().soak_mm(), 1, shown.picture);
+        coder_.newest() != nullptr ? *coder_.newest() : Shown{surface::Texture(atlas_.side())};
+    atlas_.Paint(fields->film_mm, surface_.info().capacity_mm(), 0, shown.texture);
+    atlas_.Paint(fields->soaked_mm, surface_.info().soak_mm(), 1, shown.texture);
     if (++drips_age_ >= kFramesADripList || shown.drips.empty() || fields->drips.empty()) {
       v1::SurfaceTile tile;
       tile.mutable_drips()->Add(fields->drips.begin(), fields->drips.end());
@@ -99,22 +99,22 @@ void WetTiles::Relist(double time_s) {
 bool WetTiles::HasTile(int level, const Vec3i& place) const {
   return GroupTiles::HasTile(level, place) && place.x >= 1 && place.x <= std::ssize(surfaces_) &&
          (level == surface::kMotionLevel ||
-          HasPicture(surfaces_[place.x - 1]->info().resolution(), level));
+          HasTexture(surfaces_[place.x - 1]->info().resolution(), level));
 }
 
 std::unique_ptr<Tile> WetTiles::MakeTile(int level, const Vec3i& place) const {
   WetSurface& surface = *surfaces_[place.x - 1];
-  if (level < surface::kMotionLevel) return std::make_unique<PictureTile>(surface, level);
+  if (level < surface::kMotionLevel) return std::make_unique<TextureTile>(surface, level);
   return std::make_unique<StateTile>(
       [&surface] { return surface::kTileHeader + surface.State().SerializeAsString(); });
 }
 
 std::unique_ptr<Mirror> MakeWetMirror(const v1::WetnessInfo& layer, const TileKey& key) {
   const auto found = std::ranges::find(layer.surfaces(), key.place.x, &v1::SurfaceInstance::id);
-  if (found == layer.surfaces().end() || !HasPicture(found->resolution(), key.level))
+  if (found == layer.surfaces().end() || !HasTexture(found->resolution(), key.level))
     return nullptr;
   return std::make_unique<MirrorOf<HistoryCoder<Shown>>>(
-      Shown{surface::Picture(static_cast<int>(found->resolution() >> key.level))});
+      Shown{surface::Texture(static_cast<int>(found->resolution() >> key.level))});
 }
 
 }  // namespace leeward

@@ -1,4 +1,4 @@
-// A world's wet surfaces as tiles: for each, a picture at several levels, and its motion.
+// A world's wet surfaces as tiles: for each, a texture at several levels, and its motion.
 #pragma once
 
 #include "server/layers/group_tiles.h"
@@ -23,7 +23,7 @@ class WetTiles final : public GroupTiles {
   const WetSurfaces& surfaces_;
 };
 
-// Of a picture. Null if the layer has no such one.
+// Of a texture. Null if the layer has no such one.
 std::unique_ptr<Mirror> MakeWetMirror(const v1::WetnessInfo& layer, const TileKey& key);
 
 }  // namespace leeward

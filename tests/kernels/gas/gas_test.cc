@@ -9,7 +9,7 @@
 namespace leeward::testing {
 namespace {
 
-using enum BodyKind;
+using enum VolumeEmitterKind;
 
 class Gas : public ::testing::Test {
  protected:
@@ -85,7 +85,10 @@ TEST_F(Gas, MacCormackCarriesAPuffWithTheWindAndKeepsMoreOfIt) {
     RunFor(gas, 6);
     for (const Vec3f& velocity : gas.Read(false).velocity_mps)
       ASSERT_LT(Length(velocity - Vec3f{2, 1, 0}), 0.05);
-    gas.Start({{{.kind = kGasSource, .centre = {0.8, 0.8, 0.6}, .radius = 0.35f, .smoke = 1}}});
+    gas.Start({{{.kind = kGasSource,
+                 .centre = {0.8, 0.8, 0.6},
+                 .shape = {.radius = 0.35f},
+                 .smoke = 1}}});
     RunFor(gas, 1.5, {}, 0.03);
     // Of 3.35 m. MacCormack's short waves lag.
     EXPECT_LT(Length(Centre(gas.Read(false)) - Vec3d{3.8, 2.3, 0.6}), maccormack ? 0.15 : 0.05);
@@ -98,7 +101,7 @@ TEST_F(Gas, MacCormackCarriesAPuffWithTheWindAndKeepsMoreOfIt) {
 
 TEST_F(Gas, SmokeDiffusesByFicksLaw) {
   GasSolver gas(*device, {{{}, 0.1, {40, 40, 1}}}, {.diffusion_m2ps = 0.05, .smoke_decay_s = 1e6});
-  gas.Start({{{.kind = kGasSource, .centre = {2, 2, 0}, .radius = 0.3f, .smoke = 1}}});
+  gas.Start({{{.kind = kGasSource, .centre = {2, 2, 0}, .shape = {.radius = 0.3f}, .smoke = 1}}});
   const auto variance = [&] {
     const VolumeFields fields = gas.Read(false);
     double sum = 0;
@@ -120,7 +123,7 @@ TEST_F(Gas, APlumeRisesAndLeansWithTheWind) {
     RunFor(gas, 8,
            {{.kind = kGasSource,
              .centre = {2.4, 3.6, 0.6},
-             .radius = 0.4f,
+             .shape = {.radius = 0.4f},
              .smoke = 1,
              .heat_k = 300}});
     centres[wind_mps] = Centre(gas.Read(false)) - Vec3d{2.4, 3.6, 0.6};
@@ -135,11 +138,13 @@ TEST_F(Gas, APlumeRisesAndLeansWithTheWind) {
 
 TEST_F(Gas, FuelBurnsOnlyWhenLitAndTheFireGoesOutWhenItIsGone) {
   GasSolver gas(*device, {.box = {{}, 0.2, {16, 16, 24}}, .open_sides = grid::kAllButBottom}, {});
-  Body fuel{.kind = kGasSource, .centre = {1.6, 1.6, 0.6}, .radius = 0.5f, .fuel = 1};
+  VolumeEmitter fuel{
+      .kind = kGasSource, .centre = {1.6, 1.6, 0.6}, .shape = {.radius = 0.5f}, .fuel = 1};
   RunFor(gas, 1, {fuel});
   EXPECT_EQ(gas.memo().peaks, (Vec3f{0, 0, 1}));
   RunFor(gas, 0.1,
-         {fuel, {.kind = kGasSource, .centre = fuel.centre, .radius = 0.2f, .heat_k = 600}});
+         {fuel,
+          {.kind = kGasSource, .centre = fuel.centre, .shape = {.radius = 0.2f}, .heat_k = 600}});
   RunFor(gas, 3, {fuel});
   Note("flame_k", gas.memo().peaks.y + kAirK);
   EXPECT_GT(gas.memo().peaks.y, 700);
@@ -156,8 +161,11 @@ TEST_F(Gas, FuelBurnsOnlyWhenLitAndTheFireGoesOutWhenItIsGone) {
 
 TEST_F(Gas, ConfinementDoesNotStirStillAirForEver) {
   GasSolver gas(*device, {{{}, 0.25, {20, 20, 20}}}, {.smoke_decay_s = 1e6});
-  gas.Start(
-      {{{.kind = kGasSource, .centre = {2.5, 2.4, 1}, .radius = 0.8f, .smoke = 5, .heat_k = 60}}});
+  gas.Start({{{.kind = kGasSource,
+               .centre = {2.5, 2.4, 1},
+               .shape = {.radius = 0.8f},
+               .smoke = 5,
+               .heat_k = 60}}});
   RunFor(gas, 4);
   const double stirred = gas.memo().speed;
   RunFor(gas, 60);

@@ -1,4 +1,4 @@
-#include "kernels/graph/solids.h"
+#include "kernels/geometry/solids.h"
 
 #include <cmath>
 #include <numbers>

@@ -5,7 +5,7 @@
 namespace leeward::testing {
 namespace {
 
-using enum BodyKind;
+using enum VolumeEmitterKind;
 
 std::vector<float> Saved(const Fluid& fluid) {
   std::vector<float> arrays(fluid.SavedFloats(fluid.memo().particles));
@@ -14,7 +14,7 @@ std::vector<float> Saved(const Fluid& fluid) {
 }
 
 TEST(Indices, AreExactWhereFloatsCannotCount) {
-  const grid::Shape shape({600, 600, 600});
+  const grid::GridLayout shape({600, 600, 600});
   for (const Vec3i& place : {Vec3i{1, 1, 47}, {600, 599, 600}, {599, 600, 600}, {331, 7, 413}}) {
     EXPECT_GT(shape.IndexOf(place), 1 << 24);
     EXPECT_EQ(shape.IndexAt<OneLane>(Cast<float>(place)), shape.IndexOf(place));
@@ -45,7 +45,8 @@ TEST(Pressure, HoldsUpAColumnNineHundredCellsDeep) {
 TEST(Pressure, APistonInASealedRoomIsReportedAndBreaksNothing) {
   const auto device = OpenCpuDevice(1);
   GasSolver gas(*device, {{{}, 0.1, {12, 6, 6}}}, {});
-  const std::vector<Body> piston = {Block(kCollider, {-1, -1, -1}, {0.3, 2, 2}, {1, 0, 0})};
+  const std::vector<VolumeEmitter> piston = {
+      Block(kCollider, {-1, -1, -1}, {0.3, 2, 2}, {1, 0, 0})};
   RunFor(gas, 0.5, piston);
   EXPECT_GT(gas.grid().unconverged, 0);
   EXPECT_LT(gas.memo().speed * 0.1, 10);
@@ -60,7 +61,7 @@ TEST(Scenery, AnOpenMeshThinnerThanACellShutsEveryPathAcrossIt) {
   RunFor(gas, 1,
          {{.kind = kGasSource,
            .centre = {0.15, 0.15, 0.15},
-           .radius = 0.1f,
+           .shape = {.radius = 0.1f},
            .velocity = {2, 2, 2},
            .smoke = 1}});
   const VolumeFields fields = gas.Read(false);
@@ -79,10 +80,12 @@ TEST(Scenery, AShedWithWallsThinnerThanACellHoldsItsWaterAndItsSmokeButForAWindo
     std::vector<Solid> shed = {Solid::Box(middle_m, {3, 3, 2}),
                                Solid::Box(middle_m, {2.7, 2.7, 1.7}).Hollow()};
     const GridParams grid{.box = {{}, 0.4, {13, 13, 10}}, .open_sides = grid::kAllButBottom};
-    const auto water = MakeLiquid(
-        *device, grid,
-        {{.kind = kLiquidSource, .centre = middle_m, .radius = 0.6f, .velocity = {3, 1, 0}}}, {},
-        {{}, Solids(shed)});
+    const auto water = MakeLiquid(*device, grid,
+                                  {{.kind = kLiquidSource,
+                                    .centre = middle_m,
+                                    .shape = {.radius = 0.6f},
+                                    .velocity = {3, 1, 0}}},
+                                  {}, {{}, Solids(shed)});
     RunFor(*water, 1);
     for (const Drop& drop : water->Read(true).particles)
       ASSERT_TRUE(Solids(shed).InHollow(drop.position_m));
@@ -90,7 +93,11 @@ TEST(Scenery, AShedWithWallsThinnerThanACellHoldsItsWaterAndItsSmokeButForAWindo
       if (window) shed.push_back(Solid::Box(middle_m + Vec3d{0, 0, 0.9}, {1.6, 1.6, 0.3}).Hollow());
       GasSolver gas(*device, grid, {}, {{}, Solids(shed)});
       RunFor(gas, 2,
-             {{.kind = kGasSource, .centre = middle_m, .radius = 0.3f, .smoke = 1, .heat_k = 900}});
+             {{.kind = kGasSource,
+               .centre = middle_m,
+               .shape = {.radius = 0.3f},
+               .smoke = 1,
+               .heat_k = 900}});
       const VolumeFields fields = gas.Read(false);
       EXPECT_EQ(fields.box.ValueAt(fields.amount, middle_m + Vec3d{0, 0, 1.8}) > 1e-3, window)
           << shift_m;
@@ -99,20 +106,23 @@ TEST(Scenery, AShedWithWallsThinnerThanACellHoldsItsWaterAndItsSmokeButForAWindo
 }
 
 // A scene with all that either solver does.
-std::unique_ptr<Fluid> Busy(Device& device, bool liquid, std::vector<Body>& bodies) {
+std::unique_ptr<Fluid> Busy(Device& device, bool liquid, std::vector<VolumeEmitter>& bodies) {
   const GridParams grid{
       .box = {{}, 0.1, {19, 7, 10}}, .open_sides = grid::kTop, .viscosity_m2ps = 0.01};
   const grid::Scenery slope{[](double x, double) { return 0.05 + 0.1 * x; }};
-  bodies = {
-      Block(kCollider, {1, 0.2, 0.2}, {1.3, 0.5, 0.5}, {0.2f, 0, 0}),
-      {.kind = kGasSource, .centre = {0.5, 0.3, 0.3}, .radius = 0.2f, .heat_k = 600, .fuel = 1}};
+  bodies = {Block(kCollider, {1, 0.2, 0.2}, {1.3, 0.5, 0.5}, {0.2f, 0, 0}),
+            {.kind = kGasSource,
+             .centre = {0.5, 0.3, 0.3},
+             .shape = {.radius = 0.2f},
+             .heat_k = 600,
+             .fuel = 1}};
   if (liquid) return MakeLiquid(device, grid, {Water({}, {0.8, 1, 0.7})}, {}, slope);
   return std::make_unique<GasSolver>(device, grid, GasParams{}, slope);
 }
 
 TEST(Fluids, GoOnFromACheckpointOrOnMoreThreadsWithTheSameBits) {
   for (const bool liquid : {false, true}) {
-    std::vector<Body> bodies;
+    std::vector<VolumeEmitter> bodies;
     const auto one = OpenCpuDevice(1), two = OpenCpuDevice(2);
     const auto first = Busy(*one, liquid, bodies), second = Busy(*two, liquid, bodies);
     RunFor(*first, 0.2, bodies);

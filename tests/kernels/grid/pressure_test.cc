@@ -9,7 +9,7 @@ namespace {
 
 // The largest net flow out of a wet cell, worked out here from the faces.
 double Divergence(const MacGrid& grid) {
-  const grid::Shape& shape = grid.shape();
+  const grid::GridLayout& shape = grid.shape();
   const std::vector<float> velocity = grid.velocity.Read(), open = grid.open.Read(),
                            fill = grid.fill.Read();
   double worst = 0;
@@ -37,7 +37,7 @@ TEST(Projection, CutsDivergenceTenThousandfoldInTwelveIterationsAtAnySize) {
                     .open_sides = scene == "solids" ? grid::kTop : 0,
                     .tolerance = 9e-5},
                    scene == "shut" ? grid::Scenery{} : obstacles);
-      const grid::Shape& shape = grid.shape();
+      const grid::GridLayout& shape = grid.shape();
       std::vector<float> velocity(3 * shape.floats), fill = grid.fill.Read();
       grid::ForEachPlace({1, 1, 1}, shape.cells, [&](const Vec3i& cell) {
         const int index = shape.IndexOf(cell);

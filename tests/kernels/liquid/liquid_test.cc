@@ -9,7 +9,7 @@
 namespace leeward::testing {
 namespace {
 
-using enum BodyKind;
+using enum VolumeEmitterKind;
 
 constexpr double kWeight = 1000 * 9.81;
 
@@ -53,17 +53,19 @@ TEST_F(Liquid, APondOnRoughGroundComesToRest) {
 }
 
 TEST_F(Liquid, ASubmergedBodyFeelsArchimedesForce) {
-  Body turned = Block(kCollider, {0.7, 0.8, 0.6}, {1.6, 1.5, 1.2});
+  VolumeEmitter turned = Block(kCollider, {0.7, 0.8, 0.6}, {1.6, 1.5, 1.2});
   turned.rotation = FromAxisAngle({1, 2, 3}, 0.7f);
   double worst = 0;
-  for (const Body& body : {Block(kCollider, {0.8, 0.8, 0.5}, {1.6, 1.6, 1.3}),
-                           Block(kCollider, {0.73, 0.86, 0.58}, {1.51, 1.58, 1.11}), turned,
-                           Body{.centre = {1.2, 1.2, 1}, .radius = 0.5f}}) {
+  for (const VolumeEmitter& body :
+       {Block(kCollider, {0.8, 0.8, 0.5}, {1.6, 1.6, 1.3}),
+        Block(kCollider, {0.73, 0.86, 0.58}, {1.51, 1.58, 1.11}), turned,
+        VolumeEmitter{.centre = {1.2, 1.2, 1}, .shape = {.radius = 0.5f}}}) {
     const auto tank = MakeLiquid(*device, {{{}, 0.1, {24, 24, 24}}}, {Water({}, {3, 3, 2}), body});
     RunFor(*tank, 1, {body});
-    const double volume_m3 = 8 * body.half_size.x * body.half_size.y * body.half_size.z +
-                             4 * std::numbers::pi / 3 * std::pow(body.radius, 3);
-    const BodyLoad load = tank->loads().at(0);
+    const double volume_m3 =
+        8 * body.shape.half_size.x * body.shape.half_size.y * body.shape.half_size.z +
+        4 * std::numbers::pi / 3 * std::pow(body.shape.radius, 3);
+    const ColliderLoad load = tank->loads().at(0);
     const double error = Length(load.force_n / (kWeight * volume_m3) - Vec3d{0, 0, 1});
     EXPECT_LT(error, 0.05) << load.force_n.z / (kWeight * volume_m3);
     EXPECT_LT(Length(load.torque_nm), 0.02 * kWeight * volume_m3);
@@ -78,7 +80,7 @@ TEST_F(Liquid, AClosedMeshHoldsNoLiquidAndIsBuoyedAndAThinPlateOnlyByItsOwnVolum
       {{0, 2, 4}, {2, 1, 4}, {1, 3, 4}, {3, 0, 4}, {2, 0, 5}, {1, 2, 5}, {3, 1, 5}, {0, 3, 5}}};
   Solid solid = Solid::Mesh(std::make_shared<const TriangleMesh>(gem));
   solid.placement.origin = {1.02, 1.03, 1.04};
-  const Body plate = Block(kCollider, {2.2, 0.4, 1}, {3.2, 1.6, 1.05});
+  const VolumeEmitter plate = Block(kCollider, {2.2, 0.4, 1}, {3.2, 1.6, 1.05});
   const auto tank = MakeLiquid(*device, {{{}, 0.1, {36, 20, 24}}}, {Water({}, {4, 3, 2.1}), plate},
                                {}, {{}, Solids({solid}), {true}});
   RunFor(*tank, 0.5, {plate});
@@ -89,7 +91,7 @@ TEST_F(Liquid, AClosedMeshHoldsNoLiquidAndIsBuoyedAndAThinPlateOnlyByItsOwnVolum
 }
 
 TEST_F(Liquid, ASlowSpoutThatPointsDownGainsAtMostHalfAStepsFall) {
-  const std::vector<Body> spout = {Water({0.4, 0.4, 1.2}, {1.2, 1.2, 1.6}, {0, 0, -1})};
+  const std::vector<VolumeEmitter> spout = {Water({0.4, 0.4, 1.2}, {1.2, 1.2, 1.6}, {0, 0, -1})};
   const auto pour =
       MakeLiquid(*device, {.box = {{}, 0.1, {16, 16, 18}}, .open_sides = grid::kAllSides}, spout);
   const int64_t before = pour->memo().injected;
@@ -100,7 +102,7 @@ TEST_F(Liquid, ASlowSpoutThatPointsDownGainsAtMostHalfAStepsFall) {
 }
 
 TEST_F(Liquid, ATiltedRaftIsRightedAndAPaddleIsResisted) {
-  Body raft = Block(kCollider, {0.6, 0.6, 0.8}, {2.6, 1.4, 1.2});
+  VolumeEmitter raft = Block(kCollider, {0.6, 0.6, 0.8}, {2.6, 1.4, 1.2});
   raft.rotation = FromAxisAngle({0, 1, 0}, 0.15f);
   auto tank = MakeLiquid(*device, {{{}, 0.1, {32, 20, 16}}}, {Water({}, {4, 3, 1}), raft});
   RunFor(*tank, 0.3, {raft});
@@ -109,7 +111,7 @@ TEST_F(Liquid, ATiltedRaftIsRightedAndAPaddleIsResisted) {
   Note("torque", -tank->loads().at(0).torque_nm.y / righting_nm);
   EXPECT_NEAR(-tank->loads().at(0).torque_nm.y / righting_nm, 1, 0.2);
 
-  Body paddle = Block(kCollider, {0.6, 0.6, 0.3}, {0.8, 1.4, 1.4}, {1.5f, 0, 0});
+  VolumeEmitter paddle = Block(kCollider, {0.6, 0.6, 0.3}, {0.8, 1.4, 1.4}, {1.5f, 0, 0});
   tank = MakeLiquid(*device, {{{}, 0.1, {32, 20, 16}}}, {Water({}, {4, 3, 1}), paddle});
   double impulse_ns = 0;
   for (int step = 0; step < 40; ++step) {
@@ -148,7 +150,7 @@ TEST_F(Liquid, KeepsItsVolumeThroughThirtySecondsOfSloshing) {
     double worst = 0;
     for (int second = 0; second < 30; ++second) {
       // A kick every two swings keeps it going.
-      const Body kick = Block(kImpulse, {}, {4, 4, 4}, {second % 5 == 4 ? 0.7f : 0, 0, 0});
+      const VolumeEmitter kick = Block(kImpulse, {}, {4, 4, 4}, {second % 5 == 4 ? 0.7f : 0, 0, 0});
       tank->Step(0.005, {&kick, 1});
       RunFor(*tank, 0.995);
       worst = std::max(worst, std::abs(Volume(*tank) / start_m3 - 1));
@@ -220,8 +222,8 @@ TEST_F(Liquid, NothingSticksAndGathersSpeedAtASolidsEdge) {
 }
 
 TEST_F(Liquid, ASourcePoursItsAreaTimesItsSpeedAndNothingInsideASolid) {
-  const std::vector<Body> bodies = {Water({0.2, 0.4, 1.6}, {0.5, 0.8, 2}, {2, 0, 0}),
-                                    Block(kDrain, {0, 0, 0}, {3, 2, 0.3})};
+  const std::vector<VolumeEmitter> bodies = {Water({0.2, 0.4, 1.6}, {0.5, 0.8, 2}, {2, 0, 0}),
+                                             Block(kDrain, {0, 0, 0}, {3, 2, 0.3})};
   const auto fall = MakeLiquid(*device, {{{}, 0.1, {24, 12, 24}}}, bodies, {},
                                {{}, Solids({Solid::Box({0, 0.6, 1.4}, {2, 2, 0.8})})});
   for (const Drop& drop : fall->Read(true).particles) ASSERT_GT(drop.position_m.z, 1.8);
@@ -239,7 +241,7 @@ TEST_F(Liquid, AViscousFilmRunsDownAtNusseltsSpeed) {
       *device,
       {.box = {{}, 0.1, {96, 1, 14}}, .open_sides = 3, .gravity_mps2 = 0, .viscosity_m2ps = 1},
       {Water({}, {10, 1, 1})});
-  const Body push = Block(kImpulse, {-1, -1, -1}, {11, 2, 2}, {0.5f * 0.02f, 0, 0});
+  const VolumeEmitter push = Block(kImpulse, {-1, -1, -1}, {11, 2, 2}, {0.5f * 0.02f, 0, 0});
   for (int step = 0; step < 150; ++step) film->Step(0.02, {&push, 1});
   const VolumeFields fields = film->Read(false);
   for (const double z : {0.25, 0.55, 0.85})
@@ -252,7 +254,8 @@ TEST_F(Liquid, AViscousFilmRunsDownAtNusseltsSpeed) {
 std::unique_ptr<LiquidSolver> SpinningDisc(Device& device, const LiquidParams& params) {
   return MakeLiquid(
       device, {.box = {{}, 0.1, {40, 40, 1}}, .gravity_mps2 = 0},
-      {{.kind = kLiquidSource, .centre = {2, 2, 0.05}, .radius = 1, .spin = {0, 0, 2}}}, params);
+      {{.kind = kLiquidSource, .centre = {2, 2, 0.05}, .shape = {.radius = 1}, .spin = {0, 0, 2}}},
+      params);
 }
 
 TEST_F(Liquid, ASpinningDiscKeepsMoreEnergyUnderFlipAndApicThanUnderPic) {
@@ -279,7 +282,7 @@ TEST_F(Liquid, ApicsTransferKeepsAngularMomentumWherePicsDoesNot) {
   for (const bool affine : {false, true}) {
     const auto disc = SpinningDisc(*device, {.flip = 0, .affine = affine});
     // Once it has run, the flow is no longer linear, nor the particles on their lattice.
-    const Body nudge = Block(kImpulse, {2, 2, -1}, {3, 3, 1}, {0.5f, 0, 0});
+    const VolumeEmitter nudge = Block(kImpulse, {2, 2, -1}, {3, 3, 1}, {0.5f, 0, 0});
     disc->Step(0.01, {&nudge, 1});
     RunFor(*disc, 0.1);
     // About z, of the momentum that the particles give the faces. In APIC that includes their own

@@ -9,7 +9,7 @@
 namespace leeward::testing {
 namespace {
 
-using enum BodyKind;
+using enum VolumeEmitterKind;
 using enum mpm::Model;
 
 constexpr double kPi = std::numbers::pi;
@@ -31,7 +31,7 @@ class Mpm : public ::testing::Test {
   }
 
   // It travels through the time, and ends there.
-  static void Push(Fluid& fluid, Body& body, const Vec3f& velocity_mps, double seconds) {
+  static void Push(Fluid& fluid, VolumeEmitter& body, const Vec3f& velocity_mps, double seconds) {
     body.velocity = velocity_mps;
     for (double left_s = seconds; left_s > 1e-9;) {
       const double dt_s = std::min(fluid.StableStep({&body, 1}), left_s);
@@ -88,7 +88,7 @@ TEST_F(Mpm, TransfersKeepMassMomentumAndAngularMomentum) {
   GridParams grid = Tank(0.1, {24, 24, 24}, grid::kAllSides);
   grid.gravity_mps2 = 0;
   for (const mpm::Model model : {kJelly, kSnow, kSand, kMud}) {
-    Body spinning = Matter({0.7, 0.9, 1}, {1.2, 1.4, 1.4}, {2, 0.5f, 0.3f});
+    VolumeEmitter spinning = Matter({0.7, 0.9, 1}, {1.2, 1.4, 1.4}, {2, 0.5f, 0.3f});
     spinning.spin = {1, 2, 4};
     const auto blobs =
         MakeMpm(*device, grid, {spinning, Matter({1.25, 1.1, 0.9}, {1.55, 1.5, 1.3}, {-1, 0, 0})},
@@ -149,7 +149,8 @@ TEST_P(SandPile, RestsAtItsFrictionAngle) {
   const auto pile = MakeMpm(*device, Tank(kCellM, {100, 1, 32}), {}, params);
   for (int pour = 0; pour < 25; ++pour) {
     const double top_m = TopAt(ParticlesOf(*pile), 1.25, kCellM / 2, 4 * kCellM);
-    const Body scoop = Matter({1.15, 0, top_m + kCellM / 2}, {1.35, 1, top_m + 2.5 * kCellM});
+    const VolumeEmitter scoop =
+        Matter({1.15, 0, top_m + kCellM / 2}, {1.35, 1, top_m + 2.5 * kCellM});
     pile->Step(1e-4, {&scoop, 1});
     RunFor(*pile, 0.15);
   }
@@ -195,7 +196,7 @@ TEST_F(Mpm, SnowAndMudKeepAFootprintAndJellyDoesNot) {
         MakeMpm(*device, Tank(0.05, {12, 8, 8}), {Matter({}, {1, 1, 0.25})}, MpmParams::Of(model));
     RunFor(*layer, 0.3);
     const double before_m = TopAt(ParticlesOf(*layer), 0.3, 0.2, 0.05);
-    Body foot = Block(kCollider, {0.18, 0.1, before_m + 0.02}, {0.42, 0.3, 0.6});
+    VolumeEmitter foot = Block(kCollider, {0.18, 0.1, before_m + 0.02}, {0.42, 0.3, 0.6});
     Push(*layer, foot, {0, 0, -0.4f}, 0.3);
     EXPECT_GT(layer->loads()[0].force_n.z, 50);
     Push(*layer, foot, {0, 0, 0.6f}, 0.3);
@@ -221,8 +222,10 @@ TEST_F(Mpm, MudResistsAShearWithItsYieldStressAndItsViscosity) {
 }
 
 TEST_F(Mpm, APouredStreamKeepsMostOfItsVolume) {
-  const std::vector<Body> spout = {
-      {.kind = kMatterSource, .centre = {1, 1, 0.75}, .radius = 0.15f, .velocity = {0, 0, -1}}};
+  const std::vector<VolumeEmitter> spout = {{.kind = kMatterSource,
+                                             .centre = {1, 1, 0.75},
+                                             .shape = {.radius = 0.15f},
+                                             .velocity = {0, 0, -1}}};
   for (const mpm::Model model : {kSand, kMud}) {
     const auto pile = MakeMpm(*device, Tank(0.1, {20, 20, 10}), {}, MpmParams::Of(model));
     RunFor(*pile, 2.5, spout);
@@ -240,7 +243,7 @@ TEST_F(Mpm, APouredStreamKeepsMostOfItsVolume) {
 
 TEST_F(Mpm, AThinShovelLiftsAllThatIsOnIt) {
   for (const mpm::Model model : {kSand, kMud}) {
-    Body shovel = Block(kCollider, {-1, -1, 0.175}, {2, 2, 0.225});
+    VolumeEmitter shovel = Block(kCollider, {-1, -1, 0.175}, {2, 2, 0.225});
     const auto load =
         MakeMpm(*device, Tank(0.1, {8, 8, 20}), {Matter({0.2, 0.2, 0.3}, {0.6, 0.6, 0.6}), shovel},
                 MpmParams::Of(model));
@@ -255,7 +258,7 @@ TEST_F(Mpm, AThinShovelLiftsAllThatIsOnIt) {
 TEST_F(Mpm, AColliderThatSkipsAheadRemovesNothing) {
   const auto bed = MakeMpm(*device, Tank(0.1, {20, 6, 8}), {Matter({0.5, 0, 0}, {1.5, 1, 0.2})},
                            MpmParams::Of(kMud));
-  Body ball{.centre = {0.1, 0.3, 0.25}, .radius = 0.2f};
+  VolumeEmitter ball{.centre = {0.1, 0.3, 0.25}, .shape = {.radius = 0.2f}};
   for (int tick = 0; tick < 12; ++tick) {
     Push(*bed, ball, {2, 0, 0}, 0.02);
     ball.centre.x += 0.06;
@@ -264,7 +267,7 @@ TEST_F(Mpm, AColliderThatSkipsAheadRemovesNothing) {
 }
 
 TEST_F(Mpm, AColliderBearsTheWeightThatRestsOnIt) {
-  const std::vector<Body> table = {Block(kCollider, {0.1, 0.1, 0.1}, {0.7, 0.7, 0.3})};
+  const std::vector<VolumeEmitter> table = {Block(kCollider, {0.1, 0.1, 0.1}, {0.7, 0.7, 0.3})};
   const auto block =
       MakeMpm(*device, Tank(0.05, {16, 16, 14}),
               {Matter({0.35, 0.3, 0.3}, {0.55, 0.5, 0.5}), table[0]}, MpmParams::Of(kSnow));
@@ -280,7 +283,7 @@ TEST_F(Mpm, SettledRegionsSleepAndAPloughWakesOnlyItsOwn) {
       MakeMpm(*device, Tank(0.1, {64, 10, 6}), {Matter({}, {7, 1, 0.2})}, MpmParams::Of(kSnow));
   RunFor(*field, 0.8);
   EXPECT_EQ(field->awake_particles(), 0);
-  Body ball{.centre = {0.6, 0.5, 0.42}, .radius = 0.2f};
+  VolumeEmitter ball{.centre = {0.6, 0.5, 0.42}, .shape = {.radius = 0.2f}};
   Push(*field, ball, {0, 0, -0.7f}, 0.2);
   Push(*field, ball, {1, 0, 0}, 0.6);
   Note("awake", 1.0 * field->awake_particles() / field->memo().particles);
@@ -307,8 +310,9 @@ TEST_F(Mpm, ItsStepFollowsTheWaveSpeed) {
 
 TEST_F(Mpm, GoesOnFromACheckpointWithTheSameBitsOnAnyNumberOfThreads) {
   const auto two = OpenCpuDevice(2);
-  const std::vector<Body> bodies = {Matter({0.6, 0.4, 0.6}, {0.8, 0.6, 0.8}, {0, 0, -1}),
-                                    {.centre = {2, 0.6, 0.4}, .radius = 0.2f, .spin = {0, 5, 0}}};
+  const std::vector<VolumeEmitter> bodies = {
+      Matter({0.6, 0.4, 0.6}, {0.8, 0.6, 0.8}, {0, 0, -1}),
+      {.centre = {2, 0.6, 0.4}, .shape = {.radius = 0.2f}, .spin = {0, 5, 0}}};
   const GridParams grid = Tank(0.1, {50, 12, 10}, grid::kAllButBottom);
   const auto first = MakeMpm(*device, grid, {Matter({}, {6, 2, 0.3})}, MpmParams::Of(kSnow));
   const auto second = MakeMpm(*two, grid, {}, MpmParams::Of(kSnow));

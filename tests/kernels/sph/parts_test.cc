@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "kernels/particles/picture.h"
+#include "kernels/particles/splat.h"
 #include "tests/scenes/particle_scenes.h"
 
 namespace leeward::testing {

@@ -9,7 +9,7 @@
 namespace leeward::testing {
 namespace {
 
-using enum BodyKind;
+using enum VolumeEmitterKind;
 using Method = SphParams::Method;
 
 const grid::Scenery kGround{[](double, double) { return 0.0; }};
@@ -20,7 +20,7 @@ void Note(const std::string& name, double value) {
 
 class Sph : public ::testing::TestWithParam<Method> {
  protected:
-  std::unique_ptr<SphSolver> Make(const GridParams& grid, const std::vector<Body>& bodies,
+  std::unique_ptr<SphSolver> Make(const GridParams& grid, const std::vector<VolumeEmitter>& bodies,
                                   double depth_m, const grid::Scenery& scenery = {},
                                   SphParams params = {}) {
     params.method = GetParam();
@@ -89,9 +89,9 @@ TEST_P(Sph, TheSameDamBreakIsStableInTanksOfTenLengths) {
 // None is thrown half as high again as the liquid, nor has it a tenth of a fall's energy.
 TEST_P(Sph, ParticlesAskedForInASolidOrOnTopOfEachOtherDoNotExplode) {
   const Solids rock({Solid::Box({0.2, 0.3, 0.1}, {0.25, 0.25, 0.5})});
-  const Body water = Water({}, {0.8, 0.6, 0.4}),
-             askew = Water({0.013, 0.02, 0}, {0.5, 0.43, 0.33}, {0.01f, 0.3f, 0});
-  const Body ball{.centre = {0.6, 0.3, 0.2}, .radius = 0.15f};
+  const VolumeEmitter water = Water({}, {0.8, 0.6, 0.4}),
+                      askew = Water({0.013, 0.02, 0}, {0.5, 0.43, 0.33}, {0.01f, 0.3f, 0});
+  const VolumeEmitter ball{.centre = {0.6, 0.3, 0.2}, .shape = {.radius = 0.15f}};
   const auto tank = Make(Tank(0.1, {8, 6, 10}), {water, water, askew}, 0.4, {{}, rock});
   // The cells round its edges off.
   const Solids core({Solid::Box({0.2, 0.3, 0.1}, {0.19, 0.19, 0.44})});
@@ -102,7 +102,7 @@ TEST_P(Sph, ParticlesAskedForInASolidOrOnTopOfEachOtherDoNotExplode) {
     RunFor(*tank, 0.01,
            step >= 30       ? std::vector{ball}
            : step % 10 == 0 ? std::vector{askew}
-                            : std::vector<Body>());
+                            : std::vector<VolumeEmitter>());
     const std::vector<Drop> drops = ParticlesOf(*tank);
     double square = 0;
     for (const Drop& drop : drops)
@@ -119,7 +119,8 @@ TEST_P(Sph, ParticlesAskedForInASolidOrOnTopOfEachOtherDoNotExplode) {
 }
 
 TEST_P(Sph, ASunkenBallBearsTheWeightOfItsWater) {
-  const std::vector<Body> ball = {{.centre = {0.35, 0.35, 0.35}, .radius = 0.2f}};
+  const std::vector<VolumeEmitter> ball = {
+      {.centre = {0.35, 0.35, 0.35}, .shape = {.radius = 0.2f}}};
   const auto tank = Make(Tank(0.1, {7, 7, 10}), {Water({}, {1, 1, 0.7}), ball[0]}, 0.7);
   RunFor(*tank, 1, ball);
   Vec3d force_n;
@@ -135,10 +136,10 @@ TEST_P(Sph, ASunkenBallBearsTheWeightOfItsWater) {
 TEST_P(Sph, ASplashFarFromTheOriginFallsFreelyLandsOnASlopeAndSoaksAway) {
   const Vec3d at_m{8e4, -3e4, 1002};
   const grid::Scenery slope{[&](double x_m, double) { return 1000 + 0.3 * (x_m - at_m.x); }};
-  const auto splash =
-      Make(NoBox(0.1, at_m),
-           {{.kind = kLiquidSource, .centre = at_m, .radius = 0.25f, .velocity = {0, 5, 0}}}, 0.4,
-           slope, {.soak_s = 1});
+  const auto splash = Make(
+      NoBox(0.1, at_m),
+      {{.kind = kLiquidSource, .centre = at_m, .shape = {.radius = 0.25f}, .velocity = {0, 5, 0}}},
+      0.4, slope, {.soak_s = 1});
   const int64_t count = splash->memo().particles;
   RunFor(*splash, 0.5);
   EXPECT_LT(Length(MeanOf(ParticlesOf(*splash)).position_m - at_m - Vec3d{0, 2.5, -9.81 / 8}),
@@ -190,10 +191,10 @@ TEST(SphForces, TensionMakesADropSwingAtRayleighsFrequency) {
     GridParams grid = NoBox(cell_m);
     grid.gravity_mps2 = 0;
     const auto size_m = static_cast<float>(cells * cell_m);
-    const auto drop =
-        MakeSph(*device, grid,
-                {{.kind = kLiquidSource, .half_size = {0.45f * size_m, 0, 0}, .radius = size_m}},
-                {.depth_m = cell_m, .tension_npm = tension_npm});
+    const auto drop = MakeSph(
+        *device, grid,
+        {{.kind = kLiquidSource, .shape = {.half_size = {0.45f * size_m, 0, 0}, .radius = size_m}}},
+        {.depth_m = cell_m, .tension_npm = tension_npm});
     const double radius_m =
         cell_m * std::cbrt(drop->memo().particles / 8.0 * 3 / (4 * std::numbers::pi));
     const double period_s =
@@ -224,11 +225,12 @@ TEST(SphForces, ClothHoldsLiquidUpAndBearsItsWeight) {
   Vec3f force_n;
   for (int tick = 0; tick < 60; ++tick) {
     for (Vec3d& place_m : cloth.places_m) place_m.z += 0.005;
-    cloth.burdens.clear();
+    cloth.liquid_loads.clear();
     tank->cloths().Meet(cloths, 0.05);
     RunFor(*tank, 0.05);
     tank->cloths().Part();
-    for (const Burden& burden : cloth.burdens) force_n += burden.force_n * (tick >= 40 ? 0.05f : 0);
+    for (const LiquidLoad& liquid_load : cloth.liquid_loads)
+      force_n += liquid_load.force_n * (tick >= 40 ? 0.05f : 0);
   }
   EXPECT_GT(Quantile(ParticlesOf(*tank), 2, 0), 0.8);
   EXPECT_NEAR(force_n.z / (-9810 * 0.25 * 0.3), 1, 0.05);
@@ -243,7 +245,8 @@ TEST(SphState, AWideBurstLosesNothingOnSmoothGroundOrOnRough) {
   };
   const auto burst = MakeSph(
       *device, NoBox(0.1),
-      {{.kind = kLiquidSource, .centre = {0, 0, 1}, .radius = 0.3f, .outward = 15}}, {}, {height});
+      {{.kind = kLiquidSource, .centre = {0, 0, 1}, .shape = {.radius = 0.3f}, .outward = 15}}, {},
+      {height});
   const int64_t count = burst->memo().particles;
   RunFor(*burst, 2);
   EXPECT_EQ(burst->memo().particles, count);
@@ -270,8 +273,8 @@ TEST(SphState, ALargeClothHoldsDropsAtBothOfItsEnds) {
 
 TEST(SphState, GoesOnFromACheckpointWithTheSameBitsOnAnyNumberOfThreads) {
   const auto one = OpenCpuDevice(1), two = OpenCpuDevice(2);
-  const std::vector<Body> bodies = {Water({-0.1, -0.1, 1}, {0.1, 0.1, 1.2}, {1, 0, -2}),
-                                    {.centre = {0.7, 0, 0.3}, .radius = 0.3f}};
+  const std::vector<VolumeEmitter> bodies = {Water({-0.1, -0.1, 1}, {0.1, 0.1, 1.2}, {1, 0, -2}),
+                                             {.centre = {0.7, 0, 0.3}, .shape = {.radius = 0.3f}}};
   const auto first =
       MakeSph(*one, NoBox(0.1), {Water({-0.8, -0.8, 0}, {0.8, 0.8, 0.5})}, {}, kGround);
   const auto second = MakeSph(*two, NoBox(0.1), {}, {}, kGround);

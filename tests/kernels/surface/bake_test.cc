@@ -91,19 +91,19 @@ TEST(Atlas, PadsChartsAtEveryLevelAndShowsTheWettestOfAnOverlap) {
           .value();
   for (const int level : {0, 1}) {
     const Atlas atlas(graph, level);
-    Picture picture(atlas.side());
-    atlas.Paint(std::vector<float>(graph.cells.size(), 0.5f), 2, 1, picture);
+    Texture texture(atlas.side());
+    atlas.Paint(std::vector<float>(graph.cells.size(), 0.5f), 2, 1, texture);
     const int padded = (8 >> level) + 2 * kPaddingTexels;
-    EXPECT_EQ(std::ranges::count(picture.codes, 32), padded * padded);
-    EXPECT_EQ(std::ranges::count(picture.codes, 0), std::ssize(picture.codes) - padded * padded);
+    EXPECT_EQ(std::ranges::count(texture.codes, 32), padded * padded);
+    EXPECT_EQ(std::ranges::count(texture.codes, 0), std::ssize(texture.codes) - padded * padded);
   }
   const TexelGraph twice = Bake(WithUvs(Square(1, 0), [](Vec2d& uv) { uv.x *= 2; }), 16).value();
   for (const size_t cell : {0, 256}) {
     std::vector<float> amounts(512);
     amounts[cell] = 1;
-    Picture picture(16);
-    Atlas(twice, 0).Paint(amounts, 1, 0, picture);
-    EXPECT_EQ(picture.codes[0], kTopCode);
+    Texture texture(16);
+    Atlas(twice, 0).Paint(amounts, 1, 0, texture);
+    EXPECT_EQ(texture.codes[0], kTopCode);
   }
 }
 

@@ -35,18 +35,18 @@ TEST(LiquidMesh, IsClosedFacesOutwardAndLiesOnTheSurface) {
   for (const auto& [edge, balance] : edges) ASSERT_EQ(balance, 0);
 }
 
-TEST(VolumePicture, GivesWaterAndTwistAndTheSpreadOfItsVelocities) {
-  const VolumePicture picture = MakePicture(Ball(kLiquid, 0.7), 0);
+TEST(QuantisedVolume, GivesWaterAndTwistAndTheSpreadOfItsVelocities) {
+  const QuantisedVolume quantised = Quantise(Ball(kLiquid, 0.7), 0);
   WaterPoint water;
   ASSERT_TRUE(
-      (VolumeMoment{&picture, &picture}.AddTo(kBallCentreM.x + 0.42, kBallCentreM.y, water)));
+      (VolumeMoment{&quantised, &quantised}.AddTo(kBallCentreM.x + 0.42, kBallCentreM.y, water)));
   EXPECT_NEAR(water.height_m, 4.56, 0.015);
   EXPECT_NEAR(water.depth_m, 1.12, 0.03);
   EXPECT_NEAR(water.normal().x, 0.6, 0.06);
   EXPECT_NEAR(water.velocity_mps.y, 0.84, 0.1);
   WaterPoint sea{WaterKind::kSea, 9};
-  EXPECT_FALSE((VolumeMoment{&picture, &picture}.AddTo(kBallCentreM.x, kBallCentreM.y, sea)));
-  const Flowf flow = picture.FlowAt(kBallCentreM);
+  EXPECT_FALSE((VolumeMoment{&quantised, &quantised}.AddTo(kBallCentreM.x, kBallCentreM.y, sea)));
+  const Flowf flow = quantised.FlowAt(kBallCentreM);
   EXPECT_NEAR(flow.twist.z, std::sin(2 * kTwistSeconds / 2), 1e-4);
   // Each flow cell has two velocities along x, 0.2 m/s apart.
   EXPECT_NEAR(Evaluate(flow.intensity, {1, 0, 0}), 0.01, 1e-4);
@@ -68,9 +68,9 @@ TEST(VolumeCodec, FollowsAGrowingBallAndSaysNothingOfAStillOne) {
     const VolumeBox box = Ball(kind, 0).box;
     VolumeEncoder encoder(kind, box, 0);
     VolumeDecoder follower(kind, box, 0);
-    VolumePicture truth;
+    QuantisedVolume truth;
     for (int frame = 0; frame < 5; ++frame) {
-      truth = MakePicture(Ball(kind, 0.4 + 0.23 * frame), 0);
+      truth = Quantise(Ball(kind, 0.4 + 0.23 * frame), 0);
       ASSERT_TRUE(encoder.Update(truth));
       const auto followed =
           follower.Apply(frame == 0 ? encoder.EncodeWhole() : encoder.EncodeDifference());
@@ -102,9 +102,9 @@ TEST(VolumeCodec, RefusesEveryPrefixAndTrailingBytesAndADifferenceFirst) {
   for (const VolumeKind kind : {kLiquid, kGas}) {
     const VolumeFields ball = Ball(kind, 0.7);
     VolumeEncoder encoder(kind, ball.box, 1);
-    encoder.Update(MakePicture(ball, 1));
+    encoder.Update(Quantise(ball, 1));
     const std::string whole = encoder.EncodeWhole();
-    encoder.Update(MakePicture(Ball(kind, 0.9), 1));
+    encoder.Update(Quantise(Ball(kind, 0.9), 1));
     VolumeDecoder decoder(kind, ball.box, 1);
     for (size_t size = 0; size < whole.size(); ++size)
       ASSERT_FALSE(decoder.Apply(whole.substr(0, size)).ok()) << size;
@@ -124,10 +124,10 @@ TEST(VolumeCodec, TheFirstFormatStillReads) {
       std::string hex;
       double amount = 0, speed_mps = 0;
       ASSERT_TRUE(lines >> hex >> amount >> speed_mps);
-      const auto picture = decoder.Apply(absl::HexStringToBytes(hex));
-      ASSERT_OK(picture);
-      EXPECT_NEAR(picture->AmountAt(kBallCentreM + Vec3d{0.8, 0, 0}), amount, 1e-5);
-      EXPECT_NEAR(picture->FlowAt(kBallCentreM + Vec3d{0.5, 0, 0}).velocity.y, speed_mps, 1e-5);
+      const auto quantised = decoder.Apply(absl::HexStringToBytes(hex));
+      ASSERT_OK(quantised);
+      EXPECT_NEAR(quantised->AmountAt(kBallCentreM + Vec3d{0.8, 0, 0}), amount, 1e-5);
+      EXPECT_NEAR(quantised->FlowAt(kBallCentreM + Vec3d{0.5, 0, 0}).velocity.y, speed_mps, 1e-5);
     }
   }
 }

@@ -25,7 +25,7 @@ constexpr char kCreate[] =
     "create_volume {name: 'new' position_m {x: 5 y: 5} size_m {x: 1 y: 1 z: 1} cell_m: 0.25 liquid "
     "{}}";
 
-std::string Body(const std::string& more) {
+std::string VolumeEmitter(const std::string& more) {
   return absl::StrCat(
       "commands {set_volume_emitter {position_m {x: 30 y: 30 z: 0.5} shape {sphere {radius_m: "
       "0.3}} ",
@@ -82,13 +82,13 @@ TEST(VolumeCommands, ApplyWholeOrNotAtAllAndKeepTheirLimits) {
                                           {"kind: KIND_IMPULSE spin_radps {x: 400}", "top speed"},
                                           {"kind: KIND_LIQUID fuel: 1", "for a gas"},
                                           {"kind: KIND_GAS temperature_k: nan", "temperature_k"}}) {
-    EXPECT_THAT(world.Apply(Body(more)), FailsWith(reason));
+    EXPECT_THAT(world.Apply(VolumeEmitter(more)), FailsWith(reason));
   }
-  ASSERT_OK(world.Apply(Body("kind: KIND_DRAIN name: 'a'"), {"ann", 1}));
-  EXPECT_THAT(world.Apply(Body("kind: KIND_DRAIN name: 'b'"), {"ann", 1}),
+  ASSERT_OK(world.Apply(VolumeEmitter("kind: KIND_DRAIN name: 'a'"), {"ann", 1}));
+  EXPECT_THAT(world.Apply(VolumeEmitter("kind: KIND_DRAIN name: 'b'"), {"ann", 1}),
               FailsWith("for one owner"));
   std::string many;
-  for (int i = 0; i < 65; ++i) many += Body("kind: KIND_IMPULSE outward_mps: 1");
+  for (int i = 0; i < 65; ++i) many += VolumeEmitter("kind: KIND_IMPULSE outward_mps: 1");
   EXPECT_THAT(world.Apply(many), FailsWith("64 one-off"));
   ASSERT_OK(world.Run(0.3));
   const LayerLedger ledger = world.layer("volumes").Audit();
@@ -111,7 +111,7 @@ TEST(Volume, SleepsAtRestAndWakesForWhatTouchesIt) {
   EXPECT_EQ(world.Look().volumes(0).steps(), asleep.steps());
   EXPECT_EQ(world.Sample(30, 30)->water().kind(), v1::WaterSample::KIND_LIQUID);
   EXPECT_NEAR(world.Sample(30, 30)->water().height_m(), 1, 0.01);
-  ASSERT_OK(world.Apply(Body("kind: KIND_IMPULSE velocity_mps {x: 1}")));
+  ASSERT_OK(world.Apply(VolumeEmitter("kind: KIND_IMPULSE velocity_mps {x: 1}")));
   ASSERT_OK(world.Run(0.05));
   EXPECT_GT(world.Look({30, 30, 0.5}).samples(0).volume().velocity_mps().x(), 0.2);
 }
@@ -121,7 +121,7 @@ TEST(Volume, ReportsItsSubstepLimitAndLosesNothing) {
   ASSERT_OK(world.Load(
       absl::StrCat(kFlat, std::string(kTank).replace(std::string(kTank).find("walls: tank"), 11,
                                                      "walls: all, max_substeps: 2"))));
-  ASSERT_OK(world.Apply(Body("kind: KIND_IMPULSE velocity_mps {z: 90}")));
+  ASSERT_OK(world.Apply(VolumeEmitter("kind: KIND_IMPULSE velocity_mps {z: 90}")));
   ASSERT_OK(world.Run(0.2));
   EXPECT_TRUE(world.Look().volumes(0).state().slowed());
   EXPECT_GT(world.layer("volumes").stats().substep_limits, 0);
@@ -186,9 +186,9 @@ TEST(VolumeCheckpoints, GoOnToTheSameBitsAndFollowAnEditedDescription) {
   ASSERT_OK(first.Load(text));
   ASSERT_OK(first.Apply(absl::StrCat(
       "commands {", kCreate, "}",
-      Body("kind: KIND_COLLIDER name: 'oar' velocity_mps {x: 0.4} spin_radps {z: 1}"))));
+      VolumeEmitter("kind: KIND_COLLIDER name: 'oar' velocity_mps {x: 0.4} spin_radps {z: 1}"))));
   ASSERT_OK(first.Run(0.35));
-  ASSERT_OK(first.Apply(Body("kind: KIND_IMPULSE outward_mps: 1")));
+  ASSERT_OK(first.Apply(VolumeEmitter("kind: KIND_IMPULSE outward_mps: 1")));
   const Snapshot saved = first.Save();
   ASSERT_OK(second.Load(text, first.time_s(), &saved));
   ASSERT_OK(first.Run(0.3));

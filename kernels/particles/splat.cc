@@ -1,4 +1,4 @@
-#include "kernels/particles/picture.h"
+#include "kernels/particles/splat.h"
 
 #include "kernels/particles/access.h"
 

@@ -24,15 +24,15 @@ LW_INLINE bool HasSide(Sides sides, int axis, int high) {
   return (sides >> (2 * axis + high) & 1) != 0;
 }
 
-struct Shape {
+struct GridLayout {
   Vec3i cells;
   int row = 0, plane = 0;
   // An item is an index. Margins before and after them let any item read two cells away.
   int begin = 0, end = 0;
   int64_t floats = 0;
 
-  Shape() = default;
-  explicit Shape(const Vec3i& size)
+  GridLayout() = default;
+  explicit GridLayout(const Vec3i& size)
       : cells(size),
         row(size.x + 2),
         plane(row * (size.y + 2)),
@@ -83,7 +83,7 @@ LW_INLINE Vec3f OffsetOf(int axis) {
 
 // Component `of` of a field on faces, where the values of `axis` lie.
 template <class L>
-LW_INLINE typename L::Float ComponentAt(const Shape& shape, const In& faces, int of, int axis,
+LW_INLINE typename L::Float ComponentAt(const GridLayout& shape, const In& faces, int of, int axis,
                                         int64_t item) {
   const int64_t at = item + of * shape.floats;
   if (of == axis) return Load<L>(faces, at);
@@ -93,7 +93,7 @@ LW_INLINE typename L::Float ComponentAt(const Shape& shape, const In& faces, int
 }
 
 template <class L>
-LW_INLINE Vec3<typename L::Float> VectorAt(const Shape& shape, const In& faces, int axis,
+LW_INLINE Vec3<typename L::Float> VectorAt(const GridLayout& shape, const In& faces, int axis,
                                            int64_t item) {
   return {ComponentAt<L>(shape, faces, 0, axis, item), ComponentAt<L>(shape, faces, 1, axis, item),
           ComponentAt<L>(shape, faces, 2, axis, item)};

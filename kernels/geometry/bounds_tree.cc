@@ -1,4 +1,4 @@
-#include "kernels/graph/bounds_tree.h"
+#include "kernels/geometry/bounds_tree.h"
 
 namespace leeward {
 

@@ -1,7 +1,7 @@
 // A linear map and then a move, in doubles.
 #pragma once
 
-#include "kernels/graph/bounds_tree.h"
+#include "kernels/geometry/bounds_tree.h"
 #include "kernels/math/vector.h"
 
 namespace leeward {

@@ -1,6 +1,6 @@
 // The crossing test is that of Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection",
 // Journal of Computer Graphics Techniques 2(1), 2013.
-#include "kernels/graph/triangle_mesh.h"
+#include "kernels/geometry/triangle_mesh.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "kernels/graph/solid.h"
+#include "kernels/geometry/solid.h"
 
 #include <algorithm>
 #include <cmath>

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/graph/solid.h"
+#include "kernels/geometry/solid.h"
 #include "kernels/math/vector.h"
 
 namespace leeward {

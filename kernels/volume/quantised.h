@@ -11,7 +11,7 @@ namespace leeward {
 // Flow costs far more bytes than a surface does, so its cells are 2 or 4 times as wide.
 inline int FlowLevelOf(const VolumeBox& finest) { return finest.count() > 40 * 40 * 40 ? 2 : 1; }
 
-struct VolumePicture {
+struct QuantisedVolume {
   VolumeKind kind = VolumeKind::kLiquid;
   VolumeBox box;
   int flow_level = 1;
@@ -30,11 +30,11 @@ struct VolumePicture {
 };
 
 // With cells 2^level times as wide as the fields'.
-VolumePicture MakePicture(const VolumeFields& fields, int level);
+QuantisedVolume Quantise(const VolumeFields& fields, int level);
 
-// A volume between two of its pictures, which have the same box.
+// A volume between two of its quantised fields, which have the same box.
 struct VolumeMoment {
-  const VolumePicture *before = nullptr, *after = nullptr;
+  const QuantisedVolume *before = nullptr, *after = nullptr;
   float share = 1;  // Of the second.
 
   float Amount(int index) const {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/graph/bounds_tree.h"
+#include "kernels/geometry/bounds_tree.h"
 #include "kernels/math/vector.h"
 
 namespace leeward {

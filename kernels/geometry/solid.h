@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "kernels/graph/affine.h"
-#include "kernels/graph/bounds_tree.h"
-#include "kernels/graph/triangle_mesh.h"
+#include "kernels/geometry/affine.h"
+#include "kernels/geometry/bounds_tree.h"
+#include "kernels/geometry/triangle_mesh.h"
 
 namespace leeward {
 

@@ -1,4 +1,4 @@
-#include "kernels/volume/picture.h"
+#include "kernels/volume/quantised.h"
 
 #include <algorithm>
 
@@ -111,7 +111,7 @@ void AddScaled(Flowf& sum, const Flowf& flow, float weight) {
 
 }  // namespace
 
-VolumePicture MakePicture(const VolumeFields& fields, int level) {
+QuantisedVolume Quantise(const VolumeFields& fields, int level) {
   return {fields.kind,
           fields.box.Coarser(level),
           FlowLevelOf(fields.box),
@@ -121,7 +121,7 @@ VolumePicture MakePicture(const VolumeFields& fields, int level) {
           fields.spray};
 }
 
-Flowf VolumePicture::FlowAt(const Vec3d& point_m) const {
+Flowf QuantisedVolume::FlowAt(const Vec3d& point_m) const {
   Flowf flow;
   flow_box().Blend(point_m,
                    [&](int index, float weight) { AddScaled(flow, flows[index], weight); });
