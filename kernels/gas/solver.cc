@@ -43,9 +43,9 @@ void GasSolver::Start(std::span<const VolumeEmitter> bodies) {
 }
 
 double GasSolver::StableStep(std::span<const VolumeEmitter> bodies) const {
-  const double heat_k = memo_.peaks[gas::kHeat];
+  const double heat_k = memo_.gas.heat_k;
   const double lift_mps2 = std::max(grid_.params().gravity_mps2 * heat_k / (heat_k + kAirK),
-                                    params_.smoke_weight_mps2 * memo_.peaks[gas::kSmoke]);
+                                    params_.smoke_weight_mps2 * memo_.gas.smoke);
   return CflStep(grid_.ToCells(bodies, {kGasSource, kImpulse, kCollider}),
                  lift_mps2 / grid_.cell_m());
 }
@@ -69,7 +69,7 @@ void GasSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   ++memo_.steps;
   memo_.last_step_s = dt_s;
   const bool clear =
-      memo_.peaks.x < kTraces.x && memo_.peaks.y < kTraces.y && memo_.peaks.z < kTraces.z;
+      memo_.gas.smoke < kTraces.x && memo_.gas.heat_k < kTraces.y && memo_.gas.fuel < kTraces.z;
   memo_.calm_s = clear ? memo_.calm_s + dt_s : 0;
 }
 
@@ -77,7 +77,8 @@ void GasSolver::Advect(double dt_s, const grid::Field& values, int axis, int pla
                        grid::Field& result) {
   const gas::Path path{axis, plane, grid::Lattice::Of(shape_, axis, grid_.params().open_sides),
                        static_cast<float>(dt_s), grid_.velocity.in()};
-  const bool empty = axis == grid::kCentres && memo_.peaks[plane] == 0;
+  const float most[] = {memo_.gas.smoke, memo_.gas.heat_k, memo_.gas.fuel};
+  const bool empty = axis == grid::kCentres && most[plane] == 0;
   if (empty) {
     device_.ForEach("grid.clear", plane * shape_.floats, (plane + 1) * shape_.floats,
                     grid::FillValues{0, result.out()});
@@ -121,8 +122,8 @@ void GasSolver::React(double dt_s, std::span<const VolumeEmitter> bodies) {
 }
 
 void GasSolver::TakePeaks() {
-  for (int plane = 0; plane < gas::kScalarPlanes; ++plane)
-    memo_.peaks[plane] = static_cast<float>(peaks_[plane].Take().peak);
+  const auto most = [&](int plane) { return static_cast<float>(peaks_[plane].Take().peak); };
+  memo_.gas = {most(gas::kSmoke), most(gas::kHeat), most(gas::kFuel)};
 }
 
 void GasSolver::Accelerate(double dt_s, std::span<const VolumeEmitter> bodies) {

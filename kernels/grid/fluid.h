@@ -19,11 +19,21 @@ struct FluidMemo {
   double calm_s = 0;  // For how long it has been at rest.
   // In particles.
   int64_t injected = 0, drained = 0;
-  // For a gas: the most smoke, heat and fuel. For MPM: the speed of its fastest wave, and how many
-  // particles are awake. For SPH: its head, and for how long it has been slow.
-  Vec3f peaks;
   double age_s = 0;
   double last_step_s = 0;  // That a grid's pressure is of.
+
+  // The most in any cell.
+  struct Gas {
+    float smoke = 0, heat_k = 0, fuel = 0;
+  } gas;
+  struct Mpm {
+    float wave_speed = 0;  // The fastest, in cells a second.
+    int64_t awake_particles = 0;
+  } mpm;
+  struct Sph {
+    float head = 0;    // Half of its greatest pressure of late, over the density, in cells.
+    float slow_s = 0;  // For how long nothing in it has been fast.
+  } sph;
 };
 
 // Running counts, of which only the changes matter.

@@ -110,7 +110,7 @@ MpmSolver::MpmSolver(Device& device, const GridParams& grid, const MpmParams& pa
 mpm::Pace MpmSolver::Paced(mpm::Pace pace) const {
   pace.least_wave = material_.wave_speed();
   pace.most_speed = kFastestFlowMps / frame_.cell_m();
-  pace.wave = memo_.peaks.x;
+  pace.wave = memo_.mpm.wave_speed;
   pace.speed = memo_.speed;
   pace.travel = 0;
   pace.state = mpm::Pace::kReady;
@@ -118,8 +118,8 @@ mpm::Pace MpmSolver::Paced(mpm::Pace pace) const {
 }
 
 double MpmSolver::StableStep(std::span<const VolumeEmitter> bodies) const {
-  const double substeps =
-      Clamp(kUsualUpdates / (memo_.peaks.y + 1), kFewestSubsteps, kUsualSubsteps);
+  const double substeps = Clamp(kUsualUpdates / static_cast<double>(awake_particles() + 1),
+                                kFewestSubsteps, kUsualSubsteps);
   return std::min(CflStep(memo_.speed, bodies), std::floor(substeps) * Paced({}).LongestSubstep());
 }
 
@@ -142,12 +142,12 @@ void MpmSolver::Move(double dt_s, std::span<const CellEmitter> before,
 
   const bool calm = LayOut(memo_.steps % kReorderSteps == 0);
   memo_.calm_s = calm ? memo_.calm_s + dt_s : 0;
-  if (awake_ == 0) memo_.speed = 0;
+  if (awake_particles() == 0) memo_.speed = 0;
   mpm::Pace pace{.negligible_s = 1e-6 * dt_s,
                  .carrying = carrying,
                  .easing = colliders().empty() ? 0 : mpm::ToParticles::kEasing,
                  .left_s = dt_s};
-  while (awake_ > 0) {
+  while (awake_particles() > 0) {
     RunSubsteps(pace);
     if (!colliders().empty())
       SumPushes({pushes_.const_view(), pushes_.const_view(), places_.const_view(), pushes_.size()},
@@ -176,10 +176,10 @@ void MpmSolver::RunSubsteps(mpm::Pace& pace) {
         return pace.state != mpm::Pace::kRunning;
       });
   memo_.speed = pace.speed;
-  memo_.peaks.x = pace.wave;
+  memo_.mpm.wave_speed = pace.wave;
   gathered_ = pace.gathered;
   work_.substeps += pace.substeps - before;
-  work_.updates += awake_ * (pace.substeps - before);
+  work_.updates += awake_particles() * (pace.substeps - before);
 }
 
 void MpmSolver::KeepPace() {
@@ -188,12 +188,14 @@ void MpmSolver::KeepPace() {
 }
 
 void MpmSolver::Substep() {
-  const int64_t items = WholeGroups(awake_), nodes = layout_.blocks().size() * kBlockNodes;
+  const int64_t items = WholeGroups(awake_particles()),
+                nodes = layout_.blocks().size() * kBlockNodes;
   Sequence sequence(device_);
   sequence.Cut();
   sequence.SkipIf(stop_.const_view());
   FindCells(items, false);
-  sorter_.Sort("mpm.sort", particles_.const_keys(), awake_, order_.view(), starts_.view());
+  sorter_.Sort("mpm.sort", particles_.const_keys(), awake_particles(), order_.view(),
+               starts_.view());
   device_.ForEach("mpm.to_cells", nodes,
                   mpm::ToCells{pace_.const_view(), starts_.const_view(), order_.const_view(),
                                particles_.in(), shares_.view(), PlaneOf(nodes)});
@@ -206,11 +208,11 @@ void MpmSolver::Substep() {
                                  starts_.const_view(), shares_.const_view(), PlaneOf(nodes),
                                  nodes_.view(), pushes_.view(), places_.view()},
                   {sums_.view(), mpm::kMoved});
-  device_.ForEach(
-      "mpm.to_particles", items,
-      mpm::ToParticles{obstacles(), material_, pace_.const_view(), awake_, layout_.blocks(),
-                       nodes_.const_view(), particles_.const_keys(), particles_.out()},
-      {sums_.view(), mpm::kStrained});
+  device_.ForEach("mpm.to_particles", items,
+                  mpm::ToParticles{obstacles(), material_, pace_.const_view(), awake_particles(),
+                                   layout_.blocks(), nodes_.const_view(), particles_.const_keys(),
+                                   particles_.out()},
+                  {sums_.view(), mpm::kStrained});
   sequence.SkipIf({});
   KeepPace();
   sequence.Cut();
@@ -219,11 +221,10 @@ void MpmSolver::Substep() {
 // Returns whether all is calm.
 bool MpmSolver::LayOut(bool reorder) {
   const mpm::Layout::Counts counts = layout_.Renew(particles_.in(), material_, colliders());
-  awake_ = counts.awake;
-  memo_.peaks.y = static_cast<float>(awake_);
+  memo_.mpm.awake_particles = counts.awake;
   const int64_t nodes = counts.slots * kBlockNodes;
   work_.awake_cells = nodes - mpm::kSharedSlots * kBlockNodes;
-  if (awake_ == 0) return counts.calm;
+  if (awake_particles() == 0) return counts.calm;
   starts_.Resize(nodes + 1);
   MakeRoom(shares_, PlaneOf(nodes) * mpm::kReachedNodes);
   MakeRoom(nodes_, nodes);
@@ -238,7 +239,7 @@ bool MpmSolver::LayOut(bool reorder) {
     particles_.QueueSort();  // It removes none.
   }
   // Packed snow may just have woken.
-  memo_.peaks.x = material_.wave_speed() * std::sqrt(counts.hardness);
+  memo_.mpm.wave_speed = material_.wave_speed() * std::sqrt(counts.hardness);
   return counts.calm;
 }
 

@@ -35,7 +35,7 @@ class MpmSolver final : public ParticleFluid {
   // A step is a run of substeps, between which only the grid's blocks may change.
   double StableStep(std::span<const VolumeEmitter> bodies) const override;
   // In the last substep: the particles that were awake, and how many the nodes' masses came to.
-  int64_t awake_particles() const { return awake_; }
+  int64_t awake_particles() const { return memo_.mpm.awake_particles; }
   double gathered_particles() const { return gathered_; }
 
  private:
@@ -64,7 +64,6 @@ class MpmSolver final : public ParticleFluid {
   Buffer<Totals> sums_{device_, mpm::kPaceSums};
   Buffer<int32_t> stop_{device_, 1};
   Buffer<CellEmitter> stirring_;
-  int64_t awake_ = 0;
   double gathered_ = 0;
 };
 

@@ -112,7 +112,7 @@ double SphSolver::StableStep(std::span<const VolumeEmitter> bodies) const {
   if (params_.method == Method::kWeaklyCompressible)
     return std::min(step_s, kSoundStep / (sound_speed_ + memo_.speed));
   if (params_.method == Method::kDivergenceFree)
-    return std::min(step_s, std::sqrt(kPressureStep / std::max<double>(head_, memo_.peaks.x)));
+    return std::min(step_s, std::sqrt(kPressureStep / std::max<double>(head_, memo_.sph.head)));
   return std::min(step_s,
                   std::sqrt(std::min(kPositionStep * params_.iterations, kPressureStep) / head_));
 }
@@ -137,8 +137,8 @@ void SphSolver::Move(double dt_s, std::span<const CellEmitter> /*before*/,
   const bool calm =
       moved.peak < kCalmPeak * pace_ && (params_.soak_s == HUGE_VAL || particles_.count() == 0) &&
       moved.gained <= std::pow(kCalmMean * pace_, 2) * static_cast<double>(particles_.count());
-  memo_.peaks.y =
-      moved.peak < kCalmPeak * pace_ && stirring < kCalmMean * pace_ ? memo_.peaks.y + dt : 0;
+  memo_.sph.slow_s =
+      moved.peak < kCalmPeak * pace_ && stirring < kCalmMean * pace_ ? memo_.sph.slow_s + dt : 0;
   memo_.calm_s = calm ? memo_.calm_s + dt_s : 0;
   ++work_.substeps;
   work_.updates += particles_.count();
@@ -195,7 +195,7 @@ Totals SphSolver::StepDivergenceFree(float dt_s) {
     work_.unconverged += now.totals[loop].gained > enough ? 1 : 0;
   }
   const double head = now.totals[sph::kDensity].peak / 2 / (dt_s * dt_s);
-  memo_.peaks.x += static_cast<float>((head - memo_.peaks.x) * std::min(dt_s / kHeadS, 1.0));
+  memo_.sph.head += static_cast<float>((head - memo_.sph.head) * std::min(dt_s / kHeadS, 1.0));
   return now.totals[sph::kMove];
 }
 
@@ -261,7 +261,7 @@ void SphSolver::FindNeighbours(float dt_s) {
 }
 
 void SphSolver::Accelerate(float dt_s) {
-  const double pace = memo_.peaks.y > kSlowS ? std::sqrt(frame_.gravity()) : 0;
+  const double pace = memo_.sph.slow_s > kSlowS ? std::sqrt(frame_.gravity()) : 0;
   const double viscosity = std::max(viscosity_, kSettlingViscosity * pace);
   const auto [x, y, z] = frame_.params().box.cells;
   const double given = frame_.params().viscosity_m2ps / std::pow(frame_.cell_m(), 2);

@@ -38,6 +38,28 @@ std::optional<CellEmitter> ColliderOf(const store::v1::VolumesState::Collider& s
                      .substance = v[17]};
 }
 
+// A checkpoint has three numbers for what each solver alone remembers.
+Vec3d StoredPeaks(v1::Volume::KindCase solver, const FluidMemo& memo) {
+  if (solver == v1::Volume::kSph) return {memo.sph.head, memo.sph.slow_s, 0};
+  if (solver == v1::Volume::kMpm)
+    return {memo.mpm.wave_speed, static_cast<double>(memo.mpm.awake_particles), 0};
+  return {memo.gas.smoke, memo.gas.heat_k, memo.gas.fuel};
+}
+
+bool ReadStoredPeaks(v1::Volume::KindCase solver, const Vec3d& stored, FluidMemo& memo) {
+  const Vec3f peaks = Cast<float>(stored);
+  if (!IsFinite(peaks)) return false;
+  if (solver == v1::Volume::kSph) {
+    memo.sph = {peaks.x, peaks.y};
+  } else if (solver == v1::Volume::kMpm) {
+    if (stored.y < 0 || stored.y > kMostIndices) return false;
+    memo.mpm = {peaks.x, std::llround(stored.y)};
+  } else {
+    memo.gas = {peaks.x, peaks.y, peaks.z};
+  }
+  return true;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Volume>> Volume::Create(const v1::Volume& description,
@@ -302,7 +324,7 @@ void Volume::Save(store::v1::VolumesState::Volume& saved) const {
   saved.set_calm_s(memo.calm_s);
   saved.set_injected(memo.injected);
   saved.set_drained(memo.drained);
-  Assign(Cast<double>(memo.peaks), *saved.mutable_peaks());
+  Assign(StoredPeaks(settings_.solver, memo), *saved.mutable_peaks());
   saved.set_age_s(memo.age_s);
   saved.set_pressure_dt_s(memo.last_step_s);
   for (const CellEmitter& collider : fluid_->colliders()) {
@@ -317,15 +339,8 @@ void Volume::Save(store::v1::VolumesState::Volume& saved) const {
 
 bool Volume::RestoreFluid(const store::v1::VolumesState::Volume& saved,
                           std::span<const float> arrays) {
-  const FluidMemo memo{saved.steps(),
-                       saved.particles(),
-                       saved.speed(),
-                       saved.calm_s(),
-                       saved.injected(),
-                       saved.drained(),
-                       Cast<float>(VectorOf(saved.peaks())),
-                       saved.age_s(),
-                       saved.pressure_dt_s()};
+  FluidMemo memo{saved.steps(),    saved.particles(), saved.speed(), saved.calm_s(),
+                 saved.injected(), saved.drained(),   saved.age_s(), saved.pressure_dt_s()};
   std::vector<CellEmitter> colliders;
   for (const store::v1::VolumesState::Collider& entry : saved.colliders()) {
     const std::optional<CellEmitter> collider = ColliderOf(entry);
@@ -334,7 +349,8 @@ bool Volume::RestoreFluid(const store::v1::VolumesState::Volume& saved,
   }
   const auto within = [](double value, double most) { return value >= 0 && value <= most; };
   if (!within(memo.particles, kMostIndices) || !within(memo.speed, 1e9) ||
-      !within(memo.age_s, 1e11) || !IsFinite(memo.peaks) || !within(saved.pressure_dt_s(), 1) ||
+      !within(memo.age_s, 1e11) || !within(saved.pressure_dt_s(), 1) ||
+      !ReadStoredPeaks(settings_.solver, VectorOf(saved.peaks()), memo) ||
       !std::ranges::all_of(arrays, [](float value) { return Abs(value) < 1e20; }) ||
       (!arrays.empty() && std::ssize(arrays) != fluid_->SavedFloats(memo.particles))) {
     return false;

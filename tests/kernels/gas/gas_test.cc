@@ -67,8 +67,8 @@ TEST_F(Gas, StaysBoundedAtCfl10) {
     cfl = plume.gas.memo().speed * dt_s;
     plume.gas.Step(dt_s, plume.source);
     fastest_mps = std::max(fastest_mps, plume.gas.memo().speed * plume.gas.grid().cell_m());
-    ASSERT_LE(plume.gas.memo().peaks.x, 1.0001);
-    ASSERT_LE(plume.gas.memo().peaks.y, 150.01);
+    ASSERT_LE(plume.gas.memo().gas.smoke, 1.0001);
+    ASSERT_LE(plume.gas.memo().gas.heat_k, 150.01);
   }
   Note("fastest_mps", fastest_mps);
   EXPECT_NEAR(cfl, 10, 1e-6);
@@ -92,7 +92,7 @@ TEST_F(Gas, MacCormackCarriesAPuffWithTheWindAndKeepsMoreOfIt) {
     RunFor(gas, 1.5, {}, 0.03);
     // Of 3.35 m. MacCormack's short waves lag.
     EXPECT_LT(Length(Centre(gas.Read(false)) - Vec3d{3.8, 2.3, 0.6}), maccormack ? 0.15 : 0.05);
-    peaks[maccormack] = gas.memo().peaks.x;
+    peaks[maccormack] = gas.memo().gas.smoke;
   }
   Note("plain", peaks[0]);
   Note("maccormack", peaks[1]);
@@ -141,21 +141,23 @@ TEST_F(Gas, FuelBurnsOnlyWhenLitAndTheFireGoesOutWhenItIsGone) {
   VolumeEmitter fuel{
       .kind = kGasSource, .centre = {1.6, 1.6, 0.6}, .shape = {.radius = 0.5f}, .fuel = 1};
   RunFor(gas, 1, {fuel});
-  EXPECT_EQ(gas.memo().peaks, (Vec3f{0, 0, 1}));
+  EXPECT_EQ(gas.memo().gas.smoke, 0);
+  EXPECT_EQ(gas.memo().gas.heat_k, 0);
+  EXPECT_EQ(gas.memo().gas.fuel, 1);
   RunFor(gas, 0.1,
          {fuel,
           {.kind = kGasSource, .centre = fuel.centre, .shape = {.radius = 0.2f}, .heat_k = 600}});
   RunFor(gas, 3, {fuel});
-  Note("flame_k", gas.memo().peaks.y + kAirK);
-  EXPECT_GT(gas.memo().peaks.y, 700);
-  EXPECT_GT(gas.memo().peaks.x, 0.3);
+  Note("flame_k", gas.memo().gas.heat_k + kAirK);
+  EXPECT_GT(gas.memo().gas.heat_k, 700);
+  EXPECT_GT(gas.memo().gas.smoke, 0.3);
   const auto fuel_left = [&] {
     const std::vector<float> values = gas.Read(true).fuel;
     return std::accumulate(values.begin(), values.end(), 0.0);
   };
   const double burning = fuel_left();
   RunFor(gas, 8);
-  EXPECT_LT(gas.memo().peaks.y, 50);
+  EXPECT_LT(gas.memo().gas.heat_k, 50);
   EXPECT_LT(fuel_left(), 0.05 * burning);
 }
 
