@@ -85,9 +85,10 @@ absl::Status Send(GameClient& game, const LwCommand* commands, size_t count, uin
   v1::CommandBatch batch;
   // The array's stride is the size that the game was built with.
   for (const auto* next = reinterpret_cast<const char*>(commands); count > 0; --count) {
-    LW_ASSIGN_OR_RETURN(LwCommand command,
-                        Widened("a command", reinterpret_cast<const LwCommand*>(next),
-                                {offsetof(LwCommand, cell)}, lw_default_command(0)));
+    LW_ASSIGN_OR_RETURN(
+        LwCommand command,
+        Widened("a command", reinterpret_cast<const LwCommand*>(next),
+                {offsetof(LwCommand, cell), offsetof(LwCommand, body)}, lw_default_command(0)));
     next += command.size;
     if (command.kind == LW_COMMAND_MOVE_EMITTER) {
       command.emitter = KindMovedBy(command, batch, *game.client);

@@ -287,7 +287,8 @@ TEST(LibraryFilesTest, TheHeaderIsC99) {
 
 TEST(LibraryFilesTest, ItExportsTheHeadersFunctionsAndNothingElse) {
   std::set<std::string> declared, exported;
-  std::istringstream header(ReadFile(SourcePath("client/include/leeward/leeward.h")));
+  std::istringstream header(ReadFile(SourcePath("client/include/leeward/leeward.h")) +
+                            ReadFile(SourcePath("client/include/leeward/scene.h")));
   for (std::string line; std::getline(header, line);) {
     const size_t name = line.find("lw_");
     if (line.starts_with("LW_API ")) declared.insert(line.substr(name, line.find('(') - name));

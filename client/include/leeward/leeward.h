@@ -279,7 +279,7 @@ enum {
    */
   LW_COMMAND_CREATE_DEFORMABLE = 16,
   LW_COMMAND_REMOVE_DEFORMABLE = 17,
-  /* name and pin, and then as for a surface. The rotation is from how the body was made. */
+  /* name and pin, and then as for a surface. The rotation is from how it was made. */
   LW_COMMAND_MOVE_PIN = 18,
   /* Pulls `vertex` of the deformable `name` toward the position, for lifetime_s or 2 s. With no
    * position it lets go. */
@@ -400,7 +400,14 @@ typedef struct LwCommand {
   const char* description;
   const char* pin;
   uint32_t vertex;
-  double force_n; /* Optional, and not for a player. Default: ten times the body's weight. */
+  double force_n; /* Optional, and not for a player. Default: ten times its weight. */
+
+  /* An emitter of any layer, or a pin or a surface that is moved, rides on this body. Its position,
+   * which may then be unset, its direction and its rotation are in the body's own axes. An emitter
+   * ends with it. The body is the client's, or else the world file's. NULL: none. */
+  const char* body;
+  /* A volume's collider, a pin or a surface jumps there, and drags nothing along the way. */
+  bool teleport;
 } LwCommand;
 
 static inline LwCommand lw_default_command(int32_t kind) {
@@ -415,7 +422,8 @@ static inline LwCommand lw_default_command(int32_t kind) {
                        0, 0, LW_UNSET, 0, 0,
                        LW_VOLUME_LIQUID, LW_WALLS_FLOOR, LW_UNSET, {1, 0, 0, 0}, {0, 0, 0}, 0, 0, 0, false,
                        0,
-                       NULL, NULL, 0, LW_UNSET};
+                       NULL, NULL, 0, LW_UNSET,
+                       NULL, false};
   /* clang-format on */
   return command;
 }
@@ -592,10 +600,12 @@ typedef struct LwHull {
   LwVector forward;
   LwVector velocity;
   LwVector angular_velocity; /* Radians a second, as the game's engine gives it. */
+  /* 0: unknown. With both, drag is implicit, and stable over any step up to a second. */
+  double mass_kg, step_s;
 } LwHull;
 
 static inline LwHull lw_default_hull(void) {
-  LwHull hull = {sizeof(LwHull), 0, NULL, {0, 0, 0}, {1, 0, 0}, {0, 0, 0}, {0, 0, 0}};
+  LwHull hull = {sizeof(LwHull), 0, NULL, {0, 0, 0}, {1, 0, 0}, {0, 0, 0}, {0, 0, 0}, 0, 0};
   return hull;
 }
 
@@ -698,13 +708,13 @@ LW_API LwVector lw_black_body_colour(float kelvin);
 
 typedef struct LwColliderLoad {
   uint32_t size;
-  uint32_t volume_count; /* That it is in. If 0, so is all else. */
+  uint32_t volume_count; /* That it is in. */
   /* Along the game's axes. The torque is about its middle. Its weight is not in them. */
   LwVector force_n, torque_nm;
 } LwColliderLoad;
 
-/* What pressure did to a collider in the newest frame, summed over the volumes that the client has.
- * `owner` is as in LwClientOptions. With NULL it takes any owner's of that name. */
+/* What was done to a collider in the newest frame, by the volumes that the client has and by
+ * deformables. `owner` is as in LwClientOptions. With NULL it takes any owner's of that name. */
 LW_API LwStatus lw_collider_load(LwClient client, const char* owner, const char* name,
                                  LwColliderLoad* load);
 
@@ -763,7 +773,7 @@ LW_API LwStatus lw_list_deformables(LwClient client, LwDeformable* deformables, 
 typedef struct LwDeformableMesh {
   uint32_t size;
   /* The game's arrays, and their lengths. All but `vertices` may be NULL. `rests` gets each
-   * vertex's place at rest, in the body's own axes: make UVs from it, or bind a finer mesh by it.
+   * vertex's place at rest, in its own axes: make UVs from it, or bind a finer mesh by it.
    */
   uint32_t vertex_capacity, index_capacity;
   LwVector *vertices, *normals, *rests;
@@ -785,8 +795,8 @@ typedef struct LwPinLoad {
   LwVector force_n, torque_nm; /* Along the game's axes. The torque is about the pin's middle. */
 } LwPinLoad;
 
-/* What a body did to a named pin, as a mean over the newest frame. Its weight is in that. It is
- * zero, with LW_NOT_FOUND, while the client lacks the pin. */
+/* What a deformable did to a named pin, as a mean over the newest frame. Its weight is in that. It
+ * is zero, with LW_NOT_FOUND, while the client lacks the pin. */
 LW_API LwStatus lw_pin_load(LwClient client, const char* deformable, const char* pin,
                             LwPinLoad* load);
 
@@ -794,5 +804,7 @@ LW_API LwStatus lw_pin_load(LwClient client, const char* deformable, const char*
 }
 #endif
 /* NOLINTEND(modernize-*) */
+
+#include "scene.h"
 
 #endif /* LEEWARD_LEEWARD_H_ */

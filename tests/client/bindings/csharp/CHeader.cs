@@ -10,7 +10,8 @@ namespace Leeward.Tests
     static class CHeader
     {
         static readonly string Text = Regex.Replace(
-            File.ReadAllText(Programs.Source("client/include/leeward/leeward.h")),
+            File.ReadAllText(Programs.Source("client/include/leeward/leeward.h")) +
+                File.ReadAllText(Programs.Source("client/include/leeward/scene.h")),
             @"/\*.*?\*/", "", RegexOptions.Singleline);
 
         public struct Field
