@@ -100,6 +100,15 @@ struct Shape {
     if (kind == Kind::kCone) return disc * 2 * h.z / 3;
     return 8 * h.x * h.y * h.z + disc * (2 * (h.x + h.y + h.z) + radius * 4 / 3);
   }
+  // Of its shadow, for a unit direction in its own axes. A cone's is exact along and across it.
+  float AreaSeenAlong(const Vec3f& way) const {
+    const Vec3f& h = half_size;
+    const float disc = 3.14159265f * radius * radius;
+    const float side = 2 * radius * h.z * std::hypot(way.x, way.y);
+    if (kind == Kind::kCone) return disc * Abs(way.z) + side;
+    return 4 * (h.y * h.z * Abs(way.x) + h.x * h.z * Abs(way.y) + h.x * h.y * Abs(way.z)) +
+           2 * side + disc;
+  }
   Bounds BoundsAt(const Vec3d& centre, const Quaternionf& rotation) const {
     const bool cone = kind == Kind::kCone;
     Vec3d reach = cone ? Vec3d{} : Vec3d{radius, radius, radius};

@@ -33,6 +33,7 @@ std::unique_ptr<Mirror> MakeMirror(const v1::LayerInfo& layer, const TileKey& ke
       return MakeWetMirror(layer.wetness(), key);
     case v1::LayerInfo::kDeformables:
       return MakeVertexMirror();
+    case v1::LayerInfo::kBodies:
     case v1::LayerInfo::KIND_NOT_SET:
       break;
   }

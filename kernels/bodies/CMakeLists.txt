@@ -1,0 +1,2 @@
+# The client links this too.
+leeward_library(leeward_bodies SOURCES foil.cc loads.cc probes.cc PUBLIC leeward_water)
