@@ -38,7 +38,7 @@ std::vector<Emitter> EmittersIn(const Bounds& box, double seconds, std::span<con
   std::vector<Emitter> inside;
   for (const Emitter& one : all) {
     const double reach_m =
-        one.radius_m + one.length_m + Length(one.size_m) / 2 + Length(one.velocity_mps) * seconds;
+        one.shape.Reach() + Length(one.offset_m) + Length(one.velocity_mps) * seconds;
     if (one.kind == EmitterKind::kDetail) continue;
     if (box.Grown(reach_m).Overlaps({one.position_m, one.position_m})) inside.push_back(one);
   }

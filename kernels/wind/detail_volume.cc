@@ -147,7 +147,7 @@ int DetailVolume::Advance(double seconds, const DetailForcing& forcing,
   int steps = 0;
   for (double left_s = seconds; left_s > 1e-6; ++steps) {
     ambient.signal_mps = signal_mps_;
-    solver_->Inject(emitters);
+    solver_->Inject({ambient, emitters});
     if (!sound()) break;
     const double dt_s = left_s / std::ceil(left_s / solver_->StableStep(ambient));
     solver_->StartMerge({ambient}, static_cast<float>(dt_s));

@@ -12,6 +12,7 @@ struct DeviceGraph {
               std::shared_ptr<const LevelPart> of_rank = nullptr);
 
   const CellMap& whole_map() const { return part ? part->whole : map; }
+  const Passages& whole_passages() const { return part ? part->passages : passages; }
 
   CellMap map;
   std::shared_ptr<const LevelPart> part;  // Null if the graph is whole.

@@ -3,9 +3,11 @@
 
 #include <optional>
 
-#include "kernels/math/vector.h"
+#include "kernels/geometry/shape.h"
 
 namespace leeward {
+
+inline constexpr float kAirDensityKgm3 = 1.225f;
 
 // Checkpoints store these numbers, so add only at the end.
 enum class EmitterKind {
@@ -16,24 +18,37 @@ enum class EmitterKind {
   kBlast,
   kDrain,
   kCollider,
-  kDetail
+  kDetail,
+  kActuator
 };
-enum class ShapeKind { kSphere, kBox, kCone, kCapsule, kCell };
 
 struct Emitter {
+  // Sets the direction, and lays a cone or a capsule along it. A collider's box gets its x that way
+  // and its y level, and other boxes stay on the world's axes. The kind and shape must be set.
+  void Aim(const Vec3f& unit_direction);
+  Emitter Aimed(const Vec3f& unit_direction) const {
+    Emitter aimed = *this;
+    aimed.Aim(unit_direction);
+    return aimed;
+  }
+  Vec3d centre_m() const { return position_m + Cast<double>(offset_m); }
+
   EmitterKind kind = EmitterKind::kDirectional;
-  ShapeKind shape = ShapeKind::kSphere;
-  // The centre of a sphere, box or cell, the tip of a cone, or the start of a capsule.
-  Vec3d position_m;
+  Shape shape = Shape::Sphere(1);
+  Vec3d position_m;          // The tip of a cone, the start of a capsule, or else the centre.
   Vec3f direction{1, 0, 0};  // Unit.
-  float radius_m = 1;
-  float length_m = 0;  // Of a cone or capsule.
-  Vec3f size_m;        // Of a box.
   float speed_mps = 0;
-  Vec3f velocity_mps;                  // Its own motion, which a wake or a collider gives the air.
-  float strength = 1;                  // Under 1 while it fades.
-  std::optional<int> detail_priority;  // Set if it asks for a detail volume.
-  bool outdoors = false;               // It drives the open air, wherever its own position is.
+  // Its own motion, which a wake or a collider gives the air. It spins about its position.
+  Vec3f velocity_mps;
+  Vec3f spin_radps;
+  Vec3f force_n;                                   // What an actuator adds to the air in its shape.
+  Quaternionf rotation = Quaternionf::Identity();  // Of the shape.
+  Vec3f offset_m;                                  // From the position to the shape's centre.
+  float strength = 1;                              // Under 1 while it fades.
+  std::optional<int> detail_priority;              // Set if it asks for a detail volume.
+  bool outdoors = false;  // It drives the open air, wherever its own position is.
+  // It is one cell of a graph, and its shape a sphere with that cell's volume.
+  bool fills_cell = false;
 };
 
 // Adds to the outside flow at the boundary cells near a place.

@@ -7,34 +7,56 @@
 
 namespace leeward {
 
-// An emitter as one brick sees it. Lengths are in cells.
+// An emitter as one level sees it. Lengths are in cells.
 struct PlacedEmitter {
+  // From 1 inside the shape to 0 outside, over a soft edge one cell wide. `offset` is from the
+  // emitter's position.
+  template <class T>
+  LW_INLINE T Inside(const Vec3<T>& offset) const {
+    const Vec3<T> own{Dot(offset, Broadcast<T>(axes[0])) - centre.x,
+                      Dot(offset, Broadcast<T>(axes[1])) - centre.y,
+                      Dot(offset, Broadcast<T>(axes[2])) - centre.z};
+    return Clamp(0.5f + growth - shape.Distance(own), T(0.0f), T(1.0f));
+  }
+
   EmitterKind kind;
-  ShapeKind shape;
-  Vec3f position;         // From the centre of the brick's first cell.
-  Vec3f direction, side;  // The x and y of a collider's box.
-  float radius, length;
-  Vec3f half_size;
-  // A shape too thin to hold a cell's centre is grown by this much, and made weaker.
+  Shape shape;
+  Vec3f axes[3];  // The shape's.
+  Vec3f centre;   // The shape's, from the position and along its own axes.
+  Vec3f direction;
+  // A shape too thin to hold a cell's centre is grown, and made weaker. `growth` is what its
+  // `shape` does not have of that.
   float growth, strength;
   float reach;               // Half its least width, once grown.
   float rim;                 // How far from its middle a source or a vortex has its full speed.
   float surface_per_volume;  // Once grown.
   float speed_mps;
   Vec3f velocity_mps;
+  Vec3f spin;    // In m/s a cell.
+  float thrust;  // An actuator's acceleration of a whole cell that is inside it, times h, in m²/s².
+};
+
+// Rows are a brick's 64 runs of cells along x. Bit y + 8 z stands for one.
+struct EmitterInBrick {
+  uint64_t rows;   // Those that it can reach.
+  Vec3f position;  // From the centre of the brick's first cell.
+  int32_t emitter;
   int32_t reached;  // Its plane of the cells that its air reaches, or -1 if that is all of them.
 };
 
 struct TouchedBrick {
+  uint64_t rows;
   int32_t brick;
-  int32_t first_emitter, end_emitter;
+  int32_t first_entry, end_entry;
 };
 
 // An item is a cell of a touched brick. Returns the largest squared speed, and the 4D volume that
 // was added and destroyed.
 struct ApplyEmitters {
   float dt_per_cell;
+  float max_push_mps;
   View<const TouchedBrick> touched;
+  View<const EmitterInBrick> entries;
   View<const PlacedEmitter> emitters;
   View<const float> reached;
   View<const Brick> bricks;
@@ -47,6 +69,8 @@ struct ApplyEmitters {
     using T = typename L::Float;
     const TouchedBrick& at = touched[item / kBrickCells];
     const int in_brick = static_cast<int>(item & (kBrickCells - 1));
+    const uint64_t rows = uint64_t{L::kWidth > kBrickSide ? 3 : 1} << (in_brick / kBrickSide);
+    if ((at.rows & rows) == 0) return {};
     const T volume = L::Load(shapes[bricks[at.brick].shape].volume + in_brick);
     const auto coordinate = [&](int axis) {
       return L::Generate([&](int lane) { return static_cast<float>(PlaceInBrick(lane)[axis]); }) +
@@ -55,55 +79,53 @@ struct ApplyEmitters {
     const Vec3<T> place{coordinate(0), coordinate(1), coordinate(2)};
 
     const AdjacentCells<L> cells{int64_t{at.brick} * kBrickCells + in_brick};
-    FlowOf<L> flow = charts.ToWorld<L>(cells, ReadFlow<L>(cells, state));
+    FlowOf<L> flow;
+    ForEachPushedChannel(
+        flow, [&](int channel, T& value) { value = cells.Read(state, kFlowChannels, channel); });
+    const Vec3<T> in_chart = flow.velocity;
+    if (!charts.planes.empty()) flow.velocity = Rotate(charts.Of<L>(cells), in_chart);
     Tally<T> tally;
-    for (int i = at.first_emitter; i < at.end_emitter; ++i) {
-      const PlacedEmitter& emitter = emitters[i];
-      const Vec3<T> offset = place - Broadcast<T>(emitter.position);
-      const T inside = Clamp(0.5f + emitter.growth - Distance(emitter, offset), T(0.0f), T(1.0f));
-      T share = Select(volume > T(0.0f), inside * emitter.strength, T(0.0f));
-      if (emitter.reached >= 0)
-        share = share * Load<L>(reached, int64_t{emitter.reached} * kBrickCells + in_brick);
+    T pushed(0.0f);
+    for (int i = at.first_entry; i < at.end_entry; ++i) {
+      const EmitterInBrick& entry = entries[i];
+      if ((entry.rows & rows) == 0) continue;
+      const PlacedEmitter& emitter = emitters[entry.emitter];
+      const Vec3<T> offset = place - Broadcast<T>(entry.position);
+      T share = Select(volume > T(0.0f), emitter.Inside(offset) * emitter.strength, T(0.0f));
+      if (entry.reached >= 0)
+        share = share * Load<L>(reached, int64_t{entry.reached} * kBrickCells + in_brick);
       if (!L::Any(share > T(0.0f))) continue;
+      pushed = Max(pushed, share);
       const T density = flow.density;
-      Apply(emitter, offset, share, flow);
+      Apply(emitter, offset, share, volume, flow);
       const T added = volume * (flow.density - density);
       tally.gained = tally.gained + Max(added, T(0.0f));
       tally.lost = tally.lost + Max(-added, T(0.0f));
     }
-    WriteFlow(cells, state, charts.FromWorld<L>(cells, flow));
-    tally.peak = SpeedSquared(flow);
+    if (!L::Any(pushed > T(0.0f))) return {};
+    if (!charts.planes.empty()) {
+      flow.velocity =
+          Select(pushed > T(0.0f), Rotate(Conjugate(charts.Of<L>(cells)), flow.velocity), in_chart);
+    }
+    ForEachPushedChannel(
+        flow, [&](int channel, T& value) { cells.Write(state, kFlowChannels, channel, value); });
+    tally.peak = Select(pushed > T(0.0f), SpeedSquared(flow), T(0.0f));
     return tally;
   }
 
-  // To the shape's surface, and negative inside. Near edges it errs on the short side.
-  template <class T>
-  LW_INLINE static T Distance(const PlacedEmitter& emitter, const Vec3<T>& offset) {
-    const Vec3<T> axis = Broadcast<T>(emitter.direction);
-    const T along = Dot(offset, axis);
-    if (emitter.shape == ShapeKind::kCell) return Length(offset) - 0.5f;
-    if (emitter.shape == ShapeKind::kBox) {
-      Vec3<T> own = offset;
-      if (emitter.kind == EmitterKind::kCollider) {
-        const Vec3<T> side = Broadcast<T>(emitter.side);
-        own = {along, Dot(offset, side), Dot(offset, Cross(axis, side))};
-      }
-      return Max(Max(Abs(own.x) - emitter.half_size.x, Abs(own.y) - emitter.half_size.y),
-                 Abs(own.z) - emitter.half_size.z);
-    }
-    if (emitter.shape == ShapeKind::kCone) {
-      const float slant = Sqrt(emitter.radius * emitter.radius + emitter.length * emitter.length);
-      const T side = Length(offset - axis * along) * (emitter.length / slant) -
-                     along * (emitter.radius / slant);
-      return Max(side, Max(along - emitter.length, -along));
-    }
-    // A sphere is a capsule with no length.
-    return Length(offset - axis * Clamp(along, T(0.0f), T(emitter.length))) - emitter.radius;
+  // Emitters read and change only these. Of them, only the velocity depends on the chart.
+  template <class T, class Use>
+  LW_INLINE static void ForEachPushedChannel(Flow<T>& flow, const Use& use) {
+    use(kVelocity, flow.velocity.x);
+    use(kVelocity + 1, flow.velocity.y);
+    use(kVelocity + 2, flow.velocity.z);
+    use(kIntensity, flow.intensity.c[0]);
+    use(kDensity, flow.density);
   }
 
   template <class T>
   LW_INLINE void Apply(const PlacedEmitter& emitter, const Vec3<T>& offset, const T& share,
-                       Flow<T>& flow) const {
+                       const T& volume, Flow<T>& flow) const {
     const float speed = emitter.speed_mps;
     const Vec3<T> axis = Broadcast<T>(emitter.direction);
     // A source or a vortex is still at its middle, and has its full speed at its rim.
@@ -122,7 +144,7 @@ struct ApplyEmitters {
       case EmitterKind::kDrain:
         return Feed(-speed * emitter.surface_per_volume * dt_per_cell * share, flow);
       case EmitterKind::kWake: {
-        const Vec3<T> slip = Broadcast<T>(emitter.velocity_mps) - flow.velocity;
+        const Vec3<T> slip = SlipAt(emitter, offset, flow);
         const T grip = Grip(emitter, Length(emitter.velocity_mps), share, flow);
         flow.velocity += slip * grip;
         return Stir(0.1f * grip * Dot(slip, slip), flow);
@@ -130,12 +152,16 @@ struct ApplyEmitters {
       case EmitterKind::kCollider: {
         // All that it covers moves with it. Its soft edge, and one that is smaller than a cell,
         // only drag, as a screen of that cover would.
-        const Vec3<T> slip = Broadcast<T>(emitter.velocity_mps) - flow.velocity;
+        const Vec3<T> slip = SlipAt(emitter, offset, flow);
         const T open = Max(1.0f - share, T(1e-3f));
         const T rate = (Length(slip) + 0.01f) * dt_per_cell * share * Footing(flow) / (open * open);
         flow.velocity += slip * (rate / (1.0f + rate));
         return;
       }
+      case EmitterKind::kActuator:
+        return Accelerate(
+            axis, emitter.thrust * dt_per_cell * share / Max(volume * flow.density, T(0.01f)),
+            flow);
       case EmitterKind::kDetail:
         return;
       case EmitterKind::kBlast: {
@@ -146,6 +172,22 @@ struct ApplyEmitters {
         return Stir(0.02f * gain * gain, flow);
       }
     }
+  }
+
+  template <class T>
+  LW_INLINE static Vec3<T> SlipAt(const PlacedEmitter& emitter, const Vec3<T>& offset,
+                                  const Flow<T>& flow) {
+    return Broadcast<T>(emitter.velocity_mps) + Cross(Broadcast<T>(emitter.spin), offset) -
+           flow.velocity;
+  }
+
+  // Stops where the air would pass the fastest push, or its own speed if that is the greater.
+  template <class T>
+  LW_INLINE void Accelerate(const Vec3<T>& along, const T& gain, Flow<T>& flow) const {
+    const T speed = Dot(flow.velocity, along);
+    const T spare = Max(max_push_mps * max_push_mps - Dot(flow.velocity, flow.velocity), T(0.0f));
+    const T most = Max(Sqrt(speed * speed + spare) - speed, T(0.0f));
+    flow.velocity += along * (Min(gain, most) * Footing(flow));
   }
 
   // The share of the way to its target that the air goes in this step. Air that crosses the shape

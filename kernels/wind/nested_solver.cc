@@ -108,9 +108,11 @@ float NestedSolver::Step(const WindForcing& forcing, float longest_s) {
 }
 
 float NestedSolver::BeginStep(const WindForcing& forcing, float longest_s) {
+  covers_.assign(forcing.emitters.size(), 0);
+  for (WindSolver& level : levels_) level.AddCovers(forcing.emitters, covers_);
   int beginning = 0;
   for (; beginning < levels() && (beginning == 0 || paces_[beginning].left_s == 0); ++beginning)
-    Inject(beginning, forcing.emitters);
+    Inject(beginning, forcing);
   // A level's step is a whole number of the next finer level's, where it is the longer by two.
   std::vector<double> planned_s;
   for (int level = 0; level < beginning; ++level) {
@@ -135,13 +137,14 @@ float NestedSolver::BeginStep(const WindForcing& forcing, float longest_s) {
   return levels_[0].step().dt_s;
 }
 
-void NestedSolver::Inject(int level, std::span<const Emitter> emitters) {
-  std::vector<Emitter>& blasts = paces_[level].blasts;
-  if (blasts.empty()) return levels_[level].Inject(emitters);
-  emitters_.assign(emitters.begin(), emitters.end());
-  emitters_.insert(emitters_.end(), blasts.begin(), blasts.end());
-  blasts.clear();
-  levels_[level].Inject(emitters_);
+void NestedSolver::Inject(int level, WindForcing forcing) {
+  if (std::vector<Emitter>& blasts = paces_[level].blasts; !blasts.empty()) {
+    emitters_.assign(forcing.emitters.begin(), forcing.emitters.end());
+    emitters_.insert(emitters_.end(), blasts.begin(), blasts.end());
+    blasts.clear();
+    forcing.emitters = emitters_;
+  }
+  levels_[level].Inject(forcing, covers_);
 }
 
 void NestedSolver::ContinueStep(double share) {

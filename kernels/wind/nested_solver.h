@@ -71,7 +71,7 @@ class NestedSolver {
     mutable Buffer<float> joined;  // All ranks' fine sides, as they were last saved.
   };
 
-  void Inject(int level, std::span<const Emitter> emitters);
+  void Inject(int level, WindForcing forcing);
   void FinishLevel(int level);
   void RefreshGhosts(int level);
 
@@ -83,7 +83,9 @@ class NestedSolver {
   std::deque<Entered> entered_;
   std::vector<int64_t> air_cells_;
   int64_t updates_ = 0;
-  std::vector<Emitter> emitters_;  // Scratch.
+  // Scratch.
+  std::vector<Emitter> emitters_;
+  std::vector<float> covers_;
 };
 
 }  // namespace leeward

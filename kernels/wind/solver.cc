@@ -46,6 +46,7 @@ WindSolver::WindSolver(Device& device, std::shared_ptr<const DeviceGraph> graph,
       halos_(graph_.part ? std::make_unique<Halos>(device, *graph_.part) : nullptr),
       open_(device),
       touched_(device),
+      entries_(device),
       emitters_(device),
       reached_(device),
       patches_(device) {
@@ -66,7 +67,7 @@ float WindSolver::Step(const WindForcing& forcing, float longest_s) {
 }
 
 float WindSolver::BeginStep(const WindForcing& forcing, float longest_s) {
-  Inject(forcing.emitters);
+  Inject(forcing);
   StartMerge(forcing, std::min(StableStep(forcing.ambient), longest_s));
   return memo_.dt_s;
 }
@@ -185,7 +186,7 @@ void WindSolver::ShareGhosts() {
 void WindSolver::ShutDoors(std::span<const Emitter> emitters) {
   std::vector<float> open;
   for (const Emitter& emitter : emitters) {
-    if (emitter.kind != EmitterKind::kCollider || emitter.shape != ShapeKind::kCell) continue;
+    if (emitter.kind != EmitterKind::kCollider || !emitter.fills_cell) continue;
     open.resize(map().stored_cells(), 1);
     open[PlaneOffset(map().CellAt(map().grid().PlaceOf(emitter.position_m)), 1, 0)] = 0;
   }
@@ -193,17 +194,23 @@ void WindSolver::ShutDoors(std::span<const Emitter> emitters) {
 }
 
 // The step's length depends on what is injected, so emitters act for the length of the last one.
-void WindSolver::Inject(std::span<const Emitter> emitters) {
-  if (const LevelPart* part = graph_.part.get()) {
-    plan_.Build(part->whole, part->passages, emitters, part->numbers);
-  } else {
-    plan_.Build(map(), graph_.passages, emitters);
+void WindSolver::Inject(const WindForcing& forcing, std::span<const float> covers) {
+  const std::span<const Emitter> emitters = forcing.emitters;
+  if (covers.empty()) {
+    covers_.assign(emitters.size(), 0);
+    AddCovers(emitters, covers_);
+    covers = covers_;
   }
+  plan_.Build(graph_.whole_map(), graph_.whole_passages(), emitters, covers,
+              graph_.part ? std::span(graph_.part->numbers) : std::span<const int32_t>());
+  entries_.Assign(plan_.entries());
   reached_.Assign(plan_.reached());
   touched_.Assign(plan_.touched());
   emitters_.Assign(plan_.placed());
   const ApplyEmitters apply{step_.dt_per_cell,
+                            forcing.ambient.max_push_mps,
                             touched_.const_view(),
+                            entries_.const_view(),
                             emitters_.const_view(),
                             reached_.const_view(),
                             graph_.bricks.const_view(),

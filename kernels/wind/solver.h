@@ -106,9 +106,14 @@ class WindSolver {
   // The same step in parts. Between them, reading gives the state from before the merge.
   float BeginStep(const WindForcing& forcing, float longest_s = kUnlimited);
   // BeginStep is these three, with the step that the second allows.
-  void Inject(std::span<const Emitter> emitters);
+  // With other levels, `covers` is the sum of all levels' AddCovers.
+  void Inject(const WindForcing& forcing, std::span<const float> covers = {});
   float StableStep(const Ambient& ambient) const;
   void StartMerge(const WindForcing& forcing, float dt_s);
+  // As EmitterPlan's.
+  void AddCovers(std::span<const Emitter> emitters, std::span<float> covers) {
+    plan_.AddCovers(graph_.whole_map(), graph_.whole_passages(), emitters, covers);
+  }
   // Merges until this share of the bricks is done.
   void ContinueStep(double share);
   void FinishStep();
@@ -179,7 +184,9 @@ class WindSolver {
 
   // Scratch.
   EmitterPlan plan_;
+  std::vector<float> covers_;
   Buffer<TouchedBrick> touched_;
+  Buffer<EmitterInBrick> entries_;
   Buffer<PlacedEmitter> emitters_;
   Buffer<float> reached_;
   Buffer<PlacedPatch> patches_;

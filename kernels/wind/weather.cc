@@ -62,7 +62,7 @@ Ambient Weather::At(double time_s) const {
   const Vec3d toward{-std::sin(from), -std::cos(from), 0};
   return {Cast<float>(toward * along + Vec3d{-toward.y, toward.x, 0} * across),
           static_cast<float>(now.gustiness), static_cast<float>(ramps_[kSignal].At(time_s)),
-          Cast<float>(toward * now.speed_mps)};
+          Cast<float>(toward * now.speed_mps), static_cast<float>(params_.max_push_mps)};
 }
 
 }  // namespace leeward

@@ -17,6 +17,7 @@ struct Ambient {
   float gustiness = 0;
   float signal_mps = kLeastSignalMps;  // c: how fast pressure travels.
   Vec3f mean_mps;                      // The wind without its sway.
+  float max_push_mps = 60;             // Actuators drive no air past this.
 };
 
 struct WeatherSetting {

@@ -27,16 +27,18 @@ std::vector<Quaternionf> RandomCharts(int64_t cells) {
 
 std::vector<Emitter> EveryEmitter() {
   using enum EmitterKind;
-  using enum ShapeKind;
-  return {
-      {kDirectional, kCone, {13, 41, 21}, {0.6f, -0.8f, 0}, 8, 20, {}, 18},
-      {kRadial, kSphere, {61, 15, 27}, {}, 7, 0, {}, 6},
-      {kVortex, kCapsule, {37, 43, 9}, {0, 0, 1}, 8, 16, {}, 12},
-      {kWake, kBox, {25, 13, 29}, {}, 0, 0, {12, 8, 6}, 0, {-9, 4, 0}},
-      {kDrain, kSphere, {65, 35, 31}, {}, 6, 0, {}, 5},
-      {kCollider, kBox, {14, 14, 12}, {0.8f, 0.6f, 0}, 0, 0, {2, 12, 10}, 0, {3, 0, 0}},
-      {kBlast, kSphere, {45, 25, 19}, {}, 9, 0, {}, 30},
+  std::vector<Emitter> all = {
+      {kDirectional, Shape::Cone(8, 20), {13, 41, 21}, {0.6f, -0.8f, 0}, 18},
+      {kRadial, Shape::Sphere(7), {61, 15, 27}, {}, 6},
+      {kVortex, Shape::Capsule(8, 16), {37, 43, 9}, {0, 0, 1}, 12},
+      {kWake, Shape::Box({12, 8, 6}), {25, 13, 29}, {}, 0, {-9, 4, 0}},
+      {kDrain, Shape::Sphere(6), {65, 35, 31}, {}, 5},
+      {kCollider, Shape::Box({2, 12, 10}), {14, 14, 12}, {0.8f, 0.6f, 0}, 0, {3, 0, 0}, {0, 0, 1}},
+      {.kind = kActuator, .position_m = {37, 27, 17}, .force_n = {-2000, 3000, 500}},
+      {kBlast, Shape::Sphere(9), {45, 25, 19}, {}, 30},
   };
+  for (Emitter& emitter : all) emitter.Aim(emitter.direction);
+  return all;
 }
 
 float ScaleOf(int channel) {

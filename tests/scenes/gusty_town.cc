@@ -29,12 +29,11 @@ Ambient AmbientAt(double t) {
 Emitter DownwashAt(double t) {
   constexpr double kCircleM = 30;
   const double angle = 6 * t / kCircleM;
-  return {.shape = ShapeKind::kCapsule,
-          .position_m = {96 + kCircleM * std::cos(angle), 64 + kCircleM * std::sin(angle), 18},
-          .direction = {0, 0, -1},
-          .radius_m = 3,
-          .length_m = 6,
-          .speed_mps = 12};
+  return Emitter{
+      .shape = Shape::Capsule(3, 6),
+      .position_m = {96 + kCircleM * std::cos(angle), 64 + kCircleM * std::sin(angle), 18},
+      .speed_mps = 12}
+      .Aimed({0, 0, -1});
 }
 
 }  // namespace

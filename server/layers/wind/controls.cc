@@ -32,12 +32,11 @@ int CountPatches(const std::map<std::string, Push>& owned) {
 
 // At the ground's size, and in each finer region that it overlaps.
 double CellsOf(const Emitter& emitter, const WindSite& site) {
-  if (emitter.shape == ShapeKind::kCell || emitter.kind == EmitterKind::kDetail) return 0;
-  const float width_m = 2 * emitter.radius_m;
+  if (emitter.fills_cell || emitter.kind == EmitterKind::kDetail) return 0;
+  const Vec3f& half = emitter.shape.half_size;
+  const float radius = emitter.shape.radius;
   const Vec3d size_m =
-      Cast<double>(emitter.shape == ShapeKind::kBox
-                       ? emitter.size_m
-                       : Vec3f{width_m, width_m, std::max(width_m, emitter.length_m)});
+      Cast<double>(radius > 0 ? Vec3f{radius, radius, std::max(radius, half.z)} : half) * 2.0;
   double cells = size_m.x * size_m.y * size_m.z / std::pow(site.grid.cell_m, 3);
   for (const Refinement& region : site.regions) {
     const double cell_m = std::ldexp(site.grid.cell_m, region.doublings);
@@ -259,8 +258,8 @@ void WindControls::ForEachPush(double time_s, const Use& use) const {
 
 void WindControls::AddLasting(double time_s, const Vec3d& drift_m,
                               std::vector<Emitter>& emitters) const {
-  for (const Draft& draft : settings_.drafts) {
-    draft.AddEmitters(time_s, drift_m, settings_.site.ground, emitters);
+  for (const Updraft& updraft : settings_.updrafts) {
+    updraft.AddEmitters(time_s, drift_m, settings_.site.ground, emitters);
   }
   ForEachPush(time_s, [&](const auto&, const auto&, const Push& push) {
     if (std::holds_alternative<Emitter>(push.what)) emitters.push_back(EmitterAt(push, time_s));

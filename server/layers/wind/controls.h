@@ -41,7 +41,7 @@ class WindControls {
   // For the step that starts now. It uses up the blasts, and is valid until the next call.
   WindForcing TakeForcing(double now_s, const Vec3d& drift_m);
 
-  // All emitters but blasts, and the regions' drafts, as they are at a moment.
+  // All emitters but blasts, and the regions' updrafts, as they are at a moment.
   void AddLasting(double time_s, const Vec3d& drift_m, std::vector<Emitter>& emitters) const;
   std::vector<DetailRequest> DetailRequests(double time_s) const;
 

@@ -62,21 +62,21 @@ absl::StatusOr<Thermals> ReadThermals(const v1::Thermals& given, const WindSetti
   return thermals;
 }
 
-absl::StatusOr<Draft> ReadDraft(const v1::Region& region, const WindSettings& settings) {
-  Draft draft;
-  LW_ASSIGN_OR_RETURN(draft.box, ReadRegionBox("", region, settings));
+absl::StatusOr<Updraft> ReadUpdraft(const v1::Region& region, const WindSettings& settings) {
+  Updraft updraft;
+  LW_ASSIGN_OR_RETURN(updraft.box, ReadRegionBox("", region, settings));
   const double most_mps = settings.weather.max_push_mps;
-  LW_ASSIGN_OR_RETURN(draft.updraft_mps,
+  LW_ASSIGN_OR_RETURN(updraft.updraft_mps,
                       InRange("updraft_mps", region.updraft_mps(), -most_mps, most_mps));
-  LW_ASSIGN_OR_RETURN(draft.swirl_mps,
+  LW_ASSIGN_OR_RETURN(updraft.swirl_mps,
                       InRange("swirl_mps", region.swirl_mps(), -most_mps, most_mps));
-  if ((draft.updraft_mps != 0 || draft.swirl_mps != 0) && region.size_m().z() == 0) {
+  if ((updraft.updraft_mps != 0 || updraft.swirl_mps != 0) && region.size_m().z() == 0) {
     return Invalid("size_m has no z; give an updraft or a swirl its height");
   }
   if (region.has_thermals()) {
-    LW_ASSIGN_OR_RETURN(draft.thermals, ReadThermals(region.thermals(), settings));
+    LW_ASSIGN_OR_RETURN(updraft.thermals, ReadThermals(region.thermals(), settings));
   }
-  return draft;
+  return updraft;
 }
 
 absl::StatusOr<Mouth> ReadMouth(const std::string& where, const v1::Portal::Mouth& given,
@@ -214,11 +214,11 @@ absl::Status ReadFeatures(const v1::Wind& wind, uint32_t seed, WindSettings& set
   int thermals = 0;
   LW_RETURN_IF_ERROR(ReadEach(
       "regions", wind.regions(), kMostRegions,
-      [&](const auto& region) { return ReadDraft(region, settings); },
-      [&](Draft draft) {
-        draft.seed = uint64_t{seed} << 32 | settings.drafts.size();
-        thermals += draft.thermals.count;
-        settings.drafts.push_back(draft);
+      [&](const auto& region) { return ReadUpdraft(region, settings); },
+      [&](Updraft updraft) {
+        updraft.seed = uint64_t{seed} << 32 | settings.updrafts.size();
+        thermals += updraft.thermals.count;
+        settings.updrafts.push_back(updraft);
       }));
   if (thermals <= kMostThermals) return absl::OkStatus();
   return Invalid("regions have %d thermals in all; the limit is %d", thermals, kMostThermals);

@@ -11,7 +11,7 @@ inline constexpr int kMostRegions = 64;
 absl::StatusOr<Bounds> ReadRegionBox(const std::string& where, const v1::Region& region,
                                      const WindSettings& settings);
 
-// Fills the drafts, and the site's portals and inflow, once the cells have been chosen.
+// Fills the updrafts, and the site's portals and inflow, once the cells have been chosen.
 absl::Status ReadFeatures(const v1::Wind& wind, uint32_t seed, WindSettings& settings);
 
 // The finest cells that a region may bring to a place.

@@ -53,8 +53,8 @@ absl::StatusOr<double> ReadLifetime(const Command& command, double default_s) {
 }
 
 float ReachOf(const Emitter& emitter) {
-  return emitter.shape == ShapeKind::kBox ? emitter.size_m.z / 2
-                                          : emitter.radius_m + emitter.length_m;
+  const Shape& shape = emitter.shape;
+  return shape.radius > 0 ? shape.radius + 2 * shape.half_size.z : shape.half_size.z;
 }
 
 double DistanceToBoundary(const Grid& grid, const Vec3d& place_m) {
@@ -85,6 +85,7 @@ absl::StatusOr<Push> PushReader::Create(const v1::Emitter& command, double defau
   if (command.has_direction()) {
     LW_ASSIGN_OR_RETURN(emitter.direction, ReadDirection(command.direction()));
   }
+  emitter.Aim(emitter.direction);
   LW_ASSIGN_OR_RETURN(emitter.speed_mps, ReadSpeed(command.speed_mps(), emitter.kind));
   LW_ASSIGN_OR_RETURN(emitter.velocity_mps, ReadVelocity(command.velocity_mps()));
   LW_ASSIGN_OR_RETURN(const double lifetime_s, ReadLifetime(command, default_lifetime_s));
@@ -130,6 +131,7 @@ absl::StatusOr<Push> PushReader::Move(const v1::MoveEmitter& command, const Push
   }
   if (command.has_direction()) {
     LW_ASSIGN_OR_RETURN(emitter.direction, ReadDirection(command.direction()));
+    emitter.Aim(emitter.direction);
   }
   if (command.has_velocity_mps()) {
     LW_ASSIGN_OR_RETURN(emitter.velocity_mps, ReadVelocity(command.velocity_mps()));
@@ -148,7 +150,7 @@ absl::Status PushReader::ReadBody(const v1::Emitter& command, Emitter& emitter) 
   LW_ASSIGN_OR_RETURN(emitter.position_m,
                       ReadPlace(command.position_m(), command.above_ground(), ReachOf(emitter)));
   if (command.shape().kind_case() == v1::Shape::KIND_NOT_SET) {
-    emitter.radius_m = static_cast<float>(2 * around_.cell_m(emitter.position_m));
+    emitter.shape = Shape::Sphere(static_cast<float>(2 * around_.cell_m(emitter.position_m)));
   }
   return absl::OkStatus();
 }
@@ -168,46 +170,35 @@ absl::Status PushReader::ReadCell(uint32_t id, Emitter& emitter) const {
         "emitter a short lifetime_s");
   }
   const Grid& grid = settings_.site.grid;
-  emitter.shape = ShapeKind::kCell;
+  emitter.fills_cell = true;
   emitter.position_m = TileLayout{grid.origin_m, grid.cell_m}.PointOfCell(static_cast<int>(id));
-  emitter.radius_m = static_cast<float>(std::cbrt(cells[id].volume_m3 * 0.75 / std::numbers::pi));
+  emitter.shape =
+      Shape::Sphere(static_cast<float>(std::cbrt(cells[id].volume_m3 * 0.75 / std::numbers::pi)));
   return absl::OkStatus();
 }
 
 absl::Status PushReader::ReadShape(const v1::Shape& shape, Emitter& emitter) const {
   const double cell_m = settings_.site.grid.cell_m;
   const double most_m = kMostCellsAcross * cell_m;
-  const auto read_radius = [&](const std::string& kind, const auto& round) -> absl::Status {
-    LW_ASSIGN_OR_RETURN(emitter.radius_m, InRange("shape." + kind + ".radius_m", round.radius_m(),
-                                                  kLeastSizeM, most_m / 2));
-    return absl::OkStatus();
+  emitter.shape = Shape::From(shape).value_or(Shape::Sphere(static_cast<float>(2 * cell_m)));
+  const auto check_radius = [&](const std::string& kind, const auto& round) {
+    return InRange("shape." + kind + ".radius_m", round.radius_m(), kLeastSizeM, most_m / 2)
+        .status();
   };
-  const auto read_long = [&](const std::string& kind, const auto& round) -> absl::Status {
-    LW_ASSIGN_OR_RETURN(emitter.length_m, InRange("shape." + kind + ".length_m", round.length_m(),
-                                                  kLeastSizeM, most_m));
-    return read_radius(kind, round);
+  const auto check_long = [&](const std::string& kind, const auto& round) -> absl::Status {
+    LW_RETURN_IF_ERROR(
+        InRange("shape." + kind + ".length_m", round.length_m(), kLeastSizeM, most_m).status());
+    return check_radius(kind, round);
   };
-  switch (shape.kind_case()) {
-    case v1::Shape::kSphere:
-      return read_radius("sphere", shape.sphere());
-    case v1::Shape::kCone:
-      emitter.shape = ShapeKind::kCone;
-      return read_long("cone", shape.cone());
-    case v1::Shape::kCapsule:
-      emitter.shape = ShapeKind::kCapsule;
-      return read_long("capsule", shape.capsule());
-    case v1::Shape::kBox: {
-      emitter.shape = ShapeKind::kBox;
-      LW_ASSIGN_OR_RETURN(const Vec3d size, Finite("shape.box.size_m", shape.box().size_m()));
-      for (int axis = 0; axis < 3; ++axis) {
-        LW_ASSIGN_OR_RETURN(emitter.size_m[axis],
-                            InRange(std::string("shape.box.size_m.") + "xyz"[axis], size[axis],
-                                    kLeastSizeM, most_m));
-      }
-      break;
-    }
-    case v1::Shape::KIND_NOT_SET:
-      emitter.radius_m = static_cast<float>(2 * cell_m);
+  if (shape.has_sphere()) return check_radius("sphere", shape.sphere());
+  if (shape.has_cone()) return check_long("cone", shape.cone());
+  if (shape.has_capsule()) return check_long("capsule", shape.capsule());
+  if (!shape.has_box()) return absl::OkStatus();
+  LW_ASSIGN_OR_RETURN(const Vec3d size, Finite("shape.box.size_m", shape.box().size_m()));
+  for (int axis = 0; axis < 3; ++axis) {
+    LW_RETURN_IF_ERROR(
+        InRange(std::string("shape.box.size_m.") + "xyz"[axis], size[axis], kLeastSizeM, most_m)
+            .status());
   }
   return absl::OkStatus();
 }
@@ -266,7 +257,7 @@ absl::StatusOr<std::vector<Push>> ReadStanding(
 
 Emitter EmitterAt(const Push& push, double time_s) {
   Emitter emitter = std::get<Emitter>(push.what);
-  if (emitter.shape == ShapeKind::kCell) return emitter;
+  if (emitter.fills_cell) return emitter;
   emitter.position_m += Cast<double>(emitter.velocity_mps) * (time_s - push.since_s);
   return emitter;
 }

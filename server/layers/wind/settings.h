@@ -7,10 +7,10 @@
 #include <absl/status/statusor.h>
 
 #include "kernels/wind/cell_finder.h"
-#include "kernels/wind/drafts.h"
 #include "kernels/wind/listed_graph.h"
 #include "kernels/wind/site.h"
 #include "kernels/wind/sizing.h"
+#include "kernels/wind/updrafts.h"
 #include "kernels/wind/weather.h"
 #include "leeward/v1/world.pb.h"
 #include "server/assets/terrain.h"
@@ -28,7 +28,7 @@ struct WindSettings {
   // A graph takes the place of the site, of which only the grid and the surface then count.
   std::optional<ListedGraph> graph;
   std::vector<std::string> cell_names;
-  std::vector<Draft> drafts;
+  std::vector<Updraft> updrafts;
   std::optional<DetailSettings> detail;
   TileScheme tiles;
   bool second_order = false;

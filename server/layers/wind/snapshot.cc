@@ -39,31 +39,52 @@ Weather::Ramp Get(const stored::Ramp& from) {
   return {from.from(), from.to(), from.start_s(), from.length_s()};
 }
 
+// The numbers of stored::Push::Emitter's `shape`.
+enum class StoredShape : uint32_t { kSphere, kBox, kCone, kCapsule, kCell };
+
+StoredShape StoredShapeOf(const Emitter& emitter) {
+  if (emitter.fills_cell) return StoredShape::kCell;
+  if (emitter.shape.kind == Shape::Kind::kCone) return StoredShape::kCone;
+  if (emitter.shape.radius == 0) return StoredShape::kBox;
+  return emitter.shape.half_size.z > 0 ? StoredShape::kCapsule : StoredShape::kSphere;
+}
+
+Shape ShapeOf(const stored::Push::Emitter& from) {
+  switch (static_cast<StoredShape>(from.shape())) {
+    case StoredShape::kBox:
+      return Shape::Box(Get<float>(from.size_m()));
+    case StoredShape::kCone:
+      return Shape::Cone(from.radius_m(), from.length_m());
+    case StoredShape::kCapsule:
+      return Shape::Capsule(from.radius_m(), from.length_m());
+    default:
+      return Shape::Sphere(from.radius_m());
+  }
+}
+
 void Put(const Emitter& from, stored::Push::Emitter* to) {
+  const bool box = StoredShapeOf(from) == StoredShape::kBox;
   to->set_kind(static_cast<uint32_t>(from.kind));
-  to->set_shape(static_cast<uint32_t>(from.shape));
+  to->set_shape(static_cast<uint32_t>(StoredShapeOf(from)));
   Put(from.position_m, to->mutable_position_m());
   Put(from.direction, to->mutable_direction());
-  to->set_radius_m(from.radius_m);
-  to->set_length_m(from.length_m);
-  Put(from.size_m, to->mutable_size_m());
+  to->set_radius_m(from.shape.radius);
+  to->set_length_m(box ? 0 : 2 * from.shape.half_size.z);
+  Put(box ? from.shape.half_size * 2.0f : Vec3f{}, to->mutable_size_m());
   to->set_speed_mps(from.speed_mps);
   Put(from.velocity_mps, to->mutable_velocity_mps());
   if (from.detail_priority) to->set_detail_priority(*from.detail_priority);
 }
 
 Emitter Get(const stored::Push::Emitter& from) {
-  return {static_cast<EmitterKind>(from.kind()),
-          static_cast<ShapeKind>(from.shape()),
-          Get<double>(from.position_m()),
-          Get<float>(from.direction()),
-          from.radius_m(),
-          from.length_m(),
-          Get<float>(from.size_m()),
-          from.speed_mps(),
-          Get<float>(from.velocity_mps()),
-          1,
-          from.has_detail_priority() ? std::optional(from.detail_priority()) : std::nullopt};
+  Emitter emitter{.kind = static_cast<EmitterKind>(from.kind()),
+                  .shape = ShapeOf(from),
+                  .position_m = Get<double>(from.position_m()),
+                  .speed_mps = from.speed_mps(),
+                  .velocity_mps = Get<float>(from.velocity_mps()),
+                  .fills_cell = static_cast<StoredShape>(from.shape()) == StoredShape::kCell};
+  if (from.has_detail_priority()) emitter.detail_priority = from.detail_priority();
+  return emitter.Aimed(Get<float>(from.direction()));
 }
 
 void Put(const BoundaryPatch& from, stored::Push::Patch* to) {

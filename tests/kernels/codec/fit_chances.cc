@@ -75,9 +75,9 @@ Ambient AmbientAt(const World& world, double t) {
 
 Emitter EmitterAt(const World& world, double t) {
   return {.kind = world.emitter,
+          .shape = Shape::Sphere(static_cast<float>(2 * world.cell_m)),
           .position_m = Vec3d{24 + 12 * std::sin(0.4 * t / world.cell_m), 16, 8} * world.cell_m,
           .direction = world.emitter == EmitterKind::kVortex ? Vec3f{0, 0, 1} : Vec3f{0, 1, 0},
-          .radius_m = static_cast<float>(2 * world.cell_m),
           .speed_mps = 15};
 }
 

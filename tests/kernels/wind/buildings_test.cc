@@ -173,7 +173,7 @@ TEST(Colliders, ADoorShutsADuctAndATruckTakesTheAirAlong) {
   const auto speed_with_door = [&](const Vec3f& direction) {
     NestedTunnel duct(site, {{3, 0, 0}, 0, 40});
     duct.emitters = {
-        {EmitterKind::kCollider, ShapeKind::kBox, {40.6, 4, 4}, direction, 0, 0, {0.1f, 12, 12}}};
+        Emitter{EmitterKind::kCollider, Shape::Box({0.1f, 12, 12}), {40.6, 4, 4}}.Aimed(direction)};
     duct.Run(10);
     return duct.Sample({60, 1, 6}).velocity.x;
   };
@@ -181,15 +181,10 @@ TEST(Colliders, ADoorShutsADuctAndATruckTakesTheAirAlong) {
   EXPECT_LT(speed_with_door({1, 0, 0}), 0.6 * speed_with_door({0, 1, 0}));
 
   NestedTunnel road(Plain({}), {});
-  road.emitters = {{EmitterKind::kCollider,
-                    ShapeKind::kBox,
-                    {56, 40, 20},
-                    {1, 0, 0},
-                    0,
-                    0,
-                    {16, 12, 12},
-                    0,
-                    {8, 0, 0}}};
+  road.emitters = {{.kind = EmitterKind::kCollider,
+                    .shape = Shape::Box({16, 12, 12}),
+                    .position_m = {56, 40, 20},
+                    .velocity_mps = {8, 0, 0}}};
   road.Run(2);
   EXPECT_THAT(road.Sample({56, 40, 20}).velocity, IsNear(Vec3f{8, 0, 0}, 0.5));
 }
@@ -211,8 +206,7 @@ TEST(Portal, ThatTurnsARightAngleTurnsTheVelocityAndTheLobe) {
   for (const auto& [exit, north] : {std::pair<Mouth, Vec3f>{{{60, 50, 20}, {0, 1, 0}}, {-1, 0, 0}},
                                     {{{60, 50, 50}, {0, 0, 1}, {0, 1, 0}}, {1, 0, 0}}}) {
     NestedTunnel ducts(BentDuct(exit), {}, {{.gust_relax_s = INFINITY}});
-    ducts.emitters = {
-        {.shape = ShapeKind::kBox, .position_m = {6, 12, 12}, .size_m = {4, 9, 9}, .speed_mps = 8}};
+    ducts.emitters = {{.shape = Shape::Box({4, 9, 9}), .position_m = {6, 12, 12}, .speed_mps = 8}};
     ducts.Run(6);
     // Gusts with a lobe along the first duct, and a lean to its north.
     std::map<std::array<double, 3>, Flowf> flows;
@@ -240,8 +234,7 @@ TEST(Portal, ThatTurnsARightAngleTurnsTheVelocityAndTheLobe) {
 TEST(Portal, AtAnyAngleCarriesAllTheAir) {
   const Mouth exit{{50, 44, 31}, {0.6, 0.8, 0}};
   NestedTunnel ducts(BentDuct(exit), {});
-  ducts.emitters = {
-      {.shape = ShapeKind::kBox, .position_m = {6, 12, 12}, .size_m = {4, 9, 9}, .speed_mps = 8}};
+  ducts.emitters = {{.shape = Shape::Box({4, 9, 9}), .position_m = {6, 12, 12}, .speed_mps = 8}};
   ducts.Run(8);
   const float in_mps = ducts.Sample({16, 12, 12}).velocity.x;
   EXPECT_GT(in_mps, 2);

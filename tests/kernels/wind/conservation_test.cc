@@ -53,9 +53,14 @@ TEST(Conservation, ClosedBoxKeepsIts4dVolume) {
 TEST(Conservation, OpenWorldsLedgerCloses) {
   WindTunnel world({.grid = {.cell_m = 4, .cells = {18, 13, 9}}, .ground = Hill},
                    {{9, 3, 0}, 0.15f, 70});
-  world.emitters = {
-      {.kind = EmitterKind::kRadial, .position_m = {20, 30, 20}, .radius_m = 6, .speed_mps = 8},
-      {.kind = EmitterKind::kDrain, .position_m = {52, 20, 12}, .radius_m = 6, .speed_mps = 3}};
+  world.emitters = {{.kind = EmitterKind::kRadial,
+                     .shape = Shape::Sphere(6),
+                     .position_m = {20, 30, 20},
+                     .speed_mps = 8},
+                    {.kind = EmitterKind::kDrain,
+                     .shape = Shape::Sphere(6),
+                     .position_m = {52, 20, 12},
+                     .speed_mps = 3}};
   world.patches = {{{0, 24, 16}, 8, {6, 0, 0}, 1.1f}};
   world.Steps(3000);
   const WindLedger ledger = world.solver.Audit();
@@ -110,14 +115,19 @@ CellGraph HillGraph() {
 // A turning wind with a vortex, a fan and a source in it.
 std::vector<Flowf> Blow(const CellGraph& graph, std::unique_ptr<Device> device, int steps) {
   WindTunnel tunnel(graph, {{kWindMps, 0, 0}, 0.2f, 70}, std::move(device));
-  tunnel.emitters = {
-      {.kind = EmitterKind::kVortex,
-       .position_m = {50, 26, 17},
-       .direction = {0, 0.6f, 0.8f},
-       .radius_m = 9,
-       .speed_mps = 15},
-      {.position_m = {17, 35, 21}, .direction = {0, -1, 0}, .radius_m = 6, .speed_mps = 12},
-      {.kind = EmitterKind::kRadial, .position_m = {33, 13, 27}, .radius_m = 5, .speed_mps = 4}};
+  tunnel.emitters = {{.kind = EmitterKind::kVortex,
+                      .shape = Shape::Sphere(9),
+                      .position_m = {50, 26, 17},
+                      .direction = {0, 0.6f, 0.8f},
+                      .speed_mps = 15},
+                     {.shape = Shape::Sphere(6),
+                      .position_m = {17, 35, 21},
+                      .direction = {0, -1, 0},
+                      .speed_mps = 12},
+                     {.kind = EmitterKind::kRadial,
+                      .shape = Shape::Sphere(5),
+                      .position_m = {33, 13, 27},
+                      .speed_mps = 4}};
   for (int step = 0; step < steps; ++step) {
     tunnel.ambient.wind_mps.y += 0.01f;
     tunnel.Steps(1);
@@ -204,9 +214,14 @@ TEST(Connections, ATurningDuctTurnsTheFlow) {
   graph.connections.push_back(
       {graph.map.CellAt({7, 4, 2}), graph.map.CellAt({13, 0, 2}), turn, 1, {0, 1, 0}});
   WindTunnel rooms(std::move(graph), {});
-  rooms.emitters = {
-      {.kind = EmitterKind::kRadial, .position_m = {5, 8, 4}, .radius_m = 2, .speed_mps = 1},
-      {.kind = EmitterKind::kDrain, .position_m = {27, 13, 4}, .radius_m = 2, .speed_mps = 1}};
+  rooms.emitters = {{.kind = EmitterKind::kRadial,
+                     .shape = Shape::Sphere(2),
+                     .position_m = {5, 8, 4},
+                     .speed_mps = 1},
+                    {.kind = EmitterKind::kDrain,
+                     .shape = Shape::Sphere(2),
+                     .position_m = {27, 13, 4},
+                     .speed_mps = 1}};
   rooms.Run(5);
   const Vec3f in = rooms.CellAt({15, 9, 5}).velocity, out = rooms.CellAt({27, 1, 5}).velocity;
   EXPECT_GT(in.x, 2);

@@ -16,7 +16,8 @@ WindSite OpenAir() {
 
 TEST(Emitters, AFanReachesItsSpeedAndThrowsAJet) {
   WindTunnel air(OpenAir(), {});
-  air.emitters = {{.position_m = kMiddle, .direction = {0, 1, 0}, .radius_m = 5, .speed_mps = 10}};
+  air.emitters = {
+      {.shape = Shape::Sphere(5), .position_m = kMiddle, .direction = {0, 1, 0}, .speed_mps = 10}};
   air.Run(4);
   EXPECT_THAT(air.CellAt(kMiddle).velocity, IsNear(Vec3f{0, 10, 0}, 1));
   EXPECT_GT(air.CellAt(kMiddle + Vec3d{0, 14, 0}).velocity.y, 6);
@@ -26,7 +27,8 @@ TEST(Emitters, AFanReachesItsSpeedAndThrowsAJet) {
 TEST(Emitters, SourcesAndDrainsPassTheirSurfaceTimesTheirSpeed) {
   for (const EmitterKind kind : {EmitterKind::kRadial, EmitterKind::kDrain}) {
     WindTunnel air(OpenAir(), {});
-    air.emitters = {{.kind = kind, .position_m = kMiddle, .radius_m = 6, .speed_mps = 2}};
+    air.emitters = {
+        {.kind = kind, .shape = Shape::Sphere(6), .position_m = kMiddle, .speed_mps = 2}};
     air.Run(5);
     // What leaves a cube around it, by the trapezoid rule over the centres of 13 x 13 cells a face.
     double discharge_m3ps = 0;
@@ -52,8 +54,8 @@ TEST(Emitters, AWakeDragsTheAirAlongAndLeavesGusts) {
   WindTunnel air(OpenAir(), {});
   for (int i = 0; i < 30; ++i) {
     air.emitters = {{.kind = EmitterKind::kWake,
+                     .shape = Shape::Sphere(3),
                      .position_m = {10.0 + i, 25, 25},
-                     .radius_m = 3,
                      .velocity_mps = {20, 0, 0}}};
     air.Run(0.05);
   }
@@ -74,12 +76,10 @@ float SpeedAfterBlast(Emitter blast, const Vec3d& offset_m) {
 }
 
 TEST(Emitters, ShapesCoverWhatTheySay) {
-  const Emitter sphere{.radius_m = 9};
-  const Emitter box{.shape = ShapeKind::kBox, .size_m = {30, 6, 14}};
-  const Emitter cone{
-      .shape = ShapeKind::kCone, .direction = {0, -1, 0}, .radius_m = 10, .length_m = 20};
-  const Emitter capsule{
-      .shape = ShapeKind::kCapsule, .direction = {0, 0, 1}, .radius_m = 4, .length_m = 14};
+  const Emitter sphere{.shape = Shape::Sphere(9)};
+  const Emitter box = Emitter{.shape = Shape::Box({30, 6, 14})}.Aimed({0, 1, 0});
+  const Emitter cone = Emitter{.shape = Shape::Cone(10, 20)}.Aimed({0, -1, 0});
+  const Emitter capsule = Emitter{.shape = Shape::Capsule(4, 14)}.Aimed({0, 0, 1});
   const std::tuple<Emitter, Vec3d, Vec3d> inside_and_outside[] = {
       {sphere, {0, -8, 0}, {8, 8, 0}}, {box, {14, 2, -6}, {14, 4, -6}},
       {box, {-14, 0, 0}, {-16, 0, 0}}, {cone, {6, -18, 0}, {6, -6, 0}},
@@ -93,9 +93,10 @@ TEST(Emitters, ShapesCoverWhatTheySay) {
 
 TEST(Emitters, OneSmallerThanACellActsInProportionToItsCrossSection) {
   // At a corner, as far as it can be from any cell's centre.
-  const float small = SpeedAfterBlast({.position_m = {1, 1, 1}, .radius_m = 0.2f}, {});
+  const float small = SpeedAfterBlast({.shape = Shape::Sphere(0.2f), .position_m = {1, 1, 1}}, {});
   EXPECT_GT(small, 0);
-  EXPECT_NEAR(SpeedAfterBlast({.position_m = {1, 1, 1}, .radius_m = 0.4f}, {}) / small, 4, 0.01);
+  EXPECT_NEAR(SpeedAfterBlast({.shape = Shape::Sphere(0.4f), .position_m = {1, 1, 1}}, {}) / small,
+              4, 0.01);
 }
 
 TEST(Boundary, APatchSendsInAJet) {

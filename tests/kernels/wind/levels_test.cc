@@ -164,13 +164,13 @@ TEST(Seams, TheLedgerClosesAtAnyMomentOfAStorm) {
                        Weather({site.ProfileAloft()}, {.speed_mps = 30, .from_deg = 240}).At(0),
                        {.second_order = second_order});
     world.emitters = {{.kind = EmitterKind::kRadial,
+                       .shape = Shape::Sphere(40),
                        .position_m = {150, 150, 110},
-                       .radius_m = 40,
                        .speed_mps = 30}};
     for (int blast = 0; blast < 12; ++blast) {
       world.emitters.push_back({.kind = EmitterKind::kBlast,
+                                .shape = Shape::Sphere(35),
                                 .position_m = {130 + 10.0 * blast, 160, 60 + 15.0 * blast},
-                                .radius_m = 35,
                                 .speed_mps = 300});
       world.Run(0.37);
       ASSERT_TRUE(world.solver.sound());
@@ -194,8 +194,8 @@ TEST(Seams, ABlastReachesALevelWhoseStepIsUnderWay) {
   calm.solver.Step({});
   ASSERT_GT(calm.solver.pace(3).left_s, 0);
   calm.emitters = {{.kind = EmitterKind::kBlast,
+                    .shape = Shape::Sphere(50),
                     .position_m = {180, 140, 280},
-                    .radius_m = 50,
                     .speed_mps = 20}};
   calm.Run(0.6);
   EXPECT_GT(calm.FastestIn({{0, 0, 260}, {370, 290, 350}}), 5);

@@ -56,7 +56,7 @@ TEST(Physics, NoFlowCrossesAWallHoweverThin) {
     };
     WindTunnel rooms(
         {.grid = {.cell_m = 4, .cells = {16, 8, 8}, .open_sides = kClosed}, .ground = wall}, {});
-    rooms.emitters = {{.position_m = {14, 16, 16}, .radius_m = 6, .speed_mps = 25}};
+    rooms.emitters = {{.shape = Shape::Sphere(6), .position_m = {14, 16, 16}, .speed_mps = 25}};
     rooms.Run(5);
     EXPECT_GT(rooms.CellAt({18, 16, 16}).velocity.x, 10);
     const std::vector<Flowf> flows = rooms.AllCells();
@@ -145,9 +145,14 @@ TEST(Physics, AGustCoversTheSameDistanceAtAnyCellSizeAndStep) {
 TEST(Physics, OpposedFansLeaveNoMeanFlowAndTwoLobes) {
   WindTunnel hall(FrictionlessSite({.cell_m = 2, .cells = {31, 23, 23}, .open_sides = 0b111111}),
                   {});
-  hall.emitters = {
-      {.position_m = {17, 23, 23}, .direction = {1, 0, 0}, .radius_m = 5, .speed_mps = 10},
-      {.position_m = {45, 23, 23}, .direction = {-1, 0, 0}, .radius_m = 5, .speed_mps = 10}};
+  hall.emitters = {{.shape = Shape::Sphere(5),
+                    .position_m = {17, 23, 23},
+                    .direction = {1, 0, 0},
+                    .speed_mps = 10},
+                   {.shape = Shape::Sphere(5),
+                    .position_m = {45, 23, 23},
+                    .direction = {-1, 0, 0},
+                    .speed_mps = 10}};
   hall.Run(8);
   const Flowf middle = hall.CellAt({31, 23, 23});
   EXPECT_LT(Length(middle.velocity), 0.05);
@@ -163,9 +168,9 @@ TEST(Physics, OpposedFansLeaveNoMeanFlowAndTwoLobes) {
 TEST(Physics, TwistIsTheSwirlsTurnInATenthOfASecond) {
   WindTunnel tank(FrictionlessSite({.cell_m = 1, .cells = {41, 41, 1}, .open_sides = kClosed}), {});
   tank.emitters = {{.kind = EmitterKind::kVortex,
+                    .shape = Shape::Sphere(12),
                     .position_m = {20.5, 20.5, 0.5},
                     .direction = {0, 0, 1},
-                    .radius_m = 12,
                     .speed_mps = 6}};
   tank.Run(15);
   // A rigid turn, of 6 m/s at 12 m.

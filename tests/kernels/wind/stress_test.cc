@@ -77,8 +77,8 @@ TEST(Stress, StrongestBlastsAgainAndAgain) {
   WindTunnel coast(CliffSite(), StiffWeatherOf(0));
   for (const float radius_m : {1.0f, 30.0f, 320.0f}) {
     coast.emitters.assign(3, {.kind = EmitterKind::kBlast,
+                              .shape = Shape::Sphere(radius_m),
                               .position_m = {55, 70, 35},
-                              .radius_m = radius_m,
                               .speed_mps = 300});
     coast.Steps(50);
     ExpectBounded(coast, 700, 0, 1e4);
@@ -90,8 +90,10 @@ TEST(Stress, StrongestBlastsAgainAndAgain) {
 
 TEST(Stress, ABlastFarPastWhatIsAllowedStaysFinite) {
   WindTunnel coast(CliffSite(), {});
-  coast.emitters = {
-      {.kind = EmitterKind::kBlast, .position_m = {55, 70, 35}, .radius_m = 30, .speed_mps = 1000}};
+  coast.emitters = {{.kind = EmitterKind::kBlast,
+                     .shape = Shape::Sphere(30),
+                     .position_m = {55, 70, 35},
+                     .speed_mps = 1000}};
   coast.Steps(1);
   coast.emitters.clear();
   coast.Run(10);
@@ -123,7 +125,8 @@ TEST(Stress, AStirInCalmDiesAway) {
 TEST(Stress, DrainsAndSourcesFadeInASealedRoom) {
   for (const EmitterKind kind : {EmitterKind::kDrain, EmitterKind::kRadial}) {
     WindTunnel room(CliffSite(testing::kClosed), StiffWeatherOf(0));
-    room.emitters = {{.kind = kind, .position_m = {40, 70, 70}, .radius_m = 30, .speed_mps = 300}};
+    room.emitters = {
+        {.kind = kind, .shape = Shape::Sphere(30), .position_m = {40, 70, 70}, .speed_mps = 300}};
     room.Run(15);
     ExpectBounded(room, 400, 0.2f, 4);
     const WindLedger ledger = room.solver.Audit();
@@ -140,12 +143,19 @@ TEST(Stress, RandomEmittersAtTheLimit) {
     for (int i = 0; i < 12; ++i) {
       const auto kind = static_cast<EmitterKind>(i % 6);
       const bool one_way = kind == EmitterKind::kBlast || kind == EmitterKind::kDrain;
-      coast.emitters.push_back({kind, static_cast<ShapeKind>((i + round) % 4),
-                                Vec3d{120, 70, 70} + Cast<double>(dice.Vector(70)),
-                                dice.Direction(), dice.Between(0.001f, 50),
-                                dice.Between(0.001f, 90), Vec3f{40, 40, 40} + dice.Vector(39.9f),
-                                one_way || round % 2 == 0 ? 300.0f : -300.0f,
-                                dice.Direction() * 300});
+      const Vec3d position_m = Vec3d{120, 70, 70} + Cast<double>(dice.Vector(70));
+      const Vec3f direction = dice.Direction();
+      const float radius_m = dice.Between(0.001f, 50), length_m = dice.Between(0.001f, 90);
+      const Shape shapes[] = {Shape::Sphere(radius_m),
+                              Shape::Box(Vec3f{40, 40, 40} + dice.Vector(39.9f)),
+                              Shape::Cone(radius_m, length_m), Shape::Capsule(radius_m, length_m)};
+      coast.emitters.push_back(Emitter{kind,
+                                       shapes[(i + round) % 4],
+                                       position_m,
+                                       {},
+                                       one_way || round % 2 == 0 ? 300.0f : -300.0f,
+                                       dice.Direction() * 300}
+                                   .Aimed(direction));
     }
     coast.Steps(40);
     ExpectBounded(coast, 900, 0, 1e4);

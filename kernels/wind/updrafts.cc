@@ -1,4 +1,4 @@
-#include "kernels/wind/drafts.h"
+#include "kernels/wind/updrafts.h"
 
 #include <algorithm>
 
@@ -16,9 +16,9 @@ double Eased(double x) {
 }
 
 // One that drifts out of the region dies away at its edge, and grows again at the other.
-Emitter ThermalAt(const Draft& draft, int index, double time_s, const Vec3d& drift_m,
+Emitter ThermalAt(const Updraft& updraft, int index, double time_s, const Vec3d& drift_m,
                   const HeightField& ground) {
-  const Thermals& thermals = draft.thermals;
+  const Thermals& thermals = updraft.thermals;
   const double lives = time_s / thermals.lifetime_s + (index + 0.5) / thermals.count;
   const double age = lives - std::floor(lives);
   const uint64_t life = static_cast<uint64_t>(lives) * thermals.count + index;
@@ -27,33 +27,30 @@ Emitter ThermalAt(const Draft& draft, int index, double time_s, const Vec3d& dri
   double strength = Eased(std::min(age, 1 - age) / kGrowingShare);
   Vec3d at;
   for (int axis = 0; axis < 2; ++axis) {
-    const double width_m = draft.box.high[axis] - draft.box.low[axis];
-    const double turns = RandomUnit(draft.seed, 2 * life + axis) + carried_m[axis] / width_m;
+    const double width_m = updraft.box.high[axis] - updraft.box.low[axis];
+    const double turns = RandomUnit(updraft.seed, 2 * life + axis) + carried_m[axis] / width_m;
     const double in_m = (turns - std::floor(turns)) * width_m;
-    at[axis] = draft.box.low[axis] + in_m;
+    at[axis] = updraft.box.low[axis] + in_m;
     strength *=
         Eased(std::min(in_m, width_m - in_m) / std::min<double>(thermals.radius_m, width_m / 4));
   }
   at.z = ground(at.x, at.y) + thermals.radius_m;
-  return {.shape = ShapeKind::kCapsule,
-          .position_m = at,
-          .direction = {0, 0, 1},
-          .radius_m = thermals.radius_m,
-          .length_m = std::max(thermals.height_m - 2 * thermals.radius_m, 0.0f),
-          .speed_mps = thermals.updraft_mps,
-          .strength = static_cast<float>(strength),
-          .outdoors = true};
+  const float length_m = std::max(thermals.height_m - 2 * thermals.radius_m, 0.0f);
+  return Emitter{.shape = Shape::Capsule(thermals.radius_m, length_m),
+                 .position_m = at,
+                 .speed_mps = thermals.updraft_mps,
+                 .strength = static_cast<float>(strength),
+                 .outdoors = true}
+      .Aimed({0, 0, 1});
 }
 
 }  // namespace
 
-void Draft::AddEmitters(double time_s, const Vec3d& drift_m, const HeightField& ground,
-                        std::vector<Emitter>& emitters) const {
-  const Vec3f size_m = Cast<float>(box.high - box.low);
-  Emitter filling{.shape = ShapeKind::kBox,
+void Updraft::AddEmitters(double time_s, const Vec3d& drift_m, const HeightField& ground,
+                          std::vector<Emitter>& emitters) const {
+  Emitter filling{.shape = Shape::Box(Cast<float>(box.high - box.low)),
                   .position_m = (box.low + box.high) / 2,
                   .direction = {0, 0, 1},
-                  .size_m = size_m,
                   .speed_mps = updraft_mps,
                   .outdoors = true};
   if (updraft_mps != 0) emitters.push_back(filling);

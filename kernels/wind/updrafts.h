@@ -19,7 +19,7 @@ struct Thermals {
   Vec2d carried{1, 0};
 };
 
-struct Draft {
+struct Updraft {
   Bounds box;
   float updraft_mps = 0;
   float swirl_mps = 0;
