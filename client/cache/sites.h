@@ -99,7 +99,7 @@ class Sites {
   int point(int site) const { return point_[site]; }
   double z_m(int site) const { return z_m_[site]; }  // Absolute.
   float floor_m(int site) const { return floor_m_[site]; }
-  bool IsSolid(int site) const { return Footing{floor_m_[site]}.IsSolid(z_m_[site], CellSize()); }
+  bool IsSolid(int site) const { return z_m_[site] < solid_under_m_[site]; }
   bool IsLifted(int site) const { return lifted_m_[site] > z_m_[site]; }
 
   // False unless the level has each of the site's corners, or the corner is in the ground. Sets the
@@ -280,6 +280,7 @@ class Sites {
       const Footing footing = Footing::Under(
           stencil, {floors_m_[0][i], floors_m_[1][i], floors_m_[2][i], floors_m_[3][i]}, surface);
       floor_m_[i] = footing.floor_m;
+      solid_under_m_[i] = footing.floor_m - footing.Slack(cell_m);
       const double z_m = z_m_[i] + floor_share * footing.floor_m;
       z_m_[i] = z_m;
       const double lifted_m = footing.Lifted(z_m, cell_m);
@@ -352,6 +353,7 @@ class Sites {
   double z_m_[kGroup], lifted_m_[kGroup];
   const TileIndex::Column* column_[kGroup];  // Corner 0's.
   float fraction_[2][kGroup], floors_m_[4][kGroup], floor_m_[kGroup], share_[kGroup];
+  float solid_under_m_[kGroup];
   int low_row_[kGroup], high_row_[kGroup];
   int cell_[8][kGroup];  // In the corner's tile.
   float weight_[8][kGroup];

@@ -12,7 +12,7 @@
 
 namespace leeward {
 
-// The height of the ground or sea at (x, y). Called from many threads.
+// The height of the ground, sea or lake at (x, y). Called from many threads.
 using HeightField = std::function<double(double x_m, double y_m)>;
 
 struct Node {
@@ -32,6 +32,8 @@ struct Cube {
 struct Airspace {
   HeightField ground;
   Solids solids;
+  // Whether `ground` is a lake's surface there. Null if the world has no lakes.
+  std::function<bool(double x_m, double y_m)> is_lake{};
 
   // Whether any solid or hollow is within a cell of the box.
   bool IsBuiltUp(const Bounds& box, double cell_m) const;

@@ -138,7 +138,7 @@ class BrickCutter {
       shape.drag[cell] += DragCoefficient(cell_m_ / 2, site_.surface.roughness_m) * wall_area;
     }
     if (const float wetted = spot.node.dug ? 0 : column.WettedArea(place.z); wetted > 0) {
-      shape.drag[cell] += DragCoefficient(HeightOf(column, place.z), RoughnessOf(column)) * wetted;
+      shape.drag[cell] += DragCoefficient(HeightOf(column, place.z), RoughnessOf(at)) * wetted;
     }
   }
 
@@ -160,7 +160,7 @@ class BrickCutter {
 
     // Beside a cliff, stacked cells can have nearly the same mean height above the ground.
     const float high_m = std::max(HeightOf(*spot.column, z + 1), low_m + cell_m_ / 2);
-    const float roughness_m = RoughnessOf(*spot.column);
+    const float roughness_m = RoughnessOf(at);
     float mixing = StressCoefficient((high_m + roughness_m) / (low_m + roughness_m));
     if (site_.is_detail) mixing = std::min(mixing, indoors);
     if (!site_.aloft.empty()) {
@@ -179,9 +179,11 @@ class BrickCutter {
   float HeightOf(const SurveyedColumn& column, int z) const {
     return std::max(column.HeightAboveGround(z), kLeastHeight) * cell_m_;
   }
-  float RoughnessOf(const SurveyedColumn& column) const {
+  float RoughnessOf(const Vec3i& at) const {
+    const Vec3d centre_m = CubeAt(at).centre_m;
     return site_.surface.RoughnessAt(
-        static_cast<float>(grid_.origin_m.z + column.mean * grid_.cell_m));
+        static_cast<float>(grid_.origin_m.z + SpotAt(at).column->mean * grid_.cell_m),
+        air_.is_lake && air_.is_lake(centre_m.x, centre_m.y));
   }
 
   const SiteSurvey& survey_;

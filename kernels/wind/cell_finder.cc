@@ -15,10 +15,6 @@ namespace {
 // is exact for a linear field, and keeps the cost of a tile the same at every coarse level.
 constexpr Vec3d kQuarters[] = {{-1, -1, -1}, {1, 1, -1}, {1, -1, 1}, {-1, 1, 1}};
 
-float InFloorSteps(double floor_m) {
-  return static_cast<float>(std::round(floor_m / kFloorStepM) * kFloorStepM);
-}
-
 }  // namespace
 
 // Gathers a sample's taps, leaving out those beyond a wall from it.
@@ -79,12 +75,9 @@ CellFinder::CellFinder(std::vector<const CellMap*> maps, Airspace air, const Sur
     std::vector<float>& floors = floors_m_.emplace_back(int64_t{cells.x} * cells.y);
     tbb::parallel_for(0, cells.y, [&](int y) {
       for (int x = 0; x < cells.x; ++x) {
-        const bool first = level == layout_.ground_level;
-        float floor_m = first ? MeanGround(layout_.CellSize(level), x, y, kSurveySide) : 0;
-        for (int i = 0; !first && i < 4; ++i) {
-          floor_m += ColumnFloor(level - 1, 2 * x + i % 2, 2 * y + i / 2) / 4;
-        }
-        floors[int64_t{y} * cells.x + x] = InFloorSteps(floor_m);
+        floors[int64_t{y} * cells.x + x] =
+            level == layout_.ground_level ? MeanGround(layout_.CellSize(level), x, y, kSurveySide)
+                                          : MeanOfFiner(level, x, y);
       }
     });
   }
@@ -98,7 +91,20 @@ float CellFinder::MeanGround(double cell_m, int x, int y, int samples) const {
                          layout_.origin_m.y + (y + (row + 0.5) / samples) * cell_m);
     }
   }
-  return InFloorSteps(sum / (samples * samples));
+  const bool is_lake = air_.is_lake && air_.is_lake(layout_.origin_m.x + (x + 0.5) * cell_m,
+                                                    layout_.origin_m.y + (y + 0.5) * cell_m);
+  return surface_.InSteps(sum / (samples * samples), is_lake);
+}
+
+float CellFinder::MeanOfFiner(int level, int x, int y) const {
+  float floor_m = 0;
+  int lakes = 0;
+  for (int i = 0; i < 4; ++i) {
+    const float finer_m = ColumnFloor(level - 1, 2 * x + i % 2, 2 * y + i / 2);
+    floor_m += finer_m / 4;
+    lakes += surface_.IsLake(finer_m) ? 1 : 0;
+  }
+  return surface_.InSteps(floor_m, lakes > 2);
 }
 
 // Finer levels have too many columns to keep.

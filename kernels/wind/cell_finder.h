@@ -37,7 +37,7 @@ class CellFinder {
 
   // False where it is all ground, or finer than the simulation has any use for.
   bool HasTile(int level, const Vec3i& place) const;
-  // The mean height of the ground or sea under a column. Past the edge it repeats.
+  // The mean height of the ground or water under a column. Past the edge it repeats.
   float ColumnFloor(int level, int x, int y) const;
   Footing FootingAt(int level, const Vec3d& point_m) const;
   // From where places above the ground count.
@@ -64,6 +64,7 @@ class CellFinder {
   Found AtOrAbove(Vec3d point_m) const;
   void Interpolate(const Cube& cube, int sim_level, Taps& taps) const;
   float MeanGround(double cell_m, int x, int y, int samples) const;
+  float MeanOfFiner(int level, int x, int y) const;
 
   std::vector<const CellMap*> maps_;
   Airspace air_;

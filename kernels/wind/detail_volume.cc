@@ -37,7 +37,8 @@ WindSite SiteAt(const DetailWorld& world, const Vec3i& corner) {
           .inflow_roughness_m = world.site.inflow_roughness_m,
           .solids = world.site.solids,
           .aloft = world.site.aloft,
-          .is_detail = true};
+          .is_detail = true,
+          .is_lake = world.site.is_lake};
 }
 
 bool IsRim(const CellMap& map, const Vec3i& place) {

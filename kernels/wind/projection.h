@@ -22,9 +22,24 @@ struct Surface {
   float roughness_m = 0.03f;
   float sea_roughness_m = 0.0002f;
   float sea_level_m = -std::numeric_limits<float>::infinity();
+  // If so, a column's floor is an even number of steps over a lake, and an odd one elsewhere.
+  bool has_lakes = false;
 
-  float RoughnessAt(float floor_m) const {
-    return floor_m <= sea_level_m + kFloorStepM ? sea_roughness_m : roughness_m;
+  // A column's floor as tiles have it.
+  float InSteps(double floor_m, bool is_lake) const {
+    const double steps = floor_m / kFloorStepM, odd = is_lake ? 0 : 1;
+    return static_cast<float>(has_lakes ? 2 * std::round((steps - odd) / 2) + odd
+                                        : std::round(steps)) *
+           kFloorStepM;
+  }
+  // These two take such a floor.
+  bool IsLake(float floor_m) const {
+    return (~static_cast<int>(floor_m * (1 / kFloorStepM)) & (has_lakes ? 1 : 0)) != 0;
+  }
+  float RoughnessAt(float floor_m) const { return RoughnessAt(floor_m, IsLake(floor_m)); }
+  float RoughnessAt(float floor_m, bool is_lake) const {
+    const float level_m = is_lake ? floor_m : sea_level_m;
+    return floor_m <= level_m + kFloorStepM ? sea_roughness_m : roughness_m;
   }
 };
 
@@ -99,19 +114,26 @@ struct Stencil {
 struct Footing {
   float floor_m = 0;
   float roughness_m = 0;
+  float lake_share = 0;
 
   static Footing Under(const Stencil& stencil, const float (&floors_m)[4], const Surface& surface) {
     Footing footing;
     for (int column = 0; column < 4; ++column) {
       footing.floor_m += stencil.ColumnWeight(column) * floors_m[column];
       footing.roughness_m += stencil.ColumnWeight(column) * surface.RoughnessAt(floors_m[column]);
+      footing.lake_share += surface.IsLake(floors_m[column]) ? stencil.ColumnWeight(column) : 0;
     }
     return footing;
   }
 
   // A game's ground is finer than the wind's, so a player may stand a little under this floor. A
   // point is solid only if it is over half a cell down, and is otherwise sampled at Lifted(z).
-  bool IsSolid(double z_m, float cell_m) const { return z_m < floor_m - cell_m / 2; }
+  // A lake's surface is known better.
+  float Slack(float cell_m) const {
+    constexpr float kLakeSlackM = 0.25f;
+    return cell_m / 2 - lake_share * Max(cell_m / 2 - kLakeSlackM, 0.0f);
+  }
+  bool IsSolid(double z_m, float cell_m) const { return z_m < floor_m - Slack(cell_m); }
   double Lifted(double z_m, float cell_m) const {
     return std::max(z_m, static_cast<double>(floor_m) + std::min(1.0f, cell_m / 20));
   }

@@ -50,9 +50,10 @@ struct WindSite {
   std::vector<InflowMark> aloft;  // Lowest first.
   // It is a detail volume: its outermost cells are ghosts, and its eddies are no larger than cells.
   bool is_detail = false;
+  decltype(Airspace::is_lake) is_lake;
 
   void AddPortal(const Portal& portal);
-  Airspace airspace() const { return {ground, solids}; }
+  Airspace airspace() const { return {ground, solids, is_lake}; }
 
   // The log law's speed at a height above the ground, over that at 10 m.
   float Profile(float height_m) const {

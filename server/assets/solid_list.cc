@@ -74,11 +74,6 @@ absl::Status Check(const v1::Solid& solid) {
   return CheckRange("drag_per_m", solid.drag_per_m(), 0, 100);
 }
 
-double FloorAt(const Terrain& terrain, double x, double y) {
-  const double ground_m = terrain.HeightAt(x, y);
-  return std::max(ground_m, terrain.sea_level_m.value_or(ground_m));
-}
-
 Affine PlacementOf(const v1::Solid& solid, const Terrain& terrain) {
   const bool y_up = solid.up() == v1::Solid::UP_Y ||
                     (solid.up() == v1::Solid::UP_UNSPECIFIED && IsGltf(solid.mesh()));
@@ -93,7 +88,7 @@ Affine PlacementOf(const v1::Solid& solid, const Terrain& terrain) {
               Affine{.x = {c.y, 0, -s.y}, .z = {s.y, 0, c.y}} *
               Affine{.y = {0, c.x, s.x}, .z = {0, -s.x, c.x}} * placement;
   Vec3d& origin = placement.origin = ToVector(solid.position_m());
-  if (solid.above_ground()) origin.z += FloorAt(terrain, origin.x, origin.y);
+  if (solid.above_ground()) origin.z += terrain.FloorWithoutLakes(origin.x, origin.y);
   return placement;
 }
 
@@ -167,8 +162,9 @@ bool IsBuried(const Bounds& box, const Terrain& terrain) {
   constexpr int kSteps = 8;
   for (int row = 0; row <= kSteps; ++row) {
     for (int column = 0; column <= kSteps; ++column) {
-      if (box.high.z >= FloorAt(terrain, std::lerp(box.low.x, box.high.x, 1.0 * column / kSteps),
-                                std::lerp(box.low.y, box.high.y, 1.0 * row / kSteps))) {
+      if (box.high.z >=
+          terrain.FloorWithoutLakes(std::lerp(box.low.x, box.high.x, 1.0 * column / kSteps),
+                                    std::lerp(box.low.y, box.high.y, 1.0 * row / kSteps))) {
         return false;
       }
     }

@@ -183,6 +183,16 @@ double Terrain::HeightAt(double x, double y) const {
   return along(south) + (along(north) - along(south)) * (v - south);
 }
 
+double Terrain::FloorWithoutLakes(double x, double y) const {
+  return std::max(HeightAt(x, y), sea_level_m.value_or(-INFINITY));
+}
+
+double Terrain::FloorAt(double x, double y) const {
+  const double ground_m = HeightAt(x, y);
+  const double floor_m = std::max(ground_m, sea_level_m.value_or(-INFINITY));
+  return lakes.level_at ? std::max(floor_m, lakes.level_at(x, y, ground_m)) : floor_m;
+}
+
 absl::StatusOr<Terrain> ReadTerrain(std::istream& stream, const v1::Terrain& description,
                                     int64_t max_bytes) {
   LW_RETURN_IF_ERROR(CheckDescription(description));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <optional>
 #include <string>
@@ -17,6 +18,16 @@ namespace leeward {
 namespace v1 {
 class Terrain;
 }
+
+// The still water that a world starts with, besides the sea. All of it is unset if there is none.
+struct Lakes {
+  // Its level over ground of that height. No higher than the ground where that is dry.
+  std::function<double(double x_m, double y_m, double ground_m)> level_at;
+  double highest_m = 0;
+  int64_t bytes = 0;
+  std::string hash;    // Of the levels.
+  std::string source;  // What of the description they were read from.
+};
 
 struct Terrain {
   int columns = 0;
@@ -44,9 +55,14 @@ struct Terrain {
   // 32 hexadecimal digits that change with the heights, their places or the solids.
   std::string hash;
   std::vector<std::string> warnings;
+  Lakes lakes;  // They are no part of the hash.
 
   // Bilinear. Beyond the outermost samples the ground continues level.
   double HeightAt(double x, double y) const;
+  // The ground's height, or the sea's.
+  double FloorWithoutLakes(double x, double y) const;
+  // The same, or a lake's: from where places above the ground count.
+  double FloorAt(double x, double y) const;
 };
 
 // Reads or generates the terrain. One that needs more memory than `max_bytes` is refused before

@@ -11,6 +11,7 @@
 #include "kernels/status.h"
 #include "server/assets/world_file.h"
 #include "server/cli/console.h"
+#include "server/layers/river/lakes.h"
 #include "server/ranks/launch.h"
 
 namespace leeward {
@@ -53,6 +54,7 @@ absl::Status LoadTerrainAndDevice(const v1::World& description, const LoadOption
     LW_ASSIGN_OR_RETURN(context.terrain, LoadSharedTerrain(description.terrain(), context));
     for (const std::string& warning : context.terrain->warnings) context.warn(warning);
   }
+  LW_ASSIGN_OR_RETURN(context.terrain, WithLakes(description, context));
   LW_ASSIGN_OR_RETURN(context.device, options.devices->Open(options.threads));
   return absl::OkStatus();
 }

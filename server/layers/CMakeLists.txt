@@ -8,7 +8,7 @@ leeward_library(leeward_layers
     deformables/deformable.cc deformables/deformable_layer.cc deformables/forms.cc deformables/roster.cc
     deformables/settings.cc deformables/tiles.cc
     ocean/ocean_layer.cc ocean/sea_source.cc ocean/settings.cc ocean/swell_layer.cc ripples/ripple_layer.cc
-    river/river_layer.cc river/settings.cc river/start.cc river/tiles.cc
+    river/lakes.cc river/river_layer.cc river/settings.cc river/start.cc river/tiles.cc
     volumes/emitters.cc volumes/export.cc volumes/particle_settings.cc volumes/roster.cc volumes/settings.cc
     volumes/splashes.cc volumes/surroundings.cc volumes/tiles.cc volumes/volume.cc volumes/volume_layer.cc
     water/emitters.cc water/sheet_layer.cc water/surface_tiles.cc

@@ -15,9 +15,7 @@ constexpr double kDefaultLifetimeS = 60, kLongestLifetimeS = 3600;
 
 }  // namespace
 
-double FloorOf(const Terrain& terrain, double x_m, double y_m) {
-  return std::max(terrain.HeightAt(x_m, y_m), terrain.sea_level_m.value_or(-INFINITY));
-}
+double FloorOf(const Terrain& terrain, double x_m, double y_m) { return terrain.FloorAt(x_m, y_m); }
 
 absl::StatusOr<Vec3d> ReadPlace(bool set, const v1::Vec3& given, bool above_ground,
                                 const Terrain& terrain, const Vec3d& from_m) {

@@ -7,7 +7,7 @@
 
 namespace leeward {
 
-// The ground's height, or the sea's.
+// The ground's height, or the sea's or a lake's.
 double FloorOf(const Terrain& terrain, double x_m, double y_m);
 
 // The field `position_m`, which is from `from_m`, made absolute.

@@ -13,21 +13,10 @@
 namespace leeward {
 namespace {
 
-// Raise these when the same inputs would bake another graph, or develop another flow.
-constexpr int kGraphModel = 1;
+// Raise it when the same inputs would develop another flow.
 constexpr int kFlowModel = 1;
 // A rank's memory, over its share.
 constexpr double kHaloMargin = 1.2;
-
-std::string GraphHash(const WindSettings& settings) {
-  const Grid& grid = settings.site.grid;
-  const Surface& surface = settings.site.surface;
-  return HashOf(absl::StrFormat(
-      "%d %s %a %a %a %a %d %d %d %a %a %a %a%s", kGraphModel, settings.terrain_hash,
-      grid.origin_m.x, grid.origin_m.y, grid.origin_m.z, grid.cell_m, grid.cells.x, grid.cells.y,
-      grid.cells.z, surface.roughness_m, surface.sea_roughness_m, surface.sea_level_m,
-      settings.site.inflow_roughness_m, settings.features_hash));
-}
 
 std::string FlowHash(const std::string& graph_hash, const Ambient& ambient) {
   return HashOf(absl::StrFormat("%d %s %a %a %a %a", kFlowModel, graph_hash, ambient.wind_mps.x,
@@ -64,7 +53,7 @@ absl::StatusOr<GraphPart> BakeOrLoadGraph(const WindSettings& settings,
   }
   NestedGraph graph;
   LW_RETURN_IF_ERROR(Cached(
-      context, {context.cache_folder, GraphHash(settings)},
+      context, {context.cache_folder, settings.GraphHash()},
       [&](const BakeName& name) { return LoadGraph(name, settings.Grids(), graph); },
       [&] {
         if (progress(0)) graph = BakeLevels(settings.site, progress).value_or(NestedGraph{});
@@ -81,7 +70,7 @@ absl::Status DevelopOrLoadFlow(const WindSettings& settings, const Ambient& ambi
   };
   const std::string order = settings.second_order ? " second order" : "";
   return Cached(
-      context, {context.cache_folder, FlowHash(GraphHash(settings) + order, ambient)},
+      context, {context.cache_folder, FlowHash(settings.GraphHash() + order, ambient)},
       [&](const BakeName& name) { return LoadFlow(name, ambient, solver); },
       [&] {
         LW_RETURN_IF_ERROR(settings.graph
@@ -128,7 +117,7 @@ void WarnIfSlow(const WindSettings& settings, const LayerContext& context) {
 
 absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
                                          const LayerContext& context) {
-  BakedWind wind{.graph_hash = GraphHash(settings)};
+  BakedWind wind{.graph_hash = settings.GraphHash()};
   const std::string key = "wind " + wind.graph_hash + " " + context.device->name() +
                           (settings.second_order ? " second order" : "");
   // Ranks must all cut their parts, or none.

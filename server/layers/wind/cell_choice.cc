@@ -18,6 +18,7 @@ constexpr double kCellStepsPerCoreS = 25e6;
 constexpr double kUsualWaveMps = 90;
 // What a tile's key can hold.
 constexpr double kMostCellsAcross = 1 << 18;
+constexpr int kUsualCellsOverhead = 12;
 // A budget is held against an estimate, which may be this much too low.
 constexpr double kEstimateMargin = 1.1;
 
@@ -44,8 +45,9 @@ absl::StatusOr<Grid> GridFor(double cell_m, const v1::Wind& wind, const Terrain&
   };
   const double lowest_m = FloorOf(terrain, terrain.min_m);
   const auto [deepest_m, highest_m] = SpanOf(terrain);
-  const double ceiling_m =
-      wind.has_ceiling_m() ? wind.ceiling_m() : 1.5 * (highest_m - lowest_m) + 12 * cell_m;
+  const double ceiling_m = wind.has_ceiling_m()
+                               ? wind.ceiling_m()
+                               : 1.5 * (highest_m - lowest_m) + kUsualCellsOverhead * cell_m;
   const double room_m = kMostCellsAcross * cell_m - (lowest_m - deepest_m);
   if (room_m < 0) {
     return Invalid(
@@ -76,15 +78,8 @@ absl::StatusOr<int> DoublingsTo(const std::string& field, double wanted_m, const
   return static_cast<int>(std::lround(std::log2(wanted_m / grid.cell_m)));
 }
 
-absl::Status UseCells(double cell_m, const v1::Wind& wind, const Terrain& terrain,
-                      WindSettings& settings) {
+absl::Status UseRegions(const v1::Wind& wind, WindSettings& settings) {
   WindSite& site = settings.site;
-  LW_ASSIGN_OR_RETURN(site.grid, GridFor(cell_m, wind, terrain));
-  site.coarser_levels = UsefulCoarserLevels(site);
-  if (wind.has_levels()) {
-    LW_RETURN_IF_ERROR(InRange("levels", wind.levels(), 1, 16).status());
-    site.coarser_levels = std::min<int>(site.coarser_levels, wind.levels() - 1);
-  }
   site.regions.clear();
   settings.tiles.ground_level = 0;
   for (int i = 0; i < wind.regions_size(); ++i) {
@@ -99,8 +94,20 @@ absl::Status UseCells(double cell_m, const v1::Wind& wind, const Terrain& terrai
     settings.tiles.ground_level = std::max(settings.tiles.ground_level, -doublings);
   }
   settings.size = EstimateWind(site);
-  settings.cores = CoresFor(settings.size.updates, cell_m);
+  settings.cores = CoresFor(settings.size.updates, site.grid.cell_m);
   return absl::OkStatus();
+}
+
+absl::Status UseCells(double cell_m, const v1::Wind& wind, const Terrain& terrain,
+                      WindSettings& settings) {
+  WindSite& site = settings.site;
+  LW_ASSIGN_OR_RETURN(site.grid, GridFor(cell_m, wind, terrain));
+  site.coarser_levels = UsefulCoarserLevels(site);
+  if (wind.has_levels()) {
+    LW_RETURN_IF_ERROR(InRange("levels", wind.levels(), 1, 16).status());
+    site.coarser_levels = std::min<int>(site.coarser_levels, wind.levels() - 1);
+  }
+  return UseRegions(wind, settings);
 }
 
 // From `first_m` up, the first size that fits. A region's cells are rounded, so the cost does not
@@ -203,6 +210,20 @@ absl::Status ChooseCells(const v1::Wind& wind, const Terrain& terrain, WindSetti
     LW_RETURN_IF_ERROR(UseCells(cell_m, wind, terrain, settings));
   }
   return wind.has_detail() ? ReadDetail(wind.detail(), settings) : absl::OkStatus();
+}
+
+absl::Status FitCellsToLakes(const v1::Wind& wind, const Lakes& lakes, WindSettings& settings) {
+  Grid& grid = settings.site.grid;
+  const double rows = std::ceil((lakes.highest_m - grid.origin_m.z) / grid.cell_m - 1e-6) +
+                      (wind.has_ceiling_m() ? 2 : kUsualCellsOverhead);
+  if (std::ldexp(rows, settings.tiles.ground_level + settings.tiles.detail_doublings) >
+      kMostCellsAcross) {
+    return Invalid(
+        "cell_m is %g, and a lake's surface is %g m over the lowest ground; that is too high",
+        grid.cell_m, lakes.highest_m - grid.origin_m.z);
+  }
+  grid.cells.z = std::max(grid.cells.z, static_cast<int>(rows));
+  return UseRegions(wind, settings);
 }
 
 }  // namespace leeward

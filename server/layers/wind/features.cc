@@ -22,16 +22,18 @@ absl::StatusOr<Vec3d> ReadPlace(const std::string& field, const v1::Vec3& positi
   return place;
 }
 
-bool IsBuried(const Bounds& box, const WindSite& site) {
+// One under a lake does nothing either, but the lake may be only a match's.
+bool IsBuried(const Bounds& box, const WindSettings& settings) {
   constexpr int kSteps = 8;
   for (int row = 0; row <= kSteps; ++row) {
     for (int column = 0; column <= kSteps; ++column) {
-      const double ground_m = site.ground(std::lerp(box.low.x, box.high.x, 1.0 * column / kSteps),
-                                          std::lerp(box.low.y, box.high.y, 1.0 * row / kSteps));
+      const double ground_m =
+          settings.floor_without_lakes(std::lerp(box.low.x, box.high.x, 1.0 * column / kSteps),
+                                       std::lerp(box.low.y, box.high.y, 1.0 * row / kSteps));
       if (ground_m < box.high.z) return false;
     }
   }
-  return !site.solids.Near(box).hollows;
+  return !settings.site.solids.Near(box).hollows;
 }
 
 absl::Status Buried(const std::string& field, const Vec3d& place_m, const WindSite& site) {
@@ -133,7 +135,7 @@ absl::StatusOr<Portal> ReadPortal(const v1::Portal& given, const WindSettings& s
       const double cell_m = FinestCellNear(mouth.centre_m, size_m + 4 * site.grid.cell_m, site);
       LW_RETURN_IF_ERROR(InRange("size_m", size_m, 0.01, kMostMouthCells * cell_m).status());
     }
-    if (IsBuried(Bounds{mouth.centre_m, mouth.centre_m}.Grown(portal.height_m / 2), site)) {
+    if (IsBuried(Bounds{mouth.centre_m, mouth.centre_m}.Grown(portal.height_m / 2), settings)) {
       return Buried(std::string(name) + ".position_m", mouth.centre_m, site);
     }
     LW_RETURN_IF_ERROR(CheckRoomBefore(name, mouth, settings));
@@ -197,7 +199,7 @@ absl::StatusOr<Bounds> ReadRegionBox(const std::string& where, const v1::Region&
   LW_ASSIGN_OR_RETURN(const Vec3d centre_m, ReadPlace(where + "position_m", position,
                                                       layer || region.above_ground(), settings));
   const Bounds box{centre_m - size_m / 2, centre_m + size_m / 2};
-  if (!layer && IsBuried(box, settings.site))
+  if (!layer && IsBuried(box, settings))
     return Buried(where + "position_m", centre_m, settings.site);
   return box;
 }

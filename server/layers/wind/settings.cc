@@ -11,6 +11,8 @@
 namespace leeward {
 namespace {
 
+// Raise it when the same inputs would bake another graph.
+constexpr int kGraphModel = 1;
 // What a cell's index can hold, in one level.
 constexpr double kMostCells = 1.5e9;
 
@@ -26,10 +28,10 @@ float InflowRoughness(const WindSite& site, const Terrain& terrain) {
   for (int i = 0; i < 4 * kProbes; ++i) {
     const double along = (i % kProbes + 0.5) / kProbes, edge = i / kProbes % 2;
     const bool across_x = i < 2 * kProbes;
-    const double z_m =
-        terrain.HeightAt(terrain.origin_m.x + (across_x ? edge : along) * terrain.size_m.x,
-                         terrain.origin_m.y + (across_x ? along : edge) * terrain.size_m.y);
-    sea += z_m <= site.surface.sea_level_m ? 1 : 0;
+    const double x_m = terrain.origin_m.x + (across_x ? edge : along) * terrain.size_m.x;
+    const double y_m = terrain.origin_m.y + (across_x ? along : edge) * terrain.size_m.y;
+    const bool is_lake = site.is_lake && site.is_lake(x_m, y_m);
+    sea += is_lake || terrain.HeightAt(x_m, y_m) <= site.surface.sea_level_m ? 1 : 0;
   }
   return sea > 2 * kProbes ? site.surface.sea_roughness_m : site.surface.roughness_m;
 }
@@ -55,31 +57,6 @@ absl::Status ReadWeathers(const v1::World& world, WindSettings& settings) {
   return absl::OkStatus();
 }
 
-absl::Status ReadSite(const v1::World& world, const std::shared_ptr<const Terrain>& terrain,
-                      WindSettings& settings) {
-  const v1::Wind& wind = world.wind();
-  WindSite& site = settings.site;
-  settings.terrain_hash = terrain->hash;
-  settings.north_east_m = {terrain->origin_m.x + terrain->size_m.x,
-                           terrain->origin_m.y + terrain->size_m.y};
-  if (terrain->sea_level_m) site.surface.sea_level_m = static_cast<float>(*terrain->sea_level_m);
-  site.inflow_roughness_m = InflowRoughness(site, *terrain);
-  site.solids = terrain->solids;
-  site.ground = [terrain, sea_m = terrain->sea_level_m.value_or(-INFINITY)](double x_m,
-                                                                            double y_m) {
-    return std::max(terrain->HeightAt(x_m, y_m), sea_m);
-  };
-  if (wind.regions_size() > kMostRegions) {
-    return Invalid("regions has %d entries; the limit is %d", wind.regions_size(), kMostRegions);
-  }
-  LW_RETURN_IF_ERROR(ChooseCells(wind, *terrain, settings));
-  LW_RETURN_IF_ERROR(ReadFeatures(wind, world.seed(), settings));
-  settings.weather.profile_aloft = site.ProfileAloft();
-  const v1::Streaming& streaming = world.streaming();
-  settings.tiles.gameplay_level = streaming.has_gameplay_level() ? streaming.gameplay_level() : 1;
-  return absl::OkStatus();
-}
-
 std::string HashOfFeatures(const v1::Wind& wind, const WindSite& site) {
   v1::Wind only;
   *only.mutable_portals() = wind.portals();
@@ -92,6 +69,46 @@ std::string HashOfFeatures(const v1::Wind& wind, const WindSite& site) {
                           box.high.x, box.high.y, box.high.z, doublings, over_ground);
   }
   return bytes.empty() ? "" : HashOf(bytes);
+}
+
+// The cells are chosen first, so lakes change neither their size nor their places.
+absl::Status AddLakes(const v1::Wind& wind, const std::shared_ptr<const Terrain>& terrain,
+                      WindSettings& settings) {
+  WindSite& site = settings.site;
+  settings.features_hash = HashOfFeatures(wind, site);
+  settings.hash_without_lakes = settings.GraphHash();
+  settings.terrain_hash += terrain->lakes.hash;
+  site.surface.has_lakes = true;
+  site.ground = std::bind_front(&Terrain::FloorAt, terrain);
+  site.is_lake = [terrain](double x_m, double y_m) {
+    return terrain->FloorAt(x_m, y_m) > terrain->FloorWithoutLakes(x_m, y_m);
+  };
+  site.inflow_roughness_m = InflowRoughness(site, *terrain);
+  return FitCellsToLakes(wind, terrain->lakes, settings);
+}
+
+absl::Status ReadSite(const v1::World& world, const std::shared_ptr<const Terrain>& terrain,
+                      WindSettings& settings) {
+  const v1::Wind& wind = world.wind();
+  WindSite& site = settings.site;
+  settings.terrain_hash = terrain->hash;
+  settings.north_east_m = {terrain->origin_m.x + terrain->size_m.x,
+                           terrain->origin_m.y + terrain->size_m.y};
+  if (terrain->sea_level_m) site.surface.sea_level_m = static_cast<float>(*terrain->sea_level_m);
+  site.inflow_roughness_m = InflowRoughness(site, *terrain);
+  site.solids = terrain->solids;
+  site.ground = settings.floor_without_lakes =
+      std::bind_front(&Terrain::FloorWithoutLakes, terrain);
+  if (wind.regions_size() > kMostRegions) {
+    return Invalid("regions has %d entries; the limit is %d", wind.regions_size(), kMostRegions);
+  }
+  LW_RETURN_IF_ERROR(ChooseCells(wind, *terrain, settings));
+  if (terrain->lakes.level_at) LW_RETURN_IF_ERROR(AddLakes(wind, terrain, settings));
+  LW_RETURN_IF_ERROR(ReadFeatures(wind, world.seed(), settings));
+  settings.weather.profile_aloft = site.ProfileAloft();
+  const v1::Streaming& streaming = world.streaming();
+  settings.tiles.gameplay_level = streaming.has_gameplay_level() ? streaming.gameplay_level() : 1;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<WindSettings> ReadWind(const v1::World& world,
@@ -115,6 +132,16 @@ absl::StatusOr<WindSettings> ReadWind(const v1::World& world,
 }
 
 }  // namespace
+
+std::string WindSettings::GraphHash() const {
+  const Grid& grid = site.grid;
+  const Surface& surface = site.surface;
+  return HashOf(absl::StrFormat("%d %s %a %a %a %a %d %d %d %a %a %a %a%s", kGraphModel,
+                                terrain_hash, grid.origin_m.x, grid.origin_m.y, grid.origin_m.z,
+                                grid.cell_m, grid.cells.x, grid.cells.y, grid.cells.z,
+                                surface.roughness_m, surface.sea_roughness_m, surface.sea_level_m,
+                                site.inflow_roughness_m, features_hash));
+}
 
 std::vector<Grid> WindSettings::Grids() const {
   std::vector<Grid> grids;

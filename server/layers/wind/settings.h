@@ -33,7 +33,9 @@ struct WindSettings {
   TileScheme tiles;
   bool second_order = false;
 
-  std::string terrain_hash;
+  HeightField floor_without_lakes;
+  std::string hash_without_lakes;  // What GraphHash would be. Empty if it has no lakes.
+  std::string terrain_hash;        // With the lakes'.
   // Of all else that its cells depend on. Empty if that is only the grid and the surface.
   std::string features_hash;
   Vec2d north_east_m;  // The terrain's corner. The grid may reach up to a cell farther.
@@ -45,6 +47,8 @@ struct WindSettings {
 
   // OUT_OF_RANGE unless the place is over the terrain and under the ceiling.
   absl::Status CheckInside(const std::string& field, const Vec3d& place_m) const;
+  // Of all that its cells depend on.
+  std::string GraphHash() const;
   // Finest first.
   std::vector<Grid> Grids() const;
 };
