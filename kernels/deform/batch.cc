@@ -53,11 +53,11 @@ Batch::Batch(Device& device, std::vector<Body*> bodies)
       host_velocities_(tables_.particles),
       host_loads_(tables_.particles) {}
 
-bool Batch::Step(double time_s, double dt_s, const Scenery& scenery, Counts& counts) {
+bool Batch::Step(double time_s, double dt_s, const Environment& environment, Counts& counts) {
   const int substeps = std::max(static_cast<int>(std::ceil(dt_s * scheme_.substep_hz - 1e-6)), 1);
   const double substep_s = dt_s / substeps;
   Sequence sequence(device_, "deform.substeps", SmallBatch());
-  Upload(time_s, dt_s, substep_s, scenery);
+  Upload(time_s, dt_s, substep_s, environment);
   sequence.Cut();
   device_.ForEach("deform.air", tables_.particles, SampleWind{particles(), winds_.view()});
   for (int index = 0; index < substeps; ++index)

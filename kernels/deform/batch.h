@@ -1,7 +1,7 @@
 // Bodies of one scheme, which step together on a device.
 #pragma once
 
-#include "kernels/deform/scenery.h"
+#include "kernels/deform/obstacles.h"
 #include "kernels/deform/spring_kernels.h"
 #include "kernels/deform/tables.h"
 #include "kernels/device/sort.h"
@@ -21,7 +21,7 @@ class Batch {
 
   // From a time in the pins' motions. Returns false if a body has torn: the batch is then of no
   // use.
-  bool Step(double time_s, double dt_s, const Scenery& scenery, Counts& counts);
+  bool Step(double time_s, double dt_s, const Environment& environment, Counts& counts);
 
  private:
   // In batch.cc: the algorithm.
@@ -32,7 +32,7 @@ class Batch {
   void CollideWithSelves(bool first_of_step, float dt_s);
 
   // In exchange.cc: between the models and the device.
-  void Upload(double time_s, double dt_s, double substep_s, const Scenery& scenery);
+  void Upload(double time_s, double dt_s, double substep_s, const Environment& environment);
   void UploadVertices(size_t body, double until_s, double dt_s);
   void AddLiquidLoads(size_t body, std::vector<Quad>& forces);
   void Fetch();

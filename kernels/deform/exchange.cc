@@ -86,7 +86,7 @@ int TearWorst(std::vector<Overload> overloads, Body& body) {
 
 }  // namespace
 
-void Batch::Upload(double time_s, double dt_s, double substep_s, const Scenery& scenery) {
+void Batch::Upload(double time_s, double dt_s, double substep_s, const Environment& environment) {
   std::vector<CellEmitter> shapes;
   std::vector<Grab> grabs;
   std::vector<Quad> liquid_loads;
@@ -117,7 +117,7 @@ void Batch::Upload(double time_s, double dt_s, double substep_s, const Scenery& 
                        static_cast<float>(hand.force_n), Cast<float>(hand.at_m - origin_m),
                        Cast<float>(hand.velocity_mps)});
 
-    scenery.FindObstacles(body, dt_s, obstacles);
+    environment.FindObstacles(body, dt_s, obstacles);
     if (body.params.scalp_m > 0) obstacles.shapes.push_back(ScalpOf(body, time_s, dt_s));
     const size_t vertices = body.model.vertices.size();
     row.first_shape = static_cast<int>(shapes.size());

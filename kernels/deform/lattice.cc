@@ -2,7 +2,7 @@
 #include <functional>
 
 #include "kernels/deform/shapes.h"
-#include "kernels/mesh/nearest.h"
+#include "kernels/geometry/nearest.h"
 #include "kernels/status.h"
 
 namespace leeward::deform {

@@ -44,11 +44,11 @@ void Solver::SetBodies(const std::vector<Body*>& bodies) {
   for (Body* body : bodies) groups_[body->params.scheme].bodies.push_back(body);
 }
 
-void Solver::Step(double time_s, double dt_s, const Scenery& scenery) {
+void Solver::Step(double time_s, double dt_s, const Environment& environment) {
   for (auto& [scheme, group] : groups_) {
     if (!group.batch) group.batch = std::make_unique<Batch>(device_, group.bodies);
     if (!device_.status().ok()) return;
-    if (!group.batch->Step(time_s, dt_s, scenery, counts_)) group.batch = nullptr;
+    if (!group.batch->Step(time_s, dt_s, environment, counts_)) group.batch = nullptr;
   }
 }
 

@@ -24,7 +24,7 @@ class Solver {
   // They must outlive their use. Call it again after changing one's elements or its tetrahedra.
   void SetBodies(const std::vector<Body*>& bodies);
   // The step should be no longer than kLongestStepS.
-  void Step(double time_s, double dt_s, const Scenery& scenery);
+  void Step(double time_s, double dt_s, const Environment& environment);
   const Counts& counts() const { return counts_; }
 
  private:

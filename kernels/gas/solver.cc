@@ -24,8 +24,8 @@ int64_t GasSolver::BytesFor(const GridParams& grid) {
 }
 
 GasSolver::GasSolver(Device& device, const GridParams& grid, const GasParams& params,
-                     const grid::Scenery& scenery)
-    : GridFluid(device, grid, scenery),
+                     const StaticScene& scene)
+    : GridFluid(device, grid, scene),
       device_(device),
       params_(params),
       shape_(grid_.shape()),
@@ -62,7 +62,7 @@ void GasSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
       grid_.DiffuseScalar(scalars_, plane, params_.diffusion_m2ps, dt_s);
   }
   grid_.Project(dt_s, false);
-  grid_.Weigh(0);
+  grid_.SumLoads(0, false);
   memo_.speed = grid_.TakeSpeed();
   loads_ = grid_.TakeLoads(kAirKgM3);
   TakePeaks();

@@ -24,7 +24,7 @@ class GasSolver final : public GridFluid {
   static int64_t BytesFor(const GridParams& grid);
 
   GasSolver(Device& device, const GridParams& grid, const GasParams& params,
-            const grid::Scenery& scenery = {});
+            const StaticScene& scene = {});
 
   void Start(std::span<const VolumeEmitter> bodies) override;
   double StableStep(std::span<const VolumeEmitter> bodies) const override;

@@ -8,28 +8,31 @@
 
 namespace leeward {
 
-// Centred on its own origin. A capsule and a cone lie along its own z, and a cone widens upward.
-struct Shape {
-  // Checkpoints store these numbers. A rounded box is all within `radius` of ± half_size: a box, a
-  // sphere or a capsule.
-  enum class Kind : int32_t { kRoundedBox, kCone };
+// Checkpoints store these numbers. A rounded box is all within `radius` of ± half_size: a box, a
+// sphere or a capsule.
+enum class BasicShapeKind : int32_t { kRoundedBox, kCone };
 
-  Vec3f half_size;
-  float radius = 0;
+// Centred on its own origin. A capsule and a cone lie along its own z, and a cone widens upward.
+template <class Real>
+struct BasicShape {
+  using Kind = BasicShapeKind;
+
+  Vec3<Real> half_size;
+  Real radius = 0;
   Kind kind = Kind::kRoundedBox;
 
-  static Shape Sphere(float radius) { return {{}, radius}; }
-  static Shape Box(const Vec3f& size) { return {size / 2.0f}; }
+  static BasicShape Sphere(Real radius) { return {{}, radius}; }
+  static BasicShape Box(const Vec3<Real>& size) { return {size / Real{2}}; }
   // The length is between the centres of its ends.
-  static Shape Capsule(float radius, float length) { return {{0, 0, length / 2}, radius}; }
-  static Shape Cone(float radius, float length) {
+  static BasicShape Capsule(Real radius, Real length) { return {{0, 0, length / 2}, radius}; }
+  static BasicShape Cone(Real radius, Real length) {
     return {{0, 0, length / 2}, radius, Kind::kCone};
   }
 
   // From a v1::Shape, unchecked. Nothing if that has no kind.
   template <class Message>
-  static std::optional<Shape> From(const Message& given) {
-    const auto f = [](double value) { return static_cast<float>(value); };
+  static std::optional<BasicShape> From(const Message& given) {
+    const auto f = [](double value) { return static_cast<Real>(value); };
     const auto& size = given.box().size_m();
     if (given.has_sphere()) return Sphere(f(given.sphere().radius_m()));
     if (given.has_box()) return Box({f(size.x()), f(size.y()), f(size.z())});
@@ -44,7 +47,7 @@ struct Shape {
       round->set_length_m(2 * half_size.z);
     };
     if (kind == Kind::kCone) return assign_long(message.mutable_cone());
-    if (half_size == Vec3f{}) return message.mutable_sphere()->set_radius_m(radius);
+    if (half_size == Vec3<Real>{}) return message.mutable_sphere()->set_radius_m(radius);
     if (radius > 0) return assign_long(message.mutable_capsule());
     auto& size = *message.mutable_box()->mutable_size_m();
     size.set_x(2 * half_size.x);
@@ -79,24 +82,24 @@ struct Shape {
   }
 
   // Half the sides of the box around it.
-  Vec3f HalfExtents() const {
-    return half_size + Vec3f{radius, radius, kind == Kind::kCone ? 0 : radius};
+  Vec3<Real> HalfExtents() const {
+    return half_size + Vec3<Real>{radius, radius, kind == Kind::kCone ? 0 : radius};
   }
   // How far its farthest point is from its origin.
-  float Reach() const {
+  Real Reach() const {
     return kind == Kind::kCone ? std::hypot(radius, half_size.z) : Length(half_size) + radius;
   }
-  float LeastWidth() const {
-    const Vec3f half = HalfExtents();
+  Real LeastWidth() const {
+    const Vec3<Real> half = HalfExtents();
     return 2 * Min(half.x, Min(half.y, half.z));
   }
-  float GreatestWidth() const {
-    const Vec3f half = HalfExtents();
+  Real GreatestWidth() const {
+    const Vec3<Real> half = HalfExtents();
     return 2 * Max(half.x, Max(half.y, half.z));
   }
-  float Volume() const {
-    const Vec3f& h = half_size;
-    const float disc = 3.14159265f * radius * radius;
+  Real Volume() const {
+    const Vec3<Real>& h = half_size;
+    const Real disc = 3.14159265f * radius * radius;
     if (kind == Kind::kCone) return disc * 2 * h.z / 3;
     return 8 * h.x * h.y * h.z + disc * (2 * (h.x + h.y + h.z) + radius * 4 / 3);
   }
@@ -120,30 +123,32 @@ struct Shape {
     return {centre - reach, centre + reach};
   }
 
-  Shape Scaled(float by) const { return {half_size * by, radius * by, kind}; }
+  BasicShape Scaled(Real by) const { return {half_size * by, radius * by, kind}; }
   // Grown along any of its axes on which it is thinner.
-  Shape AtLeast(float width) const {
+  BasicShape AtLeast(Real width) const {
     if (kind == Kind::kCone) return Cone(Max(radius, width), 2 * Max(half_size.z, width));
-    Shape grown = *this;
-    if (half_size == Vec3f{} || radius > 0) grown.radius = Max(radius, width / 2);
+    BasicShape grown = *this;
+    if (half_size == Vec3<Real>{} || radius > 0) grown.radius = Max(radius, width / 2);
     for (int axis = 0; axis < 3; ++axis)
       grown.half_size[axis] = Max(half_size[axis], width / 2 - grown.radius);
     return grown;
   }
 
-  friend bool operator==(const Shape&, const Shape&) = default;
+  friend bool operator==(const BasicShape&, const BasicShape&) = default;
 
  private:
   template <class T>
   LW_INLINE Vec3<T> PastSides(const Vec3<T>& own) const {
-    return Vec3<T>{Abs(own.x), Abs(own.y), Abs(own.z)} - Broadcast<T>(half_size);
+    return {Abs(own.x) - half_size.x, Abs(own.y) - half_size.y, Abs(own.z) - half_size.z};
   }
   template <class T>
   LW_INLINE T PastSlant(const Vec3<T>& own) const {
-    const float length = 2 * half_size.z, slant = Sqrt(radius * radius + length * length);
+    const Real length = 2 * half_size.z, slant = Sqrt(radius * radius + length * length);
     return Sqrt(own.x * own.x + own.y * own.y) * (length / slant) -
            (own.z + half_size.z) * (radius / slant);
   }
 };
+
+using Shape = BasicShape<float>;
 
 }  // namespace leeward

@@ -50,33 +50,41 @@ bool Reaches(const Vec3d& half_size, double radius, const Bounds& box) {
 
 Bounds WorldBounds(const Solid& solid) {
   const Affine& p = solid.placement;
-  if (solid.form == Solid::Form::kMesh) return p(solid.mesh->bounds());
-  const Bounds core = p(Bounds{-solid.half_size, solid.half_size});
+  if (solid.mesh) return p(solid.mesh->bounds());
+  const Bounds core = p(Bounds{-solid.shape.half_size, solid.shape.half_size});
   Vec3d reach;
   for (int axis = 0; axis < 3; ++axis) {
-    reach[axis] = solid.radius * std::hypot(p.x[axis], p.y[axis], p.z[axis]);
+    reach[axis] = solid.shape.radius * std::hypot(p.x[axis], p.y[axis], p.z[axis]);
   }
   return {core.low - reach, core.high + reach};
+}
+
+// Of a rotation whose columns these are.
+Quaternionf TurnOfAxes(const Vec3d& x, const Vec3d& y) {
+  const Vec3d z = Cross(x, y);
+  const Quaterniond candidates[] = {{1 + x.x + y.y + z.z, {y.z - z.y, z.x - x.z, x.y - y.x}},
+                                    {y.z - z.y, {1 + x.x - y.y - z.z, x.y + y.x, z.x + x.z}},
+                                    {z.x - x.z, {x.y + y.x, 1 - x.x + y.y - z.z, y.z + z.y}},
+                                    {x.y - y.x, {z.x + x.z, y.z + z.y, 1 - x.x - y.y + z.z}}};
+  const Quaterniond best =
+      std::ranges::max(candidates, {}, [](const Quaterniond& q) { return Dot(q, q); });
+  const Quaterniond unit = best * (1 / std::sqrt(Dot(best, best)));
+  return {static_cast<float>(unit.w), Cast<float>(unit.v)};
 }
 
 }  // namespace
 
 Solid Solid::Box(const Vec3d& centre, const Vec3d& size) {
-  return {.form = Form::kBox, .half_size = size * 0.5, .placement = {.origin = centre}};
+  return {.shape = BasicShape<double>::Box(size), .placement = {.origin = centre}};
 }
 
 Solid Solid::Sphere(const Vec3d& centre, double radius) { return Capsule(centre, radius, 0); }
 
 Solid Solid::Capsule(const Vec3d& centre, double radius, double length) {
-  return {.form = Form::kCapsule,
-          .half_size = {0, 0, length / 2},
-          .radius = radius,
-          .placement = {.origin = centre}};
+  return {.shape = BasicShape<double>::Capsule(radius, length), .placement = {.origin = centre}};
 }
 
-Solid Solid::Mesh(std::shared_ptr<const TriangleMesh> mesh) {
-  return {.form = Form::kMesh, .mesh = std::move(mesh)};
-}
+Solid Solid::Mesh(std::shared_ptr<const TriangleMesh> mesh) { return {.mesh = std::move(mesh)}; }
 
 Solid Solid::Hollow() const {
   Solid changed = *this;
@@ -99,47 +107,61 @@ Solid Solid::Dragging(double per_m) const {
 }
 
 PlacedSolid::PlacedSolid(Solid solid)
-    : solid_(std::move(solid)),
-      to_local_(solid_.placement.Inverse()),
-      bounds_(WorldBounds(solid_)) {}
+    : solid_(std::move(solid)), to_own_(solid_.placement.Inverse()), bounds_(WorldBounds(solid_)) {}
+
+Vec3d PlacedSolid::scale() const {
+  const Affine& p = solid_.placement;
+  return {Length(p.x), Length(p.y), Length(p.z)};
+}
+
+std::array<Vec3d, 3> PlacedSolid::triangle(size_t index) const {
+  const auto [a, b, c] = solid_.mesh->triangle(index);
+  return {solid_.placement(a), solid_.placement(b), solid_.placement(c)};
+}
+
+std::optional<PlacedSolid::TurnedShape> PlacedSolid::AsShape() const {
+  const Vec3d by = scale(), half = solid_.shape.half_size;
+  const bool even = Abs(by.x - by.y) + Abs(by.x - by.z) < 1e-3 * by.x;
+  if (!is_box() && (is_mesh() || !even)) return std::nullopt;
+  return TurnedShape{{Cast<float>(Vec3d{half.x * by.x, half.y * by.y, half.z * by.z}),
+                      static_cast<float>(solid_.shape.radius * by.x)},
+                     TurnOfAxes(solid_.placement.x / by.x, solid_.placement.y / by.y)};
+}
 
 bool PlacedSolid::Encloses(const Vec3d& point) const {
-  const Vec3d local = to_local_(point);
+  const Vec3d local = to_own_(point);
   if (is_mesh()) return solid_.mesh->Encloses(local);
-  return Reaches(solid_.half_size, solid_.radius, {local, local});
+  return Reaches(solid_.shape.half_size, solid_.shape.radius, {local, local});
 }
 
 bool PlacedSolid::Touches(const Bounds& box) const {
-  if (!is_mesh()) return Reaches(solid_.half_size, solid_.radius, to_local_(box));
-  return solid_.mesh->tree().Any(to_local_(box), [&](uint32_t index) {
-    const auto [a, b, c] = solid_.mesh->triangle(index);
-    const Affine& to_world = solid_.placement;
-    return PlaneAndBoundsMeet(to_world(a), to_world(b), to_world(c), box);
+  if (!is_mesh()) return Reaches(solid_.shape.half_size, solid_.shape.radius, to_own_(box));
+  return solid_.mesh->tree().Any(to_own_(box), [&](uint32_t index) {
+    const auto [a, b, c] = triangle(index);
+    return PlaneAndBoundsMeet(a, b, c, box);
   });
 }
 
 double PlacedSolid::LeastWidth() const {
-  const Affine& p = solid_.placement;
-  return 2 * std::min({(solid_.half_size.x + solid_.radius) * Length(p.x),
-                       (solid_.half_size.y + solid_.radius) * Length(p.y),
-                       (solid_.half_size.z + solid_.radius) * Length(p.z)});
+  const Vec3d half = solid_.shape.HalfExtents(), by = scale();
+  return 2 * std::min({half.x * by.x, half.y * by.y, half.z * by.z});
 }
 
 std::optional<SegmentSpan> PlacedSolid::Inside(const Segment& segment) const {
-  const Vec3d from = to_local_(segment.from);
-  const Vec3d along = to_local_(segment.to) - from;
-  const Vec3d& half = solid_.half_size;
-  if (solid_.form == Solid::Form::kBox) {
+  const Vec3d from = to_own_(segment.from);
+  const Vec3d along = to_own_(segment.to) - from;
+  const Vec3d& half = solid_.shape.half_size;
+  if (is_box()) {
     Span span = SegmentSpan{};
     for (int axis = 0; axis < 3; ++axis) {
       span = WithinSlab(span, from[axis], along[axis], half[axis]);
     }
     return span;
   }
-  const Span tube = WithinBall({from.x, from.y, 0}, {along.x, along.y, 0}, solid_.radius);
+  const Span tube = WithinBall({from.x, from.y, 0}, {along.x, along.y, 0}, solid_.shape.radius);
   return Hull(WithinSlab(tube, from.z, along.z, half.z),
-              Hull(WithinBall(from - half, along, solid_.radius),
-                   WithinBall(from + half, along, solid_.radius)));
+              Hull(WithinBall(from - half, along, solid_.shape.radius),
+                   WithinBall(from + half, along, solid_.shape.radius)));
 }
 
 }  // namespace leeward

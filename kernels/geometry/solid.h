@@ -6,12 +6,12 @@
 
 #include "kernels/geometry/affine.h"
 #include "kernels/geometry/bounds_tree.h"
+#include "kernels/geometry/shape.h"
 #include "kernels/geometry/triangle_mesh.h"
 
 namespace leeward {
 
 struct Solid {
-  enum class Form { kBox, kCapsule, kMesh };
   enum class Role { kWall, kHollow, kPorous, kDrag };
 
   static Solid Box(const Vec3d& centre, const Vec3d& size);
@@ -25,10 +25,9 @@ struct Solid {
   Solid Porous(double share_open) const;
   Solid Dragging(double per_m) const;
 
-  Form form = Form::kBox;
-  // A box, or with a radius a capsule, is all points within `radius` of ± half_size.
-  Vec3d half_size{};
-  double radius = 0;
+  // A box, sphere or capsule, unless there is a mesh. It is in doubles, since a doorway must be
+  // flush with a wall that may be kilometres long.
+  BasicShape<double> shape{};
   std::shared_ptr<const TriangleMesh> mesh{};
   // From its own axes to the world's. It must have an inverse.
   Affine placement{};
@@ -36,6 +35,7 @@ struct Solid {
   Role role = Role::kWall;
   double porosity = 1;
   double drag_per_m = 0;
+  bool wants_load = false;  // Whether liquids report what they do to it.
 };
 
 // A stretch of a segment, by its t.
@@ -50,7 +50,21 @@ class PlacedSolid {
 
   const Solid& solid() const { return solid_; }
   const Bounds& bounds() const { return bounds_; }
-  bool is_mesh() const { return solid_.form == Solid::Form::kMesh; }
+  const Affine& to_own() const { return to_own_; }
+  bool is_mesh() const { return solid_.mesh != nullptr; }
+  bool is_box() const { return !is_mesh() && solid_.shape.radius == 0; }
+  bool is_hollow() const { return solid_.role == Solid::Role::kHollow; }
+  // Along its own axes.
+  Vec3d scale() const;
+  // Of a mesh.
+  std::array<Vec3d, 3> triangle(size_t index) const;
+
+  struct TurnedShape {
+    Shape shape;
+    Quaternionf rotation;
+  };
+  // About its placement's origin. Nothing for a mesh, or for a round shape that is squashed.
+  std::optional<TurnedShape> AsShape() const;
 
   bool Encloses(const Vec3d& point) const;
   // Whether a mesh's triangles, or another form's inside, may lie in the box.
@@ -64,7 +78,7 @@ class PlacedSolid {
   bool AnyCrossing(const Segment& segment, const Test& test) const {
     if (is_mesh()) {
       return solid_.mesh->AnyCrossing(
-          Segment(to_local_(segment.from), to_local_(segment.to)),
+          Segment(to_own_(segment.from), to_own_(segment.to)),
           [&](const TriangleMesh::Crossing& crossing) { return test(crossing.t); });
     }
     const std::optional<SegmentSpan> span = Inside(segment);
@@ -73,7 +87,7 @@ class PlacedSolid {
 
  private:
   Solid solid_;
-  Affine to_local_;
+  Affine to_own_;
   Bounds bounds_;
 };
 

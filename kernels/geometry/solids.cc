@@ -141,6 +141,15 @@ Solids Solids::WithPanel(const Vec3d& centre, const Vec3d& half_u, const Vec3d& 
   return Solids(std::move(solids));
 }
 
+std::vector<const PlacedSolid*> Solids::Overlapping(const Bounds& box) const {
+  std::vector<const PlacedSolid*> found;
+  if (empty()) return found;
+  for (const BoundsTree* tree : {&parts_->walls, &parts_->hollows, &parts_->porous})
+    tree->ForEach(box, [&](uint32_t id) { found.push_back(&parts_->all[id]); });
+  std::ranges::sort(found);
+  return found;
+}
+
 Solids::Nearby Solids::Near(const Bounds& box) const {
   if (empty()) return {};
   const Bounds wide = box.Grown(2 * kShift.z);

@@ -35,6 +35,8 @@ class Solids {
   // With a wall after all the others: the parallelogram centre ± half_u ± half_v.
   Solids WithPanel(const Vec3d& centre, const Vec3d& half_u, const Vec3d& half_v) const;
 
+  // Those whose bounds overlap the box, in the order given.
+  std::vector<const PlacedSolid*> Overlapping(const Bounds& box) const;
   Nearby Near(const Bounds& box) const;
   // Inside a box, sphere or capsule that stops the wind.
   bool Contains(const Vec3d& point) const;

@@ -8,12 +8,9 @@
 #include <functional>
 #include <optional>
 
-#include "kernels/geometry/solids.h"
+#include "kernels/geometry/static_scene.h"
 
 namespace leeward {
-
-// The height of the ground, sea or lake at (x, y). Called from many threads.
-using HeightField = std::function<double(double x_m, double y_m)>;
 
 struct Node {
   Vec3d point_m;
@@ -30,7 +27,7 @@ struct Cube {
 };
 
 struct Airspace {
-  HeightField ground;
+  HeightField ground;  // Or the sea, or a lake.
   Solids solids;
   // Whether `ground` is a lake's surface there. Null if the world has no lakes.
   std::function<bool(double x_m, double y_m)> is_lake{};

@@ -19,8 +19,8 @@ class GridFluid : public Fluid {
   const std::vector<CellEmitter>& colliders() const final { return grid_.colliders(); }
 
  protected:
-  GridFluid(Device& device, const GridParams& params, const grid::Scenery& scenery)
-      : grid_(device, params, scenery) {}
+  GridFluid(Device& device, const GridParams& params, const StaticScene& scene)
+      : grid_(device, params, scene) {}
 
   double CflStep(std::span<const CellEmitter> bodies, double acceleration) const {
     return grid_.CflStep(Max<double>(memo_.speed, grid_.rim_speed()), bodies, acceleration);

@@ -38,14 +38,23 @@ MacGrid::MacGrid(Device& device, const GridParams& params, const grid::GridLayou
       rim_(device),
       heads_(device) {}
 
-MacGrid::MacGrid(Device& device, const GridParams& params, const grid::Scenery& scenery)
+MacGrid::MacGrid(Device& device, const GridParams& params, const StaticScene& scene)
     : MacGrid(device, params, grid::GridLayout(params.box.cells)) {
-  grid::SceneryPlanes planes = grid::MeasureScenery(scenery, params.box);
-  const std::vector<float>& measured = planes.distances;
-  owners_.buffer().Write(0, planes.owners);
-  weighed_ = std::move(planes.weighed);
+  const NodeLattice nodes{params.box.origin_m, params.box.cell_m, params.box.cells};
+  const NodeDistances found = scene.DistancesAt(nodes, grid::kLeastWall, grid::kFarCells);
+  std::vector<float> measured(shape_.floats, grid::kFarCells), owners(shape_.floats);
+  ForEachPlace({}, nodes.last(), [&](const Vec3i& node) {
+    measured[shape_.IndexOf(node)] = found.cells[nodes.IndexOf(node)];
+    const int32_t number = found.nearest_solids[nodes.IndexOf(node)];
+    if (number == NodeDistances::kNoSolid) return;
+    const PlacedSolid& placed = scene.solids.placed()[number];
+    owners[shape_.IndexOf(node)] = static_cast<float>(number + 1);
+    if (placed.solid().wants_load)
+      loaded_solids_[number] = {placed.solid().placement.origin, placed.bounds()};
+  });
+  owners_.buffer().Write(0, owners);
   ForEachPlace({1, 1, 1}, shape_.cells + Vec3i{1, 1, 1},
-               [&](const Vec3i& node) { has_scenery_ |= measured[shape_.IndexOf(node)] < 1; });
+               [&](const Vec3i& node) { has_fixed_solids_ |= measured[shape_.IndexOf(node)] < 1; });
   fixed_.buffer().Write(0, measured);
   distances.buffer().Write(0, measured);
   std::vector<float> full(shape_.floats, grid::kGhostFill);
@@ -199,11 +208,11 @@ double MacGrid::TakeSpeed() {
   return std::isfinite(peak) ? std::min<double>(peak, kFastestFlowMps / cell_m()) : peak;
 }
 
-void MacGrid::Weigh(double weight_mps2) {
+void MacGrid::SumLoads(double weight_mps2, bool on_solids) {
   const auto weight = static_cast<float>(weight_mps2 * pressure_dt_s_ / params().box.cell_m);
   loaded_.clear();
-  const auto weigh = [&](const CellEmitter& collider, const Bounds& bounds, grid::In owners,
-                         float owner) {
+  const auto sum_on = [&](const CellEmitter& collider, const Bounds& bounds, grid::In owners,
+                          float owner) {
     const auto item = [&](double z) {
       const auto layer = static_cast<int64_t>(Clamp(z, 0.0, shape_.cells.z + 2.0));
       return shape_.begin + WholeGroups(layer * shape_.plane);
@@ -218,11 +227,12 @@ void MacGrid::Weigh(double weight_mps2) {
     }
     loaded_.push_back(collider.id);
   };
-  for (const CellEmitter& collider : colliders_) weigh(collider, collider.bounds(), {}, 0);
-  for (const grid::WeighedSolid& solid : weighed_) {
-    weigh({.centre = ToCells(solid.centre_m), .id = solid.index},
-          {Cast<double>(ToCells(solid.bounds_m.low)), Cast<double>(ToCells(solid.bounds_m.high))},
-          owners_.in(), static_cast<float>(&solid - weighed_.data() + 1));
+  for (const CellEmitter& collider : colliders_) sum_on(collider, collider.bounds(), {}, 0);
+  if (!on_solids) return;
+  for (const auto& [number, solid] : loaded_solids_) {
+    sum_on({.centre = ToCells(solid.centre_m), .id = static_cast<uint64_t>(number)},
+           {Cast<double>(ToCells(solid.bounds_m.low)), Cast<double>(ToCells(solid.bounds_m.high))},
+           owners_.in(), static_cast<float>(number + 1));
   }
 }
 

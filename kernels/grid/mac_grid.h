@@ -1,13 +1,14 @@
 // A volume's velocity and walls, and the solves that liquid and gas share.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
+#include "kernels/geometry/static_scene.h"
 #include "kernels/grid/fluid.h"
 #include "kernels/grid/frame.h"
 #include "kernels/grid/poisson.h"
-#include "kernels/grid/scenery.h"
 #include "kernels/grid/wall_kernels.h"
 
 namespace leeward {
@@ -16,7 +17,7 @@ class MacGrid : public CellFrame {
  public:
   static constexpr double kPlanes = 16 + grid::PoissonSolver::kPlanes;
 
-  MacGrid(Device& device, const GridParams& params, const grid::Scenery& scenery);
+  MacGrid(Device& device, const GridParams& params, const StaticScene& scene);
 
   Device& device() const { return device_; }
   const grid::GridLayout& shape() const { return shape_; }
@@ -25,7 +26,7 @@ class MacGrid : public CellFrame {
   bool PlaceColliders(std::vector<CellEmitter> colliders);
   const std::vector<CellEmitter>& colliders() const { return colliders_; }
   // Whether any solid is near a cell.
-  bool has_solids() const { return has_scenery_ || !colliders_.empty(); }
+  bool has_solids() const { return has_fixed_solids_ || !colliders_.empty(); }
   // Wind sets the velocity on the open sides by which it enters, and water presses on those that it
   // covers.
   void Surround(const Surroundings& surroundings);
@@ -42,9 +43,9 @@ class MacGrid : public CellFrame {
   void Project(double dt_s, bool unknown_elsewhere);
   // After it: the fastest face's speed, or infinity if one is not a number.
   double TakeSpeed();
-  // Queues the sums of its pressure on the colliders, and then on the weighed solids. `weight_mps2`
-  // is the gravity that the pressure bears.
-  void Weigh(double weight_mps2);
+  // Queues the sums of its pressure on the colliders, and then on the solids that want it.
+  // `weight_mps2` is the gravity that the pressure bears.
+  void SumLoads(double weight_mps2, bool on_solids);
   std::vector<ColliderLoad> TakeLoads(double density_kgm3);
 
   // The pressure and the velocity, at the start of `arrays`. With no arrays, both become 0.
@@ -75,15 +76,19 @@ class MacGrid : public CellFrame {
   const grid::GridLayout shape_;
   grid::Field fixed_;
   grid::Field owners_;
-  std::vector<grid::WeighedSolid> weighed_;
-  bool has_scenery_ = false;
+  struct LoadedSolid {
+    Vec3d centre_m;
+    Bounds bounds_m;
+  };
+  std::map<int32_t, LoadedSolid> loaded_solids_;
+  bool has_fixed_solids_ = false;
   std::vector<CellEmitter> colliders_;
   Buffer<CellEmitter> placed_, pushes_;
   Buffer<grid::RimFace> rim_, heads_;
   float rim_speed_ = 0;
   double pressure_dt_s_ = 0;  // The step that the pressure is of.
   PendingTotals fastest_{device_};
-  std::vector<uint64_t> loaded_;         // The ids of the bodies that were last weighed.
+  std::vector<uint64_t> loaded_;         // The ids of the bodies that were last summed for.
   std::deque<PendingTotals> load_sums_;  // For each axis of each.
 };
 

@@ -194,21 +194,19 @@ struct SumLoad {
   template <class L, class T>
   LW_INLINE void Measure(int64_t item, int across, const Vec3<T>& node, T& blocked,
                          T& inside) const {
-    const auto scenery = [&](const Vec3i& step) {
+    const auto scene = [&](const Vec3i& step) {
       return Load<L>(fixed, item + shape.IndexOf(step) - shape.begin);
     };
-    const T free = OpenShare<T>(across, scenery);
+    const T free = OpenShare<T>(across, scene);
     if (!owners.empty()) {
-      const T middle =
-          0.25f * (scenery({}) + scenery({1, 0, 0}) + scenery({0, 1, 0}) + scenery({1, 1, 0}));
+      const T middle = 0.25f * (scene({}) + scene({1, 0, 0}) + scene({0, 1, 0}) + scene({1, 1, 0}));
       blocked = 1.0f - free;
       inside = Clamp(0.5f - middle, T(0.0f), T(1.0f));
       return;
     }
-    blocked =
-        free - OpenShare<T>(across, [&](const Vec3i& step) {
-          return Min(scenery(step), collider.Distance(node + Broadcast<T>(Cast<float>(step))));
-        });
+    blocked = free - OpenShare<T>(across, [&](const Vec3i& step) {
+                return Min(scene(step), collider.Distance(node + Broadcast<T>(Cast<float>(step))));
+              });
     inside =
         free * collider.substance *
         Clamp(0.5f - collider.Distance(node + Broadcast<T>(OffsetOf(across))), T(0.0f), T(1.0f));

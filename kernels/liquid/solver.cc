@@ -37,8 +37,8 @@ int64_t LiquidSolver::BytesFor(const GridParams& grid, const LiquidParams& param
 }
 
 LiquidSolver::LiquidSolver(Device& device, const GridParams& grid, const LiquidParams& params,
-                           const grid::Scenery& scenery)
-    : GridFluid(device, grid, scenery),
+                           const StaticScene& scene)
+    : GridFluid(device, grid, scene),
       device_(device),
       params_(params),
       shape_(grid_.shape()),
@@ -80,7 +80,7 @@ void LiquidSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   grid_.DiffuseVelocity(dt_s);
   grid_.PressRim(fall(dt_s));
   grid_.Project(dt_s, true);
-  grid_.Weigh(grid_.params().gravity_mps2);
+  grid_.SumLoads(grid_.params().gravity_mps2, true);
   SolveSpreading();
   FinishVelocity(dt_s);
   TakeVelocity(dt_s);

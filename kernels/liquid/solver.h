@@ -18,7 +18,7 @@ class LiquidSolver final : public GridFluid {
   static int64_t BytesFor(const GridParams& grid, const LiquidParams& params);
 
   LiquidSolver(Device& device, const GridParams& grid, const LiquidParams& params,
-               const grid::Scenery& scenery = {});
+               const StaticScene& scene = {});
 
   void Surround(const Surroundings& surroundings) override;
   void Start(std::span<const VolumeEmitter> bodies) override;

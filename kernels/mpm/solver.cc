@@ -79,13 +79,13 @@ int64_t MpmSolver::BytesFor(const GridParams& grid, const MpmParams& params) {
 }
 
 MpmSolver::MpmSolver(Device& device, const GridParams& grid, const MpmParams& params,
-                     grid::Scenery scenery)
+                     StaticScene scene)
     : ParticleFluid(
           device, grid,
           {VolumeKind::kMatter, VolumeEmitterKind::kMatterSource, mpm::kPlanes,
            params.most_particles, mpm::BlocksOf(grid.box.cells).count() + mpm::kSharedSlots + 1,
            params.density_kgm3, 0, 1.25f},
-          std::move(scenery)),
+          std::move(scene)),
       params_(params),
       material_(MaterialOf(params, grid.box.cell_m)),
       layout_(device, grid.box.cells, params.most_particles),

@@ -30,7 +30,7 @@ class MpmSolver final : public ParticleFluid {
   static int64_t BytesFor(const GridParams& grid, const MpmParams& params);
 
   MpmSolver(Device& device, const GridParams& grid, const MpmParams& params,
-            grid::Scenery scenery = {});
+            StaticScene scene = {});
 
   // A step is a run of substeps, between which only the grid's blocks may change.
   double StableStep(std::span<const VolumeEmitter> bodies) const override;

@@ -113,7 +113,7 @@ struct ToCells {
 struct MoveNodes {
   static constexpr float kSlow = 0.25f;
   // A node this near to a surface stands for it.
-  static constexpr float kScenerySkin = 0.45f, kColliderSkin = 0.25f;
+  static constexpr float kSceneSkin = 0.45f, kColliderSkin = 0.25f;
 
   particles::Obstacles obstacles;
   View<const Pace> pace;
@@ -224,9 +224,9 @@ struct MoveNodes {
     for (int axis = 0; axis < 3; ++axis) {
       if (obstacles.IsFlat(axis)) velocity[axis] = 0.0f;
     }
-    const particles::Nearness<T> near = obstacles.SceneryAt<L>(at);
-    if (L::Any(near.distance < T(kScenerySkin)))
-      velocity += Touch(near.distance < T(kScenerySkin), near.normal, velocity);
+    const particles::Nearness<T> near = obstacles.SceneAt<L>(at);
+    if (L::Any(near.distance < T(kSceneSkin)))
+      velocity += Touch(near.distance < T(kSceneSkin), near.normal, velocity);
     LW_UNROLL
     for (int side = 0; side < 6; ++side) {
       const auto touches = obstacles.ToWall(at, side / 2, side % 2) < T(0.5f);
@@ -300,7 +300,7 @@ struct ToParticles {
       const Vec3<T> normal = collider.NormalAt(offset);
       hold(distance, normal, Dot(collider.VelocityAt(offset), normal) * dt_s);
     }
-    const particles::Nearness<T> near = obstacles.SceneryAt<L>(at);
+    const particles::Nearness<T> near = obstacles.SceneAt<L>(at);
     hold(near.distance, near.normal, T(0.0f));
     LW_UNROLL
     for (int side = 0; side < 6; ++side) {

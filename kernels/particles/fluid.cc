@@ -36,16 +36,16 @@ int64_t ParticleFluid::BytesFor(const GridParams& grid, int planes, int64_t most
       static_cast<int64_t>((planes + particles::kPlainPlanes) * sizeof(float) + sizeof(Drop)) +
       particles::PushSums::kBytesEach;
   return particles::Store::BytesFor(planes, most_particles) + each * most_particles +
-         particles::SceneryBricks::BytesFor(grid);
+         particles::DistanceBricks::BytesFor(grid);
 }
 
 ParticleFluid::ParticleFluid(Device& device, const GridParams& grid, const Traits& traits,
-                             grid::Scenery scenery)
+                             StaticScene scene)
     : device_(device),
       frame_(grid),
       particles_(device, traits.planes, traits.most_particles, traits.buckets),
       traits_(traits),
-      bricks_(device, frame_, std::move(scenery)),
+      bricks_(device, frame_, std::move(scene)),
       placed_(device),
       bodies_(device),
       window_(grid.boxless ? VolumeBox{} : grid.box) {}

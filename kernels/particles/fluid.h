@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "kernels/grid/fluid.h"
+#include "kernels/particles/distance_bricks.h"
 #include "kernels/particles/loads.h"
-#include "kernels/particles/scenery_bricks.h"
 #include "kernels/particles/store.h"
 
 namespace leeward {
@@ -45,8 +45,7 @@ class ParticleFluid : public Fluid {
   };
 
   static int64_t BytesFor(const GridParams& grid, int planes, int64_t most_particles);
-  ParticleFluid(Device& device, const GridParams& grid, const Traits& traits,
-                grid::Scenery scenery);
+  ParticleFluid(Device& device, const GridParams& grid, const Traits& traits, StaticScene scene);
 
   // A GPU takes at the start what a step may need, so that nothing is allocated when a body comes
   // or the particles wake. More bodies than this do allocate.
@@ -91,7 +90,7 @@ class ParticleFluid : public Fluid {
   void AddLoads();
 
   const Traits traits_;
-  particles::SceneryBricks bricks_;
+  particles::DistanceBricks bricks_;
   std::vector<CellEmitter> colliders_;
   Buffer<CellEmitter> placed_, bodies_;
   bool crowded_ = false;

@@ -1,4 +1,4 @@
-// What particles run into, as kernels see it: the box's walls, the scenery and the colliders.
+// What particles run into, as kernels see it: the box's walls, the static scene and the colliders.
 #pragma once
 
 #include "kernels/device/quads.h"
@@ -8,8 +8,8 @@
 
 namespace leeward::particles {
 
-// The scenery's signed distance is kept in bricks of this many cells a side, each with all of its
-// own nodes. Those with no surface near them share one of the first two.
+// The static scene's signed distance is kept in bricks of this many cells a side, each with all of
+// its own nodes. Those with no surface near them share one of the first two.
 inline constexpr int kBrickSide = 16, kBrickRow = kBrickSide + 1;
 inline constexpr int kBrickFloats = kBrickRow * kBrickRow * kBrickRow;
 enum SharedBrick { kOpenBrick, kSolidBrick, kSharedBricks };
@@ -53,7 +53,7 @@ struct Obstacles {
 
   // Past the box's sides, it is as at the nearest point within them.
   template <class L, class T>
-  LW_INLINE Nearness<T> SceneryAt(const Vec3<T>& at) const {
+  LW_INLINE Nearness<T> SceneAt(const Vec3<T>& at) const {
     Vec3<T> brick, cell;
     grid::Corners<T> corners;
     LW_UNROLL

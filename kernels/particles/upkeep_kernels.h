@@ -24,8 +24,8 @@ LW_INLINE void MeetSources(const View<const CellEmitter>& bodies, const Vec3<T>&
 // in a solid, or is old and in a source, which replaces it. It gains the new ones that stay, and
 // loses those replaced. Its peak is 1 if any goes.
 struct Cull {
-  // Only at the scenery's corners does a particle get in, and there it comes out again.
-  static constexpr float kDeepestInScenery = 1.25f;
+  // Only at the static scene's corners does a particle get in, and there it comes out again.
+  static constexpr float kDeepestInScene = 1.25f;
 
   Obstacles obstacles;
   View<const CellEmitter> bodies;
@@ -41,8 +41,7 @@ struct Cull {
     const Vec3<T> at = Select(exists > zero, particles.LoadVector<L>(kPosition, item),
                               Broadcast<T>(obstacles.low));
     const T fresh = Select(IsBefore<L>(item, first_new), zero, one);
-    T distance =
-        obstacles.SceneryAt<L>(at).distance + (1.0f - fresh) * (kDeepestInScenery - deepest);
+    T distance = obstacles.SceneAt<L>(at).distance + (1.0f - fresh) * (kDeepestInScene - deepest);
     for (int i = 0; i < obstacles.colliders.size(); ++i) {
       const CellEmitter& collider = obstacles.colliders[i];
       distance = Min(distance, collider.Distance(at - Broadcast<T>(collider.centre)));

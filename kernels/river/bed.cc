@@ -12,7 +12,6 @@ constexpr double kLeastFall = 2e-4, kLevelFall = 1e-3;
 constexpr int kClimbCells = 8;
 // A solid is a barrier if it is this high over the bed, so water passes under bridges.
 constexpr double kLowestBarrierM = 0.25;
-constexpr int kBarrierDoublings = 10;
 
 double Turn(const Vec2d& from, const Vec2d& to, const Vec2d& point) {
   return (to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x);
@@ -22,19 +21,6 @@ double Turn(const Vec2d& from, const Vec2d& to, const Vec2d& point) {
 bool Parts(const RiverGate& gate, const Vec2d& a, const Vec2d& b) {
   return (Turn(gate.from_m, gate.to_m, a) > 0) != (Turn(gate.from_m, gate.to_m, b) > 0) &&
          Turn(a, b, gate.from_m) * Turn(a, b, gate.to_m) <= 0;
-}
-
-double BarrierBetween(const Solids& solids, const Vec2d& a, const Vec2d& b, double bed_m) {
-  const auto blocks = [&](double up_m) {
-    return solids.Blocks({a.x, a.y, bed_m + up_m}, {b.x, b.y, bed_m + up_m});
-  };
-  if (solids.empty() || !blocks(kLowestBarrierM)) return 0;
-  double low_m = kLowestBarrierM;
-  for (int i = 0; i < kBarrierDoublings && blocks(2 * low_m); ++i) low_m *= 2;
-  for (int i = 1; i <= 6; ++i) {
-    if (const double up_m = low_m * (1 + std::ldexp(1.0, -i)); blocks(up_m)) low_m = up_m;
-  }
-  return low_m;
 }
 
 }  // namespace
@@ -47,7 +33,7 @@ Place2 RiverBed::CellAt(double x_m, double y_m) const {
 double RiverBed::SillBetween(const Place2& a, const Place2& b, double bed_m) const {
   // In one order, so that both cells get the same bits.
   const Vec2d low = CentreOf(std::min(a, b)), high = CentreOf(std::max(a, b));
-  double sill_m = BarrierBetween(solids, low, high, bed_m);
+  double sill_m = scene.BarrierBetween(low, high, bed_m, kLowestBarrierM);
   for (const RiverGate& gate : gates) {
     if (Parts(gate, low, high))
       sill_m = std::max(sill_m, (1 - gate.opening) * (gate.crest_m - bed_m));

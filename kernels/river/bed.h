@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/graph/airspace.h"
+#include "kernels/geometry/static_scene.h"
 #include "kernels/graph/sheet.h"
 
 namespace leeward {
@@ -23,8 +23,7 @@ struct RiverBed {
   Vec2d origin_m;  // The south-west corner.
   double cell_m = 1;
   Place2 cells;
-  HeightField ground;
-  Solids solids;
+  StaticScene scene;
   std::optional<double> sea_level_m;
   bool open_edges = true;
   std::vector<RiverGate> gates;
@@ -40,7 +39,7 @@ struct RiverBed {
   Place2 CellAt(double x_m, double y_m) const;
   double HeightOf(const Place2& cell) const {
     const Vec2d centre_m = CentreOf(cell);
-    return ground(centre_m.x, centre_m.y);
+    return scene.ground(centre_m.x, centre_m.y);
   }
   bool IsOpenSea(double height_m) const {
     return sea_level_m && height_m < *sea_level_m - kShallowsM;

@@ -1,5 +1,5 @@
 // How particles meet solids. For one step, each knows the box's walls and two planes: the nearest
-// of the scenery, and the nearest of what moves, which is a collider or cloth.
+// of the static scene, and the nearest of what moves, which is a collider or cloth.
 #pragma once
 
 #include "kernels/particles/obstacles.h"
@@ -40,7 +40,7 @@ struct Contacts {
     if (has_movers) StoreQuads<L>(pushes, item, {LoadQuads<L>(pushes, item).v + change, T(0.0f)});
   }
 
-  // `visit(distance, normal, share)`, for each solid that stands still. Where the scenery lies
+  // `visit(distance, normal, share)`, for each solid that stands still. Where the static scene lies
   // along a wall, it takes the wall's share.
   template <class L, class T, class Visit>
   LW_INLINE void ForEachFixed(int64_t item, const Vec3<T>& at, float reach,
@@ -117,10 +117,10 @@ struct Begin {
                    Select(counts, Dot(near.normal, at) - near.distance, T(-grid::kFarCells))});
   }
 
-  // Scenery that lies behind a wall counts for nothing.
+  // Of the static scene, what lies behind a wall counts for nothing.
   template <class L, class T>
   LW_INLINE void FindFixed(int64_t item, const Vec3<T>& at) const {
-    particles::Nearness<T> near = contacts.box.SceneryAt<L>(at);
+    particles::Nearness<T> near = contacts.box.SceneAt<L>(at);
     LW_UNROLL
     for (int side = 0; side < 6; ++side) {
       if (!contacts.box.HasWall(side / 2, side % 2)) continue;
@@ -183,7 +183,7 @@ struct Advance {
   Contacts contacts;
   float dt_s = 0, fastest = 0;
   float easing = 0;   // How far one that is too near a solid comes out. It gains no speed by that.
-  float soaking = 0;  // In this step, of one that touches the scenery.
+  float soaking = 0;  // In this step, of one that touches the static scene.
   bool ends = false;
   View<Quad> points, velocities;
   particles::Out particles;

@@ -65,12 +65,12 @@ int64_t SphSolver::BytesFor(const GridParams& grid, const SphParams& params) {
 }
 
 SphSolver::SphSolver(Device& device, const GridParams& grid, const SphParams& params,
-                     grid::Scenery scenery)
+                     StaticScene scene)
     : ParticleFluid(
           device, grid,
           {VolumeKind::kLiquid, VolumeEmitterKind::kLiquidSource, sph::kPlanes,
            params.most_particles, BucketsFor(params), params.density_kgm3, sph::kRadius, 0.1f},
-          std::move(scenery)),
+          std::move(scene)),
       params_(params),
       buckets_{frame_.low(), static_cast<float>(BucketsFor(params))},
       lattice_(params.method == Method::kDivergenceFree ? sph::Lattice::Of<sph::Cubic>()

@@ -18,7 +18,7 @@ struct SphParams {
   double depth_m = 1;
   double density_kgm3 = 1000;
   double tension_npm = 0.072;
-  double soak_s = HUGE_VAL;  // A particle goes once it has touched the scenery for so long.
+  double soak_s = HUGE_VAL;  // A particle goes once it has touched the static scene for so long.
   int64_t most_particles = 0;
 };
 
@@ -27,7 +27,7 @@ class SphSolver final : public ParticleFluid {
   static int64_t BytesFor(const GridParams& grid, const SphParams& params);
 
   SphSolver(Device& device, const GridParams& grid, const SphParams& params,
-            grid::Scenery scenery = {});
+            StaticScene scene = {});
 
   double StableStep(std::span<const VolumeEmitter> bodies) const override;
   sph::Cloths& cloths() { return cloths_; }

@@ -7,7 +7,8 @@
 namespace leeward::sph {
 
 enum Plane {
-  // How far it has soaked into the scenery, from 0 to 1. It is under 0 until it has taken a step.
+  // How far it has soaked into the static scene, from 0 to 1. It is under 0 until it has taken a
+  // step.
   kSoaked = kPlainPlanes,
   kPressure,  // Over the density, from the last step. The next solve starts from it.
   kPlanes

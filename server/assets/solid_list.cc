@@ -101,18 +101,21 @@ class Maker {
     LW_ASSIGN_OR_RETURN(const Affine placement, PlaceSolid(description, terrain));
     LW_ASSIGN_OR_RETURN(Solid solid, FormOf(description));
     solid.placement = placement;
+    solid.wants_load = !description.name().empty();
     if (description.hollow()) solid = solid.Hollow();
     if (description.has_porosity()) solid = solid.Porous(description.porosity());
     if (description.has_drag_per_m()) solid = solid.Dragging(description.drag_per_m());
     const Affine& p = solid.placement;
-    const Vec3d kind{1.0 * static_cast<int>(solid.form), 1.0 * static_cast<int>(solid.role)};
+    // Checkpoints and bakes are known by these numbers.
+    const double form = solid.mesh ? 2 : solid.shape.radius > 0 ? 1 : 0;
+    const Vec3d kind{form, 1.0 * static_cast<int>(solid.role)};
     const Vec3d numbers[] = {p.x,
                              p.y,
                              p.z,
                              p.origin,
-                             solid.half_size,
+                             solid.shape.half_size,
                              kind,
-                             {solid.radius, solid.porosity, solid.drag_per_m}};
+                             {solid.shape.radius, solid.porosity, solid.drag_per_m}};
     digests_.push_back(XXH3_64bits(numbers, sizeof numbers));
     digests_.push_back(XXH3_64bits(description.name().data(), description.name().size()));
     return solid;

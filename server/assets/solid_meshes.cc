@@ -17,8 +17,8 @@ void AddQuad(uint32_t a, uint32_t b, uint32_t c, uint32_t d, Triangles& triangle
 }
 
 Triangles BoxOf(const Solid& solid) {
-  const Vec3d half = solid.half_size;
-  const Bounds box = solid.mesh ? solid.mesh->bounds() : Bounds{-half, half}.Grown(solid.radius);
+  const Vec3d half = solid.shape.HalfExtents();
+  const Bounds box = solid.mesh ? solid.mesh->bounds() : Bounds{-half, half};
   Triangles triangles;
   for (const double z : {box.low.z, box.high.z}) {
     triangles.vertices.insert(triangles.vertices.end(), {{box.low.x, box.low.y, z},
@@ -40,8 +40,9 @@ Triangles CapsuleOf(const Solid& solid) {
   for (uint32_t ring = 0; ring < kRings; ++ring) {
     const bool upper = ring >= kRings / 2;
     const double angle = kStep * (upper ? ring - 1 : ring);
-    const double radius = solid.radius * std::sin(angle);
-    const double z = (upper ? 1 : -1) * solid.half_size.z - solid.radius * std::cos(angle);
+    const double radius = solid.shape.radius * std::sin(angle);
+    const double z =
+        (upper ? 1 : -1) * solid.shape.half_size.z - solid.shape.radius * std::cos(angle);
     for (uint32_t i = 0; i < kAround; ++i) {
       triangles.vertices.push_back({radius * std::cos(kStep * i), radius * std::sin(kStep * i), z});
       const uint32_t here = ring * kAround + i, next = ring * kAround + (i + 1) % kAround;
@@ -86,7 +87,7 @@ void AddSolidMeshes(const Terrain& terrain, size_t max_bytes, v1::GetGeometryRes
     const Solid& solid = placed.solid();
     v1::SolidMesh& mesh = *response.add_solids();
     mesh.set_name(terrain.solid_names[i]);
-    const Triangles capsule = solid.form == Solid::Form::kCapsule ? CapsuleOf(solid) : Triangles{};
+    const Triangles capsule = solid.shape.radius > 0 ? CapsuleOf(solid) : Triangles{};
     const Triangles& exact = solid.mesh ? solid.mesh->triangles() : capsule;
     if (!exact.corners.empty() && take(exact)) {
       Fill(placed, exact, mesh);

@@ -193,6 +193,15 @@ double Terrain::FloorAt(double x, double y) const {
   return lakes.level_at ? std::max(floor_m, lakes.level_at(x, y, ground_m)) : floor_m;
 }
 
+StaticScene Terrain::scene() const {
+  return {[this](double x_m, double y_m) { return HeightAt(x_m, y_m); }, solids, max_m};
+}
+
+StaticScene StaticSceneOf(const std::shared_ptr<const Terrain>& terrain) {
+  return {[terrain](double x_m, double y_m) { return terrain->HeightAt(x_m, y_m); },
+          terrain->solids, terrain->max_m};
+}
+
 absl::StatusOr<Terrain> ReadTerrain(std::istream& stream, const v1::Terrain& description,
                                     int64_t max_bytes) {
   LW_RETURN_IF_ERROR(CheckDescription(description));

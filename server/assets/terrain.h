@@ -4,13 +4,14 @@
 #include <cstdint>
 #include <functional>
 #include <iosfwd>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <absl/status/statusor.h>
 
-#include "kernels/geometry/solids.h"
+#include "kernels/geometry/static_scene.h"
 #include "kernels/math/vector.h"
 
 namespace leeward {
@@ -63,7 +64,12 @@ struct Terrain {
   double FloorWithoutLakes(double x, double y) const;
   // The same, or a lake's: from where places above the ground count.
   double FloorAt(double x, double y) const;
+  // Its ground and solids. The terrain must stay where it is while this is in use.
+  StaticScene scene() const;
 };
+
+// The same, but it keeps the terrain alive.
+StaticScene StaticSceneOf(const std::shared_ptr<const Terrain>& terrain);
 
 // Reads or generates the terrain. One that needs more memory than `max_bytes` is refused before
 // that memory is allocated.

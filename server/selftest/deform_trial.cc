@@ -43,16 +43,16 @@ absl::StatusOr<std::vector<float>> RunDeformTrial(Device& device) {
         deform::Elasticity::kShapeMatching})
     add(block, {.density = 500, .elasticity = elasticity, .youngs_pa = 2e4, .yield_pa = 1000});
 
-  deform::Scenery scenery([](double x_m, double) { return 0.05 * x_m; }, 1);
-  scenery.colliders.push_back({.centre = {0.4, 0.2, 0.2},
-                               .shape = {.half_size = {0.1f, 0.1f, 0}, .radius = 0.05f},
-                               .velocity = {0, -1, 0}});
+  deform::Environment environment{{[](double x_m, double) { return 0.05 * x_m; }}};
+  environment.colliders.push_back({.centre = {0.4, 0.2, 0.2},
+                                   .shape = {.half_size = {0.1f, 0.1f, 0}, .radius = 0.05f},
+                                   .velocity = {0, -1, 0}});
   deform::Solver solver(device);
   std::vector<deform::Body*> all(bodies.size());
   std::ranges::transform(bodies, all.begin(), [](deform::Body& body) { return &body; });
   solver.SetBodies(all);
   for (int step = 0; step < kSteps; ++step)
-    solver.Step(step * deform::kLongestStepS, deform::kLongestStepS, scenery);
+    solver.Step(step * deform::kLongestStepS, deform::kLongestStepS, environment);
   std::vector<float> values;
   for (const deform::Body& body : bodies) {
     for (const deform::Vertex& vertex : body.model.vertices)

@@ -23,7 +23,7 @@ const VolumeEmitter kKick{.kind = kImpulse,
                           .shape = {.radius = 0.2f},
                           .velocity = {0, 0.3f, -0.5f}};
 
-grid::Scenery Slope() {
+StaticScene Slope() {
   return {[](double x_m, double) { return 0.013 + 0.07 * x_m; }};
 }
 

@@ -19,7 +19,7 @@ const VolumeEmitter kPaddle{.centre = {1.03, 0.51, 0.27},
                             .velocity = {-0.4f, 0, 0},
                             .spin = {0, 0, 1}};
 
-grid::Scenery Slope() {
+StaticScene Slope() {
   return {[](double x_m, double) { return 0.013 + 0.07 * x_m; }};
 }
 

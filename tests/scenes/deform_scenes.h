@@ -18,9 +18,9 @@ class Rig {
     return bodies.back();
   }
   void Step(double dt_s = deform::kLongestStepS) {
-    solver.Step(time_s, dt_s, scenery);
+    solver.Step(time_s, dt_s, environment);
     time_s += dt_s;
-    for (VolumeEmitterOf<double>& collider : scenery.colliders)
+    for (VolumeEmitterOf<double>& collider : environment.colliders)
       collider.centre += Cast<double>(collider.velocity) * dt_s;
   }
   void Run(double seconds) {
@@ -34,7 +34,7 @@ class Rig {
   }
 
   std::deque<deform::Body> bodies;
-  deform::Scenery scenery;
+  deform::Environment environment;
   deform::Solver solver;
   double time_s = 0;
 

@@ -26,22 +26,21 @@ inline VolumeEmitter Matter(const Vec3d& low_m, const Vec3d& high_m,
 // These have a world file's defaults.
 inline std::unique_ptr<SphSolver> MakeSph(Device& device, GridParams grid,
                                           const std::vector<VolumeEmitter>& bodies,
-                                          SphParams params = {},
-                                          const grid::Scenery& scenery = {}) {
+                                          SphParams params = {}, const StaticScene& scene = {}) {
   grid.cfl = 0.25;
   if (params.most_particles == 0)
     params.most_particles = grid.boxless ? 20'000 : 8 * grid.box.count();
-  auto liquid = std::make_unique<SphSolver>(device, grid, params, scenery);
+  auto liquid = std::make_unique<SphSolver>(device, grid, params, scene);
   liquid->Start(bodies);
   return liquid;
 }
 
 inline std::unique_ptr<MpmSolver> MakeMpm(Device& device, GridParams grid,
                                           const std::vector<VolumeEmitter>& bodies,
-                                          MpmParams params, const grid::Scenery& scenery = {}) {
+                                          MpmParams params, const StaticScene& scene = {}) {
   grid.cfl = 0.5;
   if (params.most_particles == 0) params.most_particles = 8 * grid.box.count();
-  auto matter = std::make_unique<MpmSolver>(device, grid, params, scenery);
+  auto matter = std::make_unique<MpmSolver>(device, grid, params, scene);
   matter->Start(bodies);
   return matter;
 }

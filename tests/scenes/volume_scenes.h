@@ -25,9 +25,9 @@ inline VolumeEmitter Water(const Vec3d& low_m, const Vec3d& high_m,
 inline std::unique_ptr<LiquidSolver> MakeLiquid(Device& device, const GridParams& grid,
                                                 const std::vector<VolumeEmitter>& bodies,
                                                 LiquidParams params = {},
-                                                const grid::Scenery& scenery = {}) {
+                                                const StaticScene& scene = {}) {
   if (params.most_particles == 0) params.most_particles = 8 * grid.box.count();
-  auto liquid = std::make_unique<LiquidSolver>(device, grid, params, scenery);
+  auto liquid = std::make_unique<LiquidSolver>(device, grid, params, scene);
   liquid->Start(bodies);
   return liquid;
 }

@@ -28,9 +28,7 @@ class DeformableLayer final : public Layer {
         neighbours_(std::move(neighbours)),
         home_{context.device->OpenSibling(), {}},
         roster_(std::move(roster)),
-        scenery_([terrain = context.terrain](double x_m,
-                                             double y_m) { return terrain->HeightAt(x_m, y_m); },
-                 context.terrain->max_m, context.terrain->solids),
+        environment_{StaticSceneOf(context.terrain)},
         solver_(*home_.device),
         tiles_(roster_.list, context.terrain) {}
 
@@ -250,12 +248,12 @@ class DeformableLayer final : public Layer {
 
   void Step(double step_s) {
     roster_.colliders.Expire(state_s_);
-    scenery_.colliders.clear();
+    environment_.colliders.clear();
     for (const auto& [key, placed] : roster_.colliders.all())
-      scenery_.colliders.push_back(placed.At(state_s_));
+      environment_.colliders.push_back(placed.At(state_s_));
     for (const std::unique_ptr<Deformable>& each : roster_.list)
       each->FollowHands(state_s_, step_s);
-    solver_.Step(state_s_, step_s, scenery_);
+    solver_.Step(state_s_, step_s, environment_);
     state_s_ += stats_.step_s = step_s;
     summed_s_ += step_s;
     if (std::floor((state_s_ + step_s / 2) / frame_s_) ==
@@ -270,7 +268,7 @@ class DeformableLayer final : public Layer {
   const std::shared_ptr<const Neighbours> neighbours_;
   LayerHome home_;
   Roster roster_;
-  deform::Scenery scenery_;
+  deform::Environment environment_;
   deform::Solver solver_;
   DeformableTiles tiles_;
   double state_s_ = 0, start_time_s_ = 0, frame_s_ = 1;

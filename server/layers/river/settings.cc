@@ -62,8 +62,7 @@ absl::StatusOr<RiverBed> ReadBed(const v1::River& river,
   return RiverBed{terrain->origin_m,
                   cell_m,
                   {count(size_m.x), count(size_m.y)},
-                  [terrain](double x_m, double y_m) { return terrain->HeightAt(x_m, y_m); },
-                  terrain->solids,
+                  StaticSceneOf(terrain),
                   terrain->sea_level_m,
                   river.edges() != v1::River::EDGES_CLOSED};
 }

@@ -282,12 +282,11 @@ int64_t VolumeSettings::most_particles() const {
   return std::max({liquid.most_particles, sph.most_particles, mpm.most_particles});
 }
 
-std::unique_ptr<Fluid> VolumeSettings::MakeFluid(Device& device,
-                                                 const grid::Scenery& scenery) const {
-  if (solver == v1::Volume::kGas) return std::make_unique<GasSolver>(device, grid, gas, scenery);
-  if (solver == v1::Volume::kSph) return std::make_unique<SphSolver>(device, grid, sph, scenery);
-  if (solver == v1::Volume::kMpm) return std::make_unique<MpmSolver>(device, grid, mpm, scenery);
-  return std::make_unique<LiquidSolver>(device, grid, liquid, scenery);
+std::unique_ptr<Fluid> VolumeSettings::MakeFluid(Device& device, const StaticScene& scene) const {
+  if (solver == v1::Volume::kGas) return std::make_unique<GasSolver>(device, grid, gas, scene);
+  if (solver == v1::Volume::kSph) return std::make_unique<SphSolver>(device, grid, sph, scene);
+  if (solver == v1::Volume::kMpm) return std::make_unique<MpmSolver>(device, grid, mpm, scene);
+  return std::make_unique<LiquidSolver>(device, grid, liquid, scene);
 }
 
 int64_t VolumeSettings::bytes() const {

@@ -51,7 +51,7 @@ struct VolumeSettings {
   // That it counts as, against the world's limit.
   int64_t cells() const;
   int64_t most_particles() const;
-  std::unique_ptr<Fluid> MakeFluid(Device& device, const grid::Scenery& scenery) const;
+  std::unique_ptr<Fluid> MakeFluid(Device& device, const StaticScene& scene) const;
   // With a snapshot, and what is read for tiles.
   int64_t bytes() const;
   // The part of those that stays on the host beside a GPU: the fields as read, and the snapshot.

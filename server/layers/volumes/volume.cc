@@ -83,12 +83,7 @@ Volume::Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
       settings_(std::move(settings)),
       terrain_(std::move(terrain)),
       home_(std::move(home)) {
-  grid::Scenery scenery{[this](double x_m, double y_m) { return terrain_->HeightAt(x_m, y_m); },
-                        terrain_->solids};
-  // A gas's loads are slight, and would change in every frame.
-  for (const std::string& name : terrain_->solid_names)
-    scenery.weighed.push_back(!name.empty() && settings_.kind == VolumeKind::kLiquid);
-  fluid_ = settings_.MakeFluid(*home_.device, scenery);
+  fluid_ = settings_.MakeFluid(*home_.device, StaticSceneOf(terrain_));
   if (settings_.solver == v1::Volume::kSph) sph_ = static_cast<SphSolver*>(fluid_.get());
   info_.set_name(description_.name());
   info_.set_kind(static_cast<v1::VolumeKind>(settings_.kind));

@@ -49,7 +49,7 @@ void WetSurface::Step(double until_s, const Sky& sky, const Terrain& terrain) {
       Cast<double>(sky.wind.mean_mps - Vec3f{0, 0, surface::kRainFallMps}) - velocity_mps;
   const double rain_mm_per_h = takes_rain() ? sky.rain_mm_per_h : 0;
   if (rain_mm_per_h > 0)
-    shelter_.Sweep(sky.rays, -Normalized(rain_mps), pose, baked_->mesh, terrain, solver_);
+    shelter_.Sweep(sky.rays, -Normalized(rain_mps), pose, baked_->mesh, terrain.scene(), solver_);
   const auto own = [&](const Vec3d& vector) { return Cast<float>(pose.Unturned(vector)); };
   solver_.Step(until_s - std::exchange(state_s_, until_s),
                {own({0, 0, -1}), own(Cast<double>(sky.wind.gusty_mps) - velocity_mps),

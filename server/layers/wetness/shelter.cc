@@ -9,22 +9,11 @@ constexpr int64_t kMostPatches = 16384, kCallsOfTheFirstSweep = 4;
 constexpr double kNoticedRadians = 0.05, kNoticedM = 0.25;
 // A ray starts this far off the surface, which may be a solid's too.
 constexpr double kClearanceM = 0.01, kRayM = 200;
-constexpr int kGroundLooks = 11;
-
-bool IsOpenSky(const Vec3d& from_m, const Vec3d& toward, const Terrain& terrain) {
-  for (int step = 0; step < kGroundLooks; ++step) {
-    const Vec3d at_m = from_m + toward * std::ldexp(kRayM, -step);
-    if (at_m.z < terrain.max_m && at_m.z < terrain.HeightAt(at_m.x, at_m.y) &&
-        !terrain.solids.InHollow(at_m))
-      return false;
-  }
-  return !terrain.solids.Blocks(from_m, from_m + toward * kRayM);
-}
 
 }  // namespace
 
 void Shelter::Sweep(int rays, const Vec3d& toward, const Pose& pose, const TriangleMesh& mesh,
-                    const Terrain& terrain, surface::FilmSolver& solver) {
+                    const StaticScene& scene, surface::FilmSolver& solver) {
   const std::span cells(solver.graph().cells);
   const Vec3d own_toward = pose.Unturned(toward);
   const auto patch_for = [&](int64_t patches) {
@@ -59,7 +48,7 @@ void Shelter::Sweep(int rays, const Vec3d& toward, const Pose& pose, const Trian
       const Vec3d world_m = pose.ToWorld(from_m + Cast<double>(cell.normal) * kClearanceM);
       open = !mesh.AnyCrossing(Segment(from_m, from_m + own_toward * size_m), [](const auto&) {
         return true;
-      }) && IsOpenSky(world_m, toward, terrain);
+      }) && !scene.Blocks(world_m, world_m + toward * kRayM);
     }
     shares.insert(shares.end(), run.size(), open ? 1 : 0);
   }

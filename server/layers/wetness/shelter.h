@@ -4,15 +4,15 @@
 #pragma once
 
 #include "kernels/geometry/motion.h"
+#include "kernels/geometry/static_scene.h"
 #include "kernels/surface/solver.h"
-#include "server/assets/terrain.h"
 
 namespace leeward {
 
 struct Shelter {
   // `toward` is where the rain comes from, as a unit vector in world axes.
   void Sweep(int rays, const Vec3d& toward, const Pose& pose, const TriangleMesh& mesh,
-             const Terrain& terrain, surface::FilmSolver& solver);
+             const StaticScene& scene, surface::FilmSolver& solver);
 
   int64_t patch = 0;  // The run of cells that one ray stands for, or 0 before the first sweep.
   int64_t next = 0;   // The cell that the sweep has come to.

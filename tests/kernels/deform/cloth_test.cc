@@ -50,7 +50,7 @@ int Crossings(const Body& body) {
 class Cloth : public ::testing::Test {
  protected:
   void LayFloor(std::vector<Solid> solids = {}) {
-    rig.scenery = {[](double, double) { return 0.0; }, 0, Solids(std::move(solids))};
+    rig.environment.scene = {[](double, double) { return 0.0; }, Solids(std::move(solids)), 0};
   }
 
   std::unique_ptr<Device> device = OpenCpuDevice(1);
@@ -118,7 +118,7 @@ TEST_F(Cloth, DroppedOnASphereItDrapesAndStaysOutside) {
 
 // On a slope of 30 degrees it holds above tan 30 = 0.577, and below that gains g (sin - μ cos).
 TEST_F(Cloth, SlidesOnlyPastItsFrictionAngle) {
-  rig.scenery = {[](double x_m, double) { return -x_m / std::sqrt(3.0); }, 100};
+  rig.environment.scene = {[](double x_m, double) { return -x_m / std::sqrt(3.0); }};
   for (const float friction : {0.65f, 0.3f}) {
     Model patch = Placed(ClothGrid(0.3, 0.3, 4, 4), {}, kLevel);
     for (Vertex& vertex : patch.vertices)
@@ -179,7 +179,7 @@ TEST_F(Cloth, AHandGivesALightVertexAllOfItsForce) {
 TEST_F(Cloth, AMovingColliderSweepsACurtainAside) {
   Body& curtain = rig.Add(
       Pinned(ClothGrid(2, 2, 21, 21), [](const Vec3f& rest_m) { return rest_m.z == 0; }), kCotton);
-  rig.scenery.colliders.push_back(
+  rig.environment.colliders.push_back(
       {.centre = {1, -1, -1.2}, .shape = {.half_size = {0.3f, 0.2f, 0.3f}}, .velocity = {0, 2, 0}});
   rig.Run(0.7);
   EXPECT_GT(PlaceOf(curtain, 10 + 21 * 12).y, 0.55);

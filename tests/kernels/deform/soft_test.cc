@@ -134,7 +134,7 @@ TEST_F(Soft, PulledPastItsStrengthItBreaks) {
 }
 
 TEST_F(Soft, EachModelRestsOnTheGroundOrHangsByItsWeight) {
-  rig.scenery = {[](double, double) { return 0.0; }, 0};
+  rig.environment.scene = {[](double, double) { return 0.0; }, {}, 0};
   const Model ball = SoftSphere(0.3, 0.1, 1e5).value();
   for (const Elasticity elasticity : kModels) {
     Add(Placed(ball, {0, 0, 1}), {.elasticity = elasticity, .damping_per_s = 4});

@@ -1,1 +1,2 @@
-leeward_test(solids_test LABELS unit SOURCES solids_test.cc LIBRARIES leeward_solids)
+leeward_test(solids_test LABELS unit SOURCES solids_test.cc static_scene_test.cc
+  LIBRARIES leeward_solids)

@@ -52,7 +52,7 @@ TEST(Pressure, APistonInASealedRoomIsReportedAndBreaksNothing) {
   EXPECT_LT(gas.memo().speed * 0.1, 10);
 }
 
-TEST(Scenery, AnOpenMeshThinnerThanACellShutsEveryPathAcrossIt) {
+TEST(StaticScene, AnOpenMeshThinnerThanACellShutsEveryPathAcrossIt) {
   const auto device = OpenCpuDevice(1);
   const auto sheet = std::make_shared<const TriangleMesh>(
       Triangles{{{5, -2, -2}, {-2, 5, -2}, {-2, -2, 5}}, {{0, 1, 2}}});
@@ -73,7 +73,7 @@ TEST(Scenery, AnOpenMeshThinnerThanACellShutsEveryPathAcrossIt) {
   EXPECT_LT(beyond, 0.01 * before);
 }
 
-TEST(Scenery, AShedWithWallsThinnerThanACellHoldsItsWaterAndItsSmokeButForAWindow) {
+TEST(StaticScene, AShedWithWallsThinnerThanACellHoldsItsWaterAndItsSmokeButForAWindow) {
   const auto device = OpenCpuDevice(1);
   for (const double shift_m : {0.0, 0.11, 0.2}) {
     const Vec3d middle_m{2.6 + shift_m, 2.6 + shift_m, 1.2 + shift_m};
@@ -109,7 +109,7 @@ TEST(Scenery, AShedWithWallsThinnerThanACellHoldsItsWaterAndItsSmokeButForAWindo
 std::unique_ptr<Fluid> Busy(Device& device, bool liquid, std::vector<VolumeEmitter>& bodies) {
   const GridParams grid{
       .box = {{}, 0.1, {19, 7, 10}}, .open_sides = grid::kTop, .viscosity_m2ps = 0.01};
-  const grid::Scenery slope{[](double x, double) { return 0.05 + 0.1 * x; }};
+  const StaticScene slope{[](double x, double) { return 0.05 + 0.1 * x; }};
   bodies = {Block(kCollider, {1, 0.2, 0.2}, {1.3, 0.5, 0.5}, {0.2f, 0, 0}),
             {.kind = kGasSource,
              .centre = {0.5, 0.3, 0.3},

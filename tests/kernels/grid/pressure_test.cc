@@ -27,7 +27,7 @@ double Divergence(const MacGrid& grid) {
 
 TEST(Projection, CutsDivergenceTenThousandfoldInTwelveIterationsAtAnySize) {
   const auto device = OpenCpuDevice(1);
-  const grid::Scenery obstacles{
+  const StaticScene obstacles{
       [](double x, double y) { return 0.1 + 0.08 * std::sin(7 * x) * std::cos(5 * y); },
       Solids({Solid::Sphere({0.4, 0.5, 0.4}, 0.2), Solid::Box({0.8, 0.4, 0.3}, {0.01, 0.6, 0.6})})};
   for (const std::string scene : {"shut", "solids", "surface"}) {
@@ -36,7 +36,7 @@ TEST(Projection, CutsDivergenceTenThousandfoldInTwelveIterationsAtAnySize) {
                    {.box = {{}, 1.0 / side, {side, side, side}},
                     .open_sides = scene == "solids" ? grid::kTop : 0,
                     .tolerance = 9e-5},
-                   scene == "shut" ? grid::Scenery{} : obstacles);
+                   scene == "shut" ? StaticScene{} : obstacles);
       const grid::GridLayout& shape = grid.shape();
       std::vector<float> velocity(3 * shape.floats), fill = grid.fill.Read();
       grid::ForEachPlace({1, 1, 1}, shape.cells, [&](const Vec3i& cell) {

@@ -80,9 +80,10 @@ TEST_F(Liquid, AClosedMeshHoldsNoLiquidAndIsBuoyedAndAThinPlateOnlyByItsOwnVolum
       {{0, 2, 4}, {2, 1, 4}, {1, 3, 4}, {3, 0, 4}, {2, 0, 5}, {1, 2, 5}, {3, 1, 5}, {0, 3, 5}}};
   Solid solid = Solid::Mesh(std::make_shared<const TriangleMesh>(gem));
   solid.placement.origin = {1.02, 1.03, 1.04};
+  solid.wants_load = true;
   const VolumeEmitter plate = Block(kCollider, {2.2, 0.4, 1}, {3.2, 1.6, 1.05});
   const auto tank = MakeLiquid(*device, {{{}, 0.1, {36, 20, 24}}}, {Water({}, {4, 3, 2.1}), plate},
-                               {}, {{}, Solids({solid}), {true}});
+                               {}, {{}, Solids({solid})});
   RunFor(*tank, 0.5, {plate});
   for (const Drop& drop : tank->Read(true).particles)
     ASSERT_GT(Dot(Magnitudes(drop.position_m - solid.placement.origin), {1, 1, 1}), 0.6);

@@ -12,7 +12,7 @@ namespace {
 using enum VolumeEmitterKind;
 using Method = SphParams::Method;
 
-const grid::Scenery kGround{[](double, double) { return 0.0; }};
+const StaticScene kGround{[](double, double) { return 0.0; }};
 
 void Note(const std::string& name, double value) {
   ::testing::Test::RecordProperty(name, absl::StrFormat("%.3g", value));
@@ -21,11 +21,11 @@ void Note(const std::string& name, double value) {
 class Sph : public ::testing::TestWithParam<Method> {
  protected:
   std::unique_ptr<SphSolver> Make(const GridParams& grid, const std::vector<VolumeEmitter>& bodies,
-                                  double depth_m, const grid::Scenery& scenery = {},
+                                  double depth_m, const StaticScene& scene = {},
                                   SphParams params = {}) {
     params.method = GetParam();
     params.depth_m = depth_m;
-    return MakeSph(*device, grid, bodies, params, scenery);
+    return MakeSph(*device, grid, bodies, params, scene);
   }
 
   std::unique_ptr<Device> device = OpenCpuDevice(1);
@@ -135,7 +135,7 @@ TEST_P(Sph, ASunkenBallBearsTheWeightOfItsWater) {
 
 TEST_P(Sph, ASplashFarFromTheOriginFallsFreelyLandsOnASlopeAndSoaksAway) {
   const Vec3d at_m{8e4, -3e4, 1002};
-  const grid::Scenery slope{[&](double x_m, double) { return 1000 + 0.3 * (x_m - at_m.x); }};
+  const StaticScene slope{[&](double x_m, double) { return 1000 + 0.3 * (x_m - at_m.x); }};
   const auto splash = Make(
       NoBox(0.1, at_m),
       {{.kind = kLiquidSource, .centre = at_m, .shape = {.radius = 0.25f}, .velocity = {0, 5, 0}}},

@@ -1,4 +1,4 @@
-#include "kernels/particles/scenery_bricks.h"
+#include "kernels/particles/distance_bricks.h"
 
 #include <algorithm>
 
@@ -24,28 +24,10 @@ Vec3i BricksOf(const VolumeBox& box) {
 int64_t CountOf(const Vec3i& size) { return int64_t{size.x} * size.y * size.z; }
 
 // The plane that best fits the ground over a brick, and how far the ground strays from it.
-std::pair<Quad, double> FitSlope(const grid::Scenery& scenery, const VolumeBox& brick) {
-  constexpr int kSide = 5;
-  constexpr double kStep = double{kBrickSide} / (kSide - 1), kMiddle = kBrickSide / 2.0;
-  std::array<Vec3d, size_t{kSide} * kSide> points;
-  double mean = 0, squares = 0;
-  Vec3d rise;
-  for (int i = 0; i < kSide * kSide; ++i) {
-    const int row = i / kSide;
-    Vec3d& point = points[i] = {i % kSide * kStep, row * kStep, 0};
-    const Vec3d at_m = brick.origin_m + point * brick.cell_m;
-    point = {point.x - kMiddle, point.y - kMiddle,
-             (scenery.ground_m(at_m.x, at_m.y) - at_m.z) / brick.cell_m};
-    mean += point.z / (kSide * kSide);
-    rise += Vec3d{point.x, point.y, 0} * point.z;
-    squares += point.x * point.x;
-  }
-  rise = rise / squares;
-  double stray = 0;
-  for (const Vec3d& point : points)
-    stray = std::max(stray, std::abs(point.z - mean - Dot(rise, point)));
-  const Vec3d normal = Normalized(Vec3d{0, 0, 1} - rise);
-  return {{Cast<float>(normal), static_cast<float>(-Dot(normal, {kMiddle, kMiddle, mean}))}, stray};
+std::pair<Quad, double> FitSlope(const StaticScene& scene, const VolumeBox& brick) {
+  const auto [plane, stray_m] = scene.FitGround(brick.origin_m, kBrickSide * brick.cell_m);
+  return {{Cast<float>(plane.normal), static_cast<float>(plane.distance_m / brick.cell_m)},
+          stray_m / brick.cell_m};
 }
 
 // Writes what is new, or all of it if the buffer must grow.
@@ -60,15 +42,15 @@ void Extend(Buffer<T>& buffer, const std::vector<T>& values, size_t kept, double
 
 }  // namespace
 
-int64_t SceneryBricks::BytesFor(const GridParams& params) {
+int64_t DistanceBricks::BytesFor(const GridParams& params) {
   const int64_t pages = CountOf(BricksOf(params.box));
   return 2 * (pages + (params.boxless ? kMostBricks : pages) * kBrickFloats) *
          int64_t{sizeof(float)};
 }
 
-SceneryBricks::SceneryBricks(Device& device, const CellFrame& frame, grid::Scenery scenery)
+DistanceBricks::DistanceBricks(Device& device, const CellFrame& frame, StaticScene scene)
     : frame_(frame),
-      scenery_(std::move(scenery)),
+      scene_(std::move(scene)),
       bricks_(BricksOf(frame.params().box)),
       pages_(device),
       distances_(device),
@@ -77,7 +59,7 @@ SceneryBricks::SceneryBricks(Device& device, const CellFrame& frame, grid::Scene
   if (!frame.params().boxless) Measure({}, bricks_);
 }
 
-void SceneryBricks::Forget() {
+void DistanceBricks::Forget() {
   host_pages_.assign(CountOf(bricks_), kUnmeasured);
   host_distances_.assign(kBrickFloats, grid::kFarCells);
   host_distances_.resize(size_t{kSharedBricks} * kBrickFloats, -grid::kFarCells);
@@ -88,7 +70,7 @@ void SceneryBricks::Forget() {
   distances_.Assign(host_distances_);
 }
 
-void SceneryBricks::Cover(std::initializer_list<std::span<const float>> sets) {
+void DistanceBricks::Cover(std::initializer_list<std::span<const float>> sets) {
   if (++covers_ > kStepsToForget && full_) Forget();
   const Vec3f low = frame_.low(), size = frame_.high() - low;
   for (const std::span<const float> positions : sets) {
@@ -105,17 +87,15 @@ void SceneryBricks::Cover(std::initializer_list<std::span<const float>> sets) {
 }
 
 // Spray passes through thousands of bricks, nearly all of which are air or smooth ground.
-void SceneryBricks::CoverBrick(const Vec3i& brick) {
+void DistanceBricks::CoverBrick(const Vec3i& brick) {
   const VolumeBox& whole = frame_.params().box;
   const VolumeBox box{whole.origin_m + Cast<double>(brick * kBrickSide) * whole.cell_m,
                       whole.cell_m,
                       {kBrickSide, kBrickSide, kBrickSide}};
   const Bounds near_m = Bounds{box.origin_m, box.FarCorner()}.Grown(grid::kFarCells * box.cell_m);
-  const bool has_solids = std::ranges::any_of(
-      scenery_.solids.placed(),
-      [&](const PlacedSolid& placed) { return placed.bounds().Overlaps(near_m); });
+  const bool has_solids = !scene_.solids.Overlapping(near_m).empty();
   const auto [slope, stray] =
-      scenery_.ground_m ? FitSlope(scenery_, box) : std::pair(Quad{{}, 2 * grid::kFarCells}, 0.0);
+      scene_.ground ? FitSlope(scene_, box) : std::pair(Quad{{}, 2 * grid::kFarCells}, 0.0);
   const double lowest = slope.w + kBrickSide * (Min(slope.v.x, 0.0f) + Min(slope.v.y, 0.0f));
   const bool open = lowest - 2 * stray > kNearCells;
   if (has_solids || (!open && stray > kFlatness)) {
@@ -131,7 +111,7 @@ void SceneryBricks::CoverBrick(const Vec3i& brick) {
   pages_.Write(PageOf(brick), {&page, 1});
 }
 
-void SceneryBricks::Measure(const Vec3i& first, const Vec3i& count) {
+void DistanceBricks::Measure(const Vec3i& first, const Vec3i& count) {
   const VolumeBox& whole = frame_.params().box;
   const Vec3i margin{kMarginCells, kMarginCells, kMarginCells}, start = first * kBrickSide - margin;
   VolumeBox box{whole.origin_m + Cast<double>(start) * whole.cell_m, whole.cell_m};
@@ -139,15 +119,16 @@ void SceneryBricks::Measure(const Vec3i& first, const Vec3i& count) {
     box.cells[axis] =
         std::min(count[axis] * kBrickSide, whole.cells[axis] - first[axis] * kBrickSide) +
         2 * kMarginCells;
-  const std::vector<float> measured = grid::MeasureScenery(scenery_, box).distances;
-  const grid::GridLayout shape(box.cells);
+  const NodeLattice lattice{box.origin_m, box.cell_m, box.cells};
+  const std::vector<float> measured =
+      scene_.DistancesAt(lattice, grid::kLeastWall, grid::kFarCells).cells;
   const size_t kept = host_distances_.size();
   std::vector<float> nodes;
   grid::ForEachPlace({}, count - Vec3i{1, 1, 1}, [&](const Vec3i& brick) {
     nodes.clear();
     grid::ForEachPlace({}, {kBrickSide, kBrickSide, kBrickSide}, [&](const Vec3i& node) {
-      nodes.push_back(measured[shape.IndexOf(box.Nearest(brick * kBrickSide + node + margin) +
-                                             Vec3i{1, 1, 1})]);
+      nodes.push_back(measured[lattice.IndexOf(box.Nearest(brick * kBrickSide + node + margin) +
+                                               Vec3i{1, 1, 1})]);
     });
     host_pages_[PageOf(first + brick)] = Keep(nodes);
   });
@@ -156,7 +137,7 @@ void SceneryBricks::Measure(const Vec3i& first, const Vec3i& count) {
   Extend(distances_, host_distances_, kept, frame_.params().boxless ? 0.5 : 0);
 }
 
-int32_t SceneryBricks::Keep(std::span<const float> nodes) {
+int32_t DistanceBricks::Keep(std::span<const float> nodes) {
   const auto [least, most] = std::ranges::minmax(nodes);
   if (least >= kNearCells) return kOpenBrick;
   if (most <= -kNearCells) return kSolidBrick;
@@ -165,7 +146,7 @@ int32_t SceneryBricks::Keep(std::span<const float> nodes) {
   return static_cast<int32_t>(brick);
 }
 
-Obstacles SceneryBricks::view() const {
+Obstacles DistanceBricks::view() const {
   return {frame_.low(),         frame_.high(),       frame_.params().open_sides,
           Cast<float>(bricks_), pages_.const_view(), distances_.const_view(),
           slopes_.const_view()};

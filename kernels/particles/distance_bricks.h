@@ -1,19 +1,19 @@
-// The scenery's signed distance on a device, kept only where it has a surface.
+// The static scene's signed distance on a device, kept only where it has a surface.
 #pragma once
 
 #include "kernels/device/buffer.h"
+#include "kernels/geometry/static_scene.h"
 #include "kernels/grid/frame.h"
-#include "kernels/grid/scenery.h"
 #include "kernels/particles/obstacles.h"
 
 namespace leeward::particles {
 
-class SceneryBricks {
+class DistanceBricks {
  public:
   static int64_t BytesFor(const GridParams& params);
 
   // The frame must outlive it. All of a box is measured now, and of a boxless frame, nothing.
-  SceneryBricks(Device& device, const CellFrame& frame, grid::Scenery scenery);
+  DistanceBricks(Device& device, const CellFrame& frame, StaticScene scene);
 
   // Measures the bricks that these points are in, each set given as three planes.
   void Cover(std::initializer_list<std::span<const float>> sets);
@@ -30,7 +30,7 @@ class SceneryBricks {
   void Forget();
 
   const CellFrame& frame_;
-  const grid::Scenery scenery_;
+  const StaticScene scene_;
   const Vec3i bricks_;
   std::vector<int32_t> host_pages_;
   std::vector<float> host_distances_;

@@ -3,8 +3,7 @@
 
 #include "kernels/deform/access.h"
 #include "kernels/deform/body.h"
-#include "kernels/deform/walls.h"
-#include "kernels/geometry/solids.h"
+#include "kernels/geometry/static_scene.h"
 
 namespace leeward::deform {
 
@@ -18,26 +17,14 @@ struct Obstacles {
 // A wall that nothing touches.
 inline constexpr Quad kNoWall{{}, -1e9f};
 
-class Scenery {
- public:
-  Scenery() = default;
-  // `ground` gives a height, which is never over `top_m`.
-  Scenery(Ground ground, double top_m, Solids solids = {});
-
+struct Environment {
   // Boxes, spheres and capsules are shapes. The ground, meshes, squashed spheres, what is thin and
   // all that is near a hollow are walls.
   void FindObstacles(const Body& body, double dt_s, Obstacles& found) const;
 
+  StaticScene scene;
   // As they are at the step's start.
   std::vector<VolumeEmitterOf<double>> colliders;
-
- private:
-  void AddGround(const Body& body, const WallFinder* hollows, double dt_s, Obstacles& found) const;
-
-  Ground ground_;
-  double top_m_ = 0;
-  Solids solids_;
-  BoundsTree tree_;
 };
 
 }  // namespace leeward::deform
