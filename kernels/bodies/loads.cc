@@ -330,7 +330,7 @@ class Immersion {
     Vec3d less_n, less_nm;
     for (int axis = 0; axis < 3; ++axis) {
       const double b = mass_kg / dt_s + resistance_.linear[axis];
-      const double root = std::sqrt(b * b + 4 * resistance_.quadratic[axis] * Abs(force_n[axis]));
+      const double root = std::sqrt(b * b + 4 * resistance_.quadratic[axis] * Length(force_n));
       less_n[axis] = force_n[axis] * (2 * mass_kg / dt_s / (b + root) - 1);
       const double slowing = dt_s * resistance_.angular[axis];
       less_nm[axis] = -torque_nm[axis] * slowing / (inertia[axis] + slowing);
