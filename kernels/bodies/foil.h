@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/math/dual_quaternion.h"
+#include "kernels/geometry/shape.h"
 
 namespace leeward {
 
@@ -26,6 +26,10 @@ struct Foil {
   Vec3f ForceIn(const Vec3f& flow_mps, float density_kgm3) const;
   // Its span, or else a likely one.
   float height_m() const { return span_m > 0 ? span_m : std::sqrt(area_m2); }
+  // The air that feels its force: as thick as its chord, since that is turned across the wind.
+  Shape shape() const {
+    return Shape::Box({area_m2 / height_m(), area_m2 / height_m(), height_m()});
+  }
 
  private:
   Coefficients OnCurve(float angle_rad) const;

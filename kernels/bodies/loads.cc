@@ -90,8 +90,11 @@ class Immersion {
     waters_ = waters_here.subspan(first_water_, request_.probes.size() + model_.foils.size());
     air_here_ = here.Next();
     const Vec3d way_m = WayToWind(here.Next());
-    airs.points_m.push_back(state_.pose.position_m + way_m);
-    for (const Foil& foil : model_.foils) airs.points_m.push_back(PlaceOf(foil.centre_m) + way_m);
+    if (!request_.probes.empty()) airs.points_m.push_back(state_.pose.position_m + way_m);
+    for (size_t foil = 0; foil < model_.foils.size(); ++foil) {
+      if (WetShareOf(foil) < 1)
+        airs.points_m.push_back(PlaceOf(model_.foils[foil].centre_m) + way_m);
+    }
 
     const auto wet = std::ranges::max_element(waters_, {}, &WaterPoint::depth_m);
     if (wet == waters_.end() || wet->kind == WaterKind::kNone) return;
@@ -127,7 +130,7 @@ class Immersion {
     }
     strips = strips.subspan(strips_);
 
-    const Vec3d wind_mps = WindOf(airs.Next());
+    const Vec3d wind_mps = request_.probes.empty() ? Vec3d{} : WindOf(airs.Next());
     auto water = waters_.begin();
     for (const Probe& probe : request_.probes) {
       WaterPoint raised = *water++;
@@ -135,7 +138,7 @@ class Immersion {
       AddProbe(probe, raised, wind_mps);
     }
     for (size_t foil = 0; foil < model_.foils.size(); ++foil)
-      AddFoil(foil, *water++, WindOf(airs.Next()));
+      AddFoil(foil, *water++, WetShareOf(foil) < 1 ? WindOf(airs.Next()) : Vec3d{});
     for (const Rotor& rotor : model_.rotors)
       Push(loads_.air, Cast<double>(rotor.force_n()), Cast<double>(rotor.centre_m));
     if (request_.step_s > 0 && model_.mass_kg > 0) MakeImplicit();
@@ -279,12 +282,16 @@ class Immersion {
     resistance_.Add(at_m, up_, damping + request_.step_s * lift_n / height_m);
   }
 
-  void AddFoil(size_t index, const WaterPoint& water, const Vec3d& wind_mps) {
+  double WetShareOf(size_t index) const {
     const Foil& foil = model_.foils[index];
     const Vec3f up = Rotate(Conjugate(foil.rotation), Cast<float>(up_));
-    const double wet =
-        WetShare(water, PlaceOf(foil.centre_m).z,
-                 std::hypot(up.z * foil.height_m(), up.x * foil.area_m2 / foil.height_m()));
+    return WetShare(waters_[request_.probes.size() + index], PlaceOf(foil.centre_m).z,
+                    std::hypot(up.z * foil.height_m(), up.x * foil.area_m2 / foil.height_m()));
+  }
+
+  void AddFoil(size_t index, const WaterPoint& water, const Vec3d& wind_mps) {
+    const Foil& foil = model_.foils[index];
+    const double wet = WetShareOf(index);
     const Vec3d centre_m = Cast<double>(foil.centre_m);
     const auto add = [&](Wrench& load, const Vec3d& flow_mps, double density_kgm3) {
       const Vec3d slip_mps = Relative(flow_mps, foil.centre_m);

@@ -39,6 +39,8 @@ struct Rotor {
   Quaternionf rotation = Quaternionf::Identity();
   float radius_m = 1, thrust_n = 0;
 
+  // The air that feels its force: a square of its disc's area.
+  Shape shape() const { return Shape::Box(Vec3f{1.772f, 1.772f, 0.5f} * radius_m); }
   Vec3f force_n() const { return Rotate(rotation, Vec3f{0, 0, thrust_n}); }
 };
 

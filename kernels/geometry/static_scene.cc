@@ -7,7 +7,6 @@ namespace leeward {
 namespace {
 
 constexpr int kGroundLooks = 11;
-constexpr int kBarrierDoublings = 10, kBarrierHalvings = 6;
 constexpr double kSlopeRunM = 0.05;
 
 }  // namespace
@@ -29,13 +28,7 @@ double StaticScene::BarrierBetween(const Vec2d& a, const Vec2d& b, double floor_
   const auto blocks = [&](double up_m) {
     return solids.Blocks({a.x, a.y, floor_m + up_m}, {b.x, b.y, floor_m + up_m});
   };
-  if (solids.empty() || !blocks(lowest_m)) return 0;
-  double low_m = lowest_m;
-  for (int i = 0; i < kBarrierDoublings && blocks(2 * low_m); ++i) low_m *= 2;
-  for (int i = 1; i <= kBarrierHalvings; ++i) {
-    if (const double up_m = low_m * (1 + std::ldexp(1.0, -i)); blocks(up_m)) low_m = up_m;
-  }
-  return low_m;
+  return solids.empty() ? 0 : HeightOfBarrier(blocks, lowest_m);
 }
 
 Wall StaticScene::GroundUnder(const Vec3d& point_m, double height_m) const {

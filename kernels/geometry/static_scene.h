@@ -72,4 +72,17 @@ struct StaticScene {
                             float far_cells) const;
 };
 
+// The height up to which `blocks(height)` holds, to a 64th, or 0 if it does not at `lowest_m`.
+template <class Blocks>
+double HeightOfBarrier(const Blocks& blocks, double lowest_m) {
+  constexpr int kDoublings = 10, kHalvings = 6;
+  if (!blocks(lowest_m)) return 0;
+  double low_m = lowest_m;
+  for (int i = 0; i < kDoublings && blocks(2 * low_m); ++i) low_m *= 2;
+  for (int i = 1; i <= kHalvings; ++i) {
+    if (const double up_m = low_m * (1 + std::ldexp(1.0, -i)); blocks(up_m)) low_m = up_m;
+  }
+  return low_m;
+}
+
 }  // namespace leeward

@@ -4,6 +4,7 @@
 
 namespace leeward {
 
+LW_COMPILE_KERNEL(ripples::DriftWaves);
 LW_COMPILE_KERNEL(ripples::RaiseSurface);
 LW_COMPILE_KERNEL(ripples::StepWaves);
 

@@ -15,20 +15,6 @@ constexpr int kSurveysADepth = 16;
 // In cells. The grid would turn a narrower shape into noise.
 constexpr double kLeastRadius = 2;
 
-// How far an emitter raises the surface at a point in one step.
-double RiseAt(const WaterEmitter& emitter, const Vec3d& point_m, double dt_s) {
-  const auto squared = [&](const Vec3d& at) {
-    return std::pow(emitter.DistanceTo(at.x, at.y) / emitter.radius_m, 2);
-  };
-  const double here = squared(point_m);
-  // A crater, and a rim that holds its water.
-  if (emitter.kind == WaterEmitterKind::kSplash)
-    return -emitter.amount * (1 - here) * std::exp(-here);
-  // What the hull displaces rises at its bow, and falls in at its stern. At rest it does nothing.
-  return emitter.amount *
-         (std::exp(-here) - std::exp(-squared(point_m + emitter.velocity_mps * dt_s)));
-}
-
 // A widened shape moves as much water as it would have.
 WaterEmitter Resolved(WaterEmitter emitter, double cell_m) {
   const double radius_m = std::max(emitter.radius_m, kLeastRadius * cell_m);
@@ -41,36 +27,53 @@ WaterEmitter Resolved(WaterEmitter emitter, double cell_m) {
 
 }  // namespace
 
-RippleSolver::RippleSolver(Device& device, const RippleParams& params, Depths depths)
+RippleSolver::RippleSolver(Device& device, const RippleParams& params, StillWater still)
     : device_(device),
       params_(params),
-      depths_(std::move(depths)),
+      still_(std::move(still)),
       sheet_(device, params.cells, params.most_bricks),
       speeds_(sheet_.AddPlanes(1)),
       state_(sheet_.AddPlanes(ripples::kStatePlanes)),
       next_(sheet_.AddPlanes(ripples::kStatePlanes)),
+      currents_(params.drifts ? &sheet_.AddPlanes(2) : nullptr),
       raised_(device),
+      lists_(device),
       rises_(device) {}
 
-std::vector<float> RippleSolver::DepthsOf(const Place2& brick) const {
-  std::vector<Vec3d> centres_m(kSheetCells);
-  for (int cell = 0; cell < kSheetCells; ++cell) centres_m[cell] = CentreOf(brick.CellAt(cell));
-  return depths_(centres_m);
+std::vector<const Planes*> RippleSolver::SavedPlanes() const {
+  if (currents_ == nullptr) return {&state_, &speeds_};
+  return {&state_, &speeds_, currents_};
 }
 
-std::vector<float> RippleSolver::SpeedsOf(const Place2& brick) const {
-  std::vector<float> squares = DepthsOf(brick);
-  const auto most = static_cast<float>(params_.speed_mps * params_.speed_mps);
-  for (float& square : squares) square = Clamp(kGravity * square, 0.0f, most);
-  return squares;
+void RippleSolver::Fathom(std::span<const Place2> bricks) {
+  if (bricks.empty()) return;
+  std::vector<Vec3d> centres_m;
+  centres_m.reserve(bricks.size() * kSheetCells);
+  for (const Place2& brick : bricks) {
+    for (int cell = 0; cell < kSheetCells; ++cell)
+      centres_m.push_back(CentreOf(brick.CellAt(cell)));
+  }
+  const std::vector<WaterPoint> waters = still_(centres_m);
+  auto water = waters.begin();
+  std::array<float, kSheetCells> squares{};
+  std::array<float, size_t{2} * kSheetCells> currents{};
+  for (const Place2& brick : bricks) {
+    for (int cell = 0; cell < kSheetCells; ++cell, ++water) {
+      squares[cell] = kGravity * std::max(water->depth_m, 0.0f);
+      currents[cell] = water->velocity_mps.x;
+      currents[kSheetCells + cell] = water->velocity_mps.y;
+    }
+    speeds_.Set(sheet_.SlotOf(brick), squares);
+    if (currents_ != nullptr) currents_->Set(sheet_.SlotOf(brick), currents);
+  }
 }
 
-int RippleSolver::Wake(const Place2& brick) {
+int RippleSolver::Wake(const Place2& brick, std::vector<Place2>& unfathomed) {
   if (const int slot = sheet_.SlotOf(brick); slot != 0) return slot;
   crowded_ |= sheet_.full();
   const int slot = sheet_.Add(brick);
   if (slot == 0) return 0;
-  speeds_.Set(slot, SpeedsOf(brick));
+  unfathomed.push_back(brick);
   state_.Set(slot, std::vector<float>(state_.floats()));
   return slot;
 }
@@ -79,53 +82,89 @@ void RippleSolver::Reshape() {
   const auto crossing_s = static_cast<float>(params_.cell_m / params_.speed_mps);
   const Sheet::Survey survey =
       sheet_.Look(state_, {ripples::kHeight, ripples::kRate, crossing_s}, kWakingM);
+  std::vector<Place2> unfathomed;
   for (const auto& [brick, sum] : survey.sums) {
     if (!survey.wanted.contains(brick)) {
       sheet_.Remove(brick);
-    } else if ((steps_ / kSheetMargin + brick.x + brick.y) % kSurveysADepth == 0) {
-      speeds_.Set(sheet_.SlotOf(brick), SpeedsOf(brick));
+    } else if (params_.drifts &&
+               (steps_ / kSheetMargin + brick.x + brick.y) % kSurveysADepth == 0) {
+      unfathomed.push_back(brick);
     }
   }
   crowded_ = false;
-  for (const Place2& brick : survey.wanted) Wake(brick);
+  for (const Place2& brick : survey.wanted) Wake(brick, unfathomed);
+  Fathom(unfathomed);
 }
 
-void RippleSolver::Disturb(double dt_s, std::span<const WaterEmitter> emitters) {
-  std::map<Place2, std::array<float, kSheetCells>> plan;
-  for (const WaterEmitter& given : emitters) {
-    const bool sails = given.kind == WaterEmitterKind::kHull && Length(given.velocity_mps) > 0;
-    if (!sails && given.kind != WaterEmitterKind::kSplash) continue;
-    const WaterEmitter emitter = Resolved(given, params_.cell_m);
-    const double reach_m = kShapeReach * emitter.radius_m + Length(emitter.velocity_mps) * dt_s;
-    const auto corner = [&](double sign) {
-      const Vec3d at =
-          (emitter.position_m + emitter.Extent(reach_m) * sign - CentreOf({})) / params_.cell_m;
-      return Place2{static_cast<int>(Clamp(at.x, 0.0, params_.cells.x - 1.0)),
-                    static_cast<int>(Clamp(at.y, 0.0, params_.cells.y - 1.0))};
-    };
-    const Place2 first = corner(-1), last = corner(1);
-    for (Place2 cell = first; cell.y <= last.y; ++cell.y) {
-      for (cell.x = first.x; cell.x <= last.x; ++cell.x) {
-        plan[cell.brick()][cell.in_brick()] +=
-            static_cast<float>(RiseAt(emitter, CentreOf(cell), dt_s));
-      }
+void RippleSolver::Place(const WaterEmitter& given, double dt_s) {
+  const WaterEmitter emitter = Resolved(given, params_.cell_m);
+  const double cell_m = params_.cell_m;
+  const double reach_m = kShapeReach * emitter.radius_m + Length(emitter.velocity_mps) * dt_s;
+  const Vec3d at = (emitter.position_m - CentreOf({})) / cell_m,
+              extent = emitter.Extent(reach_m) / cell_m;
+  const auto corner = [&](const Vec3d& cell) {
+    return Place2{static_cast<int>(Clamp(cell.x, 0.0, params_.cells.x - 1.0)),
+                  static_cast<int>(Clamp(cell.y, 0.0, params_.cells.y - 1.0))}
+        .brick();
+  };
+  const Vec3f half = Cast<float>(emitter.half_length_m / emitter.radius_m);
+  const Vec3f step = Cast<float>(emitter.velocity_mps * (dt_s / emitter.radius_m));
+  const Place2 first = corner(at - extent), last = corner(at + extent);
+  for (Place2 brick = first; brick.y <= last.y; ++brick.y) {
+    for (brick.x = first.x; brick.x <= last.x; ++brick.x) {
+      const Place2 cell = brick.CellAt(0);
+      const Vec3d middle_m = CentreOf(cell) + Vec3d{1, 1, 0} * (cell_m * (kSheetSide - 1) / 2);
+      if (emitter.DistanceTo(middle_m.x, middle_m.y) > reach_m + 0.71 * kSheetSide * cell_m)
+        continue;
+      placed_.push_back(
+          {brick,
+           {static_cast<float>(at.x - cell.x), static_cast<float>(at.y - cell.y),
+            static_cast<float>(cell_m / emitter.radius_m), half.x, half.y,
+            1 / std::max(Dot(half, half), 1e-12f), step.x, step.y, static_cast<float>(extent.y),
+            static_cast<float>(emitter.amount), emitter.kind == WaterEmitterKind::kSplash}});
     }
   }
+}
+
+// A wake follows the hull's speed through the water.
+void RippleSolver::Disturb(double dt_s, std::span<const WaterEmitter> emitters) {
+  constexpr double kSlightestMps = 0.01;
+  std::vector<Vec3d> hulls_m;
+  for (const WaterEmitter& emitter : emitters) {
+    if (params_.drifts && emitter.kind == WaterEmitterKind::kHull)
+      hulls_m.push_back(emitter.position_m);
+  }
+  const std::vector<WaterPoint> waters =
+      hulls_m.empty() ? std::vector<WaterPoint>() : still_(hulls_m);
+  auto water = waters.begin();
+  placed_.clear();
+  for (WaterEmitter emitter : emitters) {
+    const bool hull = emitter.kind == WaterEmitterKind::kHull;
+    if (hull && params_.drifts) emitter.velocity_mps -= Cast<double>(water++->velocity_mps);
+    if (hull ? Length(emitter.velocity_mps) > kSlightestMps : emitter.ripples())
+      Place(emitter, dt_s);
+  }
+  std::ranges::stable_sort(placed_, {}, [](const auto& entry) { return entry.first.key(); });
+
+  std::vector<Place2> unfathomed;
   std::vector<SheetBrick> bricks;
-  std::vector<float> rises, depths_m;
-  for (const auto& [brick, plane] : plan) {
-    const int slot = Wake(brick);
+  std::vector<ripples::RaisedBrick> lists;
+  std::vector<ripples::PlacedRise> rises;
+  for (size_t first = 0, end = 0; first < placed_.size(); first = end) {
+    while (end < placed_.size() && placed_[end].first == placed_[first].first)
+      rises.push_back(placed_[end++].second);
+    const int slot = Wake(placed_[first].first, unfathomed);
     if (slot == 0) continue;
     bricks.push_back({slot});
-    rises.insert(rises.end(), plane.begin(), plane.end());
-    std::ranges::copy(DepthsOf(brick), std::back_inserter(depths_m));
+    lists.push_back({static_cast<int32_t>(first), static_cast<int32_t>(end)});
   }
+  Fathom(unfathomed);
   raised_.Assign(bricks);
-  rises.insert(rises.end(), depths_m.begin(), depths_m.end());
+  lists_.Assign(lists);
   rises_.Assign(rises);
-  device_.ForEach("ripples.raise", std::ssize(depths_m),
-                  ripples::RaiseSurface{raised_.const_view(), rises_.const_view(), speeds_.read(),
-                                        state_.write()});
+  device_.ForEach("ripples.raise", std::ssize(bricks) * kSheetCells,
+                  ripples::RaiseSurface{raised_.const_view(), lists_.const_view(),
+                                        rises_.const_view(), speeds_.read(), state_.write()});
 }
 
 void RippleSolver::Step(double dt_s, std::span<const WaterEmitter> emitters) {
@@ -133,12 +172,20 @@ void RippleSolver::Step(double dt_s, std::span<const WaterEmitter> emitters) {
                                 static_cast<float>(dt_s / (params_.cell_m * params_.cell_m)),
                                 static_cast<float>(kViscosity * params_.cell_m / params_.speed_mps),
                                 static_cast<float>(std::exp(-dt_s / params_.decay_s)),
+                                static_cast<float>(params_.speed_mps * params_.speed_mps),
                                 sheet_.bricks(),
                                 speeds_.read(),
                                 state_.read(),
                                 next_.write()};
   device_.ForEach("ripples.step", sheet_.items(), step, stepped_);
-  state_.Swap(next_);
+  if (currents_ != nullptr) {
+    device_.ForEach(
+        "ripples.drift", sheet_.items(),
+        ripples::DriftWaves{static_cast<float>(dt_s / params_.cell_m), sheet_.bricks(),
+                            speeds_.read(), currents_->read(), next_.read(), state_.write()});
+  } else {
+    state_.Swap(next_);
+  }
   Disturb(dt_s, emitters);
   if (++steps_ % kSheetMargin == 0 && sound()) Reshape();
 }
@@ -187,7 +234,11 @@ bool RippleSolver::RestoreBrick(const Place2& brick, std::span<const float> plan
   const int slot = sheet_.Add(brick);
   if (slot == 0) return false;
   state_.Set(slot, planes.first(state_.floats()));
-  speeds_.Set(slot, planes.last(kSheetCells));
+  speeds_.Set(slot, planes.subspan(state_.floats(), kSheetCells));
+  if (currents_ == nullptr) return true;
+  std::vector<float> currents(currents_->floats());
+  std::ranges::copy(planes.subspan(BrickFloats(false)), currents.begin());
+  currents_->Set(slot, currents);
   return true;
 }
 

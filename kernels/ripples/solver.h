@@ -17,20 +17,23 @@ struct RippleParams {
   double speed_mps = 3;  // In deep water. In the shallows it is sqrt(g depth).
   double decay_s = 6;
   int most_bricks = 4096;
+  bool drifts = false;  // The water has currents.
 };
 
 class RippleSolver {
  public:
-  // The still water's depth at each point.
-  using Depths = std::function<std::vector<float>(std::span<const Vec3d>)>;
+  // The water at each point, with no waves.
+  using StillWater = std::function<std::vector<WaterPoint>(std::span<const Vec3d>)>;
 
   // In radii. Beyond it an emitter's shape is under a thousandth of its height.
   static constexpr double kShapeReach = 3.2;
-  // A stored brick is its state, and then its speeds.
-  static constexpr int kBrickFloats = (ripples::kStatePlanes + 1) * kSheetCells;
+  // A stored brick is its state, its speeds, and any currents.
+  static constexpr size_t BrickFloats(bool drifts) {
+    return size_t{kSheetCells} * (ripples::kStatePlanes + (drifts ? 3 : 1));
+  }
   static constexpr int64_t kBrickBytes = int64_t{2 * ripples::kStatePlanes + 1} * kSheetCells * 4;
 
-  RippleSolver(Device& device, const RippleParams& params, Depths depths);
+  RippleSolver(Device& device, const RippleParams& params, StillWater still);
 
   const RippleParams& params() const { return params_; }
   const Sheet& sheet() const { return sheet_; }
@@ -40,7 +43,7 @@ class RippleSolver {
 
   // The Courant limit, with room for the viscosity.
   double StableStep() const { return 0.5 * params_.cell_m / params_.speed_mps; }
-  // Each hull is where it will be at the end. Sources, currents and pours are passed over.
+  // Each hull is where it will be at the end. The river's emitters are passed over.
   void Step(double dt_s, std::span<const WaterEmitter> emitters);
 
   // Each cell's height and its rate.
@@ -48,7 +51,7 @@ class RippleSolver {
   std::vector<Undulation> Sample(std::span<const Vec3d> points_m);
 
   // A stored brick has its part of each.
-  std::vector<const Planes*> SavedPlanes() const { return {&state_, &speeds_}; }
+  std::vector<const Planes*> SavedPlanes() const;
   // Drops all bricks. RestoreBrick then adds each, and is false if it cannot.
   void Restore(int64_t steps);
   bool RestoreBrick(const Place2& brick, std::span<const float> planes);
@@ -58,20 +61,25 @@ class RippleSolver {
     return {params_.first_m.x + cell.x * params_.cell_m,
             params_.first_m.y + cell.y * params_.cell_m};
   }
-  std::vector<float> DepthsOf(const Place2& brick) const;
-  std::vector<float> SpeedsOf(const Place2& brick) const;
-  // Returns its slot, or 0.
-  int Wake(const Place2& brick);
+  // Reads the water under those bricks, all at once.
+  void Fathom(std::span<const Place2> bricks);
+  // Returns its slot, or 0. A new one joins `unfathomed`.
+  int Wake(const Place2& brick, std::vector<Place2>& unfathomed);
   void Reshape();
+  // Adds it to `placed_`, for each brick that it reaches.
+  void Place(const WaterEmitter& emitter, double dt_s);
   void Disturb(double dt_s, std::span<const WaterEmitter> emitters);
 
   Device& device_;
   const RippleParams params_;
-  const Depths depths_;
+  const StillWater still_;
   Sheet sheet_;
   Planes &speeds_, &state_, &next_;
+  Planes* const currents_;  // Null unless it drifts.
   Buffer<SheetBrick> raised_;
-  Buffer<float> rises_;
+  Buffer<ripples::RaisedBrick> lists_;
+  Buffer<ripples::PlacedRise> rises_;
+  std::vector<std::pair<Place2, ripples::PlacedRise>> placed_;  // Scratch.
   int64_t steps_ = 0;
   PendingTotals stepped_{device_};  // Since the last Restore.
   bool crowded_ = false;

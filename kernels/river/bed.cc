@@ -25,15 +25,42 @@ bool Parts(const RiverGate& gate, const Vec2d& a, const Vec2d& b) {
 
 }  // namespace
 
+// The distance to a convex shape has one least value along a segment, which golden sections find.
+bool RiverDam::Blocks(const Vec3d& from_m, const Vec3d& to_m) const {
+  const auto distance = [&](double share) {
+    return shape.Distance(
+        Rotate(Conjugate(rotation), Cast<float>(from_m + (to_m - from_m) * share - centre_m)));
+  };
+  const double length_m = Length(to_m - from_m);
+  double low = 0, high = 1;
+  while ((high - low) * length_m > 1e-3) {
+    const double first = std::lerp(low, high, 0.382), second = std::lerp(low, high, 0.618);
+    const float at_first = distance(first), at_second = distance(second);
+    const float least = std::min(at_first, at_second);
+    if (least <= 1e-3f) return true;
+    if (least > (high - low) * length_m * 0.382) return false;
+    (at_first < at_second ? high : low) = at_first < at_second ? second : first;
+  }
+  return false;
+}
+
 Place2 RiverBed::CellAt(double x_m, double y_m) const {
   return {static_cast<int>(Clamp((x_m - origin_m.x) / cell_m, 0.0, cells.x - 1.0)),
           static_cast<int>(Clamp((y_m - origin_m.y) / cell_m, 0.0, cells.y - 1.0))};
 }
 
-double RiverBed::SillBetween(const Place2& a, const Place2& b, double bed_m) const {
+double RiverBed::SillBetween(const Place2& a, const Place2& b, double bed_m,
+                             std::span<const RiverDam> near) const {
   // In one order, so that both cells get the same bits.
   const Vec2d low = CentreOf(std::min(a, b)), high = CentreOf(std::max(a, b));
   double sill_m = scene.BarrierBetween(low, high, bed_m, kLowestBarrierM);
+  // Together, since one may stand on another.
+  const auto is_dammed = [&](double up_m) {
+    return std::ranges::any_of(near, [&](const RiverDam& dam) {
+      return dam.Blocks({low.x, low.y, bed_m + up_m}, {high.x, high.y, bed_m + up_m});
+    });
+  };
+  sill_m = std::max(sill_m, HeightOfBarrier(is_dammed, kLowestBarrierM));
   for (const RiverGate& gate : gates) {
     if (Parts(gate, low, high))
       sill_m = std::max(sill_m, (1 - gate.opening) * (gate.crest_m - bed_m));
@@ -52,6 +79,13 @@ std::vector<float> RiverBed::Bake(const Place2& brick) const {
   const auto height = [&](const Place2& cell) {
     return heights_m[(cell.y - corner.y + 1) * kPadded + cell.x - corner.x + 1];
   };
+  std::vector<RiverDam> near;
+  const Vec2d first_m = CentreOf({corner.x - 1, corner.y - 1}),
+              last_m = CentreOf({corner.x + kSheetSide, corner.y + kSheetSide});
+  std::ranges::copy_if(dams, std::back_inserter(near), [&](const RiverDam& dam) {
+    return dam.bounds().Overlaps(
+        {{first_m.x, first_m.y, -HUGE_VAL}, {last_m.x, last_m.y, HUGE_VAL}});
+  });
   // The rise and the sill.
   const auto face = [&](const Place2& cell, int side) -> std::pair<double, double> {
     const Place2 other = cell.Toward(side), behind = cell.Toward(side ^ 1);
@@ -59,7 +93,8 @@ std::vector<float> RiverBed::Bake(const Place2& brick) const {
     if (!Holds(cell)) return {0, river::kWall};
     if (Holds(other)) {
       if (IsOpenSea(own_m) && IsOpenSea(height(other))) return {0, river::kWall};
-      return {height(other) - own_m, SillBetween(cell, other, std::max(own_m, height(other)))};
+      return {height(other) - own_m,
+              SillBetween(cell, other, std::max(own_m, height(other)), near)};
     }
     // An edge under the sea would drain the sea.
     if (!open_edges || own_m < sea_level_m.value_or(own_m)) return {0, river::kWall};

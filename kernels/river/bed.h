@@ -16,6 +16,20 @@ struct RiverGate {
   double opening = 0;  // Its crest drops by this share of its height over the bed.
 };
 
+// A solid that may come and go. It is a barrier where it reaches the bed.
+struct RiverDam {
+  Shape shape;
+  Vec3d centre_m;
+  Quaternionf rotation;
+
+  Bounds bounds() const { return shape.BoundsAt(centre_m, rotation); }
+  bool Blocks(const Vec3d& from_m, const Vec3d& to_m) const;
+  friend bool operator==(const RiverDam& a, const RiverDam& b) {
+    return a.shape == b.shape && a.centre_m == b.centre_m && a.rotation.w == b.rotation.w &&
+           a.rotation.v == b.rotation.v;
+  }
+};
+
 struct RiverBed {
   // Where the sea is deeper than this, it holds its level, and nothing is simulated.
   static constexpr double kShallowsM = 2;
@@ -27,6 +41,7 @@ struct RiverBed {
   std::optional<double> sea_level_m;
   bool open_edges = true;
   std::vector<RiverGate> gates;
+  std::vector<RiverDam> dams;
 
   bool Holds(const Place2& cell) const {
     return cell.x >= 0 && cell.y >= 0 && cell.x < cells.x && cell.y < cells.y;
@@ -45,8 +60,10 @@ struct RiverBed {
     return sea_level_m && height_m < *sea_level_m - kShallowsM;
   }
 
-  // How far the gates and solids between two neighbouring cells rise over `bed_m`, the higher bed.
-  double SillBetween(const Place2& a, const Place2& b, double bed_m) const;
+  // How far the gates, the solids and those dams between two neighbouring cells rise over `bed_m`,
+  // the higher bed.
+  double SillBetween(const Place2& a, const Place2& b, double bed_m,
+                     std::span<const RiverDam> near = {}) const;
   // The planes of river::BedPlane.
   std::vector<float> Bake(const Place2& brick) const;
 };

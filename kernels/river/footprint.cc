@@ -1,5 +1,7 @@
 #include "kernels/river/footprint.h"
 
+#include <numbers>
+
 namespace leeward {
 namespace {
 
@@ -28,21 +30,32 @@ std::vector<Place2> CellsUnder(const WaterEmitter& emitter, const RiverBed& bed)
 std::map<Place2, BrickForcing> PlanForcing(std::span<const WaterEmitter> emitters,
                                            const RiverBed& bed, double dt_s) {
   using Plane = river::ForceCells::Plane;
-  const double grip = -std::expm1(-dt_s / kCurrentS);
   std::map<Place2, BrickForcing> plan;
   for (const WaterEmitter& emitter : emitters) {
-    if (emitter.kind == WaterEmitterKind::kHull || emitter.kind == WaterEmitterKind::kSplash)
-      continue;
+    if (emitter.ripples()) continue;
+    const bool drags = emitter.kind == WaterEmitterKind::kDrag;
     const std::vector<Place2> cells = CellsUnder(emitter, bed);
-    const double gain_m = emitter.amount * (emitter.lasts() ? dt_s : 1) /
-                          (bed.cell_m * bed.cell_m * static_cast<double>(cells.size()));
+    // A drag is as strong in all, however many cells it happens to cover.
+    const double area_m2 = emitter.radius_m * (std::numbers::pi * emitter.radius_m +
+                                               4 * Length(emitter.half_length_m));
+    const double covered_m2 = bed.cell_m * bed.cell_m * static_cast<double>(cells.size());
+    const double grip =
+        -std::expm1(-dt_s * (drags ? emitter.amount * area_m2 / covered_m2 : 1 / kCurrentS));
+    const double gain_m = emitter.amount * (emitter.lasts() ? dt_s : 1) / covered_m2;
     for (const Place2& cell : cells) {
       BrickForcing& planes = plan[cell.brick()];
       const auto pull = [&](Plane plane, double target) {
         float& value = planes[plane][cell.in_brick()];
         value = static_cast<float>(std::lerp(double{value}, target, grip));
       };
-      if (emitter.kind == WaterEmitterKind::kCurrent) {
+      if (emitter.kind == WaterEmitterKind::kBurst) {
+        const Vec2d centre_m = bed.CentreOf(cell);
+        const Vec3d out_mps =
+            Normalized(Vec3d{centre_m.x, centre_m.y} - emitter.position_m) * emitter.amount;
+        // Bursts in one place do not add up.
+        planes[Plane::kPullX][cell.in_brick()] = static_cast<float>(out_mps.x);
+        planes[Plane::kPullY][cell.in_brick()] = static_cast<float>(out_mps.y);
+      } else if (drags || emitter.kind == WaterEmitterKind::kCurrent) {
         pull(Plane::kGrip, 1);
         pull(Plane::kPullX, emitter.velocity_mps.x);
         pull(Plane::kPullY, emitter.velocity_mps.y);

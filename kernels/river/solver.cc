@@ -131,14 +131,43 @@ void RiverSolver::OpenLedger() { memo_.ledger = {.initial = Audit().current}; }
 void RiverSolver::SetOpening(int gate, double opening) {
   RiverGate& changed = bed_.gates[gate];
   if (std::exchange(changed.opening, opening) == opening) return;
-  const auto [west, east] = std::minmax(changed.from_m.x, changed.to_m.x);
-  const auto [south, north] = std::minmax(changed.from_m.y, changed.to_m.y);
-  const Place2 first = bed_.CellAt(west - bed_.cell_m, south - bed_.cell_m).brick();
-  const Place2 last = bed_.CellAt(east + bed_.cell_m, north + bed_.cell_m).brick();
-  for (const auto& [brick, slot] : sheet_.slots()) {
-    if (brick.x >= first.x && brick.x <= last.x && brick.y >= first.y && brick.y <= last.y) {
-      ground_.Set(slot, bed_.Bake(brick));
+  const Vec3d from_m{changed.from_m.x, changed.from_m.y};
+  std::set<Place2> bricks;
+  AddBricksNear(Bounds{from_m, from_m}.With({changed.to_m.x, changed.to_m.y}), bricks);
+  BakeAgain(bricks);
+}
+
+// They keep their order, so those that have changed are mostly found in step.
+void RiverSolver::SetDams(std::vector<RiverDam> dams) {
+  const std::vector<RiverDam> before = std::exchange(bed_.dams, std::move(dams));
+  std::set<Place2> bricks;
+  for (const auto& [some, others] :
+       {std::pair(&before, &std::as_const(bed_.dams)), {&bed_.dams, &before}}) {
+    for (size_t index = 0; index < some->size(); ++index) {
+      const RiverDam& dam = (*some)[index];
+      if (index < others->size() && (*others)[index] == dam) continue;
+      if (some->size() == others->size() || std::ranges::find(*others, dam) == others->end())
+        AddBricksNear(dam.bounds(), bricks);
     }
+  }
+  BakeAgain(bricks);
+}
+
+void RiverSolver::AddBricksNear(const Bounds& bounds, std::set<Place2>& bricks) const {
+  const auto [low, high] = bounds.Grown(bed_.cell_m);
+  const Place2 first = bed_.CellAt(low.x, low.y).brick(),
+               last = bed_.CellAt(high.x, high.y).brick();
+  for (Place2 brick = first; brick.y <= last.y; ++brick.y) {
+    for (brick.x = first.x; brick.x <= last.x; ++brick.x) {
+      if (IsAwake(brick)) bricks.insert(brick);
+    }
+  }
+}
+
+void RiverSolver::BakeAgain(const std::set<Place2>& bricks) {
+  if (bricks.empty()) return;
+  for (const Place2& brick : bricks) {
+    if (const int slot = sheet_.SlotOf(brick); slot != 0) ground_.Set(slot, bed_.Bake(brick));
   }
   BeginStep(dt_s_);
 }
@@ -281,7 +310,7 @@ void RiverSolver::Force(std::span<const WaterEmitter> emitters) {
                                     state_.write()},
                   force_totals_);
   // A pour may be at a brick's edge, with the next look some steps away.
-  if (std::ranges::all_of(emitters, &WaterEmitter::lasts)) return;
+  if (std::ranges::count(emitters, WaterEmitterKind::kPour, &WaterEmitter::kind) == 0) return;
   Settle();
   if (!sound()) return;
   for (const Place2& brick : Look().wanted) Wake(brick);

@@ -63,6 +63,7 @@ class RiverSolver {
   void OpenLedger();
   // The step under way starts again.
   void SetOpening(int gate, double opening);
+  void SetDams(std::vector<RiverDam> dams);
 
   float StableStep() const;
   // A step may be spread out: until it finishes, the cells keep their state.
@@ -92,6 +93,8 @@ class RiverSolver {
   bool Wake(const Place2& brick);
   void Furnish(const Place2& brick, int slot, bool is_new);
   void Settle();
+  void AddBricksNear(const Bounds& bounds, std::set<Place2>& bricks) const;
+  void BakeAgain(const std::set<Place2>& bricks);
   bool Owns(const Place2& brick) const { return share_ ? share_->Owns(brick) : IsAwake(brick); }
   // Returns whether it is wet.
   bool FirstState(const Place2& brick, const Start& start, std::span<float> state);

@@ -8,8 +8,19 @@
 
 namespace leeward {
 
-// The numbers are those of the contract.
-enum class WaterEmitterKind : uint8_t { kSource = 1, kCurrent, kHull, kPour, kSplash };
+// The numbers are those of the contract, but for the last two: a blast's one outward push on a
+// river, and a body's drag on it.
+enum class WaterEmitterKind : uint8_t {
+  kSource = 1,
+  kCurrent,
+  kHull,
+  kPour,
+  kSplash,
+  kBurst,
+  kDrag
+};
+
+inline constexpr double kFastestWaterMps = 50;
 
 // It covers all within the radius of a segment, whose middle is at the position. z is unused.
 struct WaterEmitter {
@@ -18,10 +29,15 @@ struct WaterEmitter {
   Vec3d half_length_m;
   double radius_m = 0;
   Vec3d velocity_mps;  // A hull's own, or a current's water's.
-  // A source's m³/s, a pour's m³, a hull's draft, or a splash's depth.
+  // A source's m³/s, a pour's m³, a hull's draft, a splash's depth, a burst's speed, or the
+  // rate at which a drag brings the water to its velocity, in 1/s.
   double amount = 0;
 
-  bool lasts() const { return kind < WaterEmitterKind::kPour; }
+  bool lasts() const { return kind < WaterEmitterKind::kPour || kind == WaterEmitterKind::kDrag; }
+  // If not, it is the river's.
+  bool ripples() const {
+    return kind == WaterEmitterKind::kHull || kind == WaterEmitterKind::kSplash;
+  }
   // From the segment.
   double DistanceTo(double x_m, double y_m) const {
     const Vec3d off_m{x_m - position_m.x, y_m - position_m.y};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/geometry/shape.h"
 #include "kernels/status.h"
 
 namespace leeward {
@@ -20,10 +21,7 @@ absl::Status CheckBound(const char* field, double value, double most, const char
 }
 
 double LongestExtent(const v1::Shape& shape) {
-  const v1::Vec3& box = shape.box().size_m();
-  return std::max({2 * shape.sphere().radius_m(), box.x(), box.y(), box.z(),
-                   2 * shape.cone().radius_m(), shape.cone().length_m(),
-                   2 * shape.capsule().radius_m() + shape.capsule().length_m()});
+  return Shape::From(shape).value_or(Shape()).GreatestWidth();
 }
 
 absl::Status CheckVelocity(const v1::Vec3& velocity, const RoleLimits& limits) {
@@ -131,6 +129,9 @@ absl::Status Caller::MaySend(v1::CommandBatch& batch, const RoleLimits& limits) 
       if (ChangesVolume(command.set_volume_emitter()))
         return MayAs(Role::kAuthority, "add or remove liquid or gas");
       LW_RETURN_IF_ERROR(BoundEmitter(*command.mutable_set_volume_emitter(), limits));
+    } else if (command.has_set_body()) {
+      // Its size and speed are checked with its parts, which an earlier command may have given.
+      LW_RETURN_IF_ERROR(BoundLifetime(*command.mutable_set_body(), limits));
     } else if (command.has_grab()) {
       if (command.grab().has_force_n()) return MayAs(Role::kAuthority, "set a grab's force_n");
       LW_RETURN_IF_ERROR(CheckBound("lifetime_s", command.grab().lifetime_s(),
@@ -139,7 +140,7 @@ absl::Status Caller::MaySend(v1::CommandBatch& batch, const RoleLimits& limits) 
       LW_RETURN_IF_ERROR(CheckBound("twice radius_m", 2 * command.splash().radius_m(),
                                     limits.max_player_size_m, "--max-player-size-m"));
     } else if (!command.has_remove_emitter() && !command.has_remove_volume_emitter() &&
-               !command.has_remove_water_emitter() &&
+               !command.has_remove_water_emitter() && !command.has_remove_body() &&
                command.action_case() != v1::Command::ACTION_NOT_SET) {
       return MayAs(Role::kAuthority, "change more than its own emitters");
     }

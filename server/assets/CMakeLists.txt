@@ -14,7 +14,7 @@ target_link_libraries(leeward_geotiff INTERFACE ${GEOTIFF_LIBRARY} TIFF::TIFF)
 
 leeward_library(leeward_assets
   SOURCES ascii_grid.cc georeference.cc geotiff.cc gltf.cc gltf_document.cc heightmap.cc input.cc
-    mesh_file.cc nodata.cc obj.cc placed_mesh.cc placement.cc png.cc probe_file.cc procedural.cc raw.cc
+    mesh_boxes.cc mesh_file.cc nodata.cc obj.cc placed_mesh.cc placement.cc png.cc probe_file.cc procedural.cc raw.cc
     solid_list.cc solid_meshes.cc terrain.cc world_file.cc yaml_message.cc
   PUBLIC leeward_math leeward_proto leeward_solids absl::statusor absl::str_format
   PRIVATE absl::strings leeward_geotiff nlohmann_json::nlohmann_json PkgConfig::assets_packages

@@ -112,6 +112,13 @@ std::vector<NamedFile> FilesOf(v1::World& world) {
     files.push_back({absl::StrFormat("the mesh of deformables[%d]", i), "a grid, box or sphere",
                      mesh->mutable_file()});
   }
+  for (int i = 0; i < world.bodies_size(); ++i) {
+    for (v1::Part& part : *world.mutable_bodies(i)->mutable_parts()) {
+      if (!part.mesh().file().empty())
+        files.push_back({absl::StrFormat("a mesh of bodies[%d]", i), "shapes",
+                         part.mutable_mesh()->mutable_file()});
+    }
+  }
   return files;
 }
 

@@ -12,6 +12,7 @@
 #include "server/assets/world_file.h"
 #include "server/cli/console.h"
 #include "server/layers/river/lakes.h"
+#include "server/layers/table.h"
 #include "server/ranks/launch.h"
 
 namespace leeward {
@@ -70,6 +71,8 @@ absl::StatusOr<WorldParts> Load(const v1::World& description, const LoadOptions&
   parts.terrain = context.terrain;
   context.cache_folder = options.cache_folder;
   if (options.crew != nullptr) context.split = std::bind_front(&Crew::Split, options.crew);
+  parts.scene = context.scene;
+  parts.keys_for = KeysFor;
   parts.device = context.device->name();
   parts.gpu_health = std::bind_front(&DeviceSource::Health, options.devices);
   LW_ASSIGN_OR_RETURN(parts.layers, CreateLayers(description, context));
@@ -91,7 +94,7 @@ void FitToGpu(const LoadOptions& options, Limits& limits) {
 WorldLoader MakeLoader(const LoadOptions& options, const Limits& limits) {
   return [=](const v1::World& description, LayerContext context) -> absl::StatusOr<WorldParts> {
     try {
-      context.max_lasting = limits.max_emitters;
+      context.scene = std::make_shared<Scene>(limits.max_emitters);
       return Load(description, options, std::move(context));
     } catch (const std::bad_alloc&) {
       return absl::ResourceExhaustedError(
@@ -127,7 +130,7 @@ absl::Status RunAsJob(LoadOptions& options, Limits& limits,
   FollowOrders(*ranks, options.rank_timeout_s,
                {.memory = std::make_shared<MemoryQuota>(limits.max_memory_bytes,
                                                         limits.max_gpu_memory_bytes),
-                .max_lasting = limits.max_emitters},
+                .scene = std::make_shared<Scene>(limits.max_emitters)},
                [&](const v1::World& description, LayerContext& context) -> absl::Status {
                  LW_RETURN_IF_ERROR(LoadTerrainAndDevice(description, options, context));
                  spdlog::debug("rank {} runs on {}", ranks->rank(), context.device->name());

@@ -171,8 +171,9 @@ void AddLimits(CLI::App& serve, Limits& limits, RoleLimits& roles) {
   add("--max-worlds", limits.max_worlds, 1, 1e4, "Worlds, running or baking");
   add("--max-command-rate", limits.max_command_rate, 1, 1e6, "Commands a second, for each owner");
   add("--max-batch", limits.max_batch, 1, 1024, "Commands in a batch");
-  add("--max-emitters-per-owner", limits.max_emitters_per_owner, 0, 1e6, "Emitters of one owner");
-  add("--max-emitters", limits.max_emitters, 0, 1e6, "Emitters in a world");
+  add("--max-emitters-per-owner", limits.max_emitters_per_owner, 0, 1e6,
+      "Emitters and bodies of one owner");
+  add("--max-emitters", limits.max_emitters, 0, 1e6, "Emitters and bodies in a world");
   add("--max-sample-points", limits.max_sample_points, 1, 1e6, "Points in a Sample call");
   add("--max-tick-age-s", limits.max_tick_age_s, 0.1, 86400,
       "How long a live server's world may not tick");
@@ -181,7 +182,9 @@ void AddLimits(CLI::App& serve, Limits& limits, RoleLimits& roles) {
 CLI::App* AddServe(CLI::App& app, CommonOptions& common, ServeOptions& options) {
   CLI::App* serve = AddCommand(app, "serve", "Run worlds and serve them over gRPC", common);
   serve->add_option("--world", options.worlds, "World files")->default_str("");
-  serve->add_option("--assets", options.assets_folder, "The folder that CreateWorld may read")
+  serve
+      ->add_option("--assets", options.assets_folder,
+                   "The folder that CreateWorld and bodies' meshes may read")
       ->check(CLI::ExistingDirectory);
   AddFront(*serve, options.front, common.limits);
   AddState(*serve, options);

@@ -9,6 +9,7 @@
 #include "server/cli/console.h"
 #include "server/cli/probes.h"
 #include "server/cli/report.h"
+#include "server/layers/table.h"
 #include "server/world/command_log.h"
 
 namespace leeward {
@@ -54,7 +55,8 @@ absl::StatusOr<std::unique_ptr<Simulation>> Load(const CommonOptions& common,
 
 absl::Status CheckExport(const SimulateOptions& options, const v1::World& description) {
   if (options.export_folder.empty()) return absl::OkStatus();
-  if (!HasVolumes(description)) return Invalid("--export writes volumes, and this world has none");
+  if (!HasLayer(description, "volumes"))
+    return Invalid("--export writes volumes, and this world has none");
   std::error_code error;
   std::filesystem::create_directories(options.export_folder, error);
   return error ? Invalid("--export %s cannot be made: %s", options.export_folder.string(),

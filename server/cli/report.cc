@@ -46,33 +46,39 @@ Json DescribeLayer(const v1::LayerInfo& layer, const LayerStats& stats) {
   }
   if (layer.has_volumes()) {
     described.erase("cell_m");
-    described.update({{"volumes", stats.volumes},
-                      {"particles", stats.particles},
+    described.update({{"particles", stats.particles},
                       {"awake_cells", stats.awake_cells},
                       {"crowded", stats.crowded},
-                      {"unconverged_solves", stats.unconverged_solves},
-                      {"substep_limits", stats.substep_limits}});
+                      {"unconverged_solves", stats.unconverged_solves}});
   }
   if (layer.has_wetness()) {
     described.erase("cell_m");
-    described.update({{"surfaces", stats.lasting},
-                      {"awake_cells", stats.awake_cells},
-                      {"limited_texels", stats.limited_texels}});
+    described.update({{"surfaces", stats.lasting}, {"awake_cells", stats.awake_cells}});
   }
   if (layer.has_deformables()) {
     described.erase("cell_m");
-    described.update({{"deformables", stats.deformables},
-                      {"particles", stats.particles},
-                      {"tears", stats.tears},
-                      {"unconverged_solves", stats.unconverged_solves}});
+    described.update(
+        {{"particles", stats.particles}, {"unconverged_solves", stats.unconverged_solves}});
   }
-  if (layer.has_ocean()) described["wave_height_m"] = stats.wave_height_m;
+  if (layer.has_bodies()) {
+    described.erase("cell_m");
+    described["bodies"] = stats.lasting;
+  }
+  for (const LayerFigure& figure : stats.figures) {
+    const bool whole = figure.value == std::floor(figure.value);
+    described[figure.key] = whole ? Json(std::llround(figure.value)) : Json(figure.value);
+  }
   return described;
 }
 
 void PrintLayer(const std::string& name, const Json& layer) {
   const int64_t cells = layer["cells"];
   const double megabytes = layer.value("bytes", 0.0) / 1e6;
+  if (layer.contains("bodies")) {
+    if (const int count = layer.value("bodies", 0); count > 0)
+      absl::PrintF("  %s: %d\n", name, count);
+    return;
+  }
   if (layer.contains("volumes")) {
     absl::PrintF("  %s: %d, with %d particles and %d cells awake, in %.0f MB\n", name,
                  layer.value("volumes", 0), layer.value("particles", int64_t{0}),

@@ -16,9 +16,11 @@
 
 #include "kernels/ranks/ranks.h"
 #include "leeward/v1/service.pb.h"
-#include "server/layers/deadline.h"
-#include "server/layers/layer_snapshot.h"
-#include "server/layers/resources.h"
+#include "server/layers/common/deadline.h"
+#include "server/layers/common/resources.h"
+#include "server/layers/saving/layer_snapshot.h"
+#include "server/layers/tick.h"
+#include "server/scene/edit.h"
 #include "server/stream/tile_source.h"
 
 namespace leeward {
@@ -32,6 +34,14 @@ struct LayerLedger {
   double injected = 0;
   double drained = 0;
   double current = 0;
+};
+
+// A number that only one kind of layer has.
+struct LayerFigure {
+  const char* key;     // In a report.
+  const char* metric;  // It is a counter if this ends in _total.
+  const char* help;
+  double value = 0;
 };
 
 struct LayerStats {
@@ -49,17 +59,18 @@ struct LayerStats {
   int64_t particles = 0;
   int64_t awake_cells = 0;  // Of a layer whose cells come and go.
   bool crowded = false;     // It wants more of those than it may have.
-  double wave_height_m = 0;
-  int64_t volumes = 0;
   int64_t solver_iterations = 0, unconverged_solves = 0;
-  int64_t substep_limits = 0;  // Times that a volume ran slowly, for lack of substeps.
-  int64_t limited_texels = 0;  // Times that the outflow limiter held one back.
-  int64_t deformables = 0, tears = 0;
   int64_t ranks = 1, halo_cells = 0;  // With several, the halo, memory and phases are rank 0's.
   std::map<std::string, double> phase_seconds;
+  std::vector<LayerFigure> figures;
   // The error of any of its devices. From then on, what it saves is not its state.
   absl::Status failure;
 
+  // 0 if it has none of that key.
+  double figure(std::string_view key) const {
+    const auto found = std::ranges::find(figures, key, &LayerFigure::key);
+    return found != figures.end() ? found->value : 0;
+  }
   // A layer that is over a second behind gives the rest up. Returns how much that is.
   double NoteLag(double behind_s) {
     const double given_up_s = std::max(behind_s - 1, 0.0);
@@ -69,23 +80,15 @@ struct LayerStats {
   }
 };
 
-// Who sent a batch, and their limits.
-struct Sender {
-  std::string owner;
-  int max_lasting = 64;
-  double max_commands_per_s = 500;
-  // Players may not use the last quarter of what a world's senders share.
-  bool player = false;
-
-  int64_t ShareOf(int64_t limit) const { return player ? limit - limit / 4 : limit; }
-};
-
-// A batch that a layer has checked and will apply if told to.
-class PreparedBatch {
+// A layer's part of one batch. It checks and prices what is to go into the scene, and holds back
+// any change to the layer itself.
+class LayerEdit {
  public:
-  virtual ~PreparedBatch() = default;
-  // Cannot fail. Returns a notice, such as what was clamped, or "" for each of its commands.
-  virtual std::vector<std::string> Commit() = 0;
+  virtual ~LayerEdit() = default;
+  // `notice` may be set, to what was clamped for one, until the end of Commit.
+  virtual absl::Status Add(const v1::Command& command, std::string& notice) = 0;
+  // Cannot fail.
+  virtual void Commit() {}
 };
 
 // Times are seconds since the world's tick 0. Unless noted, only the world's thread calls a layer.
@@ -95,8 +98,6 @@ class Layer {
 
   // Safe on any thread. Fills all but the index.
   virtual void Describe(v1::LayerInfo& info) const = 0;
-  // Safe on any thread.
-  virtual bool Handles(const v1::Command& command) const = 0;
   virtual TileSource& tiles() = 0;
   // Safe on any thread. What it adds to the world's static geometry, and a hash of that or "".
   virtual void AddGeometry(v1::GetGeometryResponse& /*response*/) const {}
@@ -104,19 +105,32 @@ class Layer {
   // Gives the world time of tick 0 and the time between frames, after any Restore and before all
   // that follows.
   virtual void SetClock(double /*start_time_s*/, double /*frame_s*/) {}
+  // With SetClock. The fields outlive the layer's use.
+  virtual void SetFields(const Fields& /*fields*/) {}
   // Its claim on a tick's time, against the other layers'.
   virtual double weight() const { return 1; }
 
-  // Checks commands that it handles, in order, and changes nothing. The result must be committed or
-  // dropped before any other call.
-  virtual absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& sender, std::span<const v1::Command* const> commands) = 0;
+  // For a batch with commands that it handles. The result must be committed or dropped before any
+  // other call.
+  virtual std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) = 0;
+  // Adds what it would cost to feel the body.
+  virtual void Price(const RigidBody& /*body*/, Costs& /*costs*/) const {}
+  // For a layer whose steps may be longer than a tick.
+  virtual void NoteFelt(FeltTicks& /*felt*/) const {}
 
-  // Does the work of one tick, which ends at `time_s`. A step longer than a tick is spread over
+  // As Fields has them. A device's failure shows in the next Advance.
+  virtual bool is_wind() const { return false; }
+  virtual void FillWind(std::span<const Vec3d> /*points_m*/, double /*time_s*/,
+                        std::span<WindPoint> /*winds*/) {}
+  virtual double water_cell_m(WaterParts /*part*/) const { return 0; }
+  virtual void AddWater(std::span<const Vec3d> /*points_m*/, WaterParts /*parts*/,
+                        double /*time_s*/, std::span<WaterPoint> /*waters*/) {}
+
+  // Does the work of one tick. A step longer than a tick is spread over
   // ticks. At the deadline the layer stops and lags. The results depend only on the commands, their
   // ticks and the deadline's answers. An error, such as a lack of memory, stops the world. Only the
   // loss of the GPU stops the server.
-  virtual absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) = 0;
+  virtual absl::Status Advance(const Tick& tick, Deadline& deadline) = 0;
 
   // False if Advance has met a state that is not finite. Recover must then be the next call.
   virtual bool sound() const = 0;
@@ -152,6 +166,9 @@ class Layer {
   // restore a block. The second is what the other ranks do while rank 0 borrows their cells.
   virtual int RankOf(uint64_t /*key*/) const { return 0; }
   virtual void Lend() {}
+
+  // The table of layers sets it. Safe on any thread.
+  std::function<bool(const v1::Command&)> handles;
 };
 
 // Hears of a long job's stage and the share of it that is done. Returns false to cancel the job.
@@ -169,7 +186,7 @@ struct LayerContext {
   // A layer takes what it needs from here, before it allocates.
   std::shared_ptr<MemoryQuota> memory;
   std::shared_ptr<SharedParts> shared = std::make_shared<SharedParts>();
-  int max_lasting = 4096;
+  std::shared_ptr<Scene> scene = std::make_shared<Scene>();
   Progress progress = [](const std::string&, double) { return true; };
   std::function<void(const std::string&)> warn = [](const std::string&) {};
   // A checkpoint will replace the layers' first state, so they need not develop one.
@@ -182,30 +199,5 @@ struct LayerContext {
                  const MakeLayer& make) { return make(context); };
   Team team;  // That sets it.
 };
-
-inline bool HasVolumes(const v1::World& world) {
-  return !world.volumes().empty() || world.has_volume_limits() || world.has_splashes();
-}
-
-inline bool HasDeformables(const v1::World& world) {
-  return !world.deformables().empty() || world.has_deformable_limits();
-}
-
-// Whether it has a layer that stands on the terrain, other than the wind.
-inline bool HasMoreThanWind(const v1::World& world) {
-  return world.has_river() || world.has_ocean() || world.has_ripples() || HasVolumes(world) ||
-         world.has_wetness() || HasDeformables(world);
-}
-
-// The description of a match: `source`'s, with `changes`, on the same bake.
-absl::StatusOr<v1::World> DescribeMatch(const v1::World& source, const v1::World& changes);
-
-// Checks the description, and bakes or loads every layer that it has.
-absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateLayers(const v1::World& world,
-                                                                 const LayerContext& context);
-// For a rank other than 0. `name` is one that LayerContext::split was given.
-absl::StatusOr<std::unique_ptr<Layer>> CreateLayerPart(const std::string& name,
-                                                       const v1::World& world,
-                                                       const LayerContext& context);
 
 }  // namespace leeward

@@ -182,20 +182,10 @@ void AddLayer(const v1::LayerInfo& info, const TickStats& ticks, const Labels& l
   const bool bounded = info.has_river() || info.has_ripples() || info.has_volumes();
   if (bounded || info.has_wetness())
     scrape.Gauge("leeward_layer_awake_cells", "The cells that it steps.", layer, stats.awake_cells);
-  if (info.has_wetness()) {
-    scrape.Counter("leeward_layer_limited_texels_total",
-                   "Times that the outflow limiter held a texel back.", layer,
-                   stats.limited_texels);
-  }
   if (bounded) {
     scrape.Gauge("leeward_layer_crowded",
                  "1 while it wants more cells or particles than it may have.", layer,
                  stats.crowded ? 1 : 0);
-  }
-  if (info.has_volumes()) {
-    scrape.Gauge("leeward_layer_volumes", "Its liquids and gases.", layer, stats.volumes);
-    scrape.Counter("leeward_layer_substep_limits_total",
-                   "Ticks in which a volume ran out of substeps.", layer, stats.substep_limits);
   }
   if (info.has_volumes() || info.has_deformables()) {
     scrape.Counter("leeward_layer_solver_iterations_total", "Iterations of conjugate gradients.",
@@ -203,15 +193,9 @@ void AddLayer(const v1::LayerInfo& info, const TickStats& ticks, const Labels& l
     scrape.Counter("leeward_layer_unconverged_solves_total",
                    "Solves that fell short of their tolerance.", layer, stats.unconverged_solves);
   }
-  if (info.has_deformables()) {
-    scrape.Gauge("leeward_layer_deformables", "Its cloth, ropes, hair and soft bodies.", layer,
-                 stats.deformables);
-    scrape.Counter("leeward_layer_tears_total", "Vertices that have been torn apart.", layer,
-                   stats.tears);
-  }
-  if (info.has_ocean()) {
-    scrape.Gauge("leeward_layer_wave_height_meters", "The sea's significant wave height.", layer,
-                 stats.wave_height_m);
+  for (const auto& [key, metric, help, value] : stats.figures) {
+    std::string_view(metric).ends_with("_total") ? scrape.Counter(metric, help, layer, value)
+                                                 : scrape.Gauge(metric, help, layer, value);
   }
   for (const v1::LayerState& state : ticks.states) {
     if (state.layer() != info.index() || !state.has_wind()) continue;

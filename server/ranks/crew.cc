@@ -50,20 +50,29 @@ class SavedElsewhere final : public FarBlocks {
   const uint32_t id_;
 };
 
-class SplitBatch final : public PreparedBatch {
+// What goes into the scene reaches the other ranks with each tick.
+class SplitEdit final : public LayerEdit {
  public:
-  SplitBatch(Crew& crew, Order order, std::unique_ptr<PreparedBatch> own)
-      : crew_(crew), order_(std::move(order)), own_(std::move(own)) {}
+  SplitEdit(Crew& crew, uint32_t id, const SceneEdit& scene, std::unique_ptr<LayerEdit> own)
+      : crew_(crew), scene_(scene), own_(std::move(own)), order_(OrderOf(Order::KIND_APPLY, id)) {}
 
-  std::vector<std::string> Commit() override {
+  absl::Status Add(const v1::Command& command, std::string& notice) override {
+    const size_t before = scene_.changes();
+    LW_RETURN_IF_ERROR(own_->Add(command, notice));
+    if (scene_.changes() == before) *order_.add_commands() = command;
+    return absl::OkStatus();
+  }
+  void Commit() override {
+    if (order_.commands().empty()) return;
     const auto lock = crew_.Give(order_);
-    return own_->Commit();
+    own_->Commit();
   }
 
  private:
   Crew& crew_;
-  const Order order_;
-  const std::unique_ptr<PreparedBatch> own_;
+  const SceneEdit& scene_;
+  const std::unique_ptr<LayerEdit> own_;
+  Order order_;
 };
 
 class SplitLayer final : public Layer {
@@ -76,7 +85,18 @@ class SplitLayer final : public Layer {
   }
 
   void Describe(v1::LayerInfo& info) const override { own_->Describe(info); }
-  bool Handles(const v1::Command& command) const override { return own_->Handles(command); }
+  void Price(const RigidBody& body, Costs& costs) const override { own_->Price(body, costs); }
+  void NoteFelt(FeltTicks& felt) const override { own_->NoteFelt(felt); }
+  bool is_wind() const override { return own_->is_wind(); }
+  void FillWind(std::span<const Vec3d> points_m, double time_s,
+                std::span<WindPoint> winds) override {
+    own_->FillWind(points_m, time_s, winds);
+  }
+  double water_cell_m(WaterParts part) const override { return own_->water_cell_m(part); }
+  void AddWater(std::span<const Vec3d> points_m, WaterParts parts, double time_s,
+                std::span<WaterPoint> waters) override {
+    own_->AddWater(points_m, parts, time_s, waters);
+  }
   TileSource& tiles() override { return own_->tiles(); }
   bool is_split() const override { return true; }
   bool sound() const override { return own_->sound(); }
@@ -85,25 +105,18 @@ class SplitLayer final : public Layer {
     return own_->Sample(request, response);
   }
 
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& sender, std::span<const v1::Command* const> commands) override {
-    LW_ASSIGN_OR_RETURN(auto prepared, own_->Prepare(sender, commands));
-    Order order = OrderOf(Order::KIND_APPLY, id_);
-    Order::Apply& apply = *order.mutable_apply();
-    apply.set_owner(sender.owner);
-    apply.set_max_lasting(sender.max_lasting);
-    apply.set_player(sender.player);
-    for (const v1::Command* command : commands) *apply.add_commands() = *command;
-    return std::make_unique<SplitBatch>(crew_, std::move(order), std::move(prepared));
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override {
+    return std::make_unique<SplitEdit>(crew_, id_, scene, own_->Edit(scene));
   }
 
-  absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
+  absl::Status Advance(const Tick& tick, Deadline& deadline) override {
     Order order = OrderOf(Order::KIND_ADVANCE, id_);
-    order.set_tick(tick);
-    order.set_time_s(time_s);
+    order.set_tick(tick.number);
+    order.set_time_s(tick.time_s);
+    order.set_influences(tick.influences.Pack());
     const auto lock = crew_.Give(order);
     waited_s_ -= crew_.ranks().waited_s();
-    AdvanceTogether(crew_.ranks(), *own_, tick, time_s, deadline);
+    AdvanceTogether(crew_.ranks(), *own_, tick, deadline);
     waited_s_ += crew_.ranks().waited_s();
     return absl::OkStatus();
   }

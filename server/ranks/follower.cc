@@ -3,6 +3,7 @@
 #include "kernels/device/device.h"
 #include "kernels/device/gpu.h"
 #include "server/assets/terrain.h"
+#include "server/layers/table.h"
 #include "server/ranks/crew.h"
 #include "server/ranks/together.h"
 
@@ -20,16 +21,14 @@ class Follower {
     if (order.kind() == Order::KIND_CREATE) return Create(order.layer(), order.create());
     Held& held = layers_.at(order.layer());
     Layer& layer = *held.layer;
-    // Rank 0 tells the others when its own has passed.
-    Deadline never;
     switch (order.kind()) {
       case Order::KIND_DESTROY:
         layers_.erase(order.layer());
         return;
       case Order::KIND_APPLY:
-        return Apply(order.apply(), layer);
+        return Apply(order, held);
       case Order::KIND_ADVANCE:
-        return AdvanceTogether(ranks_, layer, order.tick(), order.time_s(), never);
+        return Advance(order, layer);
       case Order::KIND_LEND:
         return layer.Lend();
       case Order::KIND_AUDIT:
@@ -72,6 +71,7 @@ class Follower {
   // Rank 0 hears of an error, and reports it.
   void Create(uint32_t id, const Order::Create& create) {
     LayerContext context = context_;
+    context.scene = std::make_shared<Scene>(context_.scene->most_things());
     context.resuming = create.resuming();
     const std::string ground = create.world().terrain().SerializeAsString();
     for (const auto& [other, held] : layers_) {
@@ -94,19 +94,26 @@ class Follower {
     if (!status.ok()) ranks_.Fail(std::string(status.message()));
   }
 
-  void Apply(const Order::Apply& apply, Layer& layer) {
-    const std::vector<const v1::Command*> commands(apply.commands().pointer_begin(),
-                                                   apply.commands().pointer_end());
-    const auto batch = layer.Prepare(
-        {.owner = apply.owner(), .max_lasting = apply.max_lasting(), .player = apply.player()},
-        commands);
-    if (!batch.ok()) {
-      ranks_.Fail(absl::StrFormat("it refuses what rank 0 took (%s); give all ranks the same flags",
-                                  batch.status().message()));
-    }
-    (*batch)->Commit();
+  void Apply(const Order& order, const Held& held) {
+    const std::vector<const v1::Command*> commands(order.commands().pointer_begin(),
+                                                   order.commands().pointer_end());
+    const absl::Status status = ApplyCommands(scene_, {&held.layer, 1}, {}, commands).status();
+    if (status.ok()) return;
+    ranks_.Fail(absl::StrFormat("it refuses what rank 0 took (%s); give all ranks the same flags",
+                                status.message()));
   }
 
+  void Advance(const Order& order, Layer& layer) {
+    scene_.influences().Unpack(order.influences());
+    // Rank 0 tells the others when its own has passed.
+    Deadline never;
+    AdvanceTogether(
+        ranks_, layer,
+        {order.tick(), order.time_s(), 0, 0, scene_, scene_.influences(), Fields(), scene_.loads()},
+        never);
+  }
+
+  Scene scene_;  // Rank 0 has the things.
   Ranks& ranks_;
   const LayerContext& context_;
   const PrepareContext& prepare_;

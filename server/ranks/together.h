@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/status.h"
-#include "server/layers/block_traffic.h"
 #include "server/layers/layer.h"
+#include "server/layers/saving/block_traffic.h"
 
 namespace leeward {
 
@@ -36,9 +36,8 @@ inline absl::Status RestoreTogether(Ranks& ranks, Layer& layer, const LayerSnaps
 }
 
 // A rank that has failed can no longer keep in step, and a restart resumes from the checkpoint.
-inline void AdvanceTogether(Ranks& ranks, Layer& layer, uint64_t tick, double time_s,
-                            Deadline& deadline) {
-  if (const absl::Status status = layer.Advance(tick, time_s, deadline); !status.ok())
+inline void AdvanceTogether(Ranks& ranks, Layer& layer, const Tick& tick, Deadline& deadline) {
+  if (const absl::Status status = layer.Advance(tick, deadline); !status.ok())
     ranks.Fail(std::string(status.message()));
 }
 

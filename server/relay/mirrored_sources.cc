@@ -3,7 +3,7 @@
 #include <map>
 
 #include "kernels/status.h"
-#include "server/layers/mirrors.h"
+#include "server/layers/table.h"
 #include "server/stream/feeder.h"
 #include "server/stream/vectors.h"
 
@@ -101,7 +101,7 @@ class MirroredSources::Source final : public TileSource {
       groups.push_back({static_cast<int>(group.id()), VectorOf(group.low_m()),
                         VectorOf(group.high_m()), group.cell_m(), group.reach_m(),
                         group.usual_bytes(), static_cast<int>(group.first_level()),
-                        static_cast<int>(group.last_level())});
+                        static_cast<int>(group.last_level()), group.owner(), group.owner_level()});
     }
     boxes_ = std::make_shared<const std::vector<TileBox>>(std::move(boxes));
     groups_ = std::make_shared<const std::vector<TileGroup>>(std::move(groups));

@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include "kernels/status.h"
+#include "server/world/asset_folder.h"
 
 namespace leeward {
 namespace {
@@ -44,14 +45,20 @@ absl::Status NoWorldForToken() {
 Sender SenderFor(const Caller& caller, std::string owner, const Limits& limits,
                  const RoleLimits& roles) {
   const int factor = caller.LimitFactor(roles);
-  return {std::move(owner), limits.max_emitters_per_owner * factor,
-          limits.max_command_rate * factor, caller.role < Role::kAuthority};
+  Sender sender{std::move(owner), limits.max_emitters_per_owner * factor,
+                limits.max_command_rate * factor, caller.role < Role::kAuthority};
+  if (!sender.player) return sender;
+  sender.max_speed_mps = roles.max_player_speed_mps;
+  sender.max_size_m = roles.max_player_size_m;
+  return sender;
 }
 
 void SubmitAs(const Caller& caller, const std::string& owner, const Limits& limits,
-              const RoleLimits& roles, World& world, v1::CommandBatch batch,
-              CommandQueue::Done done) {
-  if (const absl::Status allowed = caller.MaySend(batch, roles); !allowed.ok()) {
+              const RoleLimits& roles, const std::filesystem::path& assets_folder, World& world,
+              v1::CommandBatch batch, CommandQueue::Done done) {
+  absl::Status allowed = caller.MaySend(batch, roles);
+  if (allowed.ok()) allowed = LoadMeshes(assets_folder, batch);
+  if (!allowed.ok()) {
     world.commands().CountDenied(batch.commands_size());
     return done(allowed);
   }

@@ -21,7 +21,7 @@ Sender SenderFor(const Caller& caller, std::string owner, const Limits& limits,
 
 // Queues the batch, if the caller may send it.
 void SubmitAs(const Caller& caller, const std::string& owner, const Limits& limits,
-              const RoleLimits& roles, World& world, v1::CommandBatch batch,
-              CommandQueue::Done done);
+              const RoleLimits& roles, const std::filesystem::path& assets_folder, World& world,
+              v1::CommandBatch batch, CommandQueue::Done done);
 
 }  // namespace leeward

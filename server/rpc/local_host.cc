@@ -9,8 +9,9 @@ absl::Status WorldDeleted() { return absl::NotFoundError("the world has been del
 
 class LocalVenue final : public Venue {
  public:
-  LocalVenue(const std::shared_ptr<World>& world, const Limits& limits, const RoleLimits& roles)
-      : world_(world), limits_(limits), roles_(roles) {}
+  LocalVenue(const std::shared_ptr<World>& world, const Limits& limits, const RoleLimits& roles,
+             const std::filesystem::path& assets_folder)
+      : world_(world), limits_(limits), roles_(roles), assets_folder_(assets_folder) {}
 
   absl::StatusOr<std::shared_ptr<Streamer>> streamer() const override {
     const std::shared_ptr<World> world = world_.lock();
@@ -22,7 +23,8 @@ class LocalVenue final : public Venue {
               CommandQueue::Done done) override {
     const std::shared_ptr<World> world = world_.lock();
     if (!world) return done(WorldDeleted());
-    SubmitAs(caller, owner, limits_, roles_, *world, std::move(batch), std::move(done));
+    SubmitAs(caller, owner, limits_, roles_, assets_folder_, *world, std::move(batch),
+             std::move(done));
   }
 
  private:
@@ -30,6 +32,7 @@ class LocalVenue final : public Venue {
   const std::weak_ptr<World> world_;
   const Limits& limits_;
   const RoleLimits& roles_;
+  const std::filesystem::path& assets_folder_;
 };
 
 }  // namespace
@@ -49,7 +52,7 @@ absl::Status LocalHost::Readiness() const {
 void LocalHost::Find(const std::string& name, const Call& call, Found found) {
   const absl::StatusOr<std::shared_ptr<World>> world = FindWorld(registry_, call.caller, name);
   if (!world.ok()) return found(world.status());
-  found(std::make_unique<LocalVenue>(*world, limits(), roles_));
+  found(std::make_unique<LocalVenue>(*world, limits(), roles_, calls_.assets_folder()));
 }
 
 absl::Status LocalHost::Handle(const char* method, const google::protobuf::Message& request,

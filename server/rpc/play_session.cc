@@ -103,6 +103,7 @@ absl::Status PlaySession::Follow(v1::PlayRequest& request) {
   std::optional<Interest> interest;
   if (request.has_interest()) {
     LW_ASSIGN_OR_RETURN(interest, ReadInterest(request.interest(), world));
+    interest->owner = IdOf(owner_, "");
   }
   if (!subscriber_) {
     const auto kind = request.join().relay() ? Subscriber::Kind::kRelay : Subscriber::Kind::kClient;

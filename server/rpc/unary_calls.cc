@@ -7,6 +7,7 @@
 
 #include "kernels/status.h"
 #include "server/assets/solid_meshes.h"
+#include "server/layers/table.h"
 #include "server/rpc/entry.h"
 #include "server/world/asset_folder.h"
 
@@ -184,7 +185,7 @@ absl::Status UnaryCalls::Handle(const v1::ApplyCommandsRequest& request,
     world->commands().CountDenied(request.batch().commands_size());
     return owner.status();
   }
-  SubmitAs(call.caller, *owner, registry_.limits(), roles_, *world, request.batch(),
+  SubmitAs(call.caller, *owner, registry_.limits(), roles_, assets_folder_, *world, request.batch(),
            [&response, call](const CommandQueue::Results& results) {
              if (results.ok()) {
                response.mutable_results()->Add(results->begin(), results->end());

@@ -41,6 +41,8 @@ class UnaryCalls {
   absl::Status Handle(const v1::GetGeometryRequest& request, v1::GetGeometryResponse& response,
                       const Call& call);
 
+  const std::filesystem::path& assets_folder() const { return assets_folder_; }
+
  private:
   absl::StatusOr<WorldOrder> ReadOrder(const v1::CreateWorldRequest& request,
                                        const Caller& caller) const;

@@ -46,12 +46,14 @@ std::vector<float> RunRiverTrial(Device& device, int steps) {
 }
 
 std::vector<float> RunRippleTrial(Device& device, int steps) {
-  RippleSolver solver(device, {.cells = kCells}, [](std::span<const Vec3d> points_m) {
-    std::vector<float> depths_m;
-    for (const Vec3d& point_m : points_m)
-      depths_m.push_back(static_cast<float>(3 - 0.1 * point_m.x));
-    return depths_m;
-  });
+  RippleSolver solver(
+      device, {.cells = kCells, .drifts = true}, [](std::span<const Vec3d> points_m) {
+        std::vector<WaterPoint> waters;
+        for (const Vec3d& point_m : points_m)
+          waters.push_back(
+              {.depth_m = static_cast<float>(3 - 0.1 * point_m.x), .velocity_mps = {0.5f, -1, 0}});
+        return waters;
+      });
   std::vector<WaterEmitter> emitters = {{kHull, {10, 8}, {2, 1}, 2, {4, 2}, 0.5},
                                         {kSplash, {24, 16}, {}, 3, {}, 1}};
   for (int step = 0; step < steps; ++step) {

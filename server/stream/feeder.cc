@@ -26,6 +26,8 @@ void Write(const TileGroup& group, peer::v1::Feed::Group& to) {
   to.set_usual_bytes(group.usual_bytes);
   to.set_first_level(group.first_level);
   to.set_last_level(group.last_level);
+  to.set_owner(group.owner);
+  to.set_owner_level(group.owner_level);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 namespace leeward {
 namespace {
@@ -35,6 +36,8 @@ void NearGroups::SetInterest(const Interest& interest) {
 
 std::vector<NearGroups::Followed> NearGroups::Near(std::span<const TileGroups> lists) const {
   std::vector<Followed> near;
+  std::unordered_map<uint64_t, const Followed*> before;
+  for (const Followed& followed : followed_) before[followed.KeyAt(0)] = &followed;
   for (const Interest::Subscription& subscription : interest_.layers) {
     if (lists[subscription.layer] == nullptr) continue;
     std::vector<Vec3d> points_m;
@@ -45,16 +48,22 @@ std::vector<NearGroups::Followed> NearGroups::Near(std::span<const TileGroups> l
           Vec3d{0, 0,
                 above_ground ? settings_.sources[subscription.layer]->FloorAt(at_m.x, at_m.y) : 0});
     for (const TileGroup& group : *lists[subscription.layer]) {
-      const auto old = std::ranges::find_if(followed_, [&](const Followed& other) {
-        return other.group.id == group.id && other.subscription == subscription;
-      });
-      Followed followed = old != followed_.end() ? *old : Followed{subscription, group};
-      followed.distance_m = INFINITY;
+      Followed followed{subscription, group, group.owner != 0 && group.owner == interest_.owner};
+      if (followed.own && group.owner_level < 0) continue;
+      if (followed.own) followed.group.first_level = followed.group.last_level = group.owner_level;
+      double distance_m = followed.own ? 0 : INFINITY;
       for (const Vec3d& point_m : points_m)
-        followed.distance_m = std::min(followed.distance_m, DistanceTo(group, point_m));
-      // Seeming nearer, one that the client has also keeps its seat against a close rival.
-      if (old != followed_.end()) followed.distance_m /= kReachKept;
-      if (followed.distance_m <= group.reach_m) near.push_back(followed);
+        distance_m = std::min(distance_m, DistanceTo(group, point_m));
+      if (distance_m > kReachKept * group.reach_m) continue;
+      const auto old = before.find(followed.KeyAt(0));
+      if (old != before.end() && old->second->subscription == subscription &&
+          (!followed.own || old->second->group.first_level == group.owner_level)) {
+        followed = *old->second;
+        // Seeming nearer, one that the client has also keeps its seat against a close rival.
+        distance_m /= kReachKept;
+      }
+      followed.distance_m = distance_m;
+      if (distance_m <= group.reach_m) near.push_back(followed);
     }
   }
   std::ranges::sort(near, {},
@@ -62,7 +71,7 @@ std::vector<NearGroups::Followed> NearGroups::Near(std::span<const TileGroups> l
   std::vector<int> taken(lists.size());
   std::erase_if(near, [&](const Followed& one) {
     const int layer = one.subscription.layer;
-    return ++taken[layer] > settings_.sources[layer]->layout().most_groups;
+    return !one.own && ++taken[layer] > settings_.sources[layer]->layout().most_groups;
   });
   return near;
 }
@@ -77,17 +86,24 @@ int NearGroups::FinestLevel(const Followed& followed) const {
 bool NearGroups::Follow(std::span<const TileGroups> lists, uint64_t tick,
                         const Deliveries& deliveries) {
   std::vector<Followed> near = Near(lists);
-  const auto key = [](const Followed& one) {
-    return std::pair(one.KeyAt(0), one.subscription.finest_level);
+  const auto keys_of = [](const std::vector<Followed>& all) {
+    std::vector<std::pair<uint64_t, int>> keys(all.size());
+    std::ranges::transform(all, keys.begin(), [](const Followed& one) {
+      return std::pair(one.KeyAt(one.own ? one.group.first_level : 0),
+                       one.subscription.finest_level);
+    });
+    std::ranges::sort(keys);
+    return keys;
   };
-  bool changed = !std::ranges::is_permutation(near, followed_, {}, key, key);
+  bool changed = keys_of(near) != keys_of(followed_);
   followed_ = std::move(near);
   const double budget_bytes = kBudgetShare * interest_.budget_kbps * 125 * settings_.frame_s();
   double spare_bytes = budget_bytes;
   for (const Followed& followed : followed_) spare_bytes -= followed.bytes_a_frame;
   for (Followed& followed : followed_) {
-    if (followed.subscription.finest_level == settings_.LastLevel(followed.subscription.layer))
-      continue;
+    const int finest =
+        std::max(followed.own ? 0 : followed.subscription.finest_level, followed.group.first_level);
+    if (finest == settings_.LastLevel(followed.subscription.layer)) continue;
     if (followed.level >= 0) {
       changed |= Adapt(followed, tick, spare_bytes + followed.bytes_a_frame,
                        deliveries(followed.KeyAt(followed.level)));

@@ -32,6 +32,7 @@ class NearGroups {
   struct Followed {
     Interest::Subscription subscription;
     TileGroup group;
+    bool own = false;
     double distance_m = 0;
     int level = -1;     // None, for a client that wants only the state.
     int leaving = -1;   // The level that it keeps until the new one has come.

@@ -32,6 +32,7 @@ struct Interest {
   std::vector<Place> places;
   std::vector<Subscription> layers;
   double budget_kbps = kDefaultBudgetKbps;
+  uint64_t owner = 0;  // As a TileGroup has it.
 };
 
 absl::StatusOr<Interest> CheckInterest(const v1::Interest& request, const v1::WorldInfo& world,

@@ -50,6 +50,12 @@ struct TileGroup {
   double reach_m = 0;
   double usual_bytes = 0;  // In a frame, at level 0.
   int first_level = 0, last_level = 0;
+  // If it is not 0, a hash of its owner's name. The owner gets it at any distance, at this level;
+  // or with -1, not at all.
+  uint64_t owner = 0;
+  int owner_level = -1;
+
+  friend bool operator==(const TileGroup&, const TileGroup&) = default;
 };
 // It may be null.
 using TileGroups = std::shared_ptr<const std::vector<TileGroup>>;

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <string>
 
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
 
 #include "kernels/status.h"
+#include "server/assets/mesh_boxes.h"
 #include "server/assets/world_file.h"
 
 namespace leeward {
@@ -40,6 +43,24 @@ absl::Status ConfineToFolder(const std::filesystem::path& folder, v1::World& des
   // A glTF's buffers must be in its own folder, and so are confined too.
   for (const NamedFile& file : FilesOf(description)) {
     LW_RETURN_IF_ERROR(Confine(folder, file.field, file.alternative, *file.path));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status LoadMeshes(const std::filesystem::path& folder, v1::CommandBatch& batch) {
+  for (v1::Command& command : *batch.mutable_commands()) {
+    for (int index = 0; index < command.set_body().parts_size(); ++index) {
+      if (command.set_body().parts(index).mesh().file().empty()) continue;
+      v1::Part& part = *command.mutable_set_body()->mutable_parts(index);
+      const std::string field = absl::StrFormat("parts[%d].mesh", index),
+                        asked = part.mesh().file();
+      LW_RETURN_IF_ERROR(
+          Confine(folder, field + ".file", "shapes", *part.mutable_mesh()->mutable_file()));
+      const std::string path = part.mesh().file();
+      if (const absl::Status status = FillBoxes(part); !status.ok())
+        return {status.code(),
+                absl::StrReplaceAll(absl::StrCat(field, ": ", status.message()), {{path, asked}})};
+    }
   }
   return absl::OkStatus();
 }

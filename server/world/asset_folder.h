@@ -13,4 +13,8 @@ namespace leeward {
 // leads out of it. If `folder` is empty, no path is allowed.
 absl::Status ConfineToFolder(const std::filesystem::path& folder, v1::World& description);
 
+// Gives each mesh of the batch's bodies its boxes, in place of its file, which must be in the
+// folder.
+absl::Status LoadMeshes(const std::filesystem::path& folder, v1::CommandBatch& batch);
+
 }  // namespace leeward

@@ -88,7 +88,9 @@ absl::Status RepeatTick(const LoggedTick& entry, Simulation& simulation, ReplayR
     const std::vector<const v1::Command*> commands(batch.commands().pointer_begin(),
                                                    batch.commands().pointer_end());
     const Sender sender{batch.owner(), std::numeric_limits<int>::max()};
-    LW_RETURN_IF_ERROR(ApplyToLayers(simulation.parts().layers, sender, commands).status());
+    LW_RETURN_IF_ERROR(
+        ApplyCommands(*simulation.parts().scene, simulation.parts().layers, sender, commands)
+            .status());
     report.commands += batch.commands_size();
   }
   report.lagged_ticks += entry.stopped_at().empty() ? 0 : 1;

@@ -16,25 +16,22 @@ constexpr int64_t kMostPendingCommands = 1 << 14;
 // An idle owner's allowance is full again after this long.
 constexpr std::chrono::seconds kBurst{1};
 
-absl::Status NoLayerFor(const v1::Command& command) {
+// Against its owner's rate. Games move many bodies in every frame, and each costs little.
+double CostOf(const v1::Command& command) { return command.has_set_body() ? 1.0 / 16 : 1; }
+
+double CostOf(const v1::CommandBatch& batch) {
+  double cost = 0;
+  for (const v1::Command& command : batch.commands()) cost += CostOf(command);
+  return cost;
+}
+
+absl::Status Unhandled(const v1::Command& command, const std::string& keys) {
   const google::protobuf::FieldDescriptor* action =
       v1::Command::descriptor()->FindFieldByNumber(command.action_case());
   if (action == nullptr)
     return Invalid("command %d has no action that this server knows; set one", command.id());
-  const v1::WaterEmitterKind kind = command.set_water_emitter().kind();
-  const char* key = "wind";
-  if (command.has_set_weather()) key = "wind or ocean";
-  if (command.has_set_gate() || command.has_set_water_emitter()) key = "river";
-  if (command.has_set_rain()) key = "river or wetness";
-  if (command.has_splash() || command.has_move_surface()) key = "wetness";
-  if (kind == v1::WATER_EMITTER_KIND_HULL || kind == v1::WATER_EMITTER_KIND_SPLASH) key = "ripples";
-  if (command.has_remove_water_emitter()) key = "river or ripples";
-  if (action->name().find("volume") != std::string::npos)
-    key = "volumes, volume_limits or splashes";
-  if (action->name().ends_with("deformable") || command.has_move_pin() || command.has_grab())
-    key = "deformables or deformable_limits";
   return Invalid("this %s needs a layer that the world lacks; give its description the key %s",
-                 action->name(), key);
+                 action->name(), keys);
 }
 
 }  // namespace
@@ -44,8 +41,8 @@ absl::Status CheckOwner(const std::string& owner) {
   return Invalid("owner has %d bytes, and may have at most %d", owner.size(), kLongestOwner);
 }
 
-CommandQueue::CommandQueue(std::span<const std::unique_ptr<Layer>> layers, const Limits& limits)
-    : layers_(layers), limits_(limits) {}
+CommandQueue::CommandQueue(const WorldParts& parts, const Limits& limits)
+    : parts_(parts), limits_(limits) {}
 
 void CommandQueue::Submit(Sender sender, v1::CommandBatch batch, Clock::time_point now, Done done) {
   // Nested in a log or in an order to other ranks, they could pass the parser's limit on depth.
@@ -81,8 +78,9 @@ absl::Status CommandQueue::Check(const v1::CommandBatch& batch) const {
     if (!ids.insert(command.id()).second) {
       return Invalid("batch has the id %d twice; give each command its own", command.id());
     }
-    if (std::ranges::none_of(layers_, [&](const auto& layer) { return layer->Handles(command); })) {
-      return NoLayerFor(command);
+    if (std::ranges::none_of(parts_.layers,
+                             [&](const auto& layer) { return layer->handles(command); })) {
+      return Unhandled(command, parts_.keys_for(command));
     }
   }
   return absl::OkStatus();
@@ -106,18 +104,21 @@ absl::StatusOr<CommandQueue::Owner*> CommandQueue::Admit(const Sender& sender,
   owner.allowance_time = std::max(now, owner.allowance_time);
 
   // Retries are free: a refusal would tell the client that what has applied did not.
-  const auto cost = std::ranges::count_if(batch.commands(), [&](const v1::Command& command) {
-    return name == kAnonymous ||
-           !(owner.answers.contains(command.id()) || owner.queued.contains(command.id()));
-  });
+  double cost = 0;
+  for (const v1::Command& command : batch.commands()) {
+    const bool retry = name != kAnonymous && (owner.answers.contains(command.id()) ||
+                                              owner.queued.contains(command.id()));
+    cost += retry ? 0 : CostOf(command);
+  }
   // But they do take room, so no more than two bursts may wait.
-  if (cost > owner.allowance || std::ssize(owner.queued) >= 2 * burst) {
+  if (cost > owner.allowance || owner.queued_cost >= 2 * burst) {
     return absl::ResourceExhaustedError(absl::StrFormat(
         "owner \"%s\" is over the limit of %g commands a second; send fewer, or raise the server's "
         "--max-command-rate",
         name, rate));
   }
   owner.allowance -= cost;
+  owner.queued_cost += CostOf(batch);
   for (const v1::Command& command : batch.commands()) owner.queued.insert(command.id());
   pending_commands_ += batch.commands_size();
   return &owner;
@@ -145,7 +146,7 @@ CommandQueue::Results CommandQueue::ApplyBatch(const Pending& pending, Clock::ti
     if (!owner.answers.contains(command.id())) fresh.push_back(&command);
   }
   const absl::StatusOr<std::vector<std::string>> notices =
-      ApplyToLayers(layers_, pending.sender, fresh);
+      ApplyCommands(*parts_.scene, parts_.layers, pending.sender, fresh);
   if (notices.ok() && !fresh.empty()) {
     store::v1::LoggedTick::Batch& logged = *log.add_batches();
     logged.set_owner(owner.name);
@@ -153,6 +154,7 @@ CommandQueue::Results CommandQueue::ApplyBatch(const Pending& pending, Clock::ti
   }
 
   const std::lock_guard lock(mutex_);
+  owner.queued_cost -= CostOf(pending.batch);
   for (const v1::Command& command : commands) owner.queued.erase(owner.queued.find(command.id()));
   if (!notices.ok()) {
     CountRefusal(notices.status(), commands.size());

@@ -41,8 +41,8 @@ class CommandQueue {
   static constexpr std::chrono::minutes kMemory{5};
   static constexpr size_t kRememberedCommands = 1 << 17;
 
-  // The layers must outlive it.
-  CommandQueue(std::span<const std::unique_ptr<Layer>> layers, const Limits& limits);
+  // The parts must outlive it.
+  CommandQueue(const WorldParts& parts, const Limits& limits);
 
   void Submit(Sender sender, v1::CommandBatch batch, Clock::time_point now, Done done);
   // On the world's thread. Applies what has been submitted, in order, at the log's tick, and adds
@@ -65,6 +65,7 @@ class CommandQueue {
     double allowance = 0;  // In commands.
     Clock::time_point allowance_time;
     std::unordered_multiset<uint64_t> queued;
+    double queued_cost = 0;
     std::unordered_map<uint64_t, Answer> answers;
   };
   struct Pending {
@@ -86,7 +87,7 @@ class CommandQueue {
   void CountRefusal(const absl::Status& status, int commands);
   void Forget(Clock::time_point now);
 
-  const std::span<const std::unique_ptr<Layer>> layers_;
+  const WorldParts& parts_;
   const Limits limits_;
 
   mutable std::mutex mutex_;

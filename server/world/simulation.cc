@@ -8,6 +8,7 @@
 #include <absl/strings/ascii.h>
 
 #include "kernels/status.h"
+#include "server/scene/migration.h"
 
 namespace leeward {
 namespace {
@@ -43,9 +44,6 @@ absl::Status CheckName(const std::string& name) {
 absl::Status CheckGraphWorld(const v1::World& world) {
   if (world.terrain().ByteSizeLong() > 0) {
     return Invalid("terrain cannot go with wind.graph, whose cells have no places; remove one");
-  }
-  if (HasMoreThanWind(world)) {
-    return Invalid("the other layers need a terrain, and cannot go with wind.graph; remove one");
   }
   size_t bytes = 0;
   for (const v1::Graph::Cell& cell : world.wind().graph().cells()) bytes += cell.name().size();
@@ -107,7 +105,8 @@ v1::WorldInfo Describe(const v1::World& world, const WorldParts& parts, double t
     layer->Describe(layer_info);
     layer_info.set_index(info.layers_size() - 1);
     if (info.has_terrain()) *info.mutable_terrain()->mutable_hash() += layer->geometry_hash();
-    last_level = std::max(last_level, layer_info.tiles().levels() - 1);
+    if (!layer_info.has_bodies())
+      last_level = std::max(last_level, layer_info.tiles().levels() - 1);
   }
   const v1::Streaming& streaming = world.streaming();
   const v1::TileLayout& first = info.layers(0).tiles();
@@ -115,6 +114,16 @@ v1::WorldInfo Describe(const v1::World& world, const WorldParts& parts, double t
                     (streaming.has_gameplay_level() ? streaming.gameplay_level() : 1);
   info.set_gameplay_level(std::clamp<int>(asked, first.steady_level(), last_level));
   return info;
+}
+
+absl::Status ResumeScene(const Snapshot& saved, const WorldParts& parts) {
+  store::v1::SceneState scene;
+  if (!scene.ParseFromString(saved.header.scene()))
+    return absl::DataLossError("its scene cannot be read");
+  for (int index = 0; !saved.header.has_scene() && index < saved.header.layers_size(); ++index)
+    GatherThings(saved.header.layers(index).name(), saved.layers[index].message, parts.first_tick,
+                 scene);
+  return parts.scene->Restore(scene, parts.first_tick, saved.header.elapsed_s());
 }
 
 }  // namespace
@@ -127,6 +136,8 @@ absl::Status Resume(const Snapshot& saved, const v1::World& description, WorldPa
     layer->Describe(info);
     const auto& entries = saved.header.layers();
     const auto entry = std::ranges::find(entries, info.name(), &store::v1::Checkpoint::Layer::name);
+    // It keeps nothing that it cannot find again.
+    if (entry == entries.end() && info.has_bodies()) continue;
     if (entry == entries.end()) return absl::FailedPreconditionError("it has no " + info.name());
     const LayerSnapshot& own = saved.layers[entry - entries.begin()];
     if (own.kept || (own.far && !layer->is_split())) {
@@ -136,38 +147,7 @@ absl::Status Resume(const Snapshot& saved, const v1::World& description, WorldPa
       LW_RETURN_IF_ERROR(layer->Restore(own, parts.first_tick));
     }
   }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<std::vector<std::string>> ApplyToLayers(
-    std::span<const std::unique_ptr<Layer>> layers, const Sender& sender,
-    std::span<const v1::Command* const> commands) {
-  struct Part {
-    std::vector<const v1::Command*> commands;
-    std::vector<size_t> indices;
-    std::unique_ptr<PreparedBatch> prepared;
-  };
-  std::vector<Part> parts(layers.size());
-  for (size_t layer = 0; layer < layers.size(); ++layer) {
-    Part& part = parts[layer];
-    for (size_t index = 0; index < commands.size(); ++index) {
-      if (!layers[layer]->Handles(*commands[index])) continue;
-      part.commands.push_back(commands[index]);
-      part.indices.push_back(index);
-    }
-    if (part.commands.empty()) continue;
-    LW_ASSIGN_OR_RETURN(part.prepared, layers[layer]->Prepare(sender, part.commands));
-  }
-  std::vector<std::string> notices(commands.size());
-  for (const Part& part : parts) {
-    if (!part.prepared) continue;
-    auto index = part.indices.begin();
-    for (const std::string& addition : part.prepared->Commit()) {
-      std::string& notice = notices[*index++];
-      notice += (notice.empty() || addition.empty() ? "" : "; ") + addition;
-    }
-  }
-  return notices;
+  return ResumeScene(saved, parts);
 }
 
 absl::Status CheckWorld(const v1::World& description) {
@@ -194,8 +174,10 @@ Simulation::Simulation(v1::World description, WorldParts parts, double time_s)
       info_(Describe(description_, parts_, time_s)),
       tick_(parts_.first_tick),
       stopped_at_(parts_.layers.size()) {
-  for (const auto& layer : parts_.layers)
+  for (const auto& layer : parts_.layers) {
     layer->SetClock(info_.start_time_s(), info_.tick_s() * info_.ticks_per_frame());
+    layer->SetFields(fields_);
+  }
   *snapshot_.header.mutable_description() = description_;
   for (const v1::LayerInfo& layer : info_.layers())
     snapshot_.header.add_layers()->set_name(layer.name());
@@ -204,31 +186,38 @@ Simulation::Simulation(v1::World description, WorldParts parts, double time_s)
 }
 
 absl::Status Simulation::Advance(uint64_t tick, std::chrono::steady_clock::time_point deadline) {
-  tick_ = tick;
+  const Tick begun = Begin(tick);
   for (size_t index = parts_.layers.size(); index-- > 0;) {
     const auto now = std::chrono::steady_clock::now();
     double weights = 0;
     for (size_t left = 0; left <= index; ++left) weights += parts_.layers[left]->weight();
     const auto for_others = (deadline - now) * (1 - parts_.layers[index]->weight() / weights);
     LW_RETURN_IF_ERROR(AdvanceLayer(
-        index,
+        index, begun,
         Deadline(deadline - std::chrono::duration_cast<Deadline::Clock::duration>(for_others))));
   }
   return absl::OkStatus();
 }
 
 absl::Status Simulation::Repeat(uint64_t tick, std::span<const uint32_t> stopped_at) {
-  tick_ = tick;
+  const Tick begun = Begin(tick);
   for (size_t index = parts_.layers.size(); index-- > 0;) {
-    LW_RETURN_IF_ERROR(
-        AdvanceLayer(index, Deadline::AtLook(index < stopped_at.size() ? stopped_at[index] : 0)));
+    LW_RETURN_IF_ERROR(AdvanceLayer(
+        index, begun, Deadline::AtLook(index < stopped_at.size() ? stopped_at[index] : 0)));
   }
   return absl::OkStatus();
 }
 
-absl::Status Simulation::AdvanceLayer(size_t index, Deadline deadline) {
+Tick Simulation::Begin(uint64_t tick) {
+  tick_ = tick;
+  return BeginTick(
+      *parts_.scene, parts_.layers, fields_,
+      {tick, elapsed_s(), info_.start_time_s(), info_.tick_s(), info_.ticks_per_frame()});
+}
+
+absl::Status Simulation::AdvanceLayer(size_t index, const Tick& tick, Deadline deadline) {
   Layer& layer = *parts_.layers[index];
-  LW_RETURN_IF_ERROR(layer.Advance(tick_, elapsed_s(), deadline));
+  LW_RETURN_IF_ERROR(layer.Advance(tick, deadline));
   stopped_at_[index] = deadline.passed_at();
   if (!layer.sound()) {
     LW_ASSIGN_OR_RETURN(const LayerSnapshot last_good, snapshot_.layers[index].Fetched());
@@ -240,6 +229,7 @@ absl::Status Simulation::AdvanceLayer(size_t index, Deadline deadline) {
 
 void Simulation::TakeSnapshot() {
   snapshot_.header.set_tick(tick_);
+  snapshot_.header.set_scene(parts_.scene->Save());
   snapshot_.header.set_elapsed_s(elapsed_s());
   snapshot_.header.set_time_s(info_.start_time_s() + elapsed_s());
   for (size_t index = 0; index < parts_.layers.size(); ++index) {
@@ -265,8 +255,10 @@ absl::Status Simulation::Sample(const v1::SampleRequest& request, v1::SampleResp
   response.set_tick(tick_);
   response.set_time_s(info_.start_time_s() + elapsed_s());
   LW_RETURN_IF_ERROR(CheckSamplePlaces(request, info_.layers(0).tiles().graph_cells()));
-  if (request.water_only() && !description_.has_river() && !description_.has_ocean() &&
-      !HasVolumes(description_)) {
+  const auto is_wet = [](const v1::LayerInfo& layer) {
+    return layer.has_river() || layer.has_ocean() || layer.has_volumes();
+  };
+  if (request.water_only() && std::ranges::none_of(info_.layers(), is_wet)) {
     return Invalid("water_only is set, and this world has no river or ocean, and no volumes");
   }
   const int count = CountSamples(request);

@@ -12,7 +12,7 @@
 #include <absl/status/statusor.h>
 
 #include "server/assets/terrain.h"
-#include "server/layers/layer.h"
+#include "server/layers/together.h"
 #include "server/world/snapshot.h"
 
 namespace leeward {
@@ -20,7 +20,10 @@ namespace leeward {
 // What loading and baking make of a description.
 struct WorldParts {
   std::shared_ptr<const Terrain> terrain;  // A stand-in with no hash, if the wind is a graph.
-  std::vector<std::unique_ptr<Layer>> layers;
+  std::shared_ptr<Scene> scene = std::make_shared<Scene>();
+  Layers layers;
+  // As KeysFor in the table of layers.
+  std::function<std::string(const v1::Command&)> keys_for = [](const v1::Command&) { return ""; };
   std::string device;
   std::vector<std::string> warnings;
   // Not 0 if the layers have been restored.
@@ -31,11 +34,6 @@ struct WorldParts {
 
 // Puts freshly loaded parts into the saved state. Errors are those of Layer::Restore.
 absl::Status Resume(const Snapshot& saved, const v1::World& description, WorldParts& parts);
-
-// Every layer checks its part before any layer applies one. Returns a notice for each command.
-absl::StatusOr<std::vector<std::string>> ApplyToLayers(
-    std::span<const std::unique_ptr<Layer>> layers, const Sender& sender,
-    std::span<const v1::Command* const> commands);
 
 // Checks all of a description but its terrain and layers.
 absl::Status CheckWorld(const v1::World& description);
@@ -82,11 +80,13 @@ class Simulation {
   const WorldParts& parts() const { return parts_; }
 
  private:
-  absl::Status AdvanceLayer(size_t index, Deadline deadline);
+  Tick Begin(uint64_t tick);
+  absl::Status AdvanceLayer(size_t index, const Tick& tick, Deadline deadline);
 
   const v1::World description_;
   const WorldParts parts_;
   const v1::WorldInfo info_;
+  const Fields fields_{parts_.layers};
   uint64_t tick_;
   std::vector<uint32_t> stopped_at_;
   Snapshot snapshot_;

@@ -1,7 +1,7 @@
 #include "server/world/snapshot.h"
 
 #include "kernels/status.h"
-#include "server/layers/file_blocks.h"
+#include "server/layers/saving/file_blocks.h"
 
 namespace leeward {
 namespace {
@@ -62,7 +62,7 @@ absl::StatusOr<Snapshot> Open(const std::filesystem::path& path, bool read_block
 }  // namespace
 
 std::string Snapshot::Hash() const {
-  std::string hashes;
+  std::string hashes = HashOf(header.scene());
   for (const LayerSnapshot& layer : layers) {
     Digest digest = layer.far ? layer.far->digest() : Digest();
     layer

@@ -34,7 +34,7 @@ World::World(v1::World description, WorldParts parts, const Limits& limits, Keep
              double earliest_time_s)
     : limits_(limits),
       simulation_(std::move(description), std::move(parts), std::max(UnixTimeS(), earliest_time_s)),
-      commands_(simulation_.parts().layers, limits),
+      commands_(simulation_.parts(), limits),
       streamer_(SettingsOf(simulation_, limits)),
       monitor_(simulation_),
       keeper_(std::move(keeping), simulation_),

@@ -1,6 +1,6 @@
 // Quantising and encoding a round's tiles, as a server on the CPU does.
 #include "kernels/codec/flow_codec.h"
-#include "server/layers/coded_tile.h"
+#include "server/layers/tiles/coded_tile.h"
 #include "server/stream/tile_cache.h"
 #include "tests/benchmarks/timing.h"
 #include "tests/scenes/gusty_town.h"

@@ -42,9 +42,10 @@ void RiverOn(benchmark::State& state, Device& device, int full_side) {
 // One splash so wide that it wakes all of a deep pond.
 void RipplesOn(benchmark::State& state, Device& device, int full_side) {
   const int side = FullOrSmall(full_side, 32);
-  RippleSolver solver(
-      device, {.cells = {side, side}, .most_bricks = side * side / kSheetCells},
-      [](std::span<const Vec3d> points_m) { return std::vector<float>(points_m.size(), 10); });
+  RippleSolver solver(device, {.cells = {side, side}, .most_bricks = side * side / kSheetCells},
+                      [](std::span<const Vec3d> points_m) {
+                        return std::vector<WaterPoint>(points_m.size(), {.depth_m = 10});
+                      });
   const WaterEmitter splash{
       WaterEmitterKind::kSplash, {side / 2.0, side / 2.0}, {}, side / 3.0, {}, 1};
   solver.Step(solver.StableStep(), {&splash, 1});

@@ -13,6 +13,7 @@
 #include "server/assets/terrain.h"
 #include "server/assets/world_file.h"
 #include "server/layers/layer.h"
+#include "server/layers/table.h"
 #include "tests/benchmarks/timing.h"
 
 namespace leeward {
@@ -40,10 +41,10 @@ class TimedWorld {
     LW_ASSIGN_OR_RETURN(const v1::World world, ParseWorld(yaml, "benchmark.yaml"));
     constexpr int64_t kAnyBytes = int64_t{1} << 50;
     LW_ASSIGN_OR_RETURN(Terrain terrain, LoadTerrain(world.terrain(), kAnyBytes));
-    LW_ASSIGN_OR_RETURN(
-        auto layers,
-        CreateLayers(world, {std::make_shared<const Terrain>(std::move(terrain)), std::move(device),
-                             cache, std::make_shared<MemoryQuota>(kAnyBytes)}));
+    const LayerContext context{std::make_shared<const Terrain>(std::move(terrain)),
+                               std::move(device), cache, std::make_shared<MemoryQuota>(kAnyBytes)};
+    scene_ = context.scene;
+    LW_ASSIGN_OR_RETURN(auto layers, CreateLayers(world, context));
     layer_ = std::move(layers.front());
     return absl::OkStatus();
   }
@@ -79,7 +80,8 @@ class TimedWorld {
   void Tick() {
     Deadline never;
     ++tick_;
-    status_.Update(layer_->Advance(tick_, tick_ * kTickS, never));
+    status_.Update(layer_->Advance(
+        BeginTick(*scene_, {&layer_, 1}, Fields(), {tick_, tick_ * kTickS}), never));
     const auto boxes = layer_->tiles().DetailBoxes();
     if (boxes == nullptr || tick_ % 2 != 0) return;
     std::map<uint64_t, std::unique_ptr<Tile>> watched;
@@ -104,6 +106,7 @@ class TimedWorld {
   }
 
   std::shared_ptr<Device> device_;
+  std::shared_ptr<Scene> scene_;
   std::unique_ptr<Layer> layer_;
   std::map<uint64_t, std::unique_ptr<Tile>> tiles_;
   uint64_t tick_ = 0;

@@ -6,6 +6,7 @@
 #include "kernels/device/device.h"
 #include "kernels/status.h"
 #include "server/assets/world_file.h"
+#include "server/layers/table.h"
 
 namespace leeward::testing {
 
@@ -15,11 +16,10 @@ absl::Status WetWorld::Load(const std::string& yaml, double time_s, const Snapsh
   LW_RETURN_IF_ERROR(CheckWorld(description));
   LW_ASSIGN_OR_RETURN(Terrain terrain, LoadTerrain(description.terrain(), int64_t{1} << 30));
   WorldParts parts{std::make_shared<const Terrain>(std::move(terrain))};
-  LW_ASSIGN_OR_RETURN(
-      parts.layers,
-      CreateLayers(
-          description,
-          {parts.terrain, OpenCpuDevice(1), {}, std::make_shared<MemoryQuota>(max_memory_bytes)}));
+  const LayerContext context{
+      parts.terrain, OpenCpuDevice(1), {}, std::make_shared<MemoryQuota>(max_memory_bytes)};
+  parts.scene = context.scene;
+  LW_ASSIGN_OR_RETURN(parts.layers, CreateLayers(description, context));
   if (saved != nullptr) LW_RETURN_IF_ERROR(Resume(*saved, description, parts));
   simulation_ = std::make_unique<Simulation>(description, std::move(parts), time_s);
   return absl::OkStatus();
@@ -37,7 +37,8 @@ absl::Status WetWorld::Apply(const std::string& batch, const Sender& sender) {
     return absl::InternalError("not a batch: " + batch);
   const std::vector<const v1::Command*> commands(parsed.mutable_commands()->pointer_begin(),
                                                  parsed.mutable_commands()->pointer_end());
-  return ApplyToLayers(simulation_->parts().layers, sender, commands).status();
+  return ApplyCommands(*simulation_->parts().scene, simulation_->parts().layers, sender, commands)
+      .status();
 }
 
 absl::Status WetWorld::Run(double seconds) {
@@ -64,6 +65,7 @@ v1::SampleResponse WetWorld::Look(const Vec3d& at_m) {
   request.set_volumes(true);
   request.set_surfaces(true);
   request.set_deformables(true);
+  request.set_bodies(true);
   SetVector(at_m, request.add_points_m());
   v1::SampleResponse response;
   if (const absl::Status status = simulation_->Sample(request, response); !status.ok())
@@ -80,7 +82,7 @@ WaterClient::WaterClient(WetWorld& world, const Vec2d& place_m, double reach_m, 
     : world_(world) {
   water_.maker().set_on(!thin);
   for (const v1::LayerInfo& info : world.simulation().info().layers()) {
-    if (info.has_wind() || (info.has_swell() && !thin)) continue;
+    if (info.has_wind() || info.has_bodies() || (info.has_swell() && !thin)) continue;
     const TileSource& source = world.layer(info.name()).tiles();
     const TileLayout& layout = source.layout();
     const auto add = [&](int level, const Vec3i& place) {

@@ -19,7 +19,8 @@ class WetWorld {
   absl::Status Apply(const std::string& batch, const Sender& sender = {"test"});
   absl::Status Run(double seconds);
   absl::StatusOr<v1::PointSample> Sample(double x_m, double y_m, std::optional<double> time_s = {});
-  // At one point, with a report on every volume, surface and deformable. It throws for an error.
+  // At one point, with a report on every volume, surface, deformable and body. It throws for an
+  // error.
   v1::SampleResponse Look(const Vec3d& at_m = {});
   Snapshot Save();
 

@@ -4,7 +4,7 @@
 
 #include "kernels/deform/stored.h"
 #include "server/assets/placed_mesh.h"
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 
 namespace leeward {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "kernels/deform/codec.h"
 #include "leeward/store/v1/deformables.pb.h"
+#include "server/layers/common/resources.h"
 #include "server/layers/deformables/settings.h"
-#include "server/layers/resources.h"
 
 namespace leeward {
 

@@ -2,11 +2,11 @@
 
 #include "kernels/deform/solver.h"
 #include "kernels/deform/stored.h"
+#include "server/layers/common/home.h"
+#include "server/layers/common/messages.h"
 #include "server/layers/deformables/roster.h"
 #include "server/layers/deformables/tiles.h"
-#include "server/layers/home.h"
-#include "server/layers/messages.h"
-#include "server/layers/snapshots.h"
+#include "server/layers/saving/snapshots.h"
 
 namespace leeward {
 namespace {
@@ -21,11 +21,9 @@ bool Lists(const google::protobuf::RepeatedPtrField<v1::Deformable>& list,
 
 class DeformableLayer final : public Layer {
  public:
-  DeformableLayer(const v1::World& world, const LayerContext& context, Roster roster,
-                  std::shared_ptr<const Neighbours> neighbours)
+  DeformableLayer(const v1::World& world, const LayerContext& context, Roster roster)
       : described_(world.deformables()),
-        has_volumes_(HasVolumes(world)),
-        neighbours_(std::move(neighbours)),
+        scene_(context.scene),
         home_{context.device->OpenSibling(), {}},
         roster_(std::move(roster)),
         environment_{StaticSceneOf(context.terrain)},
@@ -48,37 +46,25 @@ class DeformableLayer final : public Layer {
     info.mutable_deformables()->set_max_vertices(roster_.max_vertices);
   }
 
-  bool Handles(const v1::Command& command) const override {
-    if (command.has_set_volume_emitter())
-      return has_volumes_ ||
-             command.set_volume_emitter().kind() == v1::VolumeEmitter::KIND_COLLIDER;
-    return command.has_create_deformable() || command.has_remove_deformable() ||
-           command.has_move_pin() || command.has_grab() || command.has_remove_volume_emitter();
-  }
-
   TileSource& tiles() override { return tiles_; }
   // Slow motion shows more in a flag than in the wind.
   double weight() const override { return 8; }
-  void SetClock(double start_time_s, double frame_s) override {
-    start_time_s_ = start_time_s;
-    frame_s_ = frame_s;
-    tiles_.Relist();
+  void SetClock(double /*start_time_s*/, double /*frame_s*/) override { tiles_.Relist(); }
+
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override {
+    return roster_.Edit(scene, state_s_);
   }
 
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& sender, std::span<const v1::Command* const> commands) override {
-    return roster_.Prepare(sender, commands, state_s_);
-  }
-
-  absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
+  absl::Status Advance(const Tick& tick, Deadline& deadline) override {
+    const double time_s = tick.time_s;
     if (std::exchange(roster_.changed, false)) Regroup();
-    LW_RETURN_IF_ERROR(FeelWind(time_s));
+    FeelWind(tick);
     TakeLiquidLoads();
-    const double tick_s = time_s / static_cast<double>(std::max<uint64_t>(tick, 1));
+    const double tick_s = time_s / static_cast<double>(std::max<uint64_t>(tick.number, 1));
     const double step_s = tick_s / std::max(std::ceil(tick_s / deform::kLongestStepS - 1e-6), 1.0);
     for (bool owed = true;
          state_s_ < time_s - step_s / 2 && sound() && (owed || !deadline.Passed()); owed = false) {
-      Step(step_s);
+      Step(step_s, tick);
       if (Abs(state_s_ - time_s) < 1e-6) state_s_ = time_s;
     }
     state_s_ += stats_.NoteLag(time_s - state_s_);
@@ -103,8 +89,6 @@ class DeformableLayer final : public Layer {
   void Save(LayerSnapshot& snapshot) const override {
     State state;
     *state.mutable_described() = described_;
-    roster_.colliders.Save(*state.mutable_colliders());
-    state.mutable_colliders()->set_time_s(state_s_);
     state.set_last_id(roster_.last_id);
     state.set_state_s(state_s_);
     const Deformables& list = roster_.list;
@@ -124,7 +108,6 @@ class DeformableLayer final : public Layer {
         !(state.state_s() >= 0 && state.state_s() < 1e11))
       return absl::DataLossError("its deformables' state cannot be read");
     state_s_ = state.state_s();
-    LW_RETURN_IF_ERROR(roster_.colliders.Restore(state.colliders(), *roster_.terrain));
     roster_.list.clear();
     roster_.last_id = state.last_id();
     roster_.changed = true;
@@ -174,11 +157,15 @@ class DeformableLayer final : public Layer {
     const deform::Counts& counts = solver_.counts();
     stats.steps = counts.substeps;
     stats.updates = counts.projections;
-    stats.tears = counts.tears;
     stats.solver_iterations = counts.iterations;
     stats.unconverged_solves = counts.unconverged;
-    stats.lasting = std::ssize(roster_.colliders.all());
-    stats.deformables = std::ssize(roster_.list);
+    stats.lasting = scene_->CountIf(
+        [](const Thing& thing) { return thing.family() == Family::kVolume && thing.number != 0; });
+    stats.figures = {
+        {"deformables", "leeward_layer_deformables", "Its cloth, ropes, hair and soft bodies.",
+         static_cast<double>(roster_.list.size())},
+        {"tears", "leeward_layer_tears_total", "Vertices that have been torn apart.",
+         static_cast<double>(counts.tears)}};
     for (const std::unique_ptr<Deformable>& each : roster_.list) {
       stats.particles += std::ssize(each->body().model.vertices);
       // The model, its snapshot, and about as much again for its structure.
@@ -198,8 +185,8 @@ class DeformableLayer final : public Layer {
     solver_.SetBodies(bodies);
   }
 
-  absl::Status FeelWind(double time_s) {
-    if (neighbours_->wind == nullptr) return absl::OkStatus();
+  void FeelWind(const Tick& tick) {
+    if (!tick.fields.has_wind()) return;
     std::vector<deform::Body*> blown;
     std::vector<Vec3d> corners_m;
     for (const std::unique_ptr<Deformable>& each : roster_.list) {
@@ -210,17 +197,15 @@ class DeformableLayer final : public Layer {
         corners_m.push_back({(corner & 1) != 0 ? high.x : low.x, (corner & 2) != 0 ? high.y : low.y,
                              (corner & 4) != 0 ? high.z : low.z});
     }
-    LW_ASSIGN_OR_RETURN(const auto winds,
-                        neighbours_->WindAt(corners_m, *roster_.terrain, start_time_s_ + time_s));
+    const std::vector<WindPoint> winds = tick.fields.WindAt(corners_m, tick.world_time_s);
     for (size_t corner = 0; corner < winds.size(); ++corner)
       blown[corner / 8]->winds_mps[corner % 8] = winds[corner].gusty_mps;
-    return absl::OkStatus();
   }
 
   std::vector<Deformable*> WettableCloths() const {
     std::vector<Deformable*> cloths;
     for (const std::unique_ptr<Deformable>& each : roster_.list) {
-      if (neighbours_->cloths != nullptr && each->body().model.corners == 3)
+      if (scene_->wet_cloths != nullptr && each->body().model.corners == 3)
         cloths.push_back(each.get());
     }
     return cloths;
@@ -228,62 +213,60 @@ class DeformableLayer final : public Layer {
 
   // Until it has first been shown, they are those that it was restored with.
   const std::vector<LiquidLoad>& LiquidLoadsOn(const Deformable& each) const {
-    if (neighbours_->cloths == nullptr) return each.body().liquid_loads;
-    const auto shown = std::ranges::find(*neighbours_->cloths, each.id(), &WetCloth::id);
-    return shown != neighbours_->cloths->end() ? shown->liquid_loads : each.body().liquid_loads;
+    if (scene_->wet_cloths == nullptr) return each.body().liquid_loads;
+    const auto shown = std::ranges::find(*scene_->wet_cloths, each.id(), &WetCloth::id);
+    return shown != scene_->wet_cloths->end() ? shown->liquid_loads : each.body().liquid_loads;
   }
 
   void TakeLiquidLoads() {
     for (const std::unique_ptr<Deformable>& each : roster_.list)
       each->body().liquid_loads =
-          neighbours_->cloths != nullptr ? LiquidLoadsOn(*each) : std::vector<LiquidLoad>();
+          scene_->wet_cloths != nullptr ? LiquidLoadsOn(*each) : std::vector<LiquidLoad>();
     for (Deformable* each : WettableCloths()) each->BeginMove();
   }
 
   void ShowCloths() {
-    if (neighbours_->cloths == nullptr) return;
-    neighbours_->cloths->clear();
-    for (const Deformable* each : WettableCloths()) neighbours_->cloths->push_back(each->AsCloth());
+    if (scene_->wet_cloths == nullptr) return;
+    scene_->wet_cloths->clear();
+    for (const Deformable* each : WettableCloths()) scene_->wet_cloths->push_back(each->AsCloth());
   }
 
-  void Step(double step_s) {
-    roster_.colliders.Expire(state_s_);
+  void Step(double step_s, const Tick& tick) {
     environment_.colliders.clear();
-    for (const auto& [key, placed] : roster_.colliders.all())
-      environment_.colliders.push_back(placed.At(state_s_));
+    for (const Collider& collider : tick.influences.colliders) {
+      if ((collider.felt_by & kDeformablesBit) != 0)
+        environment_.colliders.push_back(Later(collider.part, state_s_ - tick.time_s));
+    }
     for (const std::unique_ptr<Deformable>& each : roster_.list)
       each->FollowHands(state_s_, step_s);
     solver_.Step(state_s_, step_s, environment_);
     state_s_ += stats_.step_s = step_s;
     summed_s_ += step_s;
-    if (std::floor((state_s_ + step_s / 2) / frame_s_) ==
-        std::floor((state_s_ - step_s / 2) / frame_s_))
+    if (std::floor((state_s_ + step_s / 2) / tick.frame_s) ==
+        std::floor((state_s_ - step_s / 2) / tick.frame_s))
       return;
     for (const std::unique_ptr<Deformable>& each : roster_.list) each->CloseFrame(summed_s_);
     summed_s_ = 0;
   }
 
   const google::protobuf::RepeatedPtrField<v1::Deformable> described_;
-  const bool has_volumes_;
-  const std::shared_ptr<const Neighbours> neighbours_;
+  const std::shared_ptr<Scene> scene_;
   LayerHome home_;
   Roster roster_;
   deform::Environment environment_;
   deform::Solver solver_;
   DeformableTiles tiles_;
-  double state_s_ = 0, start_time_s_ = 0, frame_s_ = 1;
+  double state_s_ = 0;
   double summed_s_ = 0;  // That the pins' impulses cover.
   LayerStats stats_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Layer>> CreateDeformableLayer(
-    const v1::World& world, const LayerContext& context,
-    std::shared_ptr<const Neighbours> neighbours) {
+absl::StatusOr<std::unique_ptr<Layer>> CreateDeformableLayer(const v1::World& world,
+                                                             const LayerContext& context) {
   LW_ASSIGN_OR_RETURN(Roster roster, Roster::For(world, context));
-  auto layer =
-      std::make_unique<DeformableLayer>(world, context, std::move(roster), std::move(neighbours));
+  auto layer = std::make_unique<DeformableLayer>(world, context, std::move(roster));
   for (int index = 0; index < world.deformables_size(); ++index) {
     const std::string where = absl::StrFormat("deformables[%d]: ", index);
     std::string notice;

@@ -2,8 +2,8 @@
 #include "kernels/deform/shapes.h"
 #include "kernels/mesh/weld.h"
 #include "server/assets/placed_mesh.h"
+#include "server/layers/common/messages.h"
 #include "server/layers/deformables/settings.h"
-#include "server/layers/messages.h"
 
 namespace leeward {
 namespace {

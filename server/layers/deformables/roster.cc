@@ -3,8 +3,8 @@
 #include <absl/strings/str_join.h>
 
 #include "kernels/device/device.h"
-#include "server/layers/group_tiles.h"
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
+#include "server/layers/tiles/group_tiles.h"
 
 namespace leeward {
 namespace {
@@ -15,23 +15,23 @@ constexpr int kMostHands = 16;
 // Tears may double a body's vertices, and a little more.
 constexpr int64_t kMostVerticesEach = deform::kMostShownVertices / 2 - 4096;
 
-class Batch final : public PreparedBatch {
+class Batch final : public LayerEdit {
  public:
-  Batch(Roster& roster, Sender sender, double time_s)
+  Batch(Roster& roster, const SceneEdit& scene, double time_s)
       : roster_(roster),
-        sender_(std::move(sender)),
+        scene_(scene),
         time_s_(time_s),
         kept_(roster.all()),
         counted_(kept_),
         last_id_(roster.last_id) {}
 
-  absl::Status Add(const v1::Command& command) {
-    notices_.emplace_back();
-    if (command.has_create_deformable()) return Create(command.create_deformable());
+  absl::Status Add(const v1::Command& command, std::string& notice) override {
+    if (command.has_create_deformable()) return Create(command.create_deformable(), notice);
     if (command.has_move_pin()) return MovePin(command.move_pin());
-    if (command.has_grab()) return Grab(command.grab());
-    if (!command.has_remove_deformable()) return SetCollider(command);
-    LW_ASSIGN_OR_RETURN(Deformable* const gone, Find(command.remove_deformable().name()));
+    if (command.has_grab()) return Grab(command.grab(), notice);
+    const std::string& name = command.remove_deformable().name();
+    Deformable* const gone = Find(name).value_or(nullptr);
+    if (gone == nullptr) notice = NothingToRemove("deformable", name);
     std::erase(kept_, gone);
     // What this batch has made and removed again still counts, since making it took time.
     if (std::ranges::count(made_, gone, &std::unique_ptr<Deformable>::get) == 0)
@@ -39,16 +39,14 @@ class Batch final : public PreparedBatch {
     return absl::OkStatus();
   }
 
-  std::vector<std::string> Commit() override {
+  void Commit() override {
     for (const std::function<void()>& action : actions_) action();
-    if (colliders_) roster_.colliders = *std::move(colliders_);
     roster_.last_id = last_id_;
-    if (made_.empty() && kept_.size() == roster_.list.size()) return std::move(notices_);
+    if (made_.empty() && kept_.size() == roster_.list.size()) return;
     roster_.changed = true;
     std::ranges::move(made_, std::back_inserter(roster_.list));
     std::erase_if(roster_.list,
                   [&](const auto& each) { return std::ranges::count(kept_, each.get()) == 0; });
-    return std::move(notices_);
   }
 
  private:
@@ -61,10 +59,10 @@ class Batch final : public PreparedBatch {
                         kept_.empty() ? "none" : absl::StrJoin(kept_, ", ", add)));
   }
 
-  absl::Status Create(const v1::Deformable& description) {
+  absl::Status Create(const v1::Deformable& description, std::string& notice) {
     last_id_ = roster_.NextId(last_id_);
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Deformable> made,
-                        roster_.Make(description, last_id_, false, counted_, notices_.back()));
+                        roster_.Make(description, last_id_, false, counted_, notice));
     kept_.push_back(counted_.emplace_back(made_.emplace_back(std::move(made)).get()));
     return absl::OkStatus();
   }
@@ -82,53 +80,35 @@ class Batch final : public PreparedBatch {
     return absl::OkStatus();
   }
 
-  absl::Status Grab(const v1::Grab& given) {
+  absl::Status Grab(const v1::Grab& given, std::string& notice) {
     LW_ASSIGN_OR_RETURN(Deformable* const deformable, Find(given.deformable()));
-    LW_ASSIGN_OR_RETURN(const auto hand, deformable->ReadGrab(given, sender_.owner, time_s_));
-    if (given.has_target_m() && !deformable->IsHeldBy(sender_.owner) &&
-        deformable->hands() >= sender_.ShareOf(kMostHands))
+    LW_ASSIGN_OR_RETURN(const auto hand,
+                        deformable->ReadGrab(given, scene_.sender().owner, time_s_));
+    if (given.has_target_m() && !deformable->IsHeldBy(scene_.sender().owner) &&
+        deformable->hands() >= scene_.sender().ShareOf(kMostHands))
       return absl::ResourceExhaustedError(
           absl::StrFormat("%d hands hold it already; wait for one to let go", deformable->hands()));
     if (given.has_target_m() && deformable->body().model.vertices[hand.vertex()].pin >= 0)
-      notices_.back() = "that vertex is pinned, and does not follow";
+      notice = "that vertex is pinned, and does not follow";
     actions_.emplace_back([=] { deformable->Grab(hand); });
     return absl::OkStatus();
   }
 
-  // An emitter of another kind takes the place of a collider that had its name.
-  absl::Status SetCollider(const v1::Command& command) {
-    if (!colliders_) colliders_ = roster_.colliders;
-    const v1::VolumeEmitter& given = command.set_volume_emitter();
-    if (given.kind() != v1::VolumeEmitter::KIND_COLLIDER) {
-      if (given.once() || given.kind() == v1::VolumeEmitter::KIND_IMPULSE) return absl::OkStatus();
-      colliders_->Remove(sender_.owner, command.has_set_volume_emitter()
-                                            ? given.name()
-                                            : command.remove_volume_emitter().name());
-      return absl::OkStatus();
-    }
-    LW_ASSIGN_OR_RETURN(TimedEmitter placed,
-                        ReadBody(given, *roster_.terrain, {}, kDefaultBodyLifetimeS));
-    placed.since_s = time_s_;
-    return colliders_->Set(sender_, placed, roster_.max_colliders);
-  }
-
   Roster& roster_;
-  const Sender sender_;
+  const SceneEdit& scene_;
   const double time_s_;
   std::vector<Deformable*> kept_, counted_;
   Deformables made_;
   uint32_t last_id_;
-  std::optional<VolumeEmitters> colliders_;
   std::map<std::pair<const Deformable*, int>, Pose> poses_;
   std::vector<std::function<void()>> actions_;
-  std::vector<std::string> notices_;
 };
 
 }  // namespace
 
 absl::StatusOr<Roster> Roster::For(const v1::World& world, const LayerContext& context) {
   const v1::DeformableLimits& given = world.deformable_limits();
-  Roster roster{context.terrain, context.memory, context.device->is_gpu(), context.max_lasting};
+  Roster roster{context.terrain, context.memory, context.device->is_gpu()};
   LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_deformables", given.has_max_deformables(),
                                   given.max_deformables(), 1, 4096, roster.max_deformables));
   LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_vertices", given.has_max_vertices(),
@@ -192,12 +172,8 @@ std::vector<Deformable*> Roster::all() const {
   return pointers;
 }
 
-absl::StatusOr<std::unique_ptr<PreparedBatch>> Roster::Prepare(
-    const Sender& sender, std::span<const v1::Command* const> commands, double time_s) {
-  auto batch = std::make_unique<Batch>(*this, sender, time_s);
-  LW_RETURN_IF_ERROR(
-      ForEachCommand(commands, [&](const v1::Command& command) { return batch->Add(command); }));
-  return batch;
+std::unique_ptr<LayerEdit> Roster::Edit(const SceneEdit& scene, double time_s) {
+  return std::make_unique<Batch>(*this, scene, time_s);
 }
 
 }  // namespace leeward

@@ -1,9 +1,9 @@
-// A world's deformables and colliders, and the commands that change them.
+// A world's deformables, and the commands that change them.
 #pragma once
 
+#include "server/assets/terrain.h"
 #include "server/layers/deformables/deformable.h"
 #include "server/layers/layer.h"
-#include "server/layers/volumes/emitters.h"
 
 namespace leeward {
 
@@ -20,16 +20,13 @@ struct Roster {
   std::vector<Deformable*> all() const;
 
   // The result must be committed or dropped before any other use.
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& sender, std::span<const v1::Command* const> commands, double time_s);
+  std::unique_ptr<LayerEdit> Edit(const SceneEdit& scene, double time_s);
 
   std::shared_ptr<const Terrain> terrain;
   std::shared_ptr<MemoryQuota> memory;
   bool on_gpu = false;
-  int max_colliders = 0;
   int64_t max_deformables = 256, max_vertices = 100'000;
   Deformables list{};
-  VolumeEmitters colliders{};
   uint32_t last_id = 0;
   bool changed = true;  // One has come or gone.
 };

@@ -2,7 +2,7 @@
 
 #include "kernels/deform/shapes.h"
 #include "kernels/deform/solver.h"
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 
 namespace leeward {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "kernels/deform/body.h"
 #include "leeward/v1/deformable.pb.h"
-#include "server/layers/places.h"
+#include "server/layers/common/places.h"
 
 namespace leeward {
 

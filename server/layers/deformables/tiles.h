@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/layers/deformables/deformable.h"
-#include "server/layers/group_tiles.h"
+#include "server/layers/tiles/group_tiles.h"
 
 namespace leeward {
 

@@ -1,9 +1,9 @@
 #include "server/layers/ocean/ocean_layer.h"
 
 #include "kernels/ocean/sea_message.h"
-#include "server/layers/group_tiles.h"
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 #include "server/layers/ocean/swell_layer.h"
+#include "server/layers/tiles/group_tiles.h"
 
 namespace leeward {
 namespace {
@@ -56,28 +56,17 @@ class OceanLayer final : public Layer {
     *info.mutable_ocean()->mutable_waves() = ToMessage(params);
   }
 
-  bool Handles(const v1::Command& command) const override { return command.has_set_weather(); }
   TileSource& tiles() override { return tiles_; }
   void SetClock(double start_time_s, double /*frame_s*/) override {
     sea_->set_start_s(start_time_s);
   }
 
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& /*sender*/, std::span<const v1::Command* const> commands) override {
-    auto batch = std::make_unique<Batch>(*sea_, commands.size());
-    for (const v1::Command* command : commands) {
-      const v1::SetWeather& change = command->set_weather();
-      LW_ASSIGN_OR_RETURN(const SeaWind wind,
-                          ReadSeaWind(change.weather(), batch->history.changes.back().to));
-      LW_ASSIGN_OR_RETURN(const double ramp_s, InRange("ramp_s", change.ramp_s(), 0, 3600));
-      batch->history.Change(sea_->now_s(), wind,
-                            std::max(ramp_s, sea_->settings().response_s) / kLagsToRespond);
-    }
-    return batch;
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& /*scene*/) override {
+    return std::make_unique<Batch>(*sea_);
   }
 
-  absl::Status Advance(uint64_t /*tick*/, double time_s, Deadline& /*deadline*/) override {
-    sea_->set_elapsed_s(time_s);
+  absl::Status Advance(const Tick& tick, Deadline& /*deadline*/) override {
+    sea_->set_elapsed_s(tick.time_s);
     return sea_->status();
   }
 
@@ -114,15 +103,18 @@ class OceanLayer final : public Layer {
     LW_ASSIGN_OR_RETURN(const std::vector<Vec3d> points_m, PointsOf(request));
     if (points_m.empty()) return absl::OkStatus();
     LW_ASSIGN_OR_RETURN(const SeaSource::Surface surface, sea_->At(time_s));
-    const double level_m = sea_->seabed().sea_level_m;
-    ChangeWater(response, [&](int i, WaterPoint& water) {
-      const double bed_m = sea_->BedAt(points_m[i].x, points_m[i].y);
-      if (bed_m >= level_m) return;
-      water.Submerge(level_m, bed_m);
-      water.Add(
-          surface.swell.At(points_m[i].x, points_m[i].y, surface.swell.ShareOver(level_m - bed_m)));
-    });
+    ChangeWater(response,
+                [&](int i, WaterPoint& water) { AddSea(points_m[i], &surface.swell, water); });
     return absl::OkStatus();
+  }
+
+  void AddWater(std::span<const Vec3d> points_m, WaterParts parts, double time_s,
+                std::span<WaterPoint> waters) override {
+    if ((parts & kStillWater) == 0) return;
+    const absl::StatusOr<SeaSource::Surface> surface =
+        (parts & kOceanWaves) != 0 ? sea_->At(time_s) : absl::CancelledError();
+    for (size_t i = 0; i < points_m.size(); ++i)
+      AddSea(points_m[i], surface.ok() ? &surface->swell : nullptr, waters[i]);
   }
 
   void Report(v1::LayerState& /*state*/) const override {}
@@ -130,18 +122,29 @@ class OceanLayer final : public Layer {
   LayerLedger Audit() override { return {}; }
 
  private:
-  struct Batch final : PreparedBatch {
-    Batch(SeaSource& source, size_t count)
-        : sea(source), history(source.history()), commands(count) {}
-    std::vector<std::string> Commit() override {
-      sea.history() = std::move(history);
-      return std::vector<std::string>(commands);
+  struct Batch final : LayerEdit {
+    explicit Batch(SeaSource& source) : sea(source), history(source.history()) {}
+    absl::Status Add(const v1::Command& command, std::string& /*notice*/) override {
+      const v1::SetWeather& change = command.set_weather();
+      LW_ASSIGN_OR_RETURN(const SeaWind wind,
+                          ReadSeaWind(change.weather(), history.changes.back().to));
+      LW_ASSIGN_OR_RETURN(const double ramp_s, InRange("ramp_s", change.ramp_s(), 0, 3600));
+      history.Change(sea.now_s(), wind,
+                     std::max(ramp_s, sea.settings().response_s) / kLagsToRespond);
+      return absl::OkStatus();
     }
-
+    void Commit() override { sea.history() = std::move(history); }
     SeaSource& sea;
     SeaHistory history;
-    size_t commands;
   };
+
+  // `swell` may be null.
+  void AddSea(const Vec3d& at_m, const Swell* swell, WaterPoint& water) const {
+    const double level_m = sea_->seabed().sea_level_m, bed_m = sea_->BedAt(at_m.x, at_m.y);
+    if (bed_m >= level_m) return;
+    water.Submerge(level_m, bed_m);
+    if (swell != nullptr) water.Add(swell->At(at_m.x, at_m.y, swell->ShareOver(level_m - bed_m)));
+  }
 
   std::string DescribedWeather() const {
     return absl::StrFormat("%a %a", sea_->settings().wind.speed_mps,
@@ -155,16 +158,9 @@ class OceanLayer final : public Layer {
 }  // namespace
 
 absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateOceanLayers(const v1::World& world,
-                                                                      const LayerContext& context,
-                                                                      StillWater& still) {
+                                                                      const LayerContext& context) {
   LW_ASSIGN_OR_RETURN(const OceanSettings settings, ReadOceanSettings(world, *context.terrain));
   LW_ASSIGN_OR_RETURN(const std::shared_ptr<SeaSource> sea, SeaSource::Create(settings, context));
-  still.emplace_back([sea](std::span<const Vec3d> points_m, std::span<float> depths_m) {
-    for (size_t i = 0; i < points_m.size(); ++i) {
-      const double depth_m = sea->seabed().sea_level_m - sea->BedAt(points_m[i].x, points_m[i].y);
-      depths_m[i] = std::max(depths_m[i], static_cast<float>(depth_m));
-    }
-  });
   std::vector<std::unique_ptr<Layer>> layers;
   layers.push_back(std::make_unique<OceanLayer>(sea));
   layers.push_back(CreateSwellLayer(sea));

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "server/layers/layer.h"
-#include "server/layers/water/still_water.h"
 
 namespace leeward {
 
 // "ocean", which sends what a client needs to make the waves, and "swell", which sends their
 // surface. The sea is added to `still`.
 absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateOceanLayers(const v1::World& world,
-                                                                      const LayerContext& context,
-                                                                      StillWater& still);
+                                                                      const LayerContext& context);
 
 }  // namespace leeward

@@ -130,8 +130,9 @@ LayerStats SeaSource::stats() const {
   LayerStats stats{.steps = made_,
                    .step_s = kSwellFrameS,
                    .host_bytes = BytesOf(settings_.params, std::ssize(frames_)),
-                   .wave_height_m = height_m_->second,
-                   .phase_seconds = {{"frames", making_s_}}};
+                   .phase_seconds = {{"frames", making_s_}},
+                   .figures = {{"wave_height_m", "leeward_layer_wave_height_meters",
+                                "The sea's significant wave height.", height_m_->second}}};
   home_.AddTo(stats);
   return stats;
 }

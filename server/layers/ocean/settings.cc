@@ -4,8 +4,8 @@
 #include <numbers>
 
 #include "kernels/ocean/spectrum.h"
-#include "server/layers/checks.h"
 #include "server/layers/wind/settings.h"
+#include "server/scene/checks.h"
 
 namespace leeward {
 namespace {

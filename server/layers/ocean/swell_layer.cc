@@ -1,6 +1,6 @@
 #include "server/layers/ocean/swell_layer.h"
 
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 
 namespace leeward {
 namespace {
@@ -26,12 +26,8 @@ class SwellLayer final : public Layer {
   }
   TileSource& tiles() override { return tiles_; }
 
-  bool Handles(const v1::Command& /*command*/) const override { return false; }
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& /*sender*/, std::span<const v1::Command* const> /*commands*/) override {
-    return Invalid("the swell takes no commands");
-  }
-  absl::Status Advance(uint64_t /*tick*/, double /*time_s*/, Deadline& /*deadline*/) override {
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& /*scene*/) override { return nullptr; }
+  absl::Status Advance(const Tick& /*tick*/, Deadline& /*deadline*/) override {
     return absl::OkStatus();
   }
   bool sound() const override { return true; }

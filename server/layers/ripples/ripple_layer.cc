@@ -2,7 +2,7 @@
 
 #include "kernels/ripples/solver.h"
 #include "server/assets/terrain.h"
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 #include "server/layers/water/sheet_layer.h"
 #include "server/layers/water/surface_tiles.h"
 #include "server/storage/record_file.h"
@@ -41,6 +41,7 @@ absl::StatusOr<RippleSettings> ReadSettings(const v1::World& world, const Terrai
   if (!grid.Fits())
     return Invalid("ripples.cell_m is %g, which is too fine for so large a terrain; raise it",
                    params.cell_m);
+  params.drifts = world.has_river();
   params.first_m = grid.first_m;
   params.cells = {static_cast<int>(grid.size_m.x / params.cell_m) + 1,
                   static_cast<int>(grid.size_m.y / params.cell_m) + 1};
@@ -51,11 +52,14 @@ absl::StatusOr<RippleSettings> ReadSettings(const v1::World& world, const Terrai
 class RippleLayer final : public SheetLayer {
  public:
   RippleLayer(LayerHome home, std::string cells_hash, const RippleSettings& settings,
-              const EmitterRules& rules, StillWater still)
-      : SheetLayer(std::move(home), std::move(cells_hash), RippleSolver::kBrickFloats, rules),
-        still_(std::move(still)),
+              const EmitterRules& rules, const LayerContext& context)
+      : SheetLayer(std::move(home), std::move(cells_hash),
+                   RippleSolver::BrickFloats(settings.params.drifts), context.scene, kRipplesBit),
+        rules_(rules),
         solver_(*home_.device, settings.params,
-                [this](std::span<const Vec3d> points_m) { return DepthsAt(points_m); }),
+                [this](std::span<const Vec3d> points_m) {
+                  return fields_.WaterAt(points_m, kStillWater, 0);
+                }),
         tiles_(
             settings.grid, kRippleFormat,
             [this](int, const Vec3i& place) { return MakeFiller(place); },
@@ -68,33 +72,39 @@ class RippleLayer final : public SheetLayer {
     info.mutable_ripples()->set_spacing_m(solver_.params().cell_m);
   }
 
-  bool Handles(const v1::Command& command) const override {
-    const v1::WaterEmitterKind kind = command.set_water_emitter().kind();
-    return command.has_remove_water_emitter() || kind == v1::WATER_EMITTER_KIND_HULL ||
-           kind == v1::WATER_EMITTER_KIND_SPLASH;
-  }
-
+  void SetFields(const Fields& fields) override { fields_ = fields; }
   TileSource& tiles() override { return tiles_; }
 
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& sender, std::span<const v1::Command* const> commands) override {
-    auto batch =
-        std::make_unique<Batch>(WaterEmitters::Draft(emitters_, sender, state_s_), commands.size());
-    LW_RETURN_IF_ERROR(ForEachCommand(
-        commands, [&](const v1::Command& command) { return batch->draft.Add(command); }));
-    return batch;
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override {
+    return std::make_unique<Batch>(rules_, scene);
+  }
+
+  void Price(const RigidBody& body, Costs& costs) const override {
+    if ((body.model().felt_by & kRipplesBit) != 0 && !body.model().solids.empty())
+      costs[Resource::kRippleCells] += CellsOf(FootprintOf(body.model()), rules_);
+  }
+
+  double water_cell_m(WaterParts part) const override {
+    return part == kRippleWaves ? rules_.cell_m : 0;
+  }
+  void AddWater(std::span<const Vec3d> points_m, WaterParts parts, double /*time_s*/,
+                std::span<WaterPoint> waters) override {
+    if ((parts & kRippleWaves) == 0) return;
+    const std::vector<Undulation> waves = solver_.Sample(points_m);
+    for (size_t i = 0; i < waves.size(); ++i) waters[i].Add(waves[i]);
   }
 
   // Steps end on ticks, so that a frame shows the very time that it says.
-  absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
+  absl::Status Advance(const Tick& tick, Deadline& deadline) override {
+    const double time_s = tick.time_s;
     for (bool first = true; time_s - state_s_ > 1e-6 && (first || !deadline.Passed());
          first = false) {
       const double left_s = time_s - state_s_;
       stats_.step_s = left_s / std::ceil(left_s / solver_.StableStep() - 1e-6);
       state_s_ = stats_.step_s == left_s ? time_s : state_s_ + stats_.step_s;
       stats_.updates += solver_.sheet().items();
-      solver_.Step(stats_.step_s, emitters_.Take(state_s_));
-      commands_tick_ = tick;
+      solver_.Step(stats_.step_s, WaterEmittersAt(state_s_, tick, commands_tick_, true));
+      commands_tick_ = tick.number;
       ++stats_.steps;
       ++revision_;
     }
@@ -115,22 +125,15 @@ class RippleLayer final : public SheetLayer {
   LayerLedger Audit() override { return {}; }
 
  private:
-  struct Batch final : PreparedBatch {
-    Batch(WaterEmitters::Draft given, size_t count) : draft(std::move(given)), commands(count) {}
-    std::vector<std::string> Commit() override {
-      draft.Commit();
-      return std::vector<std::string>(commands);
+  struct Batch final : LayerEdit {
+    Batch(const EmitterRules& its_rules, SceneEdit& its_scene)
+        : rules(its_rules), scene(its_scene) {}
+    absl::Status Add(const v1::Command& command, std::string& /*notice*/) override {
+      return PutWaterEmitter(command.set_water_emitter(), rules, scene);
     }
-
-    WaterEmitters::Draft draft;
-    size_t commands;
+    const EmitterRules& rules;
+    SceneEdit& scene;
   };
-
-  std::vector<float> DepthsAt(std::span<const Vec3d> points_m) const {
-    std::vector<float> depths_m(points_m.size());
-    for (const auto& deepen : still_) deepen(points_m, depths_m);
-    return depths_m;
-  }
 
   SurfaceTiles::Filler MakeFiller(const Vec3i& place) {
     std::vector<Place2> cells(kSurfaceNodes);
@@ -155,6 +158,9 @@ class RippleLayer final : public SheetLayer {
 
   const Sheet& sheet() const override { return solver_.sheet(); }
   std::vector<const Planes*> SavedPlanes() const override { return solver_.SavedPlanes(); }
+  bool IsBrick(size_t floats) const override {
+    return floats == RippleSolver::BrickFloats(false) || floats == RippleSolver::BrickFloats(true);
+  }
   bool RestoreBrick(const Place2& brick, std::span<const float> planes) override {
     return solver_.RestoreBrick(brick, planes);
   }
@@ -162,7 +168,8 @@ class RippleLayer final : public SheetLayer {
   void ClearCells(const store::v1::SheetState& state) override { solver_.Restore(state.steps()); }
   void Reset() override { solver_.Restore(0); }
 
-  const StillWater still_;
+  const EmitterRules rules_;
+  Fields fields_;
   RippleSolver solver_;
   SurfaceTiles tiles_;
   WaitingTiles waiting_;
@@ -170,31 +177,25 @@ class RippleLayer final : public SheetLayer {
 
 }  // namespace
 
-absl::Status CheckRipples(const v1::World& world, const Terrain& terrain) {
-  return ReadSettings(world, terrain).status();
-}
-
 absl::StatusOr<std::unique_ptr<Layer>> CreateRippleLayer(const v1::World& world,
-                                                         const LayerContext& context,
-                                                         StillWater still) {
+                                                         const LayerContext& context) {
   LW_ASSIGN_OR_RETURN(const RippleSettings settings, ReadSettings(world, *context.terrain));
   const auto& [params, grid] = settings;
-  const Footprint need = FootprintIn(
-      context,
-      params.most_bricks * (RippleSolver::kBrickBytes + int64_t{RippleSolver::kBrickFloats} * 4),
-      0);
+  const Footprint need =
+      FootprintIn(context,
+                  params.most_bricks * (RippleSolver::kBrickBytes +
+                                        int64_t{params.drifts ? 7 : 3} * kSheetCells * 4),
+                  0);
   LW_ASSIGN_OR_RETURN(LayerHome home,
                       LayerHome::Take(context, "the ripples", need, "lower ripples.max_cells"));
   const EmitterRules rules{
       .low_m = grid.first_m,
       .high_m = {grid.first_m.x + grid.size_m.x, grid.first_m.y + grid.size_m.y},
       .cell_m = params.cell_m,
-      .reach_radii = RippleSolver::kShapeReach,
-      .max_lasting = context.max_lasting};
+      .reach_radii = RippleSolver::kShapeReach};
   const std::string cells = absl::StrFormat("%s %a %a %a", context.terrain->hash, params.cell_m,
                                             params.speed_mps, grid.first_m.x);
-  return std::make_unique<RippleLayer>(std::move(home), HashOf(cells), settings, rules,
-                                       std::move(still));
+  return std::make_unique<RippleLayer>(std::move(home), HashOf(cells), settings, rules, context);
 }
 
 }  // namespace leeward

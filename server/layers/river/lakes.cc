@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "server/layers/checks.h"
+#include "server/scene/checks.h"
 #include "server/storage/record_file.h"
 
 namespace leeward {

@@ -3,7 +3,8 @@
 #include <absl/strings/str_join.h>
 
 #include "kernels/river/field.h"
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
+#include "server/layers/river/dams.h"
 #include "server/layers/river/start.h"
 #include "server/layers/river/tiles.h"
 #include "server/layers/water/sheet_layer.h"
@@ -25,12 +26,13 @@ struct Controls {
 
 class RiverLayer final : public SheetLayer {
  public:
-  RiverLayer(LayerHome home, std::string cells_hash, RiverSettings settings, Team team)
-      : SheetLayer(std::move(home), std::move(cells_hash), RiverSolver::kBrickFloats,
-                   settings.rules),
+  RiverLayer(LayerHome home, std::string cells_hash, RiverSettings settings,
+             const LayerContext& context)
+      : SheetLayer(std::move(home), std::move(cells_hash), RiverSolver::kBrickFloats, context.scene,
+                   kRiverBit),
         settings_(std::move(settings)),
         solver_(*home_.device, settings_.bed, settings_.manning, settings_.most_bricks,
-                std::move(team)),
+                context.team),
         tiles_(MakeRiverTiles(settings_.bed, settings_.reach_m, solver_, revision_)) {}
 
   const RiverSettings& settings() const { return settings_; }
@@ -43,24 +45,30 @@ class RiverLayer final : public SheetLayer {
     info.mutable_river()->set_spacing_m(settings_.bed.cell_m);
   }
 
-  bool Handles(const v1::Command& command) const override {
-    const v1::WaterEmitterKind kind = command.set_water_emitter().kind();
-    return command.has_set_gate() || command.has_set_rain() || command.has_remove_water_emitter() ||
-           (command.has_set_water_emitter() && kind != v1::WATER_EMITTER_KIND_HULL &&
-            kind != v1::WATER_EMITTER_KIND_SPLASH);
-  }
-
   TileSource& tiles() override { return tiles_; }
 
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& sender, std::span<const v1::Command* const> commands) override {
-    auto batch = std::make_unique<Batch>(*this, sender, commands.size());
-    LW_RETURN_IF_ERROR(
-        ForEachCommand(commands, [&](const v1::Command& command) { return batch->Add(command); }));
-    return batch;
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override {
+    return std::make_unique<Batch>(*this, scene);
   }
 
-  absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
+  void Price(const RigidBody& body, Costs& costs) const override {
+    if ((body.model().felt_by & kRiverBit) == 0 || body.model().solids.empty()) return;
+    costs[Resource::kRiverCells] += CellsOf(FootprintOf(body.model()), settings_.rules);
+  }
+  void NoteFelt(FeltTicks& felt) const override { felt.river = commands_tick_; }
+
+  double water_cell_m(WaterParts part) const override {
+    return part == kStillWater ? settings_.bed.cell_m : 0;
+  }
+  void AddWater(std::span<const Vec3d> points_m, WaterParts parts, double /*time_s*/,
+                std::span<WaterPoint> waters) override {
+    if ((parts & kStillWater) != 0)
+      std::ranges::transform(SampleRiver(solver_, points_m), waters.begin(), &RiverPoint::water);
+  }
+
+  absl::Status Advance(const Tick& tick, Deadline& deadline) override {
+    const double time_s = tick.time_s;
+    solver_.SetDams(DamsAmong(tick.influences.colliders, settings_.bed));
     do {
       if (step_s_ == 0) BeginStep(std::min(solver_.StableStep(), kLongestStepS), 0);
       const double due = std::min((time_s + 1e-6 - state_s_) / step_s_, 1.0);
@@ -114,15 +122,12 @@ class RiverLayer final : public SheetLayer {
   }
 
  private:
-  class Batch final : public PreparedBatch {
+  class Batch final : public LayerEdit {
    public:
-    Batch(RiverLayer& layer, const Sender& sender, size_t commands)
-        : layer_(layer),
-          emitters_(layer.emitters_, sender, layer.state_s_),
-          controls_(layer.controls_),
-          commands_(commands) {}
+    Batch(RiverLayer& layer, SceneEdit& scene)
+        : layer_(layer), scene_(scene), controls_(layer.controls_) {}
 
-    absl::Status Add(const v1::Command& command) {
+    absl::Status Add(const v1::Command& command, std::string& /*notice*/) override {
       if (command.has_set_rain()) {
         LW_ASSIGN_OR_RETURN(controls_.rain_mm_per_h,
                             InRange("mm_per_h", command.set_rain().mm_per_h(), 0, kMostRainMmPerH));
@@ -131,22 +136,17 @@ class RiverLayer final : public SheetLayer {
         LW_ASSIGN_OR_RETURN(controls_.openings[gate],
                             InRange("opening", command.set_gate().opening(), 0, 1));
       } else {
-        return emitters_.Add(command);
+        return PutWaterEmitter(command.set_water_emitter(), layer_.settings_.rules, scene_);
       }
       return absl::OkStatus();
     }
 
-    std::vector<std::string> Commit() override {
-      emitters_.Commit();
-      layer_.SetControls(std::move(controls_));
-      return std::vector<std::string>(commands_);
-    }
+    void Commit() override { layer_.SetControls(std::move(controls_)); }
 
    private:
     RiverLayer& layer_;
-    WaterEmitters::Draft emitters_;
+    SceneEdit& scene_;
     Controls controls_;
-    size_t commands_;
   };
 
   int64_t awake_cells() const { return solver_.awake_bricks() * kSheetCells; }
@@ -171,16 +171,16 @@ class RiverLayer final : public SheetLayer {
     solver_.BeginStep(step_s);
   }
 
-  void FinishStep(uint64_t tick) {
+  void FinishStep(const Tick& tick) {
     state_s_ += step_s_;
-    std::vector<WaterEmitter> emitters = emitters_.Take(state_s_);
+    std::vector<WaterEmitter> emitters = WaterEmittersAt(state_s_, tick, commands_tick_, false);
     emitters.insert(emitters.end(), settings_.sources.begin(), settings_.sources.end());
     stats_.updates += awake_cells();
     solver_.FinishStep({emitters, settings_.NetRainMps(
                                       controls_.rain_mm_per_h.value_or(settings_.rain_mm_per_h))});
     stats_.step_s = std::exchange(step_s_, 0);
     done_ = 0;
-    commands_tick_ = tick;
+    commands_tick_ = tick.number;
     ++stats_.steps;
     ++revision_;
   }
@@ -256,8 +256,7 @@ class RiverLayer final : public SheetLayer {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Layer>> CreateRiverLayer(const v1::World& world,
-                                                        const LayerContext& context,
-                                                        StillWater& still) {
+                                                        const LayerContext& context) {
   absl::StatusOr<RiverSettings> settings = ReadRiverSettings(world.river(), context);
   LW_RETURN_IF_ERROR(Within("river.", settings.status()));
   // A rank has a little over its share, and its halo.
@@ -271,16 +270,10 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateRiverLayer(const v1::World& world,
   LW_RETURN_IF_ERROR(context.team.Agree(home.status()));
   const std::string cells = absl::StrFormat("%s %a %a", context.terrain->hash, settings->bed.cell_m,
                                             settings->bed.sea_level_m.value_or(-INFINITY));
-  auto layer = std::make_unique<RiverLayer>(*std::move(home), HashOf(cells), *std::move(settings),
-                                            context.team);
+  auto layer =
+      std::make_unique<RiverLayer>(*std::move(home), HashOf(cells), *std::move(settings), context);
   LW_RETURN_IF_ERROR(
       Within("river.", StartRiver(world, layer->settings(), context, layer->solver())));
-  still.emplace_back(
-      [&solver = layer->solver()](std::span<const Vec3d> points_m, std::span<float> depths_m) {
-        const std::vector<RiverPoint> points = SampleRiver(solver, points_m);
-        for (size_t i = 0; i < points.size(); ++i)
-          depths_m[i] = std::max(depths_m[i], points[i].water.depth_m);
-      });
   return layer;
 }
 

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "server/layers/layer.h"
-#include "server/layers/water/still_water.h"
 
 namespace leeward {
 
 // It adds itself to `still`.
 absl::StatusOr<std::unique_ptr<Layer>> CreateRiverLayer(const v1::World& world,
-                                                        const LayerContext& context,
-                                                        StillWater& still);
+                                                        const LayerContext& context);
 
 }  // namespace leeward

@@ -1,6 +1,6 @@
 #include "server/layers/river/settings.h"
 
-#include "server/layers/checks.h"
+#include "server/scene/checks.h"
 #include "server/storage/record_file.h"
 
 namespace leeward {
@@ -94,8 +94,7 @@ absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::River& river,
   settings.rules = {.low_m = bed.origin_m,
                     .high_m = {bed.origin_m.x + size_m.x, bed.origin_m.y + size_m.y},
                     .cell_m = bed.cell_m,
-                    .most_radius_cells = 128,
-                    .max_lasting = context.max_lasting};
+                    .most_radius_cells = 128};
 
   if (river.gates_size() > kMostGates || river.sources_size() > kMostSources) {
     return Invalid("gates and sources have %d and %d entries; the limits are %d and %d",

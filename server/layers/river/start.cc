@@ -1,7 +1,7 @@
 #include "server/layers/river/start.h"
 
-#include "server/layers/checks.h"
 #include "server/layers/river/lakes.h"
+#include "server/scene/checks.h"
 
 namespace leeward {
 namespace {

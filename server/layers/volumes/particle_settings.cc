@@ -1,7 +1,7 @@
 #include "server/layers/volumes/particle_settings.h"
 
 #include "kernels/mpm/layout.h"
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 
 namespace leeward {
 namespace {

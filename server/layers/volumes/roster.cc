@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 #include "server/layers/volumes/splashes.h"
 
 namespace leeward {
@@ -10,34 +10,31 @@ namespace {
 
 constexpr int kMostOnceInAStep = 64;
 
-class VolumeBatch final : public PreparedBatch {
+class VolumeBatch final : public LayerEdit {
  public:
-  VolumeBatch(VolumeRoster& roster, Sender sender)
-      : roster_(roster),
-        sender_(std::move(sender)),
-        emitters_(roster.emitters),
-        last_id_(roster.last_id) {
+  VolumeBatch(VolumeRoster& roster, SceneEdit& scene)
+      : roster_(roster), scene_(scene), last_id_(roster.last_id) {
     for (const std::unique_ptr<Volume>& volume : roster.volumes) kept_.push_back(volume.get());
   }
 
-  absl::Status Add(const v1::Command& command) {
-    notices_.emplace_back();
+  absl::Status Add(const v1::Command& command, std::string& notice) override {
+    notice_ = &notice;
     if (command.has_create_volume())
       return Create(command.create_volume(), Volume::Origin::kCommand);
-    if (command.has_remove_volume()) return Remove(command.remove_volume().name());
     if (command.has_set_volume_emitter()) return Set(command.set_volume_emitter());
-    emitters_.Remove(sender_.owner, command.remove_volume_emitter().name());
+    const std::string& name = command.remove_volume().name();
+    if (std::erase_if(kept_, [&](const Volume* volume) { return volume->info().name() == name; }) ==
+        0)
+      notice = NothingToRemove("volume", name);
     return absl::OkStatus();
   }
 
-  std::vector<std::string> Commit() override {
-    roster_.emitters = std::move(emitters_);
+  void Commit() override {
     roster_.last_id = last_id_;
     for (const auto& [volume, placed] : once_) volume->AddOnce(placed);
-    if (made_.empty() && kept_.size() == roster_.volumes.size()) return std::move(notices_);
+    if (made_.empty() && kept_.size() == roster_.volumes.size()) return;
     std::ranges::move(made_, std::back_inserter(roster_.volumes));
     roster_.Retire([&](const Volume& volume) { return std::ranges::count(kept_, &volume) == 0; });
-    return std::move(notices_);
   }
 
  private:
@@ -51,24 +48,12 @@ class VolumeBatch final : public PreparedBatch {
     }
     for (const Volume* volume : kept_) others[volume->info().name()] = volume->settings().cells();
     LW_RETURN_IF_ERROR(roster_.limits.Admit(description.name(), settings, others));
-    notices_.back() = AdviceOn(settings, *roster_.context.terrain);
+    *notice_ = AdviceOn(settings, *roster_.context.terrain);
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Volume> volume,
                         Volume::Create(description, std::move(settings), roster_.context));
     LW_RETURN_IF_ERROR(volume->Start(last_id_ = roster_.NextId(last_id_), roster_.time_s, origin));
     kept_.push_back(made_.emplace_back(std::move(volume)).get());
     return absl::OkStatus();
-  }
-
-  absl::Status Remove(const std::string& name) {
-    if (std::erase_if(kept_, [&](const Volume* volume) { return volume->info().name() == name; }) >
-        0)
-      return absl::OkStatus();
-    const auto add = [](std::string* text, const Volume* volume) {
-      *text += volume->info().name();
-    };
-    return absl::NotFoundError(
-        absl::StrFormat("the world has no volume \"%.64s\"; it has: %.200s", name,
-                        kept_.empty() ? "none" : absl::StrJoin(kept_, ", ", add)));
   }
 
   // The boxless volume that takes this body's liquid. Null if none does.
@@ -85,30 +70,43 @@ class VolumeBatch final : public PreparedBatch {
     return taker.nearest;
   }
 
+  // Where it is now, if it rides on a body.
+  absl::StatusOr<GivenEmitter> InWorld(const Thing& thing) const {
+    GivenEmitter placed = std::get<GivenEmitter>(thing.what);
+    if (thing.body.empty()) return placed;
+    LW_ASSIGN_OR_RETURN(const RigidBody* body, scene_.FindBody(thing.body));
+    const VolumeEmitter now = Carried(placed.emitter, body->At(scene_.now_s()));
+    v1::VolumeEmitter& given = placed.given;
+    Assign(now.centre, *given.mutable_position_m());
+    Assign(TurnOf({now.rotation.w, Cast<double>(now.rotation.v)}) / kRadiansADegree,
+           *given.mutable_turn_deg());
+    Assign(Cast<double>(now.velocity), *given.mutable_velocity_mps());
+    Assign(Cast<double>(now.spin), *given.mutable_spin_radps());
+    return GivenEmitter::Read(given);
+  }
+
   absl::Status Set(const v1::VolumeEmitter& given) {
-    LW_ASSIGN_OR_RETURN(TimedEmitter placed,
-                        ReadBody(given, *roster_.context.terrain, {}, kDefaultBodyLifetimeS));
-    placed.since_s = roster_.time_s;
+    LW_ASSIGN_OR_RETURN(const Thing thing,
+                        ReadSceneEmitter(given, *roster_.context.terrain, scene_));
+    LW_ASSIGN_OR_RETURN(const GivenEmitter placed, InWorld(thing));
     const bool buried =
-        IsSource(placed.body) && IsBuried(placed.body.bounds(), *roster_.context.terrain);
-    LW_ASSIGN_OR_RETURN(const Volume* const splash,
-                        buried ? absl::StatusOr<const Volume*>(nullptr) : SplashFor(placed.body));
+        IsSource(placed.emitter) && IsBuried(placed.emitter.bounds(), *roster_.context.terrain);
+    LW_ASSIGN_OR_RETURN(const Volume* const splash, buried ? absl::StatusOr<const Volume*>(nullptr)
+                                                           : SplashFor(placed.emitter));
     const auto feels = [&](const Volume* volume) {
-      return volume == splash || volume->Feels(placed.body);
+      return volume == splash || volume->Feels(placed.emitter);
     };
-    if (placed.body.kind != VolumeEmitterKind::kCollider && std::ranges::none_of(kept_, feels))
-      notices_.back() = "it reaches no volume that it could act on";
+    if (std::ranges::none_of(kept_, feels)) *notice_ = "it reaches no volume that it could act on";
     if (buried)
-      notices_.back() =
-          "it is under the ground, where it does nothing; raise it, or set above_ground";
-    if (!placed.once()) return emitters_.Set(sender_, placed, roster_.context.max_lasting);
+      *notice_ = "it is under the ground, where it does nothing; raise it, or set above_ground";
+    if (!placed.once()) return scene_.Put(given.name(), thing);
     for (Volume* volume : kept_) {
       if (!feels(volume)) continue;
       if (std::ssize(once_) + static_cast<int64_t>(volume->waiting()) >=
-          sender_.ShareOf(kMostOnceInAStep)) {
+          scene_.sender().ShareOf(kMostOnceInAStep)) {
         return absl::ResourceExhaustedError(absl::StrFormat(
             "that would pass the limit of %d one-off emitters in a volume's step; send fewer",
-            sender_.ShareOf(kMostOnceInAStep)));
+            scene_.sender().ShareOf(kMostOnceInAStep)));
       }
       once_.emplace_back(volume, placed);
     }
@@ -116,13 +114,12 @@ class VolumeBatch final : public PreparedBatch {
   }
 
   VolumeRoster& roster_;
-  const Sender sender_;
-  VolumeEmitters emitters_;
+  SceneEdit& scene_;
   uint32_t last_id_;
   std::vector<Volume*> kept_;
   Volumes made_;
-  std::vector<std::pair<Volume*, TimedEmitter>> once_;
-  std::vector<std::string> notices_;
+  std::vector<std::pair<Volume*, GivenEmitter>> once_;
+  std::string* notice_ = nullptr;  // Of the command in hand.
 };
 
 }  // namespace
@@ -161,24 +158,20 @@ absl::Status VolumeLimits::Admit(const std::string& name, const VolumeSettings& 
 
 VolumeRoster::VolumeRoster(const v1::World& world, const LayerContext& given,
                            const VolumeLimits& allowed)
-    : context{given.terrain, given.device, {}, given.memory, given.shared, given.max_lasting},
+    : context{given.terrain, given.device, {}, given.memory, given.shared, given.scene},
       limits(allowed),
       splashes(world.has_splashes() ? std::optional(world.splashes()) : std::nullopt),
       tiles(volumes, given.terrain) {}
 
-absl::StatusOr<std::unique_ptr<PreparedBatch>> VolumeRoster::Prepare(
-    const Sender& sender, std::span<const v1::Command* const> commands) {
-  auto batch = std::make_unique<VolumeBatch>(*this, sender);
-  LW_RETURN_IF_ERROR(
-      ForEachCommand(commands, [&](const v1::Command& command) { return batch->Add(command); }));
-  return batch;
+std::unique_ptr<LayerEdit> VolumeRoster::Edit(SceneEdit& scene) {
+  return std::make_unique<VolumeBatch>(*this, scene);
 }
 
 void VolumeRoster::Retire(const std::function<bool(const Volume&)>& goes) {
   std::erase_if(volumes, [&](const std::unique_ptr<Volume>& volume) {
     if (!goes(*volume)) return false;
     // Counters must not fall.
-    LayerStats last = stats;
+    LayerStats last = static_cast<const LayerStats&>(stats);
     volume->AddTo(last);
     stats.phase_seconds = last.phase_seconds;
     volume->AddTo(retired);

@@ -1,4 +1,4 @@
-// A world's volumes and their emitters, and the commands that change them.
+// A world's volumes, and the commands that change them.
 #pragma once
 
 #include "server/layers/volumes/tiles.h"
@@ -18,9 +18,8 @@ struct VolumeLimits {
 struct VolumeRoster {
   VolumeRoster(const v1::World& world, const LayerContext& given, const VolumeLimits& allowed);
 
-  // As Layer::Prepare.
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& sender, std::span<const v1::Command* const> commands);
+  // As Layer::Edit.
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene);
   void Retire(const std::function<bool(const Volume&)>& goes);
   // The next that no volume has.
   uint32_t NextId(uint32_t id) const;
@@ -29,12 +28,11 @@ struct VolumeRoster {
   const VolumeLimits limits;
   const std::optional<v1::Volume> splashes;
   Volumes volumes;
-  VolumeEmitters emitters;
   VolumeTiles tiles;
   uint32_t last_id = 0;
   double time_s = 0;
   // With what the volumes that have gone had counted.
-  LayerStats stats;
+  VolumeStats stats;
   LayerLedger retired;
 };
 

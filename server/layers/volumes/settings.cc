@@ -3,14 +3,15 @@
 #include <numbers>
 
 #include "kernels/particles/splat.h"
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 #include "server/layers/volumes/particle_settings.h"
+#include "server/scene/rigid_body.h"
 
 namespace leeward {
 namespace {
 
 constexpr size_t kLongestName = 64;
-constexpr double kFastestMps = 100, kLargestM = 10'000, kDefaultCells = 32, kReachSides = 20;
+constexpr double kLargestM = 10'000, kDefaultCells = 32, kReachSides = 20;
 constexpr int kLongestSide = 1024, kMostOwnEmitters = 64;
 // A field of three planes has indices.
 constexpr int64_t kMostGridFloats = kMostIndices / 4;
@@ -18,54 +19,6 @@ constexpr int64_t kUsualFlipParticles = (1 << 24) - 4 * kItemGroup;
 constexpr int64_t kReadPlanes = 20;
 constexpr double kSplashCellM = 0.1, kMostEmptiness = 20;
 constexpr int kParticleSubsteps = 256;
-
-absl::Status ReadShape(const v1::Shape& shape, VolumeEmitter& body) {
-  const auto size = [](const char* field, double value) {
-    return InRange(field, value, 1e-3, kLargestM);
-  };
-  if (shape.has_sphere()) {
-    LW_ASSIGN_OR_RETURN(body.shape.radius,
-                        size("shape.sphere.radius_m", shape.sphere().radius_m()));
-  } else if (shape.has_capsule()) {
-    LW_ASSIGN_OR_RETURN(body.shape.radius,
-                        size("shape.capsule.radius_m", shape.capsule().radius_m()));
-    LW_ASSIGN_OR_RETURN(const double length_m,
-                        size("shape.capsule.length_m", shape.capsule().length_m()));
-    body.shape.half_size.z = static_cast<float>(length_m / 2);
-  } else if (shape.has_box()) {
-    for (int axis = 0; axis < 3; ++axis) {
-      LW_ASSIGN_OR_RETURN(const double side_m,
-                          size("a side of shape.box.size_m", VectorOf(shape.box().size_m())[axis]));
-      body.shape.half_size[axis] = static_cast<float>(side_m / 2);
-    }
-  } else {
-    return Invalid("shape is unset, or a cone; give a sphere, a box or a capsule");
-  }
-  return absl::OkStatus();
-}
-
-absl::Status ReadContents(const v1::VolumeEmitter& given, VolumeEmitter& body) {
-  using enum VolumeEmitterKind;
-  const bool has_gas = given.smoke() != 0 || given.temperature_k() != 0 || given.fuel() != 0;
-  if (has_gas && body.kind != kGasSource)
-    return Invalid("smoke, temperature_k and fuel are for a gas; leave them out");
-  if (body.kind == kGasSource && !has_gas && body.TopSpeed() == 0)
-    return Invalid(
-        "a gas emitter has nothing to emit; give smoke, temperature_k, fuel or velocity_mps");
-  if (body.kind == kImpulse && body.TopSpeed() == 0)
-    return Invalid("an impulse has no speed; give velocity_mps, spin_radps or outward_mps");
-  if (body.kind == kDrain && body.TopSpeed() != 0)
-    return Invalid("a drain takes no speed; leave it out");
-  if (body.kind == kCollider && (given.once() || body.outward != 0))
-    return Invalid("a collider takes neither once nor outward_mps; leave them out");
-  LW_ASSIGN_OR_RETURN(body.smoke, InRange("smoke", given.smoke(), 0, 100));
-  LW_ASSIGN_OR_RETURN(body.fuel, InRange("fuel", given.fuel(), 0, 100));
-  if (given.temperature_k() == 0) return absl::OkStatus();
-  LW_ASSIGN_OR_RETURN(const double kelvin,
-                      InRange("temperature_k", given.temperature_k(), kAirK, 5000));
-  body.heat_k = static_cast<float>(kelvin - kAirK);
-  return absl::OkStatus();
-}
 
 int64_t ParticleFloatsOf(const VolumeSettings& settings) {
   if (settings.solver == v1::Volume::kSph) return settings.sph.most_particles * sph::kPlanes;
@@ -199,73 +152,57 @@ absl::Status ReadSolver(const v1::Volume& given, VolumeSettings& settings) {
   return Within("liquid.", ReadLiquid(given.liquid(), settings));
 }
 
-absl::StatusOr<TimedEmitter> ReadOwnBody(const v1::VolumeEmitter& given,
-                                         const VolumeSettings& settings, const Terrain& terrain,
-                                         const Vec3d& foot_m) {
-  LW_ASSIGN_OR_RETURN(TimedEmitter placed, ReadBody(given, terrain, foot_m, INFINITY));
-  if (IsSource(placed.body) && placed.body.kind != settings.source())
+absl::StatusOr<GivenEmitter> ReadOwnEmitter(const v1::VolumeEmitter& given,
+                                            const VolumeSettings& settings, const Terrain& terrain,
+                                            const Vec3d& foot_m) {
+  if (!given.body().empty())
+    return Invalid("body is for an emitter that a command sets; leave it out");
+  LW_ASSIGN_OR_RETURN(GivenEmitter placed, ReadVolumeEmitter(given, terrain, foot_m));
+  if (IsSource(placed.emitter) && placed.emitter.kind != settings.source())
     return Invalid(
         "kind is for another kind of volume; give liquid or sph liquid, gas gas, and mpm matter");
-  if (placed.body.kind != VolumeEmitterKind::kCollider &&
-      !placed.body.bounds().Overlaps(settings.bounds()))
+  if (placed.emitter.kind != VolumeEmitterKind::kCollider &&
+      !placed.emitter.bounds().Overlaps(settings.bounds()))
     return Invalid(
         "position_m puts it outside the volume; it counts from the middle of the volume's floor");
-  LW_RETURN_IF_ERROR(CheckRoom(placed.body, settings));
-  placed.body.id = BodyId("", absl::StrFormat("%d %s", settings.emitters.size(), given.name()));
+  LW_RETURN_IF_ERROR(CheckRoom(placed.emitter, settings));
+  placed.emitter.id = IdOf("", absl::StrFormat("%d %s", settings.emitters.size(), given.name()));
   return placed;
 }
 
 }  // namespace
 
-VolumeEmitter TimedEmitter::At(double time_s) const {
-  VolumeEmitter moved = body;
-  if (body.kind != VolumeEmitterKind::kCollider) return moved;
-  moved.centre += Cast<double>(body.velocity) * (time_s - since_s);
-  const double radians = std::fmod(Length(body.spin) * (time_s - since_s), 4 * std::numbers::pi);
-  moved.rotation = FromAxisAngle(body.spin, static_cast<float>(radians)) * body.rotation;
-  return moved;
-}
-
-// FNV-1a, which is the same in every run.
-uint64_t BodyId(const std::string& owner, const std::string& name) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : absl::StrCat(owner, "\xff", name))
-    hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
-  return hash;
-}
-
-absl::StatusOr<TimedEmitter> ReadBody(const v1::VolumeEmitter& given, const Terrain& terrain,
-                                      const Vec3d& from_m, double default_lifetime_s) {
-  if (given.kind() < v1::VolumeEmitter::KIND_LIQUID ||
-      given.kind() > v1::VolumeEmitter::KIND_MATTER)
-    return Invalid(
-        "kind is unset or unknown; give liquid, gas, matter, drain, impulse or collider");
+absl::StatusOr<GivenEmitter> ReadVolumeEmitter(v1::VolumeEmitter given, const Terrain& terrain,
+                                               const Vec3d& from_m) {
   if (given.name().size() > kLongestName)
     return Invalid("name has %d bytes; shorten it to %d", given.name().size(), kLongestName);
-  TimedEmitter placed{given, {static_cast<VolumeEmitterKind>(given.kind())}, 0, default_lifetime_s};
-  VolumeEmitter& body = placed.body;
-  LW_ASSIGN_OR_RETURN(body.centre, ReadPlace(given.has_position_m(), given.position_m(),
-                                             given.above_ground(), terrain, from_m));
-  Assign(body.centre, *placed.given.mutable_position_m());
-  placed.given.clear_above_ground();
-  LW_RETURN_IF_ERROR(ReadShape(given.shape(), body));
-  LW_ASSIGN_OR_RETURN(const Vec3d turn_deg, Finite("turn_deg", given.turn_deg()));
-  body.rotation =
-      FromAxisAngle(Cast<float>(Normalized(turn_deg)),
-                    static_cast<float>(std::fmod(Length(turn_deg), 720) * std::numbers::pi / 180));
-  LW_ASSIGN_OR_RETURN(const Vec3d velocity_mps, Finite("velocity_mps", given.velocity_mps()));
-  LW_ASSIGN_OR_RETURN(const Vec3d spin_radps, Finite("spin_radps", given.spin_radps()));
-  LW_ASSIGN_OR_RETURN(body.outward,
-                      InRange("outward_mps", given.outward_mps(), -kFastestMps, kFastestMps));
-  body.velocity = Cast<float>(velocity_mps);
-  body.spin = Cast<float>(spin_radps);
-  LW_RETURN_IF_ERROR(InRange("the top speed that velocity_mps, spin_radps and outward_mps give",
-                             body.TopSpeed(), 0, kFastestMps)
-                         .status());
-  LW_RETURN_IF_ERROR(ReadContents(given, body));
-  LW_RETURN_IF_ERROR(ReadOptional("lifetime_s", given.has_lifetime_s(), given.lifetime_s(), 1e-3,
-                                  3600, placed.lifetime_s));
-  return placed;
+  double unused = 0;
+  LW_RETURN_IF_ERROR(
+      ReadOptional("lifetime_s", given.has_lifetime_s(), given.lifetime_s(), 1e-3, 3600, unused));
+  const bool placed = given.has_position_m();
+  const absl::StatusOr<Vec3d> at_m =
+      ReadPlace(placed, given.position_m(), given.above_ground(), terrain, from_m);
+  Assign(at_m.value_or(Vec3d{}), *given.mutable_position_m());
+  given.clear_above_ground();
+  LW_ASSIGN_OR_RETURN(GivenEmitter read, GivenEmitter::Read(given));
+  LW_RETURN_IF_ERROR(at_m.status());
+  return read;
+}
+
+absl::StatusOr<Thing> ReadSceneEmitter(v1::VolumeEmitter given, const Terrain& terrain,
+                                       const SceneEdit& scene) {
+  LW_ASSIGN_OR_RETURN(const auto own_m, scene.Mount(given.body(), given, given.above_ground()));
+  LW_ASSIGN_OR_RETURN(GivenEmitter read, ReadVolumeEmitter(given, terrain));
+  if (!read.once() && given.name().empty())
+    return Invalid("name is empty; give a lasting emitter one, or set once");
+  read.emitter.centre = own_m.value_or(read.emitter.centre);
+  Assign(read.emitter.centre, *read.given.mutable_position_m());
+  read.emitter.id = read.once() ? 0 : IdOf(scene.sender().owner, given.name());
+  Thing thing{.what = read, .body = given.body()};
+  thing.costs[read.emitter.kind == VolumeEmitterKind::kCollider ? Resource::kParts
+                                                                : Resource::kVolumeSources] = 1;
+  LW_ASSIGN_OR_RETURN(thing.lifetime_s, scene.LifetimeOf(given));
+  return thing;
 }
 
 VolumeEmitterKind VolumeSettings::source() const {
@@ -326,7 +263,7 @@ absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain
   LW_RETURN_IF_ERROR(
       InRange("the number of emitters", given.emitters_size(), 0, kMostOwnEmitters).status());
   for (const v1::VolumeEmitter& emitter : given.emitters()) {
-    const absl::StatusOr<TimedEmitter> placed = ReadOwnBody(emitter, settings, terrain, foot_m);
+    const absl::StatusOr<GivenEmitter> placed = ReadOwnEmitter(emitter, settings, terrain, foot_m);
     LW_RETURN_IF_ERROR(
         Within(absl::StrFormat("emitters[%d].", settings.emitters.size()), placed.status()));
     settings.emitters.push_back(*placed);
@@ -363,7 +300,7 @@ std::string AdviceOn(const VolumeSettings& settings, const Terrain& terrain) {
   if (IsBuried(settings.bounds(), terrain))
     return "it is under the ground, where nothing flows; raise position_m, or set above_ground";
   for (size_t index = 0; index < settings.emitters.size(); ++index) {
-    const VolumeEmitter& body = settings.emitters[index].body;
+    const VolumeEmitter& body = settings.emitters[index].emitter;
     if (body.kind != VolumeEmitterKind::kCollider && IsBuried(body.bounds(), terrain))
       return absl::StrFormat(
           "emitters[%d] is under the ground, where it does nothing; raise it, or set above_ground",

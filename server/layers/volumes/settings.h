@@ -6,30 +6,19 @@
 #include "kernels/mpm/solver.h"
 #include "kernels/sph/solver.h"
 #include "leeward/v1/volume.pb.h"
-#include "server/layers/places.h"
+#include "server/layers/common/places.h"
+#include "server/scene/edit.h"
+#include "server/scene/volume_emitter.h"
 
 namespace leeward {
 
-// An emitter that has been checked, and whose position is absolute.
-struct TimedEmitter {
-  v1::VolumeEmitter given;
-  VolumeEmitter body;
-  double since_s = 0, lifetime_s = 0;
-
-  bool once() const { return given.once() || body.kind == VolumeEmitterKind::kImpulse; }
-  // A collider has travelled and turned.
-  VolumeEmitter At(double time_s) const;
-};
-
-inline bool IsSource(const VolumeEmitter& body) {
-  using enum VolumeEmitterKind;
-  return body.kind == kLiquidSource || body.kind == kGasSource || body.kind == kMatterSource;
-}
-
 // Its position is from `from_m`.
-absl::StatusOr<TimedEmitter> ReadBody(const v1::VolumeEmitter& given, const Terrain& terrain,
-                                      const Vec3d& from_m, double default_lifetime_s);
-uint64_t BodyId(const std::string& owner, const std::string& name);
+absl::StatusOr<GivenEmitter> ReadVolumeEmitter(v1::VolumeEmitter given, const Terrain& terrain,
+                                               const Vec3d& from_m = {});
+
+// One that a command sets, checked and priced.
+absl::StatusOr<Thing> ReadSceneEmitter(v1::VolumeEmitter given, const Terrain& terrain,
+                                       const SceneEdit& scene);
 
 struct VolumeSettings {
   VolumeKind kind = VolumeKind::kLiquid;
@@ -43,7 +32,7 @@ struct VolumeSettings {
   bool fed = false;
   int most_substeps = 8;
   double reach_m = 0;
-  std::vector<TimedEmitter> emitters;  // Their times are from the volume's creation.
+  std::vector<GivenEmitter> emitters;  // Their times are from the volume's creation.
 
   Bounds bounds() const { return {grid.box.origin_m, grid.box.FarCorner()}; }
   // The kind of source that fills it.

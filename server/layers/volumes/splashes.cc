@@ -1,6 +1,6 @@
 #include "server/layers/volumes/splashes.h"
 
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 
 namespace leeward {
 namespace {

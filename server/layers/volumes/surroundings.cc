@@ -1,6 +1,6 @@
 #include "server/layers/volumes/surroundings.h"
 
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 #include "server/layers/volumes/settings.h"
 
 namespace leeward {
@@ -10,8 +10,7 @@ constexpr int kWaterSpans = 16;
 
 }  // namespace
 
-absl::StatusOr<Surroundings> WindAround(const Neighbours& neighbours, const VolumeBox& box,
-                                        const Terrain& terrain, double time_s) {
+Surroundings WindAround(const Tick& tick, const VolumeBox& box, const Terrain& terrain) {
   const Vec3d size_m = box.FarCorner() - box.origin_m;
   const VolumeBox corners{{-0.5, -0.5, -0.5}, 1, {2, 2, 2}};
   std::vector<Vec3d> points_m;
@@ -21,9 +20,9 @@ absl::StatusOr<Surroundings> WindAround(const Neighbours& neighbours, const Volu
     point_m.z = std::max(point_m.z, FloorOf(terrain, point_m.x, point_m.y) + size_m.z / 8);
     points_m.push_back(point_m);
   });
-  LW_ASSIGN_OR_RETURN(const auto winds, neighbours.WindAt(points_m, terrain, time_s));
+  const std::vector<WindPoint> winds = tick.fields.WindAt(points_m, tick.world_time_s);
   std::vector<Vec3f> winds_mps(winds.size());
-  std::ranges::transform(winds, winds_mps.begin(), &Neighbours::Wind::gusty_mps);
+  std::ranges::transform(winds, winds_mps.begin(), &WindPoint::gusty_mps);
   return Surroundings{[=](const Vec3d& point_m) {
     const Vec3d from_m = point_m - box.origin_m;
     return corners.ValueAt(winds_mps,
@@ -31,24 +30,24 @@ absl::StatusOr<Surroundings> WindAround(const Neighbours& neighbours, const Volu
   }};
 }
 
-absl::StatusOr<Surroundings> WaterAround(const Neighbours& neighbours, const VolumeBox& box,
-                                         const Terrain& terrain, double time_s) {
+Surroundings WaterAround(const Tick& tick, const VolumeBox& box, const Terrain& terrain) {
   const Vec3d span_m = (box.FarCorner() - box.origin_m) / double{kWaterSpans};
   const VolumeBox nodes{{-0.5, -0.5, -0.5}, 1, {kWaterSpans + 1, kWaterSpans + 1, 1}};
   std::vector<Vec3d> points_m;
   nodes.ForEachCell([&](const Vec3i& node, int) {
     points_m.push_back(box.origin_m + Vec3d{node.x * span_m.x, node.y * span_m.y, 0});
   });
-  LW_ASSIGN_OR_RETURN(const v1::SampleResponse response, neighbours.WaterAt(points_m, time_s));
+  const std::vector<WaterPoint> waters =
+      tick.fields.WaterAt(points_m, kStillWater | kOceanWaves, tick.world_time_s);
   // The flow east and north, and the level over the box's floor.
   std::vector<Vec3f> values;
-  for (int i = 0; i < response.samples_size(); ++i) {
-    const v1::WaterSample& sample = response.samples(i).water();
-    const double level_m = sample.kind() != 0
-                               ? sample.height_m()
+  for (size_t i = 0; i < waters.size(); ++i) {
+    const WaterPoint& sample = waters[i];
+    const double level_m = sample.kind != WaterKind::kNone
+                               ? sample.height_m
                                : terrain.HeightAt(points_m[i].x, points_m[i].y) - 2 * box.cell_m;
-    values.push_back(Cast<float>(
-        Vec3d{sample.velocity_mps().x(), sample.velocity_mps().y(), level_m - box.origin_m.z}));
+    values.push_back(
+        Cast<float>(Vec3d{sample.velocity_mps.x, sample.velocity_mps.y, level_m - box.origin_m.z}));
   }
   const auto at = [=](double x_m, double y_m) {
     return nodes.ValueAt(values,

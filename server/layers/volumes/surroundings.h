@@ -1,15 +1,13 @@
-// What the world's other layers are doing around a volume, at a world time.
+// What the world's other layers are doing around a volume.
 #pragma once
 
 #include "kernels/grid/mac_grid.h"
-#include "server/layers/neighbours.h"
+#include "server/layers/layer.h"
 
 namespace leeward {
 
 // The gusty wind, from the box's eight corners.
-absl::StatusOr<Surroundings> WindAround(const Neighbours& neighbours, const VolumeBox& box,
-                                        const Terrain& terrain, double time_s);
-absl::StatusOr<Surroundings> WaterAround(const Neighbours& neighbours, const VolumeBox& box,
-                                         const Terrain& terrain, double time_s);
+Surroundings WindAround(const Tick& tick, const VolumeBox& box, const Terrain& terrain);
+Surroundings WaterAround(const Tick& tick, const VolumeBox& box, const Terrain& terrain);
 
 }  // namespace leeward

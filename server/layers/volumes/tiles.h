@@ -2,7 +2,7 @@
 // last.
 #pragma once
 
-#include "server/layers/group_tiles.h"
+#include "server/layers/tiles/group_tiles.h"
 #include "server/layers/volumes/volume.h"
 
 namespace leeward {

@@ -1,6 +1,6 @@
 #include "server/layers/volumes/volume.h"
 
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 
 namespace leeward {
 namespace {
@@ -13,6 +13,7 @@ constexpr double kMostLagS = 0.25;
 constexpr double kCalmS = 1.5, kNoticeS = 1;
 // A boxless volume feels what is within this many cells of its liquid, or will be within this time.
 constexpr double kNearCells = 3, kNearS = 0.05;
+constexpr size_t kMostColliders = 256;
 constexpr int kColliderValues = 18;
 
 std::array<float, kColliderValues> ValuesOf(const CellEmitter& body) {
@@ -30,7 +31,9 @@ std::optional<CellEmitter> ColliderOf(const store::v1::VolumesState::Collider& s
       !std::ranges::all_of(v, [](float value) { return Abs(value) < 1e9; }))
     return std::nullopt;
   return CellEmitter{.centre = {v[0], v[1], v[2]},
-                     .shape = {{v[3], v[4], v[5]}, v[6]},
+                     .shape = {{v[3], v[4], v[5]},
+                               v[6],
+                               saved.shape() == 0 ? Shape::Kind::kRoundedBox : Shape::Kind::kCone},
                      .rotation = {v[7], {v[8], v[9], v[10]}},
                      .velocity = {v[11], v[12], v[13]},
                      .spin = {v[14], v[15], v[16]},
@@ -109,9 +112,9 @@ absl::Status Volume::Start(uint32_t id, double time_s, Origin origin) {
   born_s_ = state_s_ = time_s;
   origin_ = origin;
   std::vector<VolumeEmitter> bodies;
-  for (const TimedEmitter& placed : settings_.emitters) {
-    bodies.push_back(placed.body);
-    if (placed.body.kind == kImpulse) once_.push_back(placed);
+  for (const GivenEmitter& placed : settings_.emitters) {
+    bodies.push_back(placed.emitter);
+    if (placed.emitter.kind == kImpulse) once_.push_back(placed);
   }
   fluid_->Start(bodies);
   FitWindow();
@@ -139,18 +142,47 @@ bool Volume::Feels(const VolumeEmitter& body) const {
   return body.bounds().Grown(kNearCells * cell_m + kNearS * body.TopSpeed()).Overlaps(Occupied());
 }
 
-std::vector<VolumeEmitter> Volume::BodiesAt(double time_s, const VolumeEmitters& emitters) const {
+// Too many colliders would stall it, so then it takes each owner's first.
+void Volume::FindNear(const Tick& tick) {
+  const auto margin_m = [&](const VolumeEmitter& emitter) {
+    return (kNearS + tick.time_s - state_s_) * emitter.TopSpeed() +
+           kNearCells * settings_.grid.box.cell_m;
+  };
+  std::vector<const Collider*> colliders;
+  const Bounds reach = settings_.bounds();
+  for (const Collider& collider : tick.influences.colliders) {
+    if ((collider.felt_by & kVolumesBit) != 0 &&
+        collider.part.bounds().Grown(margin_m(collider.part)).Overlaps(reach))
+      colliders.push_back(&collider);
+  }
+  if (colliders.size() > kMostColliders) {
+    std::ranges::stable_sort(colliders, {}, &Collider::place);
+    colliders.resize(kMostColliders);
+  }
+  near_ = tick.influences.volume_emitters;
+  for (const Collider* collider : colliders) near_.push_back(collider->part);
+  // What a body carries may be faster than a command may be.
+  for (VolumeEmitter& emitter : near_) {
+    const float share = std::min(1.0f, kFastestEmitterMps / emitter.TopSpeed());
+    emitter.velocity = emitter.velocity * share;
+    emitter.spin = emitter.spin * share;
+  }
+}
+
+std::vector<VolumeEmitter> Volume::EmittersAt(double time_s, const Tick& tick) const {
   std::vector<VolumeEmitter> bodies;
-  for (const TimedEmitter& placed : settings_.emitters) {
-    if (!placed.once() && time_s - born_s_ <= placed.lifetime_s + 1e-6)
-      bodies.push_back(placed.At(time_s - born_s_));
+  for (const GivenEmitter& placed : settings_.emitters) {
+    const bool ended =
+        placed.given.has_lifetime_s() && time_s - born_s_ > placed.given.lifetime_s() + 1e-6;
+    if (!placed.once() && !ended) bodies.push_back(Later(placed.emitter, time_s - born_s_));
   }
   std::erase_if(bodies,
                 [this](const VolumeEmitter& body) { return !IsSource(body) && !Feels(body); });
-  for (const auto& [key, placed] : emitters.all()) {
-    if (const VolumeEmitter body = placed.At(time_s); Feels(body)) bodies.push_back(body);
+  for (const VolumeEmitter& emitter : near_) {
+    if (const VolumeEmitter body = Later(emitter, time_s - tick.time_s); Feels(body))
+      bodies.push_back(body);
   }
-  for (const TimedEmitter& placed : once_) bodies.push_back(placed.body);
+  for (const GivenEmitter& placed : once_) bodies.push_back(placed.emitter);
   return bodies;
 }
 
@@ -159,41 +191,39 @@ std::vector<VolumeEmitter> Volume::BodiesAt(double time_s, const VolumeEmitters&
 bool Volume::Sleeps(const Tick& tick) {
   bool busy = settings_.fed || !once_.empty() || (sph_ != nullptr && sph_->NearCloth());
   std::string shapes;
-  for (const VolumeEmitter& body : BodiesAt(tick.time_s, tick.emitters)) {
+  for (const VolumeEmitter& body : EmittersAt(tick.time_s, tick)) {
     busy |= IsSource(body) || body.TopSpeed() > 0;
     absl::StrAppendFormat(&shapes, "%d %a %a %a", body.id, body.centre.x, body.centre.y,
                           body.centre.z);
     for (const float value : ValuesOf({.shape = body.shape, .rotation = body.rotation}))
       absl::StrAppendFormat(&shapes, "%a", value);
   }
-  const uint64_t hash = BodyId("", shapes);
+  const uint64_t hash = IdOf("", shapes);
   if (std::exchange(bodies_hash_, hash) != hash || busy) awake_until_s_ = tick.time_s + kCalmS;
   return tick.time_s > awake_until_s_ && fluid_->memo().calm_s > kCalmS;
 }
 
-absl::Status Volume::Surround(const Tick& tick) {
-  const bool windy = settings_.kind == VolumeKind::kGas && tick.neighbours.wind != nullptr &&
+void Volume::Surround(const Tick& tick) {
+  const bool windy = settings_.kind == VolumeKind::kGas && tick.fields.has_wind() &&
                      settings_.grid.open_sides != 0;
-  if (!windy && !settings_.fed) return absl::OkStatus();
+  if (!windy && !settings_.fed) return;
   const VolumeBox& box = settings_.grid.box;
-  LW_ASSIGN_OR_RETURN(const Surroundings around,
-                      windy ? WindAround(tick.neighbours, box, *terrain_, tick.world_time_s)
-                            : WaterAround(tick.neighbours, box, *terrain_, tick.world_time_s));
-  fluid_->Surround(around);
-  return absl::OkStatus();
+  fluid_->Surround(windy ? WindAround(tick, box, *terrain_) : WaterAround(tick, box, *terrain_));
 }
 
-absl::StatusOr<double> Volume::Advance(const Tick& tick, LayerStats& stats) {
-  const bool meets_cloth = sph_ != nullptr && tick.neighbours.cloths != nullptr;
+absl::StatusOr<double> Volume::Advance(const Tick& tick, Deadline& deadline, VolumeStats& stats) {
+  const bool meets_cloth = sph_ != nullptr && tick.scene.wet_cloths != nullptr;
   if (meets_cloth)
-    sph_->cloths().Meet(*tick.neighbours.cloths, std::max(tick.time_s - state_s_, 1e-3));
-  absl::StatusOr<double> given_up_s = CatchUp(tick, stats);
+    sph_->cloths().Meet(*tick.scene.wet_cloths, std::max(tick.time_s - state_s_, 1e-3));
+  FindNear(tick);
+  absl::StatusOr<double> given_up_s = CatchUp(tick, deadline, stats);
+  GiveLoads(tick);
   if (meets_cloth) sph_->cloths().Part();
   FitWindow();
   return given_up_s;
 }
 
-absl::StatusOr<double> Volume::CatchUp(const Tick& tick, LayerStats& stats) {
+absl::StatusOr<double> Volume::CatchUp(const Tick& tick, Deadline& deadline, VolumeStats& stats) {
   asleep_ = Sleeps(tick);
   if (asleep_) state_s_ = tick.time_s;
   double most_lag_s = kMostLagS;
@@ -204,11 +234,10 @@ absl::StatusOr<double> Volume::CatchUp(const Tick& tick, LayerStats& stats) {
       most_lag_s = 0;
       break;
     }
-    if (tick.deadline.Passed()) break;
-    if (substep == 0) LW_RETURN_IF_ERROR(Surround(tick));
+    if (deadline.Passed()) break;
+    if (substep == 0) Surround(tick);
     const double left_s = tick.time_s - state_s_;
-    const double stable_s =
-        std::min(fluid_->StableStep(BodiesAt(state_s_, tick.emitters)), kLongestStepS);
+    const double stable_s = std::min(fluid_->StableStep(EmittersAt(state_s_, tick)), kLongestStepS);
     stats.step_s = left_s / std::ceil(left_s / stable_s - 1e-6);
     state_s_ = stats.step_s == left_s ? tick.time_s : state_s_ + stats.step_s;
     const FluidWork before = fluid_->work();
@@ -223,25 +252,46 @@ absl::StatusOr<double> Volume::CatchUp(const Tick& tick, LayerStats& stats) {
   const double given_up_s = std::max(tick.time_s - state_s_ - most_lag_s, 0.0);
   state_s_ += given_up_s;
   if (impulses_s_ > 0 && std::abs(std::remainder(tick.time_s, tick.frame_s)) < 1e-4)
-    PublishLoads(tick.emitters);
+    PublishLoads(tick.scene);
   LW_RETURN_IF_ERROR(home_.device->status());
   return given_up_s;
 }
 
 void Volume::Step(double dt_s, const Tick& tick) {
-  fluid_->Step(dt_s, BodiesAt(state_s_, tick.emitters));
+  fluid_->Step(dt_s, EmittersAt(state_s_, tick));
   once_.clear();
   fields_.reset();
   quantised_.reset();
   if (fluid_->crowded()) crowded_s_ = tick.time_s;
   for (const ColliderLoad& load : fluid_->loads()) {
-    impulses_[load.id].force_n += load.force_n * dt_s;
-    impulses_[load.id].torque_nm += load.torque_nm * dt_s;
+    for (ColliderLoad* sum : {&impulses_[load.id], &summed_[load.id]}) {
+      sum->force_n += load.force_n * dt_s;
+      sum->torque_nm += load.torque_nm * dt_s;
+    }
   }
   impulses_s_ += dt_s;
+  summed_s_ += dt_s;
 }
 
-void Volume::PublishLoads(const VolumeEmitters& emitters) {
+// One that sleeps or lags goes on giving what it last did. The air's load is the body's own to
+// find.
+void Volume::GiveLoads(const Tick& tick) {
+  if (summed_s_ > 0) {
+    held_ = std::exchange(summed_, {});
+    for (auto& [id, load] : held_)
+      load = {id, load.force_n / summed_s_, load.torque_nm / summed_s_};
+    summed_s_ = 0;
+  }
+  if (settings_.kind == VolumeKind::kGas) return;
+  const Medium medium = settings_.kind == VolumeKind::kMatter ? Medium::kMatter : Medium::kLiquid;
+  for (const VolumeEmitter& collider : near_) {
+    if (const auto load = held_.find(collider.id); load != held_.end())
+      tick.loads.Add(medium, collider.id, {load->second.force_n, load->second.torque_nm},
+                     collider.centre);
+  }
+}
+
+void Volume::PublishLoads(const Scene& scene) {
   loads_.clear();
   const auto publish = [&](const std::string& owner, const std::string& name, uint64_t id) {
     const auto impulse = impulses_.find(id);
@@ -256,9 +306,11 @@ void Volume::PublishLoads(const VolumeEmitters& emitters) {
       load.add_torque_nm(static_cast<float>(impulse->second.torque_nm[axis] / impulses_s_));
     }
   };
-  for (const TimedEmitter& placed : settings_.emitters)
-    publish("", placed.given.name(), placed.body.id);
-  for (const auto& [key, placed] : emitters.all()) publish(key.first, key.second, placed.body.id);
+  for (const GivenEmitter& placed : settings_.emitters)
+    publish("", placed.given.name(), placed.emitter.id);
+  scene.ForEach<GivenEmitter>([&](const ThingKey& key, const Thing&, const GivenEmitter& placed) {
+    publish(key.owner, key.name, placed.emitter.id);
+  });
   for (size_t index = 0; index < terrain_->solid_names.size(); ++index)
     publish("", terrain_->solid_names[index], index);
   impulses_.clear();
@@ -282,7 +334,6 @@ void Volume::AddTo(LayerStats& stats) const {
   stats.particles += fluid_->memo().particles;
   stats.awake_cells += asleep_ ? 0 : fluid_->work().awake_cells;
   stats.crowded |= state_s_ < crowded_s_ + kNoticeS;
-  ++stats.volumes;
 }
 
 void Volume::AddTo(LayerLedger& ledger) const {
@@ -325,9 +376,16 @@ void Volume::Save(store::v1::VolumesState::Volume& saved) const {
   for (const CellEmitter& collider : fluid_->colliders()) {
     store::v1::VolumesState::Collider& entry = *saved.add_colliders();
     entry.set_id(collider.id);
+    entry.set_shape(static_cast<uint32_t>(collider.shape.kind));
+    if (const auto held = held_.find(collider.id); asleep_ && held != held_.end()) {
+      const auto& [id, force_n, torque_nm] = held->second;
+      for (const double value :
+           {force_n.x, force_n.y, force_n.z, torque_nm.x, torque_nm.y, torque_nm.z})
+        entry.add_load(value);
+    }
     for (const float value : ValuesOf(collider)) entry.add_values(value);
   }
-  for (const TimedEmitter& placed : once_) *saved.add_once() = placed.given;
+  for (const GivenEmitter& placed : once_) *saved.add_once() = placed.given;
   // An awake volume works them out again.
   if (asleep_) saved.mutable_loads()->Add(loads_.begin(), loads_.end());
 }
@@ -365,11 +423,15 @@ absl::Status Volume::Restore(const store::v1::VolumesState::Volume& saved,
   bodies_hash_ = saved.bodies_hash();
   loads_.assign(saved.loads().begin(), saved.loads().end());
   asleep_ = state_s_ > awake_until_s_ && saved.calm_s() > kCalmS;
+  for (const store::v1::VolumesState::Collider& entry : saved.colliders()) {
+    if (const auto& v = entry.load(); v.size() == 6)
+      held_[entry.id()] = {entry.id(), {v[0], v[1], v[2]}, {v[3], v[4], v[5]}};
+  }
   once_.clear();
   bool sane = born_s_ >= 0 && born_s_ <= state_s_ && state_s_ < 1e11 &&
               (!arrays.empty() || (saved.particles() == 0 && fluid_->SavedFloats(0) == 0));
   for (const v1::VolumeEmitter& given : saved.once()) {
-    const absl::StatusOr<TimedEmitter> placed = ReadBody(given, *terrain_, {}, 0);
+    const absl::StatusOr<GivenEmitter> placed = ReadVolumeEmitter(given, *terrain_);
     sane &= placed.ok();
     if (placed.ok()) once_.push_back(*placed);
   }

@@ -2,25 +2,20 @@
 #pragma once
 
 #include "kernels/volume/quantised.h"
-#include "server/layers/home.h"
-#include "server/layers/volumes/emitters.h"
+#include "leeward/store/v1/store.pb.h"
+#include "server/layers/common/home.h"
+#include "server/layers/volumes/settings.h"
 #include "server/layers/volumes/surroundings.h"
 
 namespace leeward {
 
+struct VolumeStats : LayerStats {
+  int64_t substep_limits = 0;  // Times that a volume ran slowly, for lack of substeps.
+};
+
 class Volume {
  public:
   enum class Origin { kFile, kCommand, kSplash };
-
-  // What a tick gives it.
-  struct Tick {
-    double time_s = 0;        // Since tick 0.
-    double world_time_s = 0;  // Of the other layers' present state.
-    double frame_s = 0;
-    const VolumeEmitters& emitters;
-    const Neighbours& neighbours;
-    Deadline& deadline;
-  };
 
   // It is empty until Start or Restore.
   static absl::StatusOr<std::unique_ptr<Volume>> Create(const v1::Volume& description,
@@ -45,10 +40,10 @@ class Volume {
   bool Feels(const VolumeEmitter& body) const;
   void Take(std::vector<uint64_t> source_ids) { taken_ = std::move(source_ids); }
   size_t waiting() const { return once_.size(); }
-  void AddOnce(const TimedEmitter& placed) { once_.push_back(placed); }
+  void AddOnce(const GivenEmitter& placed) { once_.push_back(placed); }
 
   // Adds its steps to `stats`, and returns the time that it gave up.
-  absl::StatusOr<double> Advance(const Tick& tick, LayerStats& stats);
+  absl::StatusOr<double> Advance(const Tick& tick, Deadline& deadline, VolumeStats& stats);
   v1::VolumeState State() const;
   void AddTo(LayerStats& stats) const;
   void AddTo(LayerLedger& ledger) const;
@@ -68,13 +63,15 @@ class Volume {
   Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
          std::shared_ptr<const Terrain> terrain);
 
-  std::vector<VolumeEmitter> BodiesAt(double time_s, const VolumeEmitters& emitters) const;
+  std::vector<VolumeEmitter> EmittersAt(double time_s, const Tick& tick) const;
+  void FindNear(const Tick& tick);
+  void GiveLoads(const Tick& tick);
   bool Sleeps(const Tick& tick);
-  absl::StatusOr<double> CatchUp(const Tick& tick, LayerStats& stats);
+  absl::StatusOr<double> CatchUp(const Tick& tick, Deadline& deadline, VolumeStats& stats);
   void FitWindow();
-  absl::Status Surround(const Tick& tick);
+  void Surround(const Tick& tick);
   void Step(double dt_s, const Tick& tick);
-  void PublishLoads(const VolumeEmitters& emitters);
+  void PublishLoads(const Scene& scene);
 
   const v1::Volume description_;
   const VolumeSettings settings_;
@@ -89,13 +86,17 @@ class Volume {
   std::vector<uint64_t> taken_;
   double born_s_ = 0, state_s_ = 0, awake_until_s_ = 0;
   uint64_t bodies_hash_ = 0;
-  std::vector<TimedEmitter> once_;
+  std::vector<GivenEmitter> once_;
+  std::vector<VolumeEmitter> near_;  // The scene's that it may feel in this tick.
   // When each last happened.
   double slowed_s_ = -1e9, unconverged_s_ = -1e9, crowded_s_ = -1e9;
   // Since the loads were last published.
   std::map<uint64_t, ColliderLoad> impulses_;
   double impulses_s_ = 0;
   std::vector<v1::ColliderLoad> loads_;
+  // The means over the last tick in which it stepped, and their sums in this one.
+  std::map<uint64_t, ColliderLoad> held_, summed_;
+  double summed_s_ = 0;
   std::shared_ptr<const VolumeFields> fields_;
   std::optional<QuantisedVolume> quantised_;
 };

@@ -1,8 +1,9 @@
 #include "server/layers/volumes/volume_layer.h"
 
-#include "server/layers/messages.h"
-#include "server/layers/saved_arrays.h"
-#include "server/layers/snapshots.h"
+#include "server/layers/common/messages.h"
+#include "server/layers/saving/saved_arrays.h"
+#include "server/layers/saving/snapshots.h"
+#include "server/layers/table.h"
 #include "server/layers/volumes/export.h"
 #include "server/layers/volumes/roster.h"
 #include "server/layers/volumes/splashes.h"
@@ -12,6 +13,13 @@ namespace {
 
 bool Same(const v1::Volume& a, const v1::Volume& b) {
   return a.SerializeAsString() == b.SerializeAsString();
+}
+
+void AddLiquid(Volume& volume, const Vec3d& at_m, WaterPoint& water) {
+  const VolumeBox& box = volume.window();
+  if (volume.settings().kind == VolumeKind::kLiquid &&
+      box.Holds(Vec3d{at_m.x, at_m.y, box.origin_m.z}))
+    VolumeMoment{&volume.Quantised(), &volume.Quantised()}.AddTo(at_m.x, at_m.y, water);
 }
 
 void SampleAt(Volume& volume, const Vec3d& point_m, v1::PointSample& into) {
@@ -34,11 +42,8 @@ void SampleAt(Volume& volume, const Vec3d& point_m, v1::PointSample& into) {
 
 class VolumeLayer final : public Layer {
  public:
-  VolumeLayer(const v1::World& world, const LayerContext& context, const VolumeLimits& limits,
-              Neighbours neighbours)
-      : described_(world.volumes()),
-        neighbours_(std::move(neighbours)),
-        roster_(world, context, limits) {}
+  VolumeLayer(const v1::World& world, const LayerContext& context, const VolumeLimits& limits)
+      : described_(world.volumes()), roster_(world, context, limits) {}
 
   absl::Status AddDescribed(const v1::Volume& description) {
     LW_ASSIGN_OR_RETURN(VolumeSettings settings, ReadVolume(description, *roster_.context.terrain));
@@ -60,36 +65,30 @@ class VolumeLayer final : public Layer {
     info.mutable_volumes()->set_max_cells(roster_.limits.cells);
   }
 
-  bool Handles(const v1::Command& command) const override {
-    return command.has_create_volume() || command.has_remove_volume() ||
-           command.has_set_volume_emitter() || command.has_remove_volume_emitter();
-  }
-
   TileSource& tiles() override { return roster_.tiles; }
   // Its steps cannot be spread over ticks, and those of other layers can.
   double weight() const override { return 8; }
-  void SetClock(double start_time_s, double frame_s) override {
-    start_time_s_ = start_time_s;
-    frame_s_ = frame_s;
-  }
 
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& sender, std::span<const v1::Command* const> commands) override {
-    return roster_.Prepare(sender, commands);
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override { return roster_.Edit(scene); }
+
+  void AddWater(std::span<const Vec3d> points_m, WaterParts parts, double /*time_s*/,
+                std::span<WaterPoint> waters) override {
+    for (size_t i = 0; i < points_m.size() && (parts & kVolumeLiquid) != 0; ++i) {
+      for (const std::unique_ptr<Volume>& volume : roster_.volumes)
+        AddLiquid(*volume, points_m[i], waters[i]);
+    }
   }
 
   // They take turns to go first, so that a short tick slows them all alike.
-  absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
-    roster_.emitters.Expire(time_s);
-    ShareOutSources();
-    const Volume::Tick given{
-        time_s, start_time_s_ + time_s, frame_s_, roster_.emitters, neighbours_, deadline};
+  absl::Status Advance(const Tick& tick, Deadline& deadline) override {
+    const double time_s = tick.time_s;
+    ShareOutSources(tick.influences.volume_emitters);
     roster_.time_s = time_s;
     double skipped_s = 0;
     roster_.stats.lag_s = 0;
     for (size_t turn = 0; turn < roster_.volumes.size(); ++turn) {
-      Volume& volume = *roster_.volumes[(tick + turn) % roster_.volumes.size()];
-      LW_ASSIGN_OR_RETURN(const double given_up_s, volume.Advance(given, roster_.stats));
+      Volume& volume = *roster_.volumes[(tick.number + turn) % roster_.volumes.size()];
+      LW_ASSIGN_OR_RETURN(const double given_up_s, volume.Advance(tick, deadline, roster_.stats));
       skipped_s = std::max(skipped_s, given_up_s);
       if (time_s - volume.state_s() > 1e-6)
         roster_.stats.lag_s = std::max(roster_.stats.lag_s, time_s - volume.state_s());
@@ -109,7 +108,12 @@ class VolumeLayer final : public Layer {
   void Recover(const LayerSnapshot* last_good) override {
     ++roster_.stats.resets;
     store::v1::VolumesState state;
-    if (last_good == nullptr || !state.ParseFromString(last_good->message)) roster_.emitters = {};
+    if (last_good == nullptr || !state.ParseFromString(last_good->message))
+      roster_.context.scene->DropClients([](const Thing& thing) {
+        const auto* body = std::get_if<RigidBody>(&thing.what);
+        return body != nullptr ? (body->model().felt_by & kVolumesBit) != 0
+                               : thing.family() == Family::kVolume;
+      });
     for (const std::unique_ptr<Volume>& volume : roster_.volumes) {
       if (volume->fluid().sound()) continue;
       const auto saved = std::ranges::find(state.volumes(), volume->info().id(),
@@ -126,7 +130,6 @@ class VolumeLayer final : public Layer {
     *state.mutable_described() = described_;
     state.set_last_id(roster_.last_id);
     state.set_time_s(roster_.time_s);
-    roster_.emitters.Save(state);
     SavedArrays arrays;
     for (const std::unique_ptr<Volume>& volume : roster_.volumes) {
       arrays.AddBlock(state.volumes_size(), volume->fluid().Saved());
@@ -148,7 +151,6 @@ class VolumeLayer final : public Layer {
       return absl::FailedPreconditionError("its volumes stand on another terrain");
     roster_.time_s = state.time_s();
     roster_.last_id = state.last_id();
-    LW_RETURN_IF_ERROR(roster_.emitters.Restore(state, *roster_.context.terrain));
     const auto listed = [](const auto& list, const v1::Volume& volume) {
       return std::ranges::any_of(list,
                                  [&](const v1::Volume& other) { return Same(volume, other); });
@@ -183,10 +185,7 @@ class VolumeLayer final : public Layer {
       Vec3d& at_m = points_m[i];
       if (request.above_ground()) at_m.z += FloorOf(*roster_.context.terrain, at_m.x, at_m.y);
       for (const std::unique_ptr<Volume>& volume : roster_.volumes) {
-        const VolumeBox& box = volume->window();
-        if (!box.Holds(Vec3d{at_m.x, at_m.y, box.origin_m.z})) continue;
-        if (volume->settings().kind == VolumeKind::kLiquid)
-          VolumeMoment{&volume->Quantised(), &volume->Quantised()}.AddTo(at_m.x, at_m.y, water);
+        AddLiquid(*volume, at_m, water);
         if (!request.water_only()) SampleAt(*volume, at_m, *response.mutable_samples(i));
       }
     });
@@ -206,8 +205,14 @@ class VolumeLayer final : public Layer {
   }
 
   LayerStats stats() const override {
-    LayerStats stats = roster_.stats;
-    stats.lasting = std::ssize(roster_.emitters.all());
+    LayerStats stats = static_cast<const LayerStats&>(roster_.stats);
+    stats.lasting = roster_.context.scene->CountIf(
+        [](const Thing& thing) { return thing.family() == Family::kVolume; });
+    stats.figures = {{"volumes", "leeward_layer_volumes", "Its liquids and gases.",
+                      static_cast<double>(roster_.volumes.size())},
+                     {"substep_limits", "leeward_layer_substep_limits_total",
+                      "Ticks in which a volume ran out of substeps.",
+                      static_cast<double>(roster_.stats.substep_limits)}};
     for (const std::unique_ptr<Volume>& volume : roster_.volumes) volume->AddTo(stats);
     return stats;
   }
@@ -227,23 +232,21 @@ class VolumeLayer final : public Layer {
 
  private:
   // Each lasting source that no box takes pours into one boxless volume.
-  void ShareOutSources() {
+  void ShareOutSources(std::span<const VolumeEmitter> emitters) {
     std::vector<Volume*> all(roster_.volumes.size());
     std::ranges::transform(roster_.volumes, all.begin(), &std::unique_ptr<Volume>::get);
     std::map<const Volume*, std::vector<uint64_t>> shares;
-    for (const auto& [key, placed] : roster_.emitters.all()) {
-      if (placed.body.kind != VolumeEmitterKind::kLiquidSource) continue;
-      const Volume* const taker = FindTaker(placed.body, all).nearest;
-      if (taker != nullptr && CheckRoom(placed.body, taker->settings()).ok())
-        shares[taker].push_back(placed.body.id);
+    for (const VolumeEmitter& emitter : emitters) {
+      if (emitter.kind != VolumeEmitterKind::kLiquidSource) continue;
+      const Volume* const taker = FindTaker(emitter, all).nearest;
+      if (taker != nullptr && CheckRoom(emitter, taker->settings()).ok())
+        shares[taker].push_back(emitter.id);
     }
     for (Volume* volume : all) volume->Take(std::move(shares[volume]));
   }
 
   const google::protobuf::RepeatedPtrField<v1::Volume> described_;
-  const Neighbours neighbours_;
   VolumeRoster roster_;
-  double start_time_s_ = 0, frame_s_ = 1;
 };
 
 }  // namespace
@@ -268,10 +271,11 @@ absl::Status CheckVolumes(const v1::World& world, const LayerContext& context) {
 }
 
 absl::StatusOr<std::unique_ptr<Layer>> CreateVolumeLayer(const v1::World& world,
-                                                         const LayerContext& context,
-                                                         Neighbours neighbours) {
+                                                         const LayerContext& context) {
   LW_ASSIGN_OR_RETURN(const VolumeLimits limits, VolumeLimits::Of(world));
-  auto layer = std::make_unique<VolumeLayer>(world, context, limits, std::move(neighbours));
+  auto layer = std::make_unique<VolumeLayer>(world, context, limits);
+  if (HasLayer(world, "deformables"))
+    context.scene->wet_cloths = std::make_unique<std::vector<WetCloth>>();
   for (int index = 0; index < world.volumes_size(); ++index)
     LW_RETURN_IF_ERROR(
         Within(absl::StrFormat("volumes[%d]: ", index), layer->AddDescribed(world.volumes(index))));

@@ -8,7 +8,6 @@ namespace leeward {
 // What can be checked before the other layers are made.
 absl::Status CheckVolumes(const v1::World& world, const LayerContext& context);
 absl::StatusOr<std::unique_ptr<Layer>> CreateVolumeLayer(const v1::World& world,
-                                                         const LayerContext& context,
-                                                         Neighbours neighbours);
+                                                         const LayerContext& context);
 
 }  // namespace leeward

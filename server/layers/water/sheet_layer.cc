@@ -1,7 +1,8 @@
 #include "server/layers/water/sheet_layer.h"
 
-#include "server/layers/checks.h"
-#include "server/layers/saved_arrays.h"
+#include "server/layers/saving/saved_arrays.h"
+#include "server/layers/saving/snapshots.h"
+#include "server/scene/checks.h"
 
 namespace leeward {
 
@@ -9,11 +10,16 @@ absl::Status SheetLayer::TooManyCells() {
   return absl::FailedPreconditionError("its water has more cells than max_cells now allows");
 }
 
+bool SheetLayer::IsOwnEmitter(const Thing& thing) const {
+  const auto* emitter = std::get_if<WaterEmitter>(&thing.what);
+  return emitter != nullptr && emitter->ripples() == (bit_ == kRipplesBit);
+}
+
 LayerStats SheetLayer::StatsOf(bool crowded) const {
   LayerStats stats = stats_;
   stats.awake_cells = sheet().items();
   stats.crowded = crowded;
-  stats.lasting = emitters_.lasting();
+  stats.lasting = scene_->CountIf([this](const Thing& thing) { return IsOwnEmitter(thing); });
   (home_.device->is_gpu() ? stats.gpu_bytes : stats.host_bytes) =
       static_cast<int64_t>(sheet().slots().size() * brick_floats_ * sizeof(float));
   home_.AddTo(stats);
@@ -30,7 +36,6 @@ void SheetLayer::Save(LayerSnapshot& snapshot) const {
   state.set_cells_hash(cells_hash_);
   state.set_state_s(state_s_);
   state.set_commands_tick(commands_tick_);
-  emitters_.Save(state);
   SaveOwn(state);
   snapshot.message = state.SerializeAsString();
   if (state.has_river()) {
@@ -60,16 +65,16 @@ absl::Status SheetLayer::RestoreCells(const LayerSnapshot& snapshot,
 
 absl::Status SheetLayer::RestoreBricks(const LayerSnapshot& snapshot) {
   const auto is_brick = [&](const LayerSnapshot::Block& block) {
-    return block.bytes == brick_floats_ * sizeof(float);
+    return IsBrick(block.bytes / sizeof(float));
   };
-  if (!std::ranges::all_of(snapshot.blocks, is_brick) ||
-      snapshot.data.size() != snapshot.blocks.size() * brick_floats_ * sizeof(float)) {
+  if (!HoldsFloats(snapshot, snapshot.blocks.size()) ||
+      !std::ranges::all_of(snapshot.blocks, is_brick))
     return absl::DataLossError("its water has a brick of the wrong size");
-  }
   const auto* next = reinterpret_cast<const float*>(snapshot.data.data());
   for (const LayerSnapshot::Block& block : snapshot.blocks) {
-    if (!RestoreBrick(Place2::FromKey(block.key), {next, brick_floats_})) return TooManyCells();
-    next += brick_floats_;
+    const std::span planes(next, block.bytes / sizeof(float));
+    if (!RestoreBrick(Place2::FromKey(block.key), planes)) return TooManyCells();
+    next += planes.size();
   }
   return home_.device->status();
 }
@@ -84,7 +89,6 @@ absl::Status SheetLayer::Restore(const LayerSnapshot& snapshot, uint64_t tick) {
     return absl::FailedPreconditionError("its water has other cells");
   state_s_ = state.state_s();
   commands_tick_ = std::min(state.commands_tick(), tick);
-  LW_RETURN_IF_ERROR(emitters_.Restore(state));
   LW_RETURN_IF_ERROR(RestoreCells(snapshot, state));
   return RestoreControls(state);
 }
@@ -96,7 +100,10 @@ void SheetLayer::Recover(const LayerSnapshot* last_good) {
       RestoreCells(*last_good, state).ok())
     return;
   ++revision_;
-  emitters_.Clear();
+  scene_->DropClients([this](const Thing& thing) {
+    const auto* body = std::get_if<RigidBody>(&thing.what);
+    return body != nullptr ? (body->model().felt_by & bit_) != 0 : IsOwnEmitter(thing);
+  });
   Reset();
 }
 

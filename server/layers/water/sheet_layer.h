@@ -2,7 +2,8 @@
 #pragma once
 
 #include "kernels/graph/sheet.h"
-#include "server/layers/home.h"
+#include "leeward/store/v1/store.pb.h"
+#include "server/layers/common/home.h"
 #include "server/layers/water/emitters.h"
 
 namespace leeward {
@@ -15,9 +16,12 @@ class SheetLayer : public Layer {
   void Report(v1::LayerState& state) const final;
 
  protected:
-  SheetLayer(LayerHome home, std::string cells_hash, int brick_floats, const EmitterRules& rules)
+  // `bit` is kRiverBit or kRipplesBit.
+  SheetLayer(LayerHome home, std::string cells_hash, int brick_floats, std::shared_ptr<Scene> scene,
+             LayerSet bit)
       : home_(std::move(home)),
-        emitters_(rules),
+        scene_(std::move(scene)),
+        bit_(bit),
         cells_hash_(std::move(cells_hash)),
         brick_floats_(brick_floats) {}
 
@@ -26,7 +30,6 @@ class SheetLayer : public Layer {
 
   // Derived layers keep these up to date.
   const LayerHome home_;
-  WaterEmitters emitters_;
   double state_s_ = 0;
   uint64_t commands_tick_ = 0;
   int64_t revision_ = 0;  // It grows whenever the cells change.
@@ -35,6 +38,7 @@ class SheetLayer : public Layer {
  private:
   virtual const Sheet& sheet() const = 0;
   virtual std::vector<const Planes*> SavedPlanes() const = 0;
+  virtual bool IsBrick(size_t floats) const { return floats == brick_floats_; }
   virtual bool RestoreBrick(const Place2& brick, std::span<const float> planes) = 0;
   // Follows the last RestoreBrick, with what has come of those.
   virtual absl::Status FinishCells(const absl::Status& so_far) { return so_far; }
@@ -51,6 +55,10 @@ class SheetLayer : public Layer {
   absl::Status RestoreBricks(const LayerSnapshot& snapshot);
   absl::Status RestoreCells(const LayerSnapshot& snapshot, const store::v1::SheetState& state);
 
+  bool IsOwnEmitter(const Thing& thing) const;
+
+  const std::shared_ptr<Scene> scene_;
+  const LayerSet bit_;
   const std::string cells_hash_;
   const size_t brick_floats_;
 };

@@ -7,7 +7,7 @@
 
 #include "kernels/codec/surface_codec.h"
 #include "kernels/graph/sheet.h"
-#include "server/layers/coded_tile.h"
+#include "server/layers/tiles/coded_tile.h"
 
 namespace leeward {
 

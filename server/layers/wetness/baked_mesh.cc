@@ -2,7 +2,7 @@
 
 #include "server/assets/mesh_file.h"
 #include "server/assets/placed_mesh.h"
-#include "server/layers/checks.h"
+#include "server/scene/checks.h"
 
 namespace leeward {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/surface/device_graph.h"
-#include "server/layers/home.h"
+#include "server/layers/common/home.h"
 
 namespace leeward {
 

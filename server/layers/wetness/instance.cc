@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "server/assets/placed_mesh.h"
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 
 namespace leeward {
 namespace {

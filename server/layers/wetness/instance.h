@@ -2,7 +2,7 @@
 #pragma once
 
 #include "leeward/store/v1/wetness.pb.h"
-#include "server/layers/neighbours.h"
+#include "server/layers/layer.h"
 #include "server/layers/wetness/baked_mesh.h"
 #include "server/layers/wetness/settings.h"
 #include "server/layers/wetness/shelter.h"
@@ -18,7 +18,7 @@ class WetSurface {
     std::vector<v1::Drip> drips;
   };
   struct Sky {
-    Neighbours::Wind wind;
+    WindPoint wind;
     double rain_mm_per_h = 0;
     int rays = 0;
   };

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "server/layers/checks.h"
+#include "server/scene/checks.h"
 
 namespace leeward {
 namespace {

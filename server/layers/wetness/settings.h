@@ -4,7 +4,7 @@
 #include "kernels/surface/material.h"
 #include "kernels/surface/texel_graph.h"
 #include "leeward/v1/wetness.pb.h"
-#include "server/layers/places.h"
+#include "server/layers/common/places.h"
 
 namespace leeward {
 

@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 
 namespace leeward {
 namespace {

@@ -1,7 +1,7 @@
 // A world's wet surfaces as tiles: for each, a texture at several levels, and its motion.
 #pragma once
 
-#include "server/layers/group_tiles.h"
+#include "server/layers/tiles/group_tiles.h"
 #include "server/layers/wetness/instance.h"
 
 namespace leeward {

@@ -1,8 +1,8 @@
 #include "server/layers/wetness/wetness_layer.h"
 
-#include "server/layers/messages.h"
-#include "server/layers/saved_arrays.h"
-#include "server/layers/snapshots.h"
+#include "server/layers/common/messages.h"
+#include "server/layers/saving/saved_arrays.h"
+#include "server/layers/saving/snapshots.h"
 #include "server/layers/wetness/splashes.h"
 
 namespace leeward {
@@ -17,10 +17,8 @@ constexpr double kWindHeightM = 1;
 
 class WetnessLayer final : public Layer {
  public:
-  WetnessLayer(const LayerContext& context, std::shared_ptr<const Neighbours> neighbours,
-               double rain_mm_per_h)
+  WetnessLayer(const LayerContext& context, double rain_mm_per_h)
       : terrain_(context.terrain),
-        neighbours_(std::move(neighbours)),
         described_rain_mm_per_h_(rain_mm_per_h),
         home_{context.device->OpenSibling(), {}},
         tiles_(surfaces_, context.terrain) {}
@@ -57,12 +55,7 @@ class WetnessLayer final : public Layer {
     }
   }
 
-  bool Handles(const v1::Command& command) const override {
-    return command.has_splash() || command.has_move_surface() || command.has_set_rain();
-  }
-
   TileSource& tiles() override { return tiles_; }
-  void SetClock(double start_time_s, double /*frame_s*/) override { start_time_s_ = start_time_s; }
 
   void AddGeometry(v1::GetGeometryResponse& response) const override {
     size_t bytes = 0;
@@ -80,22 +73,19 @@ class WetnessLayer final : public Layer {
     return absl::StrFormat("%016x", hash);
   }
 
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& sender, std::span<const v1::Command* const> commands) override {
-    auto batch = std::make_unique<Batch>(*this, sender);
-    LW_RETURN_IF_ERROR(
-        ForEachCommand(commands, [&](const v1::Command& command) { return batch->Add(command); }));
-    return batch;
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override {
+    return std::make_unique<Batch>(*this, scene);
   }
 
   // They take turns to go first, so that a short tick slows them all alike.
-  absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
-    const double tick_s = time_s / static_cast<double>(std::max<uint64_t>(tick, 1));
+  absl::Status Advance(const Tick& tick, Deadline& deadline) override {
+    const double time_s = tick.time_s;
+    const double tick_s = time_s / static_cast<double>(std::max<uint64_t>(tick.number, 1));
     const double rain_mm_per_h = rain_mm_per_h_.value_or(described_rain_mm_per_h_);
     std::vector<WetSurface*> busy;
     std::vector<Vec3d> points_m;
     for (size_t turn = 0; turn < surfaces_.size(); ++turn) {
-      WetSurface& surface = *surfaces_[(tick + turn) % surfaces_.size()];
+      WetSurface& surface = *surfaces_[(tick.number + turn) % surfaces_.size()];
       moved_ |= surface.motion().MovesAt(time_s_);
       const bool rained_on = rain_mm_per_h > 0 && surface.takes_rain();
       if (!rained_on) surface.ForgetShelter();
@@ -110,8 +100,7 @@ class WetnessLayer final : public Layer {
     time_s_ = time_s;
     splashes_ = 0;
     if (std::exchange(moved_, false)) tiles_.Relist(time_s);
-    LW_ASSIGN_OR_RETURN(const auto winds,
-                        neighbours_->WindAt(points_m, *terrain_, start_time_s_ + time_s));
+    const std::vector<WindPoint> winds = tick.fields.WindAt(points_m, tick.world_time_s);
     const int rays = std::max(kRaysATick / std::max(static_cast<int>(busy.size()), 1), kLeastRays);
     double oldest_s = time_s;
     for (size_t index = 0; index < busy.size(); ++index) {
@@ -204,13 +193,16 @@ class WetnessLayer final : public Layer {
     LayerStats stats = stats_;
     home_.AddTo(stats);
     stats.lasting = std::ssize(surfaces_);
+    LayerFigure& limited = stats.figures.emplace_back(
+        LayerFigure{"limited_texels", "leeward_layer_limited_texels_total",
+                    "Times that the outflow limiter held a texel back."});
     for (const BakedMesh* baked : meshes_) stats.shared_bytes += baked->bytes();
     for (const std::unique_ptr<WetSurface>& surface : surfaces_) {
       const surface::FilmSolver& solver = surface->solver();
       stats.updates += solver.updates();
       stats.awake_cells += std::min(std::ssize(solver.memo().awake) * surface::kTileTexels,
                                     std::ssize(solver.graph().cells));
-      stats.limited_texels += solver.memo().limited;
+      limited.value += static_cast<double>(solver.memo().limited);
       (home_.device->is_gpu() ? stats.gpu_bytes : stats.host_bytes) +=
           solver.saved_floats() * int64_t{sizeof(float)};
     }
@@ -229,42 +221,36 @@ class WetnessLayer final : public Layer {
   }
 
  private:
-  class Batch final : public PreparedBatch {
+  class Batch final : public LayerEdit {
    public:
-    Batch(WetnessLayer& layer, Sender sender)
-        : layer_(layer), sender_(std::move(sender)), splashes_(layer.splashes_) {}
+    Batch(WetnessLayer& layer, const SceneEdit& scene)
+        : layer_(layer), scene_(scene), splashes_(layer.splashes_) {}
 
-    absl::Status Add(const v1::Command& command) {
-      if (command.has_splash()) return AddSplash(command.splash());
+    absl::Status Add(const v1::Command& command, std::string& notice) override {
+      if (command.has_splash()) return AddSplash(command.splash(), notice);
       if (command.has_move_surface()) return AddMove(command.move_surface());
       LW_ASSIGN_OR_RETURN(const double mm_per_h,
                           InRange("mm_per_h", command.set_rain().mm_per_h(), 0, kMostRainMmPerH));
-      actions_.emplace_back([this, mm_per_h] {
-        layer_.rain_mm_per_h_ = mm_per_h;
-        return "";
-      });
+      actions_.emplace_back([this, mm_per_h] { layer_.rain_mm_per_h_ = mm_per_h; });
       return absl::OkStatus();
     }
 
-    std::vector<std::string> Commit() override {
+    void Commit() override {
       layer_.splashes_ = splashes_;
-      std::vector<std::string> notices(actions_.size());
-      std::ranges::transform(actions_, notices.begin(),
-                             [](const auto& action) { return action(); });
-      return notices;
+      for (const std::function<void()>& action : actions_) action();
     }
 
    private:
-    absl::Status AddSplash(const v1::Splash& given) {
+    absl::Status AddSplash(const v1::Splash& given, std::string& notice) {
       LW_ASSIGN_OR_RETURN(const PlacedSplash splash,
                           PlacedSplash::Read(given, layer_.surfaces_, *layer_.terrain_));
-      if (++splashes_ > sender_.ShareOf(kMostSplashesATick)) {
+      if (++splashes_ > scene_.sender().ShareOf(kMostSplashesATick)) {
         return absl::ResourceExhaustedError(
             absl::StrFormat("that would pass the limit of %d splashes in a tick; send fewer",
-                            sender_.ShareOf(kMostSplashesATick)));
+                            scene_.sender().ShareOf(kMostSplashesATick)));
       }
       actions_.emplace_back(
-          [this, splash] { return splash.Land(layer_.surfaces_, layer_.time_s_); });
+          [this, splash, &notice] { notice = splash.Land(layer_.surfaces_, layer_.time_s_); });
       return absl::OkStatus();
     }
 
@@ -277,20 +263,18 @@ class WetnessLayer final : public Layer {
       actions_.emplace_back([this, surface, motion] {
         surface->Move(motion, layer_.time_s_);
         layer_.moved_ = true;
-        return "";
       });
       return absl::OkStatus();
     }
 
     WetnessLayer& layer_;
-    const Sender sender_;
+    const SceneEdit& scene_;
     int splashes_;
     std::map<const WetSurface*, Pose> poses_;
-    std::vector<std::function<std::string()>> actions_;  // Each returns its notice.
+    std::vector<std::function<void()>> actions_;
   };
 
   const std::shared_ptr<const Terrain> terrain_;
-  const std::shared_ptr<const Neighbours> neighbours_;
   const double described_rain_mm_per_h_;
   LayerHome home_;
   std::vector<MemoryLease> leases_;
@@ -298,7 +282,7 @@ class WetnessLayer final : public Layer {
   std::vector<const BakedMesh*> meshes_;
   WetTiles tiles_;
   std::optional<double> rain_mm_per_h_;
-  double time_s_ = 0, start_time_s_ = 0;
+  double time_s_ = 0;
   int splashes_ = 0;  // In this tick.
   bool moved_ = false;
   LayerStats stats_;
@@ -306,16 +290,15 @@ class WetnessLayer final : public Layer {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Layer>> CreateWetnessLayer(
-    const v1::World& world, const LayerContext& context,
-    std::shared_ptr<const Neighbours> neighbours) {
+absl::StatusOr<std::unique_ptr<Layer>> CreateWetnessLayer(const v1::World& world,
+                                                          const LayerContext& context) {
   const v1::Wetness& given = world.wetness();
   const int count = given.surfaces_size();
   LW_RETURN_IF_ERROR(InRange("the count of wetness.surfaces", count, 1, kMostSurfaces).status());
   double rain_mm_per_h = Clamp(world.river().rain_mm_per_h(), 0.0, kMostRainMmPerH);
   LW_RETURN_IF_ERROR(ReadOptional("wetness.rain_mm_per_h", given.has_rain_mm_per_h(),
                                   given.rain_mm_per_h(), 0, kMostRainMmPerH, rain_mm_per_h));
-  auto layer = std::make_unique<WetnessLayer>(context, std::move(neighbours), rain_mm_per_h);
+  auto layer = std::make_unique<WetnessLayer>(context, rain_mm_per_h);
   for (int index = 0; index < count; ++index) {
     if (!context.progress("baking texels", 1.0 * index / count))
       return absl::CancelledError("the bake was cancelled");

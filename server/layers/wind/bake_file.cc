@@ -4,8 +4,8 @@
 
 #include "kernels/math/morton.h"
 #include "kernels/status.h"
-#include "server/layers/block_traffic.h"
-#include "server/layers/file_blocks.h"
+#include "server/layers/saving/block_traffic.h"
+#include "server/layers/saving/file_blocks.h"
 #include "server/layers/wind/snapshot.h"
 #include "server/storage/record_file.h"
 

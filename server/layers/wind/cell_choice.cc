@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "kernels/wind/detail.h"
-#include "server/layers/checks.h"
 #include "server/layers/wind/features.h"
+#include "server/scene/checks.h"
 
 namespace leeward {
 namespace {

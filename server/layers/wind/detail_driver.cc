@@ -14,6 +14,7 @@ DetailDriver::DetailDriver(Device& device, const WindSettings& settings, const C
                            bool split)
     : volumes_({device, settings.site, finder, settings.detail.value_or(DetailSettings{}).side},
                settings.detail.value_or(DetailSettings{}).most_volumes),
+      world_(settings.site.grid.bounds().Grown(1)),
       split_(split) {}
 
 std::shared_ptr<const std::vector<TileBox>> DetailDriver::boxes() const {
@@ -26,12 +27,20 @@ void DetailDriver::NoteBlasts(std::span<const Emitter> emitters) {
                        [](const Emitter& one) { return one.kind == EmitterKind::kBlast; });
 }
 
-void DetailDriver::Advance(double time_s, double seconds, const Vec3d& drift_m,
+void DetailDriver::Advance(const Tick& tick, double seconds, const Vec3d& drift_m,
                            const WindControls& controls, const FetchCells& fetch,
                            Deadline& deadline) {
-  const std::vector<DetailRequest> requests = controls.DetailRequests(time_s);
+  const double time_s = tick.time_s;
+  std::vector<DetailRequest> requests;
+  tick.scene.ForEach<Emitter>([&](const ThingKey& key, const Thing& thing, const Emitter& given) {
+    if (!given.detail_priority) return;
+    const Emitter now = tick.scene.Placed(key, thing, given);
+    if (world_.Overlaps({now.position_m, now.position_m}))
+      requests.push_back(
+          {key.owner, key.name, now.position_m, now.velocity_mps, *given.detail_priority});
+  });
   std::vector<Emitter> emitters = std::exchange(blasts_, {});
-  if (!requests.empty()) controls.AddLasting(time_s, drift_m, emitters);
+  if (!requests.empty()) controls.AddLasting(time_s, drift_m, tick, emitters);
   volumes_.Advance(Clamp(seconds, 0.0, kLongestAdvanceS),
                    {controls.weather().At(time_s), controls.weather().LeastSignal(), fetch, split_},
                    requests, emitters, [&] { return !deadline.Passed(); });

@@ -22,12 +22,13 @@ class DetailDriver {
 
   // Keeps the blasts of one of the world's steps, which uses them up, for the next Advance.
   void NoteBlasts(std::span<const Emitter> emitters);
-  // Takes the volumes to `time_s`, from `seconds` before it.
-  void Advance(double time_s, double seconds, const Vec3d& drift_m, const WindControls& controls,
+  // Takes the volumes to the tick's time, from `seconds` before it.
+  void Advance(const Tick& tick, double seconds, const Vec3d& drift_m, const WindControls& controls,
                const FetchCells& fetch, Deadline& deadline);
 
  private:
   DetailVolumes volumes_;
+  const Bounds world_;
   const bool split_;  // The world's cells are among ranks.
   std::vector<Emitter> blasts_;
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "server/layers/checks.h"
+#include "server/scene/checks.h"
 
 namespace leeward {
 namespace {

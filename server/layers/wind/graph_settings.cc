@@ -4,8 +4,8 @@
 #include <numbers>
 
 #include "kernels/codec/cell_names.h"
-#include "server/layers/checks.h"
 #include "server/layers/wind/cell_choice.h"
+#include "server/scene/checks.h"
 
 namespace leeward {
 namespace {

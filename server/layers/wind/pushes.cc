@@ -4,7 +4,9 @@
 #include <limits>
 #include <numbers>
 
-#include "server/layers/checks.h"
+#include "server/scene/checks.h"
+#include "server/scene/migration.h"
+#include "server/scene/shapes.h"
 
 namespace leeward {
 namespace {
@@ -12,7 +14,6 @@ namespace {
 // An emitter costs as much as the cells that it covers.
 constexpr double kMostCellsAcross = 64;
 constexpr double kLeastSizeM = 0.001;
-constexpr double kLongestLifetimeS = 3600;
 
 absl::StatusOr<EmitterKind> ReadKind(v1::EmitterKind kind) {
   switch (kind) {
@@ -46,12 +47,6 @@ absl::StatusOr<Vec3f> ReadDirection(const v1::Vec3& value) {
   return Cast<float>(Normalized(direction));
 }
 
-template <class Command>
-absl::StatusOr<double> ReadLifetime(const Command& command, double default_s) {
-  if (!command.has_lifetime_s()) return default_s;
-  return InRange("lifetime_s", command.lifetime_s(), 0.001, kLongestLifetimeS);
-}
-
 float ReachOf(const Emitter& emitter) {
   const Shape& shape = emitter.shape;
   return shape.radius > 0 ? shape.radius + 2 * shape.half_size.z : shape.half_size.z;
@@ -70,7 +65,47 @@ absl::Status NoPlaces() {
 
 }  // namespace
 
-absl::StatusOr<Push> PushReader::Create(const v1::Emitter& command, double default_lifetime_s) {
+// At the ground's size, and in each finer region that it overlaps.
+double CellsOf(const Emitter& emitter, const WindSite& site) {
+  if (emitter.fills_cell || emitter.kind == EmitterKind::kDetail) return 0;
+  const Vec3f& half = emitter.shape.half_size;
+  const float radius = emitter.shape.radius;
+  const Vec3d size_m =
+      Cast<double>(radius > 0 ? Vec3f{radius, radius, std::max(radius, half.z)} : half) * 2.0;
+  double cells = size_m.x * size_m.y * size_m.z / std::pow(site.grid.cell_m, 3);
+  for (const Refinement& region : site.regions) {
+    const double cell_m = std::ldexp(site.grid.cell_m, region.doublings);
+    double overlap = region.doublings < 0 ? 1 : 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double at = emitter.position_m[axis], half = size_m[axis] / 2;
+      const double span_m = axis == 2 && region.over_ground
+                                ? std::min(size_m.z, kRegionDepth * cell_m)
+                                : std::min(at + half, region.box.high[axis]) -
+                                      std::max(at - half, region.box.low[axis]);
+      overlap *= std::max(span_m, 0.0) / cell_m;
+    }
+    cells += overlap;
+  }
+  return cells;
+}
+
+absl::Status PushReader::Keep(const std::string& name, Emitter emitter,
+                              const std::optional<Vec3d>& own_m, Thing thing) {
+  const double cells = CellsOf(emitter, settings_.site);
+  emitter.position_m = own_m.value_or(emitter.position_m);
+  thing.what = emitter;
+  if (emitter.kind != EmitterKind::kBlast) {
+    thing.costs[Resource::kWindCells] = cells;
+    return scene_.Put(name, std::move(thing));
+  }
+  thing.costs[Resource::kBlasts] = 1;
+  thing.costs[Resource::kBlastCells] = cells;
+  return scene_.PutOneOff(std::move(thing));
+}
+
+absl::Status PushReader::Create(v1::Emitter command) {
+  LW_ASSIGN_OR_RETURN(const auto own_m,
+                      scene_.Mount(command.body(), command, command.above_ground()));
   Emitter emitter;
   LW_ASSIGN_OR_RETURN(emitter.kind, ReadKind(command.kind()));
   if (command.detail() || emitter.kind == EmitterKind::kDetail) {
@@ -80,7 +115,7 @@ absl::StatusOr<Push> PushReader::Create(const v1::Emitter& command, double defau
     }
     emitter.detail_priority = command.detail_priority();
   }
-  LW_RETURN_IF_ERROR(ReadBody(command, emitter));
+  LW_RETURN_IF_ERROR(ReadWhere(command, emitter));
   if (emitter.kind == EmitterKind::kVortex) emitter.direction = {0, 0, 1};
   if (command.has_direction()) {
     LW_ASSIGN_OR_RETURN(emitter.direction, ReadDirection(command.direction()));
@@ -88,12 +123,11 @@ absl::StatusOr<Push> PushReader::Create(const v1::Emitter& command, double defau
   emitter.Aim(emitter.direction);
   LW_ASSIGN_OR_RETURN(emitter.speed_mps, ReadSpeed(command.speed_mps(), emitter.kind));
   LW_ASSIGN_OR_RETURN(emitter.velocity_mps, ReadVelocity(command.velocity_mps()));
-  LW_ASSIGN_OR_RETURN(const double lifetime_s, ReadLifetime(command, default_lifetime_s));
-  return Push{emitter, lifetime_s, now_s_};
+  LW_ASSIGN_OR_RETURN(const double lifetime_s, scene_.LifetimeOf(command));
+  return Keep(command.name(), emitter, own_m, {.lifetime_s = lifetime_s, .body = command.body()});
 }
 
-absl::StatusOr<Push> PushReader::Create(const v1::InjectBoundary& command,
-                                        double default_lifetime_s) {
+absl::Status PushReader::Inject(const v1::InjectBoundary& command) {
   if (settings_.graph) {
     return Invalid("this world is a graph, whose boundary has no places; use an emitter in a cell");
   }
@@ -113,16 +147,29 @@ absl::StatusOr<Push> PushReader::Create(const v1::InjectBoundary& command,
   if (command.has_density()) {
     LW_ASSIGN_OR_RETURN(patch.density, InRange("density", command.density(), 0.5, 2));
   }
-  LW_ASSIGN_OR_RETURN(const double lifetime_s, ReadLifetime(command, default_lifetime_s));
-  return Push{patch, lifetime_s, now_s_};
+  LW_ASSIGN_OR_RETURN(const double lifetime_s, scene_.LifetimeOf(command));
+  Thing thing{patch, lifetime_s};
+  thing.costs[Resource::kPatches] = 1;
+  return scene_.Put(command.name(), std::move(thing));
 }
 
-absl::StatusOr<Push> PushReader::Move(const v1::MoveEmitter& command, const Push& push) {
-  if (!std::holds_alternative<Emitter>(push.what)) {
+absl::Status PushReader::Move(v1::MoveEmitter command) {
+  const Thing* old = scene_.Find(Family::kWind, command.name());
+  if (old == nullptr) {
+    return absl::NotFoundError(absl::StrFormat(
+        R"(owner "%s" has no emitter "%.64s"; its lifetime may have ended, so create it again)",
+        scene_.sender().owner, command.name()));
+  }
+  if (!std::holds_alternative<Emitter>(old->what)) {
     return Invalid("\"%s\" is a boundary injection, which cannot move; inject it again",
                    command.name());
   }
-  Emitter emitter = EmitterAt(push, now_s_);
+  Emitter emitter =
+      Later(std::get<Emitter>(old->what), old->body.empty() ? scene_.now_s() - old->since_s : 0);
+  std::optional<Vec3d> own_m;
+  if (command.has_position_m()) {
+    LW_ASSIGN_OR_RETURN(own_m, scene_.Mount(old->body, command, command.above_ground()));
+  }
   if (command.has_cell()) LW_RETURN_IF_ERROR(ReadCell(command.cell(), emitter));
   if (command.has_position_m()) {
     if (settings_.graph) return NoPlaces();
@@ -139,13 +186,17 @@ absl::StatusOr<Push> PushReader::Move(const v1::MoveEmitter& command, const Push
   if (command.has_speed_mps()) {
     LW_ASSIGN_OR_RETURN(emitter.speed_mps, ReadSpeed(command.speed_mps(), emitter.kind));
   }
-  return Push{emitter, push.lifetime_s, now_s_};
+  return Keep(command.name(), emitter, own_m, {.lifetime_s = old->lifetime_s, .body = old->body});
 }
 
-absl::Status PushReader::ReadBody(const v1::Emitter& command, Emitter& emitter) const {
+absl::Status PushReader::ReadWhere(const v1::Emitter& command, Emitter& emitter) const {
   if (settings_.graph && (!command.has_cell() || command.has_position_m())) return NoPlaces();
   if (command.has_cell()) return ReadCell(command.cell(), emitter);
-  LW_RETURN_IF_ERROR(ReadShape(command.shape(), emitter));
+  const double cell_m = settings_.site.grid.cell_m;
+  emitter.shape = Shape::Sphere(static_cast<float>(2 * cell_m));
+  if (command.shape().kind_case() != v1::Shape::KIND_NOT_SET) {
+    LW_ASSIGN_OR_RETURN(emitter.shape, ReadShape(command.shape(), kMostCellsAcross * cell_m));
+  }
   if (!command.has_position_m()) return Invalid("position_m is unset; say where the emitter is");
   LW_ASSIGN_OR_RETURN(emitter.position_m,
                       ReadPlace(command.position_m(), command.above_ground(), ReachOf(emitter)));
@@ -174,32 +225,6 @@ absl::Status PushReader::ReadCell(uint32_t id, Emitter& emitter) const {
   emitter.position_m = TileLayout{grid.origin_m, grid.cell_m}.PointOfCell(static_cast<int>(id));
   emitter.shape =
       Shape::Sphere(static_cast<float>(std::cbrt(cells[id].volume_m3 * 0.75 / std::numbers::pi)));
-  return absl::OkStatus();
-}
-
-absl::Status PushReader::ReadShape(const v1::Shape& shape, Emitter& emitter) const {
-  const double cell_m = settings_.site.grid.cell_m;
-  const double most_m = kMostCellsAcross * cell_m;
-  emitter.shape = Shape::From(shape).value_or(Shape::Sphere(static_cast<float>(2 * cell_m)));
-  const auto check_radius = [&](const std::string& kind, const auto& round) {
-    return InRange("shape." + kind + ".radius_m", round.radius_m(), kLeastSizeM, most_m / 2)
-        .status();
-  };
-  const auto check_long = [&](const std::string& kind, const auto& round) -> absl::Status {
-    LW_RETURN_IF_ERROR(
-        InRange("shape." + kind + ".length_m", round.length_m(), kLeastSizeM, most_m).status());
-    return check_radius(kind, round);
-  };
-  if (shape.has_sphere()) return check_radius("sphere", shape.sphere());
-  if (shape.has_cone()) return check_long("cone", shape.cone());
-  if (shape.has_capsule()) return check_long("capsule", shape.capsule());
-  if (!shape.has_box()) return absl::OkStatus();
-  LW_ASSIGN_OR_RETURN(const Vec3d size, Finite("shape.box.size_m", shape.box().size_m()));
-  for (int axis = 0; axis < 3; ++axis) {
-    LW_RETURN_IF_ERROR(
-        InRange(std::string("shape.box.size_m.") + "xyz"[axis], size[axis], kLeastSizeM, most_m)
-            .status());
-  }
   return absl::OkStatus();
 }
 
@@ -239,27 +264,18 @@ double PushReader::Clamped(const char* field, double speed_mps) {
   return most_mps;
 }
 
-absl::StatusOr<std::vector<Push>> ReadStanding(
-    const v1::Wind& wind, const WindSettings& settings, const CellSurvey& around,
-    const std::function<void(const std::string&)>& warn) {
-  std::vector<Push> pushes;
+absl::Status AddDescribed(const v1::Wind& wind, const WindSettings& settings,
+                          const CellSurvey& around, SceneEdit& scene,
+                          const std::function<void(const std::string&)>& warn) {
   for (int i = 0; i < wind.emitters_size(); ++i) {
     const std::string where = absl::StrFormat("wind.emitters[%d].", i);
-    PushReader reader(settings, around, 0);
-    const absl::StatusOr<Push> push =
-        reader.Create(wind.emitters(i), std::numeric_limits<double>::infinity());
-    LW_RETURN_IF_ERROR(Within(where, push.status()));
-    if (!reader.notice().empty()) warn(where + reader.notice());
-    pushes.push_back(*push);
+    v1::Emitter emitter = wind.emitters(i);
+    emitter.set_name(DescribedEmitterName(i));
+    std::string notice;
+    LW_RETURN_IF_ERROR(Within(where, PushReader(settings, around, scene, notice).Create(emitter)));
+    if (!notice.empty()) warn(where + notice);
   }
-  return pushes;
-}
-
-Emitter EmitterAt(const Push& push, double time_s) {
-  Emitter emitter = std::get<Emitter>(push.what);
-  if (emitter.fills_cell) return emitter;
-  emitter.position_m += Cast<double>(emitter.velocity_mps) * (time_s - push.since_s);
-  return emitter;
+  return absl::OkStatus();
 }
 
 }  // namespace leeward

@@ -8,14 +8,9 @@
 
 #include "kernels/wind/emitter.h"
 #include "server/layers/wind/settings.h"
+#include "server/scene/edit.h"
 
 namespace leeward {
-
-struct Push {
-  std::variant<Emitter, BoundaryPatch> what;
-  double lifetime_s = 0;
-  double since_s = 0;  // When it was created or last moved.
-};
 
 // What reading a command needs to know of the world's cells.
 struct CellSurvey {
@@ -23,22 +18,23 @@ struct CellSurvey {
   std::function<double(const Vec3d&)> cell_m;
 };
 
-// Checks one command's content. A speed past the world's limit is clamped, and notice() says so.
+// Checks and prices one command, and puts what it makes into the scene. A speed past the world's
+// limit is clamped, and the notice says so.
 class PushReader {
  public:
-  PushReader(const WindSettings& settings, const CellSurvey& around, double now_s)
-      : settings_(settings), around_(around), now_s_(now_s) {}
+  PushReader(const WindSettings& settings, const CellSurvey& around, SceneEdit& scene,
+             std::string& notice)
+      : settings_(settings), around_(around), scene_(scene), notice_(notice) {}
 
-  absl::StatusOr<Push> Create(const v1::Emitter& command, double default_lifetime_s);
-  absl::StatusOr<Push> Create(const v1::InjectBoundary& command, double default_lifetime_s);
-  absl::StatusOr<Push> Move(const v1::MoveEmitter& command, const Push& push);
-
-  const std::string& notice() const { return notice_; }
+  absl::Status Create(v1::Emitter command);
+  absl::Status Inject(const v1::InjectBoundary& command);
+  absl::Status Move(v1::MoveEmitter command);
 
  private:
-  absl::Status ReadBody(const v1::Emitter& command, Emitter& emitter) const;
+  absl::Status Keep(const std::string& name, Emitter emitter, const std::optional<Vec3d>& own_m,
+                    Thing thing);
+  absl::Status ReadWhere(const v1::Emitter& command, Emitter& emitter) const;
   absl::Status ReadCell(uint32_t id, Emitter& emitter) const;
-  absl::Status ReadShape(const v1::Shape& shape, Emitter& emitter) const;
   absl::StatusOr<Vec3d> ReadPlace(const v1::Vec3& position, bool above_ground, float reach_m) const;
   absl::StatusOr<float> ReadSpeed(double speed_mps, EmitterKind kind);
   absl::StatusOr<Vec3f> ReadVelocity(const v1::Vec3& velocity);
@@ -46,16 +42,26 @@ class PushReader {
 
   const WindSettings& settings_;
   const CellSurvey& around_;
-  double now_s_;
-  std::string notice_;
+  SceneEdit& scene_;
+  std::string& notice_;
 };
 
 // The world file's emitters, which no client owns.
-absl::StatusOr<std::vector<Push>> ReadStanding(const v1::Wind& wind, const WindSettings& settings,
-                                               const CellSurvey& around,
-                                               const std::function<void(const std::string&)>& warn);
+absl::Status AddDescribed(const v1::Wind& wind, const WindSettings& settings,
+                          const CellSurvey& around, SceneEdit& scene,
+                          const std::function<void(const std::string&)>& warn);
 
-// The emitter, where its velocity has taken it by that time.
-Emitter EmitterAt(const Push& push, double time_s);
+// A body's part, as the wind feels it.
+inline Emitter EmitterOf(const VolumeEmitter& part) {
+  return {.kind = EmitterKind::kCollider,
+          .shape = part.shape,
+          .position_m = part.centre,
+          .velocity_mps = part.velocity,
+          .spin_radps = part.spin,
+          .rotation = part.rotation};
+}
+
+// An emitter costs by the cells that it covers.
+double CellsOf(const Emitter& emitter, const WindSite& site);
 
 }  // namespace leeward

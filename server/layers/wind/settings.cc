@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "server/layers/checks.h"
 #include "server/layers/wind/cell_choice.h"
 #include "server/layers/wind/features.h"
 #include "server/layers/wind/graph_settings.h"
+#include "server/scene/checks.h"
 #include "server/storage/record_file.h"
 
 namespace leeward {

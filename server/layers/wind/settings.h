@@ -14,7 +14,7 @@
 #include "kernels/wind/weather.h"
 #include "leeward/v1/world.pb.h"
 #include "server/assets/terrain.h"
-#include "server/layers/resources.h"
+#include "server/layers/common/resources.h"
 
 namespace leeward {
 

@@ -4,9 +4,10 @@
 
 #include "kernels/math/morton.h"
 #include "leeward/store/v1/store.pb.h"
-#include "server/layers/block_traffic.h"
-#include "server/layers/checks.h"
-#include "server/layers/saved_arrays.h"
+#include "server/layers/saving/block_traffic.h"
+#include "server/layers/saving/saved_arrays.h"
+#include "server/scene/checks.h"
+#include "server/scene/stored.h"
 
 namespace leeward {
 namespace {
@@ -39,79 +40,6 @@ Weather::Ramp Get(const stored::Ramp& from) {
   return {from.from(), from.to(), from.start_s(), from.length_s()};
 }
 
-// The numbers of stored::Push::Emitter's `shape`.
-enum class StoredShape : uint32_t { kSphere, kBox, kCone, kCapsule, kCell };
-
-StoredShape StoredShapeOf(const Emitter& emitter) {
-  if (emitter.fills_cell) return StoredShape::kCell;
-  if (emitter.shape.kind == Shape::Kind::kCone) return StoredShape::kCone;
-  if (emitter.shape.radius == 0) return StoredShape::kBox;
-  return emitter.shape.half_size.z > 0 ? StoredShape::kCapsule : StoredShape::kSphere;
-}
-
-Shape ShapeOf(const stored::Push::Emitter& from) {
-  switch (static_cast<StoredShape>(from.shape())) {
-    case StoredShape::kBox:
-      return Shape::Box(Get<float>(from.size_m()));
-    case StoredShape::kCone:
-      return Shape::Cone(from.radius_m(), from.length_m());
-    case StoredShape::kCapsule:
-      return Shape::Capsule(from.radius_m(), from.length_m());
-    default:
-      return Shape::Sphere(from.radius_m());
-  }
-}
-
-void Put(const Emitter& from, stored::Push::Emitter* to) {
-  const bool box = StoredShapeOf(from) == StoredShape::kBox;
-  to->set_kind(static_cast<uint32_t>(from.kind));
-  to->set_shape(static_cast<uint32_t>(StoredShapeOf(from)));
-  Put(from.position_m, to->mutable_position_m());
-  Put(from.direction, to->mutable_direction());
-  to->set_radius_m(from.shape.radius);
-  to->set_length_m(box ? 0 : 2 * from.shape.half_size.z);
-  Put(box ? from.shape.half_size * 2.0f : Vec3f{}, to->mutable_size_m());
-  to->set_speed_mps(from.speed_mps);
-  Put(from.velocity_mps, to->mutable_velocity_mps());
-  if (from.detail_priority) to->set_detail_priority(*from.detail_priority);
-}
-
-Emitter Get(const stored::Push::Emitter& from) {
-  Emitter emitter{.kind = static_cast<EmitterKind>(from.kind()),
-                  .shape = ShapeOf(from),
-                  .position_m = Get<double>(from.position_m()),
-                  .speed_mps = from.speed_mps(),
-                  .velocity_mps = Get<float>(from.velocity_mps()),
-                  .fills_cell = static_cast<StoredShape>(from.shape()) == StoredShape::kCell};
-  if (from.has_detail_priority()) emitter.detail_priority = from.detail_priority();
-  return emitter.Aimed(Get<float>(from.direction()));
-}
-
-void Put(const BoundaryPatch& from, stored::Push::Patch* to) {
-  Put(from.position_m, to->mutable_position_m());
-  to->set_radius_m(from.radius_m);
-  Put(from.velocity_mps, to->mutable_velocity_mps());
-  to->set_density(from.density);
-}
-
-BoundaryPatch Get(const stored::Push::Patch& from) {
-  return {Get<double>(from.position_m()), from.radius_m(), Get<float>(from.velocity_mps()),
-          from.density()};
-}
-
-void Put(const Push& from, stored::Push* to) {
-  to->set_lifetime_s(from.lifetime_s);
-  to->set_since_s(from.since_s);
-  if (const auto* patch = std::get_if<BoundaryPatch>(&from.what))
-    return Put(*patch, to->mutable_patch());
-  Put(std::get<Emitter>(from.what), to->mutable_emitter());
-}
-
-Push Get(const stored::Push& from) {
-  if (from.has_patch()) return {Get(from.patch()), from.lifetime_s(), from.since_s()};
-  return {Get(from.emitter()), from.lifetime_s(), from.since_s()};
-}
-
 void Put(const WindMemo& from, stored::WindSolver* to) {
   Put(from.ambient.wind_mps, to->mutable_wind_mps());
   to->set_gustiness(from.ambient.gustiness);
@@ -120,7 +48,7 @@ void Put(const WindMemo& from, stored::WindSolver* to) {
   to->set_fade(from.fade);
   to->set_dt_s(from.dt_s);
   Put(from.wind_change_mps, to->mutable_wind_change_mps());
-  for (const BoundaryPatch& patch : from.patches) Put(patch, to->add_patches());
+  for (const BoundaryPatch& patch : from.patches) Store(patch, *to->add_patches());
   to->set_peak_square(from.peak_square);
   to->set_initial(from.ledger.initial);
   to->set_injected(from.ledger.injected);
@@ -135,7 +63,7 @@ WindMemo Get(const stored::WindSolver& from) {
                 .fade = from.fade(),
                 .peak_square = from.peak_square(),
                 .ledger = {from.initial(), from.injected(), from.drained()}};
-  for (const stored::Push::Patch& patch : from.patches()) memo.patches.push_back(Get(patch));
+  for (const stored::Push::Patch& patch : from.patches()) memo.patches.push_back(Restored(patch));
   return memo;
 }
 
@@ -198,7 +126,7 @@ void SaveCells(const NestedSolver& solver, stored::WindState& state, LayerSnapsh
     stored::WindSolver* to = level == 0 ? state.mutable_solver() : state.add_coarser();
     Put(own.SavedMemo(), to);
     to->set_left_s(solver.pace(level).left_s);
-    for (const Emitter& blast : solver.pace(level).blasts) Put(blast, to->add_blasts());
+    for (const Emitter& blast : solver.pace(level).blasts) Store(blast, *to->add_blasts());
     const int64_t first = arrays.Add(own.SavedState());
     for (const int64_t brick : own.OwnBricks())
       arrays.AddPiece(block++->key, first + brick * WindSolver::kBrickFloats,
@@ -222,7 +150,7 @@ absl::Status RestoreCells(const stored::WindState& state, const LayerSnapshot& s
                  const stored::WindSolver& from =
                      level == 0 ? state.solver() : state.coarser(level - 1);
                  LevelPace pace{from.left_s()};
-                 for (const auto& blast : from.blasts()) pace.blasts.push_back(Get(blast));
+                 for (const auto& blast : from.blasts()) pace.blasts.push_back(Restored(blast));
                  solver.Restore(level, Get(from), pace, cells, owed);
                });
   return solver.sound() ? absl::OkStatus() : absl::DataLossError("the wind is not finite");
@@ -230,25 +158,13 @@ absl::Status RestoreCells(const stored::WindState& state, const LayerSnapshot& s
 
 }  // namespace
 
-void SaveWind(const WindOrigin& origin, const WindClock& clock, const WindControls::State& controls,
+void SaveWind(const WindOrigin& origin, const WindClock& clock, const Weather& weather,
               const NestedSolver& solver, LayerSnapshot& snapshot) {
   stored::WindState state;
   state.set_graph_hash(origin.graph);
   state.set_inflow_hash(origin.inflow);
-  state.set_emitters_hash(origin.emitters);
   Put(clock, &state);
-  for (const Weather::Ramp& ramp : controls.weather.ramps()) Put(ramp, state.add_weather());
-  for (const Push& push : controls.standing) Put(push, state.add_standing());
-  for (const Emitter& blast : controls.blasts) Put(Push{blast}, state.add_blasts());
-  for (const auto& [owner, owned] : controls.owners) {
-    for (const auto& [name, push] : owned) {
-      stored::Push* entry = state.add_owned();
-      entry->set_owner(owner);
-      entry->set_name(name);
-      Put(push, entry);
-    }
-  }
-
+  for (const Weather::Ramp& ramp : weather.ramps()) Put(ramp, state.add_weather());
   SaveCells(solver, state, snapshot);
   snapshot.message = state.SerializeAsString();
   for (int level = 0; level < solver.levels(); ++level) {
@@ -270,7 +186,7 @@ int RankOfWindBlock(const NestedSolver& solver, uint64_t key) {
 }
 
 absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin, WindClock& clock,
-                         WindControls::State& controls, NestedSolver& solver) {
+                         Weather& weather, NestedSolver& solver) {
   LW_ASSIGN_OR_RETURN(const stored::WindState state, Parse(snapshot));
   if (state.graph_hash() != origin.graph) {
     return absl::FailedPreconditionError("the wind's terrain, cells or roughness have changed");
@@ -278,23 +194,13 @@ absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin
   LW_RETURN_IF_ERROR(RestoreCells(state, snapshot, solver));
   clock = ClockOf(state);
 
-  const WeatherSetting inflow = controls.weather.target();
-  Weather::Ramps ramps = controls.weather.ramps();
+  const WeatherSetting inflow = weather.target();
+  Weather::Ramps ramps = weather.ramps();
   for (int i = 0; i < std::min<int>(state.weather_size(), ramps.size()); ++i)
     ramps[i] = Get(state.weather(i));
-  controls.weather.set_ramps(ramps);
+  weather.set_ramps(ramps);
   if (state.inflow_hash() != origin.inflow)
-    controls.weather.Set(inflow, clock.next_step_s(), kNewInflowRampS);
-  if (state.emitters_hash() == origin.emitters) {
-    controls.standing.clear();
-    controls.blasts.clear();
-    for (const stored::Push& push : state.standing()) controls.standing.push_back(Get(push));
-  } else {
-    for (Push& push : controls.standing) push.since_s = clock.next_step_s();
-  }
-  for (const stored::Push& push : state.blasts()) controls.blasts.push_back(Get(push.emitter()));
-  for (const stored::Push& push : state.owned())
-    controls.owners[push.owner()][push.name()] = Get(push);
+    weather.Set(inflow, clock.next_step_s(), kNewInflowRampS);
   return absl::OkStatus();
 }
 

@@ -12,7 +12,7 @@ namespace leeward {
 
 // Hashes of the parts of a description that a snapshot must agree with, or give way to.
 struct WindOrigin {
-  std::string graph, inflow, emitters;
+  std::string graph, inflow;
 };
 
 // In seconds since tick 0.
@@ -32,13 +32,13 @@ struct WindClock {
   uint64_t commands_tick = 0;
 };
 
-void SaveWind(const WindOrigin& origin, const WindClock& clock, const WindControls::State& controls,
+void SaveWind(const WindOrigin& origin, const WindClock& clock, const Weather& weather,
               const NestedSolver& solver, LayerSnapshot& snapshot);
 
-// As Layer::Restore. `controls` come as the description makes them. Where that has changed since
-// the snapshot, its weather and emitters are kept.
+// As Layer::Restore. `weather` comes as the description makes it, and is kept if that has changed
+// since the snapshot.
 absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin, WindClock& clock,
-                         WindControls::State& controls, NestedSolver& solver);
+                         Weather& weather, NestedSolver& solver);
 
 // Only the solver's part.
 absl::Status RestoreWindCells(const LayerSnapshot& snapshot, NestedSolver& solver);

@@ -1,7 +1,7 @@
 #include "server/layers/wind/tiles.h"
 
 #include "kernels/codec/flow_codec.h"
-#include "server/layers/coded_tile.h"
+#include "server/layers/tiles/coded_tile.h"
 
 namespace leeward {
 namespace {

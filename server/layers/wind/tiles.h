@@ -5,7 +5,7 @@
 #include <set>
 
 #include "kernels/wind/field.h"
-#include "server/layers/resources.h"
+#include "server/layers/common/resources.h"
 #include "server/layers/wind/detail_driver.h"
 #include "server/stream/tile_source.h"
 

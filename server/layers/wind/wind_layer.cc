@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "kernels/wind/gusts.h"
-#include "server/layers/checks.h"
-#include "server/layers/messages.h"
+#include "server/layers/common/messages.h"
 #include "server/layers/wind/advice.h"
 #include "server/layers/wind/bake_cache.h"
 #include "server/layers/wind/controls.h"
 #include "server/layers/wind/snapshot.h"
 #include "server/layers/wind/tiles.h"
+#include "server/scene/checks.h"
 #include "server/storage/record_file.h"
 
 namespace leeward {
@@ -40,12 +40,13 @@ class WindLayer final : public Layer {
   WindLayer(const v1::Wind& description, WindSettings settings, BakedWind baked, double quality,
             const LayerContext& context)
       : device_(context.device),
+        scene_(context.scene),
         team_(context.team),
         settings_(std::move(settings)),
+        span_m_(context.terrain->size_m),
         baked_(std::move(baked)),
         solver_(baked_.solver.get()),
-        origin_{baked_.graph_hash, HashOf(description.inflow().SerializeAsString()),
-                HashOfEmitters(description)},
+        origin_{baked_.graph_hash, HashOf(description.inflow().SerializeAsString())},
         finder_(solver_->maps(), settings_.site.airspace(), settings_.site.surface,
                 settings_.tiles),
         detail_(settings_.detail && team_.leads()
@@ -56,10 +57,17 @@ class WindLayer final : public Layer {
                team_.ranks != nullptr),
         tiles_(field_, settings_, detail_.get(), quality,
                device_->is_gpu() ? context.memory : nullptr),
-        controls_(settings_, finder_, context),
+        controls_(settings_, finder_),
         noise_(settings_.weather.seed) {}
 
-  WindControls& controls() { return controls_; }
+  absl::Status AddEmitters(const v1::Wind& description, const LayerContext& context) {
+    SceneEdit edit(*scene_);
+    LW_RETURN_IF_ERROR(
+        AddDescribed(description, settings_, controls_.around(), edit, context.warn));
+    edit.Commit();
+    scene_->NoteDescribed(Family::kWind, HashOfEmitters(description));
+    return absl::OkStatus();
+  }
 
   void Describe(v1::LayerInfo& info) const override {
     const TileLayout& layout = field_.layout();
@@ -75,25 +83,59 @@ class WindLayer final : public Layer {
       level.set_cells(map->air_cells());
       info.set_cells(info.cells() + level.cells());
     }
+    wind.set_max_push_mps(settings_.weather.max_push_mps);
     wind.mutable_cell_names()->Add(settings_.cell_names.begin(), settings_.cell_names.end());
-  }
-
-  bool Handles(const v1::Command& command) const override {
-    return command.has_set_weather() || command.has_inject_boundary() ||
-           command.has_create_emitter() || command.has_move_emitter() ||
-           command.has_remove_emitter();
   }
 
   TileSource& tiles() override { return tiles_; }
 
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& sender, std::span<const v1::Command* const> commands) override {
-    return controls_.Prepare(sender, commands, clock_.next_step_s());
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override {
+    return controls_.Edit(scene, clock_.next_step_s());
+  }
+
+  void Price(const RigidBody& body, Costs& costs) const override {
+    const BodyModel& model = body.model();
+    if ((model.felt_by & kWindBit) == 0) return;
+    const auto add = [&](const Shape& shape) {
+      costs[Resource::kWindCells] +=
+          CellsOf({.shape = shape, .position_m = body.start.pose.position_m}, settings_.site);
+    };
+    for (const SolidPart& solid : model.solids) add(solid.shape);
+    for (const Foil& foil : model.foils) add(foil.shape());
+    for (const Rotor& rotor : model.rotors) add(rotor.shape());
+  }
+
+  void NoteFelt(FeltTicks& felt) const override {
+    felt.wind = clock_.step ? clock_.step->first_tick : clock_.commands_tick;
+  }
+
+  bool is_wind() const override { return true; }
+  void FillWind(std::span<const Vec3d> points_m, double time_s,
+                std::span<WindPoint> winds) override {
+    const TileLayout& layout = field_.layout();
+    const Vec3d span_m{span_m_.x, span_m_.y, HUGE_VAL};
+    std::vector<Vec3d> inside_m(points_m.begin(), points_m.end());
+    for (Vec3d& point_m : inside_m) {
+      for (int axis = 0; axis < 3; ++axis)
+        point_m[axis] =
+            Clamp(point_m[axis], layout.origin_m[axis],
+                  layout.origin_m[axis] +
+                      0.999 * std::min(span_m[axis], layout.cells[axis] * layout.cell_m));
+    }
+    // Detail volumes are only for looks.
+    const std::vector<WindAtPoint> samples = field_.Sample(inside_m, false, layout.steady_level);
+    for (size_t i = 0; i < samples.size(); ++i) {
+      const auto& sample = samples[i];
+      winds[i] = {sample.flow.velocity,
+                  GustyVelocity(sample.flow, noise_.At(sample.point_m, time_s, clock_.drift_m)),
+                  sample.solid ? 0 : static_cast<float>(finder_.CellSizeAt(sample.point_m))};
+    }
   }
 
   // Steps are as long as is stable, whatever the tick. By each tick the step under way has merged
   // the share of its bricks that the clock has covered of its length.
-  absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
+  absl::Status Advance(const Tick& tick, Deadline& deadline) override {
+    const double time_s = tick.time_s;
     const double tick_s = time_s - std::exchange(clock_.tick_s, time_s);
     clock_.drift_m += Cast<double>(controls_.weather().At(time_s).wind_mps) * tick_s;
 
@@ -102,12 +144,12 @@ class WindLayer final : public Layer {
         device_->is_gpu() ? 1 : std::max(1 / kSlices, kLeastSliceCells / solver_->cells_a_step());
     std::optional<WindClock::Step>& step = clock_.step;
     do {
-      if (!step) step = {tick, BeginStep()};
+      if (!step) step = {tick.number, BeginStep(tick)};
       if (!sound()) break;
       const double due = std::min((time_s - clock_.state_s) / step->length_s, 1.0);
       step->done = std::min(due, step->done + slice);
       if (step->done >= 1) {
-        FinishStep();
+        FinishStep(tick);
       } else {
         solver_->ContinueStep(step->done);
         if (step->done >= due) break;
@@ -118,7 +160,7 @@ class WindLayer final : public Layer {
     clock_.state_s += stats_.NoteLag(behind_s);
     // Last, so that they take only the time that the world leaves.
     if (detail_ && sound())
-      detail_->Advance(time_s, tick_s, clock_.drift_m, controls_, fetch_, deadline);
+      detail_->Advance(tick, tick_s, clock_.drift_m, controls_, fetch_, deadline);
     field_.Sweep();
     return device_->status();
   }
@@ -129,17 +171,20 @@ class WindLayer final : public Layer {
     ++stats_.resets;
     clock_.step.reset();
     if (last_good != nullptr && RestoreWindCells(*last_good, *solver_).ok()) return;
-    controls_.state().owners.clear();
-    controls_.state().blasts.clear();
+    scene_->DropClients([](const Thing& thing) {
+      const auto* body = std::get_if<RigidBody>(&thing.what);
+      return body != nullptr ? (body->model().felt_by & kWindBit) != 0
+                             : thing.family() == Family::kWind;
+    });
     solver_->Reset(controls_.weather().At(clock_.state_s));
   }
 
   void Save(LayerSnapshot& snapshot) const override {
-    SaveWind(origin_, clock_, controls_.state(), *solver_, snapshot);
+    SaveWind(origin_, clock_, controls_.weather(), *solver_, snapshot);
   }
 
   absl::Status Restore(const LayerSnapshot& snapshot, uint64_t tick) override {
-    LW_RETURN_IF_ERROR(RestoreWind(snapshot, origin_, clock_, controls_.state(), *solver_));
+    LW_RETURN_IF_ERROR(RestoreWind(snapshot, origin_, clock_, controls_.weather(), *solver_));
     // These are later only if the world's ticks have been made longer.
     clock_.commands_tick = std::min(clock_.commands_tick, tick);
     if (clock_.step) clock_.step->first_tick = std::min(clock_.step->first_tick, tick);
@@ -193,7 +238,8 @@ class WindLayer final : public Layer {
     stats.updates = solver_->updates() - updates_before_;
     for (int level = 0; level < solver_->levels(); ++level)
       stats.halo_cells += solver_->level(level).halo_cells();
-    stats.lasting = controls_.lasting();
+    stats.lasting =
+        scene_->CountIf([](const Thing& thing) { return thing.family() == Family::kWind; });
     return stats;
   }
 
@@ -209,16 +255,17 @@ class WindLayer final : public Layer {
   }
 
  private:
-  float BeginStep() {
-    const WindForcing forcing = controls_.TakeForcing(clock_.state_s, clock_.drift_m);
+  float BeginStep(const Tick& tick) {
+    const WindForcing forcing =
+        controls_.ForcingAt(clock_.state_s, clock_.drift_m, tick, clock_.commands_tick);
     if (detail_) detail_->NoteBlasts(forcing.emitters);
     return solver_->BeginStep(forcing);
   }
 
-  void FinishStep() {
+  void FinishStep(const Tick& tick) {
     if (settings_.graph) {
       std::vector<Emitter> emitters;
-      controls_.AddLasting(clock_.state_s, clock_.drift_m, emitters);
+      controls_.AddLasting(clock_.state_s, clock_.drift_m, tick, emitters);
       solver_->ShutDoors(emitters);
     }
     solver_->FinishStep();
@@ -230,8 +277,10 @@ class WindLayer final : public Layer {
   }
 
   const std::shared_ptr<Device> device_;
+  const std::shared_ptr<Scene> scene_;
   const Team team_;
   const WindSettings settings_;
+  const Vec2d span_m_;  // Of the terrain.
   const BakedWind baked_;
   NestedSolver* const solver_;
   const WindOrigin origin_;
@@ -268,13 +317,14 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateWindLayer(const v1::World& world,
   // A mistake in an emitter should not show only after the bake.
   const CellSurvey unbaked{settings.site.ground,
                            [&](const Vec3d&) { return settings.site.grid.cell_m; }};
+  SceneEdit trial(*context.scene);
   LW_RETURN_IF_ERROR(
-      ReadStanding(world.wind(), settings, unbaked, [](const std::string&) {}).status());
+      AddDescribed(world.wind(), settings, unbaked, trial, [](const std::string&) {}));
   std::ranges::for_each(AdviseOnSolids(world.wind(), settings, *context.terrain), context.warn);
   LW_ASSIGN_OR_RETURN(BakedWind baked, BakeOrLoadWind(settings, context));
   auto layer = std::make_unique<WindLayer>(world.wind(), std::move(settings), std::move(baked),
                                            quality, context);
-  LW_RETURN_IF_ERROR(layer->controls().AddStanding(world.wind(), context.warn));
+  LW_RETURN_IF_ERROR(layer->AddEmitters(world.wind(), context));
   v1::LayerInfo info;
   layer->Describe(info);
   const LayerStats stats = layer->stats();

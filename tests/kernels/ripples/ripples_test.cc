@@ -14,10 +14,10 @@ class RipplesTest : public ::testing::Test {
   RippleSolver Pond(float depth_m, double shore_m = 1e9, double decay_s = 60) {
     return {
         *device_, {.cells = {400, 400}, .decay_s = decay_s}, [=](std::span<const Vec3d> points_m) {
-          std::vector<float> depths_m;
+          std::vector<WaterPoint> waters;
           for (const Vec3d& point_m : points_m)
-            depths_m.push_back(point_m.x < shore_m ? depth_m : 0);
-          return depths_m;
+            waters.push_back({.depth_m = point_m.x < shore_m ? depth_m : 0});
+          return waters;
         }};
   }
   static void Run(RippleSolver& solver, double seconds, std::vector<WaterEmitter> emitters) {

@@ -39,8 +39,9 @@ class DeformableLayer : public ::testing::Test {
     v1::Command command;
     EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(
         "name: 'n' position_m {z: 9} " + deformable, command.mutable_create_deformable()));
-    const auto notices = ApplyToLayers(world.simulation().parts().layers, {},
-                                       std::array<const v1::Command*, 1>{&command});
+    const auto notices =
+        ApplyCommands(*world.simulation().parts().scene, world.simulation().parts().layers,
+                      {"test"}, std::array<const v1::Command*, 1>{&command});
     if (!notices.ok()) return notices.status();
     return notices->front();
   }

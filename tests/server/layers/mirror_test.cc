@@ -1,7 +1,7 @@
 // A relay's copy of every kind of tile encodes what the server's own tile does.
 #include <absl/strings/str_cat.h>
 
-#include "server/layers/mirrors.h"
+#include "server/layers/table.h"
 #include "tests/scenes/water_world.h"
 #include "tests/support/files.h"
 #include "tests/support/status.h"
@@ -82,7 +82,7 @@ class Mirrors : public ::testing::Test {
 TEST_F(Mirrors, EncodeTheSameWholeTilesAndDifferences) {
   ASSERT_OK(world.Load(EveryLayer()));
   const v1::WorldInfo& info = world.simulation().info();
-  ASSERT_EQ(info.layers_size(), 8);
+  ASSERT_EQ(info.layers_size(), 9);
   ASSERT_OK(world.Run(0.1));
   for (const v1::LayerInfo& layer : info.layers()) Watch(layer);
   std::map<std::string, int> differences;
@@ -99,7 +99,7 @@ TEST_F(Mirrors, EncodeTheSameWholeTilesAndDifferences) {
   for (const auto& [packed, pair] : pairs) EXPECT_NE(pair.mirror, nullptr) << packed;
   for (const char* layer : {"wind", "river", "swell", "volumes", "wetness", "deformables"})
     EXPECT_GE(differences[layer], 5) << layer;
-  EXPECT_GT(world.layer("deformables").stats().tears, 0);
+  EXPECT_GT(world.layer("deformables").stats().figure("tears"), 0);
 }
 
 TEST_F(Mirrors, RefuseDamageAndKindsThatTheyDoNotKnow) {

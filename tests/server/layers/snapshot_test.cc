@@ -51,12 +51,15 @@ class Trial {
     EXPECT_OK(loader.Load(yaml));
     const v1::World description = *ParseWorld(yaml, "test.yaml");
     WorldParts parts{.terrain = std::make_shared<Terrain>()};
+    parts.scene = loader.scene;
     parts.layers.push_back(std::move(loader.layer));
     if (saved != nullptr) resumed = Resume(*saved, description, parts);
     simulation = std::make_unique<Simulation>(description, std::move(parts), 0);
   }
 
-  void Apply(const std::string& batch) const { EXPECT_OK(ApplyText(layer(), {"ann"}, batch)); }
+  void Apply(const std::string& batch) const {
+    EXPECT_OK(ApplyText(*simulation->parts().scene, simulation->parts().layers, {"ann"}, batch));
+  }
   void Steps(int ticks) const {
     while (ticks-- > 0) ASSERT_OK(simulation->Step());
   }

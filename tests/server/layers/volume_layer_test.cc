@@ -124,7 +124,7 @@ TEST(Volume, ReportsItsSubstepLimitAndLosesNothing) {
   ASSERT_OK(world.Apply(VolumeEmitter("kind: KIND_IMPULSE velocity_mps {z: 90}")));
   ASSERT_OK(world.Run(0.2));
   EXPECT_TRUE(world.Look().volumes(0).state().slowed());
-  EXPECT_GT(world.layer("volumes").stats().substep_limits, 0);
+  EXPECT_GT(world.layer("volumes").stats().figure("substep_limits"), 0);
   EXPECT_GT(world.layer("volumes").stats().skipped_s, 0.02);
   EXPECT_EQ(world.layer("volumes").Audit().drained, 0);
 }

@@ -56,7 +56,7 @@ TEST(WaterSettings, AMistakeIsNamed) {
 TEST(WaterSettings, AWorldWithWaterHasWindOnlyIfItAsks) {
   WetWorld world;
   ASSERT_OK(world.Load(std::string(kFlat) + "river: {cell_m: 8}"));
-  EXPECT_EQ(world.simulation().info().layers_size(), 1);
+  EXPECT_EQ(world.simulation().info().layers_size(), 2);
   ASSERT_OK(
       world.Load(std::string(kFlat) + "river: {cell_m: 8}\nwind: {cell_m: 16, spin_up: false}"));
   EXPECT_EQ(world.simulation().info().layers(0).name(), "wind");
@@ -165,8 +165,8 @@ TEST(Ocean, ReportsTheHeightThatItsCascadesHold) {
   ASSERT_OK(whole.Load(std::string(kSea) + "ocean: {resolution: 64, weather: {speed_mps: 25}}"));
   ASSERT_OK(cut.Load(std::string(kSea) +
                      "ocean: {resolution: 64, size_m: 50, weather: {speed_mps: 25}}"));
-  EXPECT_LT(cut.layer("ocean").stats().wave_height_m,
-            0.7 * whole.layer("ocean").stats().wave_height_m);
+  EXPECT_LT(cut.layer("ocean").stats().figure("wave_height_m"),
+            0.7 * whole.layer("ocean").stats().figure("wave_height_m"));
 }
 
 TEST(Ocean, AMatchsWeatherReachesItWithOrWithoutWind) {
@@ -236,9 +236,9 @@ TEST(WaterCheckpoints, TheFirstFormatStillOpens) {
   EXPECT_NEAR(world.Sample(8, 26)->water().height_m(), 2.09533, 1e-5);
   EXPECT_NEAR(world.layer("river").Audit().current, 3841.421, 1e-3);
   EXPECT_EQ(world.layer("ripples").stats().lasting + world.layer("river").stats().lasting, 2);
-  const double calm_m = world.layer("ocean").stats().wave_height_m;
+  const double calm_m = world.layer("ocean").stats().figure("wave_height_m");
   ASSERT_OK(world.layer("ocean").Advance(2000, 100, *std::make_unique<Deadline>()));
-  EXPECT_GT(world.layer("ocean").stats().wave_height_m, 1.5 * calm_m);
+  EXPECT_GT(world.layer("ocean").stats().figure("wave_height_m"), 1.5 * calm_m);
 }
 
 }  // namespace

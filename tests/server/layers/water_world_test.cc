@@ -84,7 +84,8 @@ TEST(Swell, DiesDownTowardTheShore) {
     if (still_m > 0.5 && still_m < 1.5)
       shallow_m2 += water.height_m() * water.height_m(), ++shallow;
   }
-  EXPECT_NEAR(4 * std::sqrt(deep_m2 / deep) / world.layer("ocean").stats().wave_height_m, 1, 0.1);
+  EXPECT_NEAR(4 * std::sqrt(deep_m2 / deep) / world.layer("ocean").stats().figure("wave_height_m"),
+              1, 0.1);
   EXPECT_NEAR(4 * std::sqrt(shallow_m2 / shallow), 0.6, 0.15);
 }
 

@@ -9,7 +9,6 @@
 namespace leeward {
 namespace {
 
-using testing::ApplyText;
 using ::testing::ElementsAre;
 using testing::FailsWith;
 using ::testing::HasSubstr;
@@ -83,8 +82,9 @@ TEST(WindCommands, AFanIsCreatedMovedAndRemoved) {
   world.Run(3);
   EXPECT_NEAR(world.VelocityAboveGround(kAtFan).y, -10, 1.5);
 
-  EXPECT_THAT(world.Apply("commands {remove_emitter {name: 'fan'}}", "another"),
-              FailsWith("owner \"another\" has no emitter \"fan\""));
+  EXPECT_THAT(world.Apply("commands {remove_emitter {name: 'fan'}}", "another").value(),
+              ElementsAre("there was no emitter \"fan\" to remove"));
+  EXPECT_EQ(world.layer->stats().lasting, 1);
   ASSERT_OK(world.Apply("commands {remove_emitter {name: 'fan'}}"));
   EXPECT_EQ(world.layer->stats().lasting, 0);
 }
@@ -142,19 +142,13 @@ TEST(WindCommands, TooHardAPushIsClampedWithANotice) {
 TEST(WindCommands, EmittersAreLimitedForAnOwnerAndForTheWorld) {
   WindWorld world;
   world.max_per_owner = 2;
-  world.context.max_lasting = 3;
+  world.most_things = 3;
   ASSERT_OK(world.Load(Plain()));
   ASSERT_OK(world.Apply(Fan("a") + Fan("b") + Fan("a")));
-  EXPECT_THAT(world.Apply(Fan("c")), FailsWith("limit of 2 emitters for one owner"));
+  EXPECT_THAT(world.Apply(Fan("c")), FailsWith("limit of 2 emitters and bodies for one owner"));
   ASSERT_OK(world.Apply(Fan("a"), "second"));
-  EXPECT_THAT(world.Apply(Fan("a"), "third"), FailsWith("limit of 3 emitters in one world"));
-
-  world.context.max_lasting = 4;
-  ASSERT_OK(world.Load(Plain()));
-  const Sender player{.owner = "player", .player = true};
-  ASSERT_OK(ApplyText(*world.layer, player, Fan("a") + Fan("b") + Fan("c")));
-  EXPECT_THAT(ApplyText(*world.layer, player, Fan("d")), FailsWith("limit of 3 emitters"));
-  EXPECT_OK(world.Apply(Fan("the last quarter")));
+  EXPECT_THAT(world.Apply(Fan("a"), "third"),
+              FailsWith("limit of 3 emitters and bodies in one world"));
 }
 
 TEST(WindCommands, TheCellsThatPushesCoverAreLimitedToo) {
@@ -162,7 +156,7 @@ TEST(WindCommands, TheCellsThatPushesCoverAreLimitedToo) {
   ASSERT_OK(world.Load(Plain()));
   const std::string largest = "shape {sphere {radius_m: 320}}";
   ASSERT_OK(world.Apply(Fan("a", largest) + Fan("a", largest)));
-  EXPECT_THAT(world.Apply(Fan("b")), FailsWith("262144 cells in one owner's emitters"));
+  EXPECT_THAT(world.Apply(Fan("b")), FailsWith("262144 cells of the wind for one owner"));
   const std::string blast = Create("kind: EMITTER_KIND_BLAST position_m {} " + largest);
   ASSERT_OK(world.Apply(blast + blast + blast + blast));
   EXPECT_THAT(world.Apply(blast, "another"), FailsWith("cells in one step's blasts"));

@@ -23,6 +23,7 @@ absl::Status WindWorld::Load(const std::string& yaml) {
     LW_ASSIGN_OR_RETURN(terrain, LoadTerrain(world.terrain(), int64_t{1} << 30));
   }
   LayerContext filled = context;
+  filled.scene = scene = std::make_shared<Scene>(most_things);
   filled.terrain = std::make_shared<const Terrain>(std::move(terrain));
   filled.device = context.device ? context.device : OpenCpuDevice(0);
   filled.warn = [&](const std::string& warning) { warnings.push_back(warning); };
@@ -35,14 +36,14 @@ absl::Status WindWorld::Load(const std::string& yaml) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<std::string>> ApplyText(Layer& layer, const Sender& sender,
-                                                   const std::string& batch) {
+absl::StatusOr<std::vector<std::string>> ApplyText(Scene& scene,
+                                                   std::span<const std::unique_ptr<Layer>> layers,
+                                                   const Sender& sender, const std::string& batch) {
   v1::CommandBatch parsed;
   EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(batch, &parsed)) << batch;
   const std::vector<const v1::Command*> commands(parsed.mutable_commands()->pointer_begin(),
                                                  parsed.mutable_commands()->pointer_end());
-  LW_ASSIGN_OR_RETURN(const auto prepared, layer.Prepare(sender, commands));
-  return prepared->Commit();
+  return ApplyCommands(scene, layers, sender, commands);
 }
 
 void WindWorld::Run(double seconds) {
@@ -52,7 +53,7 @@ void WindWorld::Run(double seconds) {
 }
 
 absl::Status WindWorld::AdvanceTo(double time_s, Deadline deadline) {
-  return layer->Advance(++tick, time_s, deadline);
+  return layer->Advance(BeginTick(*scene, {&layer, 1}, Fields(), {++tick, time_s}), deadline);
 }
 
 absl::StatusOr<v1::WindSample> WindWorld::SampleAboveGround(const Vec3d& place_m) {

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "kernels/math/vector.h"
-#include "server/layers/layer.h"
+#include "server/layers/table.h"
 
 namespace leeward::testing {
 
 // Takes a CommandBatch in protobuf's text format, and returns the notices.
-absl::StatusOr<std::vector<std::string>> ApplyText(Layer& layer, const Sender& sender,
-                                                   const std::string& batch);
+absl::StatusOr<std::vector<std::string>> ApplyText(Scene& scene,
+                                                   std::span<const std::unique_ptr<Layer>> layers,
+                                                   const Sender& sender, const std::string& batch);
 
 class WindWorld {
  public:
@@ -22,7 +23,7 @@ class WindWorld {
   absl::Status Load(const std::string& yaml);
   absl::StatusOr<std::vector<std::string>> Apply(const std::string& batch,
                                                  const std::string& owner = "tester") const {
-    return ApplyText(*layer, {owner, max_per_owner}, batch);
+    return ApplyText(*scene, {&layer, 1}, {owner, max_per_owner}, batch);
   }
   void Run(double seconds);
   absl::Status AdvanceTo(double time_s, Deadline deadline = {});
@@ -32,6 +33,8 @@ class WindWorld {
 
   LayerContext context{.memory = std::make_shared<MemoryQuota>(int64_t{1} << 30)};
   int max_per_owner = 64;
+  int most_things = 4096;
+  std::shared_ptr<Scene> scene;
   std::unique_ptr<Layer> layer;
   uint64_t tick = 0;
   // Of the last Load.

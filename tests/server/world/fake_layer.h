@@ -11,36 +11,28 @@
 
 namespace leeward::testing {
 
-// Handles one kind of command, and counts those that it applies. A RemoveEmitter of "bad" is
+// Handles one kind of command, and counts those that it applies. A MoveEmitter of "bad" is
 // refused, and one of any other name has that name as its notice.
 class FakeLayer : public Layer {
  public:
   using Time = std::chrono::steady_clock::time_point;
 
   explicit FakeLayer(v1::Command::ActionCase action) : action_(action) {
+    handles = [action](const v1::Command& command) { return command.action_case() == action; };
     source_.content = [this](const TileKey&) { return applied; };
   }
 
   void Describe(v1::LayerInfo& info) const override {
     source_.Describe(info, std::to_string(action_));
   }
-  bool Handles(const v1::Command& command) const override {
-    return command.action_case() == action_;
-  }
   TileSource& tiles() override { return source_; }
 
-  absl::StatusOr<std::unique_ptr<PreparedBatch>> Prepare(
-      const Sender& /*sender*/, std::span<const v1::Command* const> commands) override {
-    auto batch = std::make_unique<Batch>(*this);
-    for (const v1::Command* command : commands) {
-      batch->notices.push_back(command->remove_emitter().name());
-      if (batch->notices.back() == "bad") return absl::NotFoundError("no such emitter");
-    }
-    return batch;
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& /*scene*/) override {
+    return std::make_unique<Batch>(*this);
   }
 
-  absl::Status Advance(uint64_t tick, double time_s, Deadline& deadline) override {
-    return advance(tick, time_s, deadline.time());
+  absl::Status Advance(const Tick& tick, Deadline& deadline) override {
+    return advance(tick.number, tick.time_s, deadline.time());
   }
   bool sound() const override { return true; }
   void Recover(const LayerSnapshot* /*last_good*/) override {}
@@ -65,25 +57,27 @@ class FakeLayer : public Layer {
   int applied = 0;
 
  private:
-  struct Batch : PreparedBatch {
+  struct Batch : LayerEdit {
     explicit Batch(FakeLayer& layer) : layer(layer) {}
-    std::vector<std::string> Commit() override {
-      layer.applied += static_cast<int>(notices.size());
-      return notices;
+    absl::Status Add(const v1::Command& command, std::string& notice) override {
+      ++commands;
+      notice = command.move_emitter().name();
+      return notice == "bad" ? absl::NotFoundError("no such emitter") : absl::OkStatus();
     }
+    void Commit() override { layer.applied += commands; }
     FakeLayer& layer;
-    std::vector<std::string> notices;
+    int commands = 0;
   };
 
   const v1::Command::ActionCase action_;
   FakeSource source_;
 };
 
-// The first layer handles SetWeather, and the second RemoveEmitter.
+// The first layer handles SetWeather, and the second MoveEmitter.
 inline WorldParts FakeParts() {
   WorldParts parts{.terrain = std::make_shared<Terrain>()};
   parts.layers.push_back(std::make_unique<FakeLayer>(v1::Command::kSetWeather));
-  parts.layers.push_back(std::make_unique<FakeLayer>(v1::Command::kRemoveEmitter));
+  parts.layers.push_back(std::make_unique<FakeLayer>(v1::Command::kMoveEmitter));
   return parts;
 }
 

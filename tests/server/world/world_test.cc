@@ -36,7 +36,7 @@ v1::CommandBatch Batch(const std::vector<std::pair<uint64_t, std::string>>& comm
     if (name.empty()) {
       command.mutable_set_weather();
     } else {
-      command.mutable_remove_emitter()->set_name(name);
+      command.mutable_move_emitter()->set_name(name);
     }
   }
   return batch;
@@ -75,7 +75,7 @@ class CommandQueueTest : public ::testing::Test {
   int applied() const { return LayerOf(parts, 0).applied + LayerOf(parts, 1).applied; }
 
   WorldParts parts = FakeParts();
-  CommandQueue queue{parts.layers, {.max_batch = 3}};
+  CommandQueue queue{parts, {.max_batch = 3}};
   Clock::time_point now = Clock::now();
   uint64_t tick = 0;
 };

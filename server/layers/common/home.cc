@@ -1,0 +1,25 @@
+#include "server/layers/common/home.h"
+
+#include <absl/strings/str_format.h>
+
+namespace leeward {
+
+absl::StatusOr<LayerHome> LayerHome::Take(const LayerContext& context, const std::string& layer,
+                                          const Footprint& need, const std::string& remedy) {
+  std::optional<MemoryLease> lease = context.memory->Take(need);
+  if (lease) return LayerHome{context.device->OpenSibling(), *std::move(lease)};
+  const Shortage lack = context.memory->ShortageFor(need);
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "%s may need %.0f MB of %s, and %.0f MB are left of %s; %s", layer, lack.needed_bytes / 1e6,
+      lack.memory, lack.left_bytes / 1e6, lack.flag, remedy));
+}
+
+void LayerHome::AddTo(LayerStats& stats) const {
+  (device->is_gpu() ? stats.gpu_bytes : stats.host_bytes) += device->allocated_bytes();
+  stats.failure.Update(device->status());
+  for (const auto& [kernel, seconds] : device->launch_seconds()) {
+    stats.phase_seconds[std::string(kernel.substr(kernel.find('.') + 1))] += seconds;
+  }
+}
+
+}  // namespace leeward
