@@ -14,16 +14,16 @@ leeward_library(leeward_water_cache
   PUBLIC leeward_cache leeward_ocean absl::flat_hash_map Threads::Threads)
 set_source_files_properties(water/ocean_textures.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
-leeward_library(leeward_volume_cache SOURCES volumes/volume_cache.cc volumes/volume_sampler.cc
-  PUBLIC leeward_volume leeward_water_cache)
+# The layers whose things are sent whole.
+leeward_library(leeward_group_caches
+  SOURCES bodies/body_cache.cc bodies/body_form.cc bodies/client_media.cc bodies/own_bodies.cc
+    deformables/deformable_cache.cc volumes/volume_cache.cc volumes/volume_sampler.cc
+    wetness/wet_cache.cc
+  PUBLIC leeward_bodies leeward_skin_codec leeward_volume leeward_water_cache leeward_wet_texture)
 
-leeward_library(leeward_wet_cache SOURCES wetness/wet_cache.cc PUBLIC leeward_cache leeward_wet_texture)
-leeward_library(leeward_deformable_cache SOURCES deformables/deformable_cache.cc
-  PUBLIC leeward_cache leeward_skin_codec)
-
-leeward_library(leeward_session SOURCES net/command_log.cc net/detail_request.cc net/session.cc
-    recording/file.cc recording/playback.cc
-  PUBLIC leeward_deformable_cache leeward_volume_cache leeward_wet_cache PRIVATE ZLIB::ZLIB)
+leeward_library(leeward_session SOURCES net/body_outbox.cc net/command_log.cc net/detail_request.cc
+    net/session.cc net/subject.cc recording/file.cc recording/playback.cc
+  PUBLIC leeward_group_caches PRIVATE ZLIB::ZLIB)
 
 # Whoever links this also picks a gRPC to link, shared or static.
 leeward_library(leeward_client SOURCES net/channel.cc net/client.cc net/credentials.cc
@@ -32,12 +32,13 @@ leeward_library(leeward_client SOURCES net/channel.cc net/client.cc net/credenti
 add_library(leeward_header INTERFACE)
 target_include_directories(leeward_header INTERFACE include)
 
-leeward_library(leeward_conversions SOURCES api/description.cc api/requests.cc api/space.cc
-  PUBLIC leeward_cache leeward_header)
+leeward_library(leeward_conversions SOURCES api/definitions.cc api/description.cc api/parts.cc
+    api/requests.cc api/space.cc
+  PUBLIC leeward_group_caches leeward_header)
 
 # The C functions, which the viewer calls too.
 add_library(leeward_api OBJECT api/connection.cc api/handles.cc api/playback.cc api/sampling.cc
-  api/deformables.cc api/volumes.cc api/water.cc api/wetness.cc)
+  api/bodies.cc api/deformables.cc api/volumes.cc api/water.cc api/wetness.cc)
 target_compile_definitions(leeward_api PRIVATE LW_BUILDING_LIBRARY LW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(leeward_api PUBLIC leeward_client leeward_conversions)
 
@@ -52,6 +53,15 @@ if(LEEWARD_PROGRAMS)
   target_link_libraries(leeward-boat PRIVATE leeward::leeward m)
   add_executable(leeward-sail examples/sail.c)
   target_link_libraries(leeward-sail PRIVATE leeward::leeward m)
+  add_executable(leeward-watch examples/watch.c)
+  target_link_libraries(leeward-watch PRIVATE leeward::leeward m)
+  # Nothing else needs Bullet, and this is in no package.
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(bullet QUIET IMPORTED_TARGET bullet)
+  if(bullet_FOUND)
+    add_executable(leeward-regatta examples/regatta.cc)
+    target_link_libraries(leeward-regatta PRIVATE leeward::leeward PkgConfig::bullet)
+  endif()
 
   add_subdirectory(viewer)
   add_subdirectory(cli)

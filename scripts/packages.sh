@@ -15,6 +15,7 @@ BUILD_PACKAGES=(
   libtinygltf-dev libtinyobjloader-dev libopenmpi-dev openmpi-bin
   libgtest-dev libgmock-dev libbenchmark-dev libzfp-dev libfftw3-dev liblz4-dev libzstd-dev
 )
+EXAMPLE_PACKAGES=(libbullet-dev)
 VIEWER_PACKAGES=(nodejs npm)
 TEST_PACKAGES=(curl jq openssl python3-grpcio python3-protobuf)
 PACKAGING_PACKAGES=(dpkg-dev file patchelf)

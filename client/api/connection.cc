@@ -1,7 +1,6 @@
 // The C functions that connect, set interest and send commands.
 #include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <utility>
 
 #include "client/api/handles.h"
@@ -17,21 +16,9 @@ static_assert(LW_STATE_REFUSED == static_cast<int>(ClientState::kRefused));
 static_assert(LW_WATER_MODE_NONE == static_cast<int>(WaterMode::kNone));
 static_assert(LW_EMITTER_DETAIL == static_cast<int>(v1::EMITTER_KIND_DETAIL));
 
-std::string TextOf(const char* text) { return text != nullptr ? text : ""; }
-
 absl::StatusOr<Space> ReadSpace(const LwSpace* space) {
   LW_RETURN_IF_ERROR(CheckSize("space", space));
   return Space::From(*space);
-}
-
-// Takes a struct of the present version, or of an earlier one.
-template <class Struct>
-absl::StatusOr<Struct> Widened(const char* name, const Struct* given,
-                               std::initializer_list<size_t> earlier_sizes, Struct defaults) {
-  if (given == nullptr || std::ranges::count(earlier_sizes, given->size) == 0)
-    LW_RETURN_IF_ERROR(CheckSize(name, given));
-  std::memcpy(&defaults, given, given->size);
-  return defaults;
 }
 
 absl::StatusOr<ClientOptions> ReadOptions(const LwClientOptions& given) {
@@ -70,14 +57,14 @@ absl::Status Open(const LwClientOptions* versioned, LwClient* handle) {
   return absl::OkStatus();
 }
 
-v1::EmitterKind KindMovedBy(const LwCommand& move, const v1::CommandBatch& earlier,
-                            const Client& client) {
+v1::Emitter EmitterMovedBy(const LwCommand& move, const v1::CommandBatch& earlier,
+                           const Client& client) {
   const std::string name = TextOf(move.name);
   for (int i = earlier.commands_size() - 1; i >= 0; --i) {
     const v1::Emitter& emitter = earlier.commands(i).create_emitter();
-    if (emitter.name() == name && emitter.kind() != v1::EMITTER_KIND_BLAST) return emitter.kind();
+    if (emitter.name() == name && emitter.kind() != v1::EMITTER_KIND_BLAST) return emitter;
   }
-  return client.KindOf(name);
+  return client.EmitterNamed(name);
 }
 
 absl::Status Send(GameClient& game, const LwCommand* commands, size_t count, uint64_t* first_id) {
@@ -90,8 +77,11 @@ absl::Status Send(GameClient& game, const LwCommand* commands, size_t count, uin
         Widened("a command", reinterpret_cast<const LwCommand*>(next),
                 {offsetof(LwCommand, cell), offsetof(LwCommand, body)}, lw_default_command(0)));
     next += command.size;
+    v1::Emitter moved;
     if (command.kind == LW_COMMAND_MOVE_EMITTER) {
-      command.emitter = KindMovedBy(command, batch, *game.client);
+      moved = EmitterMovedBy(command, batch, *game.client);
+      command.emitter = moved.kind();
+      command.body = moved.body().c_str();
     }
     LW_ASSIGN_OR_RETURN(v1::Command message, ToCommand(command, space));
     *batch.add_commands() = std::move(message);
@@ -99,6 +89,13 @@ absl::Status Send(GameClient& game, const LwCommand* commands, size_t count, uin
   LW_ASSIGN_OR_RETURN(const uint64_t id, game.client->Send(std::move(batch)));
   if (first_id != nullptr) *first_id = id;
   return absl::OkStatus();
+}
+
+template <class Def>
+absl::Status Create(const GameClient& game, const Def* def, uint64_t* id) {
+  LW_RETURN_IF_ERROR(CheckSize("def", def));
+  LW_ASSIGN_OR_RETURN(v1::Command command, ToCommand(*def, game.CurrentSpace()));
+  return game.Send(std::move(command), id);
 }
 
 absl::Status GetStats(const Client& client, LwStats* out) {
@@ -218,6 +215,14 @@ LW_API LwStatus lw_client_send(LwClient client, const LwCommand* commands, size_
                                uint64_t* first_id) {
   return WithClient(client,
                     [&](GameClient& game) { return Send(game, commands, count, first_id); });
+}
+
+LW_API LwStatus lw_create_volume(LwClient client, const LwVolumeDef* def, uint64_t* id) {
+  return WithClient(client, [&](const GameClient& game) { return Create(game, def, id); });
+}
+
+LW_API LwStatus lw_create_deformable(LwClient client, const LwDeformableDef* def, uint64_t* id) {
+  return WithClient(client, [&](const GameClient& game) { return Create(game, def, id); });
 }
 
 LW_API LwStatus lw_client_next_result(LwClient client, LwResult* result) {

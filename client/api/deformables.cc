@@ -4,14 +4,14 @@
 namespace leeward {
 namespace {
 
-using Held = Published<DeformableSnapshot>::Reader;
+using Held = DeformableCache::Reader;
 
 absl::StatusOr<HeldDeformable::Moment> Show(const GameClient& game, const LwSampleOptions* options,
                                             uint32_t id) {
   LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
   const Held held(game.client->deformables().published());
-  const auto found = held->deformables.find(id);
-  if (found != held->deformables.end() && !found->second.versions.empty())
+  const auto found = held->groups.find(id);
+  if (found != held->groups.end() && !found->second.versions.empty())
     return found->second.At(held->clock.TickAt(read.time_s), held->clock.ticks_per_frame);
   return absl::NotFoundError(absl::StrFormat(
       "the client has no deformable %d; it may be gone or out of reach, so list them again", id));
@@ -75,7 +75,7 @@ LW_API LwStatus lw_list_deformables(LwClient client, LwDeformable* deformables, 
       return Invalid("count or deformables is NULL; give both");
     const Held held(game.client->deformables().published());
     *count = 0;
-    for (const auto& [id, each] : held->deformables) {
+    for (const auto& [id, each] : held->groups) {
       if (each.versions.empty() || *count == capacity) continue;
       const auto& [info, codec] = *each.versions.back().skin;
       LwDeformable& out = deformables[(*count)++] = {
@@ -109,7 +109,7 @@ LW_API LwStatus lw_pin_load(LwClient client, const char* deformable, const char*
       return Invalid("deformable or pin is NULL; give both names");
     const Held held(game.client->deformables().published());
     const Space space = game.CurrentSpace();
-    for (const auto& [id, each] : held->deformables) {
+    for (const auto& [id, each] : held->groups) {
       if (each.loads == nullptr || each.loads->info().name() != deformable) continue;
       for (const v1::PinLoad& given : each.loads->loads()) {
         if (given.name() != pin) continue;

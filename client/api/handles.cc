@@ -77,6 +77,14 @@ LwStatus FailAsClosed() {
 
 const char* LastError() { return last_error; }
 
+absl::Status GameClient::Send(v1::Command command, uint64_t* id) const {
+  v1::CommandBatch batch;
+  *batch.add_commands() = std::move(command);
+  LW_ASSIGN_OR_RETURN(const uint64_t given, client->Send(std::move(batch)));
+  if (id != nullptr) *id = given;
+  return absl::OkStatus();
+}
+
 absl::StatusOr<SampleOptions> ReadSampleOptions(const LwSampleOptions* options) {
   if (options == nullptr) return SampleOptions{};
   LW_RETURN_IF_ERROR(CheckSize("options", options));

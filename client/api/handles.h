@@ -1,4 +1,4 @@
-// What lies behind the C API: clients by handle, versioned structs, and errors as codes.
+// What lies behind the C API: clients by handle, and errors as codes.
 #pragma once
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "client/api/space.h"
+#include "client/api/structs.h"
 #include "client/cache/sampler.h"
 #include "client/net/client.h"
 #include "client/water/ocean_textures.h"
@@ -22,6 +23,8 @@ struct GameClient {
   OceanTextures textures;
 
   Space CurrentSpace() const { return *Published<Space>::Reader(space); }
+  // Queues a batch of one. `id` may be null.
+  absl::Status Send(v1::Command command, uint64_t* id) const;
 };
 
 absl::StatusOr<LwClient> AddClient(std::unique_ptr<GameClient> client);
@@ -52,10 +55,10 @@ LwStatus FailAsClosed();
 const char* LastError();
 
 // Runs the body of a C function, which returns an absl::Status.
-template <class VolumeEmitter>
-LwStatus Guard(const VolumeEmitter& body) noexcept {
+template <class Call>
+LwStatus Guard(const Call& call) noexcept {
   try {
-    const absl::Status status = body();
+    const absl::Status status = call();
     return status.ok() ? LW_OK : Fail(status.raw_code(), status.message());
   } catch (const std::bad_alloc&) {
     return Fail(LW_RESOURCE_EXHAUSTED, "there is no memory left; free some, and call again");
@@ -64,25 +67,13 @@ LwStatus Guard(const VolumeEmitter& body) noexcept {
   }
 }
 
-template <class VolumeEmitter>
-LwStatus WithClient(LwClient handle, const VolumeEmitter& body) noexcept {
+template <class Call>
+LwStatus WithClient(LwClient handle, const Call& call) noexcept {
   const BorrowedClient borrowed(handle);
   if (borrowed.get() == nullptr) return FailAsClosed();
-  return Guard([&] { return body(*borrowed.get()); });
+  return Guard([&] { return call(*borrowed.get()); });
 }
 
 absl::StatusOr<SampleOptions> ReadSampleOptions(const LwSampleOptions* options);
-
-// For a struct of the present version. A smaller size that was ever released must stay valid:
-// widen such a struct first, with the defaults in its missing fields.
-template <class Struct>
-absl::Status CheckSize(const char* name, const Struct* value) {
-  if (value == nullptr) return Invalid("%s is NULL; give one", name);
-  if (value->size == sizeof(Struct)) return absl::OkStatus();
-  return Invalid(
-      "%s has size %d, where this library knows %d; start from its lw_default_ function or set "
-      "size, and use a library as new as the header",
-      name, value->size, sizeof(Struct));
-}
 
 }  // namespace leeward

@@ -9,17 +9,24 @@
 namespace leeward {
 namespace {
 
-bool IsSet(double value) { return value != LW_UNSET; }
-Vec3d Widened(const LwVector& vector) { return {vector.x, vector.y, vector.z}; }
-const char* NameOf(const LwCommand& command) { return command.name != nullptr ? command.name : ""; }
+const char* NameOf(const LwCommand& command) { return TextOf(command.name); }
+bool Rides(const LwCommand& command) { return *TextOf(command.body) != '\0'; }
+
+// A rider's is in its body's own axes, which the game's origin does not shift.
+Vec3d PositionOf(const LwCommand& command, const Space& space, bool above_ground) {
+  if (!Rides(command)) return space.PointToWorld(command.position, above_ground);
+  return IsSet(command.position.x) ? space.VectorToWorld(Widened(command.position)) : Vec3d{};
+}
 
 // The fields that every command about a lasting thing has.
 template <class Message>
 void Place(const LwCommand& command, const Space& space, Message& message) {
+  constexpr bool kCanRide = requires { message.body(); };
   if constexpr (requires { message.name(); }) message.set_name(NameOf(command));
-  if (IsSet(command.position.x)) {
-    SetVector(space.PointToWorld(command.position, command.above_ground),
-              message.mutable_position_m());
+  if constexpr (kCanRide) message.set_body(TextOf(command.body));
+  if constexpr (requires { message.teleport(); }) message.set_teleport(command.teleport);
+  if (IsSet(command.position.x) || (kCanRide && Rides(command))) {
+    SetVector(PositionOf(command, space, command.above_ground), message.mutable_position_m());
     message.set_above_ground(command.above_ground);
   }
   if (IsSet(command.velocity.x)) {
@@ -38,12 +45,6 @@ void Aim(const LwCommand& command, const Space& space, Message& message) {
   if (IsSet(command.speed)) message.set_speed_mps(sign * command.speed * space.metres_per_unit());
 }
 
-// A size has no direction, but one that the game gave as negative must stay so, to be refused.
-Vec3d SizeOf(const LwCommand& command, const Space& space) {
-  const Vec3d size = space.VectorToWorld(Widened(command.box_size));
-  return {size.x, size.y * space.AxesToWorld({1, 1, 1}).y, size.z};
-}
-
 template <class Emitter>
 absl::Status SetShape(const LwCommand& command, const Space& space, Emitter& emitter) {
   const auto set_size = [&](auto& shape) {
@@ -55,7 +56,8 @@ absl::Status SetShape(const LwCommand& command, const Space& space, Emitter& emi
     emitter.mutable_shape()->mutable_sphere()->set_radius_m(command.radius *
                                                             space.metres_per_unit());
   } else if (command.shape == LW_SHAPE_BOX) {
-    SetVector(SizeOf(command, space), emitter.mutable_shape()->mutable_box()->mutable_size_m());
+    SetVector(space.SizeToWorld(command.box_size),
+              emitter.mutable_shape()->mutable_box()->mutable_size_m());
   } else if (command.shape == LW_SHAPE_CONE) {
     set_size(*emitter.mutable_shape()->mutable_cone());
   } else if (command.shape == LW_SHAPE_CAPSULE) {
@@ -106,7 +108,8 @@ absl::Status SetWaterEmitter(const LwCommand& command, const Space& space,
   emitter.set_name(NameOf(command));
   emitter.set_kind(static_cast<v1::WaterEmitterKind>(v1::WATER_EMITTER_KIND_SOURCE +
                                                      command.emitter - LW_WATER_EMITTER_SOURCE));
-  SetVector(space.PointToWorld(command.position, false), emitter.mutable_position_m());
+  emitter.set_body(TextOf(command.body));
+  SetVector(PositionOf(command, space, false), emitter.mutable_position_m());
   if (IsSet(command.velocity.x))
     SetVector(space.VectorToWorld(Widened(command.velocity)), emitter.mutable_velocity_mps());
   if (IsSet(command.direction.x))
@@ -132,7 +135,7 @@ absl::Status SetVolume(const LwCommand& command, const Space& space, v1::Volume&
             volume.mutable_position_m());
   volume.set_above_ground(command.above_ground);
   if (command.description != nullptr) return absl::OkStatus();
-  SetVector(SizeOf(command, space), volume.mutable_size_m());
+  SetVector(space.SizeToWorld(command.box_size), volume.mutable_size_m());
   if (IsSet(command.cell_size)) volume.set_cell_m(command.cell_size * space.metres_per_unit());
   volume.set_walls(static_cast<v1::Volume::Walls>(command.walls));
   if (command.volume == LW_VOLUME_GAS) {
@@ -146,12 +149,10 @@ absl::Status SetVolume(const LwCommand& command, const Space& space, v1::Volume&
 // The rotation and the spin.
 template <class Message>
 void Turn(const LwCommand& command, const Space& space, Message& message) {
-  const auto axis_to_world = [&](const Vec3d& axis) {
-    return space.AxesToWorld(axis) * double{space.handedness()};
-  };
   const auto& [w, x, y, z] = command.rotation;
-  SetVector(TurnOf({w, axis_to_world({x, y, z})}) / kRadiansADegree, message.mutable_turn_deg());
-  SetVector(axis_to_world(Widened(command.spin)), message.mutable_spin_radps());
+  SetVector(TurnOf({w, space.AxisToWorld({x, y, z})}) / kRadiansADegree,
+            message.mutable_turn_deg());
+  SetVector(space.AxisToWorld(Widened(command.spin)), message.mutable_spin_radps());
 }
 
 void SetMotion(const LwCommand& command, const Space& space, v1::Motion& motion) {
@@ -205,9 +206,7 @@ absl::Status SetVolumeEmitter(const LwCommand& command, const Space& space,
   return SetShape(command, space, emitter);
 }
 
-}  // namespace
-
-absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& space) {
+absl::Status CheckPlace(const LwCommand& command) {
   if (command.cell < LW_NO_CELL)
     return Invalid("cell is %d; give an id, or LW_NO_CELL", command.cell);
   const bool needs_position =
@@ -215,10 +214,23 @@ absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& spa
       command.kind == LW_COMMAND_CREATE_VOLUME || command.kind == LW_COMMAND_SET_VOLUME_EMITTER ||
       command.kind == LW_COMMAND_SPLASH ||
       (command.kind == LW_COMMAND_CREATE_EMITTER && command.cell == LW_NO_CELL);
-  if (needs_position && !IsSet(command.position.x)) {
+  if (Rides(command)) {
+    constexpr int32_t kCannotRide[] = {LW_COMMAND_INJECT_BOUNDARY, LW_COMMAND_CREATE_VOLUME,
+                                       LW_COMMAND_SPLASH, LW_COMMAND_CREATE_DEFORMABLE,
+                                       LW_COMMAND_GRAB};
+    if (std::ranges::count(kCannotRide, command.kind) > 0)
+      return Invalid("body is set, and only emitters, pins and surfaces ride on one; give NULL");
+  } else if (needs_position && !IsSet(command.position.x)) {
     return Invalid("the position of \"%s\" is unset; give it one, or in a graph a cell",
                    NameOf(command));
   }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& space) {
+  LW_RETURN_IF_ERROR(CheckPlace(command));
   v1::Command message;
   switch (command.kind) {
     case LW_COMMAND_SET_WEATHER:

@@ -32,6 +32,14 @@ absl::StatusOr<Space> Space::Shifted(const LwPoint& shift) const {
                  origin.z);
 }
 
+absl::StatusOr<Quaterniond> Space::TurnToWorld(const LwQuaternion& turn) const {
+  const Quaterniond given{turn.w, AxisToWorld({turn.x, turn.y, turn.z})};
+  const double length = std::sqrt(Dot(given, given));
+  if (length > 0 && std::isfinite(length)) return given * (1 / length);
+  return Invalid("orientation is (%g, %g, %g, %g); give a finite quaternion that is not zero",
+                 turn.w, turn.x, turn.y, turn.z);
+}
+
 LwPoint Space::PointToGame(const Vec3d& point_m, bool above_ground) const {
   const Vec3d game = AxesToGame(point_m - Origin(above_ground)) * units_per_metre_;
   return {game.x, game.y, game.z};

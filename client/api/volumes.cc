@@ -177,6 +177,13 @@ LW_API LwStatus lw_collider_load(LwClient client, const char* owner, const char*
         ++load->volume_count;
       }
     }
+    const BodyCache::Reader bodies(game.client->bodies().published());
+    for (const auto& [id, held] : bodies->groups) {
+      if (!held.collider || held.name != name || (owner != nullptr && held.owner != owner))
+        continue;
+      force_n += Cast<float>(held.loads.deformables.force_n);
+      torque_nm += Cast<float>(held.loads.deformables.torque_nm);
+    }
     const Space space = game.CurrentSpace();
     load->force_n = space.DirectionToGame(force_n);
     load->torque_nm = space.DirectionToGame(torque_nm * space.handedness());

@@ -1,16 +1,15 @@
 // The C functions for water.
 #include "client/api/handles.h"
-#include "client/volumes/volume_sampler.h"
-#include "kernels/water/buoyancy.h"
+#include "client/bodies/client_media.h"
+#include "kernels/bodies/hull.h"
 
 namespace leeward {
 namespace {
 
 static_assert(LW_WATER_SEA == static_cast<int>(WaterKind::kSea));
 
-constexpr double kSeaWaterKgM3 = 1025, kFreshWaterKgM3 = 1000;
-
-uint16_t FlagsOf(const WaterReading& reading) {
+template <class Reading>
+uint16_t FlagsOf(const Reading& reading) {
   return (reading.agreed ? LW_SAMPLE_AGREED : 0) | (reading.stale ? LW_SAMPLE_STALE : 0) |
          (reading.partial ? LW_SAMPLE_PARTIAL : 0);
 }
@@ -27,21 +26,20 @@ LwWater ToC(const WaterReading& reading, const Space& space) {
   return out;
 }
 
-Vec3d Widened(const LwVector& v) { return {v.x, v.y, v.z}; }
-Vec3d Widened(const LwPoint& p) { return {p.x, p.y, p.z}; }
-
-absl::Status CheckHull(const LwHull* hull, const LwHullLoad* load) {
-  LW_RETURN_IF_ERROR(CheckSize("hull", hull));
-  LW_RETURN_IF_ERROR(CheckSize("load", load));
-  if (hull->probes == nullptr && hull->probe_count > 0)
-    return Invalid("probes is NULL; give %d of them", hull->probe_count);
-  if (!IsFinite(Widened(hull->centre_of_mass) + Widened(hull->forward) + Widened(hull->velocity) +
-                Widened(hull->angular_velocity))) {
+absl::Status CheckHull(const LwHull& hull) {
+  if (!(hull.mass_kg >= 0 && hull.mass_kg <= 1e15))
+    return Invalid("mass_kg is %g; give the hull's, or 0", hull.mass_kg);
+  if (!(hull.step_s >= 0 && hull.step_s <= 1))
+    return Invalid("step_s is %g; give 0 to 1", hull.step_s);
+  if (hull.probes == nullptr && hull.probe_count > 0)
+    return Invalid("probes is NULL; give %d of them", hull.probe_count);
+  if (!IsFinite(Widened(hull.centre_of_mass) + Widened(hull.forward) + Widened(hull.velocity) +
+                Widened(hull.angular_velocity))) {
     return Invalid(
         "the hull's centre_of_mass, forward, velocity or angular_velocity is not finite");
   }
-  for (uint32_t i = 0; i < hull->probe_count; ++i) {
-    const LwHullProbe& probe = hull->probes[i];
+  for (uint32_t i = 0; i < hull.probe_count; ++i) {
+    const LwHullProbe& probe = hull.probes[i];
     const Vec3d drag{probe.drag_along_m2, probe.drag_across_m2, probe.drag_up_m2};
     if (!IsFinite(Widened(probe.position) + drag * (probe.volume_m3 + probe.height_m)) ||
         probe.height_m <= 0 || std::min({drag.x, drag.y, drag.z, double{probe.volume_m3}}) < 0) {
@@ -52,42 +50,27 @@ absl::Status CheckHull(const LwHull* hull, const LwHullLoad* load) {
   return absl::OkStatus();
 }
 
-// Cross products are taken in the game's own axes, so they follow its handedness.
-LwHullLoad LoadOf(const LwHull& hull, const Space& space, WaterSampler& sampler,
-                  const VolumeSampler& volumes) {
-  Vec3d forward = space.AxesToWorld(Widened(hull.forward));
-  forward.z = 0;
-  forward = Length(forward) > 1e-6 ? Normalized(forward) : Vec3d{1, 0, 0};
-  Vec3d force_n, torque_nm;
-  double submerged_m3 = 0;
-  uint16_t all = LW_SAMPLE_AGREED, any = 0;
-  for (const LwHullProbe& given : std::span(hull.probes, hull.probe_count)) {
-    const Vec3d lever = Widened(given.position) - Widened(hull.centre_of_mass);
-    const HullProbe probe{
-        space.PointToWorld(given.position, false),
-        space.VectorToWorld(Widened(hull.velocity) + Cross(Widened(hull.angular_velocity), lever)),
-        given.volume_m3,
-        given.height_m,
-        {given.drag_along_m2, given.drag_across_m2, given.drag_up_m2}};
-    WaterReading reading = sampler.At(probe.position_m.x, probe.position_m.y);
-    volumes.AddLiquid(probe.position_m.x, probe.position_m.y, reading);
-    const ProbeLoad load =
-        LoadOn(probe, forward, reading.water,
-               reading.water.kind == WaterKind::kSea ? kSeaWaterKgM3 : kFreshWaterKgM3);
-    const Vec3d push_n = Widened(space.DirectionToGame(Cast<float>(load.force_n)));
-    const Vec3d arm = Widened(space.PointToGame(load.at_m, false)) - Widened(hull.centre_of_mass);
-    force_n += push_n;
-    torque_nm += Cross(arm * space.metres_per_unit(), push_n);
-    submerged_m3 += load.submerged_m3;
-    all &= FlagsOf(reading);
-    any |= FlagsOf(reading) & ~LW_SAMPLE_AGREED;
-  }
-  const Vec3f force = Cast<float>(force_n), torque = Cast<float>(torque_nm);
-  return {sizeof(LwHullLoad),
-          {force.x, force.y, force.z},
-          {torque.x, torque.y, torque.z},
-          static_cast<float>(submerged_m3),
-          static_cast<uint16_t>(all | any)};
+LwHullLoad LoadOf(const LwHull& given, const Space& space, const ClientMedia& media) {
+  const Vec3d forward = space.AxesToWorld(Widened(given.forward));
+  const double heading_rad =
+      std::hypot(forward.x, forward.y) > 1e-6 ? std::atan2(forward.y, forward.x) : 0;
+  const Hull hull{{{space.PointToWorld(given.centre_of_mass, false), FromTurn({0, 0, heading_rad})},
+                   space.VectorToWorld(Widened(given.velocity)),
+                   space.AxisToWorld(Widened(given.angular_velocity))},
+                  given.probe_count,
+                  given.mass_kg,
+                  given.step_s};
+  const auto probe_at = [&](size_t index) {
+    const LwHullProbe& probe = given.probes[index];
+    return HullProbe{space.PointToWorld(probe.position, false),
+                     probe.volume_m3,
+                     probe.height_m,
+                     {probe.drag_along_m2, probe.drag_across_m2, probe.drag_up_m2}};
+  };
+  const BodyLoads load = FindHullLoad(hull, probe_at, media);
+  return {sizeof(LwHullLoad), space.DirectionToGame(Cast<float>(load.water.force_n)),
+          space.AxisToGame(load.water.torque_nm), static_cast<float>(load.submerged_m3),
+          FlagsOf(media.worth())};
 }
 
 void Describe(const OceanLayout& layout, const Space& space, LwOcean& ocean) {
@@ -145,11 +128,14 @@ LW_API LwStatus lw_query_water(LwClient client, const LwSampleOptions* options,
 LW_API LwStatus lw_load_hull(LwClient client, const LwSampleOptions* options, const LwHull* hull,
                              LwHullLoad* load) {
   return WithClient(client, [&](const GameClient& game) {
-    LW_RETURN_IF_ERROR(CheckHull(hull, load));
+    LW_ASSIGN_OR_RETURN(const LwHull given,
+                        Widened("hull", hull, {offsetof(LwHull, mass_kg)}, lw_default_hull()));
+    LW_RETURN_IF_ERROR(CheckSize("load", load));
+    LW_RETURN_IF_ERROR(CheckHull(given));
     LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
-    WaterSampler sampler(game.client->water(), read.time_s);
-    *load = LoadOf(*hull, game.CurrentSpace(), sampler,
-                   VolumeSampler(game.client->volumes(), read.time_s));
+    const Client& held = *game.client;
+    *load = LoadOf(given, game.CurrentSpace(),
+                   ClientMedia(held.cache(), held.water(), &held.volumes(), read));
     return absl::OkStatus();
   });
 }

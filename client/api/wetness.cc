@@ -69,9 +69,9 @@ LW_API LwStatus lw_list_surfaces(LwClient client, const LwSampleOptions* options
       return Invalid("count or surfaces is NULL; give both");
     *count = 0;
     LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
-    const Published<WetSnapshot>::Reader held(game.client->wetness().published());
+    const WetCache::Reader held(game.client->wetness().published());
     const double elapsed_s = held->clock.TickAt(read.time_s) * held->clock.tick_s;
-    for (const auto& [id, surface] : held->surfaces) {
+    for (const auto& [id, surface] : held->groups) {
       if (IsShown(surface) && *count < capacity)
         surfaces[(*count)++] = Describe(surface, elapsed_s, game.CurrentSpace());
     }
@@ -89,9 +89,9 @@ LW_API LwStatus lw_fill_surface_texture(LwClient client, uint32_t id, uint32_t s
                      2 * side * side);
     std::shared_ptr<const surface::Texture> texture;
     {
-      const Published<WetSnapshot>::Reader held(game.client->wetness().published());
-      const auto found = held->surfaces.find(id);
-      if (found != held->surfaces.end()) texture = found->second.texture;
+      const WetCache::Reader held(game.client->wetness().published());
+      const auto found = held->groups.find(id);
+      if (found != held->groups.end()) texture = found->second.texture;
     }
     if (texture == nullptr)
       return absl::NotFoundError(absl::StrFormat(

@@ -139,14 +139,18 @@ absl::Status CheckFrame(const v1::Frame& frame, const v1::WorldInfo& world) {
   return absl::OkStatus();
 }
 
+absl::Status Senseless(const char* thing) {
+  return absl::DataLossError(absl::StrFormat(
+      "the server sent a %s that makes no sense; check that its version matches", thing));
+}
+
 absl::Status OpenGroupTile(const std::string& payload, char header, const char* thing,
                            google::protobuf::Message& tile) {
   if (!payload.empty() && !payload.starts_with(header))
     return absl::UnimplementedError(absl::StrFormat(
         "a %s has a format that this client does not read; update the client", thing));
   if (!payload.empty() && tile.ParseFromString(payload.substr(1))) return absl::OkStatus();
-  return absl::DataLossError(absl::StrFormat(
-      "the server sent a %s that makes no sense; check that its version matches", thing));
+  return Senseless(thing);
 }
 
 CellNames NamesOfCells(const v1::WorldInfo& world) {

@@ -19,6 +19,9 @@ absl::Status CheckWorld(const v1::WorldInfo& world);
 // It reads no payload.
 absl::Status CheckFrame(const v1::Frame& frame, const v1::WorldInfo& world);
 
+// DATA_LOSS, for a tile of such a thing.
+absl::Status Senseless(const char* thing);
+
 // Parses the payload of a thing that is sent whole, after the byte that gives its format.
 absl::Status OpenGroupTile(const std::string& payload, char header, const char* thing,
                            google::protobuf::Message& tile);

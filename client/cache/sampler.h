@@ -48,6 +48,8 @@ class Sampler {
   explicit Sampler(const WindCache& cache, const SampleOptions& options = {});
 
   double time_s() const { return time_s_; }
+  // Of a level that a sample has come from.
+  double CellSize(int level) const { return world_->layout.CellSize(level); }
 
   Vec3f Velocity(const Vec3d& point_m, SampleInfo& info) const;
   // With the gust of this place and time.

@@ -1,9 +1,9 @@
 // A client's copy of the deformables near it.
 #pragma once
 
-#include <map>
+#include <variant>
 
-#include "client/cache/tick_clock.h"
+#include "client/cache/group_cache.h"
 #include "kernels/deform/codec.h"
 
 namespace leeward {
@@ -36,27 +36,19 @@ struct HeldDeformable {
   std::shared_ptr<const v1::DeformableTile> loads;  // With its name. It may be null.
 };
 
-// It never changes once published.
-struct DeformableSnapshot {
-  std::map<uint32_t, HeldDeformable> deformables;
-  TickClock clock;
+struct DeformableTileDecoder {
+  using Held = HeldDeformable;
+  using Tile = v1::DeformableTile;
+  using Levels = std::map<int, std::monostate>;
+  static constexpr auto kLayer = v1::LayerInfo::kDeformables;
+  static constexpr char kThing[] = "deformable", kHeader = deform::kTileHeader;
+  static constexpr int kLastLevel = deform::kLoadLevel;
+  static constexpr size_t kMostTiles = 256;
+
+  static absl::Status Take(const GroupUpdate& update, const Tile& tile, Levels& levels, Held& held);
+  static void Drop(int level, const Levels& levels, Held& held);
 };
 
-// One thread at a time applies frames. Any number read meanwhile.
-class DeformableCache {
- public:
-  // As VolumeCache::Apply.
-  absl::Status Apply(const v1::Frame& frame, const WindCache& wind);
-
-  const Published<DeformableSnapshot>& published() const { return published_; }
-
- private:
-  void Drop(const TileKey& key);
-  absl::Status Take(const v1::Frame& frame, const v1::TileUpdate& update);
-
-  int layer_ = -1;
-  DeformableSnapshot held_;
-  Published<DeformableSnapshot> published_;
-};
+using DeformableCache = GroupCache<DeformableTileDecoder>;
 
 }  // namespace leeward

@@ -184,6 +184,10 @@ absl::Status NoRecording() {
   return absl::FailedPreconditionError("this client has a server; open one with a recording");
 }
 
+absl::Status NoServer() {
+  return absl::FailedPreconditionError("this client plays a recording, which takes no commands");
+}
+
 }  // namespace
 
 class Client::Connection {
@@ -268,10 +272,17 @@ absl::Status Client::SetInterest(v1::Interest interest, InterestOptions options)
 }
 
 absl::StatusOr<uint64_t> Client::Send(v1::CommandBatch batch) {
-  if (connection_->playback)
-    return absl::FailedPreconditionError("this client plays a recording, which takes no commands");
+  if (connection_->playback) return NoServer();
   absl::StatusOr<uint64_t> id = connection_->session.Send(std::move(batch), LocalSeconds());
   if (id.ok()) connection_->events.Wake();
+  return id;
+}
+
+absl::StatusOr<uint64_t> Client::SetBodies(std::span<const BodyUpdate> updates) {
+  if (connection_->playback) return NoServer();
+  bool wake = false;
+  absl::StatusOr<uint64_t> id = connection_->session.SetBodies(updates, LocalSeconds(), wake);
+  if (id.ok() && wake) connection_->events.Wake();
   return id;
 }
 
@@ -295,8 +306,8 @@ absl::Status Client::SetLooping(bool looping) {
 }
 
 std::optional<v1::CommandResult> Client::TakeResult() { return connection_->session.TakeResult(); }
-v1::EmitterKind Client::KindOf(const std::string& name) const {
-  return connection_->session.KindOf(name);
+v1::Emitter Client::EmitterNamed(const std::string& name) const {
+  return connection_->session.EmitterNamed(name);
 }
 absl::StatusOr<int> Client::FindCell(const std::string& name) const {
   return connection_->session.FindCell(name);
@@ -305,6 +316,8 @@ const WaterCache& Client::water() const { return connection_->session.water(); }
 const VolumeCache& Client::volumes() const { return connection_->session.volumes(); }
 const WetCache& Client::wetness() const { return connection_->session.wetness(); }
 const DeformableCache& Client::deformables() const { return connection_->session.deformables(); }
+const BodyCache& Client::bodies() const { return connection_->session.bodies(); }
+const OwnBodies& Client::own_bodies() const { return connection_->session.own_bodies(); }
 const WindCache& Client::cache() const { return connection_->session.cache(); }
 std::optional<v1::WorldInfo> Client::world() const { return connection_->session.world(); }
 ClientStats Client::stats() const { return connection_->session.Stats(LocalSeconds()); }

@@ -9,6 +9,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "client/bodies/own_bodies.h"
 #include "client/cache/wind_cache.h"
 #include "client/deformables/deformable_cache.h"
 #include "client/net/credentials.h"
@@ -103,10 +104,13 @@ class Client {
 
   // Queues a batch, and gives its commands consecutive ids. Returns the first.
   absl::StatusOr<uint64_t> Send(v1::CommandBatch batch);
+  // Likewise. Only the newest state of each body is sent, and it has a result only if the server
+  // refuses it or has a notice.
+  absl::StatusOr<uint64_t> SetBodies(std::span<const BodyUpdate> updates);
   // The oldest result not yet taken. Only the newest 1,024 are kept.
   std::optional<v1::CommandResult> TakeResult();
-  // The kind of this client's emitter of that name, once all that is queued has applied.
-  v1::EmitterKind KindOf(const std::string& name) const;
+  // This client's emitter of that name as it was created, once all that is queued has applied.
+  v1::Emitter EmitterNamed(const std::string& name) const;
 
   // The id of a graph's cell. UNAVAILABLE before the first frame.
   absl::StatusOr<int> FindCell(const std::string& name) const;
@@ -122,6 +126,8 @@ class Client {
   const VolumeCache& volumes() const;
   const WetCache& wetness() const;
   const DeformableCache& deformables() const;
+  const BodyCache& bodies() const;
+  const OwnBodies& own_bodies() const;
   std::optional<v1::WorldInfo> world() const;
   ClientStats stats() const;
 

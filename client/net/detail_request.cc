@@ -58,7 +58,7 @@ bool DetailRequester::Answer(const v1::CommandResult& result, double now_s) {
   if (!awaited_ || result.id() != last_id_) return false;
   awaited_ = false;
   const bool refused = result.code() != 0;
-  // A move or a removal finds nothing if the lease has run out, which is no news.
+  // A move finds nothing if the lease has run out, which is no news.
   const bool gone = result.code() == static_cast<int>(absl::StatusCode::kNotFound);
   created_ = sent_place_ && !refused;
   if (refused && !gone) retry_s_ = now_s + kRetryS;

@@ -5,7 +5,11 @@
 #include <cmath>
 #include <utility>
 
+#include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+#include <google/protobuf/struct.pb.h>
+#include <google/protobuf/util/json_util.h>
 
 #include "client/cache/frame_check.h"
 #include "kernels/status.h"
@@ -40,6 +44,22 @@ bool IsRefusal(const absl::Status& status) {
          absl::IsResourceExhausted(status) || absl::IsOutOfRange(status) ||
          absl::IsFailedPrecondition(status) || absl::IsUnimplemented(status) ||
          IsAboutTheToken(status);
+}
+
+// The server checks the token. Empty if it has none that can be read.
+std::string SubjectOfToken(const std::string& token) {
+  const std::vector<std::string> pieces = absl::StrSplit(token, '.');
+  std::string json;
+  google::protobuf::Struct claims;
+  if (pieces.size() != 3 || !absl::WebSafeBase64Unescape(pieces[1], &json) ||
+      !google::protobuf::util::JsonStringToMessage(json, &claims).ok())
+    return "";
+  return (*claims.mutable_fields())["sub"].string_value();
+}
+
+double MaxPushOf(const v1::WorldInfo& world) {
+  const auto layer = std::ranges::find_if(world.layers(), &v1::LayerInfo::has_wind);
+  return layer != world.layers().end() ? layer->wind().max_push_mps() : 0;
 }
 
 absl::Status CheckInterest(const v1::Interest& interest) {
@@ -116,14 +136,21 @@ absl::StatusOr<uint64_t> Session::Send(v1::CommandBatch batch, double now_s) {
   return commands_.Add(std::move(batch), now_s);
 }
 
+absl::StatusOr<uint64_t> Session::SetBodies(std::span<const BodyUpdate> updates, double now_s,
+                                            bool& wake) {
+  const std::scoped_lock lock(mutex_);
+  wake = !commands_.bodies().waiting();
+  return commands_.SetBodies(updates, now_s);
+}
+
 std::optional<v1::CommandResult> Session::TakeResult() {
   const std::scoped_lock lock(mutex_);
   return commands_.TakeResult();
 }
 
-v1::EmitterKind Session::KindOf(const std::string& name) const {
+v1::Emitter Session::EmitterNamed(const std::string& name) const {
   const std::scoped_lock lock(mutex_);
-  return commands_.KindOf(name);
+  return commands_.EmitterNamed(name);
 }
 
 absl::StatusOr<int> Session::FindCell(const std::string& name) const {
@@ -187,6 +214,7 @@ v1::PlayRequest Session::Begin(double now_s) {
   v1::PlayRequest request;
   request.mutable_join()->set_world(world_name_);
   request.mutable_join()->set_owner(owner_.empty() && token_.empty() ? random_owner_ : owner_);
+  stream_owner_ = request.join().owner().empty() ? SubjectOfToken(token_) : request.join().owner();
   first_token_ = sent_token_ = token_;
   request.set_token(token_);
   interest_changed_ = interest_.has_value();
@@ -221,7 +249,8 @@ std::optional<v1::PlayRequest> Session::NextRequest(double now_s) {
 double Session::IdleSeconds(double now_s) const {
   const std::scoped_lock lock(mutex_);
   const double interest_s = interest_sent_s_ + kInterestPeriodS - now_s;
-  return HasInterestToSend() && interest_s > 0 ? interest_s : kUpkeepPeriodS;
+  return std::min(HasInterestToSend() && interest_s > 0 ? interest_s : kUpkeepPeriodS,
+                  commands_.SecondsToBodies(now_s).value_or(kUpkeepPeriodS));
 }
 
 absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
@@ -231,6 +260,7 @@ absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
   LW_RETURN_IF_ERROR(volumes_.Apply(frame, cache_));
   LW_RETURN_IF_ERROR(wetness_.Apply(frame, cache_));
   LW_RETURN_IF_ERROR(deformables_.Apply(frame, cache_));
+  LW_RETURN_IF_ERROR(bodies_.Apply(frame, cache_));
   if (water_.has_ocean()) water_.maker().Start();
   if (on_frame_) on_frame_(response, frame.has_world());
 
@@ -239,7 +269,8 @@ absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
     if (world_) ++stats_.reconnects;
     commands_.StartStream({.new_epoch = world_ && world_->epoch() != frame.epoch(),
                            .tick = frame.tick(),
-                           .tick_s = frame.world().tick_s()},
+                           .tick_s = frame.world().tick_s(),
+                           .max_push_mps = MaxPushOf(frame.world())},
                           now_s);
     detail_.StartStream();
     world_ = frame.world();
@@ -254,6 +285,7 @@ absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
     commands_.Answer(result, now_s);
     if (detail_.Answer(result, now_s)) commands_.Report(result);
   }
+  commands_.bodies().own().Follow(*BodyCache::Reader(bodies_.published()), stream_owner_);
   heard_s_ = now_s;
   Count(frame, response.ByteSizeLong(), now_s);
   return absl::OkStatus();
@@ -308,7 +340,7 @@ void Session::End(const absl::Status& reason, double now_s, bool refused) {
   // gRPC ends a stream for a message that is too large, and would end the next one for it too.
   const bool oversized =
       absl::IsResourceExhausted(reason) && absl::StrContains(reason.message(), "larger than max");
-  commands_.EndStream(oversized ? reason : absl::OkStatus());
+  commands_.EndStream(oversized ? reason : absl::OkStatus(), now_s);
   commands_.Maintain(now_s);
   // A token that has yet to open a stream deserves its own try.
   refused |= IsRefusal(reason) && (!IsAboutTheToken(reason) || token_ == first_token_);

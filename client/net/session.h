@@ -27,13 +27,17 @@ class Session {
   void SetToken(std::string token);
   absl::StatusOr<bool> SetInterest(v1::Interest interest, InterestOptions options);
   absl::StatusOr<uint64_t> Send(v1::CommandBatch batch, double now_s);
+  // `wake` says whether the stream should look for work.
+  absl::StatusOr<uint64_t> SetBodies(std::span<const BodyUpdate> updates, double now_s, bool& wake);
   std::optional<v1::CommandResult> TakeResult();
-  v1::EmitterKind KindOf(const std::string& name) const;
+  v1::Emitter EmitterNamed(const std::string& name) const;
   const WindCache& cache() const { return cache_; }
   const WaterCache& water() const { return water_; }
   const VolumeCache& volumes() const { return volumes_; }
   const WetCache& wetness() const { return wetness_; }
   const DeformableCache& deformables() const { return deformables_; }
+  const BodyCache& bodies() const { return bodies_; }
+  const OwnBodies& own_bodies() const { return commands_.bodies().own(); }
   absl::StatusOr<int> FindCell(const std::string& name) const;
   std::optional<v1::WorldInfo> world() const;
   ClientStats Stats(double now_s) const;
@@ -78,6 +82,7 @@ class Session {
   VolumeCache volumes_;
   WetCache wetness_;
   DeformableCache deformables_;
+  BodyCache bodies_;
   std::mt19937_64 random_;
   const std::string owner_, random_owner_;
   const bool takes_any_world_;
@@ -88,6 +93,7 @@ class Session {
   CommandLog commands_;
   DetailRequester detail_;
   std::string world_name_;
+  std::string stream_owner_;  // As the server knows this client.
   // The newest token, the one that the stream began with, and the last one that it was sent.
   std::string token_, first_token_, sent_token_;
   std::optional<v1::Interest> interest_;

@@ -12,7 +12,7 @@ class VolumeSampler {
   explicit VolumeSampler(const VolumeCache& cache, std::optional<double> time_s = {},
                          double local_s = LocalSeconds());
 
-  const std::map<uint32_t, HeldVolume>& volumes() const { return snapshot_->volumes; }
+  const std::map<uint32_t, HeldVolume>& volumes() const { return snapshot_->groups; }
   // The volume must have a quantised field.
   VolumeMoment MomentOf(const HeldVolume& volume) const;
   // The index of the moment's second quantised field among the volume's versions.
@@ -31,7 +31,7 @@ class VolumeSampler {
   void AddLiquid(double x_m, double y_m, WaterReading& reading) const;
 
  private:
-  const Published<VolumeSnapshot>::Reader snapshot_;
+  const VolumeCache::Reader snapshot_;
   double tick_ = 0;
 };
 

@@ -170,13 +170,13 @@ bool WaterSampler::AddSea(double x_m, double y_m, WaterReading& reading) {
   return false;
 }
 
-void WaterSampler::AddRipples(double x_m, double y_m, WaterReading& reading) {
-  if (reading.water.kind == WaterKind::kNone || !Covers(world_->ripples, x_m, y_m)) return;
+Undulation WaterSampler::RipplesAt(double x_m, double y_m, WaterReading& reading) {
+  if (world_ == nullptr || !Covers(world_->ripples, x_m, y_m)) return {};
   const std::optional<Site> site = Find(world_->ripples, x_m, y_m, ripples_, reading);
-  if (!site) return;
+  if (!site) return {};
   Undulation wave = site->square.Shape(site->Nodes(0));
   wave.velocity_mps.z = site->Rate(0);
-  reading.water.Add(wave);
+  return wave;
 }
 
 void WaterSampler::At(std::span<const Vec2d> points_m, std::span<WaterReading> readings) {
@@ -201,7 +201,8 @@ void WaterSampler::At(std::span<const Vec2d> points_m, std::span<WaterReading> r
     for (; count > 0; --count) asking[count - 1]->water.Add(waves[count - 1]);
   }
   for (size_t i = 0; i < points_m.size(); ++i) {
-    AddRipples(points_m[i].x, points_m[i].y, readings[i]);
+    if (adds_ripples_ && readings[i].water.kind != WaterKind::kNone && world_->ripples.exists())
+      readings[i].water.Add(RipplesAt(points_m[i].x, points_m[i].y, readings[i]));
     readings[i].agreed &= !readings[i].partial && !readings[i].stale;
   }
 }

@@ -24,6 +24,12 @@ class WaterSampler {
   double time_s() const { return time_s_; }
   // From now on, readings lack the ocean's waves.
   void LeaveOutSwell() { adds_swell_ = false; }
+  void LeaveOutRipples() { adds_ripples_ = false; }
+  // 0 if the world has no such layer.
+  double river_cell_m() const { return CellOf(&WaterWorld::river); }
+  double ripple_cell_m() const { return CellOf(&WaterWorld::ripples); }
+  // Those alone. It notes in the reading what they are worth.
+  Undulation RipplesAt(double x_m, double y_m, WaterReading& reading);
   // Batches are quicker, up to Swell::kBatch points.
   void At(std::span<const Vec2d> points_m, std::span<WaterReading> readings);
   WaterReading At(double x_m, double y_m) {
@@ -63,7 +69,9 @@ class WaterSampler {
   void AddRiver(double x_m, double y_m, WaterReading& reading);
   // Returns whether the client's own swell is yet to be added.
   bool AddSea(double x_m, double y_m, WaterReading& reading);
-  void AddRipples(double x_m, double y_m, WaterReading& reading);
+  double CellOf(SurfaceLayer WaterWorld::* layer) const {
+    return world_ != nullptr && (world_->*layer).exists() ? (world_->*layer).spacing_m : 0;
+  }
   void FindSwell();
 
   const Published<WaterSnapshot>::Reader snapshot_;
@@ -72,7 +80,7 @@ class WaterSampler {
   double time_s_ = 0, tick_ = 0;
   bool in_history_ = false;
   std::optional<Swell> swell_;
-  bool swell_is_exact_ = false, adds_swell_ = true;
+  bool swell_is_exact_ = false, adds_swell_ = true, adds_ripples_ = true;
   Memo river_, seabed_, tiled_swell_, ripples_;
 };
 

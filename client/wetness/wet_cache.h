@@ -1,9 +1,7 @@
 // A client's copy of the wet surfaces near it.
 #pragma once
 
-#include <map>
-
-#include "client/cache/tick_clock.h"
+#include "client/cache/group_cache.h"
 #include "kernels/geometry/motion.h"
 #include "kernels/surface/texture.h"
 
@@ -20,38 +18,27 @@ struct HeldSurface {
   uint32_t revision = 0;
 };
 
-// It never changes once published.
-struct WetSnapshot {
-  std::map<uint32_t, HeldSurface> surfaces;
-  TickClock clock;
-};
-
-// One thread at a time applies frames. Any number read meanwhile.
-class WetCache {
+class WetTileDecoder {
  public:
-  // As VolumeCache::Apply.
-  absl::Status Apply(const v1::Frame& frame, const WindCache& wind);
+  using Held = HeldSurface;
+  using Tile = v1::SurfaceTile;
+  using Levels = std::map<int, std::shared_ptr<const surface::Texture>>;
+  static constexpr auto kLayer = v1::LayerInfo::kWetness;
+  static constexpr char kThing[] = "surface", kHeader = surface::kTileHeader;
+  static constexpr int kLastLevel = surface::kMotionLevel;
+  static constexpr size_t kMostTiles = 96;
 
-  const Published<WetSnapshot>& published() const { return published_; }
+  absl::Status Start(const v1::LayerInfo& layer);
+  absl::Status Take(const GroupUpdate& update, const Tile& tile, Levels& levels, Held& held);
+  void Drop(int level, const Levels& levels, Held& held);
 
  private:
-  struct Followed {
-    std::shared_ptr<const surface::Texture> texture;
-    TileVersion version = 0;
-  };
+  void Show(int level, std::shared_ptr<const surface::Texture> texture, Held& held);
 
-  absl::Status Start(const v1::WorldInfo& world);
-  void Drop(uint64_t packed);
-  absl::Status Take(const v1::Frame& frame, const v1::TileUpdate& update);
-  absl::Status TakeTexture(const v1::Frame& frame, const v1::TileUpdate& update,
-                           const v1::SurfaceTile& tile, HeldSurface& surface);
-
-  int layer_ = -1;
   std::map<uint32_t, std::shared_ptr<const v1::SurfaceInstance>> infos_;
-  WetSnapshot held_;
-  std::map<uint64_t, Followed> followed_;
   uint32_t revision_ = 0;
-  Published<WetSnapshot> published_;
 };
+
+using WetCache = GroupCache<WetTileDecoder>;
 
 }  // namespace leeward

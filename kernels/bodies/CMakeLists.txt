@@ -1,2 +1,2 @@
 # The client links this too.
-leeward_library(leeward_bodies SOURCES foil.cc loads.cc probes.cc PUBLIC leeward_water)
+leeward_library(leeward_bodies SOURCES foil.cc hull.cc loads.cc probes.cc PUBLIC leeward_water)

@@ -4,32 +4,23 @@
 #include <memory_resource>
 #include <numbers>
 
+#include "kernels/bodies/resistance.h"
 #include "kernels/bodies/upstream.h"
 #include "kernels/water/gravity.h"
 
 namespace leeward {
 namespace {
 
-constexpr double kFreshKgm3 = 1000, kSeaKgm3 = 1025;
-// A floating body also loses energy to the waves that it makes, in proportion to its speed. This is
-// the speed at which that equals its drag.
-constexpr double kHeaveDampingMps = 2;
 // A dam reads the levels this many river cells from its faces, on this many strips in all.
 constexpr double kClearOfDamCells = 1.5;
 constexpr int kMostStrips = 96;
 constexpr Vec3d kUp{0, 0, 1};
-
-double DensityOf(const WaterPoint& water) {
-  return water.kind == WaterKind::kSea ? kSeaKgm3 : kFreshKgm3;
-}
 
 // The share of an even column that is under the water.
 double WetShare(const WaterPoint& water, double middle_m, double height_m) {
   if (water.kind == WaterKind::kNone) return 0;
   return Clamp((water.height_m - middle_m) / std::max(height_m, 1e-6) + 0.5, 0.0, 1.0);
 }
-
-Vec3d Squares(const Vec3d& v) { return {v.x * v.x, v.y * v.y, v.z * v.z}; }
 
 // Points that are gathered from all bodies, and then answered in the same order.
 template <class Answer>
@@ -47,16 +38,6 @@ struct Queries {
   std::pmr::vector<Vec3d> points_m;
   std::pmr::vector<Answer> answers;
   size_t taken = 0;
-};
-
-// How fast the load falls as the body speeds up along, and about, each of its own axes.
-struct Resistance {
-  void Add(const Vec3d& own_m, const Vec3d& normal, double per_mps) {
-    linear += Squares(normal) * per_mps;
-    angular += Squares(Cross(own_m, normal)) * per_mps;
-  }
-  Vec3d linear, angular;
-  Vec3d quadratic;  // Newtons for each (m/s)².
 };
 
 // An upright strip through a dam, with water on either side.
@@ -276,10 +257,13 @@ class Immersion {
         Relative(Cast<double>(water.velocity_mps) + current_change_mps_, probe.centre_m);
     AddDrag(loads_.water, probe, at_m, slip_mps, density_kgm3 * wet);
     if (wet == 1) return;
-    // It makes waves by its waterline's area, whatever its draft.
-    const double damping = density_kgm3 / 2 * kHeaveDampingMps * probe.volume_m3 / height_m;
+    // It makes waves by its waterline's area, whatever its draft. An implicit step also has the
+    // buoyancy of the draft at its end.
+    const double step_s = model_.mass_kg > 0 ? request_.step_s : 0;
+    const double damping =
+        (density_kgm3 / 2 * kHeaveDampingMps * probe.volume_m3 + step_s * lift_n) / height_m;
     Push(loads_.water, up_ * (damping * Dot(slip_mps, up_)), at_m);
-    resistance_.Add(at_m, up_, damping + request_.step_s * lift_n / height_m);
+    resistance_.Add(at_m, up_, damping);
   }
 
   double WetShareOf(size_t index) const {
@@ -311,7 +295,7 @@ class Immersion {
   }
 
   // As if its mass were spread evenly through its solids.
-  Vec3d Inertia() const {
+  Vec3d Spread() const {
     Vec3d spread;
     double volume_m3 = 0;
     for (const Probe& probe : request_.probes) {
@@ -321,29 +305,16 @@ class Immersion {
       volume_m3 += probe.volume_m3;
     }
     const double usual = model_.reach_m * model_.reach_m / 10;
-    spread = volume_m3 > 0 ? spread / volume_m3 : Vec3d{usual, usual, usual};
-    return Vec3d{spread.y + spread.z, spread.x + spread.z, spread.x + spread.y} *
-           double{model_.mass_kg};
+    return volume_m3 > 0 ? spread / volume_m3 : Vec3d{usual, usual, usual};
   }
 
-  // Backward Euler along each axis. A net force N gives the speed Δv for which
-  // m Δv / dt = N - k Δv - c Δv², so only the share m Δv / (N dt) of it acts.
   void MakeImplicit() {
-    const double dt_s = request_.step_s, mass_kg = model_.mass_kg;
-    const Wrench net =
-        loads_.air + loads_.water + request_.others + Wrench{kUp * (-mass_kg * kGravity)};
-    const Vec3d force_n = state_.pose.Unturned(net.force_n), inertia = Inertia();
-    const Vec3d torque_nm = state_.pose.Unturned(net.torque_nm);
-    Vec3d less_n, less_nm;
-    for (int axis = 0; axis < 3; ++axis) {
-      const double b = mass_kg / dt_s + resistance_.linear[axis];
-      const double root = std::sqrt(b * b + 4 * resistance_.quadratic[axis] * Length(force_n));
-      less_n[axis] = force_n[axis] * (2 * mass_kg / dt_s / (b + root) - 1);
-      const double slowing = dt_s * resistance_.angular[axis];
-      less_nm[axis] = -torque_nm[axis] * slowing / (inertia[axis] + slowing);
-    }
+    const Wrench net = loads_.air + loads_.water + request_.others +
+                       Wrench{kUp * (-model_.mass_kg * double{kGravity})};
+    const Wrench change = resistance_.ImplicitChange(net.Turned(Conjugate(state_.pose.turn)),
+                                                     model_.mass_kg, Spread(), request_.step_s);
     Wrench& load = loads_.submerged_m3 > 0 ? loads_.water : loads_.air;
-    load = load + Wrench{Rotate(state_.pose.turn, less_n), Rotate(state_.pose.turn, less_nm)};
+    load = load + change.Turned(state_.pose.turn);
   }
 
   const LoadRequest& request_;

@@ -24,6 +24,9 @@ struct Wrench {
   Wrench operator+(const Wrench& other) const {
     return {force_n + other.force_n, torque_nm + other.torque_nm};
   }
+  Wrench Turned(const Quaterniond& turn) const {
+    return {Rotate(turn, force_n), Rotate(turn, torque_nm)};
+  }
   Wrench operator*(double by) const { return {force_n * by, torque_nm * by}; }
 };
 

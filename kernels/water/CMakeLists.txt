@@ -1,2 +1,2 @@
 # The client links this too.
-leeward_library(leeward_water SOURCES buoyancy.cc point.cc PUBLIC leeward_math)
+leeward_library(leeward_water SOURCES point.cc PUBLIC leeward_math)

@@ -123,11 +123,19 @@ absl::Status PlaySession::Follow(v1::PlayRequest& request) {
 void PlaySession::Submit(v1::CommandBatch batch) {
   std::vector<uint64_t> ids(std::min(batch.commands_size(), kMostRefusals));
   for (int index = 0; index < std::ssize(ids); ++index) ids[index] = batch.commands(index).id();
-  venue_->Submit(
-      caller_, owner_, std::move(batch),
-      [subscriber = subscriber_, ids = std::move(ids)](const CommandQueue::Results& results) {
-        subscriber->Answer(results.ok() ? *results : Refusals(ids, results.status()));
-      });
+  // Bodies come every tick, and a result for each would swamp the budget.
+  const bool brief = std::ranges::all_of(batch.commands(), &v1::Command::has_set_body);
+  if (brief) ids = {batch.commands().rbegin()->id()};
+  venue_->Submit(caller_, owner_, std::move(batch),
+                 [subscriber = subscriber_, ids = std::move(ids),
+                  brief](const CommandQueue::Results& results) {
+                   std::vector<v1::CommandResult> answers =
+                       results.ok() ? *results : Refusals(ids, results.status());
+                   std::erase_if(answers, [&](const v1::CommandResult& answer) {
+                     return brief && answer.id() != ids.back() && answer.message().empty();
+                   });
+                   subscriber->Answer(answers);
+                 });
 }
 
 // An authority may act as any owner, so a relay gains nothing by naming its clients.

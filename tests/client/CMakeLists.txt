@@ -2,7 +2,7 @@ leeward_library(fake_stream SOURCES fake_stream.cc PUBLIC leeward_cache PRIVATE 
 
 leeward_test(client_cache_test LABELS unit threads SOURCES wind_cache_test.cc LIBRARIES fake_stream)
 leeward_test(client_test LABELS unit SOURCES graph_sampler_test.cc sampler_test.cc session_test.cc
-  space_test.cc
+  session_bodies_test.cc space_test.cc
   LIBRARIES fake_stream leeward_conversions leeward_session)
 
 leeward_test(client_access_test LABELS end_to_end

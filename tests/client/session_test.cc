@@ -3,11 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include <google/protobuf/text_format.h>
-#include <gtest/gtest.h>
-
-#include "tests/client/fake_stream.h"
-#include "tests/support/status.h"
+#include "tests/client/session_fixture.h"
 
 namespace leeward::testing {
 namespace {
@@ -15,75 +11,11 @@ namespace {
 constexpr char kFan[] = "create_emitter {name: 'fan' kind: EMITTER_KIND_VORTEX position_m {x: 1}}";
 constexpr char kBlast[] = "create_emitter {kind: EMITTER_KIND_BLAST}";
 
-v1::CommandBatch Batch(std::initializer_list<std::string> commands) {
-  v1::CommandBatch batch;
-  for (const std::string& text : commands) {
-    EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, batch.add_commands()));
-  }
-  return batch;
-}
-
 v1::Interest At(double x) {
   v1::Interest interest;
   interest.add_places()->mutable_position_m()->set_x(x);
   return interest;
 }
-
-// The test is the server and the clock. The lease is 9 s.
-class SessionTest : public ::testing::Test {
- protected:
-  v1::PlayRequest Connect(uint64_t epoch) {
-    v1::PlayRequest request = session.Begin(now_s);
-    stream.world.set_epoch(epoch);
-    stream.Rejoin();
-    EXPECT_OK(session.Receive(Seal(stream.Next(++tick, {})), now_s));
-    return request;
-  }
-  void Reconnect(uint64_t epoch) {
-    session.End(absl::UnavailableError("gone"), now_s);
-    Connect(epoch);
-  }
-  // The world starts afresh, or resumes from a checkpoint at a tick.
-  void Restart(uint64_t epoch, uint64_t from_tick = 0) {
-    tick = from_tick;
-    Reconnect(epoch);
-  }
-  // Returns the wait before the next stream.
-  double End(const absl::Status& reason, bool refused = false) {
-    session.End(reason, now_s, refused);
-    return session.next_stream_s() - now_s;
-  }
-  ClientState State() const { return session.Stats(now_s).state; }
-  uint64_t Send(std::initializer_list<std::string> commands) {
-    return session.Send(Batch(commands), now_s).value();
-  }
-  std::vector<v1::Command> Read() {
-    std::vector<v1::Command> commands;
-    while (const auto request = session.NextRequest(now_s)) {
-      const auto& batch = request->batch().commands();
-      commands.insert(commands.end(), batch.begin(), batch.end());
-    }
-    return commands;
-  }
-  // Reads what the client has to send, and answers it.
-  std::vector<v1::Command> Serve(absl::StatusCode code = absl::StatusCode::kOk) {
-    std::vector<v1::Command> commands = Read();
-    v1::Frame frame = stream.Next(++tick, {});
-    for (const v1::Command& command : commands) {
-      v1::CommandResult& result = *frame.add_results();
-      result.set_id(command.id());
-      result.set_tick(tick);
-      result.set_code(static_cast<int>(code));
-    }
-    EXPECT_OK(session.Receive(Seal(frame), now_s));
-    return commands;
-  }
-
-  Session session{{.lease_s = 9}};
-  FakeStream stream;
-  uint64_t tick = 1000;
-  double now_s = 100;
-};
 
 TEST_F(SessionTest, KeepsItsOwnerAndSharesNoIdsWithAnotherProcess) {
   const std::string owner = Connect(1).join().owner();
@@ -134,9 +66,9 @@ TEST_F(SessionTest, RenewsALeaseUntilTheEmitterIsRemoved) {
 TEST_F(SessionTest, CreatesAnEmitterAgainWhereItWouldBeBeforeResendingItsMoves) {
   Connect(1);
   Send({kFan, kBlast, "move_emitter {name: 'fan' velocity_mps {x: 2} speed_mps: 7}"});
-  EXPECT_EQ(session.KindOf("fan"), v1::EMITTER_KIND_VORTEX);
+  EXPECT_EQ(session.EmitterNamed("fan").kind(), v1::EMITTER_KIND_VORTEX);
   Serve();
-  EXPECT_EQ(session.KindOf("fan"), v1::EMITTER_KIND_VORTEX);
+  EXPECT_EQ(session.EmitterNamed("fan").kind(), v1::EMITTER_KIND_VORTEX);
   Send({"create_emitter {name: 'refused' kind: EMITTER_KIND_DRAIN}"});
   Serve(absl::StatusCode::kInvalidArgument);
   const uint64_t move = Send({"move_emitter {name: 'fan' direction {y: 1}}"});
@@ -203,7 +135,7 @@ TEST_F(SessionTest, RemovesWhatACheckpointMayHaveBroughtBack) {
   EXPECT_EQ(removed(absl::StatusCode::kResourceExhausted), both) << "the first try was lost";
   EXPECT_TRUE(Serve().empty()) << "it backs off";
   now_s += 1;
-  EXPECT_EQ(removed(absl::StatusCode::kNotFound), both);
+  EXPECT_EQ(removed(absl::StatusCode::kOk), both);
   now_s += 1;
   EXPECT_TRUE(Serve().empty());
   EXPECT_FALSE(session.TakeResult());
@@ -231,18 +163,24 @@ TEST_F(SessionTest, ANameThatIsUsedAgainIsNoLeftover) {
   EXPECT_TRUE(Serve().empty());
 }
 
-TEST_F(SessionTest, ARemovalStandsThoughTheServerHadLostTheEmitter) {
+TEST_F(SessionTest, AFastEmitterReturnsWhereTheWorldsLimitHadLetItGet) {
+  stream.world.mutable_layers(0)->mutable_wind()->set_max_push_mps(50);
+  Connect(1);
+  Send({"create_emitter {name: 'jet' kind: EMITTER_KIND_WAKE velocity_mps {x: 240 y: 180}}"});
+  Serve();
+  now_s += 1;
+  Send({"move_emitter {name: 'jet' speed_mps: 1}"});
+  Serve();
+  now_s += 1;
+  Restart(2);
+  const v1::Vec3 at_m = Serve().at(0).create_emitter().position_m();
+  EXPECT_NEAR(at_m.x(), 80, 1e-9);
+  EXPECT_NEAR(at_m.y(), 60, 1e-9);
+}
+
+TEST_F(SessionTest, ARemovalInARefusedBatchDoesNotCount) {
   const std::string removal = "remove_emitter {name: 'fan'}";
   Connect(1);
-  for (const bool restart : {false, true}) {
-    Send({kFan});
-    Serve();
-    restart ? Send({removal, kBlast}) : Send({removal});
-    if (restart) Restart(2);
-    Serve(absl::StatusCode::kNotFound);
-    now_s += 4;
-    EXPECT_TRUE(Serve().empty()) << restart;
-  }
   Send({kFan});
   Serve();
   Send({removal, "move_emitter {name: 'never made'}"});

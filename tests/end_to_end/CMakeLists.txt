@@ -22,6 +22,14 @@ target_compile_definitions(library_test PRIVATE "LW_LIBRARY=\"$<TARGET_FILE:leew
 add_dependencies(library_test leeward-cli leeward-server leeward-boat leeward-sail
   leeward-game-loop leeward-client-cost)
 
+leeward_test(library_bodies_test LABELS end_to_end
+  SOURCES library_body_test.cc library_sailing_test.cc
+  LIBRARIES test_processes leeward::leeward leeward_math absl::str_format absl::strings)
+add_dependencies(library_bodies_test leeward-cli leeward-server leeward-watch)
+if(TARGET leeward-regatta)
+  add_dependencies(library_bodies_test leeward-regatta)
+endif()
+
 find_package(PNG REQUIRED)
 leeward_test(recording_end_to_end_test LABELS end_to_end SOURCES recording_test.cc
   LIBRARIES test_processes leeward::leeward absl::strings nlohmann_json::nlohmann_json PNG::PNG)

@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "tests/end_to_end/library_engines.h"
 #include "tests/end_to_end/library_fixture.h"
 
 namespace leeward::testing {
@@ -13,29 +14,6 @@ terrain: {procedural: {kind: flat, size_m: 640}, origin_m: [500000, 4000000]}
 wind: {cell_m: 20, ceiling_m: 320, spin_up: false, inflow: {speed_mps: 6}}
 )";
 constexpr LwPoint kFarMiddle{500'320, 4'000'320, 80};
-
-struct Engine {
-  const char* name;
-  int32_t axes;
-  double units;  // To a metre.
-  LwPoint (*arrange)(double east, double north, double up);
-
-  LwPoint Point(const LwPoint& m, const LwPoint& origin_m = {}) const {
-    return arrange((m.x - origin_m.x) * units, (m.y - origin_m.y) * units,
-                   (m.z - origin_m.z) * units);
-  }
-  LwVector Vector(const LwVector& m) const {
-    const auto [x, y, z] = Point({m.x, m.y, m.z});
-    return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
-  }
-  friend void PrintTo(const Engine& engine, std::ostream* out) { *out << engine.name; }
-};
-
-constexpr Engine kEngines[] = {
-    {"Unity", LW_AXES_UNITY, 1, [](double e, double n, double u) { return LwPoint{e, u, n}; }},
-    {"Unreal", LW_AXES_UNREAL, 100, [](double e, double n, double u) { return LwPoint{e, -n, u}; }},
-    {"Godot", LW_AXES_GODOT, 1, [](double e, double n, double u) { return LwPoint{e, u, -n}; }},
-};
 
 // The velocity, the gusty velocity, and the flow toward a direction. Nothing unless all are agreed.
 std::optional<std::array<LwVector, 3>> Project(const lw::Client& client, const LwPoint& point,

@@ -28,8 +28,8 @@ absl::StatusOr<bool> RunFrame(std::string_view input) {
   static const v1::Frame first = MakeFrames()[0];
   DeformableCache cache;
   absl::StatusOr<bool> accepted = ApplyAfter(first, input, cache);
-  const Published<DeformableSnapshot>::Reader held(cache.published());
-  for (const auto& [id, each] : held->deformables) {
+  const DeformableCache::Reader held(cache.published());
+  for (const auto& [id, each] : held->groups) {
     if (each.versions.empty()) continue;
     const HeldDeformable::Moment moment = each.At(3, 2);
     for (const uint32_t index : moment.after.skin->codec.topology().indices) {

@@ -46,8 +46,8 @@ absl::StatusOr<bool> RunFrame(std::string_view input) {
   static const v1::Frame first = MakeFrames()[0];
   WetCache wet;
   absl::StatusOr<bool> accepted = ApplyAfter(first, input, wet);
-  const Published<WetSnapshot>::Reader held(wet.published());
-  for (const auto& [id, surface] : held->surfaces) {
+  const WetCache::Reader held(wet.published());
+  for (const auto& [id, surface] : held->groups) {
     if ((surface.motion && !IsFinite(surface.motion->At(1).ToWorld({1, 1, 1}))) ||
         (surface.texture && std::ranges::max(surface.texture->codes) > surface::kTopCode))
       return absl::InternalError("a surface is out of range");

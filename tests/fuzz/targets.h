@@ -25,11 +25,12 @@ std::vector<FuzzTarget> WaterTargets();
 std::vector<FuzzTarget> VolumeTargets();
 std::vector<FuzzTarget> SurfaceTargets();
 std::vector<FuzzTarget> DeformableTargets();
+std::vector<FuzzTarget> BodyTargets();
 
 inline std::vector<FuzzTarget> AllFuzzTargets() {
   std::vector<FuzzTarget> targets;
   for (const auto list : {FileTargets, StreamTargets, WaterTargets, VolumeTargets, SurfaceTargets,
-                          DeformableTargets}) {
+                          DeformableTargets, BodyTargets}) {
     for (const FuzzTarget& target : list()) targets.push_back(target);
   }
   return targets;

@@ -618,7 +618,8 @@ typedef struct LwHullLoad {
   uint16_t flags; /* LW_SAMPLE_AGREED if all probes have it, and the others if any has. */
 } LwHullLoad;
 
-/* Buoyancy and drag, from lw_query_water at each probe. */
+/* Buoyancy and drag, from the water at each probe. Ripples only lift a hull, and are read ahead of
+ * it, so that its own wake does not brake it. */
 LW_API LwStatus lw_load_hull(LwClient client, const LwSampleOptions* options, const LwHull* hull,
                              LwHullLoad* load);
 

@@ -205,6 +205,44 @@ class Client {
     return lw_pin_load(handle_, deformable, pin, &load);
   }
 
+  LwStatus CreateVolume(const LwVolumeDef& def, uint64_t* id = nullptr) {
+    return lw_create_volume(handle_, &def, id);
+  }
+  // The pins replace those of `def`.
+  LwStatus CreateDeformable(LwDeformableDef def, std::span<const LwPin> pins,
+                            uint64_t* id = nullptr) {
+    def.pins = pins.data();
+    def.pin_count = static_cast<uint32_t>(pins.size());
+    return lw_create_deformable(handle_, &def, id);
+  }
+
+  LwStatus SetBodies(std::span<const LwBody> bodies, uint64_t* first_id = nullptr) {
+    return lw_set_bodies(handle_, bodies.data(), bodies.size(), first_id);
+  }
+  LwStatus SetBody(const LwBody& body, uint64_t* id = nullptr) { return SetBodies({&body, 1}, id); }
+  LwStatus RemoveBody(const char* name, uint64_t* id = nullptr) {
+    return lw_remove_body(handle_, name, id);
+  }
+  LwStatus BodyLoad(const char* name, double step_s, LwBodyLoad& load, const char* owner = nullptr,
+                    const LwSampleOptions& options = lw_default_sample_options()) const {
+    load.size = sizeof load;
+    return lw_body_load(handle_, &options, owner, name, step_s, &load);
+  }
+  // Each gives the part of `room` that it has filled.
+  std::span<LwBodyInfo> Bodies(std::span<LwBodyInfo> room,
+                               const LwSampleOptions& options = lw_default_sample_options()) const {
+    size_t count = 0;
+    if (!room.empty()) room[0].size = sizeof(LwBodyInfo);
+    lw_list_bodies(handle_, &options, room.data(), room.size(), &count);
+    return count < room.size() ? room.first(count) : room;
+  }
+  std::span<LwPart> Parts(uint32_t id, std::span<LwPart> room) const {
+    size_t count = 0;
+    if (!room.empty()) room[0].size = sizeof(LwPart);
+    lw_list_parts(handle_, id, room.data(), room.size(), &count);
+    return count < room.size() ? room.first(count) : room;
+  }
+
  private:
   // Null if a length is wrong, which the library then refuses with a message.
   template <class T>

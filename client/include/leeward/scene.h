@@ -111,12 +111,13 @@ static inline LwBody lw_default_body(void) {
   return body;
 }
 
-/* Creates or moves up to 4,096 of the client's own bodies. Call it every frame: the newest state of
- * each is sent once a server tick at most, and ahead of any later command. Up to 256 go in a batch.
- * If one is bad, the call changes nothing.
+/* Creates or moves the client's own bodies, of which it may have 4,096. If one is bad, the call
+ * changes nothing. Call it every frame: the newest state of each is sent once a server tick at
+ * most, and ahead of any later command that names it.
  *
  * Their ids run from `*first_id`, which may be NULL. There is a result only if the server refuses a
- * body or has a notice about it. A body whose parts it will not take is removed. */
+ * body or has a notice about it. That comes once while its cause lasts, and the body is
+ * tried again, apart from the others. */
 LW_API LwStatus lw_set_bodies(LwClient client, const LwBody* bodies, size_t count,
                               uint64_t* first_id);
 

@@ -1,0 +1,62 @@
+// A client's own bodies, as the game last set them, for any thread to find loads on.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "client/bodies/body_cache.h"
+
+namespace leeward {
+
+struct BodyUpdate {
+  std::string_view name;
+  BodyState state;
+  std::optional<double> lifetime_s;
+  bool teleport = false;
+  // Its checked parts, its mass and what it ignores. Null keeps them.
+  std::unique_ptr<const v1::Body> parts;
+};
+
+// One thread at a time changes it. Any number read meanwhile.
+class OwnBodies {
+ public:
+  struct Body {
+    BodyState state;
+    std::shared_ptr<const BodyForm> form;
+    StreamedLoads streamed;
+  };
+
+  // A new body needs parts. Readers learn of new and removed bodies at the next Commit.
+  void Set(const std::string& name, const BodyState& state, const v1::Body* parts);
+  void Remove(const std::string& name);
+  void Commit();
+  // Takes the boxes of their meshes, and their loads.
+  void Follow(const BodyCache::Snapshot& streamed, const std::string& owner);
+
+  // Calls `use(body)`, or returns false. It never blocks or allocates.
+  template <class Use>
+  bool Read(absl::string_view name, const Use& use) const {
+    const Published<Slots>::Reader slots(published_);
+    const auto found = slots->find(name);
+    if (found == slots->end()) return false;
+    use(*Published<Body>::Reader(found->second->published));
+    return true;
+  }
+
+ private:
+  struct Slot {
+    void Reshape(v1::Body parts);
+
+    Published<Body> published;
+    Body newest;
+    std::shared_ptr<const BodyForm> meshes;  // As the server last described them.
+    uint64_t followed = 0;                   // The last frame that had a tile of it, or 0.
+  };
+  using Slots = absl::flat_hash_map<std::string, std::shared_ptr<Slot>>;
+
+  Slots slots_;
+  bool committed_ = true;
+  uint64_t frames_ = 0;
+  Published<Slots> published_;
+};
+
+}  // namespace leeward
