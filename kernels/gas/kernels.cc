@@ -1,5 +1,6 @@
 // Compiled once for each back end.
 #include "kernels/device/compile.h"
+#include "kernels/gas/blow_kernel.h"
 #include "kernels/gas/force_kernels.h"
 
 namespace leeward {
@@ -11,5 +12,6 @@ LW_COMPILE_KERNEL(gas::FindPeak);
 LW_COMPILE_KERNEL(gas::FindCurl);
 LW_COMPILE_KERNEL(gas::Confine);
 LW_COMPILE_KERNEL(gas::Accelerate);
+LW_COMPILE_KERNEL(gas::Blow);
 
 }  // namespace leeward

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/gas/force_kernels.h"
+#include "kernels/wind/emitter_plan.h"
 
 namespace leeward {
 namespace {
@@ -15,6 +16,16 @@ constexpr double kAirKgM3 = 1.2;
 constexpr double kRadiationK = 1500;
 // Under these, of smoke, heat and fuel, there is nothing to see.
 constexpr Vec3f kTraces{0.005f, 1, 0.001f};
+
+// No actuator pushes air past this.
+constexpr float kFastestPushMps = 60;
+
+// An actuator's is by Bernoulli, over its thickness.
+float TopSpeedOf(const PlacedEmitter& emitter) {
+  if (emitter.kind == EmitterKind::kActuator)
+    return Min(std::sqrt(2 * emitter.thrust * emitter.shape.LeastWidth()), kFastestPushMps);
+  return emitter.kind == EmitterKind::kWake ? Length(emitter.velocity_mps) : Abs(emitter.speed_mps);
+}
 
 }  // namespace
 
@@ -34,7 +45,28 @@ GasSolver::GasSolver(Device& device, const GridParams& grid, const GasParams& pa
       moved_(device, shape_, 3),
       next_(device, shape_, 3),
       range_(device, shape_, 2),
-      bodies_(device) {}
+      bodies_(device),
+      blowers_(device),
+      has_shelters_(!scene.solids.Overlapping({grid.box.origin_m, grid.box.FarCorner()}).empty()) {}
+
+void GasSolver::SetBlowers(std::span<const Emitter> emitters) {
+  std::vector<gas::Blower> blowers;
+  blown_mps_ = 0;
+  expands_ = false;
+  for (const Emitter& emitter : emitters) {
+    if (emitter.kind == EmitterKind::kBlast || emitter.kind == EmitterKind::kCollider ||
+        emitter.kind == EmitterKind::kDetail || blowers.size() == kMostBlowers ||
+        !IsFinite(emitter.force_n) ||
+        !grid_.IsReachedFrom(emitter.position_m,
+                             emitter.shape.BoundsAt(emitter.centre_m(), emitter.rotation)))
+      continue;
+    const PlacedEmitter placed = PlaceEmitter(emitter, grid_.cell_m());
+    blowers.push_back({placed, grid_.ToCells(emitter.position_m)});
+    blown_mps_ = Max(blown_mps_, TopSpeedOf(placed));
+    expands_ |= gas::Blow::Discharge(placed) != 0;
+  }
+  blowers_.Assign(blowers);
+}
 
 void GasSolver::Start(std::span<const VolumeEmitter> bodies) {
   grid_.PlaceColliders(grid_.ToCells(bodies, {kCollider}));
@@ -47,7 +79,7 @@ double GasSolver::StableStep(std::span<const VolumeEmitter> bodies) const {
   const double lift_mps2 = std::max(grid_.params().gravity_mps2 * heat_k / (heat_k + kAirK),
                                     params_.smoke_weight_mps2 * memo_.gas.smoke);
   return CflStep(grid_.ToCells(bodies, {kGasSource, kImpulse, kCollider}),
-                 lift_mps2 / grid_.cell_m());
+                 lift_mps2 / grid_.cell_m(), blown_mps_ / grid_.cell_m());
 }
 
 void GasSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
@@ -56,12 +88,13 @@ void GasSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   grid_.PlaceColliders(grid_.ToCells(bodies, {kCollider}));
   React(dt_s, bodies);
   Accelerate(dt_s, bodies);
+  Blow(dt_s);
   grid_.DiffuseVelocity(dt_s);
   for (int plane = 0; plane < gas::kScalarPlanes && params_.diffusion_m2ps > 0; ++plane) {
     if (peaks_[plane].Peek().peak > 0)
       grid_.DiffuseScalar(scalars_, plane, params_.diffusion_m2ps, dt_s);
   }
-  grid_.Project(dt_s, false);
+  grid_.Project(dt_s, false, expands_ ? range_.in() : grid::In());
   grid_.SumLoads(0, false);
   memo_.speed = grid_.TakeSpeed();
   loads_ = grid_.TakeLoads(kAirKgM3);
@@ -144,6 +177,18 @@ void GasSolver::Accelerate(double dt_s, std::span<const VolumeEmitter> bodies) {
   std::vector<CellEmitter> pushes = grid_.ToCells(bodies, {kGasSource, kImpulse});
   std::erase_if(pushes, [](const CellEmitter& body) { return body.TopSpeed() == 0; });
   if (!pushes.empty()) grid_.Push(grid_.velocity, {}, pushes);
+}
+
+// It leaves the expansion in `range_`.
+void GasSolver::Blow(double dt_s) {
+  if (blowers_.size() == 0) return;
+  const ApplyEmitters laws{.dt_per_cell = static_cast<float>(dt_s / grid_.cell_m()),
+                           .max_push_mps = kFastestPushMps};
+  Launch(device_, "gas.blow",
+         gas::Blow{shape_, grid_.cell_m(), laws, blowers_.const_view(),
+                   has_shelters_ ? grid_.fixed_distances() : grid::In(), grid_.distances.in(),
+                   grid_.velocity.in(), next_.out(), range_.out()});
+  grid_.velocity.Swap(next_);
 }
 
 VolumeFields GasSolver::Read(bool whole) {

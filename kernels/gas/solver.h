@@ -1,7 +1,9 @@
 // Smoke and fire, by Stam's Stable Fluids.
 #pragma once
 
+#include "kernels/gas/blow_kernel.h"
 #include "kernels/grid/grid_fluid.h"
+#include "kernels/wind/emitter.h"
 
 namespace leeward {
 
@@ -21,11 +23,17 @@ struct GasParams {
 
 class GasSolver final : public GridFluid {
  public:
+  // Past so many, it takes the first.
+  static constexpr size_t kMostBlowers = 32;
+
   static int64_t BytesFor(const GridParams& grid);
 
   GasSolver(Device& device, const GridParams& grid, const GasParams& params,
             const StaticScene& scene = {});
 
+  // The wind's emitters, of which those that blow into the box act until the next call. Blasts and
+  // colliders are not among those.
+  void SetBlowers(std::span<const Emitter> emitters);
   void Start(std::span<const VolumeEmitter> bodies) override;
   double StableStep(std::span<const VolumeEmitter> bodies) const override;
   void Step(double dt_s, std::span<const VolumeEmitter> bodies) override;
@@ -41,12 +49,17 @@ class GasSolver final : public GridFluid {
   void React(double dt_s, std::span<const VolumeEmitter> bodies);
   void TakePeaks();
   void Accelerate(double dt_s, std::span<const VolumeEmitter> bodies);
+  void Blow(double dt_s);
 
   Device& device_;
   const GasParams params_;
   const grid::GridLayout shape_;
   grid::Field scalars_, earlier_, moved_, next_, range_;
   Buffer<CellEmitter> bodies_;
+  Buffer<gas::Blower> blowers_;
+  float blown_mps_ = 0;  // The fastest that they drive the air.
+  bool expands_ = false;
+  const bool has_shelters_;
   // Of each scalar.
   PendingTotals peaks_[3] = {PendingTotals(device_), PendingTotals(device_),
                              PendingTotals(device_)};

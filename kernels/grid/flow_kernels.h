@@ -30,6 +30,7 @@ struct PosePressure {
   GridLayout shape;
   float give = 0;  // A leak in every cell.
   In fill, open, wall, velocity;
+  In expansion;  // May be empty.
   Out links, leak, inflow;
 
   template <class L>
@@ -38,7 +39,7 @@ struct PosePressure {
     const T own = Load<L>(fill, item), zero(0.0f);
     const auto wet = own > T(0.5f);
     const bool any = L::Any(wet);
-    T leaks(give), gain = zero;
+    T leaks(give), gain = expansion.empty() ? zero : Load<L>(expansion, item);
     LW_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       T link = zero;

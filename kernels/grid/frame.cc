@@ -35,6 +35,22 @@ std::vector<CellEmitter> CellFrame::ToCells(std::span<const VolumeEmitter> bodie
   return placed;
 }
 
+bool CellFrame::IsReachedFrom(const Vec3d& source_m, const Bounds& reach_m) const {
+  const Bounds box{params_.box.origin_m, params_.box.FarCorner()};
+  if (!reach_m.Overlaps(box)) return false;
+  bool behind_wall = false;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (int high = 0; high < 2; ++high) {
+      const double past_m =
+          high == 0 ? box.low[axis] - source_m[axis] : source_m[axis] - box.high[axis];
+      const bool open = grid::HasSide(params_.open_sides, axis, high);
+      if (open && past_m > 0) return true;
+      behind_wall |= past_m > params_.box.cell_m;
+    }
+  }
+  return !behind_wall;
+}
+
 double CellFrame::CflStep(double speed, std::span<const CellEmitter> bodies,
                           double acceleration) const {
   double impulses = 0;

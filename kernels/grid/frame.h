@@ -46,6 +46,10 @@ class CellFrame {
   std::vector<CellEmitter> ToCells(std::span<const VolumeEmitter> bodies,
                                    std::initializer_list<VolumeEmitterKind> kinds) const;
 
+  // Whether air that blows from a place, as far as `reach_m`, gets into the box and not only to its
+  // walls.
+  bool IsReachedFrom(const Vec3d& source_m, const Bounds& reach_m) const;
+
   // The step in which nothing moves more than the CFL number, though it gains `acceleration`. It
   // and `speed` are in cells and seconds.
   double CflStep(double speed, std::span<const CellEmitter> bodies, double acceleration) const;

@@ -1,6 +1,8 @@
 // A fluid whose velocity lies on a MAC grid.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/grid/fluid.h"
 #include "kernels/grid/mac_grid.h"
 
@@ -22,8 +24,10 @@ class GridFluid : public Fluid {
   GridFluid(Device& device, const GridParams& params, const StaticScene& scene)
       : grid_(device, params, scene) {}
 
-  double CflStep(std::span<const CellEmitter> bodies, double acceleration) const {
-    return grid_.CflStep(Max<double>(memo_.speed, grid_.rim_speed()), bodies, acceleration);
+  double CflStep(std::span<const CellEmitter> bodies, double acceleration,
+                 double least_speed = 0) const {
+    return grid_.CflStep(std::max({memo_.speed, double{grid_.rim_speed()}, least_speed}), bodies,
+                         acceleration);
   }
 
   MacGrid grid_;

@@ -2,6 +2,7 @@
 #include "kernels/device/compile.h"
 #include "kernels/grid/field.h"
 #include "kernels/grid/flow_kernels.h"
+#include "kernels/grid/load_kernel.h"
 #include "kernels/grid/steering_kernel.h"
 
 namespace leeward {
@@ -19,7 +20,7 @@ LW_COMPILE_KERNEL(grid::PlaceColliders);
 LW_COMPILE_KERNEL(grid::OpenFaces);
 LW_COMPILE_KERNEL(grid::SetRim);
 LW_COMPILE_KERNEL(grid::PressRim);
-LW_COMPILE_KERNEL(grid::SumLoad);
+LW_COMPILE_KERNEL(grid::SumLoads);
 LW_COMPILE_KERNEL(grid::PosePressure);
 LW_COMPILE_KERNEL(grid::SubtractGradient);
 LW_COMPILE_KERNEL(grid::Push);

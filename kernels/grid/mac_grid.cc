@@ -32,7 +32,8 @@ MacGrid::MacGrid(Device& device, const GridParams& params, const grid::GridLayou
       device_(device),
       shape_(shape),
       fixed_(device, shape),
-      owners_(device, shape),
+      fixed_owners_(device),
+      owners_(device),
       placed_(device),
       pushes_(device),
       rim_(device),
@@ -42,17 +43,18 @@ MacGrid::MacGrid(Device& device, const GridParams& params, const StaticScene& sc
     : MacGrid(device, params, grid::GridLayout(params.box.cells)) {
   const NodeLattice nodes{params.box.origin_m, params.box.cell_m, params.box.cells};
   const NodeDistances found = scene.DistancesAt(nodes, grid::kLeastWall, grid::kFarCells);
-  std::vector<float> measured(shape_.floats, grid::kFarCells), owners(shape_.floats);
+  std::vector<float> measured(shape_.floats, grid::kFarCells);
+  std::vector<int32_t> owners(shape_.floats, grid::kNoOwner);
   ForEachPlace({}, nodes.last(), [&](const Vec3i& node) {
     measured[shape_.IndexOf(node)] = found.cells[nodes.IndexOf(node)];
     const int32_t number = found.nearest_solids[nodes.IndexOf(node)];
     if (number == NodeDistances::kNoSolid) return;
+    owners[shape_.IndexOf(node)] = grid::OwnerOfStatic(number);
     const PlacedSolid& placed = scene.solids.placed()[number];
-    owners[shape_.IndexOf(node)] = static_cast<float>(number + 1);
-    if (placed.solid().wants_load)
-      loaded_solids_[number] = {placed.solid().placement.origin, placed.bounds()};
+    if (placed.solid().wants_load) loads_.AddStatic(number, placed);
   });
-  owners_.buffer().Write(0, owners);
+  fixed_owners_.Assign(owners);
+  owners_.Assign(owners);
   ForEachPlace({1, 1, 1}, shape_.cells + Vec3i{1, 1, 1},
                [&](const Vec3i& node) { has_fixed_solids_ |= measured[shape_.IndexOf(node)] < 1; });
   fixed_.buffer().Write(0, measured);
@@ -68,7 +70,8 @@ bool MacGrid::PlaceColliders(std::vector<CellEmitter> colliders) {
   colliders_ = std::move(colliders);
   placed_.Assign(colliders_);
   Launch(device_, "grid.colliders",
-         grid::PlaceColliders{shape_, placed_.const_view(), fixed_.in(), distances.out()});
+         grid::PlaceColliders{shape_, placed_.const_view(), fixed_.in(), fixed_owners_.const_view(),
+                              distances.out(), owners_.view()});
   OpenFaces();
   return true;
 }
@@ -186,15 +189,19 @@ void MacGrid::DiffuseScalar(grid::Field& field, int plane, double diffusion_m2ps
     Diffuse(field, grid::kCentres, plane, cell_m() * cell_m() / (diffusion_m2ps * dt_s));
 }
 
-void MacGrid::Project(double dt_s, bool unknown_elsewhere) {
+void MacGrid::Project(double dt_s, bool unknown_elsewhere, const grid::In& expansion) {
   const auto solve = [&](float give, float guess) {
     Launch(device_, "grid.pose_pressure",
            grid::PosePressure{shape_, give, fill.in(), open.in(), wall.in(), velocity.in(),
-                              solver.links(), solver.leak(), solver.right_side()});
+                              expansion, solver.links(), solver.leak(), solver.right_side()});
     solver.Prepare();
     return Solve(pressure, guess);
   };
-  last_solve = solve(0, pressure_dt_s_ > 0 ? static_cast<float>(dt_s / pressure_dt_s_) : 0);
+  // In a sealed room, what expands squeezes the rest. This much give allows that, and takes effect
+  // only over twice the grid's length.
+  const float length = 2.0f * std::max({shape_.cells.x, shape_.cells.y, shape_.cells.z});
+  last_solve = solve(expansion.empty() ? 0 : 1 / (length * length),
+                     pressure_dt_s_ > 0 ? static_cast<float>(dt_s / pressure_dt_s_) : 0);
   if (last_solve.residual > kHopeless) solve(kGive, 0);
   pressure_dt_s_ = dt_s;
   Launch(device_, "grid.subtract",
@@ -208,47 +215,21 @@ double MacGrid::TakeSpeed() {
   return std::isfinite(peak) ? std::min<double>(peak, kFastestFlowMps / cell_m()) : peak;
 }
 
-void MacGrid::SumLoads(double weight_mps2, bool on_solids) {
+void MacGrid::SumLoads(double weight_mps2, bool on_static) {
   const auto weight = static_cast<float>(weight_mps2 * pressure_dt_s_ / params().box.cell_m);
-  loaded_.clear();
-  const auto sum_on = [&](const CellEmitter& collider, const Bounds& bounds, grid::In owners,
-                          float owner) {
-    const auto item = [&](double z) {
-      const auto layer = static_cast<int64_t>(Clamp(z, 0.0, shape_.cells.z + 2.0));
-      return shape_.begin + WholeGroups(layer * shape_.plane);
-    };
-    for (int axis = 0; axis < 3; ++axis) {
-      const size_t sum = 3 * loaded_.size() + axis;
-      if (sum == load_sums_.size()) load_sums_.emplace_back(device_);
-      device_.ForEach("grid.load", item(bounds.low.z - 4), item(bounds.high.z + 4),
-                      grid::SumLoad{shape_, collider, axis, weight, fixed_.in(), fill.in(),
-                                    pressure.in(), owners, owner},
-                      load_sums_[sum]);
-    }
-    loaded_.push_back(collider.id);
-  };
-  for (const CellEmitter& collider : colliders_) sum_on(collider, collider.bounds(), {}, 0);
-  if (!on_solids) return;
-  for (const auto& [number, solid] : loaded_solids_) {
-    sum_on({.centre = ToCells(solid.centre_m), .id = static_cast<uint64_t>(number)},
-           {Cast<double>(ToCells(solid.bounds_m.low)), Cast<double>(ToCells(solid.bounds_m.high))},
-           owners_.in(), static_cast<float>(number + 1));
-  }
+  loads_.Sum({.shape = shape_,
+              .weight = weight,
+              .colliders = placed_.const_view(),
+              .owners = owners_.const_view(),
+              .distances = distances.in(),
+              .fill = fill.in(),
+              .pressure = pressure.in()},
+             colliders_, on_static);
 }
 
-std::vector<ColliderLoad> MacGrid::TakeLoads(double density_kgm3) {
-  const double h = params().box.cell_m, newtons = density_kgm3 * h * h * h * h / pressure_dt_s_;
-  std::vector<ColliderLoad> loads;
-  auto next = load_sums_.begin();
-  for (const uint64_t id : loaded_) {
-    ColliderLoad& load = loads.emplace_back(ColliderLoad{id});
-    for (int axis = 0; axis < 3; ++axis) {
-      const Totals sums = next++->Take();
-      load.force_n[axis] = sums.gained * newtons;
-      load.torque_nm[axis] = sums.lost * newtons * h;
-    }
-  }
-  return loads;
+std::vector<ColliderLoad> MacGrid::TakeLoads(double density_kgm3) const {
+  const double h = params().box.cell_m;
+  return loads_.Take(density_kgm3 * h * h * h * h / pressure_dt_s_);
 }
 
 void MacGrid::Restore(std::span<const float> arrays, double pressure_dt_s) {

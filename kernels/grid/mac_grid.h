@@ -1,13 +1,13 @@
 // A volume's velocity and walls, and the solves that liquid and gas share.
 #pragma once
 
-#include <map>
 #include <span>
 #include <vector>
 
 #include "kernels/geometry/static_scene.h"
 #include "kernels/grid/fluid.h"
 #include "kernels/grid/frame.h"
+#include "kernels/grid/loads.h"
 #include "kernels/grid/poisson.h"
 #include "kernels/grid/wall_kernels.h"
 
@@ -15,7 +15,7 @@ namespace leeward {
 
 class MacGrid : public CellFrame {
  public:
-  static constexpr double kPlanes = 16 + grid::PoissonSolver::kPlanes;
+  static constexpr double kPlanes = 17 + grid::PoissonSolver::kPlanes;
 
   MacGrid(Device& device, const GridParams& params, const StaticScene& scene);
 
@@ -27,6 +27,7 @@ class MacGrid : public CellFrame {
   const std::vector<CellEmitter>& colliders() const { return colliders_; }
   // Whether any solid is near a cell.
   bool has_solids() const { return has_fixed_solids_ || !colliders_.empty(); }
+  grid::In fixed_distances() const { return fixed_.in(); }
   // Wind sets the velocity on the open sides by which it enters, and water presses on those that it
   // covers.
   void Surround(const Surroundings& surroundings);
@@ -39,14 +40,16 @@ class MacGrid : public CellFrame {
   // By the grid's viscosity, with no slip at walls.
   void DiffuseVelocity(double dt_s);
   void DiffuseScalar(grid::Field& field, int plane, double diffusion_m2ps, double dt_s);
-  // Afterward the solver holds the pressure's matrix.
-  void Project(double dt_s, bool unknown_elsewhere);
+  // Afterward the solver holds the pressure's matrix. `expansion`, if there is one, is the
+  // divergence to leave in each cell.
+  void Project(double dt_s, bool unknown_elsewhere, const grid::In& expansion = {});
   // After it: the fastest face's speed, or infinity if one is not a number.
   double TakeSpeed();
-  // Queues the sums of its pressure on the colliders, and then on the solids that want it.
-  // `weight_mps2` is the gravity that the pressure bears.
-  void SumLoads(double weight_mps2, bool on_solids);
-  std::vector<ColliderLoad> TakeLoads(double density_kgm3);
+  // Queues the sums of its pressure on the colliders, and with `on_static`, on the static solids
+  // that want that. `weight_mps2` is the gravity that the pressure bears.
+  void SumLoads(double weight_mps2, bool on_static);
+  // After the device's next wait.
+  std::vector<ColliderLoad> TakeLoads(double density_kgm3) const;
 
   // The pressure and the velocity, at the start of `arrays`. With no arrays, both become 0.
   int64_t SavedFloats() const { return 4 * shape_.floats; }
@@ -75,12 +78,7 @@ class MacGrid : public CellFrame {
   Device& device_;
   const grid::GridLayout shape_;
   grid::Field fixed_;
-  grid::Field owners_;
-  struct LoadedSolid {
-    Vec3d centre_m;
-    Bounds bounds_m;
-  };
-  std::map<int32_t, LoadedSolid> loaded_solids_;
+  Buffer<int32_t> fixed_owners_, owners_;
   bool has_fixed_solids_ = false;
   std::vector<CellEmitter> colliders_;
   Buffer<CellEmitter> placed_, pushes_;
@@ -88,8 +86,7 @@ class MacGrid : public CellFrame {
   float rim_speed_ = 0;
   double pressure_dt_s_ = 0;  // The step that the pressure is of.
   PendingTotals fastest_{device_};
-  std::vector<uint64_t> loaded_;         // The ids of the bodies that were last summed for.
-  std::deque<PendingTotals> load_sums_;  // For each axis of each.
+  grid::SolidLoads loads_{device_, *this};
 };
 
 }  // namespace leeward

@@ -6,6 +6,7 @@
 // not an unknown. Such a cell has no links, so most kernels pass it over, whatever it holds.
 #pragma once
 
+#include "kernels/device/sum.h"
 #include "kernels/grid/field.h"
 
 namespace leeward::grid {
@@ -115,7 +116,7 @@ struct SmoothFromZero {
   }
 };
 
-// One sweep. It gains b · next.
+// One sweep. It sums b · next.
 struct Smooth {
   GridLayout shape;
   Matrix matrix;
@@ -134,7 +135,7 @@ struct Smooth {
     const T value =
         Select(inverse > T(0.0f), own + weight * (inverse * (right + linked) - own), T(0.0f));
     Store<L>(next, item, value);
-    return {.gained = right * value};
+    return Summand(right * value);
   }
 };
 
@@ -161,7 +162,7 @@ struct RoughResidual {
   }
 };
 
-// A x, from differences, so that a deep liquid's pressure costs no accuracy. It gains x · A x.
+// A x, from differences, so that a deep liquid's pressure costs no accuracy. It sums x · A x.
 struct Multiply {
   GridLayout shape;
   Matrix matrix;
@@ -177,7 +178,7 @@ struct Multiply {
       return own - Load<L>(x, item + step);
     });
     Store<L>(product, item, value);
-    return {.gained = own * value};
+    return Summand(own * value);
   }
 };
 

@@ -60,12 +60,12 @@ struct SteerSolve {
 
   LW_INLINE void Iterate(SolveProgress& now) const {
     if (stage == Stage::kTurn) {
-      const double agreement = sums[kAgreement].gained;
+      const double agreement = SumOf(sums[kAgreement]);
       factors[kTurning] = {now.iterations == 0 ? 0 : static_cast<float>(agreement / now.agreement),
                            1};
       now.agreement = agreement;
     } else if (stage == Stage::kStep) {
-      const double curvature = sums[kCurvature].gained;
+      const double curvature = SumOf(sums[kCurvature]);
       const auto step = static_cast<float>(now.agreement / curvature);
       factors[kStepping] = {1, step};
       factors[kCorrecting] = {1, -step};

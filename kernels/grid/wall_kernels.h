@@ -48,20 +48,31 @@ LW_INLINE typename L::Float CentreDistance(const GridLayout& shape, const In& di
   return 0.125f * sum;
 }
 
+// A node's owner is the solid that is nearest to it: a collider's index, or one of these.
+inline constexpr int32_t kNoOwner = -1;
+constexpr int32_t OwnerOfStatic(int32_t number) { return kNoOwner - 1 - number; }
+
 struct PlaceColliders {
   GridLayout shape;
   View<const CellEmitter> colliders;
   In fixed;
+  View<const int32_t> fixed_owners;
   Out distances;
+  View<int32_t> owners;
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const Vec3<T> node = shape.PlaceOf<L>(item);
     T distance = Load<L>(fixed, item);
-    for (int i = 0; i < colliders.size(); ++i)
-      distance = Min(distance, colliders[i].Distance(node - Broadcast<T>(colliders[i].centre)));
+    typename L::Int owner = Load<L>(fixed_owners, item);
+    for (int i = 0; i < colliders.size(); ++i) {
+      const T own = colliders[i].Distance(node - Broadcast<T>(colliders[i].centre));
+      owner = own < distance ? AllInts<L>(i) : owner;
+      distance = Min(distance, own);
+    }
     Store<L>(distances, item, distance);
+    Store<L>(owners, item, owner);
   }
 };
 
@@ -143,73 +154,6 @@ struct PressRim {
   LW_INLINE void Run(int64_t item) const {
     for (int lane = 0; lane < L::kWidth && item + lane < faces.size(); ++lane)
       velocity[faces[item + lane].index] += fall * faces[item + lane].velocity;
-  }
-};
-
-// It gains the force on one collider along an axis, and loses the torque about it.
-//
-// Each face that the collider blocks bears the difference in pressure across it. That pressure is
-// the cells', which lie up to a cell from the true surface, so the weight of the fluid in between
-// is taken back. Otherwise a box of 8 cells would be up to an eighth too buoyant.
-struct SumLoad {
-  GridLayout shape;
-  // With `owners`, it gives only the centre, and the solid is the nodes that have `owner` there.
-  CellEmitter collider;
-  int axis = 0;
-  float weight = 0;  // The pressure that the fluid gains in a cell of depth.
-  In fixed, fill, pressure;
-  In owners;
-  float owner = 0;
-
-  template <class L>
-  LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
-    using T = typename L::Float;
-    const Vec3<T> place = shape.PlaceOf<L>(item), node = place - Broadcast<T>(collider.centre);
-    const T away =
-        owners.empty() ? collider.Distance(node) : 9.0f * (Load<L>(owners, item) - owner);
-    if (!L::Any(Abs(away) < T(3.0f))) return {};
-    Vec3<T> force, torque;
-    LW_UNROLL
-    for (int across = 0; across < 3; ++across) {
-      const int64_t before = item - shape.Stride(across);
-      const Vec3<T> arm = node + Broadcast<T>(OffsetOf(across));
-      T blocked, inside;
-      Measure<L>(item, across, node, blocked, inside);
-      Vec3<T> push;
-      push[across] = blocked * (Load<L>(pressure, before) - Load<L>(pressure, item));
-      if (across == 2) {
-        const auto wet = Max(Load<L>(fill, before), Load<L>(fill, item)) > T(0.5f);
-        push.z = push.z - Select(wet, weight * (blocked - inside), T(0.0f));
-      }
-      push = push * Select(Abs(away) < T(3.0f), shape.Holds(place, across), T(0.0f));
-      force += push;
-      torque += Cross(arm, push);
-    }
-    const Vec3<T> along =
-        Broadcast<T>({axis == 0 ? 1.0f : 0.0f, axis == 1 ? 1.0f : 0.0f, axis == 2 ? 1.0f : 0.0f});
-    return {.gained = Dot(force, along), .lost = Dot(torque, along)};
-  }
-
-  // The shares that the solid has of a face, and of the cell's worth of room around it.
-  template <class L, class T>
-  LW_INLINE void Measure(int64_t item, int across, const Vec3<T>& node, T& blocked,
-                         T& inside) const {
-    const auto scene = [&](const Vec3i& step) {
-      return Load<L>(fixed, item + shape.IndexOf(step) - shape.begin);
-    };
-    const T free = OpenShare<T>(across, scene);
-    if (!owners.empty()) {
-      const T middle = 0.25f * (scene({}) + scene({1, 0, 0}) + scene({0, 1, 0}) + scene({1, 1, 0}));
-      blocked = 1.0f - free;
-      inside = Clamp(0.5f - middle, T(0.0f), T(1.0f));
-      return;
-    }
-    blocked = free - OpenShare<T>(across, [&](const Vec3i& step) {
-                return Min(scene(step), collider.Distance(node + Broadcast<T>(Cast<float>(step))));
-              });
-    inside =
-        free * collider.substance *
-        Clamp(0.5f - collider.Distance(node + Broadcast<T>(OffsetOf(across))), T(0.0f), T(1.0f));
   }
 };
 

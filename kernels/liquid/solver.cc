@@ -93,8 +93,8 @@ void LiquidSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   Renew(bodies, water_.level_m ? Feeding::kBands : Feeding::kNone);
   // The sort has waited for all of these.
   NoteMove(moved_particles);
-  loads_ = grid_.TakeLoads(params_.density_kgm3);
   if (!std::isfinite(grid_.TakeSpeed())) memo_.speed = INFINITY;
+  loads_ = grid_.TakeLoads(params_.density_kgm3);
 }
 
 template <int kAxis>

@@ -150,6 +150,14 @@ void ForEachBrick(const CellMap& map, const Vec3i& low, const Vec3i& high, const
 
 }  // namespace
 
+PlacedEmitter PlaceEmitter(const Emitter& emitter, float cell_m) {
+  PlacedEmitter placed;
+  PlaceShape(emitter, 1 / cell_m, placed);
+  emitter.kind == EmitterKind::kActuator ? PlaceForce(emitter, cell_m, 1, placed)
+                                         : PlaceDrive(emitter, cell_m, placed);
+  return placed;
+}
+
 bool EmitterPlan::Footprint::Find(const CellMap& map, const Emitter& emitter) {
   const Grid& grid = map.grid();
   const double per_m = 1 / grid.cell_m;

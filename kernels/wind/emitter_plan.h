@@ -10,6 +10,9 @@
 
 namespace leeward {
 
+// For cells of that size in open air, which holds all of an actuator's shape.
+PlacedEmitter PlaceEmitter(const Emitter& emitter, float cell_m);
+
 class EmitterPlan {
  public:
   // Adds to each actuator's cover the air of this level that its force is spread over, as a share

@@ -62,6 +62,12 @@ std::vector<float> RunLiquidTrial(Device& device) {
 std::vector<float> RunGasTrial(Device& device) {
   GasSolver gas(device, kGrid, {.confinement = 5, .diffusion_m2ps = 0.01}, Slope());
   gas.Surround({[](const Vec3d& at_m) { return Vec3f{1 + static_cast<float>(at_m.z), 0.3f, 0}; }});
+  const Emitter fan{.shape = Shape::Sphere(0.25f), .position_m = {1.3, 0.5, 0.5}, .speed_mps = 3};
+  const Emitter vent{.kind = EmitterKind::kRadial,
+                     .shape = Shape::Sphere(0.15f),
+                     .position_m = {0.4, 0.7, 0.5},
+                     .speed_mps = 1};
+  gas.SetBlowers(std::array{fan, vent});
   const VolumeEmitter fire{.kind = VolumeEmitterKind::kGasSource,
                            .centre = {0.5, 0.3, 0.3},
                            .shape = {.radius = 0.2f},
