@@ -178,7 +178,7 @@ TEST_F(RelayTest, CommandsKeepTheirSendersIdentityAndLimits) {
   Player ann(as("ann", "play"), "join {}"), bob(as("bob", "play"), "join { world: 'test' }");
   EXPECT_EQ(code(ann.Command(1, fan("fan"))), absl::StatusCode::kOk);
   EXPECT_EQ(code(ann.Command(2, fan("second"))), absl::StatusCode::kResourceExhausted);
-  EXPECT_EQ(code(bob.Command(1, "remove_emitter { name: 'fan' }")), absl::StatusCode::kNotFound);
+  EXPECT_EQ(code(bob.Command(1, "move_emitter { name: 'fan' }")), absl::StatusCode::kNotFound);
   EXPECT_EQ(code(bob.Command(2, fan("fan", 99))), absl::StatusCode::kPermissionDenied);
   EXPECT_EQ(code(bob.Command(3, "set_weather {}")), absl::StatusCode::kPermissionDenied);
   EXPECT_EQ(code(Player(as("eve", "watch"), "join {}").Command(1, fan("fan"))),

@@ -119,7 +119,7 @@ TEST_F(AccessTest, APlayerHasOnlyItsOwnBoundedEmitters) {
   const std::string remove = "remove_emitter {name: 'fan'}";
   ASSERT_OK(Apply(ann, Fan("speed_mps: 40")));
   EXPECT_THAT(Apply(bob, remove, "ann"), Denied("another owner"));
-  EXPECT_THAT(Apply(bob, remove), FailsWith("\"bob\" has no emitter"));
+  EXPECT_OK(Apply(bob, remove));  // It is not ann's that goes: hers is counted below.
   EXPECT_THAT(Player(bob, "join {owner: 'ann'}").ReadToEnd(), Denied("another owner"));
 
   Player stream(bob, "join {}");
@@ -140,6 +140,14 @@ TEST_F(AccessTest, APlayerHasOnlyItsOwnBoundedEmitters) {
            {"create_volume {}", "more than its own emitters"},
            {"set_volume_emitter {kind: KIND_GAS}", "add or remove liquid or gas"},
            {"set_volume_emitter {kind: KIND_IMPULSE outward_mps: 41}", "--max-player-speed-mps"},
+           {"set_body {name: 'b' position_m {} parts {shape {sphere {radius_m: 26}}}}",
+            "--max-player-size-m"},
+           {"set_body {name: 'b' position_m {} spin_radps {z: 9} parts {shape {sphere {radius_m: "
+            "5}}}}",
+            "--max-player-speed-mps"},
+           {"set_body {name: 'b' position_m {} parts {rotor {radius_m: 1 thrust_n: 4000}}}",
+            "a rotor's downwash"},
+           {"set_body {lifetime_s: 61}", "--max-player-lifetime-s"},
            {Fan("speed_mps: -41"), "--max-player-speed-mps"},
            {"move_emitter {name: 'fan' velocity_mps {x: 30 y: 30}}", "--max-player-speed-mps"},
            {Fan("shape {capsule {radius_m: 10 length_m: 31}}"), "--max-player-size-m"},

@@ -95,7 +95,7 @@ inline std::string CallWithBytes(const std::string& address, const std::string& 
   return {slice.begin(), slice.end()};
 }
 
-// A Play stream. It reads only when told to, and decodes every tile that it reads.
+// A Play stream. It reads only when told to, and decodes every tile of the wind that it reads.
 class Player {
  public:
   Player(const Target& target, const std::string& first_request) : stub_(Connect(target)) {
@@ -139,7 +139,8 @@ class Player {
 
   struct HeldTile {
     TileVersion version = 0;
-    FlowDecoder decoder;
+    FlowDecoder decoder;  // Of the wind.
+    std::string payload;  // The last.
   };
   v1::Frame frame;  // The last.
   std::map<uint64_t, HeldTile> tiles;
@@ -152,7 +153,8 @@ class Player {
       HeldTile& tile = tiles[update.key()];
       const TileVersion version = frame.tick() - update.age();
       EXPECT_TRUE(update.span() == 0 || version - update.span() == tile.version);
-      EXPECT_OK(tile.decoder.Apply(update.payload()));
+      tile.payload = update.payload();
+      if (TileKey::Unpack(update.key()).layer == 0) EXPECT_OK(tile.decoder.Apply(update.payload()));
       tile.version = version;
     }
     for (const v1::CommandResult& result : frame.results()) results[result.id()] = result;

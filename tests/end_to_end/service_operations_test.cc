@@ -310,7 +310,7 @@ TEST(CommandLog, ReplaysALiveRunWithAStallToTheSameBits) {
     std::this_thread::sleep_for(std::chrono::milliseconds(800));
     server.process().Signal(SIGCONT);
   }
-  EXPECT_FALSE(Apply(server, "test", "remove_emitter {name: 'none'}").ok());
+  EXPECT_FALSE(Apply(server, "test", "move_emitter {name: 'none'}").ok());
   ASSERT_EQ(server.Stop(), 0);
 
   const ProcessResult replay =

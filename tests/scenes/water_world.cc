@@ -16,9 +16,9 @@ absl::Status WetWorld::Load(const std::string& yaml, double time_s, const Snapsh
   LW_RETURN_IF_ERROR(CheckWorld(description));
   LW_ASSIGN_OR_RETURN(Terrain terrain, LoadTerrain(description.terrain(), int64_t{1} << 30));
   WorldParts parts{std::make_shared<const Terrain>(std::move(terrain))};
-  const LayerContext context{
+  LayerContext context{
       parts.terrain, OpenCpuDevice(1), {}, std::make_shared<MemoryQuota>(max_memory_bytes)};
-  parts.scene = context.scene;
+  parts.scene = context.scene = std::make_shared<Scene>(most_things);
   LW_ASSIGN_OR_RETURN(parts.layers, CreateLayers(description, context));
   if (saved != nullptr) LW_RETURN_IF_ERROR(Resume(*saved, description, parts));
   simulation_ = std::make_unique<Simulation>(description, std::move(parts), time_s);

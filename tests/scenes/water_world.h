@@ -24,6 +24,7 @@ class WetWorld {
   v1::SampleResponse Look(const Vec3d& at_m = {});
   Snapshot Save();
 
+  int most_things = 4096;
   int64_t max_memory_bytes = int64_t{1} << 31;
 
  private:

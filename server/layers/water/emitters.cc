@@ -85,9 +85,10 @@ WaterEmitter FootprintOf(const BodyModel& model) {
   return {.half_length_m = {halves_m[2] - halves_m[1]}, .radius_m = halves_m[1]};
 }
 
+// Of its box when it lies diagonally, which is the largest.
 double CellsOf(const WaterEmitter& emitter, const EmitterRules& rules) {
-  const double width_m = 2 * rules.reach_radii * std::max(emitter.radius_m, 2 * rules.cell_m);
-  return width_m * (width_m + 2 * Length(emitter.half_length_m)) / (rules.cell_m * rules.cell_m);
+  const double reach_m = rules.reach_radii * std::max(emitter.radius_m, 2 * rules.cell_m);
+  return std::pow(2 * (reach_m + Length(emitter.half_length_m) / std::sqrt(2)) / rules.cell_m, 2);
 }
 
 absl::Status PutWaterEmitter(v1::WaterEmitter given, const EmitterRules& rules, SceneEdit& scene) {

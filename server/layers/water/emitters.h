@@ -16,7 +16,7 @@ struct EmitterRules {
   Vec2d low_m, high_m;  // Where they may be.
   double cell_m = 1;
   double most_radius_cells = 32;
-  double reach_radii = 1;  // An emitter costs by the cells within this.
+  double reach_radii = 1;  // An emitter costs by the cells in the box around this.
 };
 
 absl::StatusOr<WaterEmitter> ReadWaterEmitter(const v1::WaterEmitter& given,

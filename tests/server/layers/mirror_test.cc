@@ -24,6 +24,7 @@ volumes:
 deformables:
   - {name: banner, position_m: [20, 20, 12], tear_n: 2, pins: [{side: top}],
      cloth: {grid: {width_m: 1, height_m: 1, columns: 6, rows: 6}, density_kgm2: 2}}
+bodies: [{name: mill, position_m: [9, 9, 30], parts: [{shape: {sphere: {radius_m: 1}}}]}]
 wetness: {surfaces: [{name: hut, resolution: 32, position_m: [40, 40, 9], mesh: )",
                       SourcePath("deploy/worlds/cottage.obj").string(), "}]}");
 }
@@ -89,6 +90,8 @@ TEST_F(Mirrors, EncodeTheSameWholeTilesAndDifferences) {
   for (int frame = 0; frame < 10; ++frame) {
     ASSERT_OK(
         world.Apply("commands {splash {position_m {x: 40 y: 40 z: 12} litres: 40 radius_m: 5}}"));
+    ASSERT_OK(world.Apply(
+        absl::StrCat("commands {set_body {name: 'mill' position_m {z: 30 x: ", frame, "}}}")));
     ASSERT_OK(world.Run(0.1));
     for (auto& [packed, pair] : pairs) {
       const TileKey key = TileKey::Unpack(packed);
@@ -97,7 +100,8 @@ TEST_F(Mirrors, EncodeTheSameWholeTilesAndDifferences) {
     }
   }
   for (const auto& [packed, pair] : pairs) EXPECT_NE(pair.mirror, nullptr) << packed;
-  for (const char* layer : {"wind", "river", "swell", "volumes", "wetness", "deformables"})
+  for (const char* layer :
+       {"wind", "river", "swell", "volumes", "wetness", "deformables", "bodies"})
     EXPECT_GE(differences[layer], 5) << layer;
   EXPECT_GT(world.layer("deformables").stats().figure("tears"), 0);
 }

@@ -68,8 +68,8 @@ TEST(VolumeCommands, ApplyWholeOrNotAtAllAndKeepTheirLimits) {
   WetWorld world;
   ASSERT_OK(world.Load(absl::StrCat(kFlat, "volume_limits: {max_volumes: 2}", kTank)));
   const std::string create = absl::StrCat("commands {", kCreate, "}");
-  EXPECT_THAT(world.Apply(create + "commands {remove_volume {name: 'none'}}"),
-              FailsAs(StatusCode::kNotFound, "tank, new"));
+  EXPECT_THAT(world.Apply(create + "commands {create_volume {name: 'none'}}"),
+              FailsWith("all unset"));
   EXPECT_EQ(world.Look().volumes_size(), 1);
   ASSERT_OK(world.Apply(create));
   EXPECT_THAT(world.Apply(create), FailsAs(StatusCode::kAlreadyExists, "another volume's"));

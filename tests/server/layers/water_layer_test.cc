@@ -129,7 +129,7 @@ TEST(WaterCommands, ABadBatchChangesNothing) {
        "this kind takes none"},
       {"set_water_emitter {kind: WATER_EMITTER_KIND_POUR position_m {} radius_m: 256 length_m: "
        "400}",
-       "cells under one owner's"},
+       "cells of the river for one owner"},
       {"set_water_emitter {kind: WATER_EMITTER_KIND_POUR position_m {} volume_m3: 1e9}",
        "volume_m3 is 1e+09"}};
   for (const auto& [command, message] : cases) {
@@ -142,7 +142,7 @@ TEST(WaterCommands, ABadBatchChangesNothing) {
               "%s commands {%s}", kStir,
               R"(set_water_emitter {name: "x" kind: WATER_EMITTER_KIND_HULL position_m {}})"),
           {"one", 1}),
-      FailsWith("limit of 1 water emitters for one owner"));
+      FailsWith("limit of 1 emitters and bodies for one owner"));
   world.simulation().TakeSnapshot();
   EXPECT_EQ(world.simulation().snapshot().Hash(), before);
   EXPECT_THAT(world.Sample(0, 0, world.time_s() + 60),
@@ -237,7 +237,9 @@ TEST(WaterCheckpoints, TheFirstFormatStillOpens) {
   EXPECT_NEAR(world.layer("river").Audit().current, 3841.421, 1e-3);
   EXPECT_EQ(world.layer("ripples").stats().lasting + world.layer("river").stats().lasting, 2);
   const double calm_m = world.layer("ocean").stats().figure("wave_height_m");
-  ASSERT_OK(world.layer("ocean").Advance(2000, 100, *std::make_unique<Deadline>()));
+  Scene empty;
+  ASSERT_OK(world.layer("ocean").Advance(BeginTick(empty, {}, Fields(), {2000, 100}),
+                                         *std::make_unique<Deadline>()));
   EXPECT_GT(world.layer("ocean").stats().figure("wave_height_m"), 1.5 * calm_m);
 }
 

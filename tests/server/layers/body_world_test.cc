@@ -1,0 +1,212 @@
+// What bodies, rotors and blasts do to the wind and the water, with default settings.
+#include <absl/strings/str_format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "server/stream/vectors.h"
+#include "tests/scenes/water_world.h"
+#include "tests/support/files.h"
+#include "tests/support/status.h"
+
+namespace leeward::testing {
+namespace {
+
+constexpr char kPond[] =
+    "terrain: {procedural: {kind: flat, size_m: 128}}\nriver: {cell_m: 2, edges: closed, "
+    "initial_level_m: 5}\nripples: {}\n";
+
+// 200 m long and 64 wide, falling by 1 in 100 toward the east.
+std::string Channel(const ScratchFolder& folder) {
+  std::string grid = "ncols 100\nnrows 32\nxllcorner 0\nyllcorner 0\ncellsize 2\n";
+  for (int cell = 0; cell < 3200; ++cell)
+    absl::StrAppendFormat(&grid, "%g ",
+                          8 - 0.02 * (cell % 100) + (std::abs(cell / 100 - 15.5) > 5 ? 6 : 0));
+  return absl::StrFormat(
+      "terrain: {file: '%s'}\nriver: {spin_up_s: 200, sources: [{position_m: [10, 32], "
+      "discharge_m3ps: 120, radius_m: 8}]}\nripples: {}\n",
+      folder.Write("channel.asc", grid).string());
+}
+
+// The highest ripple within 12 m.
+double RipplesAround(WetWorld& world, const Vec2d& at_m) {
+  std::vector<Vec3d> points_m;
+  for (int y = -12; y <= 12; ++y) {
+    for (int x = -12; x <= 12; ++x) points_m.push_back({at_m.x + x, at_m.y + y});
+  }
+  std::vector<WaterPoint> waters(points_m.size(), {.kind = WaterKind::kSea, .depth_m = 99});
+  world.layer("ripples").AddWater(points_m, kRippleWaves, 0, waters);
+  double highest_m = 0;
+  for (const WaterPoint& water : waters) highest_m = std::max(highest_m, std::abs(water.height_m));
+  return highest_m;
+}
+
+Vec3d WindAt(WetWorld& world, const Vec3d& at_m) {
+  return VectorOf(world.Look(at_m).samples(0).wind().velocity_mps());
+}
+
+Vec3d ForceOf(const v1::Load& load) {
+  return load.force_n().empty() ? Vec3d{}
+                                : Vec3d{load.force_n(0), load.force_n(1), load.force_n(2)};
+}
+
+TEST(Wakes, FollowTheSpeedThroughTheWater) {
+  const ScratchFolder folder;
+  WetWorld world;
+  const auto wake_m = [&](const std::string& yaml, double from_m, double speed_mps) {
+    EXPECT_OK(world.Load(yaml));
+    EXPECT_OK(world.Apply(absl::StrFormat(
+        "commands {set_water_emitter {name: 'h' kind: WATER_EMITTER_KIND_HULL position_m {x: %g y: "
+        "32} radius_m: 1.2 depth_m: 0.4 velocity_mps {x: %g}}}",
+        from_m, speed_mps)));
+    EXPECT_OK(world.Run(6));
+    return RipplesAround(world, {from_m + 6 * speed_mps, 32});
+  };
+  const double moored_m = wake_m(Channel(folder), 100, 0);
+  const double current_mps = world.Sample(100, 32)->river().velocity_mps().x();
+  ASSERT_GT(current_mps, 3.2);
+  // The two are one flow, seen from two frames, but for the drift's own diffusion.
+  EXPECT_NEAR(moored_m / wake_m(kPond, 100, -current_mps), 1, 0.25);
+  EXPECT_LT(wake_m(Channel(folder), 90, current_mps), 0.05 * moored_m);
+}
+
+TEST(Bodies, MakeAWakeUnlessTheyFlyOrIgnoreTheRipples) {
+  WetWorld world;
+  const auto wake_m = [&](double z_m, const char* more) {
+    EXPECT_OK(world.Load(kPond));
+    EXPECT_OK(world.Apply(absl::StrFormat(
+        "commands {set_body {name: 'b' position_m {x: 30 y: 64 z: %g} velocity_mps {x: 6} parts "
+        "{shape {box {size_m {x: 6 y: 2 z: 1}}} drag {x: 0.1 y: 1 z: 1}} %s}}",
+        z_m, more)));
+    EXPECT_OK(world.Run(5));
+    return RipplesAround(world, {55, 64});
+  };
+  const double light_m = wake_m(5.3, "");
+  EXPECT_GT(light_m, 0.03);
+  EXPECT_NEAR(wake_m(5.1, "") / light_m, 2, 0.1);
+  const v1::BodyReport report = world.Look().bodies(0);
+  EXPECT_NEAR(report.submerged_m3(), 4.8, 0.1);
+  // Its own wake does not add to its drag, ρ Cd A v² / 2.
+  EXPECT_NEAR(ForceOf(report.load().water()).x / (-500 * 0.1 * 0.8 * 36), 1, 0.05);
+  EXPECT_EQ(wake_m(6, ""), 0);
+  EXPECT_EQ(wake_m(5.1, "ignores: 'ripples'"), 0);
+}
+
+TEST(Bodies, AGateOfTwoLeavesHoldsALakeAndBearsItsThrust) {
+  const std::string lake =
+      "terrain: {procedural: {kind: flat, size_m: 32}}\n"
+      "river: {cell_m: 1, edges: closed, gates: [{name: weir, from_m: [16, 0], to_m: [16, 32], "
+      "crest_m: 9}], lakes: [{position_m: [5, 5], level_m: 2}]}";
+  WetWorld world;
+  ASSERT_OK(world.Load(lake));
+  const auto leaf = [](int y_m) {
+    return absl::StrFormat("parts {position_m {y: %d} shape {box {size_m {x: 0.1 y: 20 z: 3}}}}",
+                           y_m);
+  };
+  ASSERT_OK(world.Apply("commands {set_body {name: 'gate' position_m {x: 16.2 y: 16 z: 1.5} " +
+                        leaf(-6) + leaf(6) + "}} commands {set_gate {name: 'weir' opening: 1}}"));
+  ASSERT_OK(world.Run(5));
+  EXPECT_EQ(world.Sample(20, 16)->river().depth_m(), 0);
+  EXPECT_NEAR(ForceOf(world.Look().bodies(0).load().total()).x / (1000 * 9.81 * 32 * 2 * 2 / 2), 1,
+              0.05);
+  ASSERT_OK(world.Apply("commands {set_body {name: 'gate' position_m {x: 16.2 y: 16 z: 5}}}"));
+  ASSERT_OK(world.Run(2));
+  EXPECT_GT(world.Sample(20, 16)->river().depth_m(), 0.3);
+}
+
+TEST(Bodies, AMooredBargeSlowsTheRiverBehindIt) {
+  const ScratchFolder folder;
+  WetWorld world;
+  ASSERT_OK(world.Load(Channel(folder)));
+  const v1::PointSample free = *world.Sample(110, 32);
+  ASSERT_OK(
+      world.Apply(absl::StrFormat("commands {set_body {name: 'b' position_m {x: 100 y: 32 z: %g} "
+                                  "parts {shape {box {size_m {x: 8 y: 4 z: 1}}}}}}",
+                                  world.Sample(100, 32)->water().height_m())));
+  ASSERT_OK(world.Run(10));
+  EXPECT_LT(world.Sample(110, 32)->river().velocity_mps().x(),
+            0.9 * free.river().velocity_mps().x());
+}
+
+TEST(Bodies, ASailFeelsAnothersShadowAndNotItsOwn) {
+  const auto boat = [](const char* name, double x_m, const char* more) {
+    return absl::StrFormat(
+        "commands {set_body {name: '%s' position_m {x: %g y: 32 z: 1} parts {shape {box {size_m "
+        "{x: 2 y: 6 z: 2}}}} "
+        "parts {position_m {z: 5} orientation {w: 1 z: 1} foil {area_m2: 15 span_m: 6}} %s}}",
+        name, x_m, more);
+  };
+  const auto pull_n = [](const std::string& boats) {
+    WetWorld world;
+    EXPECT_OK(
+        world.Load("terrain: {procedural: {kind: flat, size_m: 64}}\nwind: {cell_m: 2, ceiling_m: "
+                   "32, inflow: {speed_mps: 8, gustiness: 0}}"));
+    EXPECT_OK(world.Apply(boats));
+    EXPECT_OK(world.Run(8));
+    return ForceOf(world.Look().bodies(0).load().air()).x;
+  };
+  const double free_n = pull_n(boat("a", 40, "ignores: 'wind'"));
+  EXPECT_GT(free_n, 400);
+  EXPECT_NEAR(pull_n(boat("a", 40, "")) / free_n, 1, 0.05);
+  EXPECT_LT(pull_n(boat("a", 40, "") + boat("b", 25, "")) / free_n, 0.85);
+}
+
+TEST(Rotors, BlowAsMomentumTheorySaysAndRuffleTheWater) {
+  WetWorld world;
+  ASSERT_OK(
+      world.Load("terrain: {procedural: {kind: flat, size_m: 64}, sea_level_m: 9}\nocean: "
+                 "{resolution: 64}\nripples: {}\n"
+                 "wind: {cell_m: 2, ceiling_m: 56, spin_up: false, inflow: {speed_mps: 0}}"));
+  ASSERT_OK(
+      world.Apply("commands {set_body {name: 'h' position_m {x: 32 y: 32 z: 29} parts {rotor "
+                  "{radius_m: 5 thrust_n: 20000}}}}"));
+  ASSERT_OK(world.Run(5));
+  // At the disc it is sqrt(T / (2 ρ A)), which is 10.2 m/s, and far below it up to twice that.
+  EXPECT_THAT(-WindAt(world, {32, 32, 23}).z,
+              ::testing::AllOf(::testing::Gt(10), ::testing::Lt(20.4)));
+  EXPECT_NEAR(ForceOf(world.Look().bodies(0).load().air()).z, 20000, 1);
+  // Its downwash presses as hard as 2.6 cm of water.
+  EXPECT_THAT(RipplesAround(world, {32, 32}),
+              ::testing::AllOf(::testing::Gt(0.01), ::testing::Lt(0.15)));
+}
+
+TEST(Blasts, MoveTheAirTheRipplesAndTheRiver) {
+  WetWorld world;
+  ASSERT_OK(
+      world.Load(std::string(kPond) + "wind: {cell_m: 8, spin_up: false, inflow: {speed_mps: 0}}"));
+  ASSERT_OK(
+      world.Apply("commands {create_emitter {kind: EMITTER_KIND_BLAST position_m {x: 64 y: 64 z: "
+                  "7} shape {sphere {radius_m: 12}} speed_mps: 40}}"));
+  ASSERT_OK(world.Run(0.3));
+  EXPECT_GT(WindAt(world, {84, 64, 10}).x, 1);
+  EXPECT_GT(RipplesAround(world, {64, 64}), 0.1);
+  EXPECT_GT(world.Sample(72, 64)->river().velocity_mps().x(), 0.05);
+  EXPECT_LT(world.Sample(56, 64)->river().velocity_mps().x(), -0.05);
+}
+
+TEST(Bodies, ACompoundBodyHasOneLoadFromATankAlsoWhileThatSleeps) {
+  const std::string tank =
+      "terrain: {procedural: {kind: flat, size_m: 64}}\n"
+      "volumes: [{name: tank, position_m: [30, 30, 0], size_m: [2.4, 2.4, 2], cell_m: 0.1, walls: "
+      "tank, liquid: {},"
+      " emitters: [{kind: liquid, once: true, position_m: [0, 0, 0.7], shape: {box: {size_m: [3, "
+      "3, 1.4]}}}]}]\n"
+      "bodies: [{name: cross, position_m: [30, 30, 0.7], parts: [{shape: {box: {size_m: [1.2, 0.4, "
+      "0.4]}}},"
+      " {position_m: [0.2, 0, 0], shape: {box: {size_m: [0.4, 1.2, 0.4]}}}]}]";
+  WetWorld world;
+  ASSERT_OK(world.Load(tank));
+  for (int second = 0; second < 30 && !world.Look().volumes(0).state().asleep(); ++second)
+    ASSERT_OK(world.Run(1));
+  ASSERT_TRUE(world.Look().volumes(0).state().asleep());
+  const Snapshot saved = world.Save();
+  ASSERT_OK(world.Load(tank, world.time_s(), &saved));
+  ASSERT_OK(world.Run(0.1));
+  const v1::BodyLoad load = world.Look().bodies(0).load();
+  EXPECT_NEAR(ForceOf(load.total()).z / (9810 * 0.32), 1, 0.05);
+  EXPECT_EQ(ForceOf(load.total()).z, ForceOf(load.liquid()).z);
+  // The second arm adds 0.128 m³, 0.2 m from the origin.
+  EXPECT_NEAR(load.total().torque_nm(1) / (-9810 * 0.128 * 0.2), 1, 0.1);
+}
+
+}  // namespace
+}  // namespace leeward::testing
