@@ -19,7 +19,9 @@ inline Vec3d Overhead(const Vec3d& middle_m, double reach_m) {
 inline Vec3d WayUpwind(const Vec3d& at_middle_mps, const Vec3d& overhead_mps, double reach_m,
                        double area_m2, double cell_m) {
   constexpr double kClearCells = 2, kSlightShare = 0.04, kOverheadWeight = 0.3;
-  const Vec3d flow_mps = at_middle_mps + overhead_mps * kOverheadWeight;
+  Vec3d flow_mps = at_middle_mps + overhead_mps * kOverheadWeight;
+  // The wind changes quickly with height, so a slight rise, as over the thing itself, is left out.
+  flow_mps.z *= Clamp(2.5 * Abs(Normalized(flow_mps).z) - 0.75, 0.0, 1.0);
   const double matters = Clamp(area_m2 / (kSlightShare * cell_m * cell_m) - 1, 0.0, 1.0);
   return flow_mps * (-matters * (reach_m + kClearCells * cell_m) / std::max(Length(flow_mps), 0.1));
 }

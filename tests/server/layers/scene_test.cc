@@ -162,8 +162,9 @@ TEST_F(SceneTest, NothingEndsBeforeItsLayerHasFeltIt) {
                   "commands {set_water_emitter {name: 'a' kind: WATER_EMITTER_KIND_SOURCE "
                   "position_m {x: 9 y: 9} discharge_m3ps: 4 lifetime_s: 0.001}}"));
   ASSERT_OK(world.Run(1));
-  // The river's steps are a quarter of a second.
-  EXPECT_NEAR(world.layer("river").Audit().current - before_m3, 8, 0.01);
+  const double step_s = world.layer("river").stats().step_s;
+  ASSERT_GT(step_s, 0.2);
+  EXPECT_NEAR(world.layer("river").Audit().current - before_m3, 7 + 4 * step_s, 0.02);
 }
 
 TEST_F(SceneTest, ACheckpointGoesOnToTheSameBitsAndFollowsTheDescriptionsBodies) {

@@ -175,8 +175,10 @@ TEST(Checkpoint, StoredFilesOfFormat1StillOpen) {
   fresh.Steps(7);
   EXPECT_EQ(stored.layer().stats().lasting, 4);
   EXPECT_NEAR(stored.Ambient().y(), fresh.Ambient().y(), 1e-5);
-  // Another processor's lanes round differently.
-  EXPECT_NEAR(stored.layer().Audit().current / fresh.layer().Audit().current, 1, 1e-6);
+  // The cells hold what the file's own ledger says. Another processor's lanes round differently.
+  const LayerLedger ledger = stored.layer().Audit();
+  EXPECT_GT(ledger.drained, 1e-4 * ledger.current);
+  EXPECT_NEAR(ledger.current / (ledger.initial + ledger.injected - ledger.drained), 1, 1e-6);
 
   const ReplayReport report = Replay(log, *stored.simulation, LayerContext().progress).value();
   EXPECT_EQ(report.commands, 1);

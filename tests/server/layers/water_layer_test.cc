@@ -1,6 +1,7 @@
 // The water's descriptions, commands and checkpoints.
 #include <absl/strings/str_format.h>
 
+#include "server/layers/table.h"
 #include "tests/scenes/water_world.h"
 #include "tests/support/files.h"
 #include "tests/support/status.h"
