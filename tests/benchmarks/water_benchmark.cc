@@ -17,7 +17,7 @@ namespace {
 // A flood that rushes over a rough highland, and wets about two thirds of it.
 void RiverOn(benchmark::State& state, Device& device, int full_side) {
   const int side = FullOrSmall(full_side, 32);
-  RiverSolver solver(device, {{}, 30, {side, side}, testing::RoughHighland}, 0.033,
+  RiverSolver solver(device, {{}, 30, {side, side}, {testing::RoughHighland}}, 0.033,
                      side * side / kSheetCells);
   testing::FillTo(
       solver, [](double x, double y) { return 3008 + 6 * std::sin(x / 900) * std::cos(y / 700); });

@@ -17,7 +17,7 @@ double Imbalance(const RiverLedger& ledger) {
 
 TEST(Lake, StaysAtRestOverRoughGround3000MetresUp) {
   const auto device = OpenCpuDevice(1);
-  RiverSolver lake(*device, {{}, 30, {90, 70}, RoughHighland, {}, {}, false}, 0, kAnyBricks);
+  RiverSolver lake(*device, {{}, 30, {90, 70}, {RoughHighland}, {}, false}, 0, kAnyBricks);
   FillTo(lake, [](double, double) { return 3004.321; });
   double fastest_mps = 0;
   int wet = 0;
@@ -42,7 +42,7 @@ TEST(Flood, WetsAndDriesWithNoNegativeDepthAndAClosedLedger) {
   for (const double manning : {0.0, 0.03}) {
     const auto device = OpenCpuDevice(1);
     const auto slope = [](double x, double y) { return RoughHighland(2 * x, 2 * y) - 0.08 * x; };
-    RiverSolver flood(*device, {{}, 10, {120, 80}, slope}, manning, kAnyBricks);
+    RiverSolver flood(*device, {{}, 10, {120, 80}, {slope}}, manning, kAnyBricks);
     FillTo(flood, [](double x, double y) { return std::hypot(x - 200, y - 400) < 150 ? 3040 : 0; });
     const WaterEmitter drain{WaterEmitterKind::kSource, {600, 400}, {}, 80, {}, -300};
     float least_m = 0, fastest_mps = 0;
@@ -80,9 +80,9 @@ TEST(Channel, MeetsManningsNormalDepthAtOneDischarge) {
   constexpr double kManning = 0.033, kCellM = 30, kDischargeM2ps = 1;
   for (const double slope : {0.001, 0.01, 0.05}) {
     const auto device = OpenCpuDevice(1);
-    RiverSolver channel(*device,
-                        {{}, kCellM, {150, 1}, [=](double x, double) { return 3000 - slope * x; }},
-                        kManning, kAnyBricks);
+    RiverSolver channel(
+        *device, {{}, kCellM, {150, 1}, {[=](double x, double) { return 3000 - slope * x; }}},
+        kManning, kAnyBricks);
     const WaterEmitter source{WaterEmitterKind::kSource, {75, 15}, {}, 0, {},
                               kDischargeM2ps * kCellM};
     RunFor(channel, 20'000, {{&source, 1}});
@@ -109,7 +109,7 @@ TEST(Channel, KeepsBernoullisHeadOverABump) {
     return std::max(0.2 - 0.05 * (x - 20) * (x - 20), 0.0);
   };
   const auto device = OpenCpuDevice(1);
-  RiverSolver channel(*device, {{}, kCellM, {320, 1}, bump, {}, {}, false}, 0, kAnyBricks);
+  RiverSolver channel(*device, {{}, kCellM, {320, 1}, {bump}, {}, false}, 0, kAnyBricks);
   channel.Fill(
       [](const Place2&, double bed_m) { return Flowf{.density = static_cast<float>(2 - bed_m)}; });
   const double discharge_m3ps = kDischargeM2ps * kCellM;
@@ -158,7 +158,7 @@ TEST(DamBreak, MatchesRitterOnADryBedAndStokerOnAWetOne) {
     for (const double low_share : {0.0, 0.2}) {
       const auto device = OpenCpuDevice(1);
       const Place2 cells = along_x ? Place2{400, 2} : Place2{1, 400};
-      RiverSolver dam(*device, {{}, cell_m, cells, [](double, double) { return 0; }, {}, {}, false},
+      RiverSolver dam(*device, {{}, cell_m, cells, {[](double, double) { return 0; }}, {}, false},
                       0, kAnyBricks);
       const double middle_m = 200 * cell_m, time_s = 0.4 * middle_m / std::sqrt(kG * high_m);
       FillTo(dam, [&, high = high_m, x_axis = along_x](double x, double y) {
@@ -187,7 +187,7 @@ TEST(Flood, ArrivesAtTheSameTimeAtThreeResolutions) {
   std::vector<double> arrivals_s;
   for (const int cell_m : {30, 15, 10}) {
     const auto device = OpenCpuDevice(1);
-    RiverSolver flood(*device, {{}, 1.0 * cell_m, {3000 / cell_m, 600 / cell_m}, valley}, 0.033,
+    RiverSolver flood(*device, {{}, 1.0 * cell_m, {3000 / cell_m, 600 / cell_m}, {valley}}, 0.033,
                       kAnyBricks);
     FillTo(flood, [](double x, double) { return x < 600 ? 503 : 0; });
     const Place2 town = flood.bed().CellAt(2505, 300);
@@ -208,7 +208,7 @@ TEST(Bowl, RocksAtThackersPeriod) {
   const double omega = std::sqrt(2 * kG * kDepthM) / kRadiusM;
   const auto device = OpenCpuDevice(1);
   const auto bowl = [](double x, double) { return kDepthM * std::pow(x / kRadiusM, 2); };
-  RiverSolver water(*device, {{-1500, 0}, 10, {300, 1}, bowl, {}, {}, false}, 0, kAnyBricks);
+  RiverSolver water(*device, {{-1500, 0}, 10, {300, 1}, {bowl}, {}, false}, 0, kAnyBricks);
   FillTo(water, [&](double x, double) { return bowl(x, 0) - bowl(x - kShiftM, 0) + kDepthM; });
   RunFor(water, 1.25 * 2 * M_PI / omega);
   EXPECT_NEAR(AllCells(water)[150].velocity.x, -kShiftM * omega, 0.02 * kShiftM * omega);

@@ -26,7 +26,7 @@ class RiverTest : public ::testing::Test {
 };
 
 TEST_F(RiverTest, DryBricksTakeNoMemoryAndSleepAgain) {
-  RiverSolver solver(*device, {{}, 1, {100'000, 100'000}, Flat}, 0.03, 1000);
+  RiverSolver solver(*device, {{}, 1, {100'000, 100'000}, {Flat}}, 0.03, 1000);
   const WaterEmitter pour{kPour, {50'015.5, 50'015.5}, {}, 2, {}, 10};
   solver.Step(0.1f, {{&pour, 1}});
   RunFor(solver, 3);
@@ -45,7 +45,7 @@ TEST_F(RiverTest, DryBricksTakeNoMemoryAndSleepAgain) {
 }
 
 TEST_F(RiverTest, WaterStopsAndIsKeptWhenBricksRunOut) {
-  RiverSolver solver(*device, {{}, 1, {64, 16}, Flat, {}, {}, false}, 0.03, 2);
+  RiverSolver solver(*device, {{}, 1, {64, 16}, {Flat}, {}, false}, 0.03, 2);
   const WaterEmitter source{kSource, {4, 8}, {}, 3, {}, 10};
   RunFor(solver, 20, {{&source, 1}}, 0.1f);
   EXPECT_TRUE(solver.crowded());
@@ -54,7 +54,7 @@ TEST_F(RiverTest, WaterStopsAndIsKeptWhenBricksRunOut) {
 
 TEST_F(RiverTest, AGateHoldsUntilItIsOvertoppedOrOpened) {
   // Aslant, and on a brick's edge.
-  RiverSolver solver(*device, {{}, 2, {32, 4}, Flat, {}, {}, false, {{{30, -1}, {35, 9}, 5}}}, 0.03,
+  RiverSolver solver(*device, {{}, 2, {32, 4}, {Flat}, {}, false, {{{30, -1}, {35, 9}, 5}}}, 0.03,
                      16);
   FillTo(solver, [](double x, double) { return x < 20 ? 3 : 0; });
   const double all_m3 = Volume(solver, 0, 32);
@@ -71,7 +71,7 @@ TEST_F(RiverTest, AGateHoldsUntilItIsOvertoppedOrOpened) {
 }
 
 TEST_F(RiverTest, RainFallsOnEveryCellAndADeepLakeKeepsADrizzle) {
-  RiverSolver solver(*device, {{}, 30, {20, 10}, Flat, {}, {}, false}, 0.03, 16);
+  RiverSolver solver(*device, {{}, 30, {20, 10}, {Flat}, {}, false}, 0.03, 16);
   FillTo(solver, [](double, double) { return 500; });
   // Each step's rain is a thirtieth of the depth's last bit.
   for (int step = 0; step < 300; ++step) solver.Step(0.1f, {.rain_mps = 1e-5});
@@ -81,7 +81,7 @@ TEST_F(RiverTest, RainFallsOnEveryCellAndADeepLakeKeepsADrizzle) {
 
 TEST_F(RiverTest, TheSeaTakesARiverAndKeepsItsLevel) {
   RiverSolver solver(
-      *device, {{}, 10, {96, 1}, [](double x, double) { return 2 - 0.01 * x; }, {}, 0.0}, 0.03, 16);
+      *device, {{}, 10, {96, 1}, {[](double x, double) { return 2 - 0.01 * x; }}, 0.0}, 0.03, 16);
   FillTo(solver, [](double, double) { return -100; });
   const WaterEmitter source{kSource, {25, 5}, {}, 0, {}, 2};
   RunFor(solver, 1500, {{&source, 1}});
@@ -98,7 +98,7 @@ TEST_F(RiverTest, TheSeaTakesARiverAndKeepsItsLevel) {
 }
 
 TEST_F(RiverTest, LevelGroundDrainsOverOpenEdgesOnlyWhileItsSurfaceFalls) {
-  RiverSolver solver(*device, {{}, 10, {15, 15}, Flat}, 0.03, 16);
+  RiverSolver solver(*device, {{}, 10, {15, 15}, {Flat}}, 0.03, 16);
   FillTo(solver, [](double, double) { return 0.1; });
   RunFor(solver, 100);
   EXPECT_EQ(solver.Audit().drained, 0);
@@ -110,7 +110,7 @@ TEST_F(RiverTest, LevelGroundDrainsOverOpenEdgesOnlyWhileItsSurfaceFalls) {
 }
 
 TEST_F(RiverTest, CurrentsPushAndTheirShearBecomesTwistAndTurbulence) {
-  RiverSolver solver(*device, {{}, 1, {32, 32}, Flat, {}, {}, false}, 0.01, 16);
+  RiverSolver solver(*device, {{}, 1, {32, 32}, {Flat}, {}, false}, 0.01, 16);
   FillTo(solver, [](double, double) { return 2; });
   const WaterEmitter currents[] = {{kCurrent, {16, 13}, {6, 0}, 2, {1, 0}},
                                    {kCurrent, {16, 19}, {6, 0}, 2, {-1, 0}}};
@@ -128,7 +128,7 @@ TEST_F(RiverTest, CurrentsPushAndTheirShearBecomesTwistAndTurbulence) {
 
 TEST(River, EveryDeviceAgreesAndThreadsGiveTheSameBits) {
   const auto run = [](const std::unique_ptr<Device>& device) {
-    RiverSolver solver(*device, {{}, 30, {150, 70}, RoughHighland}, 0.03, 100);
+    RiverSolver solver(*device, {{}, 30, {150, 70}, {RoughHighland}}, 0.03, 100);
     FillTo(solver, [](double x, double) { return 3070 + 0.002 * x; });
     for (int step = 0; step < 4; ++step) solver.Step(0.1f);
     std::vector<float> values;

@@ -147,7 +147,7 @@ TEST_P(Sph, ASplashFarFromTheOriginFallsFreelyLandsOnASlopeAndSoaksAway) {
   RunFor(*splash, 0.8);
   EXPECT_EQ(splash->memo().particles, count);
   for (const Drop& drop : ParticlesOf(*splash))
-    ASSERT_GT(drop.position_m.z, slope.ground_m(drop.position_m.x, 0));
+    ASSERT_GT(drop.position_m.z, slope.ground(drop.position_m.x, 0));
   EXPECT_LT(MeanOf(ParticlesOf(*splash)).velocity_mps.x, -0.5);
   RunFor(*splash, 3);
   EXPECT_EQ(splash->memo().particles, 0);
