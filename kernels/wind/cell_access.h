@@ -97,6 +97,15 @@ LW_INLINE void WriteFlow(const Cells& cells, const View<float>& state, const Flo
       [&](int channel, const T& value) { cells.Write(state, kFlowChannels, channel, value); });
 }
 
+// A graph's shapes, and those that doors have changed, whose numbers are negative.
+struct BrickShapes {
+  View<const BrickShape> baked, shut;
+
+  LW_INLINE const BrickShape& operator[](int32_t shape) const {
+    return shape >= 0 ? baked[shape] : shut[~shape];
+  }
+};
+
 // As in CellGraph. `veer` may be empty.
 struct Exposures {
   View<const float> along, veer;

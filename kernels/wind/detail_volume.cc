@@ -141,6 +141,7 @@ int DetailVolume::Advance(double seconds, const DetailForcing& forcing,
   // The world's density answers to another signal speed, so the rim's stays at 1.
   rim_.Run(world_.device, "wind.ghosts", levels, solver_->cells(), 0);
   solver_->KeepGhosts();
+  if (doors_.Update(world_.site, emitters, seconds)) solver_->ShutFaces(doors_.faces(0));
   for (Emitter& emitter : emitters)
     emitter.position_m -= Cast<double>(emitter.velocity_mps) * seconds;
 

@@ -72,6 +72,7 @@ class DetailVolume {
 
   const DetailWorld& world_;
   std::unique_ptr<WindSolver> solver_;
+  Doors doors_{{&solver_->map()}};
   Bounds bounds_;
   float profile_ = 1;  // The ambient wind at its top, over that at 10 m.
   float signal_mps_ = 0;

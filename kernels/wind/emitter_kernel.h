@@ -32,6 +32,7 @@ struct PlacedEmitter {
   float surface_per_volume;  // Once grown.
   float speed_mps;
   Vec3f velocity_mps;
+  float steps;   // How many steps' worth a collider or an actuator acts for.
   Vec3f spin;    // In m/s a cell.
   float thrust;  // An actuator's acceleration of a whole cell that is inside it, times h, in m²/s².
 };
@@ -70,6 +71,7 @@ struct ApplyEmitters {
     const TouchedBrick& at = touched[item / kBrickCells];
     const int in_brick = static_cast<int>(item & (kBrickCells - 1));
     const uint64_t rows = uint64_t{L::kWidth > kBrickSide ? 3 : 1} << (in_brick / kBrickSide);
+    if (L::kWidth > 1 && in_brick == 0) Prefetch<L>(item / kBrickCells + 1);
     if ((at.rows & rows) == 0) return {};
     const T volume = L::Load(shapes[bricks[at.brick].shape].volume + in_brick);
     const auto coordinate = [&](int axis) {
@@ -113,6 +115,21 @@ struct ApplyEmitters {
     return tally;
   }
 
+  // A processor cannot foresee which rows of which brick come next.
+  template <class L>
+  LW_INLINE void Prefetch(int64_t next) const {
+    if (next >= touched.size()) return;
+    const TouchedBrick& at = touched[next];
+    Flowf unused;
+    for (int first = 0; first < kBrickCells; first += kRunCells) {
+      if ((at.rows >> (first / kBrickSide) & 3) == 0) continue;
+      ForEachPushedChannel(unused, [&](int channel, float) {
+        const int64_t cell = int64_t{at.brick} * kBrickCells + first;
+        L::Prefetch(state.At(PlaneOffset(cell, kFlowChannels, channel), 1));
+      });
+    }
+  }
+
   // Emitters read and change only these. Of them, only the velocity depends on the chart.
   template <class T, class Use>
   LW_INLINE static void ForEachPushedChannel(Flow<T>& flow, const Use& use) {
@@ -154,7 +171,8 @@ struct ApplyEmitters {
         // only drag, as a screen of that cover would.
         const Vec3<T> slip = SlipAt(emitter, offset, flow);
         const T open = Max(1.0f - share, T(1e-3f));
-        const T rate = (Length(slip) + 0.01f) * dt_per_cell * share * Footing(flow) / (open * open);
+        const T rate = (Length(slip) + 0.01f) * (dt_per_cell * emitter.steps) * share *
+                       Footing(flow) / (open * open);
         flow.velocity += slip * (rate / (1.0f + rate));
         return;
       }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/math/morton.h"
+#include "kernels/wind/bricks_in_box.h"
 
 namespace leeward {
 namespace {
@@ -84,9 +84,9 @@ void PlaceForce(const Emitter& emitter, double cell_m, float cover, PlacedEmitte
   const Vec3d force_n = Cast<double>(emitter.force_n);
   const double cells = double{cover} * placed.shape.Volume();
   placed.direction = Cast<float>(Normalized(force_n));
-  placed.thrust = static_cast<float>(
-      Min(emitter.strength * Length(force_n) / (kAirDensityKgm3 * cells * cell_m * cell_m),
-          kMostThrust));
+  placed.thrust = static_cast<float>(Min(emitter.strength * placed.steps * Length(force_n) /
+                                             (kAirDensityKgm3 * cells * cell_m * cell_m),
+                                         kMostThrust));
 }
 
 // How far from the shape's centre its soft edge ends, along the world's axes.
@@ -124,28 +124,6 @@ uint64_t RowsWithAir(const CellMap::AirBits& air, const Vec3i& low, const Vec3i&
     rows |= ((any & kEveryByte) * 0x0102040810204080 >> 56) << (kBrickSide * z);
   }
   return rows & BitsBetween(low.y, high.y) * kEveryByte;
-}
-
-// Calls `use(brick, place)` for the bricks between two places of bricks.
-template <class Use>
-void ForEachBrick(const CellMap& map, const Vec3i& low, const Vec3i& high, const Use& use) {
-  // A level that is fine in only a few places has far fewer bricks than a large emitter spans.
-  const Vec3d span = Cast<double>(high - low) + Vec3d{1, 1, 1};
-  if (span.x * span.y * span.z > static_cast<double>(map.keys().size())) {
-    for (int brick = 0; brick < std::ssize(map.keys()); ++brick) {
-      const Vec3i place = MortonPlace(map.keys()[brick]);
-      const Vec3d at = Cast<double>(place);
-      if (Bounds{at, at}.Overlaps({Cast<double>(low), Cast<double>(high)})) use(brick, place);
-    }
-    return;
-  }
-  for (int z = low.z; z <= high.z; ++z) {
-    for (int y = low.y; y <= high.y; ++y) {
-      for (int x = low.x; x <= high.x; ++x) {
-        if (const int brick = map.BrickAt({x, y, z}); brick >= 0) use(brick, Vec3i{x, y, z});
-      }
-    }
-  }
 }
 
 }  // namespace
@@ -223,11 +201,12 @@ float EmitterPlan::Footprint::CoveredCells(const CellMap& map,
 }
 
 void EmitterPlan::AddCovers(const CellMap& map, const Passages& passages,
-                            std::span<const Emitter> emitters, std::span<float> covers) {
+                            std::span<const Emitter> emitters, std::span<float> covers,
+                            bool only_begun) {
   for (size_t i = 0; i < emitters.size(); ++i) {
     const Emitter& emitter = emitters[i];
     if (emitter.kind != EmitterKind::kActuator || !IsFinite(emitter.force_n)) continue;
-    if (!footprint_.Find(map, emitter)) continue;
+    if ((only_begun && covers[i] == 0) || !footprint_.Find(map, emitter)) continue;
     flooded_.clear();
     footprint_.Flood(map, passages, emitter, flooded_);
     covers[i] += footprint_.CoveredCells(map, flooded_) / footprint_.placed.shape.Volume();
@@ -238,7 +217,7 @@ void EmitterPlan::AddCovers(const CellMap& map, const Passages& passages,
 
 void EmitterPlan::Build(const CellMap& map, const Passages& passages,
                         std::span<const Emitter> emitters, std::span<const float> covers,
-                        std::span<const int32_t> numbers) {
+                        float small_steps, std::span<const int32_t> numbers) {
   const auto number_of = [&](const Footprint::Piece& piece) {
     return numbers.empty() ? piece.brick : numbers[piece.brick];
   };
@@ -248,7 +227,11 @@ void EmitterPlan::Build(const CellMap& map, const Passages& passages,
   for (size_t i = 0; i < emitters.size(); ++i) {
     const Emitter& emitter = emitters[i];
     const bool actuator = emitter.kind == EmitterKind::kActuator;
-    if (emitter.kind == EmitterKind::kDetail || (actuator && covers[i] == 0)) continue;
+    const bool small = actuator || (emitter.kind == EmitterKind::kCollider && !emitter.fills_cell &&
+                                    emitter.shape.LeastWidth() <= map.grid().cell_m);
+    const float steps = small ? small_steps : 1;
+    if (emitter.kind == EmitterKind::kDetail || steps == 0 || (actuator && covers[i] == 0))
+      continue;
     if (!footprint_.Find(map, emitter)) continue;
     if (std::ranges::all_of(footprint_.pieces, [&](const auto& at) { return number_of(at) < 0; }))
       continue;
@@ -261,6 +244,7 @@ void EmitterPlan::Build(const CellMap& map, const Passages& passages,
       if (number_of(piece) >= 0) numbered_.emplace_back(number_of(piece), entry);
     }
     PlacedEmitter& placed = placed_.emplace_back(footprint_.placed);
+    placed.steps = steps;
     actuator ? PlaceForce(emitter, map.grid().cell_m, covers[i], placed)
              : PlaceDrive(emitter, static_cast<float>(map.grid().cell_m), placed);
   }

@@ -17,15 +17,15 @@ class EmitterPlan {
  public:
   // Adds to each actuator's cover the air of this level that its force is spread over, as a share
   // of its shape's volume. Divided by the sum over all levels, the force is whole, whatever the
-  // ground, the walls and the cells cut from the shape.
+  // ground, the walls and the cells cut from the shape. `only_begun` leaves covers of 0 alone.
   void AddCovers(const CellMap& map, const Passages& passages, std::span<const Emitter> emitters,
-                 std::span<float> covers);
+                 std::span<float> covers, bool only_begun = false);
 
   // Each brick keeps its emitters in the order given. What lies outside the grid is left out. If
   // there are `numbers`, they give each of the map's bricks its number in the plan, or -1 to leave
-  // it out.
+  // it out. Actuators, and colliders no thicker than a cell, act for `small_steps` steps' worth.
   void Build(const CellMap& map, const Passages& passages, std::span<const Emitter> emitters,
-             std::span<const float> covers, std::span<const int32_t> numbers = {});
+             std::span<const float> covers, float small_steps, std::span<const int32_t> numbers);
 
   const std::vector<TouchedBrick>& touched() const { return touched_; }
   const std::vector<EmitterInBrick>& entries() const { return entries_; }

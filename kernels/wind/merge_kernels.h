@@ -12,7 +12,7 @@ namespace leeward {
 struct MergeBricks {
   StepConstants step;
   View<const Brick> bricks;
-  View<const BrickShape> shapes;
+  BrickShapes shapes;
   View<const float> mixing;
   Exposures exposure;
   View<const float> state;

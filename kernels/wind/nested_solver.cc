@@ -16,7 +16,9 @@ constexpr double kRounding = 1e-5;
 NestedSolver::Entered::Entered(Device& device, const DeviceSeam& seam)
     : fine(device, seam.fine.faces.size()),
       coarse(device, seam.coarse.faces.size()),
-      joined(device) {}
+      joined(device),
+      fine_faces(device),
+      coarse_faces(device) {}
 
 void NestedSolver::Entered::Clear() {
   for (Buffer<float>* side : {&fine, &coarse}) side->Zero();
@@ -24,7 +26,7 @@ void NestedSolver::Entered::Clear() {
 
 NestedSolver::NestedSolver(Device& device, std::shared_ptr<const DeviceNest> graph,
                            const Ambient& ambient, const WindParams& params)
-    : device_(device), graph_(std::move(graph)) {
+    : device_(device), graph_(std::move(graph)), doors_(maps()) {
   for (const DeviceGraph& level : graph_->levels) {
     levels_.emplace_back(device, std::shared_ptr<const DeviceGraph>(graph_, &level), ambient,
                          params);
@@ -36,7 +38,7 @@ NestedSolver::NestedSolver(Device& device, std::shared_ptr<const DeviceNest> gra
 }
 
 std::vector<const CellMap*> NestedSolver::maps() const {
-  std::vector<const CellMap*> maps(levels());
+  std::vector<const CellMap*> maps(graph_->levels.size());
   std::ranges::transform(graph_->levels, maps.begin(),
                          [](const DeviceGraph& at) { return &at.whole_map(); });
   return maps;
@@ -108,11 +110,10 @@ float NestedSolver::Step(const WindForcing& forcing, float longest_s) {
 }
 
 float NestedSolver::BeginStep(const WindForcing& forcing, float longest_s) {
-  covers_.assign(forcing.emitters.size(), 0);
-  for (WindSolver& level : levels_) level.AddCovers(forcing.emitters, covers_);
-  int beginning = 0;
-  for (; beginning < levels() && (beginning == 0 || paces_[beginning].left_s == 0); ++beginning)
-    Inject(beginning, forcing);
+  int beginning = 1;
+  while (beginning < levels() && paces_[beginning].left_s == 0) ++beginning;
+  FindCovers(forcing, beginning);
+  for (int level = 0; level < beginning; ++level) Inject(level, forcing);
   // A level's step is a whole number of the next finer level's, where it is the longer by two.
   std::vector<double> planned_s;
   for (int level = 0; level < beginning; ++level) {
@@ -137,6 +138,19 @@ float NestedSolver::BeginStep(const WindForcing& forcing, float longest_s) {
   return levels_[0].step().dt_s;
 }
 
+// Only of the actuators that are about to act on some level.
+void NestedSolver::FindCovers(const WindForcing& forcing, int beginning) {
+  const auto acts = [&](int level) {
+    return level < beginning && levels_[level].SmallSteps(forcing) > 0;
+  };
+  covers_.assign(forcing.emitters.size(), 0);
+  for (const bool acting : {true, false}) {
+    for (int level = 0; level < levels(); ++level) {
+      if (acts(level) == acting) levels_[level].AddCovers(forcing.emitters, covers_, !acting);
+    }
+  }
+}
+
 void NestedSolver::Inject(int level, WindForcing forcing) {
   if (std::vector<Emitter>& blasts = paces_[level].blasts; !blasts.empty()) {
     emitters_.assign(forcing.emitters.begin(), forcing.emitters.end());
@@ -157,6 +171,19 @@ void NestedSolver::ContinueStep(double share) {
   }
 }
 
+void NestedSolver::ShutDoors(const WindSite& site, std::span<const Emitter> emitters) {
+  if (levels() == 1) levels_.front().ShutCells(emitters);
+  if (!doors_.Update(site, emitters, levels_.front().step().dt_s)) return;
+  for (int level = 0; level < levels(); ++level) {
+    if (!levels_[level].ShutFaces(doors_.faces(level))) continue;
+    const ShutGraph& shut = levels_[level].shut_graph();
+    if (level + 1 < levels())
+      shut.Narrow(graph_->seams[level].fine.faces, entered_[level].fine_faces);
+    if (level > 0)
+      shut.Narrow(graph_->seams[level - 1].coarse.faces, entered_[level - 1].coarse_faces);
+  }
+}
+
 void NestedSolver::FinishStep() {
   ContinueStep(1);
   int finished = 0;
@@ -172,13 +199,18 @@ void NestedSolver::FinishStep() {
 
 void NestedSolver::FinishLevel(int level) {
   WindSolver& solver = levels_[level];
-  const auto cross = [&](const DeviceSeam::Side& side, Buffer<float>& entered) {
+  const auto cross = [&](const DeviceSeam::Side& side, const Buffer<SeamFace>& shut,
+                         Buffer<float>& entered) {
     device_.ForEach("wind.seams", entered.size(),
                     CrossSeam{solver.step().dt_per_cell, solver.step().signal_mps,
-                              side.faces.const_view(), solver.source().state, entered.view()});
+                              (shut.size() > 0 ? shut : side.faces).const_view(),
+                              solver.source().state, entered.view()});
   };
-  if (level + 1 < levels()) cross(graph_->seams[level].fine, entered_[level].fine);
-  if (level > 0) cross(graph_->seams[level - 1].coarse, entered_[level - 1].coarse);
+  if (level + 1 < levels())
+    cross(graph_->seams[level].fine, entered_[level].fine_faces, entered_[level].fine);
+  if (level > 0)
+    cross(graph_->seams[level - 1].coarse, entered_[level - 1].coarse_faces,
+          entered_[level - 1].coarse);
   solver.FinishStep();
   updates_ += air_cells_[level];
   if (level == 0) return;

@@ -57,7 +57,9 @@ class NestedSolver {
   float BeginStep(const WindForcing& forcing, float longest_s = WindSolver::kUnlimited);
   void ContinueStep(double share);
   void FinishStep();
-  void ShutDoors(std::span<const Emitter> emitters) { levels_.front().ShutDoors(emitters); }
+  // Call it before each FinishStep: it acts on the whole of the steps under way. The site is the
+  // one that was baked.
+  void ShutDoors(const WindSite& site, std::span<const Emitter> emitters);
 
   WindLedger Audit();
 
@@ -68,9 +70,11 @@ class NestedSolver {
     void Clear();
 
     Buffer<float> fine, coarse;
-    mutable Buffer<float> joined;  // All ranks' fine sides, as they were last saved.
+    mutable Buffer<float> joined;               // All ranks' fine sides, as they were last saved.
+    Buffer<SeamFace> fine_faces, coarse_faces;  // Empty unless a door narrows them.
   };
 
+  void FindCovers(const WindForcing& forcing, int beginning);
   void Inject(int level, WindForcing forcing);
   void FinishLevel(int level);
   void RefreshGhosts(int level);
@@ -82,6 +86,7 @@ class NestedSolver {
   std::vector<LevelPace> paces_;
   std::deque<Entered> entered_;
   std::vector<int64_t> air_cells_;
+  Doors doors_;
   int64_t updates_ = 0;
   // Scratch.
   std::vector<Emitter> emitters_;

@@ -16,7 +16,7 @@ namespace leeward {
 struct SharpenBricks {
   StepConstants step;
   View<const Brick> bricks;
-  View<const BrickShape> shapes;
+  BrickShapes shapes;
   // A plane an axis: 1 where both of a cell's faces are open, so that it has a slope, or else 0.
   View<const float> sloped;
   View<const float> state;

@@ -12,6 +12,9 @@ namespace {
 
 // Between two nudges of the halo's messages.
 constexpr int64_t kNudgeCells = 1 << 16;
+// Past this many emitters, small ones act once in the time that this speed takes to cross a cell.
+constexpr int kLeastCrowd = 256;
+constexpr double kBeatMps = 50;
 
 Outside OutsideOf(const Ambient& ambient) {
   return {ambient.wind_mps, AmbientIntensity(ambient.wind_mps, ambient.gustiness)};
@@ -132,13 +135,9 @@ void WindSolver::ContinueStep(double share) {
 }
 
 void WindSolver::MergeBricksUntil(int64_t end) {
-  const MergeBricks merge{step_,
-                          graph_.bricks.const_view(),
-                          graph_.shapes.const_view(),
-                          graph_.mixing.const_view(),
-                          exposures(),
-                          state_.const_view(),
-                          next_.view()};
+  const MergeBricks merge{
+      step_,       shut_.bricks(),      shut_.shapes(), graph_.mixing.const_view(),
+      exposures(), state_.const_view(), next_.view()};
   device_.ForEach("wind.merge", merged_cells_, end, merge, merged_);
   if (graph_.sloped.size() > 0) {
     device_.ForEach("wind.sharpen", merged_cells_, end,
@@ -154,7 +153,7 @@ void WindSolver::MergeLinkedCells() {
                          graph_.linked_fields.const_view(),
                          graph_.first_row.const_view(),
                          graph_.link_sources.const_view(),
-                         graph_.link_fields.const_view(),
+                         shut_.link_fields(),
                          open_.const_view(),
                          charts(),
                          state_.const_view(),
@@ -183,7 +182,13 @@ void WindSolver::ShareGhosts() {
   if (halos_) halos_->ghosts.Exchange(state_);
 }
 
-void WindSolver::ShutDoors(std::span<const Emitter> emitters) {
+bool WindSolver::ShutFaces(const std::vector<ShutFace>& faces) {
+  if (!shut_.Set(faces)) return false;
+  PrepareMerge();
+  return true;
+}
+
+void WindSolver::ShutCells(std::span<const Emitter> emitters) {
   std::vector<float> open;
   for (const Emitter& emitter : emitters) {
     if (emitter.kind != EmitterKind::kCollider || !emitter.fills_cell) continue;
@@ -193,15 +198,25 @@ void WindSolver::ShutDoors(std::span<const Emitter> emitters) {
   open_.Assign(open);
 }
 
+// Sound sets the step, and air crosses only a twentieth of a cell in one. So a crowd may wait for
+// the beats of a clock, and then act for a whole beat. That takes no state, and loses no impulse.
+float WindSolver::SmallSteps(const WindForcing& forcing) const {
+  if (!forcing.time_s || std::ssize(forcing.emitters) <= kLeastCrowd || step_.dt_s == 0) return 1;
+  const double beat_s = map().grid().cell_m / kBeatMps;
+  const double beats =
+      std::floor(*forcing.time_s / beat_s) - std::floor((*forcing.time_s - step_.dt_s) / beat_s);
+  return static_cast<float>(beats * beat_s / step_.dt_s);
+}
+
 // The step's length depends on what is injected, so emitters act for the length of the last one.
 void WindSolver::Inject(const WindForcing& forcing, std::span<const float> covers) {
   const std::span<const Emitter> emitters = forcing.emitters;
   if (covers.empty()) {
     covers_.assign(emitters.size(), 0);
-    AddCovers(emitters, covers_);
+    AddCovers(emitters, covers_, false);
     covers = covers_;
   }
-  plan_.Build(graph_.whole_map(), graph_.whole_passages(), emitters, covers,
+  plan_.Build(graph_.whole_map(), graph_.whole_passages(), emitters, covers, SmallSteps(forcing),
               graph_.part ? std::span(graph_.part->numbers) : std::span<const int32_t>());
   entries_.Assign(plan_.entries());
   reached_.Assign(plan_.reached());

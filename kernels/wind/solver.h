@@ -12,6 +12,7 @@
 #include "kernels/wind/device_graph.h"
 #include "kernels/wind/emitter_plan.h"
 #include "kernels/wind/halo.h"
+#include "kernels/wind/shut_graph.h"
 #include "kernels/wind/state_kernels.h"
 #include "kernels/wind/weather.h"
 
@@ -29,6 +30,8 @@ struct WindForcing {
   Ambient ambient;
   std::span<const Emitter> emitters;
   std::span<const BoundaryPatch> patches;
+  // Of the state. With it, a crowd of small colliders and actuators acts only every few steps.
+  std::optional<double> time_s;
 };
 
 // 4D volume, in m³ times density, since the state was last set.
@@ -111,14 +114,20 @@ class WindSolver {
   float StableStep(const Ambient& ambient) const;
   void StartMerge(const WindForcing& forcing, float dt_s);
   // As EmitterPlan's.
-  void AddCovers(std::span<const Emitter> emitters, std::span<float> covers) {
-    plan_.AddCovers(graph_.whole_map(), graph_.whole_passages(), emitters, covers);
+  void AddCovers(std::span<const Emitter> emitters, std::span<float> covers, bool only_begun) {
+    plan_.AddCovers(graph_.whole_map(), graph_.whole_passages(), emitters, covers, only_begun);
   }
+  // How many steps' worth small colliders and actuators act for in the next Inject. It may be 0.
+  float SmallSteps(const WindForcing& forcing) const;
   // Merges until this share of the bricks is done.
   void ContinueStep(double share);
   void FinishStep();
   // Until the next call, no air crosses the explicit connections of a cell that a collider fills.
-  void ShutDoors(std::span<const Emitter> emitters);
+  void ShutCells(std::span<const Emitter> emitters);
+  // Takes this level's faces from Doors. If they have changed, it returns true, and a step under
+  // way starts its merge again.
+  bool ShutFaces(const std::vector<ShutFace>& faces);
+  const ShutGraph& shut_graph() const { return shut_; }
 
   // Reads every cell.
   WindLedger Audit();
@@ -181,6 +190,7 @@ class WindSolver {
   mutable bool finished_ = false;
 
   Buffer<float> open_;
+  ShutGraph shut_{device_, graph_};
 
   // Scratch.
   EmitterPlan plan_;

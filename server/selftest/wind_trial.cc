@@ -35,6 +35,7 @@ std::vector<Emitter> EveryEmitter() {
       {kDrain, Shape::Sphere(6), {65, 35, 31}, {}, 5},
       {kCollider, Shape::Box({2, 12, 10}), {14, 14, 12}, {0.8f, 0.6f, 0}, 0, {3, 0, 0}, {0, 0, 1}},
       {.kind = kActuator, .position_m = {37, 27, 17}, .force_n = {-2000, 3000, 500}},
+      {kCollider, Shape::Box({9, 1, 8}), {65, 13, 8}},  // A door, where there is a portal.
       {kBlast, Shape::Sphere(9), {45, 25, 19}, {}, 30},
   };
   for (Emitter& emitter : all) emitter.Aim(emitter.direction);
@@ -47,7 +48,7 @@ float ScaleOf(int channel) {
   return channel < kDensity ? 100 : 0.1f;
 }
 
-NestedGraph GraphFor(WindTrial trial) {
+WindSite SiteFor(WindTrial trial) {
   WindSite site{.grid = {.cell_m = 4, .cells = {20, 15, 11}}, .ground = HillAndBlock};
   if (trial == WindTrial::kLevels) {
     site.coarser_levels = 1;
@@ -55,6 +56,10 @@ NestedGraph GraphFor(WindTrial trial) {
     site.aloft = {{.height_m = 40, .veer_rad = 0.3f}};
     site.AddPortal({{{68, 12, 8}, {-1, 0, 0}}, {{68, 28, 8}, {0, 1, 0}}, 6, 6, 0, 5});
   }
+  return site;
+}
+
+NestedGraph GraphFor(const WindSite& site, WindTrial trial) {
   NestedGraph graph = BakeLevels(site);
   if (trial == WindTrial::kConnections) {
     CellGraph& only = graph.levels.front();
@@ -67,17 +72,20 @@ NestedGraph GraphFor(WindTrial trial) {
 
 std::vector<float> RunWindTrial(Device& device, WindTrial trial, int steps) {
   Ambient ambient{{8, 3, 0}, 0.2f, 60};
-  NestedSolver solver(
-      device,
-      std::make_shared<const DeviceNest>(device, GraphFor(trial), trial == WindTrial::kLevels),
-      ambient);
+  const WindSite site = SiteFor(trial);
+  NestedSolver solver(device,
+                      std::make_shared<const DeviceNest>(device, GraphFor(site, trial),
+                                                         trial == WindTrial::kLevels),
+                      ambient);
   ambient.wind_mps = {7, 4, 0};
   solver.Adapt(ambient);
   std::vector<Emitter> emitters = EveryEmitter();
   const BoundaryPatch patch{{0, 30, 20}, 10, {5, 0, 1}, 1.05f};
   for (int step = 0; step < steps; ++step) {
     ambient.wind_mps.y -= 0.05f;
-    solver.Step({ambient, emitters, {&patch, 1}}, 0.008f);
+    solver.BeginStep({ambient, emitters, {&patch, 1}}, 0.008f);
+    solver.ShutDoors(site, emitters);
+    solver.FinishStep();
     if (step == 2) emitters.pop_back();  // The blast.
   }
 

@@ -17,7 +17,12 @@ NestedTunnel::NestedTunnel(WindSite place, const Ambient& ambient, const TunnelO
 
 void NestedTunnel::Run(double seconds) {
   while (seconds > 1e-6 && solver.sound()) {
-    seconds -= solver.Step({ambient, emitters}, static_cast<float>(seconds));
+    const float dt_s =
+        solver.BeginStep({ambient, emitters, {}, time_s}, static_cast<float>(seconds));
+    seconds -= dt_s;
+    time_s += dt_s;
+    solver.ShutDoors(site, emitters);
+    solver.FinishStep();
     std::erase_if(emitters, [](const Emitter& one) { return one.kind == EmitterKind::kBlast; });
   }
 }

@@ -36,6 +36,7 @@ struct NestedTunnel {
   WindSite site;
   Ambient ambient;
   std::vector<Emitter> emitters;
+  double time_s = 0;
 
   std::unique_ptr<Device> device;
   NestedGraph graph;

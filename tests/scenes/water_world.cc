@@ -6,6 +6,7 @@
 #include "kernels/device/device.h"
 #include "kernels/status.h"
 #include "server/assets/world_file.h"
+#include "server/layers/river/lakes.h"
 #include "server/layers/table.h"
 
 namespace leeward::testing {
@@ -15,9 +16,12 @@ absl::Status WetWorld::Load(const std::string& yaml, double time_s, const Snapsh
   description.set_name("test");
   LW_RETURN_IF_ERROR(CheckWorld(description));
   LW_ASSIGN_OR_RETURN(Terrain terrain, LoadTerrain(description.terrain(), int64_t{1} << 30));
-  WorldParts parts{std::make_shared<const Terrain>(std::move(terrain))};
-  LayerContext context{
-      parts.terrain, OpenCpuDevice(1), {}, std::make_shared<MemoryQuota>(max_memory_bytes)};
+  LayerContext context{std::make_shared<const Terrain>(std::move(terrain)),
+                       OpenCpuDevice(1),
+                       {},
+                       std::make_shared<MemoryQuota>(max_memory_bytes)};
+  LW_ASSIGN_OR_RETURN(context.terrain, WithLakes(description, context));
+  WorldParts parts{context.terrain};
   parts.scene = context.scene = std::make_shared<Scene>(most_things);
   LW_ASSIGN_OR_RETURN(parts.layers, CreateLayers(description, context));
   if (saved != nullptr) LW_RETURN_IF_ERROR(Resume(*saved, description, parts));

@@ -76,7 +76,7 @@ WindForcing WindControls::ForcingAt(double now_s, const Vec3d& drift_m, const Ti
   emitters_.clear();
   AddLasting(now_s, drift_m, tick, emitters_);
   Influences::AddSince(last_tick, tick.influences.blasts, emitters_);
-  return {weather_.At(now_s), emitters_, tick.influences.patches};
+  return {weather_.At(now_s), emitters_, tick.influences.patches, now_s};
 }
 
 }  // namespace leeward

@@ -156,6 +156,31 @@ absl::Status RestoreCells(const stored::WindState& state, const LayerSnapshot& s
   return solver.sound() ? absl::OkStatus() : absl::DataLossError("the wind is not finite");
 }
 
+// From a graph with the same grids and another floor. Where that had no air, and so no velocity,
+// the baked flow stays. Steps under way are dropped.
+absl::Status KeepSharedCells(const stored::WindState& state, const LayerSnapshot& snapshot,
+                             NestedSolver& solver) {
+  absl::flat_hash_map<uint64_t, std::span<const float>> bricks;
+  LW_RETURN_IF_ERROR(snapshot.ForEachNear([&](uint64_t key, std::span<const std::byte> bytes) {
+    if (bytes.size() != kBrickBytes) return;
+    bricks[key] = {reinterpret_cast<const float*>(bytes.data()), WindSolver::kBrickFloats};
+  }));
+  const Ambient ambient = Get(state.solver()).ambient;
+  solver.Adapt(ambient);
+  solver.SetLevels([&](int level, WindSolver& own) {
+    own.Load(ambient, [&](int brick, std::span<float> cells) {
+      own.ReadBrick(brick, cells);
+      const auto saved =
+          bricks.find(static_cast<uint64_t>(level) << kKeyLevelShift | own.map().keys()[brick]);
+      for (int cell = 0; cell < kBrickCells && saved != bricks.end(); ++cell) {
+        const Flowf flow = FlowIn(saved->second, cell);
+        if (flow.velocity != Vec3f{}) PutFlow(flow, cell, cells);
+      }
+    });
+  });
+  return solver.sound() ? absl::OkStatus() : absl::DataLossError("the wind is not finite");
+}
+
 }  // namespace
 
 void SaveWind(const WindOrigin& origin, const WindClock& clock, const Weather& weather,
@@ -188,11 +213,15 @@ int RankOfWindBlock(const NestedSolver& solver, uint64_t key) {
 absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin, WindClock& clock,
                          Weather& weather, NestedSolver& solver) {
   LW_ASSIGN_OR_RETURN(const stored::WindState state, Parse(snapshot));
-  if (state.graph_hash() != origin.graph) {
+  const bool floor_has_risen =
+      !origin.graph_without_lakes.empty() && state.graph_hash() == origin.graph_without_lakes;
+  if (state.graph_hash() != origin.graph && !floor_has_risen) {
     return absl::FailedPreconditionError("the wind's terrain, cells or roughness have changed");
   }
-  LW_RETURN_IF_ERROR(RestoreCells(state, snapshot, solver));
+  LW_RETURN_IF_ERROR(floor_has_risen ? KeepSharedCells(state, snapshot, solver)
+                                     : RestoreCells(state, snapshot, solver));
   clock = ClockOf(state);
+  if (floor_has_risen) clock.step.reset();
 
   const WeatherSetting inflow = weather.target();
   Weather::Ramps ramps = weather.ramps();

@@ -13,6 +13,8 @@ namespace leeward {
 // Hashes of the parts of a description that a snapshot must agree with, or give way to.
 struct WindOrigin {
   std::string graph, inflow;
+  // That of a snapshot whose wind blew through the lakes. Empty if the world has none.
+  std::string graph_without_lakes;
 };
 
 // In seconds since tick 0.

@@ -46,7 +46,8 @@ class WindLayer final : public Layer {
         span_m_(context.terrain->size_m),
         baked_(std::move(baked)),
         solver_(baked_.solver.get()),
-        origin_{baked_.graph_hash, HashOf(description.inflow().SerializeAsString())},
+        origin_{baked_.graph_hash, HashOf(description.inflow().SerializeAsString()),
+                settings_.hash_without_lakes},
         finder_(solver_->maps(), settings_.site.airspace(), settings_.site.surface,
                 settings_.tiles),
         detail_(settings_.detail && team_.leads()
@@ -263,10 +264,10 @@ class WindLayer final : public Layer {
   }
 
   void FinishStep(const Tick& tick) {
-    if (settings_.graph) {
+    if (settings_.graph || !settings_.site.solids.empty()) {
       std::vector<Emitter> emitters;
       controls_.AddLasting(clock_.state_s, clock_.drift_m, tick, emitters);
-      solver_->ShutDoors(emitters);
+      solver_->ShutDoors(settings_.site, emitters);
     }
     solver_->FinishStep();
     const WindClock::Step step = *std::exchange(clock_.step, std::nullopt);

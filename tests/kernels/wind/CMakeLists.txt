@@ -1,7 +1,7 @@
 leeward_test(wind_test LABELS unit SOURCES conservation_test.cc forcing_test.cc sampling_test.cc
   LIBRARIES test_scenes)
 # These take the same code paths for many more steps, which the sanitizers would make very slow.
-leeward_test(wind_physics_test LABELS physics SOURCES actuator_test.cc buildings_test.cc
+leeward_test(wind_physics_test LABELS physics SOURCES actuator_test.cc buildings_test.cc doors_test.cc
   levels_test.cc physics_test.cc stress_test.cc LIBRARIES test_scenes)
 
 add_test(NAME Lanes.ShareNoCodeAcrossInstructionSets

@@ -69,10 +69,14 @@ TEST(Actuator, ADiscFollowsMomentumTheory) {
                    {{kWindMps, 0, 0}});
   air.emitters = {Actuator(Shape::Box({0.1f, kSideM, kSideM}), {28, 24, 24}, {-kThrustN, 0, 0})};
   air.Run(9);
-  const auto deficit = [&](double x) { return 1 - air.Sample({x, 24, 24}).velocity.x / kWindMps; };
-  // The theory gives the mean over the disc, and this is its middle, six cells across.
-  EXPECT_NEAR(deficit(28) / kInduction, 1, 0.15);
-  EXPECT_NEAR(deficit(54) / (2 * kInduction), 1, 0.1);
+  // The boundary is near: it speeds up the air beside the wake, and its suction the wake itself.
+  // Far away, by Bernoulli, the wake would be at the pressure of the air beside it.
+  const Flowf wake = air.Sample({54, 24, 24}), beside = air.Sample({54, 5, 5});
+  const float pressure = kLeastSignalMps * kLeastSignalMps * (wake.density - beside.density);
+  const float far_mps = std::sqrt(wake.velocity.x * wake.velocity.x + 2 * pressure);
+  EXPECT_NEAR((beside.velocity.x - far_mps) / (2 * kInduction * kWindMps), 1, 0.1);
+  // Upwind transport gives a cell the speed at its downstream face: this one's is the disc.
+  EXPECT_NEAR((1 - air.Sample({27, 24, 24}).velocity.x / kWindMps) / kInduction, 1, 0.1);
 }
 
 TEST(Actuator, ASailLeavesADeficitToLeeward) {
@@ -81,7 +85,23 @@ TEST(Actuator, ASailLeavesADeficitToLeeward) {
   sea.Run(6);
   // Spread over four times the sail's area, its force would still take 1 m/s.
   EXPECT_LT(sea.Sample({35, 16.5, 4}).velocity.x, 7);
-  EXPECT_NEAR(sea.Sample({35, 27, 4}).velocity.x, 8, 0.3);
+  EXPECT_GT(sea.Sample({35, 27, 4}).velocity.x, 8);
+}
+
+TEST(Actuator, ABoatInACrowdLeavesTheSameWakeAsAlone) {
+  const auto deficits_among = [](int others) {
+    NestedTunnel sea(FrictionlessSite({.cell_m = 2, .cells = {32, 16, 12}}), {{8, 0, 0}});
+    sea.emitters.assign(others, Actuator(Shape::Sphere(1), {-99, 0, 0}, {}));
+    sea.emitters.push_back(Actuator(Shape::Box({0.05f, 3, 5}), {20, 9, 8}, {-550, 0, 0}));
+    sea.emitters.push_back({EmitterKind::kCollider, Shape::Box({6, 2, 1}), {20, 23, 1}});
+    sea.Run(5);
+    return std::pair(8 - sea.Sample({35, 9, 8}).velocity.x, 8 - sea.Sample({35, 23, 1}).velocity.x);
+  };
+  const auto [sail_mps, hull_mps] = deficits_among(0);
+  const auto [crowded_sail_mps, crowded_hull_mps] = deficits_among(300);
+  EXPECT_NE(crowded_sail_mps, sail_mps);
+  EXPECT_NEAR(crowded_sail_mps / sail_mps, 1, 0.05);
+  EXPECT_NEAR(crowded_hull_mps / hull_mps, 1, 0.1);
 }
 
 TEST(Actuator, NoForceDrivesTheAirPastTheFastestPush) {

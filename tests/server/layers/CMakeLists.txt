@@ -7,6 +7,7 @@ leeward_test(wind_terrain_test LABELS physics SOURCES wind_terrain_test.cc world
 leeward_test(butte_levels_test LABELS long SOURCES butte_levels_test.cc LIBRARIES test_wind_world)
 
 leeward_test(water_layer_test LABELS unit SOURCES water_layer_test.cc LIBRARIES test_water_world)
+leeward_test(wind_world_test LABELS physics SOURCES door_test.cc lakes_test.cc LIBRARIES test_water_world)
 leeward_test(water_world_test LABELS physics SOURCES water_world_test.cc LIBRARIES test_water_world)
 leeward_test(volume_layer_test LABELS unit SOURCES mirror_test.cc particle_layer_test.cc volume_layer_test.cc
   LIBRARIES test_water_world)
