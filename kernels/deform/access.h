@@ -29,6 +29,7 @@ struct BodyRow {
   Vec3f winds_mps[8];
   int first = 0, count = 0;  // Of its particles, with their padding.
   int first_shape = 0, shapes = 0, first_grab = 0, grabs = 0, walls = 0;
+  int colliders = 0;  // The first of its shapes.
   // For self-collision: its hash is a wrapping lattice with this many cells a side.
   float thickness_m = 0, hash_side = 0;
   int32_t first_bucket = 0;
@@ -42,7 +43,7 @@ struct Grab {
 };
 
 struct Particles {
-  View<const Quad> bases;
+  View<const Quad> bases;  // With the pressure of lift.
   View<Quad> points;
   View<Quad> velocities;  // With the mass.
   View<Quad> loads;       // On pinned ones: the sum of their pushes.

@@ -44,6 +44,8 @@ Batch::Batch(Device& device, std::vector<Body*> bodies)
       starts_(device, tables_.buckets + 1),
       contacts_(device, (kMostContacts + 1) * tables_.colliding),
       match_sums_(device, MatchShapes::kSums * tables_.rotations.size()),
+      touched_(device, Touches::kPlanes * tables_.particles),
+      touches_(device, touched_.size()),
       liquid_loads_(device),
       rows_(device),
       shapes_(device),
@@ -67,6 +69,8 @@ bool Batch::Step(double time_s, double dt_s, const Environment& environment, Cou
   counts.substeps += substeps;
   if (!device_.status().ok()) return true;
   Download(time_s + dt_s, substep_s);
+  DownloadAirForces();
+  DownloadTouches(dt_s);
   DownloadElements();
   return !TearOverloaded(substeps, substep_s, counts);
 }
@@ -102,9 +106,16 @@ void Batch::Substep(int index, float dt_s, Counts& counts) {
             counts);
   CollideWithSelves(index == 0, dt_s);
   device_.ForEach("deform.finish", tables_.particles,
-                  Finish{particles(), predicted_.const_view(), nudges_.const_view(),
-                         walls_.const_view(), shapes_.const_view(), tables_.particles,
-                         static_cast<float>(index + 1) * dt_s, dt_s, drifts ? dt_s : 0},
+                  Finish{particles(),
+                         predicted_.const_view(),
+                         nudges_.const_view(),
+                         walls_.const_view(),
+                         shapes_.const_view(),
+                         {touched_.view(), touches_.view()},
+                         tables_.particles,
+                         static_cast<float>(index + 1) * dt_s,
+                         dt_s,
+                         drifts ? dt_s : 0},
                   tables_.colliding > 0 ? TotalsTo(finished_.view(), 0) : TotalsTo());
 }
 

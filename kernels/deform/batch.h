@@ -37,6 +37,8 @@ class Batch {
   void AddLiquidLoads(size_t body, std::vector<Quad>& forces);
   void Fetch();
   void Download(double time_s, double substep_s);
+  void DownloadAirForces();
+  void DownloadTouches(double dt_s);
   void DownloadElements();
   bool TearOverloaded(int substeps, double substep_s, Counts& counts);
 
@@ -54,12 +56,15 @@ class Batch {
   Buffer<Quad> residuals_, directions_, products_;
   Buffer<int32_t> keys_, order_, starts_, contacts_;
   Buffer<float> match_sums_;
-  Buffer<Quad> liquid_loads_;
+  Buffer<int32_t> touched_;
+  Buffer<Quad> touches_, liquid_loads_;
   Buffer<BodyRow> rows_;
   Buffer<CellEmitter> shapes_;
   Buffer<Grab> grabs_;
   std::vector<Quad> host_bases_, host_points_, host_velocities_, host_loads_, host_walls_;
-  std::vector<Quad> host_rotations_;
+  std::vector<Quad> host_rotations_, host_forces_, host_touches_;
+  std::vector<int32_t> host_touched_;  // Empty in a step with no collider near.
+  std::vector<CellEmitter> host_shapes_;
   // What steers the implicit step and the search for contacts.
   Buffer<Totals> product_{device_, 1}, finished_{device_, 1};
   Buffer<SpringSolve> solve_{device_, 1};

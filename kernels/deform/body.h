@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/deform/structure.h"
+#include "kernels/grid/emitter.h"
 #include "kernels/mesh/wet_cloth.h"
 
 namespace leeward::deform {
@@ -39,6 +40,9 @@ struct Body {
   std::vector<LiquidLoad> liquid_loads;  // Of its first vertices.
 
   std::vector<PinImpulse> impulses;
+  // In the last step: its means on the colliders that it touched, and what the air did to cloth.
+  std::vector<ColliderLoad> collider_loads{};
+  Vec3d air_force_n{};
   size_t most_vertices;  // It tears no further.
   uint32_t tears = 0;
   bool sound = true;

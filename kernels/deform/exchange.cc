@@ -1,4 +1,5 @@
 // A batch's traffic between its bodies' models and its device.
+#include "kernels/deform/air.h"
 #include "kernels/deform/batch.h"
 #include "kernels/deform/particle_kernels.h"
 #include "kernels/deform/tear.h"
@@ -87,7 +88,8 @@ int TearWorst(std::vector<Overload> overloads, Body& body) {
 }  // namespace
 
 void Batch::Upload(double time_s, double dt_s, double substep_s, const Environment& environment) {
-  std::vector<CellEmitter> shapes;
+  std::vector<CellEmitter>& shapes = host_shapes_;
+  shapes.clear();
   std::vector<Grab> grabs;
   std::vector<Quad> liquid_loads;
   Obstacles obstacles;
@@ -96,6 +98,7 @@ void Batch::Upload(double time_s, double dt_s, double substep_s, const Environme
     Body& body = *bodies_[index];
     BodyRow& row = tables_.rows[index];
     UploadVertices(index, time_s + dt_s, dt_s);
+    FindLift(body, dt_s, substep_s, std::span(host_bases_).subspan(row.first));
     AddLiquidLoads(index, liquid_loads);
     const Vec3d& origin_m = body.model.origin_m;
     const Vec3d size_m = body.wind_box.high - body.wind_box.low;
@@ -117,11 +120,12 @@ void Batch::Upload(double time_s, double dt_s, double substep_s, const Environme
                        static_cast<float>(hand.force_n), Cast<float>(hand.at_m - origin_m),
                        Cast<float>(hand.velocity_mps)});
 
-    environment.FindObstacles(body, dt_s, obstacles);
+    environment.FindObstacles(body, time_s, dt_s, obstacles);
     if (body.params.scalp_m > 0) obstacles.shapes.push_back(ScalpOf(body, time_s, dt_s));
     const size_t vertices = body.model.vertices.size();
     row.first_shape = static_cast<int>(shapes.size());
     row.shapes = static_cast<int>(obstacles.shapes.size());
+    row.colliders = obstacles.colliders;
     row.walls = static_cast<int>(obstacles.walls.size() / vertices);
     shapes.insert(shapes.end(), obstacles.shapes.begin(), obstacles.shapes.end());
     walls = std::max(walls, row.walls);
@@ -139,6 +143,13 @@ void Batch::Upload(double time_s, double dt_s, double substep_s, const Environme
   shapes_.Assign(shapes);
   grabs_.Assign(grabs);
   liquid_loads_.Assign(liquid_loads);
+  const bool touches =
+      std::ranges::any_of(tables_.rows, [](const BodyRow& row) { return row.colliders > 0; });
+  host_touched_.resize(touches ? touched_.size() : 0);
+  host_touches_.resize(host_touched_.size());
+  if (!touches) return;
+  touched_.Zero();
+  touches_.Zero();
 }
 
 // A pinned vertex gets the velocity that takes it to where its pin will hold it.
@@ -196,6 +207,10 @@ void Batch::Fetch() {
   points_.Fetch(0, host_points_);
   velocities_.Fetch(0, host_velocities_);
   loads_.Fetch(0, host_loads_);
+  host_forces_.resize(tables_.faces.count());
+  forces_.Fetch(0, host_forces_);
+  touched_.Fetch(0, host_touched_);
+  touches_.Fetch(0, host_touches_);
   tables_.tets.Fetch();
   host_rotations_.resize(tables_.rotations.size());
   tables_.rotations.Fetch(0, host_rotations_);
@@ -229,6 +244,43 @@ void Batch::Download(double time_s, double substep_s) {
       body.impulses[vertex.pin].angular_nms +=
           Cross(Cast<double>(vertex.position_m) - middles_m[vertex.pin], impulse_ns);
     }
+  }
+}
+
+// That of the last substep. Each of a triangle's corners had what was written.
+void Batch::DownloadAirForces() {
+  for (size_t index = 0; index < bodies_.size(); ++index) {
+    Body& body = *bodies_[index];
+    const Tables::Items& items = tables_.items[index];
+    Vec3f sum_n;
+    for (int64_t face = items.first_face; face < items.end_face; ++face)
+      sum_n += host_forces_[face].v;
+    body.air_force_n = body.sound && body.model.corners == 3 ? Cast<double>(sum_n) * 3.0 : Vec3d{};
+  }
+}
+
+// The levers are those of the step's end.
+void Batch::DownloadTouches(double dt_s) {
+  for (size_t index = 0; index < bodies_.size(); ++index) {
+    Body& body = *bodies_[index];
+    const BodyRow& row = tables_.rows[index];
+    std::vector<ColliderLoad>& loads = body.collider_loads;
+    loads.assign(body.sound ? row.colliders : 0, {});
+    for (size_t vertex = 0; !loads.empty() && vertex < body.model.vertices.size(); ++vertex) {
+      for (size_t slot = row.first + vertex;
+           slot < host_touched_.size() && host_touched_[slot] != 0; slot += tables_.particles) {
+        const CellEmitter& shape = host_shapes_[host_touched_[slot] - 1];
+        const Vec3d force_n = Cast<double>(host_touches_[slot].v) / dt_s;
+        const Vec3f lever_m = body.model.vertices[vertex].position_m - shape.centre -
+                              shape.velocity * static_cast<float>(dt_s);
+        ColliderLoad& load = loads[host_touched_[slot] - 1 - row.first_shape];
+        load = {shape.id, load.force_n + force_n,
+                load.torque_nm + Cross(Cast<double>(lever_m), force_n)};
+      }
+    }
+    std::erase_if(loads, [](const ColliderLoad& load) {
+      return load.force_n == Vec3d{} && load.torque_nm == Vec3d{};
+    });
   }
 }
 

@@ -55,18 +55,16 @@ void AddGround(const Body& body, const StaticScene& scene, const SurfaceFinder* 
 
 }  // namespace
 
-void Environment::FindObstacles(const Body& body, double dt_s, Obstacles& found) const {
+void Environment::FindObstacles(const Body& body, double time_s, double dt_s,
+                                Obstacles& found) const {
   const Model& model = body.model;
   found.shapes.clear();
   found.walls.clear();
   const auto fastest = std::ranges::max_element(
       model.vertices, {}, [](const Vertex& v) { return Dot(v.velocity_mps, v.velocity_mps); });
   const Bounds reach = model.bounds().Grown(ReachOf(body, *fastest, dt_s));
-  for (const VolumeEmitterOf<double>& each : colliders) {
-    if (!each.bounds().Grown(each.TopSpeed() * dt_s).Overlaps(reach)) continue;
-    found.shapes.push_back({each.kind, Cast<float>(each.centre - model.origin_m), each.shape,
-                            each.rotation, each.velocity, each.spin});
-  }
+  colliders.AddNear(reach, time_s, dt_s, model.origin_m, found.shapes);
+  found.colliders = static_cast<int>(found.shapes.size());
 
   SurfaceFinder finder(scene, reach);
   const bool carved = finder.has_hollows();

@@ -3,6 +3,7 @@
 
 #include "kernels/deform/access.h"
 #include "kernels/deform/body.h"
+#include "kernels/deform/colliders.h"
 #include "kernels/geometry/static_scene.h"
 
 namespace leeward::deform {
@@ -10,6 +11,7 @@ namespace leeward::deform {
 // From the body's origin.
 struct Obstacles {
   std::vector<CellEmitter> shapes;
+  int colliders = 0;  // The first of the shapes, which take loads.
   // Plane after plane, each with one wall for every vertex.
   std::vector<Quad> walls;
 };
@@ -20,11 +22,10 @@ inline constexpr Quad kNoWall{{}, -1e9f};
 struct Environment {
   // Boxes, spheres and capsules are shapes. The ground, meshes, squashed spheres, what is thin and
   // all that is near a hollow are walls.
-  void FindObstacles(const Body& body, double dt_s, Obstacles& found) const;
+  void FindObstacles(const Body& body, double time_s, double dt_s, Obstacles& found) const;
 
   StaticScene scene;
-  // As they are at the step's start.
-  std::vector<VolumeEmitterOf<double>> colliders;
+  Colliders colliders;
 };
 
 }  // namespace leeward::deform

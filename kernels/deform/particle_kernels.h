@@ -31,7 +31,8 @@ struct SampleWind {
 
 // The air's force on a triangle is ½ ρ C A |u| (u·n) n, with u the wind that it feels, and on a
 // link ½ ρ C d L |u| times the part of u that is across it. Friction adds a share along u, which is
-// what makes a flag stream. Each corner gets an equal part, which this writes.
+// what makes a flag stream, and cloth has the pressure of its lift too. Each corner gets an equal
+// part, which this writes.
 struct Blow {
   Particles particles;
   View<const Quad> winds;
@@ -46,7 +47,8 @@ struct Blow {
     using T = typename L::Float;
     const int32_t *a = faces.From<L>(item, 0), *b = faces.From<L>(item, 1),
                   *c = faces.From<L>(item, 2);
-    const Vec3<T> corner = particles.PlaceAt<L>(a);
+    const Quads<T> base = GatherQuads<L>(particles.bases, a);
+    const Vec3<T> corner = base.v + GatherQuads<L>(particles.points, a).v;
     const Vec3<T> side = particles.PlaceAt<L>(b) - corner;
     const T width = faces.Get<L>(item, kWidth);
     const auto is_link = width > T(0.0f);
@@ -63,8 +65,35 @@ struct Blow {
     // No substep may take it past the wind's own speed.
     const T rate = Min(faces.Get<L>(item, kDrag) * Sqrt(square * Dot(felt, felt)),
                        faces.Get<L>(item, kMostDrag) * (1 / dt_s));
-    StoreQuads<L>(forces, item,
-                  {(Select(is_link, felt - along, along) + felt * T(kFriction)) * rate, T(0.0f)});
+    const Vec3<T> drag = (Select(is_link, felt - along, along) + felt * T(kFriction)) * rate;
+    StoreQuads<L>(forces, item, {drag + axis * (base.w * (1.0f / 3)), T(0.0f)});
+  }
+};
+
+// What particles have pushed on colliders with in a step. A particle has a slot in each plane for
+// each of the first colliders that it meets, and any more count as the last of those.
+struct Touches {
+  static constexpr int kPlanes = 3;
+
+  View<int32_t> shapes;  // The place of each in the batch's list, plus 1. It is 0 in a free slot.
+  View<Quad> impulses;
+
+  template <class L>
+  LW_INLINE void Add(int64_t item, int shape, const Vec3<typename L::Float>& impulse) const {
+    using T = typename L::Float;
+    const typename L::Int none = AllInts<L>(0), own = AllInts<L>(shape + 1);
+    auto left = Dot(impulse, impulse) > T(0.0f);
+    for (int plane = 0; plane < kPlanes && L::Any(left); ++plane) {
+      const int64_t slot = plane * (shapes.size() / kPlanes) + item;
+      const typename L::Int held = Load<L>(shapes, slot);
+      const auto takes =
+          plane + 1 == kPlanes ? left : decltype(left)(left & ((held == none) | (held == own)));
+      Store<L>(shapes, slot, takes & (held == none) ? own : held);
+      StoreQuads<L>(
+          impulses, slot,
+          {LoadQuads<L>(impulses, slot).v + Select(takes, impulse, Broadcast<T>({})), T(0.0f)});
+      left = left & !takes;
+    }
   }
 };
 
@@ -123,6 +152,7 @@ struct Finish {
   Particles particles;
   View<const Quad> predicted, nudges, walls;
   View<const CellEmitter> shapes;
+  Touches touches;
   int64_t count = 0;    // Of particles.
   float elapsed_s = 0;  // In the step, at the substep's end.
   float dt_s = 0, drift_s = 0;
@@ -142,15 +172,20 @@ struct Finish {
     velocity += normal * stopped - held;
   }
 
+  // `free_kg` is 0 for what is pinned.
   template <class L>
-  LW_INLINE void MeetShape(const BodyRow& row, const CellEmitter& body,
-                           const Vec3<typename L::Float>& base, Vec3<typename L::Float>& move,
-                           Vec3<typename L::Float>& velocity) const {
+  LW_INLINE void MeetShape(int64_t item, const BodyRow& row, int index,
+                           const typename L::Float& free_kg, const Vec3<typename L::Float>& base,
+                           Vec3<typename L::Float>& move, Vec3<typename L::Float>& velocity) const {
     using T = typename L::Float;
-    const Vec3<T> offset = base + move - Broadcast<T>(body.centre + body.velocity * elapsed_s);
-    const T zero(0.0f), depth = row.margin_m - body.Distance(offset);
+    const CellEmitter& shape = shapes[index];
+    const Vec3<T> offset = base + move - Broadcast<T>(shape.centre + shape.velocity * elapsed_s);
+    const T zero(0.0f), depth = row.margin_m - shape.Distance(offset);
     if (!L::Any(depth > zero)) return;
-    Touch<L>(row, depth, body.NormalAt(offset), body.VelocityAt(offset), move, velocity);
+    const Vec3<T> before = velocity;
+    Touch<L>(row, depth, shape.NormalAt(offset), shape.VelocityAt(offset), move, velocity);
+    if (index < row.first_shape + row.colliders)
+      touches.Add<L>(item, index, (before - velocity) * free_kg);
   }
 
   template <class L>
@@ -164,14 +199,14 @@ struct Finish {
     if (row.thickness_m > 0) move += LoadQuads<L>(nudges, item).v;
     Vec3<T> velocity = old.v + (move - LoadQuads<L>(predicted, item).v) * T(1 / dt_s);
     move += old.v * T(drift_s);
+    const auto is_free = point.w > T(0.0f);
     for (int index = row.first_shape; index < row.first_shape + row.shapes; ++index)
-      MeetShape<L>(row, shapes[index], base, move, velocity);
+      MeetShape<L>(item, row, index, Select(is_free, old.w, T(0.0f)), base, move, velocity);
     for (int index = row.walls - 1; index >= 0; --index) {
       const Quads<T> wall = LoadQuads<L>(walls, index * count + item);
       Touch<L>(row, wall.w + row.margin_m - Dot(wall.v, base) - Dot(wall.v, move), wall.v,
                Broadcast<T>({}), move, velocity);
     }
-    const auto is_free = point.w > T(0.0f);
     velocity = Select(is_free, velocity, old.v);
     StoreQuads<L>(particles.points, item,
                   {Select(is_free, move, point.v + old.v * T(drift_s)), point.w});

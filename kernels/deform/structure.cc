@@ -4,36 +4,13 @@
 #include <queue>
 #include <span>
 
+#include "kernels/deform/facets.h"
+
 namespace leeward::deform {
 namespace {
 
 // Of the usual edge. A vertex can pass through the middle of a square at 0.71.
 constexpr float kThickness = 0.85f;
-
-// An element without one of its corners, in order, and that corner.
-struct Facet {
-  std::array<int, 3> key;
-  int element, corner;
-};
-
-// Calls `visit(span)` for each set of elements that share one.
-template <class Visit>
-void ForEachFacet(const Model& model, const Visit& visit) {
-  std::vector<Facet> facets;
-  for (int index = 0; index < std::ssize(model.elements); ++index) {
-    for (int corner = 0; corner < model.corners; ++corner) {
-      Facet& facet = facets.emplace_back(Facet{{-1, -1, -1}, index, corner});
-      for (int other = 1; other < model.corners; ++other)
-        facet.key[other - 1] = model.elements[index][(corner + other) % model.corners];
-      std::ranges::sort(facet.key);
-    }
-  }
-  std::ranges::stable_sort(facets, {}, &Facet::key);
-  for (auto first = facets.begin(), last = first; first != facets.end(); first = last) {
-    while (last != facets.end() && last->key == first->key) ++last;
-    visit(std::span(first, last));
-  }
-}
 
 float RestLength(const Model& model, int a, int b) {
   return Length(model.vertices[a].rest_m - model.vertices[b].rest_m);
@@ -109,31 +86,62 @@ std::vector<Element> OuterFaces(const Model& model) {
   return faces;
 }
 
-// Long-range attachments (Kim, Chentanez and Müller-Fischer, 2012). A tether's length is that of
-// the shortest path along edges, which is never less than the way through the material.
-std::vector<Edge> Tethers(const Model& model, const std::vector<Edge>& edges) {
+// Calls `visit(vertex, source, length_m)` for each vertex that edges join to one of the sources,
+// with the nearest of those and the length of the shortest path from it.
+template <class Visit>
+void ForEachPath(const Model& model, const std::vector<Edge>& edges, bool with_spans,
+                 std::span<const int> sources, const Visit& visit) {
   std::vector<std::vector<std::pair<int, float>>> next(model.vertices.size());
   for (const Edge& edge : edges) {
-    if (!edge.can_tear) continue;
+    if (!edge.can_tear && !with_spans) continue;
     next[edge.a].emplace_back(edge.b, edge.rest_m);
     next[edge.b].emplace_back(edge.a, edge.rest_m);
   }
-  using Path = std::tuple<double, int, int>;  // Its length, its end and its pin.
+  using Path = std::tuple<double, int, int>;  // Its length, its end and its source.
   std::priority_queue<Path, std::vector<Path>, std::greater<>> paths;
-  for (int index = 0; index < std::ssize(next); ++index) {
-    if (model.vertices[index].pin >= 0) paths.emplace(0, index, index);
-  }
+  for (const int source : sources) paths.emplace(0, source, source);
   std::vector<bool> reached(next.size());
-  std::vector<Edge> tethers;
   while (!paths.empty()) {
-    const auto [length_m, end, pin] = paths.top();
+    const auto [length_m, end, source] = paths.top();
     paths.pop();
     if (reached[end]) continue;
     reached[end] = true;
-    if (end != pin) tethers.push_back({end, pin, static_cast<float>(length_m)});
+    visit(end, source, static_cast<float>(length_m));
     for (const auto& [other, step_m] : next[end]) {
-      if (!reached[other]) paths.emplace(length_m + step_m, other, pin);
+      if (!reached[other]) paths.emplace(length_m + step_m, other, source);
     }
+  }
+}
+
+// Long-range attachments (Kim, Chentanez and Müller-Fischer, 2012). A tether's length is that of
+// the shortest path along edges, which is never less than the way through the material.
+//
+// One to the nearest pin leaves a sail free to stretch between its pins, so a sail has one to each
+// of its corners too. Those must be taut, and so are straight where a path only zigzags.
+std::vector<Edge> Tethers(const Model& model, const std::vector<Edge>& edges,
+                          const std::vector<Sail>& sails) {
+  constexpr float kMostZigzag = 1.25f;
+  std::vector<Edge> tethers;
+  std::vector<int> sources;
+  for (int index = 0; index < std::ssize(model.vertices); ++index) {
+    if (model.vertices[index].pin >= 0) sources.push_back(index);
+  }
+  ForEachPath(model, edges, false, sources, [&](int vertex, int pin, float length_m) {
+    if (vertex != pin) tethers.push_back({vertex, pin, length_m});
+  });
+  for (int rank = 0; rank < kMostSailCorners && !sails.empty(); ++rank) {
+    sources.clear();
+    for (const Sail& sail : sails) {
+      if (rank < std::ssize(sail.corners)) sources.push_back(sail.corners[rank]);
+    }
+    ForEachPath(model, edges, true, sources, [&](int vertex, int corner, float length_m) {
+      if (model.vertices[vertex].pin >= 0) return;
+      const float straight_m = RestLength(model, vertex, corner);
+      tethers.push_back({.a = vertex,
+                         .b = corner,
+                         .rest_m = length_m < kMostZigzag * straight_m ? straight_m : length_m,
+                         .colour = 1 + rank});
+    });
   }
   return tethers;
 }
@@ -176,10 +184,14 @@ Structure::Structure(const Model& model, const Params& params)
   for (const float kg : masses_kg) mass_kg += kg;
 
   if (model.corners == 2) edges = ChainEdges(model, params);
-  if (model.corners == 3) edges = ClothEdges(model, params);
+  if (model.corners == 3) {
+    edges = ClothEdges(model, params);
+    skin = WoundAlike(model);
+    sails = SailsOf(model, skin);
+  }
   if (model.corners == 4 && params.elasticity == Elasticity::kVolume)
     edges = TrussEdges(model, params);
-  if (params.long_range) tethers = Tethers(model, edges);
+  if (params.long_range) tethers = Tethers(model, edges, sails);
   std::erase_if(edges, [&](const Edge& edge) {
     return model.vertices[edge.a].pin >= 0 && model.vertices[edge.b].pin >= 0;
   });

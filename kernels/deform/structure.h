@@ -1,7 +1,7 @@
 // All that follows from a model's elements: masses, constraints and their colours, and its skin.
 #pragma once
 
-#include "kernels/deform/model.h"
+#include "kernels/deform/sails.h"
 
 namespace leeward::deform {
 
@@ -27,10 +27,11 @@ struct Structure {
   // Each keeps a vertex, its `a`, within reach of a pinned one.
   std::vector<Edge> tethers;
   std::vector<int> tet_colours;
-  // Its links or triangles, or the outward faces of its tetrahedra.
+  // Its links, its triangles all wound alike, or the outward faces of its tetrahedra.
   std::vector<Element> skin;
   // The vertices of the skin, in order. Clients and commands number them so.
   std::vector<int> shown;
+  std::vector<Sail> sails;
   float thickness_m = 0;  // That self-collision keeps.
 };
 

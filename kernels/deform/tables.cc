@@ -3,12 +3,11 @@
 #include <bit>
 #include <numbers>
 
+#include "kernels/deform/air.h"
+
 namespace leeward::deform {
 namespace {
 
-constexpr float kAirKgm3 = 1.2f;
-// Of a flat plate and of a cylinder, across the flow.
-constexpr float kDragCoefficient = 1.2f;
 // The volume model's bulk modulus, over its Young's.
 constexpr float kBulk = 20;
 
@@ -199,9 +198,8 @@ class Builder {
       const Body& body = *bodies_[index];
       if (body.params.drag == 0) continue;
       const int corners = std::min(body.model.corners, 3), first = tables_.rows[index].first;
-      // A solid meets the air with both its front and its back.
-      const float drag = body.params.drag * kAirKgm3 * kDragCoefficient / 2 /
-                         static_cast<float>(corners) / (body.model.corners == 4 ? 2.0f : 1.0f);
+      const float drag = CornerDragOf(body.model, body.params);
+      tables_.items[index].first_face = tables_.faces.count();
       for (const Element& face : body.structure.skin) {
         float least_kg = kNever;
         for (int corner = 0; corner < corners; ++corner) {
@@ -211,6 +209,7 @@ class Builder {
         tables_.faces.Add({first + face[0], first + face[1], first + face[corners - 1]},
                           {drag, corners == 2 ? 2 * body.params.radius_m : 0, least_kg / 8});
       }
+      tables_.items[index].end_face = tables_.faces.count();
     }
     tables_.faces.EndRun(Idle<3>());
     tables_.faces.Upload();

@@ -92,7 +92,7 @@ struct Tables {
   // Where a body's things are. Its first particle is in its row.
   struct Items {
     std::vector<int64_t> edges, tets;
-    int64_t match = -1;
+    int64_t match = -1, first_face = 0, end_face = 0;
   };
 
   int64_t particles = 0;  // With one group of padding at the end, which idle constraints name.

@@ -44,9 +44,10 @@ absl::StatusOr<std::vector<float>> RunDeformTrial(Device& device) {
     add(block, {.density = 500, .elasticity = elasticity, .youngs_pa = 2e4, .yield_pa = 1000});
 
   deform::Environment environment{{[](double x_m, double) { return 0.05 * x_m; }}};
-  environment.colliders.push_back({.centre = {0.4, 0.2, 0.2},
-                                   .shape = {.half_size = {0.1f, 0.1f, 0}, .radius = 0.05f},
-                                   .velocity = {0, -1, 0}});
+  const VolumeEmitter collider{.centre = {0.4, 0.2, 0.2},
+                               .shape = {.half_size = {0.1f, 0.1f, 0}, .radius = 0.05f},
+                               .velocity = {0, -1, 0}};
+  environment.colliders = {{collider}, {.until_s = kSteps * deform::kLongestStepS}};
   deform::Solver solver(device);
   std::vector<deform::Body*> all(bodies.size());
   std::ranges::transform(bodies, all.begin(), [](deform::Body& body) { return &body; });
@@ -60,6 +61,9 @@ absl::StatusOr<std::vector<float>> RunDeformTrial(Device& device) {
     values.push_back(
         body.sound ? static_cast<float>(body.impulses[0].linear_ns.z / body.structure.mass_kg / 10)
                    : NAN);
+    Vec3d touch_n;
+    for (const ColliderLoad& load : body.collider_loads) touch_n += load.force_n;
+    values.push_back(static_cast<float>(touch_n.y / body.structure.mass_kg / 100));
   }
   return values;
 }

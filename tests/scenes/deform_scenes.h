@@ -18,9 +18,10 @@ class Rig {
     return bodies.back();
   }
   void Step(double dt_s = deform::kLongestStepS) {
+    environment.colliders = {colliders, {time_s, time_s, time_s + dt_s}};
     solver.Step(time_s, dt_s, environment);
     time_s += dt_s;
-    for (VolumeEmitterOf<double>& collider : environment.colliders)
+    for (VolumeEmitter& collider : colliders)
       collider.centre += Cast<double>(collider.velocity) * dt_s;
   }
   void Run(double seconds) {
@@ -34,6 +35,7 @@ class Rig {
   }
 
   std::deque<deform::Body> bodies;
+  std::vector<VolumeEmitter> colliders;
   deform::Environment environment;
   deform::Solver solver;
   double time_s = 0;

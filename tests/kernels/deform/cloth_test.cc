@@ -179,7 +179,7 @@ TEST_F(Cloth, AHandGivesALightVertexAllOfItsForce) {
 TEST_F(Cloth, AMovingColliderSweepsACurtainAside) {
   Body& curtain = rig.Add(
       Pinned(ClothGrid(2, 2, 21, 21), [](const Vec3f& rest_m) { return rest_m.z == 0; }), kCotton);
-  rig.environment.colliders.push_back(
+  rig.colliders.push_back(
       {.centre = {1, -1, -1.2}, .shape = {.half_size = {0.3f, 0.2f, 0.3f}}, .velocity = {0, 2, 0}});
   rig.Run(0.7);
   EXPECT_GT(PlaceOf(curtain, 10 + 21 * 12).y, 0.55);
