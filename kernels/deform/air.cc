@@ -106,7 +106,7 @@ float CornerDragOf(const Model& model, const Params& params) {
 
 void FindLift(const Body& body, double dt_s, double substep_s, std::span<Quad> vertices) {
   Vec3f wind_mps;
-  for (const Vec3f& corner_mps : body.winds_mps) wind_mps += corner_mps / 8.0f;
+  for (int corner = 0; corner < 8; ++corner) wind_mps += body.WindAt(corner) / 8.0f;
   for (const Sail& sail : body.structure.sails) {
     Vec3f pinned_mps;
     for (const int vertex : sail.corners) pinned_mps += body.model.vertices[vertex].velocity_mps;

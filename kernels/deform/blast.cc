@@ -36,16 +36,30 @@ std::vector<float> AreasSeenFrom(const Vec3f& from_m, const Body& body) {
   return areas_m2;
 }
 
-}  // namespace
+// From 1 inside its shape to 0 outside. The offset is from its position.
+float ShareAt(const Emitter& blast, const Vec3f& offset_m) {
+  const float distance_m =
+      blast.shape.Distance(Rotate(Conjugate(blast.rotation), offset_m - blast.offset_m));
+  return Clamp(0.5f - distance_m / (kEdge * blast.shape.LeastWidth()), 0.0f, 1.0f);
+}
+
+// What is pinned would only whip round and rebound from the throw. This streams it, and loads its
+// pins.
+void BlowOn(const Emitter& blast, const Bounds& bounds, Body& body) {
+  constexpr float kLongestS = 0.25f;
+  for (int corner = 0; corner < 8; ++corner) {
+    const Vec3f offset_m = Cast<float>(CornerOf(bounds, corner) - blast.position_m);
+    const float speed_mps = blast.speed_mps * ShareAt(blast, offset_m);
+    if (speed_mps <= Length(body.blast_mps[corner])) continue;
+    body.blast_mps[corner] = Normalized(offset_m) * speed_mps;
+    body.blast_s = Max(body.blast_s, Min(blast.shape.Reach() / blast.speed_mps, kLongestS));
+  }
+}
 
 // Air at the speed U sweeps a length ℓ past it, which is the blast's reach. Under the drag k u² on
 // each kilogram, the speed u that it still lacks falls to u / (1 + k ℓ) in the time ℓ / u.
-bool Strike(const Emitter& blast, const StaticScene& scene, Body& body) {
+void Throw(const Emitter& blast, Body& body) {
   Model& model = body.model;
-  const float edge_m = kEdge * blast.shape.LeastWidth();
-  const Bounds bounds = blast.shape.BoundsAt(blast.centre_m(), blast.rotation).Grown(edge_m / 2);
-  if (body.params.drag == 0 || !bounds.Overlaps(model.bounds())) return false;
-  if (IsHidden(model, blast.position_m, scene)) return true;
   const Vec3f from_m = Cast<float>(blast.position_m - model.origin_m);
   const std::vector<float> areas_m2 = AreasSeenFrom(from_m, body);
   const float swept_kgm2 = CornerDragOf(body.model, body.params) * blast.shape.Reach();
@@ -53,15 +67,31 @@ bool Strike(const Emitter& blast, const StaticScene& scene, Body& body) {
     Vertex& vertex = model.vertices[index];
     if (vertex.pin >= 0) continue;
     const Vec3f offset_m = vertex.position_m - from_m, outward = Normalized(offset_m);
-    const float distance_m =
-        blast.shape.Distance(Rotate(Conjugate(blast.rotation), offset_m - blast.offset_m));
     const float swept_kg = swept_kgm2 * areas_m2[index];
-    const float share = Clamp(0.5f - distance_m / edge_m, 0.0f, 1.0f) * swept_kg /
-                        (swept_kg + body.structure.masses_kg[index]);
+    const float share =
+        ShareAt(blast, offset_m) * swept_kg / (swept_kg + body.structure.masses_kg[index]);
     vertex.velocity_mps +=
         outward * (share * Max(blast.speed_mps - Dot(vertex.velocity_mps, outward), 0.0f));
   }
-  return true;
+}
+
+}  // namespace
+
+void Strike(std::span<const Emitter> blasts, const StaticScene& scene, Body& body) {
+  constexpr int kMostBlasts = 8;
+  if (blasts.empty() || body.params.drag == 0) return;
+  const Bounds bounds = body.model.bounds();
+  int reached = 0;
+  for (const Emitter& blast : blasts) {
+    const float edge_m = kEdge * blast.shape.LeastWidth();
+    if (!blast.shape.BoundsAt(blast.centre_m(), blast.rotation).Grown(edge_m / 2).Overlaps(bounds))
+      continue;
+    if (!IsHidden(body.model, blast.position_m, scene)) {
+      Throw(blast, body);
+      BlowOn(blast, bounds, body);
+    }
+    if (++reached == kMostBlasts) return;
+  }
 }
 
 }  // namespace leeward::deform

@@ -1,5 +1,7 @@
-// A blast's one push on a body, which is over too soon for the wind's cells to carry it.
+// A blast's push on a body, which is over too soon for the wind's cells to carry it.
 #pragma once
+
+#include <span>
 
 #include "kernels/deform/body.h"
 #include "kernels/geometry/static_scene.h"
@@ -7,8 +9,9 @@
 
 namespace leeward::deform {
 
-// Throws the vertices in its shape away from its position, unless the scene hides the body from
-// there. None ends faster that way than the blast. Returns whether the body is within its bounds.
-bool Strike(const Emitter& blast, const StaticScene& scene, Body& body);
+// Each throws the vertices in its shape away from its position, and then blows on the body for as
+// long as its air takes to pass, unless the scene hides the body from there. Blasts do not add up,
+// so only the first eight that reach it count.
+void Strike(std::span<const Emitter> blasts, const StaticScene& scene, Body& body);
 
 }  // namespace leeward::deform

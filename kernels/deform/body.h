@@ -20,6 +20,12 @@ struct PinImpulse {
   Vec3d linear_ns, angular_nms;
 };
 
+// Bit a of a corner's number is its side along axis a.
+inline Vec3d CornerOf(const Bounds& box, int corner) {
+  return {(corner & 1) != 0 ? box.high.x : box.low.x, (corner & 2) != 0 ? box.high.y : box.low.y,
+          (corner & 4) != 0 ? box.high.z : box.low.z};
+}
+
 // Between steps, its model holds all of its state.
 struct Body {
   Body(Model given_model, const Params& given_params)
@@ -29,13 +35,18 @@ struct Body {
         impulses(model.pins.size()),
         most_vertices(2 * model.vertices.size()) {}
 
+  Vec3f WindAt(int corner) const { return winds_mps[corner] + blast_mps[corner]; }
+
   Model model;
   const Params params;
   Structure structure;
 
-  // The wind at the corners of a box. Bit a of a corner's number is its side along axis a.
+  // The wind at the corners of a box.
   Bounds wind_box{};
   std::array<Vec3f, 8> winds_mps{};
+  // What a blast adds to those, and for how much longer.
+  std::array<Vec3f, 8> blast_mps{};
+  float blast_s = 0;
   std::vector<Hand> hands;
   std::vector<LiquidLoad> liquid_loads;  // Of its first vertices.
 

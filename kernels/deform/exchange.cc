@@ -112,7 +112,9 @@ void Batch::Upload(double time_s, double dt_s, double substep_s, const Environme
     row.low_m = Cast<float>(body.wind_box.low - origin_m);
     for (int axis = 0; axis < 3; ++axis)
       row.per_size[axis] = static_cast<float>(1 / std::max(size_m[axis], 1e-3));
-    std::ranges::copy(body.winds_mps, row.winds_mps);
+    for (int corner = 0; corner < 8; ++corner) row.winds_mps[corner] = body.WindAt(corner);
+    body.blast_s = Max(body.blast_s - static_cast<float>(dt_s), 0.0f);
+    if (body.blast_s == 0) body.blast_mps = {};
     row.first_grab = static_cast<int>(grabs.size());
     row.grabs = static_cast<int>(body.hands.size());
     for (const Hand& hand : body.hands)

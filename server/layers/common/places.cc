@@ -32,9 +32,8 @@ absl::StatusOr<Vec3d> ReadPlace(bool set, const v1::Vec3& given, bool above_grou
                       at_m.x, at_m.y, at_m.z, kFarthestOutM));
 }
 
-absl::StatusOr<v1::Motion> ReadMotion(const v1::Motion& given, const Pose& now,
-                                      const Terrain& terrain) {
-  v1::Motion motion = Resting(now);
+absl::StatusOr<v1::Motion> ReadMotion(const v1::Motion& given, const Terrain& terrain) {
+  v1::Motion motion;
   if (given.has_position_m()) {
     LW_ASSIGN_OR_RETURN(const Vec3d at_m,
                         ReadPlace(true, given.position_m(), given.above_ground(), terrain));

@@ -14,9 +14,8 @@ double FloorOf(const Terrain& terrain, double x_m, double y_m);
 absl::StatusOr<Vec3d> ReadPlace(bool set, const v1::Vec3& given, bool above_ground,
                                 const Terrain& terrain, const Vec3d& from_m = {});
 
-// Checks it, makes it absolute, and fills what is unset, from the thing's present pose.
-absl::StatusOr<v1::Motion> ReadMotion(const v1::Motion& given, const Pose& now,
-                                      const Terrain& terrain);
+// Checks it, and makes it absolute. A position or a turn that is unset stays so.
+absl::StatusOr<v1::Motion> ReadMotion(const v1::Motion& given, const Terrain& terrain);
 v1::Motion Resting(const Pose& pose);
 
 // About x, then y, then z.

@@ -17,6 +17,7 @@ constexpr double kTetWork = 10, kVertexWork = 10, kImplicitWork = 20;
 constexpr double kHandPerS = 15, kHandMps = 8;
 constexpr double kGrabWeights = 10, kEarthMps2 = 9.81, kMostGrabN = 1e6, kGrabS = 2;
 constexpr double kLongestMoveM = 3;  // In a tick.
+constexpr int kBlastParts = 8 * 3;
 
 uint64_t HashOfShape(const deform::Model& model) {
   Triangles shape;
@@ -29,27 +30,18 @@ uint64_t HashOfShape(const deform::Model& model) {
   return HashOf(shape);
 }
 
-// To about a thousandth of its length, so that a steady load is not sent again.
-void AddRounded(const Vec3d& vector, google::protobuf::RepeatedField<float>& to) {
-  const double step = std::ldexp(1.0, std::ilogb(std::max(Length(vector), 1.0)) - 10);
-  for (int axis = 0; axis < 3; ++axis)
-    to.Add(static_cast<float>(std::round(vector[axis] / step) * step + 0.0));
-}
-
 }  // namespace
 
 Deformable::Deformable(const v1::Deformable& description, MadeBody made, uint32_t id,
                        bool from_file)
     : body_(std::move(made.model), made.params),
-      pin_names_(std::move(made.pin_names)),
+      pins_(body_, std::move(made.pin_names)),
+      pin_bodies_(std::move(made.pin_bodies)),
       reach_m_(made.reach_m) {
   *saved_.mutable_description() = description;
   saved_.set_id(id);
   saved_.set_from_file(from_file);
   saved_.set_shape_hash(HashOfShape(body_.model));
-  for (const Motion& pin : body_.model.pins)
-    *saved_.add_pins()->mutable_motion() = Resting({pin.position_m});
-  CloseFrame(1);
 }
 
 int64_t Deformable::bytes() const {
@@ -69,19 +61,41 @@ double Deformable::work() const {
 }
 
 absl::StatusOr<int> Deformable::FindPin(const std::string& name) const {
-  const auto found = std::ranges::find(pin_names_, name);
-  if (!name.empty() && found != pin_names_.end()) return found - pin_names_.begin();
-  std::vector<std::string> named = pin_names_;
+  std::vector<std::string> named = pins_.names();
+  const auto found = std::ranges::find(named, name);
+  if (!name.empty() && found != named.end()) return found - named.begin();
   std::erase(named, "");
   return absl::NotFoundError(
       absl::StrFormat("%s has no pin \"%.64s\"; those with names are: %.200s", this->name(), name,
                       named.empty() ? "none" : absl::StrJoin(named, ", ")));
 }
 
-void Deformable::MovePin(int pin, const v1::Motion& motion, double time_s) {
-  *saved_.mutable_pins(pin)->mutable_motion() = motion;
-  saved_.mutable_pins(pin)->set_since_s(time_s);
-  body_.model.pins[pin] = Motion::From(motion, time_s);
+// With no velocity of its own, one that hangs from a single body starts with that one's.
+absl::Status Deformable::Mount(
+    const std::string& owner, double time_s,
+    absl::FunctionRef<absl::StatusOr<BodyState>(const std::string&)> find) {
+  BodyState carrier;
+  for (int pin = 0; pin < std::ssize(pin_bodies_); ++pin) {
+    if (pin_bodies_[pin].empty()) continue;
+    const absl::StatusOr<BodyState> found = find(pin_bodies_[pin]);
+    LW_RETURN_IF_ERROR(Within("a pin's ", found.status()));
+    carrier = *found;
+    pins_.Mount(pin, owner, pin_bodies_[pin], carrier, time_s);
+  }
+  if (pin_bodies_.empty() || pin_bodies_[0].empty() || !pins_.AllRideWith(0) ||
+      saved_.description().has_velocity_mps())
+    return absl::OkStatus();
+  deform::Jump{{carrier.pose}, carrier}.Carry(body_.model);
+  return absl::OkStatus();
+}
+
+// Hands let go of what jumps away.
+void Deformable::MovePin(int pin, const Move& move, double time_s) {
+  if (pins_.Apply(pin, move, time_s)) saved_.clear_hands();
+}
+
+void Deformable::JumpWithBodies(const Tick& tick, double time_s) {
+  if (pins_.JumpWithBodies(tick, time_s)) saved_.clear_hands();
 }
 
 absl::StatusOr<Hand> Deformable::ReadGrab(const v1::Grab& given, const std::string& owner,
@@ -135,18 +149,6 @@ void Deformable::FollowHands(double time_s, double step_s) {
     body_.hands.push_back({static_cast<int>(hand->vertex()), at_m, hand->force_n(), velocity_mps});
     Assign(at_m + velocity_mps * step_s, *hand->mutable_at_m());
     ++hand;
-  }
-}
-
-void Deformable::CloseFrame(double frame_s) {
-  loads_.clear();
-  for (size_t pin = 0; pin < pin_names_.size(); ++pin) {
-    const deform::PinImpulse impulse = std::exchange(body_.impulses[pin], {});
-    if (pin_names_[pin].empty()) continue;
-    v1::PinLoad& load = loads_.emplace_back();
-    load.set_name(pin_names_[pin]);
-    AddRounded(impulse.linear_ns / frame_s, *load.mutable_force_n());
-    AddRounded(impulse.angular_nms / frame_s, *load.mutable_torque_nm());
   }
 }
 
@@ -226,7 +228,7 @@ v1::DeformableReport Deformable::Report(bool with_vertices) const {
   report.set_vertices(body_.structure.shown.size());
   report.set_constraints(body_.structure.constraints());
   report.set_substep_hz(body_.params.scheme.substep_hz);
-  report.mutable_loads()->Add(loads_.begin(), loads_.end());
+  report.mutable_loads()->Add(loads().begin(), loads().end());
   for (const Vec3d& place_m : with_vertices ? ShownPlaces() : std::vector<Vec3d>()) {
     for (int axis = 0; axis < 3; ++axis) report.add_vertices_m(place_m[axis]);
   }
@@ -240,6 +242,10 @@ Deformable::Saved Deformable::Save(std::span<const LiquidLoad> liquid_loads,
     for (const float value : {force_n.x, force_n.y, force_n.z, added_kg})
       saved.add_liquid_loads(value);
   }
+  saved.set_blast_s(body_.blast_s);
+  for (int part = 0; body_.blast_s > 0 && part < kBlastParts; ++part)
+    saved.add_blast_mps(body_.blast_mps[part / 3][part % 3]);
+  pins_.Save(*saved.mutable_pins());
   saved.set_tears(body_.tears);
   Assign(body_.model.origin_m, *saved.mutable_origin_m());
   deform::Store(body_.model, floats);
@@ -248,28 +254,30 @@ Deformable::Saved Deformable::Save(std::span<const LiquidLoad> liquid_loads,
 
 bool Deformable::Restore(const Saved& saved, std::span<const float> floats) {
   deform::Model& model = body_.model;
-  const auto is_pin = [](const auto& pin) {
-    return Motion::From(pin.motion(), pin.since_s()).IsSane();
-  };
   const auto is_hand = [&](const Hand& hand) {
     return hand.vertex() < model.vertices.size() &&
            Length(VectorOf(hand.target_m())) + Length(VectorOf(hand.at_m())) <= 2e12 &&
            hand.force_n() > 0 && hand.force_n() < 1e15;
   };
-  if (saved.pins_size() != saved_.pins_size() || !std::ranges::all_of(saved.pins(), is_pin) ||
+  const auto is_tame = [](float value) { return Abs(value) < 1e15f; };
+  if (!(saved.blast_s() >= 0 && saved.blast_s() < 1) || saved.blast_mps_size() > kBlastParts ||
+      !std::ranges::all_of(saved.blast_mps(), is_tame) || !pins_.Restore(saved.pins()) ||
       !(Length(VectorOf(saved.origin_m())) < 1e10) || !deform::Load(floats, model) ||
       !std::ranges::all_of(saved.hands(), is_hand) || saved.liquid_loads_size() % 4 != 0 ||
-      !std::ranges::all_of(saved.liquid_loads(), [](float value) { return Abs(value) < 1e15f; }))
+      !std::ranges::all_of(saved.liquid_loads(), is_tame))
     return false;
   saved_ = saved;
+  saved_.clear_pins();
+  saved_.clear_blast_mps();
+  body_.blast_s = saved.blast_s();
+  for (int part = 0; part < saved.blast_mps_size(); ++part)
+    body_.blast_mps[part / 3][part % 3] = saved.blast_mps(part);
   saved_.clear_liquid_loads();
   const auto& values = saved.liquid_loads();
   for (int at = 0; at < values.size(); at += 4)
     body_.liquid_loads.push_back(
         {{values[at], values[at + 1], values[at + 2]}, Abs(values[at + 3])});
   model.origin_m = VectorOf(saved.origin_m());
-  for (int pin = 0; pin < saved.pins_size(); ++pin)
-    model.pins[pin] = Motion::From(saved.pins(pin).motion(), saved.pins(pin).since_s());
   body_.tears = saved.tears();
   body_.structure = deform::Structure(model, body_.params);
   return true;
@@ -277,7 +285,7 @@ bool Deformable::Restore(const Saved& saved, std::span<const float> floats) {
 
 void Deformable::Calm() {
   for (deform::Vertex& vertex : body_.model.vertices) vertex.velocity_mps = {};
-  std::ranges::fill(body_.impulses, deform::PinImpulse{});
+  pins_.ForgetImpulses();
   saved_.clear_hands();
   body_.sound = true;
 }

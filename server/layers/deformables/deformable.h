@@ -1,11 +1,12 @@
 // One deformable in a world: its body, and what commands and clients know it by.
 #pragma once
 
-#include <map>
+#include <absl/functional/function_ref.h>
 
 #include "kernels/deform/codec.h"
 #include "leeward/store/v1/deformables.pb.h"
 #include "server/layers/common/resources.h"
+#include "server/layers/deformables/pins.h"
 #include "server/layers/deformables/settings.h"
 
 namespace leeward {
@@ -19,6 +20,7 @@ class Deformable {
 
   deform::Body& body() { return body_; }
   const deform::Body& body() const { return body_; }
+  Pins& pins() { return pins_; }
   const std::string& name() const { return saved_.description().name(); }
   uint32_t id() const { return saved_.id(); }
   double reach_m() const { return reach_m_; }
@@ -29,8 +31,12 @@ class Deformable {
 
   // A named pin's index.
   absl::StatusOr<int> FindPin(const std::string& name) const;
-  // It must have been checked, and be absolute.
-  void MovePin(int pin, const v1::Motion& motion, double time_s);
+  // Of a new one: seats the pins that name a body, where `find` says that is.
+  absl::Status Mount(const std::string& owner, double time_s,
+                     absl::FunctionRef<absl::StatusOr<BodyState>(const std::string&)> find);
+  void MovePin(int pin, const Move& move, double time_s);
+  // At a tick's start.
+  void JumpWithBodies(const Tick& tick, double time_s);
   // Checks it. A hand with no force lets go.
   absl::StatusOr<store::v1::DeformablesState::Hand> ReadGrab(const v1::Grab& given,
                                                              const std::string& owner,
@@ -40,15 +46,13 @@ class Deformable {
   bool IsHeldBy(const std::string& owner) const;
   // Before each step.
   void FollowHands(double time_s, double step_s);
-  // Turns the impulses of that much time into loads.
-  void CloseFrame(double frame_s);
 
   // Call them before and after a tick's steps, for liquid to know how cloth moves.
   void BeginMove();
   WetCloth AsCloth() const;
 
   v1::DeformableInfo Info() const;
-  const std::vector<v1::PinLoad>& loads() const { return loads_; }
+  const std::vector<v1::PinLoad>& loads() const { return pins_.loads(); }
   std::shared_ptr<const deform::Topology> Topology();
   std::vector<Vec3d> ShownPlaces() const;
   v1::DeformableReport Report(bool with_vertices) const;
@@ -64,11 +68,11 @@ class Deformable {
 
  private:
   deform::Body body_;
-  const std::vector<std::string> pin_names_;
+  Pins pins_;
+  const std::vector<std::string> pin_bodies_;  // That its description names.
   const double reach_m_;
-  Saved saved_;  // All but what the body has.
+  Saved saved_;  // All but what the body and the pins have.
   std::vector<Vec3d> began_m_;
-  std::vector<v1::PinLoad> loads_;
   std::shared_ptr<const deform::Topology> topology_;
   uint32_t topology_tears_ = 0;
 };

@@ -1,10 +1,12 @@
 #include "server/layers/deformables/deformable_layer.h"
 
+#include "kernels/deform/blast.h"
 #include "kernels/deform/solver.h"
 #include "kernels/deform/stored.h"
 #include "server/layers/common/home.h"
 #include "server/layers/common/messages.h"
-#include "server/layers/deformables/roster.h"
+#include "server/layers/deformables/airflow.h"
+#include "server/layers/deformables/list.h"
 #include "server/layers/deformables/tiles.h"
 #include "server/layers/saving/snapshots.h"
 
@@ -21,29 +23,34 @@ bool Lists(const google::protobuf::RepeatedPtrField<v1::Deformable>& list,
 
 class DeformableLayer final : public Layer {
  public:
-  DeformableLayer(const v1::World& world, const LayerContext& context, Roster roster)
+  DeformableLayer(const v1::World& world, const LayerContext& context, DeformableList list)
       : described_(world.deformables()),
         scene_(context.scene),
         home_{context.device->OpenSibling(), {}},
-        roster_(std::move(roster)),
+        list_(std::move(list)),
         environment_{StaticSceneOf(context.terrain)},
         solver_(*home_.device),
-        tiles_(roster_.list, context.terrain) {}
+        tiles_(list_.members, context.terrain) {
+    scene_->ForEach<RigidBody>([&](const ThingKey& key, const Thing&, const RigidBody& body) {
+      described_bodies_[key.name] = body.start;
+    });
+  }
 
   absl::Status AddDescribed(const v1::Deformable& description, std::string& notice) {
-    roster_.last_id = roster_.NextId(roster_.last_id);
+    list_.last_id = list_.NextId(list_.last_id);
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Deformable> made,
-                        roster_.Make(description, roster_.last_id, true, roster_.all(), notice));
-    roster_.list.push_back(std::move(made));
+                        list_.Make(description, list_.last_id, true, list_.all(), notice));
+    LW_RETURN_IF_ERROR(MountDescribed(*made));
+    list_.members.push_back(std::move(made));
     return absl::OkStatus();
   }
 
   void Describe(v1::LayerInfo& info) const override {
     info.set_name("deformables");
     Assign(tiles_.layout(), *info.mutable_tiles());
-    info.set_cells(roster_.max_vertices);
-    info.mutable_deformables()->set_max_deformables(roster_.max_deformables);
-    info.mutable_deformables()->set_max_vertices(roster_.max_vertices);
+    info.set_cells(list_.max_vertices);
+    info.mutable_deformables()->set_max_deformables(list_.max_deformables);
+    info.mutable_deformables()->set_max_vertices(list_.max_vertices);
   }
 
   TileSource& tiles() override { return tiles_; }
@@ -51,22 +58,30 @@ class DeformableLayer final : public Layer {
   double weight() const override { return 8; }
   void SetClock(double /*start_time_s*/, double /*frame_s*/) override { tiles_.Relist(); }
 
-  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override {
-    return roster_.Edit(scene, state_s_);
-  }
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override { return list_.Edit(scene, state_s_); }
 
   absl::Status Advance(const Tick& tick, Deadline& deadline) override {
     const double time_s = tick.time_s;
-    if (std::exchange(roster_.changed, false)) Regroup();
-    FeelWind(tick);
-    TakeLiquidLoads();
+    if (std::exchange(list_.changed, false)) Regroup();
     const double tick_s = time_s / static_cast<double>(std::max<uint64_t>(tick.number, 1));
     const double step_s = tick_s / std::max(std::ceil(tick_s / deform::kLongestStepS - 1e-6), 1.0);
-    for (bool owed = true;
-         state_s_ < time_s - step_s / 2 && sound() && (owed || !deadline.Passed()); owed = false) {
+    const std::vector<Emitter> blasts = tick.influences.NewBlasts();
+    for (const std::unique_ptr<Deformable>& each : list_.members) {
+      each->JumpWithBodies(tick, state_s_);
+      Strike(blasts, environment_.scene, each->body());
+    }
+    Airflow airflow(tick, list_.members, environment_.scene, state_s_);
+    TakeColliders(tick, tick_s);
+    TakeLiquidLoads();
+    double stepped_s = 0;
+    for (; state_s_ < time_s - step_s / 2 && sound() && (stepped_s == 0 || !deadline.Passed());
+         stepped_s += step_s) {
       Step(step_s, tick);
+      airflow.AddStep();
       if (Abs(state_s_ - time_s) < 1e-6) state_s_ = time_s;
     }
+    airflow.CastShadows();
+    if (stepped_s > 0) LoadBodies(tick, stepped_s);
     state_s_ += stats_.NoteLag(time_s - state_s_);
     ShowCloths();
     tiles_.Relist();
@@ -74,24 +89,24 @@ class DeformableLayer final : public Layer {
   }
 
   bool sound() const override {
-    return std::ranges::all_of(roster_.list, [](const auto& each) { return each->body().sound; });
+    return std::ranges::all_of(list_.members, [](const auto& each) { return each->body().sound; });
   }
 
   // Each body has kept its last finite state, which is newer than any snapshot.
   void Recover(const LayerSnapshot* /*last_good*/) override {
     ++stats_.resets;
-    for (const std::unique_ptr<Deformable>& each : roster_.list) {
+    for (const std::unique_ptr<Deformable>& each : list_.members) {
       if (!each->body().sound) each->Calm();
     }
-    roster_.changed = true;
+    list_.changed = true;
   }
 
   void Save(LayerSnapshot& snapshot) const override {
     State state;
     *state.mutable_described() = described_;
-    state.set_last_id(roster_.last_id);
+    state.set_last_id(list_.last_id);
     state.set_state_s(state_s_);
-    const Deformables& list = roster_.list;
+    const Deformables& list = list_.members;
     SaveBlocks(
         snapshot, list.size(),
         [&](size_t index) { return deform::StoredFloats(list[index]->body().model); },
@@ -108,9 +123,9 @@ class DeformableLayer final : public Layer {
         !(state.state_s() >= 0 && state.state_s() < 1e11))
       return absl::DataLossError("its deformables' state cannot be read");
     state_s_ = state.state_s();
-    roster_.list.clear();
-    roster_.last_id = state.last_id();
-    roster_.changed = true;
+    list_.members.clear();
+    list_.last_id = state.last_id();
+    list_.changed = true;
     std::string notice;
     for (int index = 0; index < state.bodies_size(); ++index) {
       const State::Body& saved = state.bodies(index);
@@ -120,13 +135,15 @@ class DeformableLayer final : public Layer {
                             : named != described_.end() && !Lists(state.described(), *named))
         continue;
       absl::StatusOr<std::unique_ptr<Deformable>> made =
-          roster_.Make(saved.description(), saved.id(), saved.from_file(), roster_.all(), notice);
+          list_.Make(saved.description(), saved.id(), saved.from_file(), list_.all(), notice);
       if (absl::IsResourceExhausted(made.status()))
         return absl::FailedPreconditionError(made.status().message());
       if (!made.ok() || saved.id() == 0 || saved.id() > GroupTiles::kLastId ||
           ((*made)->HasShapeOf(saved) && !(*made)->Restore(saved, FloatsOf(snapshot, index))))
         return absl::DataLossError("one of its deformables makes no sense");
-      roster_.list.push_back(*std::move(made));
+      if (!(*made)->HasShapeOf(saved) && saved.from_file())
+        LW_RETURN_IF_ERROR(MountDescribed(**made));
+      list_.members.push_back(*std::move(made));
     }
     for (const v1::Deformable& description : described_) {
       if (!Lists(state.described(), description))
@@ -137,10 +154,10 @@ class DeformableLayer final : public Layer {
 
   absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) override {
     const std::string& name = request.vertices_of();
-    if (!name.empty() && std::ranges::count(roster_.list, name, &Deformable::name) == 0)
+    if (!name.empty() && std::ranges::count(list_.members, name, &Deformable::name) == 0)
       return absl::NotFoundError(
           absl::StrFormat("vertices_of is \"%.64s\", and the world has no such deformable", name));
-    for (const std::unique_ptr<Deformable>& each : roster_.list) {
+    for (const std::unique_ptr<Deformable>& each : list_.members) {
       if (request.deformables() || each->name() == name)
         *response.add_deformables() = each->Report(each->name() == name);
     }
@@ -163,10 +180,10 @@ class DeformableLayer final : public Layer {
         [](const Thing& thing) { return thing.family() == Family::kVolume && thing.number != 0; });
     stats.figures = {
         {"deformables", "leeward_layer_deformables", "Its cloth, ropes, hair and soft bodies.",
-         static_cast<double>(roster_.list.size())},
+         static_cast<double>(list_.members.size())},
         {"tears", "leeward_layer_tears_total", "Vertices that have been torn apart.",
          static_cast<double>(counts.tears)}};
-    for (const std::unique_ptr<Deformable>& each : roster_.list) {
+    for (const std::unique_ptr<Deformable>& each : list_.members) {
       stats.particles += std::ssize(each->body().model.vertices);
       // The model, its snapshot, and about as much again for its structure.
       stats.host_bytes += 3 * deform::StoredFloats(each->body().model) * int64_t{sizeof(float)};
@@ -178,33 +195,51 @@ class DeformableLayer final : public Layer {
   LayerLedger Audit() override { return {}; }
 
  private:
+  absl::Status MountDescribed(Deformable& made) const {
+    return made.Mount("", state_s_, [&](const std::string& name) -> absl::StatusOr<BodyState> {
+      const auto found = described_bodies_.find(name);
+      if (found != described_bodies_.end()) return found->second;
+      return absl::NotFoundError(absl::StrFormat(
+          "body is \"%.64s\", and the world's bodies have none of that name; add it to them",
+          name));
+    });
+  }
+
   void Regroup() {
-    std::vector<deform::Body*> bodies(roster_.list.size());
-    std::ranges::transform(roster_.list, bodies.begin(),
+    std::vector<deform::Body*> bodies(list_.members.size());
+    std::ranges::transform(list_.members, bodies.begin(),
                            [](const auto& each) { return &each->body(); });
     solver_.SetBodies(bodies);
   }
 
-  void FeelWind(const Tick& tick) {
-    if (!tick.fields.has_wind()) return;
-    std::vector<deform::Body*> blown;
-    std::vector<Vec3d> corners_m;
-    for (const std::unique_ptr<Deformable>& each : roster_.list) {
-      if (each->body().params.drag == 0) continue;
-      deform::Body& body = *blown.emplace_back(&each->body());
-      const auto [low, high] = body.wind_box = body.model.bounds();
-      for (int corner = 0; corner < 8; ++corner)
-        corners_m.push_back({(corner & 1) != 0 ? high.x : low.x, (corner & 2) != 0 ? high.y : low.y,
-                             (corner & 4) != 0 ? high.z : low.z});
+  void TakeColliders(const Tick& tick, double tick_s) {
+    if (list_.members.empty()) return;
+    std::vector<VolumeEmitter> felt;
+    for (const Collider& collider : tick.influences.colliders) {
+      if ((collider.felt_by & kDeformablesBit) != 0) felt.push_back(collider.part);
     }
-    const std::vector<WindPoint> winds = tick.fields.WindAt(corners_m, tick.world_time_s);
-    for (size_t corner = 0; corner < winds.size(); ++corner)
-      blown[corner / 8]->winds_mps[corner % 8] = winds[corner].gusty_mps;
+    environment_.colliders = {std::move(felt),
+                              {.at_s = tick.time_s,
+                               .from_s = state_s_,
+                               .until_s = tick.time_s,
+                               .jump_s = tick.time_s - tick_s}};
+  }
+
+  void LoadBodies(const Tick& tick, double stepped_s) {
+    for (const std::unique_ptr<Deformable>& each : list_.members)
+      each->pins().LoadBodies(tick, stepped_s);
+    for (const Collider& collider : tick.influences.colliders) {
+      if (on_colliders_.empty()) return;
+      const VolumeEmitter& part = collider.part;
+      if (const auto impulse = on_colliders_.extract(part.id))
+        tick.loads.Add(Medium::kDeformables, part.id, impulse.mapped() * (1 / stepped_s),
+                       part.centre);
+    }
   }
 
   std::vector<Deformable*> WettableCloths() const {
     std::vector<Deformable*> cloths;
-    for (const std::unique_ptr<Deformable>& each : roster_.list) {
+    for (const std::unique_ptr<Deformable>& each : list_.members) {
       if (scene_->wet_cloths != nullptr && each->body().model.corners == 3)
         cloths.push_back(each.get());
     }
@@ -219,7 +254,7 @@ class DeformableLayer final : public Layer {
   }
 
   void TakeLiquidLoads() {
-    for (const std::unique_ptr<Deformable>& each : roster_.list)
+    for (const std::unique_ptr<Deformable>& each : list_.members)
       each->body().liquid_loads =
           scene_->wet_cloths != nullptr ? LiquidLoadsOn(*each) : std::vector<LiquidLoad>();
     for (Deformable* each : WettableCloths()) each->BeginMove();
@@ -232,32 +267,38 @@ class DeformableLayer final : public Layer {
   }
 
   void Step(double step_s, const Tick& tick) {
-    environment_.colliders.clear();
-    for (const Collider& collider : tick.influences.colliders) {
-      if ((collider.felt_by & kDeformablesBit) != 0)
-        environment_.colliders.push_back(Later(collider.part, state_s_ - tick.time_s));
-    }
-    for (const std::unique_ptr<Deformable>& each : roster_.list)
+    for (const std::unique_ptr<Deformable>& each : list_.members) {
       each->FollowHands(state_s_, step_s);
+      each->pins().FollowBodies(tick.scene, state_s_, step_s);
+    }
     solver_.Step(state_s_, step_s, environment_);
+    for (const std::unique_ptr<Deformable>& each : list_.members) {
+      each->pins().TakeImpulses();
+      for (const auto& [id, force_n, torque_nm] : each->body().collider_loads)
+        on_colliders_[id] = on_colliders_[id] + Wrench{force_n, torque_nm} * step_s;
+    }
     state_s_ += stats_.step_s = step_s;
     summed_s_ += step_s;
     if (std::floor((state_s_ + step_s / 2) / tick.frame_s) ==
         std::floor((state_s_ - step_s / 2) / tick.frame_s))
       return;
-    for (const std::unique_ptr<Deformable>& each : roster_.list) each->CloseFrame(summed_s_);
+    for (const std::unique_ptr<Deformable>& each : list_.members)
+      each->pins().CloseFrame(summed_s_);
     summed_s_ = 0;
   }
 
   const google::protobuf::RepeatedPtrField<v1::Deformable> described_;
   const std::shared_ptr<Scene> scene_;
+  // The description places its deformables among its bodies, wherever those have gone since.
+  std::map<std::string, BodyState> described_bodies_;
   LayerHome home_;
-  Roster roster_;
+  DeformableList list_;
   deform::Environment environment_;
   deform::Solver solver_;
   DeformableTiles tiles_;
   double state_s_ = 0;
-  double summed_s_ = 0;  // That the pins' impulses cover.
+  double summed_s_ = 0;                      // That the pins' impulses cover.
+  std::map<uint64_t, Wrench> on_colliders_;  // Impulses, within a tick.
   LayerStats stats_;
 };
 
@@ -265,8 +306,8 @@ class DeformableLayer final : public Layer {
 
 absl::StatusOr<std::unique_ptr<Layer>> CreateDeformableLayer(const v1::World& world,
                                                              const LayerContext& context) {
-  LW_ASSIGN_OR_RETURN(Roster roster, Roster::For(world, context));
-  auto layer = std::make_unique<DeformableLayer>(world, context, std::move(roster));
+  LW_ASSIGN_OR_RETURN(DeformableList list, DeformableList::For(world, context));
+  auto layer = std::make_unique<DeformableLayer>(world, context, std::move(list));
   for (int index = 0; index < world.deformables_size(); ++index) {
     const std::string where = absl::StrFormat("deformables[%d]: ", index);
     std::string notice;

@@ -67,6 +67,11 @@ absl::StatusOr<std::vector<int>> Held(const v1::Pin& pin, const deform::Model& m
   return found;
 }
 
+bool OnlySeatsRoots(const v1::Pin& pin) {
+  return pin.name() == "roots" && !pin.body().empty() && pin.side() == v1::Pin::SIDE_UNSPECIFIED &&
+         !pin.has_position_m();
+}
+
 // Returns each pin's vertices. Where two would hold one, the first does.
 absl::StatusOr<std::vector<std::vector<int>>> ReadPins(const v1::Deformable& given,
                                                        MadeBody& made) {
@@ -84,10 +89,15 @@ absl::StatusOr<std::vector<std::vector<int>>> ReadPins(const v1::Deformable& giv
       if (taken[index]) roots.push_back(index);
     }
     made.pin_names.emplace_back("roots");
+    made.pin_bodies.emplace_back();
   }
   for (int index = 0; index < given.pins_size(); ++index) {
     const std::string where = absl::StrFormat("pins[%d]: ", index),
                       &name = given.pins(index).name();
+    if (given.has_hair() && OnlySeatsRoots(given.pins(index))) {
+      made.pin_bodies[0] = given.pins(index).body();
+      continue;
+    }
     if (!name.empty()) LW_RETURN_IF_ERROR(Within(where, CheckPlainName(name)));
     if (!name.empty() && std::ranges::count(made.pin_names, name) > 0)
       return Invalid("%sname \"%s\" is another pin's; choose another", where, name);
@@ -99,6 +109,7 @@ absl::StatusOr<std::vector<std::vector<int>>> ReadPins(const v1::Deformable& giv
     for (const int vertex : *held) taken[vertex] = true;
     pins.push_back(*std::move(held));
     made.pin_names.push_back(name);
+    made.pin_bodies.push_back(given.pins(index).body());
   }
   return pins;
 }

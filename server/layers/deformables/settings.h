@@ -10,7 +10,7 @@ namespace leeward {
 struct MadeBody {
   deform::Model model;
   deform::Params params;
-  std::vector<std::string> pin_names{};
+  std::vector<std::string> pin_names{}, pin_bodies{};
   double reach_m = 0;
   std::vector<std::string> notices{};  // Of what was repaired or raised.
 };

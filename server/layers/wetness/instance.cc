@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kMostDrips = 16;
 constexpr float kLeastDripMlps = 0.005f;
 constexpr double kSampleReachM = 0.25;
+constexpr double kRideS = 60;  // The lifetime of a motion that it has from a body.
 
 }  // namespace
 
@@ -27,6 +28,7 @@ WetSurface::WetSurface(const v1::Surface& description, const SurfaceSettings& se
   info_.set_capacity_mm(settings.material.capacity_mm);
   info_.set_soak_mm(settings.material.soak_mm);
   info_.set_mesh(mesh);
+  if (!settings.body.empty()) seat_.emplace(Seat{"", motion_}).motion.set_body(settings.body);
 }
 
 Bounds WetSurface::BoundsAt(double time_s) const {
@@ -35,9 +37,45 @@ Bounds WetSurface::BoundsAt(double time_s) const {
                 Rotate(pose.turn, Vec3d{0, 0, 1}), pose.position_m}(solver_.graph().bounds);
 }
 
-void WetSurface::Move(const v1::Motion& motion, double time_s) {
-  motion_ = motion;
-  since_s_ = time_s;
+void WetSurface::SetMotion(const Motion& motion) {
+  motion_ = MessageOf(motion);
+  since_s_ = motion.since_s;
+}
+
+void WetSurface::Apply(const Move& move, double time_s) {
+  const v1::Motion given = move.From(motion().At(time_s), time_s);
+  if (move.carrier() == nullptr) {
+    seat_.reset();
+    motion_ = given;
+    since_s_ = time_s;
+    return;
+  }
+  seat_ = {move.owner(), given, time_s};
+  SetMotion(
+      MotionFrom(SeatedOn(*move.carrier(), Motion::From(given, time_s), time_s), time_s, kRideS));
+}
+
+// Clients are sent each new motion, so it keeps the old one while that is as good.
+bool WetSurface::FollowBody(const Scene& scene, double last_s, double time_s) {
+  constexpr double kSameM = 1e-3, kSameRad = 1e-3, kSameS = 0.1;
+  if (!seat_) return false;
+  const RigidBody* const body = scene.FindBody(seat_->owner, seat_->motion.body());
+  if (body == nullptr) {
+    if (!motion().MovesAt(last_s)) return false;
+    SetMotion(MotionFrom({motion().At(last_s)}, last_s, 0));
+    return true;
+  }
+  const BodyState has = BodyState::At(motion(), time_s),
+                  wants = SeatedOn(*body, Motion::From(seat_->motion, seat_->since_s), time_s);
+  if (Length(has.pose.position_m - wants.pose.position_m) +
+              kSameS * Length(has.velocity_mps - wants.velocity_mps) <
+          kSameM &&
+      2 * Length((has.pose.turn * Conjugate(wants.pose.turn)).v) +
+              kSameS * Length(has.spin_radps - wants.spin_radps) <
+          kSameRad)
+    return false;
+  SetMotion(MotionFrom(wants, time_s, kRideS));
+  return true;
 }
 
 // Rain goes with the mean wind, since each change of its direction costs a sweep of rays.
@@ -136,7 +174,8 @@ void WetSurface::SampleAt(const Vec3d& point_m, double time_s, double& nearest_m
 }
 
 uint64_t WetSurface::PlaceHash() const {
-  return HashOf({{settings_.pose.position_m, settings_.pose.turn.v}, {}});
+  return HashOf({{settings_.pose.position_m, settings_.pose.turn.v}, {}}) +
+         (settings_.body.empty() ? 0 : BodyIdOf("", settings_.body));
 }
 
 void WetSurface::Save(store::v1::WetnessState::Surface& saved) const {
@@ -144,8 +183,13 @@ void WetSurface::Save(store::v1::WetnessState::Surface& saved) const {
   saved.set_name(info_.name());
   saved.set_graph_hash(baked_->hash);
   saved.set_place_hash(PlaceHash());
-  *saved.mutable_motion() = motion_;
-  saved.set_since_s(since_s_);
+  *saved.mutable_motion() = seat_ ? seat_->motion : motion_;
+  saved.set_since_s(seat_ ? seat_->since_s : since_s_);
+  if (seat_) {
+    saved.set_owner(seat_->owner);
+    *saved.mutable_followed() = motion_;
+    saved.set_followed_s(since_s_);
+  }
   saved.set_state_s(state_s_);
   saved.set_injected_l(memo.injected_l);
   saved.set_drained_l(memo.drained_l);
@@ -171,10 +215,16 @@ bool WetSurface::RestoreFilm(const store::v1::WetnessState::Surface& saved,
 bool WetSurface::Restore(const store::v1::WetnessState::Surface& saved,
                          std::span<const float> planes) {
   if (!Motion::From(saved.motion(), saved.since_s()).IsSane() ||
+      !Motion::From(saved.followed(), saved.followed_s()).IsSane() ||
       !(Abs(saved.state_s() - state_s_) < 2) || saved.shelter_next() < 0 ||
       saved.shelter_patch() < 0 || saved.shelter_view_size() != 9)
     return false;
-  if (saved.place_hash() == PlaceHash()) Move(saved.motion(), saved.since_s());
+  if (saved.place_hash() == PlaceHash()) {
+    seat_.reset();
+    if (!saved.motion().body().empty()) seat_ = {saved.owner(), saved.motion(), saved.since_s()};
+    motion_ = seat_ ? saved.followed() : saved.motion();
+    since_s_ = seat_ ? saved.followed_s() : saved.since_s();
+  }
   if (saved.graph_hash() != baked_->hash) return true;
   state_s_ = saved.state_s();
   shelter_.patch = saved.shelter_patch();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "leeward/store/v1/wetness.pb.h"
+#include "server/layers/common/seat.h"
 #include "server/layers/layer.h"
 #include "server/layers/wetness/baked_mesh.h"
 #include "server/layers/wetness/settings.h"
@@ -38,8 +39,10 @@ class WetSurface {
   Motion motion() const { return Motion::From(motion_, since_s_); }
   Bounds BoundsAt(double time_s) const;
 
-  // It must have been checked, and be absolute.
-  void Move(const v1::Motion& motion, double time_s);
+  void Apply(const Move& move, double time_s);
+  // If it rides on a body, it moves as that does at the later time. If that has gone, it stays
+  // where it was at the earlier. Returns whether its motion has changed.
+  bool FollowBody(const Scene& scene, double last_s, double time_s);
   // Only water comes from the sky.
   bool takes_rain() const { return info_.preset() == v1::SurfaceMaterial::PRESET_WATER; }
   void ForgetShelter() { shelter_ = {}; }
@@ -59,6 +62,14 @@ class WetSurface {
   bool RestoreFilm(const store::v1::WetnessState::Surface& saved, std::span<const float> planes);
 
  private:
+  // In its body's axes.
+  struct Seat {
+    std::string owner;
+    v1::Motion motion;
+    double since_s = 0;
+  };
+
+  void SetMotion(const Motion& motion);
   std::vector<v1::Drip> Drips() const;
   uint64_t PlaceHash() const;
 
@@ -67,7 +78,8 @@ class WetSurface {
   v1::SurfaceInstance info_;
   surface::FilmSolver solver_;
   Shelter shelter_;
-  v1::Motion motion_;
+  std::optional<Seat> seat_;
+  v1::Motion motion_;  // In the world.
   double since_s_ = 0, state_s_ = 0;
   std::shared_ptr<const Fields> fields_;
   int64_t fields_revision_ = -1;

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "server/layers/common/seat.h"
 #include "server/scene/checks.h"
 
 namespace leeward {
@@ -64,9 +65,11 @@ absl::StatusOr<surface::Material> ReadMaterial(const v1::SurfaceMaterial& given)
 absl::StatusOr<SurfaceSettings> ReadSurface(const v1::Surface& given, const Terrain& terrain) {
   LW_RETURN_IF_ERROR(CheckPlainName(given.name()));
   SurfaceSettings settings;
-  LW_ASSIGN_OR_RETURN(
-      settings.pose.position_m,
-      ReadPlace(given.has_position_m(), given.position_m(), given.above_ground(), terrain));
+  LW_ASSIGN_OR_RETURN(settings.pose.position_m,
+                      given.body().empty() ? ReadPlace(given.has_position_m(), given.position_m(),
+                                                       given.above_ground(), terrain)
+                                           : ReadSeat(given.position_m(), given.above_ground()));
+  settings.body = given.body();
   LW_ASSIGN_OR_RETURN(settings.pose.turn, ReadRotation(given.rotation_deg()));
   LW_RETURN_IF_ERROR(ReadOptional("resolution", given.has_resolution(), given.resolution(), 16,
                                   2048, settings.resolution));

@@ -10,6 +10,7 @@ namespace leeward {
 
 struct SurfaceSettings {
   surface::Material material;
+  std::string body;  // If it is not empty, the pose is in its axes.
   Pose pose;
   int resolution = 256;
   int most_substeps = 16;

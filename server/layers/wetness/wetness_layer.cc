@@ -27,6 +27,8 @@ class WetnessLayer final : public Layer {
     LW_ASSIGN_OR_RETURN(const SurfaceSettings settings, ReadSurface(description, *terrain_));
     if (FindSurface(surfaces_, description.name()).ok())
       return Invalid("name \"%s\" is another surface's; choose another", description.name());
+    if (!settings.body.empty())
+      LW_RETURN_IF_ERROR(SceneEdit(*context.scene).FindBody(settings.body).status());
     LW_ASSIGN_OR_RETURN(const auto baked,
                         BakedMesh::Load(description, settings.resolution, context));
     const auto mesh = std::ranges::find(meshes_, baked.get()) - meshes_.begin();
@@ -40,6 +42,7 @@ class WetnessLayer final : public Layer {
     leases_.push_back(std::move(room.memory));
     surfaces_.push_back(std::make_unique<WetSurface>(description, settings, baked,
                                                      surfaces_.size() + 1, mesh, *home_.device));
+    surfaces_.back()->FollowBody(*context.scene, 0, 0);
     tiles_.Relist(0);
     for (const std::string& advice : AdviceOn(settings, baked->texels.graph(), tick_s))
       context.warn(absl::StrFormat("surface %s: %s", description.name(), advice));
@@ -86,6 +89,7 @@ class WetnessLayer final : public Layer {
     std::vector<Vec3d> points_m;
     for (size_t turn = 0; turn < surfaces_.size(); ++turn) {
       WetSurface& surface = *surfaces_[(tick.number + turn) % surfaces_.size()];
+      moved_ |= surface.FollowBody(tick.scene, time_s_, time_s);
       moved_ |= surface.motion().MovesAt(time_s_);
       const bool rained_on = rain_mm_per_h > 0 && surface.takes_rain();
       if (!rained_on) surface.ForgetShelter();
@@ -256,12 +260,9 @@ class WetnessLayer final : public Layer {
 
     absl::Status AddMove(const v1::MoveSurface& given) {
       LW_ASSIGN_OR_RETURN(WetSurface* const surface, FindSurface(layer_.surfaces_, given.name()));
-      Pose& pose = poses_.try_emplace(surface, surface->motion().At(layer_.time_s_)).first->second;
-      LW_ASSIGN_OR_RETURN(const v1::Motion motion,
-                          ReadMotion(given.motion(), pose, *layer_.terrain_));
-      pose = Motion::From(motion, 0).At(0);
-      actions_.emplace_back([this, surface, motion] {
-        surface->Move(motion, layer_.time_s_);
+      LW_ASSIGN_OR_RETURN(const Move move, Move::Read(given.motion(), scene_, *layer_.terrain_));
+      actions_.emplace_back([this, surface, move] {
+        surface->Apply(move, layer_.time_s_);
         layer_.moved_ = true;
       });
       return absl::OkStatus();
@@ -270,7 +271,6 @@ class WetnessLayer final : public Layer {
     WetnessLayer& layer_;
     const SceneEdit& scene_;
     int splashes_;
-    std::map<const WetSurface*, Pose> poses_;
     std::vector<std::function<void()>> actions_;
   };
 

@@ -125,9 +125,11 @@ TEST_F(Air, LightClothOnlyLosesEnergyInStillAir) {
       Model sheet = ClothGrid(1, 1, 8, 8);
       for (Vertex& vertex : sheet.vertices)
         vertex.velocity_mps = {pinned ? 0.0f : 20.0f, 4 * vertex.rest_m.x, 0};
-      if (pinned) sheet = Pinned(sheet, [](const Vec3f& rest_m) { return rest_m.x == 0 || rest_m.z == -1; });
+      if (pinned)
+        sheet = Pinned(sheet, [](const Vec3f& rest_m) { return rest_m.x == 0 || rest_m.z == -1; });
       Rig own(*device);
-      const Body& cloth = own.Add(sheet, {.density = density, .gravity_mps2 = 0, .damping_per_s = 0});
+      const Body& cloth =
+          own.Add(sheet, {.density = density, .gravity_mps2 = 0, .damping_per_s = 0});
       // Its edges store some and give it back, so only the first is a bound.
       const double first_j = energy_j(cloth);
       for (int step = 0; step < 120; ++step) {
@@ -148,7 +150,7 @@ TEST_F(Air, ABlastThrowsWhatIsLightAndInSightAndNeverPastItsOwnSpeed) {
   const StaticScene scene{.solids = Solids({Solid::Box({0, -2, 1}, {4, 0.2, 4})})};
   const auto thrown_mps = [&](const Model& model, const Params& params, int blasts) {
     Body body(model, params);
-    for (int count = 0; count < blasts; ++count) Strike(blast, scene, body);
+    Strike(std::vector(blasts, blast), scene, body);
     return body.model.vertices[4].velocity_mps.y;
   };
   const auto sheet = [](double y_m) { return Placed(ClothGrid(0.4, 0.4, 3, 3), {-0.2, y_m, 1.2}); };

@@ -4,6 +4,7 @@
 #include "tests/scenes/water_world.h"
 #include "tests/support/files.h"
 #include "tests/support/status.h"
+#include "tests/support/vectors.h"
 
 namespace leeward::testing {
 namespace {
@@ -195,6 +196,41 @@ TEST_F(WetnessLayer, ReadsACheckpointOfFormatOne) {
   EXPECT_GT(ledger.current, 0.05);
   EXPECT_NEAR(ledger.current, ledger.injected - ledger.drained, 1e-6);
   EXPECT_GT(FilmAt({30, 30, 2}), 0.9);
+}
+
+TEST_F(WetnessLayer, ASurfaceRidesOnABodyAndStaysWhenThatGoes) {
+  const auto place = [&] { return VectorOf(world.Look().surfaces(0).position_m()); };
+  EXPECT_THAT(world.Load(Yaml("{name: a, @, body: van}")), FailsAs(StatusCode::kNotFound, "van"));
+  const std::string yaml = Yaml("{name: a, @, body: van}",
+                                "bodies: [{name: van, position_m: [1, 2, 3], velocity_mps: [2, 0, "
+                                "0], parts: [{shape: {sphere: {radius_m: 1}}}]}]");
+  ASSERT_OK(world.Load(yaml));
+  ASSERT_OK(world.Run(1));
+  EXPECT_THAT(place(), IsNear(Vec3d{33, 32, 5}, 1e-3));
+
+  constexpr char kSeat[] =
+      "commands {move_surface {name: 'a' motion {body: 'arm' position_m {x: 4}}}}";
+  constexpr char kArm[] =
+      "commands {set_body {name: 'arm' position_m {x: 20 y: 20 z: 9} spin_radps {z: 1} parts "
+      "{shape {sphere {radius_m: 1}}}}}";
+  EXPECT_THAT(world.Apply(kSeat), FailsAs(StatusCode::kNotFound, "arm"));
+  ASSERT_OK(world.Apply(std::string(kArm) + kSeat));
+  ASSERT_OK(world.Run(0.5));
+  const Snapshot saved = world.Save();
+  ASSERT_OK(world.Run(0.5));
+  const std::string hash = world.Save().Hash();
+  ASSERT_OK(world.Load(yaml, saved.header.time_s(), &saved));
+  ASSERT_OK(world.Run(0.5));
+  EXPECT_EQ(world.Save().Hash(), hash);
+  const Vec3d turned_m{20 + 4 * std::cos(1.0), 20 + 4 * std::sin(1.0), 9};
+  EXPECT_THAT(place(), IsNear(turned_m, 1e-3));
+
+  ASSERT_OK(world.Apply("commands {remove_body {name: 'arm'}}"));
+  ASSERT_OK(world.Run(0.5));
+  EXPECT_THAT(place(), IsNear(turned_m, 1e-3));
+  ASSERT_OK(world.Apply(kArm));
+  ASSERT_OK(world.Run(2));
+  EXPECT_NEAR(place().x, 20 + 4 * std::cos(2.0), 1e-3);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "server/layers/deformables/roster.h"
+#include "server/layers/deformables/list.h"
 
 #include <absl/strings/str_join.h>
 
@@ -17,13 +17,13 @@ constexpr int64_t kMostVerticesEach = deform::kMostShownVertices / 2 - 4096;
 
 class Batch final : public LayerEdit {
  public:
-  Batch(Roster& roster, const SceneEdit& scene, double time_s)
-      : roster_(roster),
+  Batch(DeformableList& list, const SceneEdit& scene, double time_s)
+      : list_(list),
         scene_(scene),
         time_s_(time_s),
-        kept_(roster.all()),
+        kept_(list.all()),
         counted_(kept_),
-        last_id_(roster.last_id) {}
+        last_id_(list.last_id) {}
 
   absl::Status Add(const v1::Command& command, std::string& notice) override {
     if (command.has_create_deformable()) return Create(command.create_deformable(), notice);
@@ -41,11 +41,11 @@ class Batch final : public LayerEdit {
 
   void Commit() override {
     for (const std::function<void()>& action : actions_) action();
-    roster_.last_id = last_id_;
-    if (made_.empty() && kept_.size() == roster_.list.size()) return;
-    roster_.changed = true;
-    std::ranges::move(made_, std::back_inserter(roster_.list));
-    std::erase_if(roster_.list,
+    list_.last_id = last_id_;
+    if (made_.empty() && kept_.size() == list_.members.size()) return;
+    list_.changed = true;
+    std::ranges::move(made_, std::back_inserter(list_.members));
+    std::erase_if(list_.members,
                   [&](const auto& each) { return std::ranges::count(kept_, each.get()) == 0; });
   }
 
@@ -60,9 +60,14 @@ class Batch final : public LayerEdit {
   }
 
   absl::Status Create(const v1::Deformable& description, std::string& notice) {
-    last_id_ = roster_.NextId(last_id_);
+    last_id_ = list_.NextId(last_id_);
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Deformable> made,
-                        roster_.Make(description, last_id_, false, counted_, notice));
+                        list_.Make(description, last_id_, false, counted_, notice));
+    const auto find = [&](const std::string& name) -> absl::StatusOr<BodyState> {
+      LW_ASSIGN_OR_RETURN(const RigidBody* const body, scene_.FindBody(name));
+      return body->At(scene_.now_s());
+    };
+    LW_RETURN_IF_ERROR(made->Mount(scene_.sender().owner, time_s_, find));
     kept_.push_back(counted_.emplace_back(made_.emplace_back(std::move(made)).get()));
     return absl::OkStatus();
   }
@@ -70,13 +75,8 @@ class Batch final : public LayerEdit {
   absl::Status MovePin(const v1::MovePin& given) {
     LW_ASSIGN_OR_RETURN(Deformable* const deformable, Find(given.deformable()));
     LW_ASSIGN_OR_RETURN(const int pin, deformable->FindPin(given.pin()));
-    Pose& pose =
-        poses_.try_emplace({deformable, pin}, deformable->body().model.pins[pin].At(time_s_))
-            .first->second;
-    LW_ASSIGN_OR_RETURN(const v1::Motion motion,
-                        ReadMotion(given.motion(), pose, *roster_.terrain));
-    pose = Motion::From(motion, 0).At(0);
-    actions_.emplace_back([=, this] { deformable->MovePin(pin, motion, time_s_); });
+    LW_ASSIGN_OR_RETURN(const Move move, Move::Read(given.motion(), scene_, *list_.terrain));
+    actions_.emplace_back([=, this] { deformable->MovePin(pin, move, time_s_); });
     return absl::OkStatus();
   }
 
@@ -94,32 +94,31 @@ class Batch final : public LayerEdit {
     return absl::OkStatus();
   }
 
-  Roster& roster_;
+  DeformableList& list_;
   const SceneEdit& scene_;
   const double time_s_;
   std::vector<Deformable*> kept_, counted_;
   Deformables made_;
   uint32_t last_id_;
-  std::map<std::pair<const Deformable*, int>, Pose> poses_;
   std::vector<std::function<void()>> actions_;
 };
 
 }  // namespace
 
-absl::StatusOr<Roster> Roster::For(const v1::World& world, const LayerContext& context) {
+absl::StatusOr<DeformableList> DeformableList::For(const v1::World& world,
+                                                   const LayerContext& context) {
   const v1::DeformableLimits& given = world.deformable_limits();
-  Roster roster{context.terrain, context.memory, context.device->is_gpu()};
+  DeformableList list{context.terrain, context.memory, context.device->is_gpu()};
   LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_deformables", given.has_max_deformables(),
-                                  given.max_deformables(), 1, 4096, roster.max_deformables));
+                                  given.max_deformables(), 1, 4096, list.max_deformables));
   LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_vertices", given.has_max_vertices(),
-                                  given.max_vertices(), 2, 1e6, roster.max_vertices));
-  return roster;
+                                  given.max_vertices(), 2, 1e6, list.max_vertices));
+  return list;
 }
 
-absl::StatusOr<std::unique_ptr<Deformable>> Roster::Make(const v1::Deformable& description,
-                                                         uint32_t id, bool from_file,
-                                                         std::span<Deformable* const> others,
-                                                         std::string& notice) const {
+absl::StatusOr<std::unique_ptr<Deformable>> DeformableList::Make(
+    const v1::Deformable& description, uint32_t id, bool from_file,
+    std::span<Deformable* const> others, std::string& notice) const {
   if (std::ranges::count(others, description.name(), &Deformable::name) > 0)
     return absl::AlreadyExistsError(
         absl::StrFormat("name \"%s\" is another deformable's; choose another, or remove that one",
@@ -159,20 +158,20 @@ absl::StatusOr<std::unique_ptr<Deformable>> Roster::Make(const v1::Deformable& d
   return deformable;
 }
 
-uint32_t Roster::NextId(uint32_t id) const {
+uint32_t DeformableList::NextId(uint32_t id) const {
   do {
     id = id % GroupTiles::kLastId + 1;
-  } while (std::ranges::count(list, id, &Deformable::id) > 0);
+  } while (std::ranges::count(members, id, &Deformable::id) > 0);
   return id;
 }
 
-std::vector<Deformable*> Roster::all() const {
-  std::vector<Deformable*> pointers(list.size());
-  std::ranges::transform(list, pointers.begin(), &std::unique_ptr<Deformable>::get);
+std::vector<Deformable*> DeformableList::all() const {
+  std::vector<Deformable*> pointers(members.size());
+  std::ranges::transform(members, pointers.begin(), &std::unique_ptr<Deformable>::get);
   return pointers;
 }
 
-std::unique_ptr<LayerEdit> Roster::Edit(const SceneEdit& scene, double time_s) {
+std::unique_ptr<LayerEdit> DeformableList::Edit(const SceneEdit& scene, double time_s) {
   return std::make_unique<Batch>(*this, scene, time_s);
 }
 

@@ -7,8 +7,8 @@
 
 namespace leeward {
 
-struct Roster {
-  static absl::StatusOr<Roster> For(const v1::World& world, const LayerContext& context);
+struct DeformableList {
+  static absl::StatusOr<DeformableList> For(const v1::World& world, const LayerContext& context);
 
   // Checks it against the limits and `others`, and makes it. `notice` gets what was repaired.
   absl::StatusOr<std::unique_ptr<Deformable>> Make(const v1::Deformable& description, uint32_t id,
@@ -26,7 +26,7 @@ struct Roster {
   std::shared_ptr<MemoryQuota> memory;
   bool on_gpu = false;
   int64_t max_deformables = 256, max_vertices = 100'000;
-  Deformables list{};
+  Deformables members{};
   uint32_t last_id = 0;
   bool changed = true;  // One has come or gone.
 };
