@@ -37,9 +37,8 @@ class DeformableLayer final : public Layer {
   }
 
   absl::Status AddDescribed(const v1::Deformable& description, std::string& notice) {
-    list_.last_id = list_.NextId(list_.last_id);
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Deformable> made,
-                        list_.Make(description, list_.last_id, true, list_.all(), notice));
+                        list_.Make(description, list_.TakeId(), true, list_.all(), notice));
     LW_RETURN_IF_ERROR(MountDescribed(*made));
     list_.members.push_back(std::move(made));
     return absl::OkStatus();

@@ -4,7 +4,6 @@
 
 #include "kernels/device/device.h"
 #include "server/layers/common/messages.h"
-#include "server/layers/tiles/group_tiles.h"
 
 namespace leeward {
 namespace {
@@ -18,57 +17,42 @@ constexpr int64_t kMostVerticesEach = deform::kMostShownVertices / 2 - 4096;
 class Batch final : public LayerEdit {
  public:
   Batch(DeformableList& list, const SceneEdit& scene, double time_s)
-      : list_(list),
-        scene_(scene),
-        time_s_(time_s),
-        kept_(list.all()),
-        counted_(kept_),
-        last_id_(list.last_id) {}
+      : list_(list), scene_(scene), time_s_(time_s), edit_(list) {}
 
   absl::Status Add(const v1::Command& command, std::string& notice) override {
     if (command.has_create_deformable()) return Create(command.create_deformable(), notice);
     if (command.has_move_pin()) return MovePin(command.move_pin());
     if (command.has_grab()) return Grab(command.grab(), notice);
     const std::string& name = command.remove_deformable().name();
-    Deformable* const gone = Find(name).value_or(nullptr);
-    if (gone == nullptr) notice = NothingToRemove("deformable", name);
-    std::erase(kept_, gone);
-    // What this batch has made and removed again still counts, since making it took time.
-    if (std::ranges::count(made_, gone, &std::unique_ptr<Deformable>::get) == 0)
-      std::erase(counted_, gone);
+    if (!edit_.Remove(name)) notice = NothingToRemove("deformable", name);
     return absl::OkStatus();
   }
 
   void Commit() override {
     for (const std::function<void()>& action : actions_) action();
-    list_.last_id = last_id_;
-    if (made_.empty() && kept_.size() == list_.members.size()) return;
+    if (!edit_.Commit()) return;
     list_.changed = true;
-    std::ranges::move(made_, std::back_inserter(list_.members));
-    std::erase_if(list_.members,
-                  [&](const auto& each) { return std::ranges::count(kept_, each.get()) == 0; });
+    std::erase_if(list_.members, [&](const auto& each) { return !edit_.Keeps(*each); });
   }
 
  private:
   absl::StatusOr<Deformable*> Find(const std::string& name) const {
-    const auto found = std::ranges::find(kept_, name, &Deformable::name);
-    if (found != kept_.end()) return *found;
+    if (Deformable* const found = edit_.Find(name)) return found;
     const auto add = [](std::string* text, const Deformable* each) { *text += each->name(); };
     return absl::NotFoundError(
         absl::StrFormat("the world has no deformable \"%.64s\"; it has: %.200s", name,
-                        kept_.empty() ? "none" : absl::StrJoin(kept_, ", ", add)));
+                        edit_.kept().empty() ? "none" : absl::StrJoin(edit_.kept(), ", ", add)));
   }
 
   absl::Status Create(const v1::Deformable& description, std::string& notice) {
-    last_id_ = list_.NextId(last_id_);
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Deformable> made,
-                        list_.Make(description, last_id_, false, counted_, notice));
+                        list_.Make(description, edit_.next_id(), false, edit_.counted(), notice));
     const auto find = [&](const std::string& name) -> absl::StatusOr<BodyState> {
       LW_ASSIGN_OR_RETURN(const RigidBody* const body, scene_.FindBody(name));
       return body->At(scene_.now_s());
     };
     LW_RETURN_IF_ERROR(made->Mount(scene_.sender().owner, time_s_, find));
-    kept_.push_back(counted_.emplace_back(made_.emplace_back(std::move(made)).get()));
+    edit_.Add(std::move(made));
     return absl::OkStatus();
   }
 
@@ -97,9 +81,7 @@ class Batch final : public LayerEdit {
   DeformableList& list_;
   const SceneEdit& scene_;
   const double time_s_;
-  std::vector<Deformable*> kept_, counted_;
-  Deformables made_;
-  uint32_t last_id_;
+  ListEdit<Deformable> edit_;
   std::vector<std::function<void()>> actions_;
 };
 
@@ -108,7 +90,7 @@ class Batch final : public LayerEdit {
 absl::StatusOr<DeformableList> DeformableList::For(const v1::World& world,
                                                    const LayerContext& context) {
   const v1::DeformableLimits& given = world.deformable_limits();
-  DeformableList list{context.terrain, context.memory, context.device->is_gpu()};
+  DeformableList list{{}, context.terrain, context.memory, context.device->is_gpu()};
   LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_deformables", given.has_max_deformables(),
                                   given.max_deformables(), 1, 4096, list.max_deformables));
   LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_vertices", given.has_max_vertices(),
@@ -156,19 +138,6 @@ absl::StatusOr<std::unique_ptr<Deformable>> DeformableList::Make(
   }
   deformable->memory = *std::move(lease);
   return deformable;
-}
-
-uint32_t DeformableList::NextId(uint32_t id) const {
-  do {
-    id = id % GroupTiles::kLastId + 1;
-  } while (std::ranges::count(members, id, &Deformable::id) > 0);
-  return id;
-}
-
-std::vector<Deformable*> DeformableList::all() const {
-  std::vector<Deformable*> pointers(members.size());
-  std::ranges::transform(members, pointers.begin(), &std::unique_ptr<Deformable>::get);
-  return pointers;
 }
 
 std::unique_ptr<LayerEdit> DeformableList::Edit(const SceneEdit& scene, double time_s) {

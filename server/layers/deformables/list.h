@@ -2,12 +2,13 @@
 #pragma once
 
 #include "server/assets/terrain.h"
+#include "server/layers/common/named_list.h"
 #include "server/layers/deformables/deformable.h"
 #include "server/layers/layer.h"
 
 namespace leeward {
 
-struct DeformableList {
+struct DeformableList : NamedList<Deformable> {
   static absl::StatusOr<DeformableList> For(const v1::World& world, const LayerContext& context);
 
   // Checks it against the limits and `others`, and makes it. `notice` gets what was repaired.
@@ -15,9 +16,6 @@ struct DeformableList {
                                                    bool from_file,
                                                    std::span<Deformable* const> others,
                                                    std::string& notice) const;
-  // The first after `id` that none has.
-  uint32_t NextId(uint32_t id) const;
-  std::vector<Deformable*> all() const;
 
   // The result must be committed or dropped before any other use.
   std::unique_ptr<LayerEdit> Edit(const SceneEdit& scene, double time_s);
@@ -26,8 +24,6 @@ struct DeformableList {
   std::shared_ptr<MemoryQuota> memory;
   bool on_gpu = false;
   int64_t max_deformables = 256, max_vertices = 100'000;
-  Deformables members{};
-  uint32_t last_id = 0;
   bool changed = true;  // One has come or gone.
 };
 

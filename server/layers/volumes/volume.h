@@ -27,6 +27,8 @@ class Volume {
   const v1::Volume& description() const { return description_; }
   const VolumeSettings& settings() const { return settings_; }
   const v1::VolumeInfo& info() const { return info_; }
+  const std::string& name() const { return info_.name(); }
+  uint32_t id() const { return info_.id(); }
   // The cells of its fields. Those of a boxless volume follow its liquid.
   const VolumeBox& window() const { return window_; }
   // Where a boxless volume's liquid is, or with none, where it started.

@@ -5,7 +5,7 @@
 #include "server/layers/saving/snapshots.h"
 #include "server/layers/table.h"
 #include "server/layers/volumes/export.h"
-#include "server/layers/volumes/roster.h"
+#include "server/layers/volumes/list.h"
 #include "server/layers/volumes/splashes.h"
 
 namespace leeward {
@@ -43,38 +43,37 @@ void SampleAt(Volume& volume, const Vec3d& point_m, v1::PointSample& into) {
 class VolumeLayer final : public Layer {
  public:
   VolumeLayer(const v1::World& world, const LayerContext& context, const VolumeLimits& limits)
-      : described_(world.volumes()), roster_(world, context, limits) {}
+      : described_(world.volumes()), list_(world, context, limits) {}
 
   absl::Status AddDescribed(const v1::Volume& description) {
-    LW_ASSIGN_OR_RETURN(VolumeSettings settings, ReadVolume(description, *roster_.context.terrain));
+    LW_ASSIGN_OR_RETURN(VolumeSettings settings, ReadVolume(description, *list_.context.terrain));
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Volume> volume,
-                        Volume::Create(description, std::move(settings), roster_.context));
-    LW_RETURN_IF_ERROR(volume->Start(roster_.last_id = roster_.NextId(roster_.last_id),
-                                     roster_.time_s, Volume::Origin::kFile));
-    roster_.volumes.push_back(std::move(volume));
-    roster_.tiles.Relist();
+                        Volume::Create(description, std::move(settings), list_.context));
+    LW_RETURN_IF_ERROR(volume->Start(list_.TakeId(), list_.time_s, Volume::Origin::kFile));
+    list_.members.push_back(std::move(volume));
+    list_.tiles.Relist();
     return absl::OkStatus();
   }
 
   void Describe(v1::LayerInfo& info) const override {
     info.set_name("volumes");
-    Assign(roster_.tiles.layout(), *info.mutable_tiles());
-    info.set_cells(roster_.limits.cells);
-    info.set_splashes(roster_.splashes.has_value());
-    info.mutable_volumes()->set_max_volumes(roster_.limits.volumes);
-    info.mutable_volumes()->set_max_cells(roster_.limits.cells);
+    Assign(list_.tiles.layout(), *info.mutable_tiles());
+    info.set_cells(list_.limits.cells);
+    info.set_splashes(list_.splashes.has_value());
+    info.mutable_volumes()->set_max_volumes(list_.limits.volumes);
+    info.mutable_volumes()->set_max_cells(list_.limits.cells);
   }
 
-  TileSource& tiles() override { return roster_.tiles; }
+  TileSource& tiles() override { return list_.tiles; }
   // Its steps cannot be spread over ticks, and those of other layers can.
   double weight() const override { return 8; }
 
-  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override { return roster_.Edit(scene); }
+  std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override { return list_.Edit(scene); }
 
   void AddWater(std::span<const Vec3d> points_m, WaterParts parts, double /*time_s*/,
                 std::span<WaterPoint> waters) override {
     for (size_t i = 0; i < points_m.size() && (parts & kVolumeLiquid) != 0; ++i) {
-      for (const std::unique_ptr<Volume>& volume : roster_.volumes)
+      for (const std::unique_ptr<Volume>& volume : list_.members)
         AddLiquid(*volume, points_m[i], waters[i]);
     }
   }
@@ -83,38 +82,38 @@ class VolumeLayer final : public Layer {
   absl::Status Advance(const Tick& tick, Deadline& deadline) override {
     const double time_s = tick.time_s;
     ShareOutSources(tick.influences.volume_emitters);
-    roster_.time_s = time_s;
+    list_.time_s = time_s;
     double skipped_s = 0;
-    roster_.stats.lag_s = 0;
-    for (size_t turn = 0; turn < roster_.volumes.size(); ++turn) {
-      Volume& volume = *roster_.volumes[(tick.number + turn) % roster_.volumes.size()];
-      LW_ASSIGN_OR_RETURN(const double given_up_s, volume.Advance(tick, deadline, roster_.stats));
+    list_.stats.lag_s = 0;
+    for (size_t turn = 0; turn < list_.members.size(); ++turn) {
+      Volume& volume = *list_.members[(tick.number + turn) % list_.members.size()];
+      LW_ASSIGN_OR_RETURN(const double given_up_s, volume.Advance(tick, deadline, list_.stats));
       skipped_s = std::max(skipped_s, given_up_s);
       if (time_s - volume.state_s() > 1e-6)
-        roster_.stats.lag_s = std::max(roster_.stats.lag_s, time_s - volume.state_s());
+        list_.stats.lag_s = std::max(list_.stats.lag_s, time_s - volume.state_s());
     }
-    roster_.stats.skipped_s += skipped_s;
-    if (std::ranges::any_of(roster_.volumes,
+    list_.stats.skipped_s += skipped_s;
+    if (std::ranges::any_of(list_.members,
                             [](const auto& volume) { return volume->settings().grid.boxless; }))
-      roster_.Retire([](const Volume& volume) { return volume.spent(); });
+      list_.Retire([](const Volume& volume) { return volume.spent(); });
     return absl::OkStatus();
   }
 
   bool sound() const override {
-    return std::ranges::all_of(roster_.volumes,
+    return std::ranges::all_of(list_.members,
                                [](const auto& volume) { return volume->fluid().sound(); });
   }
 
   void Recover(const LayerSnapshot* last_good) override {
-    ++roster_.stats.resets;
+    ++list_.stats.resets;
     store::v1::VolumesState state;
     if (last_good == nullptr || !state.ParseFromString(last_good->message))
-      roster_.context.scene->DropClients([](const Thing& thing) {
+      list_.context.scene->DropClients([](const Thing& thing) {
         const auto* body = std::get_if<RigidBody>(&thing.what);
         return body != nullptr ? (body->model().felt_by & kVolumesBit) != 0
                                : thing.family() == Family::kVolume;
       });
-    for (const std::unique_ptr<Volume>& volume : roster_.volumes) {
+    for (const std::unique_ptr<Volume>& volume : list_.members) {
       if (volume->fluid().sound()) continue;
       const auto saved = std::ranges::find(state.volumes(), volume->info().id(),
                                            &store::v1::VolumesState::Volume::id);
@@ -126,12 +125,12 @@ class VolumeLayer final : public Layer {
 
   void Save(LayerSnapshot& snapshot) const override {
     store::v1::VolumesState state;
-    state.set_terrain_hash(roster_.context.terrain->hash);
+    state.set_terrain_hash(list_.context.terrain->hash);
     *state.mutable_described() = described_;
-    state.set_last_id(roster_.last_id);
-    state.set_time_s(roster_.time_s);
+    state.set_last_id(list_.last_id);
+    state.set_time_s(list_.time_s);
     SavedArrays arrays;
-    for (const std::unique_ptr<Volume>& volume : roster_.volumes) {
+    for (const std::unique_ptr<Volume>& volume : list_.members) {
       arrays.AddBlock(state.volumes_size(), volume->fluid().Saved());
       volume->Save(*state.add_volumes());
     }
@@ -147,15 +146,15 @@ class VolumeLayer final : public Layer {
         !(state.time_s() >= 0 && state.time_s() < 1e11)) {
       return absl::DataLossError("its volumes' state cannot be read");
     }
-    if (state.terrain_hash() != roster_.context.terrain->hash)
+    if (state.terrain_hash() != list_.context.terrain->hash)
       return absl::FailedPreconditionError("its volumes stand on another terrain");
-    roster_.time_s = state.time_s();
-    roster_.last_id = state.last_id();
+    list_.time_s = state.time_s();
+    list_.last_id = state.last_id();
     const auto listed = [](const auto& list, const v1::Volume& volume) {
       return std::ranges::any_of(list,
                                  [&](const v1::Volume& other) { return Same(volume, other); });
     };
-    roster_.volumes.clear();
+    list_.members.clear();
     for (int index = 0; index < state.volumes_size(); ++index) {
       const store::v1::VolumesState::Volume& saved = state.volumes(index);
       const auto named =
@@ -164,18 +163,17 @@ class VolumeLayer final : public Layer {
                             : named != described_.end() && !listed(state.described(), *named))
         continue;
       absl::StatusOr<VolumeSettings> settings =
-          ReadVolume(saved.description(), *roster_.context.terrain);
+          ReadVolume(saved.description(), *list_.context.terrain);
       if (!settings.ok() || saved.id() > VolumeTiles::kLastId)
         return absl::DataLossError("one of its volumes makes no sense");
-      LW_ASSIGN_OR_RETURN(
-          roster_.volumes.emplace_back(),
-          Volume::Create(saved.description(), *std::move(settings), roster_.context));
-      LW_RETURN_IF_ERROR(roster_.volumes.back()->Restore(saved, FloatsOf(snapshot, index)));
+      LW_ASSIGN_OR_RETURN(list_.members.emplace_back(),
+                          Volume::Create(saved.description(), *std::move(settings), list_.context));
+      LW_RETURN_IF_ERROR(list_.members.back()->Restore(saved, FloatsOf(snapshot, index)));
     }
     for (const v1::Volume& description : described_) {
       if (!listed(state.described(), description)) LW_RETURN_IF_ERROR(AddDescribed(description));
     }
-    roster_.tiles.Relist();
+    list_.tiles.Relist();
     return absl::OkStatus();
   }
 
@@ -183,14 +181,14 @@ class VolumeLayer final : public Layer {
     LW_ASSIGN_OR_RETURN(std::vector<Vec3d> points_m, PointsOf(request));
     ChangeWater(response, [&](int i, WaterPoint& water) {
       Vec3d& at_m = points_m[i];
-      if (request.above_ground()) at_m.z += FloorOf(*roster_.context.terrain, at_m.x, at_m.y);
-      for (const std::unique_ptr<Volume>& volume : roster_.volumes) {
+      if (request.above_ground()) at_m.z += FloorOf(*list_.context.terrain, at_m.x, at_m.y);
+      for (const std::unique_ptr<Volume>& volume : list_.members) {
         AddLiquid(*volume, at_m, water);
         if (!request.water_only()) SampleAt(*volume, at_m, *response.mutable_samples(i));
       }
     });
-    for (size_t index = 0; index < roster_.volumes.size() && request.volumes(); ++index) {
-      const Volume& volume = *roster_.volumes[index];
+    for (size_t index = 0; index < list_.members.size() && request.volumes(); ++index) {
+      const Volume& volume = *list_.members[index];
       v1::VolumeReport& report = *response.add_volumes();
       *report.mutable_info() = volume.info();
       *report.mutable_state() = volume.State();
@@ -201,31 +199,31 @@ class VolumeLayer final : public Layer {
   }
 
   void Report(v1::LayerState& state) const override {
-    state.set_lag_s(static_cast<float>(roster_.stats.lag_s));
+    state.set_lag_s(static_cast<float>(list_.stats.lag_s));
   }
 
   LayerStats stats() const override {
-    LayerStats stats = static_cast<const LayerStats&>(roster_.stats);
-    stats.lasting = roster_.context.scene->CountIf(
+    LayerStats stats = static_cast<const LayerStats&>(list_.stats);
+    stats.lasting = list_.context.scene->CountIf(
         [](const Thing& thing) { return thing.family() == Family::kVolume; });
     stats.figures = {{"volumes", "leeward_layer_volumes", "Its liquids and gases.",
-                      static_cast<double>(roster_.volumes.size())},
+                      static_cast<double>(list_.members.size())},
                      {"substep_limits", "leeward_layer_substep_limits_total",
                       "Ticks in which a volume ran out of substeps.",
-                      static_cast<double>(roster_.stats.substep_limits)}};
-    for (const std::unique_ptr<Volume>& volume : roster_.volumes) volume->AddTo(stats);
+                      static_cast<double>(list_.stats.substep_limits)}};
+    for (const std::unique_ptr<Volume>& volume : list_.members) volume->AddTo(stats);
     return stats;
   }
 
   // Of liquid and matter, in m³.
   LayerLedger Audit() override {
-    LayerLedger ledger = roster_.retired;
-    for (const std::unique_ptr<Volume>& volume : roster_.volumes) volume->AddTo(ledger);
+    LayerLedger ledger = list_.retired;
+    for (const std::unique_ptr<Volume>& volume : list_.members) volume->AddTo(ledger);
     return ledger;
   }
 
   absl::Status Export(const std::filesystem::path& folder, int frame) override {
-    for (const std::unique_ptr<Volume>& volume : roster_.volumes)
+    for (const std::unique_ptr<Volume>& volume : list_.members)
       LW_RETURN_IF_ERROR(ExportVolume(volume->WholeFields(), folder, volume->info().name(), frame));
     return absl::OkStatus();
   }
@@ -233,8 +231,7 @@ class VolumeLayer final : public Layer {
  private:
   // Each lasting source that no box takes pours into one boxless volume.
   void ShareOutSources(std::span<const VolumeEmitter> emitters) {
-    std::vector<Volume*> all(roster_.volumes.size());
-    std::ranges::transform(roster_.volumes, all.begin(), &std::unique_ptr<Volume>::get);
+    std::vector<Volume*> all = list_.all();
     std::map<const Volume*, std::vector<uint64_t>> shares;
     for (const VolumeEmitter& emitter : emitters) {
       if (emitter.kind != VolumeEmitterKind::kLiquidSource) continue;
@@ -246,7 +243,7 @@ class VolumeLayer final : public Layer {
   }
 
   const google::protobuf::RepeatedPtrField<v1::Volume> described_;
-  VolumeRoster roster_;
+  VolumeList list_;
 };
 
 }  // namespace

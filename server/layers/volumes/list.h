@@ -1,6 +1,7 @@
 // A world's volumes, and the commands that change them.
 #pragma once
 
+#include "server/layers/common/named_list.h"
 #include "server/layers/volumes/tiles.h"
 
 namespace leeward {
@@ -15,21 +16,17 @@ struct VolumeLimits {
   bool has_water = false;
 };
 
-struct VolumeRoster {
-  VolumeRoster(const v1::World& world, const LayerContext& given, const VolumeLimits& allowed);
+struct VolumeList : NamedList<Volume> {
+  VolumeList(const v1::World& world, const LayerContext& given, const VolumeLimits& allowed);
 
   // As Layer::Edit.
   std::unique_ptr<LayerEdit> Edit(SceneEdit& scene);
   void Retire(const std::function<bool(const Volume&)>& goes);
-  // The next that no volume has.
-  uint32_t NextId(uint32_t id) const;
 
   const LayerContext context;
   const VolumeLimits limits;
   const std::optional<v1::Volume> splashes;
-  Volumes volumes;
   VolumeTiles tiles;
-  uint32_t last_id = 0;
   double time_s = 0;
   // With what the volumes that have gone had counted.
   VolumeStats stats;

@@ -1,4 +1,4 @@
-#include "server/layers/volumes/roster.h"
+#include "server/layers/volumes/list.h"
 
 #include <absl/strings/str_join.h>
 
@@ -12,10 +12,7 @@ constexpr int kMostOnceInAStep = 64;
 
 class VolumeBatch final : public LayerEdit {
  public:
-  VolumeBatch(VolumeRoster& roster, SceneEdit& scene)
-      : roster_(roster), scene_(scene), last_id_(roster.last_id) {
-    for (const std::unique_ptr<Volume>& volume : roster.volumes) kept_.push_back(volume.get());
-  }
+  VolumeBatch(VolumeList& list, SceneEdit& scene) : list_(list), scene_(scene), edit_(list) {}
 
   absl::Status Add(const v1::Command& command, std::string& notice) override {
     notice_ = &notice;
@@ -23,48 +20,40 @@ class VolumeBatch final : public LayerEdit {
       return Create(command.create_volume(), Volume::Origin::kCommand);
     if (command.has_set_volume_emitter()) return Set(command.set_volume_emitter());
     const std::string& name = command.remove_volume().name();
-    if (std::erase_if(kept_, [&](const Volume* volume) { return volume->info().name() == name; }) ==
-        0)
-      notice = NothingToRemove("volume", name);
+    if (!edit_.Remove(name)) notice = NothingToRemove("volume", name);
     return absl::OkStatus();
   }
 
   void Commit() override {
-    roster_.last_id = last_id_;
     for (const auto& [volume, placed] : once_) volume->AddOnce(placed);
-    if (made_.empty() && kept_.size() == roster_.volumes.size()) return;
-    std::ranges::move(made_, std::back_inserter(roster_.volumes));
-    roster_.Retire([&](const Volume& volume) { return std::ranges::count(kept_, &volume) == 0; });
+    if (edit_.Commit()) list_.Retire([&](const Volume& volume) { return !edit_.Keeps(volume); });
   }
 
  private:
   absl::Status Create(const v1::Volume& description, Volume::Origin origin) {
-    LW_ASSIGN_OR_RETURN(VolumeSettings settings, ReadVolume(description, *roster_.context.terrain));
+    LW_ASSIGN_OR_RETURN(VolumeSettings settings, ReadVolume(description, *list_.context.terrain));
     std::map<std::string, int64_t> others;
-    // What this batch has made and removed again still counts, since making it took time.
-    for (const std::unique_ptr<Volume>& volume : made_) {
-      if (std::ranges::count(kept_, volume.get()) == 0)
-        others[absl::StrFormat(" %d", others.size())] = volume->settings().cells();
-    }
-    for (const Volume* volume : kept_) others[volume->info().name()] = volume->settings().cells();
-    LW_RETURN_IF_ERROR(roster_.limits.Admit(description.name(), settings, others));
-    *notice_ = AdviceOn(settings, *roster_.context.terrain);
+    for (const Volume* volume : edit_.counted())
+      others[edit_.Keeps(*volume) ? volume->name() : absl::StrFormat(" %d", volume->id())] =
+          volume->settings().cells();
+    LW_RETURN_IF_ERROR(list_.limits.Admit(description.name(), settings, others));
+    *notice_ = AdviceOn(settings, *list_.context.terrain);
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Volume> volume,
-                        Volume::Create(description, std::move(settings), roster_.context));
-    LW_RETURN_IF_ERROR(volume->Start(last_id_ = roster_.NextId(last_id_), roster_.time_s, origin));
-    kept_.push_back(made_.emplace_back(std::move(volume)).get());
+                        Volume::Create(description, std::move(settings), list_.context));
+    LW_RETURN_IF_ERROR(volume->Start(edit_.next_id(), list_.time_s, origin));
+    edit_.Add(std::move(volume));
     return absl::OkStatus();
   }
 
   // The boxless volume that takes this body's liquid. Null if none does.
   absl::StatusOr<const Volume*> SplashFor(const VolumeEmitter& body) {
     if (body.kind != VolumeEmitterKind::kLiquidSource) return nullptr;
-    Taker taker = FindTaker(body, kept_);
-    if (!taker.boxed && !taker.joins && roster_.splashes) {
+    Taker taker = FindTaker(body, edit_.kept());
+    if (!taker.boxed && !taker.joins && list_.splashes) {
       LW_ASSIGN_OR_RETURN(const v1::Volume splash,
-                          DescribeSplash(*roster_.splashes, roster_.NextId(last_id_), body.centre));
+                          DescribeSplash(*list_.splashes, edit_.next_id(), body.centre));
       LW_RETURN_IF_ERROR(Within("a new splash: ", Create(splash, Volume::Origin::kSplash)));
-      taker.nearest = kept_.back();
+      taker.nearest = edit_.kept().back();
     }
     if (taker.nearest != nullptr) LW_RETURN_IF_ERROR(CheckRoom(body, taker.nearest->settings()));
     return taker.nearest;
@@ -86,21 +75,21 @@ class VolumeBatch final : public LayerEdit {
   }
 
   absl::Status Set(const v1::VolumeEmitter& given) {
-    LW_ASSIGN_OR_RETURN(const Thing thing,
-                        ReadSceneEmitter(given, *roster_.context.terrain, scene_));
+    LW_ASSIGN_OR_RETURN(const Thing thing, ReadSceneEmitter(given, *list_.context.terrain, scene_));
     LW_ASSIGN_OR_RETURN(const GivenEmitter placed, InWorld(thing));
     const bool buried =
-        IsSource(placed.emitter) && IsBuried(placed.emitter.bounds(), *roster_.context.terrain);
+        IsSource(placed.emitter) && IsBuried(placed.emitter.bounds(), *list_.context.terrain);
     LW_ASSIGN_OR_RETURN(const Volume* const splash, buried ? absl::StatusOr<const Volume*>(nullptr)
                                                            : SplashFor(placed.emitter));
     const auto feels = [&](const Volume* volume) {
       return volume == splash || volume->Feels(placed.emitter);
     };
-    if (std::ranges::none_of(kept_, feels)) *notice_ = "it reaches no volume that it could act on";
+    if (std::ranges::none_of(edit_.kept(), feels))
+      *notice_ = "it reaches no volume that it could act on";
     if (buried)
       *notice_ = "it is under the ground, where it does nothing; raise it, or set above_ground";
     if (!placed.once()) return scene_.Put(given.name(), thing);
-    for (Volume* volume : kept_) {
+    for (Volume* volume : edit_.kept()) {
       if (!feels(volume)) continue;
       if (std::ssize(once_) + static_cast<int64_t>(volume->waiting()) >=
           scene_.sender().ShareOf(kMostOnceInAStep)) {
@@ -113,11 +102,9 @@ class VolumeBatch final : public LayerEdit {
     return absl::OkStatus();
   }
 
-  VolumeRoster& roster_;
+  VolumeList& list_;
   SceneEdit& scene_;
-  uint32_t last_id_;
-  std::vector<Volume*> kept_;
-  Volumes made_;
+  ListEdit<Volume> edit_;
   std::vector<std::pair<Volume*, GivenEmitter>> once_;
   std::string* notice_ = nullptr;  // Of the command in hand.
 };
@@ -156,19 +143,19 @@ absl::Status VolumeLimits::Admit(const std::string& name, const VolumeSettings& 
                       sum, others.size(), cells, volumes));
 }
 
-VolumeRoster::VolumeRoster(const v1::World& world, const LayerContext& given,
-                           const VolumeLimits& allowed)
+VolumeList::VolumeList(const v1::World& world, const LayerContext& given,
+                       const VolumeLimits& allowed)
     : context{given.terrain, given.device, {}, given.memory, given.shared, given.scene},
       limits(allowed),
       splashes(world.has_splashes() ? std::optional(world.splashes()) : std::nullopt),
-      tiles(volumes, given.terrain) {}
+      tiles(members, given.terrain) {}
 
-std::unique_ptr<LayerEdit> VolumeRoster::Edit(SceneEdit& scene) {
+std::unique_ptr<LayerEdit> VolumeList::Edit(SceneEdit& scene) {
   return std::make_unique<VolumeBatch>(*this, scene);
 }
 
-void VolumeRoster::Retire(const std::function<bool(const Volume&)>& goes) {
-  std::erase_if(volumes, [&](const std::unique_ptr<Volume>& volume) {
+void VolumeList::Retire(const std::function<bool(const Volume&)>& goes) {
+  std::erase_if(members, [&](const std::unique_ptr<Volume>& volume) {
     if (!goes(*volume)) return false;
     // Counters must not fall.
     LayerStats last = static_cast<const LayerStats&>(stats);
@@ -179,14 +166,6 @@ void VolumeRoster::Retire(const std::function<bool(const Volume&)>& goes) {
     return true;
   });
   tiles.Relist();
-}
-
-uint32_t VolumeRoster::NextId(uint32_t id) const {
-  do {
-    id = id % VolumeTiles::kLastId + 1;
-  } while (
-      std::ranges::any_of(volumes, [id](const auto& volume) { return volume->info().id() == id; }));
-  return id;
 }
 
 }  // namespace leeward
