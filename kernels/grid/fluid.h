@@ -69,6 +69,8 @@ class Fluid {
   virtual double StableStep(std::span<const VolumeEmitter> bodies) const = 0;
   // The bodies are as they are at the step's end.
   virtual void Step(double dt_s, std::span<const VolumeEmitter> bodies) = 0;
+  // Whether the collider is beside any of the fluid, or can be within that time.
+  virtual bool MayTouch(const VolumeEmitter& /*collider*/, double /*within_s*/) { return true; }
   // Whether it wanted more particles than it has room for.
   virtual bool crowded() const { return false; }
 

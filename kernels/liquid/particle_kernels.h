@@ -25,6 +25,7 @@ struct TakeVelocity {
   grid::In change, fill;
   particles::Out particles;
   grid::Out wetness;
+  View<const CellEmitter> impulses;  // The grid has given them to all but the spray.
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
@@ -49,24 +50,28 @@ struct TakeVelocity {
           kAffine + 3 * axis, item,
           {kept(slope.x, past.x), kept(slope.y, past.y), kept(slope.z, past.z)});
     }
+    if (!impulses.empty()) velocity += particles::KickAt(impulses, at) * (1.0f - wet);
     particles.StoreVector<L>(kVelocity, item, velocity);
     Store<L>(wetness, item, wet);
   }
 };
 
-// By the midpoint rule. Its peak is the fastest component, and it gains the squares of the speeds.
+// By the midpoint rule. It tallies the speeds, of which the fastest is one component.
 struct Move {
   // No solid is thinner than five of these, so none is stepped over.
   static constexpr float kBlindStep = 0.3f;
   static constexpr float kSkin = 1e-3f, kDeepest = 0.15f;
   static constexpr int kMostSteps = 40;
+  // A collider pushes a particle out from this deep, and into liquid that is up to this full.
+  static constexpr float kEngulfed = 1, kCrushed = 1.3f;
 
   grid::GridLayout shape;
   grid::Sides open_sides = 0;
   bool solids = false;
   float dt_s = 0;
   float sliding = 1;  // What spray keeps of its speed along a solid that it touches.
-  grid::In carrier, distances;
+  float swept = 0;    // The farthest that a collider has moved in this step.
+  grid::In carrier, fill, distances;
   grid::In wall;  // Empty if no solid moves.
   grid::Out wetness;
   particles::Out particles;
@@ -80,7 +85,19 @@ struct Move {
     const Vec3<T> carried = grid::InterpolateFaces<L>(shape, carrier, at + velocity * T(dt_s / 2));
     const Vec3<T> way = (velocity + (carried - velocity) * wet) * T(dt_s);
     Vec3<T> touched;
-    at = solids ? Slide<L>(at, way, touched) : at + way;
+    if (solids) {
+      const Vec3<T> from = at;
+      const T distance = Measure<L>(from).Value();
+      at = Slide<L>(from, distance, way, touched);
+      if (!wall.empty() && L::Any(distance < T(0.0f))) {
+        const auto stays = IsEngulfed<L>(distance, Confined(at), touched);
+        at = Select(stays, from, at);
+        velocity = Select(stays, Vec3<T>{}, velocity);
+        touched = Select(stays, Vec3<T>{}, touched);
+      }
+    } else {
+      at += way;
+    }
     // Under FLIP, one that a solid holds back would otherwise gain speed without end.
     if (L::Any(Dot(touched, touched) > T(0.0f))) {
       Vec3<T> relative = velocity;
@@ -101,7 +118,8 @@ struct Move {
     const auto exists = particles.Exists<L>(item);
     const T fastest =
         Max(grid::Size(velocity.x), Max(grid::Size(velocity.y), grid::Size(velocity.z)));
-    return {Select(exists, fastest, T(0.0f)), Select(exists, Dot(velocity, velocity), T(0.0f))};
+    return particles::Speeds<T>{Select(exists, fastest, T(0.0f)),
+                                Select(exists, Dot(velocity, velocity), T(0.0f))};
   }
 
   // Within the sides that are shut.
@@ -116,14 +134,28 @@ struct Move {
     return at;
   }
 
+  template <class L, class T>
+  LW_INLINE grid::Corners<T> Measure(const Vec3<T>& at) const {
+    return grid::CornersAt<L>(shape, grid::Lattice::OfNodes(shape), distances, 0, at);
+  }
+
+  // Whether one that a collider has overtaken has nowhere to go. It then waits inside, where the
+  // grid does not see it, until it is uncovered.
+  template <class L, class T>
+  LW_INLINE auto IsEngulfed(const T& distance, const Vec3<T>& pushed_to,
+                            const Vec3<T>& normal) const {
+    const T ahead = grid::CornersAt<L>(shape, grid::Lattice::Of(shape, grid::kCentres), fill, 0,
+                                       pushed_to + normal)
+                        .Value();
+    return (distance < T(0.0f)) & ((distance < T(-kEngulfed - swept)) | (ahead > T(kCrushed)) |
+                                   (Measure<L>(pushed_to).Value() < T(-kDeepest)));
+  }
+
   // Goes as far at a time as the distance to the solids allows. A step that ends inside one is
   // pushed out, and undone if that fails. `touched` gets the last normal that it met.
   template <class L, class T>
-  LW_INLINE Vec3<T> Slide(Vec3<T> at, Vec3<T> way, Vec3<T>& touched) const {
-    const auto measure = [&](const Vec3<T>& point) {
-      return grid::CornersAt<L>(shape, grid::Lattice::OfNodes(shape), distances, 0, point);
-    };
-    T distance = measure(at).Value(), left = Max(Length(way), T(1e-6f));
+  LW_INLINE Vec3<T> Slide(Vec3<T> at, T distance, Vec3<T> way, Vec3<T>& touched) const {
+    T left = Max(Length(way), T(1e-6f));
     const auto clear = 0.55f * distance > left;
     at = Select(clear, at + way, at);
     left = Select(clear, T(0.0f), left);
@@ -132,7 +164,7 @@ struct Move {
           Min((0.55f * Max(distance, T(0.0f)) + kBlindStep) / Max(left, T(1e-6f)), T(1.0f));
       Vec3<T> next = at + way * share;
       way = way * (1.0f - share);
-      const grid::Corners<T> corners = measure(next);
+      const grid::Corners<T> corners = Measure<L>(next);
       T reached = corners.Value();
       const auto hit = (reached < T(0.0f)) & (left > T(0.0f));
       if (L::Any(hit)) {
@@ -143,7 +175,7 @@ struct Move {
                          Max(-reached, T(2 * kBlindStep)));
         way -= normal * Min(Dot(way, normal), T(0.0f));
         touched = Select(hit, normal, touched);
-        reached = measure(next).Value();
+        reached = Measure<L>(next).Value();
       }
       const auto taken = (left > T(0.0f)) & ((reached > T(-kDeepest)) | (distance < T(-kDeepest)));
       at = Select(taken, next, at);

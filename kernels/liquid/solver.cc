@@ -44,6 +44,8 @@ LiquidSolver::LiquidSolver(Device& device, const GridParams& grid, const LiquidP
       shape_(grid_.shape()),
       flip_(params.affine ? 0 : static_cast<float>(params.flip)),
       particles_(device, PlanesOf(params), params.most_particles, shape_.floats),
+      clearance_(device, grid_, particles_, true,
+                 static_cast<float>(std::sqrt(fall(1)) * grid.cfl / 2)),
       sums_(device, shape_, liquid::kSumPlanes),
       change_(device, shape_, 3),
       carrier_(device, shape_, 3),
@@ -68,7 +70,7 @@ void LiquidSolver::Start(std::span<const VolumeEmitter> bodies) {
 double LiquidSolver::StableStep(std::span<const VolumeEmitter> bodies) const {
   const double gravity = fall(1);
   const std::vector<CellEmitter> movers =
-      grid_.ToCells(bodies, {kLiquidSource, kImpulse, kCollider});
+      clearance_.Felt(grid_.ToCells(bodies, {kLiquidSource, kImpulse, kCollider}));
   return std::min({CflStep(movers, gravity), kWaveStep / std::sqrt(std::max(gravity, 1e-6)),
                    particles::Seeds::LongestStep(grid_.ToCells(bodies, {kLiquidSource}))});
 }
@@ -83,8 +85,8 @@ void LiquidSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   grid_.SumLoads(grid_.params().gravity_mps2, true);
   SolveSpreading();
   FinishVelocity(dt_s);
-  TakeVelocity(dt_s);
-  PlaceColliders(grid_.ToCells(bodies, {kCollider}));
+  TakeVelocity(dt_s, grid_.ToCells(bodies, {kImpulse}));
+  const bool growing = AdmitColliders(bodies, dt_s);
   Move(dt_s);
   ++memo_.steps;
   memo_.last_step_s = dt_s;
@@ -93,6 +95,7 @@ void LiquidSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   Renew(bodies, water_.level_m ? Feeding::kBands : Feeding::kNone);
   // The sort has waited for all of these.
   NoteMove(moved_particles);
+  if (growing) memo_.calm_s = 0;
   if (!std::isfinite(grid_.TakeSpeed())) memo_.speed = INFINITY;
   loads_ = grid_.TakeLoads(params_.density_kgm3);
 }
@@ -137,20 +140,39 @@ void LiquidSolver::FinishVelocity(double dt_s) {
 }
 
 // Until the next sort, the scratch holds each particle's wetness.
-void LiquidSolver::TakeVelocity(double dt_s) {
+void LiquidSolver::TakeVelocity(double dt_s, std::span<const CellEmitter> impulses) {
+  bodies_.Assign(impulses);
   const bool settling = !water_.level_m && memo_.speed < kCalmPeak * std::sqrt(fall(1));
   const float kept = settling ? static_cast<float>(std::exp(-dt_s / kSettlingS)) : 1;
-  device_.ForEach(
-      "liquid.take", particles_.items(),
-      liquid::TakeVelocity{shape_, flip_, fall(dt_s), kept, params_.affine, change_.in(),
-                           grid_.fill.in(), particles_.out(), particles_.scratch()});
+  device_.ForEach("liquid.take", particles_.items(),
+                  liquid::TakeVelocity{shape_, flip_, fall(dt_s), kept, params_.affine,
+                                       change_.in(), grid_.fill.in(), particles_.out(),
+                                       particles_.scratch(), bodies_.const_view()});
+}
+
+// Returns whether any is still growing. The spreading makes room for that, with no change of
+// velocity.
+bool LiquidSolver::AdmitColliders(std::span<const VolumeEmitter> bodies, double dt_s) {
+  // A stream is meant to run out of its box.
+  const bool streams = water_.level_m || !grid_.ToCells(bodies, {kLiquidSource}).empty();
+  const grid::Sides spilling = streams ? 0 : grid_.params().open_sides;
+  std::vector<CellEmitter> parts =
+      clearance_.SolidParts(grid_.ToCells(bodies, {kCollider}), colliders(), dt_s, spilling);
+  const bool growing = std::ranges::any_of(parts, particles::Grows);
+  for (CellEmitter& part : parts) part.outward = 0;
+  PlaceColliders(std::move(parts));
+  return growing;
 }
 
 void LiquidSolver::Move(double dt_s) {
+  float sweeping = 0;
+  for (const CellEmitter& collider : colliders())
+    sweeping = Max(sweeping, particles::SweepingSpeed(collider));
   device_.ForEach(
       "liquid.move", particles_.items(),
       liquid::Move{shape_, grid_.params().open_sides, grid_.has_solids(), static_cast<float>(dt_s),
-                   static_cast<float>(std::exp(-dt_s / kSlidingS)), carrier_.in(),
+                   static_cast<float>(std::exp(-dt_s / kSlidingS)),
+                   sweeping * static_cast<float>(dt_s), carrier_.in(), grid_.fill.in(),
                    grid_.distances.in(), grid_.colliders().empty() ? grid::In() : grid_.wall.in(),
                    particles_.scratch(), particles_.out()},
       moved_);
@@ -159,12 +181,12 @@ void LiquidSolver::Move(double dt_s) {
 }
 
 void LiquidSolver::NoteMove(int64_t moved_particles) {
-  const Totals moved = moved_.Take();
-  memo_.speed = std::max(moved.peak, memo_.speed);
+  const auto moved = particles::Speeds<double>::Of(moved_.Take());
+  memo_.speed = std::max(moved.fastest, memo_.speed);
   const double wave_speed = std::sqrt(std::max(fall(1), 1.0f));
   const bool calm =
-      moved.peak < kCalmPeak * wave_speed &&
-      moved.gained <= std::pow(kCalmMean * wave_speed, 2) * static_cast<double>(moved_particles);
+      moved.fastest < kCalmPeak * wave_speed &&
+      moved.squares <= std::pow(kCalmMean * wave_speed, 2) * static_cast<double>(moved_particles);
   if (!calm) memo_.calm_s = 0;
 }
 
@@ -200,7 +222,9 @@ void LiquidSolver::Renew(std::span<const VolumeEmitter> bodies, Feeding feeding)
       liquid::FindCells{shape_, particles_.removed_key(), before, low, high, bodies_.const_view(),
                         grid_.distances.in(), particles_.in(), particles_.keys()},
       renewed_);
-  particles_.Sort();
+  particles_.QueueSort();
+  clearance_.QueueGaps(colliders());
+  particles_.Recount();
   const Totals renewed = renewed_.Take();
   memo_.particles = particles_.count();
   const int64_t gained = std::max<int64_t>(std::llround(renewed.gained - renewed.lost), 0);

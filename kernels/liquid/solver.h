@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/grid/grid_fluid.h"
-#include "kernels/particles/store.h"
+#include "kernels/particles/clearance.h"
 
 namespace leeward {
 
@@ -24,6 +24,9 @@ class LiquidSolver final : public GridFluid {
   void Start(std::span<const VolumeEmitter> bodies) override;
   double StableStep(std::span<const VolumeEmitter> bodies) const override;
   void Step(double dt_s, std::span<const VolumeEmitter> bodies) override;
+  bool MayTouch(const VolumeEmitter& collider, double within_s) override {
+    return clearance_.MayTouch(collider, within_s);
+  }
   bool crowded() const override { return crowded_; }
   VolumeFields Read(bool whole) override;
   int64_t SavedFloats(int64_t particles) const override;
@@ -43,7 +46,8 @@ class LiquidSolver final : public GridFluid {
   void ScatterVelocity();
   void SolveSpreading();
   void FinishVelocity(double dt_s);
-  void TakeVelocity(double dt_s);
+  void TakeVelocity(double dt_s, std::span<const CellEmitter> impulses);
+  bool AdmitColliders(std::span<const VolumeEmitter> bodies, double dt_s);
   void Move(double dt_s);
   void NoteMove(int64_t moved_particles);
   void PlaceColliders(std::vector<CellEmitter> colliders, bool force = false);
@@ -57,6 +61,7 @@ class LiquidSolver final : public GridFluid {
   const grid::GridLayout shape_;
   const float flip_;
   particles::Store particles_;
+  particles::Clearance clearance_;
   grid::Field sums_, change_, carrier_, extrapolated_, room_;
   Buffer<CellEmitter> bodies_;
   PendingTotals moved_{device_}, renewed_{device_};

@@ -36,10 +36,10 @@ void Layout::Reserve(int64_t slots, int64_t colliders) {
   reaches_.Reserve(colliders);
 }
 
-void Layout::PlaceColliders(std::span<const CellEmitter> colliders) {
+void Layout::PlaceLoaded(std::span<const Bounds> loaded) {
   std::vector<WakePages::Reach> reaches;
-  for (const CellEmitter& collider : colliders) {
-    const Bounds bounds = collider.bounds().Grown(kBlockSide);
+  for (const Bounds& each : loaded) {
+    const Bounds bounds = each.Grown(kBlockSide);
     const auto block = [this](const Vec3d& at) {
       return Cast<float>(box_.Nearest(Cast<int>(at / double{kBlockSide})));
     };
@@ -49,12 +49,12 @@ void Layout::PlaceColliders(std::span<const CellEmitter> colliders) {
 }
 
 Layout::Counts Layout::Renew(const particles::In& particles, const Material& material,
-                             std::span<const CellEmitter> colliders) {
+                             std::span<const Bounds> loaded) {
   constexpr const char* kName = "mpm.layout";
   const Sequence sequence(device_);
   const int64_t items = WholeGroups(particles.count);
   PendingTotals marked(device_), counted(device_);
-  PlaceColliders(colliders);
+  PlaceLoaded(loaded);
   device_.ForEach(
       kName, items,
       MarkParticles{pages_, material, particles, homes_.view(), particles_marks_.view()}, marked);
@@ -79,8 +79,10 @@ Layout::Counts Layout::Renew(const particles::In& particles, const Material& mat
   blocks_.Resize(kSharedSlots + chosen);
   device_.ForEach(kName, WholeGroups(8 * blocks_.size()),
                   LinkBlocks{pages_, order_.const_view(), slots_.const_view(), blocks_.view()});
-  return {blocks_.size(), std::llround(counted.Peek().gained), counted.Peek().lost == 0,
-          marked.Peek().gained == 0, static_cast<float>(marked.Peek().peak)};
+  const auto [awake, stragglers] = AwakeCounts<double>::Of(counted.Peek());
+  const auto [hardness, restless] = Marked<double>::Of(marked.Peek());
+  return {blocks_.size(), std::llround(awake), stragglers == 0, restless == 0,
+          static_cast<float>(hardness)};
 }
 
 }  // namespace leeward::mpm

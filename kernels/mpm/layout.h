@@ -30,9 +30,9 @@ class Layout {
   Layout(Device& device, const Vec3i& cells, int64_t most_particles);
 
   void Reserve(int64_t slots, int64_t colliders);
-  // It waits once.
+  // It waits once. Blocks near what is `loaded` stay awake.
   Counts Renew(const particles::In& particles, const Material& material,
-               std::span<const CellEmitter> colliders);
+               std::span<const Bounds> loaded);
 
   const grid::GridLayout& pages() const { return pages_; }
   // Of each page.
@@ -41,7 +41,7 @@ class Layout {
   View<const Block> blocks() const { return blocks_.const_view(); }
 
  private:
-  void PlaceColliders(std::span<const CellEmitter> colliders);
+  void PlaceLoaded(std::span<const Bounds> loaded);
 
   Device& device_;
   const VolumeBox box_;

@@ -25,8 +25,16 @@ LW_INLINE void ForEachAround(const Visit& visit) {
   }
 }
 
-// Gives each particle its page and its marks. It tallies the greatest hardness, and gains those
-// that are not calm.
+template <class T>
+struct Marked {
+  T hardness{};  // The greatest.
+  T restless{};  // How many particles are not calm.
+
+  static Marked Of(const Totals& totals) { return {totals.peak, totals.gained}; }
+  LW_INLINE operator Tally<T>() const { return {hardness, restless}; }
+};
+
+// Gives each particle its page and its marks.
 struct MarkParticles {
   grid::GridLayout pages;
   Material material;
@@ -46,8 +54,9 @@ struct MarkParticles {
     Store<L>(homes, item, PageOf<L>(pages, block));
     Store<L>(marks, item, mark);
     const auto exists = particles.Exists<L>(item);
-    return {Select(exists, material.HardnessAt(particles.LoadNumber<L>(kPlastic, item)), T(0.0f)),
-            Select(exists & restless, T(1.0f), T(0.0f)), T(0.0f)};
+    return Marked<T>{
+        Select(exists, material.HardnessAt(particles.LoadNumber<L>(kPlastic, item)), T(0.0f)),
+        Select(exists & restless, T(1.0f), T(0.0f))};
   }
 };
 
@@ -69,8 +78,8 @@ struct MarkPages {
   }
 };
 
-// A block sleeps once all particles in it and in those around it are calm, unless a collider is
-// near: its load needs the nodes.
+// A block sleeps once all particles in it and in those around it are calm, unless a collider or a
+// solid is near whose load needs the nodes.
 struct WakePages {
   // The first and last blocks that are near one.
   struct Reach {
@@ -78,7 +87,7 @@ struct WakePages {
   };
 
   grid::GridLayout shape;
-  View<const Reach> colliders;
+  View<const Reach> loaded;
   View<const int32_t> marks;
   View<int32_t> woken;
 
@@ -92,9 +101,9 @@ struct WakePages {
       around |= Load<L>(marks, item + shape.IndexOf(step) - shape.begin);
     });
     const Vec3<T> block = shape.PlaceOf<L>(item) - Broadcast<T>({1, 1, 1});
-    for (int i = 0; i < colliders.size(); ++i) {
-      const Vec3<T> past = block - Broadcast<T>(colliders[i].first),
-                    short_of = Broadcast<T>(colliders[i].last) - block;
+    for (int i = 0; i < loaded.size(); ++i) {
+      const Vec3<T> past = block - Broadcast<T>(loaded[i].first),
+                    short_of = Broadcast<T>(loaded[i].last) - block;
       const T room =
           Min(Min(Min(past.x, past.y), past.z), Min(Min(short_of.x, short_of.y), short_of.z));
       around |= room < T(0.0f) ? AllInts<L>(0) : AllInts<L>(kRestless);
@@ -145,7 +154,15 @@ struct GiveSlots {
   }
 };
 
-// It gains the particles that are awake, and loses those of them that follow one that is not.
+template <class T>
+struct AwakeCounts {
+  T awake{};       // Particles.
+  T stragglers{};  // Those of them that follow one that is not.
+
+  static AwakeCounts Of(const Totals& totals) { return {totals.gained, totals.lost}; }
+  LW_INLINE operator Tally<T>() const { return {T(0.0f), awake, stragglers}; }
+};
+
 struct CountAwake {
   int64_t count = 0;
   View<const int32_t> homes, woken;
@@ -160,8 +177,8 @@ struct CountAwake {
     };
     const T awake = Select(sleeps(Load<L>(homes, item)), T(0.0f),
                            Select(IsBefore<L>(item, count), T(1.0f), T(0.0f)));
-    return {T(0.0f), awake,
-            Select(sleeps(Gather<L>(homes, 0, L::IndexOf(before))), awake, T(0.0f))};
+    return AwakeCounts<T>{awake,
+                          Select(sleeps(Gather<L>(homes, 0, L::IndexOf(before))), awake, T(0.0f))};
   }
 };
 

@@ -25,6 +25,9 @@ struct Material {
   // excess.
   static constexpr float kDensest = 1.15f, kCrowding = 0.15f;
 
+  // Of its modulus. The second is for a collider that only grows into its place.
+  static constexpr float kBearable = 0.15f, kGentle = 0.04f;
+
   Model model = Model::kJelly;
   float shear = 0, lame = 0;
   float least_strain = 0, most_strain = 0, hardening = 0;  // Snow's.
@@ -34,6 +37,13 @@ struct Material {
   LW_INLINE float bulk() const { return lame + shear * 2 / 3; }
   // Of pressure waves, before any hardening.
   LW_INLINE float wave_speed() const { return Sqrt(lame + 2 * shear); }
+
+  // The most that a collider which advances at that speed presses it with. Matter that has nowhere
+  // to go then lets the collider pass, and is not crushed. The second term is its inertia.
+  template <class T>
+  LW_INLINE T MostPressure(const T& speed, bool grows) const {
+    return (grows ? kGentle : kBearable) * (lame + 2 * shear) + speed * (wave_speed() + speed);
+  }
 
   // `plastic` is the logarithm of the volume that it has gained by flowing.
   template <class T>

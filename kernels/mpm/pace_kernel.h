@@ -36,6 +36,16 @@ struct Pace {
   double substep_s = 0;
 };
 
+// What the nodes tally.
+template <class T>
+struct NodeSums {
+  T fastest{};  // Of the components of their velocities.
+  T mass{};
+
+  LW_INLINE static NodeSums Of(const Totals& totals) { return {totals.peak, totals.gained}; }
+  LW_INLINE operator Tally<T>() const { return {fastest, mass}; }
+};
+
 enum PaceSum { kMoved, kStrained, kPaceSums };
 
 // One item. It ends the substep under way, and begins the next or stops those that are queued.
@@ -54,10 +64,10 @@ struct KeepPace {
   }
 
   LW_INLINE void End(Pace& now) const {
-    const double peak = sums[kMoved].peak;
-    now.speed = peak < HUGE_VAL ? Min<double>(peak, now.fastest) : peak;
+    const auto nodes = NodeSums<double>::Of(sums[kMoved]);
+    now.speed = nodes.fastest < HUGE_VAL ? Min<double>(nodes.fastest, now.fastest) : nodes.fastest;
     now.wave = now.least_wave * Sqrt(static_cast<float>(sums[kStrained].peak));
-    now.gathered = sums[kMoved].gained;
+    now.gathered = nodes.mass;
     now.travel += Max(now.speed, now.carrying) * now.substep_s + now.easing;
     ++now.substeps;
     now.state = Pace::kReady;

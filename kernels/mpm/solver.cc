@@ -72,7 +72,7 @@ MpmParams MpmParams::Of(mpm::Model model) {
 double MpmParams::WaveSpeedMps() const { return MaterialOf(*this, 1).wave_speed(); }
 
 int64_t MpmSolver::BytesFor(const GridParams& grid, const MpmParams& params) {
-  constexpr int64_t kBlockBytes = kBlockNodes * (mpm::kReachedNodes + 4) * sizeof(Quad);
+  constexpr int64_t kBlockBytes = kBlockNodes * (mpm::kReachedNodes + 6) * sizeof(Quad);
   return ParticleFluid::BytesFor(grid, mpm::kPlanes, params.most_particles) +
          mpm::Layout::BytesFor(grid.box.cells, params.most_particles) + 12 * params.most_particles +
          MostSlots(grid, params) * kBlockBytes;
@@ -84,16 +84,18 @@ MpmSolver::MpmSolver(Device& device, const GridParams& grid, const MpmParams& pa
           device, grid,
           {VolumeKind::kMatter, VolumeEmitterKind::kMatterSource, mpm::kPlanes,
            params.most_particles, mpm::BlocksOf(grid.box.cells).count() + mpm::kSharedSlots + 1,
-           params.density_kgm3, 0, 1.25f},
+           params.density_kgm3, 0},
           std::move(scene)),
       params_(params),
       material_(MaterialOf(params, grid.box.cell_m)),
       layout_(device, grid.box.cells, params.most_particles),
       order_(device, particles_.capacity()),
       starts_(device),
+      pushers_(device),
       shares_(device),
       nodes_(device),
       pushes_(device),
+      scene_pushes_(device),
       places_(device),
       stirring_(device) {
   if (!device.is_gpu()) return;
@@ -104,6 +106,8 @@ MpmSolver::MpmSolver(Device& device, const GridParams& grid, const MpmParams& pa
   starts_.Reserve(nodes + 1);
   shares_.Resize(PlaneOf(nodes) * mpm::kReachedNodes);
   for (Buffer<Quad>* buffer : {&nodes_, &pushes_, &places_}) buffer->Resize(nodes);
+  pushers_.Resize(nodes);
+  scene_pushes_.Reserve(nodes);
   stirring_.Reserve(2 * kUsualBodies);
 }
 
@@ -136,8 +140,8 @@ void MpmSolver::Move(double dt_s, std::span<const CellEmitter> before,
   add_changed(before, colliders());
   add_changed(colliders(), before);
   Stir(stirring);
-  double carrying = 0;
-  for (const CellEmitter& body : stirring) carrying = std::max<double>(carrying, body.TopSpeed());
+  double carrying = stirring_speed();
+  for (const CellEmitter& body : impulses) carrying = std::max<double>(carrying, body.TopSpeed());
   memo_.speed = std::max(memo_.speed, carrying);
 
   const bool calm = LayOut(memo_.steps % kReorderSteps == 0);
@@ -149,9 +153,11 @@ void MpmSolver::Move(double dt_s, std::span<const CellEmitter> before,
                  .left_s = dt_s};
   while (awake_particles() > 0) {
     RunSubsteps(pace);
-    if (!colliders().empty())
-      SumPushes({pushes_.const_view(), pushes_.const_view(), places_.const_view(), pushes_.size()},
-                0, dt_s);
+    const int64_t nodes = layout_.blocks().size() * kBlockNodes;
+    SumPushes({pushes_.const_view(), pushers_.const_view(), places_.const_view(),
+               colliders().empty() ? 0 : nodes},
+              0, {scene_pushes_.const_view(), {}, places_.const_view(), has_solids() ? nodes : 0},
+              dt_s);
     if (pace.state != mpm::Pace::kNeedsLayout) break;
     LayOut(false);
   }
@@ -201,13 +207,14 @@ void MpmSolver::Substep() {
                                particles_.in(), shares_.view(), PlaneOf(nodes)});
   // These would tremble for minutes, and never sleep. The others lose their energy by flowing.
   const bool rings = params_.model == mpm::Model::kJelly || params_.model == mpm::Model::kSnow;
-  device_.ForEach("mpm.nodes", nodes,
-                  mpm::MoveNodes{obstacles(), pace_.const_view(), frame_.gravity(),
-                                 static_cast<float>(params_.wall_friction),
-                                 rings ? std::sqrt(frame_.gravity()) : 0, layout_.blocks(),
-                                 starts_.const_view(), shares_.const_view(), PlaneOf(nodes),
-                                 nodes_.view(), pushes_.view(), places_.view()},
-                  {sums_.view(), mpm::kMoved});
+  device_.ForEach(
+      "mpm.nodes", nodes,
+      mpm::MoveNodes{obstacles(), material_, pace_.const_view(), frame_.gravity(),
+                     static_cast<float>(params_.wall_friction),
+                     rings ? std::sqrt(frame_.gravity()) : 0, layout_.blocks(),
+                     starts_.const_view(), shares_.const_view(), PlaneOf(nodes), nodes_.view(),
+                     pushes_.view(), scene_pushes_.view(), places_.view(), pushers_.view()},
+      {sums_.view(), mpm::kMoved});
   device_.ForEach("mpm.to_particles", items,
                   mpm::ToParticles{obstacles(), material_, pace_.const_view(), awake_particles(),
                                    layout_.blocks(), nodes_.const_view(), particles_.const_keys(),
@@ -220,7 +227,7 @@ void MpmSolver::Substep() {
 
 // Returns whether all is calm.
 bool MpmSolver::LayOut(bool reorder) {
-  const mpm::Layout::Counts counts = layout_.Renew(particles_.in(), material_, colliders());
+  const mpm::Layout::Counts counts = layout_.Renew(particles_.in(), material_, LoadedBounds());
   memo_.mpm.awake_particles = counts.awake;
   const int64_t nodes = counts.slots * kBlockNodes;
   work_.awake_cells = nodes - mpm::kSharedSlots * kBlockNodes;
@@ -228,12 +235,7 @@ bool MpmSolver::LayOut(bool reorder) {
   starts_.Resize(nodes + 1);
   MakeRoom(shares_, PlaneOf(nodes) * mpm::kReachedNodes);
   MakeRoom(nodes_, nodes);
-  if (!colliders().empty()) {
-    for (Buffer<Quad>* buffer : {&pushes_, &places_}) {
-      buffer->Resize(nodes);
-      buffer->Zero();
-    }
-  }
+  ClearPushes(nodes);
   if (reorder || !counts.awake_first) {
     FindCells(particles_.items(), true);
     particles_.QueueSort();  // It removes none.
@@ -241,6 +243,19 @@ bool MpmSolver::LayOut(bool reorder) {
   // Packed snow may just have woken.
   memo_.mpm.wave_speed = material_.wave_speed() * std::sqrt(counts.hardness);
   return counts.calm;
+}
+
+void MpmSolver::ClearPushes(int64_t nodes) {
+  const auto clear = [nodes](auto& buffer) {
+    buffer.Resize(nodes);
+    buffer.Zero();
+  };
+  if (!colliders().empty()) {
+    clear(pushes_);
+    clear(pushers_);
+  }
+  if (has_solids()) clear(scene_pushes_);
+  if (!colliders().empty() || has_solids()) clear(places_);
 }
 
 void MpmSolver::FindCells(int64_t items, bool by_slots) {
@@ -265,8 +280,11 @@ void MpmSolver::Stir(std::span<const CellEmitter> bodies) {
 int64_t MpmSolver::Settle(int64_t /*first_new*/, const PendingTotals& culled,
                           std::span<const CellEmitter> drains) {
   ForgetPositions();
+  QueueGaps();
   if (!(culled.Peek().peak > 0)) return 0;
-  particles_.Sort();
+  particles_.QueueSort();
+  QueueGaps();
+  particles_.Recount();
   Stir(drains);
   return 0;
 }

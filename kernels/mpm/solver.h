@@ -47,6 +47,7 @@ class MpmSolver final : public ParticleFluid {
 
   void Stir(std::span<const CellEmitter> bodies);
   bool LayOut(bool reorder);
+  void ClearPushes(int64_t nodes);
   void RunSubsteps(mpm::Pace& pace);
   void Substep();
   void KeepPace();
@@ -58,8 +59,8 @@ class MpmSolver final : public ParticleFluid {
   const mpm::Material material_;
   mpm::Layout layout_;
   Sorter sorter_{device_};
-  Buffer<int32_t> order_, starts_;
-  Buffer<Quad> shares_, nodes_, pushes_, places_;
+  Buffer<int32_t> order_, starts_, pushers_;
+  Buffer<Quad> shares_, nodes_, pushes_, scene_pushes_, places_;
   Buffer<mpm::Pace> pace_{device_, 1};
   Buffer<Totals> sums_{device_, mpm::kPaceSums};
   Buffer<int32_t> stop_{device_, 1};

@@ -108,14 +108,16 @@ struct ToCells {
   }
 };
 
-// Finds each node's velocity, and meets the solids there. It tallies the fastest component and the
-// mass.
+// Finds each node's velocity, and meets the solids there.
 struct MoveNodes {
   static constexpr float kSlow = 0.25f;
   // A node this near to a surface stands for it.
   static constexpr float kSceneSkin = 0.45f, kColliderSkin = 0.25f;
+  // One this deep in a collider is of matter that has let it pass.
+  static constexpr float kEngulfed = 1.5f;
 
   particles::Obstacles obstacles;
+  Material material;
   View<const Pace> pace;
   float gravity = 0, friction = 0;
   // A node slows at this rate when it is still, and not at all from kSlow times that in cells.
@@ -125,8 +127,10 @@ struct MoveNodes {
   View<const Quad> shares;
   int64_t plane = 0;
   View<Quad> nodes;
-  // The momentum that colliders have given it, with the last one's number, from 1; and its place.
-  View<Quad> pushes, places;
+  // The momentum that colliders have given it, and the static scene if that has solids; its place;
+  // and the last collider's number, from 1.
+  View<Quad> pushes, scene_pushes, places;
+  View<int32_t> pushers;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
@@ -141,15 +145,15 @@ struct MoveNodes {
     if (L::Any(awake > zero)) {
       velocity = sum.v * (1.0f / Max(sum.w, T(1e-20f))) + Broadcast<T>({0, 0, -gravity * dt_s});
       velocity = velocity * (1.0f - dt_s * Max(settling - Length(velocity) * (1 / kSlow), zero));
-      MeetColliders<L>(item, at, sum.w * awake, velocity);
-      MeetFixed<L>(at, velocity);
+      if (!obstacles.colliders.empty()) MeetColliders<L>(item, at, sum.w * awake, velocity);
+      MeetFixed<L>(item, at, sum.w * awake, velocity);
     }
     // The tally comes first, since a clamp would hide what is not a number.
     const T peak =
         Max(grid::Size(velocity.x), Max(grid::Size(velocity.y), grid::Size(velocity.z))) * awake;
     velocity = Material::Bounded(velocity * awake, -fastest, fastest);
     StoreQuads<L>(nodes, item, {velocity, sum.w});
-    return {Select(awake > zero, peak, zero), sum.w, zero};
+    return NodeSums<T>{Select(awake > zero, peak, zero), sum.w};
   }
 
   template <class L, class T>
@@ -199,34 +203,82 @@ struct MoveNodes {
   }
 
   template <class L, class T>
+  LW_INLINE void AddPush(const View<Quad>& sums, int64_t item, const Vec3<T>& at,
+                         const Vec3<T>& momentum) const {
+    StoreQuads<L>(sums, item, {LoadQuads<L>(sums, item).v + momentum, T(0.0f)});
+    StoreQuads<L>(places, item, {at, T(0.0f)});
+  }
+
+  template <class L, class T>
   LW_INLINE void MeetColliders(int64_t item, const Vec3<T>& at, const T& mass,
                                Vec3<T>& velocity) const {
+    const T zero(0.0f);
+    const T per_pressure = particles::kParticlesPerCell * pace[0].dt_s / Max(mass, T(1e-6f));
+    // A collider that ends at a wall has no edge there.
+    const Vec3<T> off_walls = OffFixed<L>(at);
+    T deepest = zero;
     for (int i = 0; i < obstacles.colliders.size(); ++i) {
       const CellEmitter& collider = obstacles.colliders[i];
       const Vec3<T> offset =
           at - Broadcast<T>(collider.centre - collider.velocity * pace[0].early_s);
-      const auto touches = (collider.Distance(offset) < T(kColliderSkin)) & (mass > T(0.0f));
+      const T distance = collider.Distance(offset);
+      const auto touches =
+          (distance < T(kColliderSkin)) & (distance > T(-kEngulfed)) & (mass > zero);
+      deepest = Min(deepest, distance);
       if (!L::Any(touches)) continue;
+      const Vec3<T> normal = collider.NormalAt(offset + off_walls),
+                    surface = particles::SurfaceVelocity(collider, offset, normal);
+      // It always stops the node from coming in, but drives it on only so hard.
+      const T advance = Max(Dot(surface, normal), zero);
+      const T driven =
+          Clamp(Dot(velocity, normal) +
+                    material.MostPressure(advance, collider.outward > 0) * per_pressure,
+                zero, advance);
       const Vec3<T> change =
-          Touch(touches, collider.NormalAt(offset), velocity - collider.VelocityAt(offset));
-      const Quads<T> pushed = LoadQuads<L>(pushes, item);
-      StoreQuads<L>(
-          pushes, item,
-          {pushed.v + change * mass, Select(touches, T(static_cast<float>(i + 1)), pushed.w)});
-      StoreQuads<L>(places, item, {at, T(0.0f)});
+          Touch(touches, normal, velocity - surface + normal * (advance - driven));
+      AddPush<L>(pushes, item, at, change * mass);
+      Store<L>(pushers, item, touches ? AllInts<L>(i + 1) : Load<L>(pushers, item));
       velocity += change;
     }
+    const T creep = particles::CreepingSpeed(gravity) / Max(Length(velocity), T(1e-6f));
+    velocity = velocity * Select(deepest > T(-kEngulfed), T(1.0f), Min(creep, T(1.0f)));
+  }
+
+  // The way to a place that is half a cell from all that stands still.
+  template <class L, class T>
+  LW_INLINE Vec3<T> OffFixed(const Vec3<T>& at) const {
+    const particles::Nearness<T> near = obstacles.SceneAt<L>(at);
+    return obstacles.Confined(at + near.normal * Clamp(0.5f - near.distance, T(0.0f), T(1.0f)),
+                              0.5f, 2) -
+           at;
+  }
+
+  // A node that lies just where a solid meets a wall or the ground has no normal. One at a wall
+  // takes that of the face beside it, and one in a corner is held fast.
+  template <class L, class T>
+  LW_INLINE Vec3<T> TouchScene(const Vec3<T>& at, particles::Nearness<T> near,
+                               const Vec3<T>& velocity) const {
+    const auto touches = near.distance < T(kSceneSkin);
+    const auto lacks_normal = [&] { return touches & (Dot(near.normal, near.normal) < T(0.5f)); };
+    if (!L::Any(lacks_normal())) return Touch(touches, near.normal, velocity);
+    near.normal = Select(lacks_normal(),
+                         obstacles.SceneAt<L>(obstacles.Confined(at, 0.5f, 2)).normal, near.normal);
+    return Select(lacks_normal(), -velocity, Touch(touches, near.normal, velocity));
   }
 
   template <class L, class T>
-  LW_INLINE void MeetFixed(const Vec3<T>& at, Vec3<T>& velocity) const {
+  LW_INLINE void MeetFixed(int64_t item, const Vec3<T>& at, const T& mass,
+                           Vec3<T>& velocity) const {
     LW_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       if (obstacles.IsFlat(axis)) velocity[axis] = 0.0f;
     }
     const particles::Nearness<T> near = obstacles.SceneAt<L>(at);
-    if (L::Any(near.distance < T(kSceneSkin)))
-      velocity += Touch(near.distance < T(kSceneSkin), near.normal, velocity);
+    if (L::Any(near.distance < T(kSceneSkin))) {
+      const Vec3<T> change = TouchScene<L>(at, near, velocity);
+      if (!scene_pushes.empty()) AddPush<L>(scene_pushes, item, at, change * mass);
+      velocity += change;
+    }
     LW_UNROLL
     for (int side = 0; side < 6; ++side) {
       const auto touches = obstacles.ToWall(at, side / 2, side % 2) < T(0.5f);
@@ -245,6 +297,8 @@ struct ToParticles {
   // In cells: where a solid starts to hold a particle back, where it stops it, and how far one that
   // is nearer comes out in a substep.
   static constexpr float kHeldFrom = 0.3f, kStoppedAt = 0.05f, kEasing = 0.02f;
+  // One this deep in a collider has let it pass.
+  static constexpr float kEngulfed = 0.5f;
 
   particles::Obstacles obstacles;
   Material material;
@@ -265,7 +319,7 @@ struct ToParticles {
         Interpolate<L>(item, at, velocity, rows) * (1.0f / particles::kParticlesPerCell);
     Vec3<T> move = velocity * T(dt_s);
     // Jelly holds together, and would keep any move that its strain did not know of.
-    if (material.model != Model::kJelly) move = KeepOut<L>(at, move);
+    if (material.model != Model::kJelly) move = KeepOut<L>(item, at, move);
     particles.StoreVector<L>(kPosition, item, obstacles.Confined(at + move, 1e-3f, 0.4f));
     particles.StoreVector<L>(kVelocity, item, velocity);
     LW_UNROLL
@@ -283,7 +337,7 @@ struct ToParticles {
   // The nodes' velocity blends to nothing only some way inside a solid, so it would carry particles
   // into it, and through a thin one.
   template <class L, class T>
-  LW_INLINE Vec3<T> KeepOut(const Vec3<T>& at, Vec3<T> move) const {
+  LW_INLINE Vec3<T> KeepOut(int64_t item, const Vec3<T>& at, Vec3<T> move) const {
     const float dt_s = pace[0].dt_s, early_s = pace[0].early_s;
     const auto hold = [&](const T& distance, const Vec3<T>& normal, const T& carried) {
       const T held =
@@ -296,9 +350,14 @@ struct ToParticles {
       const Vec3<T> offset =
           at - Broadcast<T>(collider.centre - collider.velocity * (early_s + dt_s));
       const T distance = collider.Distance(offset);
-      if (!L::Any(distance < T(kHeldFrom))) continue;
+      const auto beside = (distance < T(kHeldFrom)) & (distance > T(-kEngulfed));
+      if (!L::Any(beside)) continue;
       const Vec3<T> normal = collider.NormalAt(offset);
-      hold(distance, normal, Dot(collider.VelocityAt(offset), normal) * dt_s);
+      const T speed = Dot(particles::SurfaceVelocity(collider, offset, normal), normal);
+      const auto crushed = PressureOn<L>(item, normal) >
+                           material.MostPressure(Max(speed, T(0.0f)), collider.outward > 0);
+      hold(Select(beside, Select(crushed, Max(distance, T(0.0f)), distance), T(kHeldFrom)), normal,
+           Select(crushed, Min(speed, T(0.0f)), speed) * dt_s);
     }
     const particles::Nearness<T> near = obstacles.SceneAt<L>(at);
     hold(near.distance, near.normal, T(0.0f));
@@ -311,6 +370,14 @@ struct ToParticles {
         hold(distance, normal, T(0.0f));
     }
     return Material::Bounded(move, -kLongestMove, kLongestMove);
+  }
+
+  template <class L, class T>
+  LW_INLINE T PressureOn(int64_t item, const Vec3<T>& normal) const {
+    const Tensor<T> stress{particles.LoadVector<L>(kStress, item),
+                           particles.LoadVector<L>(kStress + 3, item)};
+    return -Dot(normal, Vec3<T>{Dot(stress.Row(0), normal), Dot(stress.Row(1), normal),
+                                Dot(stress.Row(2), normal)});
   }
 
   // Returns the mass at the nodes.

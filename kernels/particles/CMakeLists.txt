@@ -1,4 +1,4 @@
-leeward_library(leeward_particles SOURCES fluid.cc loads.cc splat.cc distance_bricks.cc seeds.cc
-  store.cc
+leeward_library(leeward_particles SOURCES clearance.cc distance_bricks.cc fluid.cc loads.cc seeds.cc
+  splat.cc store.cc
   PUBLIC leeward_grid)
 leeward_kernels(leeward_particles kernels.cc)

@@ -52,6 +52,15 @@ struct Planes {
   }
 };
 
+// What a move tallies.
+template <class T>
+struct Speeds {
+  T fastest{}, squares{};  // The second is a sum.
+
+  static Speeds Of(const Totals& totals) { return {totals.peak, totals.gained}; }
+  LW_INLINE operator Tally<T>() const { return {fastest, squares}; }
+};
+
 using Keys = View<int32_t>;
 using Indices = View<const int32_t>;
 

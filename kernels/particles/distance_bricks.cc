@@ -44,7 +44,7 @@ void Extend(Buffer<T>& buffer, const std::vector<T>& values, size_t kept, double
 
 int64_t DistanceBricks::BytesFor(const GridParams& params) {
   const int64_t pages = CountOf(BricksOf(params.box));
-  return 2 * (pages + (params.boxless ? kMostBricks : pages) * kBrickFloats) *
+  return 2 * (pages + 2 * (params.boxless ? kMostBricks : pages) * kBrickFloats) *
          int64_t{sizeof(float)};
 }
 
@@ -53,10 +53,24 @@ DistanceBricks::DistanceBricks(Device& device, const CellFrame& frame, StaticSce
       scene_(std::move(scene)),
       bricks_(BricksOf(frame.params().box)),
       pages_(device),
+      numbers_(device),
       distances_(device),
       slopes_(device) {
   Forget();
   if (!frame.params().boxless) Measure({}, bricks_);
+}
+
+void DistanceBricks::Number(std::vector<bool> wanted) {
+  const VolumeBox& box = frame_.params().box;
+  const Bounds near_m = Bounds{box.origin_m, box.FarCorner()}.Grown(kNearCells * box.cell_m);
+  wanted.resize(scene_.solids.placed().size());
+  const auto is_wanted = [&](const PlacedSolid* solid) -> bool {
+    return wanted[solid - scene_.solids.placed().data()];
+  };
+  if (std::ranges::none_of(scene_.solids.Overlapping(near_m), is_wanted)) return;
+  wanted_ = std::move(wanted);
+  Forget();
+  if (!frame_.params().boxless) Measure({}, bricks_);
 }
 
 void DistanceBricks::Forget() {
@@ -64,10 +78,12 @@ void DistanceBricks::Forget() {
   host_distances_.assign(kBrickFloats, grid::kFarCells);
   host_distances_.resize(size_t{kSharedBricks} * kBrickFloats, -grid::kFarCells);
   host_slopes_.clear();
+  host_numbers_.assign(wanted_.empty() ? 0 : host_distances_.size(), 0);
   covers_ = 0;
   full_ = false;
   pages_.Assign(host_pages_);
   distances_.Assign(host_distances_);
+  numbers_.Assign(host_numbers_);
 }
 
 void DistanceBricks::Cover(std::initializer_list<std::span<const float>> sets) {
@@ -120,36 +136,57 @@ void DistanceBricks::Measure(const Vec3i& first, const Vec3i& count) {
         std::min(count[axis] * kBrickSide, whole.cells[axis] - first[axis] * kBrickSide) +
         2 * kMarginCells;
   const NodeLattice lattice{box.origin_m, box.cell_m, box.cells};
-  const std::vector<float> measured =
-      scene_.DistancesAt(lattice, grid::kLeastWall, grid::kFarCells).cells;
+  const NodeDistances measured = scene_.DistancesAt(lattice, grid::kLeastWall, grid::kFarCells);
   const size_t kept = host_distances_.size();
-  std::vector<float> nodes;
+  std::vector<float> distances;
+  std::vector<int32_t> nearest_solids;
   grid::ForEachPlace({}, count - Vec3i{1, 1, 1}, [&](const Vec3i& brick) {
-    nodes.clear();
+    distances.clear();
+    nearest_solids.clear();
     grid::ForEachPlace({}, {kBrickSide, kBrickSide, kBrickSide}, [&](const Vec3i& node) {
-      nodes.push_back(measured[lattice.IndexOf(box.Nearest(brick * kBrickSide + node + margin) +
-                                               Vec3i{1, 1, 1})]);
+      const int index =
+          lattice.IndexOf(box.Nearest(brick * kBrickSide + node + margin) + Vec3i{1, 1, 1});
+      distances.push_back(measured.cells[index]);
+      if (!wanted_.empty()) nearest_solids.push_back(measured.nearest_solids[index]);
     });
-    host_pages_[PageOf(first + brick)] = Keep(nodes);
+    host_pages_[PageOf(first + brick)] = Keep(distances, nearest_solids);
   });
   const int from = PageOf(first), to = PageOf(first + count - Vec3i{1, 1, 1}) + 1;
   pages_.Write(from, std::span(host_pages_).subspan(from, to - from));
-  Extend(distances_, host_distances_, kept, frame_.params().boxless ? 0.5 : 0);
+  const double spare = frame_.params().boxless ? 0.5 : 0;
+  Extend(distances_, host_distances_, kept, spare);
+  if (!wanted_.empty()) Extend(numbers_, host_numbers_, kept, spare);
 }
 
-int32_t DistanceBricks::Keep(std::span<const float> nodes) {
-  const auto [least, most] = std::ranges::minmax(nodes);
+int32_t DistanceBricks::Keep(std::span<const float> distances,
+                             std::span<const int32_t> nearest_solids) {
+  const auto [least, most] = std::ranges::minmax(distances);
   if (least >= kNearCells) return kOpenBrick;
   if (most <= -kNearCells) return kSolidBrick;
   const size_t brick = host_distances_.size() / kBrickFloats;
-  host_distances_.insert(host_distances_.end(), nodes.begin(), nodes.end());
+  host_distances_.insert(host_distances_.end(), distances.begin(), distances.end());
+  for (const int32_t solid : nearest_solids) host_numbers_.push_back(NumberOf(solid));
   return static_cast<int32_t>(brick);
 }
 
+int32_t DistanceBricks::NumberOf(int32_t solid) {
+  if (solid == NodeDistances::kNoSolid || !wanted_[solid]) return 0;
+  const auto [entry, is_new] =
+      numbers_of_solids_.try_emplace(solid, static_cast<int32_t>(solids_.size()) + 1);
+  const PlacedSolid& placed = scene_.solids.placed()[solid];
+  if (is_new) solids_.push_back({solid, placed.solid().placement.origin, placed.bounds()});
+  return entry->second;
+}
+
 Obstacles DistanceBricks::view() const {
-  return {frame_.low(),         frame_.high(),       frame_.params().open_sides,
-          Cast<float>(bricks_), pages_.const_view(), distances_.const_view(),
-          slopes_.const_view()};
+  return {frame_.low(),
+          frame_.high(),
+          frame_.params().open_sides,
+          Cast<float>(bricks_),
+          pages_.const_view(),
+          distances_.const_view(),
+          slopes_.const_view(),
+          solids_.empty() ? View<const int32_t>() : numbers_.const_view()};
 }
 
 }  // namespace leeward::particles

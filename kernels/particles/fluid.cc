@@ -12,29 +12,12 @@ namespace {
 
 using enum VolumeEmitterKind;
 
-constexpr float kJumpCells = 0.5f, kLongestSkipS = 0.3f;
-
-// It then removes the particles in its way, which could only be flung out.
-bool HasJumped(const CellEmitter& now, std::span<const CellEmitter> before, double dt_s) {
-  const auto was = std::ranges::find(before, now.id, &CellEmitter::id);
-  if (was == before.end()) return true;
-  // A volume that runs slowly skips time, in which the collider has gone on.
-  const Vec3f way = now.centre - was->centre;
-  const float travel_s =
-      Clamp(Dot(way, now.velocity) / Max(Dot(now.velocity, now.velocity), 1e-12f), 0.0f,
-            static_cast<float>(dt_s) + kLongestSkipS);
-  return Length(way - now.velocity * travel_s) +
-             Length(now.shape.half_size - was->shape.half_size) +
-             Abs(now.shape.radius - was->shape.radius) >
-         kJumpCells;
-}
-
 }  // namespace
 
 int64_t ParticleFluid::BytesFor(const GridParams& grid, int planes, int64_t most_particles) {
   const auto each =
       static_cast<int64_t>((planes + particles::kPlainPlanes) * sizeof(float) + sizeof(Drop)) +
-      particles::PushSums::kBytesEach;
+      4 * particles::PushSums::kBytesEach;
   return particles::Store::BytesFor(planes, most_particles) + each * most_particles +
          particles::DistanceBricks::BytesFor(grid);
 }
@@ -52,23 +35,45 @@ ParticleFluid::ParticleFluid(Device& device, const GridParams& grid, const Trait
 
 void ParticleFluid::Reserve(int64_t pushes, int64_t cloth_points) {
   for (Buffer<CellEmitter>* bodies : {&placed_, &bodies_}) bodies->Reserve(kUsualBodies);
-  push_sums_.Reserve(pushes, kUsualBodies, cloth_points);
+  movers_sums_.Reserve(pushes, kUsualBodies, cloth_points);
+  most_pushes_ = pushes;
+}
+
+void ParticleFluid::WantLoadsOn(std::vector<bool> solids) {
+  bricks_.Number(std::move(solids));
+  if (most_pushes_ > 0 && has_solids())
+    scene_sums_.Reserve(3 * most_pushes_, std::ssize(bricks_.solids()), 0);
+}
+
+std::vector<Bounds> ParticleFluid::LoadedBounds() const {
+  std::vector<Bounds> bounds;
+  bounds.reserve(colliders_.size() + bricks_.solids().size());
+  for (const CellEmitter& collider : colliders_) bounds.push_back(collider.bounds());
+  for (const auto& solid : bricks_.solids())
+    bounds.push_back({Cast<double>(frame_.ToCells(solid.bounds_m.low)),
+                      Cast<double>(frame_.ToCells(solid.bounds_m.high))});
+  return bounds;
 }
 
 void ParticleFluid::Start(std::span<const VolumeEmitter> bodies) {
   PlaceColliders(frame_.ToCells(bodies, {kCollider}));
-  Renew(bodies, traits_.deepest);
+  Renew(bodies);
 }
 
 void ParticleFluid::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   const Sequence sequence(device_);
   const std::vector<CellEmitter> before = colliders_, impulses = frame_.ToCells(bodies, {kImpulse});
-  PlaceColliders(frame_.ToCells(bodies, {kCollider}));
-  if (std::ranges::any_of(colliders_,
-                          [&](const CellEmitter& now) { return HasJumped(now, before, dt_s); }))
-    Renew({}, -traits_.clearance);
+  // A stream is meant to run out of its box.
+  const bool streams =
+      traits_.source == kLiquidSource && !frame_.ToCells(bodies, {kLiquidSource}).empty();
+  PlaceColliders(clearance_.SolidParts(frame_.ToCells(bodies, {kCollider}), before, dt_s,
+                                       streams ? 0 : frame_.params().open_sides));
+  stirring_speed_ = 0;
+  for (const CellEmitter& collider : clearance_.Felt(colliders_))
+    stirring_speed_ = std::max<double>(stirring_speed_, collider.TopSpeed());
   loads_.clear();
   for (const CellEmitter& collider : colliders_) loads_.push_back({collider.id});
+  for (const auto& solid : bricks_.solids()) loads_.push_back({static_cast<uint64_t>(solid.index)});
   if (!impulses.empty()) {
     bodies_.Assign(impulses);
     device_.ForEach("particles.kick", particles_.items(),
@@ -77,13 +82,19 @@ void ParticleFluid::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   Move(dt_s, before, impulses);
   ++memo_.steps;
   memo_.age_s += dt_s;
-  if (sound()) Renew(bodies, traits_.deepest);
+  if (sound()) Renew(bodies);
+  if (std::ranges::any_of(colliders_, particles::Grows)) memo_.calm_s = 0;
   AddLoads();
+}
+
+bool ParticleFluid::MayTouch(const VolumeEmitter& collider, double within_s) {
+  return clearance_.MayTouch(collider, within_s);
 }
 
 double ParticleFluid::CflStep(double speed, std::span<const VolumeEmitter> bodies) const {
   return std::min(
-      frame_.CflStep(speed, frame_.ToCells(bodies, {traits_.source, kImpulse, kCollider}),
+      frame_.CflStep(speed,
+                     clearance_.Felt(frame_.ToCells(bodies, {traits_.source, kImpulse, kCollider})),
                      frame_.gravity()),
       particles::Seeds::LongestStep(frame_.ToCells(bodies, {traits_.source})));
 }
@@ -104,24 +115,39 @@ double ParticleFluid::particle_kg() const {
          particles::kParticlesPerCell;
 }
 
-void ParticleFluid::SumPushes(const particles::Pushes& pushes, int64_t cloth_points, double dt_s) {
+void ParticleFluid::SumPushes(const particles::Pushes& of_movers, int64_t cloth_points,
+                              const particles::Pushes& of_scene, double dt_s) {
   AddLoads();
-  push_sums_.Queue(pushes, placed_.const_view(), cloth_points);
-  pushed_s_ = dt_s;
+  if (of_movers.count > 0) {
+    movers_sums_.Queue(of_movers, {}, std::ssize(colliders_), cloth_points);
+    movers_pushed_s_ = dt_s;
+  }
+  if (of_scene.count > 0) {
+    scene_sums_.Queue(of_scene, bricks_.view(), std::ssize(bricks_.solids()), 0);
+    scene_pushed_s_ = dt_s;
+  }
 }
 
 void ParticleFluid::AddLoads() {
-  const double dt_s = std::exchange(pushed_s_, 0);
-  if (dt_s == 0) return;
-  push_sums_.Wait();
-  if (!device_.status().ok()) return;
-  const double cell_m = frame_.params().box.cell_m, newtons = -particle_kg() * cell_m / dt_s;
-  for (int64_t collider = 0; collider < std::ssize(colliders_); ++collider) {
-    const auto [change, moment] = push_sums_.Collider(collider);
-    loads_[collider].force_n += change * newtons;
-    loads_[collider].torque_nm += moment * (newtons * cell_m);
+  const double cell_m = frame_.params().box.cell_m;
+  const auto add = [&](const particles::PushSums::OfSolid& sum, double dt_s, ColliderLoad& load) {
+    const double newtons = -particle_kg() * cell_m / dt_s;
+    load.force_n += sum.change * newtons;
+    load.torque_nm += sum.moment * (newtons * cell_m);
+  };
+  if (const double dt_s = std::exchange(movers_pushed_s_, 0); dt_s > 0) {
+    movers_sums_.Wait();
+    if (!device_.status().ok()) return;
+    for (int64_t index = 0; index < movers_sums_.solids(); ++index)
+      add(movers_sums_.Solid(index, colliders_[index].centre), dt_s, loads_[index]);
+    TakePushes(movers_sums_, dt_s);
   }
-  TakePushes(push_sums_, dt_s);
+  if (const double dt_s = std::exchange(scene_pushed_s_, 0); dt_s > 0) {
+    scene_sums_.Wait();
+    for (int64_t index = 0; index < scene_sums_.solids(); ++index)
+      add(scene_sums_.Solid(index, frame_.ToCells(bricks_.solids()[index].origin_m)), dt_s,
+          loads_[colliders_.size() + index]);
+  }
 }
 
 const std::vector<float>& ParticleFluid::positions() const {
@@ -144,7 +170,7 @@ void ParticleFluid::ForgetPositions(bool wanted) {
 }
 
 // Adds and removes particles. With no room, sources stop, and replace nothing.
-void ParticleFluid::Renew(std::span<const VolumeEmitter> bodies, float deepest) {
+void ParticleFluid::Renew(std::span<const VolumeEmitter> bodies) {
   const int64_t before = particles_.count();
   std::vector<CellEmitter> acting = frame_.ToCells(bodies, {traits_.source});
   const std::vector<CellEmitter> drains = frame_.ToCells(bodies, {kDrain});
@@ -162,11 +188,10 @@ void ParticleFluid::Renew(std::span<const VolumeEmitter> bodies, float deepest) 
     memo_.speed = std::max<double>(memo_.speed, source.TopSpeed());
   acting.insert(acting.end(), drains.begin(), drains.end());
   bodies_.Assign(acting);
-  device_.ForEach(
-      "particles.cull", particles_.items(),
-      particles::Cull{obstacles(), bodies_.const_view(), particles_.removed_key(), before,
-                      traits_.clearance, deepest, particles_.in(), particles_.keys()},
-      culled_);
+  device_.ForEach("particles.cull", particles_.items(),
+                  particles::Cull{obstacles(), bodies_.const_view(), particles_.removed_key(),
+                                  before, traits_.clearance, particles_.in(), particles_.keys()},
+                  culled_);
   const int64_t refused = Settle(before, culled_, drains);
   const Totals culled = culled_.Take();
   memo_.particles = particles_.count();
@@ -223,6 +248,7 @@ bool ParticleFluid::Restore(const FluidMemo& memo, std::vector<CellEmitter> coll
   ForgetPositions();
   if (frame_.params().boxless) bricks_.Cover({positions()});
   Resume();
+  QueueGaps();
   ForgetPositions();
   memo_ = memo;
   memo_.particles = count;

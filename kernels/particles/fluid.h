@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "kernels/grid/fluid.h"
+#include "kernels/particles/clearance.h"
 #include "kernels/particles/distance_bricks.h"
 #include "kernels/particles/loads.h"
 #include "kernels/particles/store.h"
@@ -21,8 +22,14 @@ class ParticleFluid : public Fluid {
   // The box of its fields. A boxless fluid's follows its particles, each time that this is called.
   const VolumeBox& FitWindow();
 
+  // For each of the static scene's solids, whether its load is wanted. Those that are near then
+  // follow the colliders in loads(), with their places in that list as their ids. Call it before
+  // Start or Restore.
+  void WantLoadsOn(std::vector<bool> solids);
+
   void Start(std::span<const VolumeEmitter> bodies) final;
   void Step(double dt_s, std::span<const VolumeEmitter> bodies) final;
+  bool MayTouch(const VolumeEmitter& collider, double within_s) final;
   bool crowded() const final { return crowded_; }
   const std::vector<CellEmitter>& colliders() const final { return colliders_; }
   FluidWork work() const final { return work_; }
@@ -39,9 +46,7 @@ class ParticleFluid : public Fluid {
     int planes;
     int64_t most_particles, buckets;
     double density_kgm3;
-    // In cells: how far from solids a new particle must be, and how deep in a collider an old one
-    // may get.
-    float clearance, deepest;
+    float clearance;  // How far from solids a new particle must be, in cells.
   };
 
   static int64_t BytesFor(const GridParams& grid, int planes, int64_t most_particles);
@@ -57,7 +62,7 @@ class ParticleFluid : public Fluid {
                     std::span<const CellEmitter> impulses) = 0;
   // Removes the particles whose keys are the store's `removed_key`, and whatever others it will.
   // Those from `first_new` on are new. Returns how many of these it refused.
-  // It calls ForgetPositions.
+  // It calls ForgetPositions, and QueueGaps before its last wait.
   virtual int64_t Settle(int64_t first_new, const PendingTotals& culled,
                          std::span<const CellEmitter> drains) = 0;
   // After a restore, which must keep the particles' order.
@@ -67,10 +72,18 @@ class ParticleFluid : public Fluid {
 
   // The longest step that the CFL number and the sources allow, for that speed in cells a second.
   double CflStep(double speed, std::span<const VolumeEmitter> bodies) const;
+  // In this step, of the fastest collider that the fluid feels.
+  double stirring_speed() const { return stirring_speed_; }
+  void QueueGaps() { clearance_.QueueGaps(colliders_); }
   particles::Obstacles obstacles() const;
-  // Queues the sums of what movers did in a step so long. They reach the loads, and TakePushes, by
-  // the step's end.
-  void SumPushes(const particles::Pushes& pushes, int64_t cloth_points, double dt_s);
+  // Whether any solid of the static scene is near, and its load is wanted.
+  bool has_solids() const { return !bricks_.solids().empty(); }
+  // In cells: of the colliders, and of those solids.
+  std::vector<Bounds> LoadedBounds() const;
+  // Queues the sums of what was done in a step so long, by colliders and cloth and by the static
+  // scene. Either may have a count of 0. They reach the loads, and TakePushes, by the step's end.
+  void SumPushes(const particles::Pushes& of_movers, int64_t cloth_points,
+                 const particles::Pushes& of_scene, double dt_s);
   virtual void TakePushes(const particles::PushSums& /*sums*/, double /*dt_s*/) {}
   // Three planes. They are read once for each state.
   const std::vector<float>& positions() const;
@@ -86,18 +99,23 @@ class ParticleFluid : public Fluid {
 
  private:
   void PlaceColliders(std::vector<CellEmitter> colliders);
-  void Renew(std::span<const VolumeEmitter> bodies, float deepest);
+  void Renew(std::span<const VolumeEmitter> bodies);
   void AddLoads();
 
   const Traits traits_;
   particles::DistanceBricks bricks_;
-  std::vector<CellEmitter> colliders_;
+  particles::Clearance clearance_{device_, frame_, particles_, traits_.kind == VolumeKind::kLiquid,
+                                  0};
+  std::vector<CellEmitter> colliders_;  // Their solid parts.
+  double stirring_speed_ = 0;
+  int64_t most_pushes_ = 0;  // As reserved.
   Buffer<CellEmitter> placed_, bodies_;
   bool crowded_ = false;
   VolumeBox window_;
   PendingTotals culled_{device_};
-  particles::PushSums push_sums_{device_};
-  double pushed_s_ = 0;  // 0 unless those are on their way.
+  particles::PushSums movers_sums_{device_}, scene_sums_{device_};
+  // For each of those, the step that it is of. It is 0 unless they are on their way.
+  double movers_pushed_s_ = 0, scene_pushed_s_ = 0;
   mutable std::vector<float> positions_;
   mutable bool has_positions_ = false;
   mutable std::optional<std::optional<Bounds>> extent_m_;

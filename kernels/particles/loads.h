@@ -1,4 +1,4 @@
-// Brings the sums of movers' pushes to the host, and not the pushes.
+// Brings the sums of solids' pushes to the host, and not the pushes.
 #pragma once
 
 #include <vector>
@@ -10,22 +10,24 @@ namespace leeward::particles {
 
 class PushSums {
  public:
-  // The changes of velocity that a collider made, and their moment about its centre.
-  struct OfCollider {
+  // The changes of velocity that a solid made, and their moment.
+  struct OfSolid {
     Vec3d change, moment;
   };
 
   // The device must outlive it.
   explicit PushSums(Device& device) : device_(device) {}
 
-  // What it takes for each of the pushes.
+  // What it takes for each of the pushes, or three times as much for the static scene's.
   static constexpr int64_t kBytesEach = 2 * sizeof(int32_t);
 
-  void Reserve(int64_t pushes, int64_t colliders, int64_t cloth_points);
+  void Reserve(int64_t pushes, int64_t solids, int64_t cloth_points);
   // The rest may be called after Wait, which costs nothing if the device has waited since.
-  void Queue(const Pushes& pushes, View<const CellEmitter> colliders, int64_t cloth_points);
+  void Queue(const Pushes& pushes, const Obstacles& obstacles, int64_t solids,
+             int64_t cloth_points);
   void Wait() { queued_.Take(); }
-  OfCollider Collider(int64_t index) const;
+  int64_t solids() const { return std::ssize(moments_) / kSolidsParts; }
+  OfSolid Solid(int64_t index, const Vec3f& about) const;
   // The changes that it made, and how many.
   const Quad& ClothPoint(int64_t index) const { return sums_[std::ssize(moments_) + index]; }
 

@@ -39,6 +39,7 @@ void Store::Append(std::span<const float> values) {
     values_.Write(plane * capacity_ + count_ + added, zeros);
   }
   count_ += added;
+  sorting_ = false;
 }
 
 DeviceArrays Store::Arrays(int first, int planes) const {
@@ -66,9 +67,13 @@ void Store::QueueSort() {
                           in(),
                           {spare_.view(), capacity_, count_}});
   values_.Swap(spare_);
+  sorting_ = true;
 }
 
-void Store::Recount() { count_ = ReadCount(starts_); }
+void Store::Recount() {
+  count_ = ReadCount(starts_);
+  sorting_ = false;
+}
 
 std::vector<float> Store::Pick(int planes, int64_t most) {
   const Sequence sequence(device_);

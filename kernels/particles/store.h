@@ -50,6 +50,10 @@ class Store {
   // Between these two, count() still has those that were removed, as zeros after the rest.
   void QueueSort();
   void Recount();
+  // Between them, the one number that count() will become. At other times it is empty.
+  Indices kept() const { return sorting_ ? starts().Part(removed_key(), 1) : Indices(); }
+  // Where each particle was before the last sort.
+  Indices order() const { return order_.const_view(); }
   Indices starts() const { return starts_.const_view(); }
   // The first `planes` of up to `most` particles, spread evenly over those whose key is 0 and
   // not 1.
@@ -61,6 +65,7 @@ class Store {
   const int planes_;
   const int64_t capacity_;
   int64_t count_ = 0;
+  bool sorting_ = false;
   Buffer<float> values_, spare_;
   Buffer<int32_t> keys_, order_, starts_, picked_starts_;
 };

@@ -20,9 +20,10 @@ LW_INLINE void MeetSources(const View<const CellEmitter>& bodies, const Vec3<T>&
   }
 }
 
-// A particle's key is 0, unless it is to go: it has left the box, or is in a drain, or is too deep
-// in a solid, or is old and in a source, which replaces it. It gains the new ones that stay, and
-// loses those replaced. Its peak is 1 if any goes.
+// A particle's key is 0, unless it is to go: it has left the box, or is in a drain, or is buried in
+// the static scene, or is new and has no room beside a solid, or is old and in a source, which
+// replaces it. It gains the new ones that stay, and loses those replaced. Its peak is 1 if any
+// goes.
 struct Cull {
   // Only at the static scene's corners does a particle get in, and there it comes out again.
   static constexpr float kDeepestInScene = 1.25f;
@@ -30,7 +31,7 @@ struct Cull {
   Obstacles obstacles;
   View<const CellEmitter> bodies;
   int64_t removed_key = 0, first_new = 0;
-  float clearance = 0, deepest = 0;  // From solids for a new one, and in colliders for an old one.
+  float clearance = 0;  // That a new one needs.
   In particles;
   Keys keys;
 
@@ -41,12 +42,16 @@ struct Cull {
     const Vec3<T> at = Select(exists > zero, particles.LoadVector<L>(kPosition, item),
                               Broadcast<T>(obstacles.low));
     const T fresh = Select(IsBefore<L>(item, first_new), zero, one);
-    T distance = obstacles.SceneAt<L>(at).distance + (1.0f - fresh) * (kDeepestInScene - deepest);
-    for (int i = 0; i < obstacles.colliders.size(); ++i) {
-      const CellEmitter& collider = obstacles.colliders[i];
-      distance = Min(distance, collider.Distance(at - Broadcast<T>(collider.centre)));
+    const T to_scene = obstacles.SceneAt<L>(at).distance;
+    T stays = Select(to_scene > T(-kDeepestInScene), exists, zero);
+    if (L::Any(fresh > zero)) {
+      T distance = to_scene;
+      for (int i = 0; i < obstacles.colliders.size(); ++i) {
+        const CellEmitter& collider = obstacles.colliders[i];
+        distance = Min(distance, collider.Distance(at - Broadcast<T>(collider.centre)));
+      }
+      stays = Select(distance > T(clearance), stays, stays * (1.0f - fresh));
     }
-    T stays = Select(distance > grid::Lerp(T(-deepest), T(clearance), fresh), exists, zero);
     LW_UNROLL
     for (int side = 0; side < 6; ++side)
       stays = Select(obstacles.ToWall(at, side / 2, side % 2) > T(-1e-6f), stays, zero);
@@ -58,22 +63,27 @@ struct Cull {
   }
 };
 
-// Adds each impulse's velocity to the particles in it.
+// The velocity that the impulses add at a point.
+template <class T>
+LW_INLINE Vec3<T> KickAt(const View<const CellEmitter>& impulses, const Vec3<T>& at) {
+  Vec3<T> kick = Broadcast<T>({});
+  for (int i = 0; i < impulses.size(); ++i) {
+    const Vec3<T> offset = at - Broadcast<T>(impulses[i].centre);
+    kick += impulses[i].VelocityAt(offset) *
+            Clamp(0.5f - impulses[i].Distance(offset), T(0.0f), T(1.0f));
+  }
+  return kick;
+}
+
 struct Kick {
   View<const CellEmitter> impulses;
   Out particles;
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
-    using T = typename L::Float;
-    const Vec3<T> at = particles.LoadVector<L>(kPosition, item);
-    Vec3<T> velocity = particles.LoadVector<L>(kVelocity, item);
-    for (int i = 0; i < impulses.size(); ++i) {
-      const Vec3<T> offset = at - Broadcast<T>(impulses[i].centre);
-      velocity += impulses[i].VelocityAt(offset) *
-                  Clamp(0.5f - impulses[i].Distance(offset), T(0.0f), T(1.0f));
-    }
-    particles.StoreVector<L>(kVelocity, item, velocity);
+    particles.StoreVector<L>(kVelocity, item,
+                             particles.LoadVector<L>(kVelocity, item) +
+                                 KickAt(impulses, particles.LoadVector<L>(kPosition, item)));
   }
 };
 

@@ -104,9 +104,8 @@ std::vector<float> Cloths::Sample(const CellFrame& frame, const Bounds& bounds_m
   const size_t count = points_.size();
   std::vector<float> planes(kClothPlanes * count);
   for (size_t i = 0; i < count; ++i) {
-    for (int plane = 0; plane < kNumber; ++plane)
+    for (int plane = 0; plane < kClothPlanes; ++plane)
       planes[plane * count + i] = vectors[i][plane / 3][plane % 3];
-    planes[kNumber * count + i] = static_cast<float>(i);
   }
   return planes;
 }

@@ -9,16 +9,21 @@ namespace leeward::sph {
 
 // No particle comes nearer to a solid. Pressure holds them at half a spacing.
 inline constexpr float kRadius = 0.2f;
+// One that is squeezed to this density lets an advancing collider pass, and one this deep in a
+// collider does not feel it.
+inline constexpr float kCrushed = 1.08f, kEngulfed = 0.5f;
+// A solid that is farther off cannot be met within a step.
+inline constexpr float kPlaneReach = 1.5f;
 
 // Points on cloth, a little less than a spacing apart.
-enum ClothPlane { kNormal = kPlainPlanes, kNumber = kNormal + 3, kClothPlanes };
+enum ClothPlane { kNormal = kPlainPlanes, kClothPlanes = kNormal + 3 };
 inline constexpr float kClothSpacing = 0.4f;
 
 // What the solids add to a particle's density, and to its gradient.
 template <class T>
 struct Immersion {
   T density;
-  Vec3<T> gradient, of_mover;  // The second is part of the first.
+  Vec3<T> gradient, of_mover, of_scene;  // The last two are parts of the first.
 };
 
 struct Contacts {
@@ -26,9 +31,11 @@ struct Contacts {
   bool has_movers = false;
   // A plane is a normal and an offset, as it was at the step's start.
   View<Quad> fixed, moving;
-  // The mover's velocity and number. Colliders count from 1, and points of cloth from -1.
-  View<Quad> motions;
-  View<Quad> pushes;  // The velocity that the mover has given it in this step.
+  View<Quad> motions;    // The mover's velocity, and the share of the plane that it fills.
+  View<int32_t> movers;  // Its number. Colliders count from 1, and points of cloth from -1.
+  // The velocity that the mover, and the static scene, have given it in this step. The second is
+  // empty if the scene has no solids to bear it.
+  View<Quad> pushes, scene_pushes;
 
   template <class T>
   LW_INLINE static T DistanceTo(const Quads<T>& plane, const Vec3<T>& at) {
@@ -40,14 +47,34 @@ struct Contacts {
     if (has_movers) StoreQuads<L>(pushes, item, {LoadQuads<L>(pushes, item).v + change, T(0.0f)});
   }
 
+  template <class L, class T = typename L::Float>
+  LW_INLINE void AddScenePush(int64_t item, const Vec3<T>& change) const {
+    if (!scene_pushes.empty())
+      StoreQuads<L>(scene_pushes, item, {LoadQuads<L>(scene_pushes, item).v + change, T(0.0f)});
+  }
+
+  // A crushed particle has nowhere to go, and would only be flung through its neighbours.
+  template <class L, class T>
+  LW_INLINE void GiveWay(int64_t item, const Vec3<T>& at, const T& density) const {
+    if (!has_movers || !L::Any(density > T(kCrushed))) return;
+    const Quads<T> plane = LoadQuads<L>(moving, item);
+    const auto advances = (Dot(LoadQuads<L>(motions, item).v, plane.v) > T(0.0f)) |
+                          (DistanceTo(plane, at) < T(kRadius / 2));
+    const auto passes = (density > T(kCrushed)) & (Load<L>(movers, item) > 0) & advances;
+    StoreQuads<L>(
+        moving, item,
+        {Select(passes, Broadcast<T>({}), plane.v), Select(passes, T(-grid::kFarCells), plane.w)});
+  }
+
   // `visit(distance, normal, share)`, for each solid that stands still. Where the static scene lies
-  // along a wall, it takes the wall's share.
+  // along a wall, it takes the wall's share. Returns the vector that the scene's visit did.
   template <class L, class T, class Visit>
-  LW_INLINE void ForEachFixed(int64_t item, const Vec3<T>& at, float reach,
-                              const Visit& visit) const {
+  LW_INLINE Vec3<T> ForEachFixed(int64_t item, const Vec3<T>& at, float reach,
+                                 const Visit& visit) const {
     const Quads<T> plane = LoadQuads<L>(fixed, item);
     const T distance = DistanceTo(plane, at);
-    if (L::Any(distance < T(reach))) visit(distance, plane.v, T(1.0f));
+    Vec3<T> of_scene = Broadcast<T>({});
+    if (L::Any(distance < T(reach))) of_scene = visit(distance, plane.v, T(1.0f));
     LW_UNROLL
     for (int side = 0; side < 6; ++side) {
       const T to_wall = box.ToWall(at, side / 2, side % 2);
@@ -57,6 +84,7 @@ struct Contacts {
       const T alike = Max(Dot(normal, plane.v), T(0.0f));
       visit(to_wall, normal, 1.0f - alike * alike);
     }
+    return of_scene;
   }
 
   template <class L, class Pair, class T>
@@ -67,15 +95,18 @@ struct Contacts {
     const auto add = [&](const T& distance, const Vec3<T>& normal, const T& share) {
       const T to_image = 2.0f * Max(distance, T(kRadius));
       open = open * (1.0f - share * lattice.wall_weight * Pair::Weight(to_image));
-      gradient += normal * (share * lattice.wall_slope * Pair::Slope(to_image));
+      const Vec3<T> own = normal * (share * lattice.wall_slope * Pair::Slope(to_image));
+      gradient += own;
+      return own;
     };
     if (has_movers) {
       const Quads<T> plane = LoadQuads<L>(moving, item);
-      add(DistanceTo(plane, at - LoadQuads<L>(motions, item).v * T(elapsed_s)), plane.v, T(1.0f));
+      const Quads<T> motion = LoadQuads<L>(motions, item);
+      add(DistanceTo(plane, at - motion.v * T(elapsed_s)), plane.v, motion.w);
       of_mover = gradient;
     }
-    ForEachFixed<L>(item, at, kSpacing, add);
-    return {1.0f - open, gradient, of_mover};
+    const Vec3<T> of_scene = ForEachFixed<L>(item, at, kSpacing, add);
+    return {1.0f - open, gradient, of_mover, of_scene};
   }
 };
 
@@ -83,10 +114,13 @@ struct Contacts {
 struct Begin {
   // Past this much to the side of its nearest point, a particle is off the cloth's edge.
   static constexpr float kClothReach = 0.35f;
+  // Of the push of a layer of images, what one of its outer rows gives.
+  static constexpr float kRowsShare = 0.2f;
 
   Contacts contacts;
   float dt_s = 0;
   Sorted sorted_cloth;
+  particles::Indices cloth_order;  // Each sorted point's place among those that were sampled.
   particles::In cloth, particles;
   View<Quad> points, other_points, velocities, other_velocities;
 
@@ -105,13 +139,15 @@ struct Begin {
     StoreQuads<L>(velocities, item, velocity);
     StoreQuads<L>(other_velocities, item, velocity);
     FindFixed<L>(item, point.v);
+    if (!contacts.scene_pushes.empty())
+      StoreQuads<L>(contacts.scene_pushes, item, {Broadcast<T>({}), T(0.0f)});
     if (contacts.has_movers) FindMover<L>(item, point.v, exists);
   }
 
   template <class L, class T>
   LW_INLINE static void StorePlane(const View<Quad>& planes, int64_t item, const Vec3<T>& at,
                                    const particles::Nearness<T>& near) {
-    const auto counts = near.distance < T(1.5f);
+    const auto counts = near.distance < T(kPlaneReach);
     StoreQuads<L>(planes, item,
                   {Select(counts, near.normal, Broadcast<T>({})),
                    Select(counts, Dot(near.normal, at) - near.distance, T(-grid::kFarCells))});
@@ -134,25 +170,61 @@ struct Begin {
   template <class L, class T, class Mask>
   LW_INLINE void FindMover(int64_t item, const Vec3<T>& at, const Mask& exists) const {
     particles::Nearness<T> near{T(grid::kFarCells), Broadcast<T>({})};
-    Quads<T> motion{Broadcast<T>({}), T(0.0f)};
+    Vec3<T> motion = Broadcast<T>({});
+    typename L::Int mover = AllInts<L>(0);
     const auto offer = [&](const T& distance, const Vec3<T>& normal, const Vec3<T>& velocity,
-                           const T& number) {
+                           const typename L::Int& number) {
       const auto nearer = distance < near.distance;
       near = {Min(distance, near.distance), Select(nearer, normal, near.normal)};
-      motion = {Select(nearer, velocity, motion.v), Select(nearer, number, motion.w)};
+      motion = Select(nearer, velocity, motion);
+      mover = nearer ? number : mover;
     };
     for (int i = 0; i < contacts.box.colliders.size(); ++i) {
       const CellEmitter& collider = contacts.box.colliders[i];
       const Vec3<T> offset = at - Broadcast<T>(collider.centre - collider.velocity * dt_s);
       const T distance = collider.Distance(offset);
-      if (L::Any(distance < T(1.5f)))
-        offer(distance, collider.NormalAt(offset), collider.VelocityAt(offset),
-              T(static_cast<float>(i + 1)));
+      if (!L::Any(distance < T(kPlaneReach))) continue;
+      const Vec3<T> normal = collider.NormalAt(offset);
+      offer(distance, normal, particles::SurfaceVelocity(collider, offset, normal),
+            AllInts<L>(i + 1));
     }
+    mover = near.distance < T(kPlaneReach) ? mover : AllInts<L>(0);
+    near.distance = Select(near.distance < T(-kEngulfed), T(grid::kFarCells), near.distance);
+    const T filled = L::Any(near.distance < T(kSpacing)) ? FilledShare<L>(item, at, near) : T(1.0f);
     if (cloth.count > 0) MeetCloth<L>(at, exists, offer);
     StorePlane<L>(contacts.moving, item, at, near);
-    StoreQuads<L>(contacts.motions, item, motion);
+    StoreQuads<L>(contacts.motions, item, {motion, Select(mover > 0, filled, T(1.0f))});
+    Store<L>(contacts.movers, item, mover);
     StoreQuads<L>(contacts.pushes, item, {Broadcast<T>({}), T(0.0f)});
+  }
+
+  // At a collider's edge, some of the layer of images that a plane stands for is really liquid, and
+  // is among the neighbours. It would otherwise press on a rim around each face too.
+  template <class L, class T>
+  LW_INLINE T FilledShare(int64_t item, const Vec3<T>& at,
+                          const particles::Nearness<T>& near) const {
+    const Vec3<T>& normal = near.normal;
+    const T zero(0.0f);
+    const Vec3<T> image = at - normal * (near.distance + kSpacing / 2);
+    const Vec3<T> first =
+        Normalized(Select(Abs(normal.z) < T(0.9f), Vec3<T>{normal.y, -normal.x, zero},
+                          Vec3<T>{normal.z, zero, -normal.x})) *
+        T(kSpacing);
+    const Quads<T> fixed = LoadQuads<L>(contacts.fixed, item);
+    T filled(1.0f);
+    for (int side = 0; side < 4; ++side) {
+      const Vec3<T> beside =
+          image + (side < 2 ? first : Cross(normal, first)) * T(side % 2 == 0 ? 1.0f : -1.0f);
+      T distance = Min(Contacts::DistanceTo(fixed, beside), contacts.box.ToWalls(beside));
+      for (int i = 0; i < contacts.box.colliders.size(); ++i) {
+        const CellEmitter& collider = contacts.box.colliders[i];
+        distance = Min(
+            distance,
+            collider.Distance(beside - Broadcast<T>(collider.centre - collider.velocity * dt_s)));
+      }
+      filled = filled - kRowsShare * Clamp(0.5f + distance / kSpacing, zero, T(1.0f));
+    }
+    return filled;
   }
 
   // Cloth has no inside, so a particle stays on the side that it is on.
@@ -172,18 +244,18 @@ struct Begin {
     const T along = Dot(at - cloth.GatherVector<L>(kPosition, index), normal);
     const auto over = (least < T(1.0f)) & (least - along * along < T(kClothReach * kClothReach));
     offer(Select(over, Abs(along), T(grid::kFarCells)), Select(along < T(0.0f), -normal, normal),
-          cloth.GatherVector<L>(kVelocity, index),
-          -1.0f - Gather<L>(cloth.values, kNumber * cloth.capacity, index));
+          cloth.GatherVector<L>(kVelocity, index), -1 - Gather<L>(cloth_order, 0, index));
   }
 };
 
 // Slows what would run into a solid, and finds where each particle will be. At the step's end it
-// moves them there, and tallies the fastest and the sum of the speeds' squares.
+// moves them there, and tallies their speeds.
 struct Advance {
   Contacts contacts;
   float dt_s = 0, fastest = 0;
-  float easing = 0;   // How far one that is too near a solid comes out. It gains no speed by that.
-  float soaking = 0;  // In this step, of one that touches the static scene.
+  float creeping = 0;  // The fastest that one goes which a collider has overtaken.
+  float easing = 0;    // How far one that is too near a solid comes out. It gains no speed by that.
+  float soaking = 0;   // In this step, of one that touches the static scene.
   bool ends = false;
   View<Quad> points, velocities;
   particles::Out particles;
@@ -206,15 +278,21 @@ struct Advance {
     };
     if (contacts.has_movers) {
       const Quads<T> plane = LoadQuads<L>(contacts.moving, item);
+      const auto overtaken =
+          (Load<L>(contacts.movers, item) > 0) & (Dot(plane.v, plane.v) < T(0.5f));
+      if (L::Any(overtaken))
+        velocity =
+            velocity *
+            Select(overtaken, Min(creeping / Max(Length(velocity), T(1e-6f)), T(1.0f)), T(1.0f));
       contacts.AddPush<L>(item,
                           stop(Contacts::DistanceTo(plane, at), plane.v,
                                Dot(LoadQuads<L>(contacts.motions, item).v - velocity, plane.v)));
     }
-    contacts.ForEachFixed<L>(item, at, 1.5f,
-                             [&](const T& distance, const Vec3<T>& normal, const T&) {
-                               stop(distance, normal, -Dot(velocity, normal));
-                               nearest = Min(nearest, distance);
-                             });
+    const auto meet = [&](const T& distance, const Vec3<T>& normal, const T& /*share*/) {
+      nearest = Min(nearest, distance);
+      return stop(distance, normal, -Dot(velocity, normal));
+    };
+    contacts.AddScenePush<L>(item, contacts.ForEachFixed<L>(item, at, kPlaneReach, meet));
     if (!ends) {
       StoreQuads<L>(velocities, item, {velocity, zero});
       StoreQuads<L>(points, item, {at + velocity * T(dt_s), zero});
@@ -227,7 +305,7 @@ struct Advance {
                              contacts.box.Confined(eased + velocity * T(dt_s), kRadius / 2, 1));
     particles.StoreVector<L>(kVelocity, item, velocity);
     const T square = Select(exists, Dot(velocity, velocity), zero);
-    return {grid::Size(Sqrt(square)), square, zero};
+    return particles::Speeds<T>{grid::Size(Sqrt(square)), square};
   }
 };
 

@@ -6,6 +6,7 @@
 // where G is the gradient of the solids' part of its density. A point's fourth number is its κ.
 #pragma once
 
+#include "kernels/sph/air.h"
 #include "kernels/sph/contact_kernels.h"
 
 namespace leeward::sph {
@@ -24,7 +25,7 @@ LW_INLINE Vec3<T> GradientOf(const Vec3<T>& apart, const T& r) {
   return apart * (Pair::Slope(r) / Max(r, T(1e-6f)));
 }
 
-// Gravity, viscosity, surface tension and the solids' drag.
+// Gravity, viscosity, surface tension, and the drag of the solids and the air.
 //
 // Tension is a pull of s r (1 − r²)² sin² θ on each neighbour, where s is 1 in the outer layer and
 // 0 within, and θ is from the particle's normal. So it is a stress along the surface, as in
@@ -33,6 +34,8 @@ LW_INLINE Vec3<T> GradientOf(const Vec3<T>& apart, const T& r) {
 struct Accelerate {
   // The tension that a unit pull makes. It is 0.23 on the lattice, and this in a drop that swings.
   static constexpr float kSkinMoment = 0.145f;
+  // In a flat surface, the weighted sum of the ways from a particle's neighbours to it.
+  static constexpr float kLeaning = 1.104f * 45 / kPi;
 
   Neighbourhood around;
   float dt_s = 0, gravity = 0;
@@ -42,6 +45,7 @@ struct Accelerate {
   // more.
   float grip = 0, drag = 0, cling = 0;
   float settling = 0;  // The rate at which rising and sinking slow.
+  Air air;
   View<const Quad> velocities, surfaces;
   View<Quad> next;
 
@@ -52,17 +56,23 @@ struct Accelerate {
     const float mixing = viscosity * around.lattice.volume;
     Vec3<T> sum = {T(0.0f), T(0.0f), -gravity - settling * own.z};
     T company(0.0f);
+    Vec3<T> leaning = Broadcast<T>({});
     around.lists.ForEach<L>(item, [&](const int32_t* other) {
-      const T weight = ViscosityLaplacian(Length(at - GatherQuads<L>(around.points, other).v));
+      const Vec3<T> apart = at - GatherQuads<L>(around.points, other).v;
+      const T weight = ViscosityLaplacian(Length(apart));
+      if (!air.winds.empty()) leaning += apart * weight;
       sum += (GatherQuads<L>(velocities, other).v - own) * (mixing * weight);
       company = company + weight;
     });
     // It is 1 for a particle alone, and 4 in an unbroken layer.
-    const T hold = grip + cling * Max((4.0f - company * (kPi / 45)) * (1.0f / 3), T(0.0f));
+    const T alone = Max((4.0f - company * (kPi / 45)) * (1.0f / 3), T(0.0f));
+    const T hold = grip + cling * alone;
     if (tension > 0) sum += Pull<L>(item, at) * T(tension / kSkinMoment);
     Vec3<T> velocity = own + sum * T(dt_s);
+    T nearest(grid::kFarCells);
     const auto rub = [&](const T& distance, const Vec3<T>& normal, const T& share,
                          const Vec3<T>& apart) {
+      nearest = Min(nearest, Select(share > T(0.0f), distance, nearest));
       const Vec3<T> sliding = apart - normal * Dot(apart, normal);
       const T rate = share * Clamp(2.0f - distance * (2 / kSpacing), T(0.0f), T(1.0f)) *
                      (hold + drag * Length(sliding));
@@ -79,11 +89,25 @@ struct Accelerate {
     Vec3f flat;
     LW_UNROLL
     for (int axis = 0; axis < 3; ++axis) flat[axis] = contacts.box.IsFlat(axis) ? 1 : 0;
-    contacts.ForEachFixed<L>(
-        item, at, kSpacing, [&](const T& distance, const Vec3<T>& normal, const T& share) {
-          rub(distance, normal, share * (1.0f - Abs(Dot(normal, Broadcast<T>(flat)))), velocity);
-        });
+    const auto rub_fixed = [&](const T& distance, const Vec3<T>& normal, const T& share) {
+      return rub(distance, normal, share * (1.0f - Abs(Dot(normal, Broadcast<T>(flat)))), velocity);
+    };
+    contacts.AddScenePush<L>(item, contacts.ForEachFixed<L>(item, at, kSpacing, rub_fixed));
+    if (!air.winds.empty()) Blow<L>(at, nearest, alone, leaning * T(1 / kLeaning), velocity);
     StoreQuads<L>(next, item, {velocity, T(0.0f)});
+  }
+
+  // The air is still beside a solid.
+  template <class L, class T>
+  LW_INLINE void Blow(const Vec3<T>& at, const T& to_solid, const T& alone, const Vec3<T>& leaning,
+                      Vec3<T>& velocity) const {
+    // A disordered interior leans by up to a quarter as much as a surface.
+    const T outer = Clamp(2.0f * Length(leaning) - 0.5f, T(0.0f), T(1.0f));
+    const auto exposed = (to_solid > T(kSpacing)) & (alone + outer > T(0.0f));
+    if (!L::Any(exposed)) return;
+    velocity +=
+        Select(exposed, air.Drag<L>(at, velocity, alone * alone, Normalized(leaning) * outer, dt_s),
+               Broadcast<T>({}));
   }
 
   template <class L, class T>
@@ -149,6 +173,7 @@ struct SumDensity {
     }
     Store<L>(densities, item, density);
     Store<L>(compliances, item, compliance);
+    if (elapsed_s == 0) around.contacts.template GiveWay<L>(item, at, density);
   }
 };
 
@@ -174,12 +199,22 @@ struct Press {
         (sum * T(around.lattice.volume) + solids.gradient * own.w) * T(-1 / dt_s);
     StoreQuads<L>(velocities, item, {LoadQuads<L>(velocities, item).v + change, T(0.0f)});
     around.contacts.template AddPush<L>(item, solids.of_mover * (own.w * (-1 / dt_s)));
+    around.contacts.template AddScenePush<L>(item, solids.of_scene * (own.w * (-1 / dt_s)));
   }
+};
+
+template <class T>
+struct Sweep {
+  T most_stiffness{};  // The greatest κ.
+  T excess{};          // The sum of the compressions that are left.
+
+  LW_INLINE static Sweep Of(const Totals& totals) { return {totals.peak, totals.gained}; }
+  LW_INLINE operator Tally<T>() const { return {most_stiffness, excess}; }
 };
 
 // One Jacobi sweep of divergence-free SPH (Bender and Koschier, 2015). It predicts the density at
 // the step's end, and changes the κ that has been applied so far, which never goes under 0. Its
-// points get the change. It tallies the greatest κ, and the compressions that are left.
+// points get the change.
 struct Predict {
   enum class Stage { kFirst, kWarm, kNext };
   static constexpr float kRelaxation = 0.5f;
@@ -212,7 +247,7 @@ struct Predict {
     StoreQuads<L>(stiffened, item, {at, stage == Stage::kWarm ? after : after - before});
     Store<L>(pressures, first_pressure + item, after * (1 / (dt_s * dt_s)));
     const auto exists = IsBefore<L>(item, around.count);
-    return {Select(exists, after, zero), Select(exists, Max(excess, zero), zero), zero};
+    return Sweep<T>{Select(exists, after, zero), Select(exists, Max(excess, zero), zero)};
   }
 
   template <class L, class T>

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "kernels/device/sequence.h"
+#include "kernels/grid/field.h"
 
 namespace leeward {
 namespace {
@@ -39,6 +40,7 @@ constexpr double kCalmMean = 0.02, kCalmPeak = 0.5;
 // the same measure as the least, and by slowing its bounce at this share of sqrt(g / h).
 constexpr double kSlowS = 0.3, kSettlingViscosity = 0.1, kSettling = 0.5;
 constexpr double kClothReachCells = 2;
+constexpr double kAirsKgM3 = 1.2, kWatersKgM3 = 1000, kEarthsMps2 = 9.81;
 
 int64_t BucketsFor(const SphParams& params) {
   return std::clamp<int64_t>(std::bit_ceil<uint64_t>(params.most_particles),
@@ -58,7 +60,7 @@ int64_t ItemsFor(const SphParams& params) {
 }  // namespace
 
 int64_t SphSolver::BytesFor(const GridParams& grid, const SphParams& params) {
-  constexpr int64_t kEach = 12 * sizeof(Quad) + (sph::kMostNeighbours + 5) * sizeof(float);
+  constexpr int64_t kEach = 13 * sizeof(Quad) + (sph::kMostNeighbours + 6) * sizeof(float);
   return ParticleFluid::BytesFor(grid, sph::kPlanes, params.most_particles) +
          kEach * ItemsFor(params) + 16 * BucketsFor(params) +
          particles::Store::BytesFor(sph::kClothPlanes, sph::Cloths::kMostPoints);
@@ -66,11 +68,10 @@ int64_t SphSolver::BytesFor(const GridParams& grid, const SphParams& params) {
 
 SphSolver::SphSolver(Device& device, const GridParams& grid, const SphParams& params,
                      StaticScene scene)
-    : ParticleFluid(
-          device, grid,
-          {VolumeKind::kLiquid, VolumeEmitterKind::kLiquidSource, sph::kPlanes,
-           params.most_particles, BucketsFor(params), params.density_kgm3, sph::kRadius, 0.1f},
-          std::move(scene)),
+    : ParticleFluid(device, grid,
+                    {VolumeKind::kLiquid, VolumeEmitterKind::kLiquidSource, sph::kPlanes,
+                     params.most_particles, BucketsFor(params), params.density_kgm3, sph::kRadius},
+                    std::move(scene)),
       params_(params),
       buckets_{frame_.low(), static_cast<float>(BucketsFor(params))},
       lattice_(params.method == Method::kDivergenceFree ? sph::Lattice::Of<sph::Cubic>()
@@ -91,13 +92,41 @@ SphSolver::SphSolver(Device& device, const GridParams& grid, const SphParams& pa
       moving_(device, points_.size()),
       motions_(device, points_.size()),
       pushes_(device, points_.size()),
+      scene_pushes_(device, points_.size()),
       surfaces_(device, tension_ > 0 ? points_.size() : 0),
+      movers_(device, points_.size()),
       neighbours_(device, points_.size() / kItemGroup * sph::Lists::kGroupEntries),
       lengths_(device, points_.size()),
       densities_(device, points_.size()),
       compliances_(device, points_.size()),
       rates_(device, points_.size()) {
   if (device.is_gpu()) Reserve(points_.size(), sph::Cloths::kMostPoints);
+}
+
+void SphSolver::Surround(const Surroundings& surroundings) {
+  constexpr int kLast = sph::Air::kSide - 1;
+  Vec3f low = frame_.low(), high = frame_.high();
+  if (frame_.params().boxless) {
+    const Vec3d middle_m = frame_.ToWorld({});
+    const Bounds liquid_m = extent_m().value_or(Bounds{middle_m, middle_m}).Grown(frame_.cell_m());
+    low = frame_.ToCells(liquid_m.low);
+    high = frame_.ToCells(liquid_m.high);
+  }
+  const Vec3f step = (high - low) / float{kLast};
+  std::vector<Quad> winds;
+  grid::ForEachPlace({}, {kLast, kLast, kLast}, [&](const Vec3i& place) {
+    const Vec3f at = low + Vec3f{step.x * place.x, step.y * place.y, step.z * place.z};
+    winds.push_back({surroundings.velocity_mps(frame_.ToWorld(at)) / frame_.cell_m()});
+  });
+  winds_.Assign(winds);
+  const double spray_per_m =
+      kEarthsMps2 / std::pow(sph::kSprayFallMps, 2) * kWatersKgM3 / params_.density_kgm3;
+  // With half of the air's dynamic pressure, a ball has its drag coefficient of 0.5.
+  air_ = {winds_.const_view(),
+          low,
+          {1 / step.x, 1 / step.y, 1 / step.z},
+          static_cast<float>(spray_per_m * frame_.cell_m()),
+          static_cast<float>(kAirsKgM3 / params_.density_kgm3 / 2 / sph::kSpacing)};
 }
 
 double SphSolver::ClothSpeed() const {
@@ -120,25 +149,26 @@ double SphSolver::StableStep(std::span<const VolumeEmitter> bodies) const {
 void SphSolver::Move(double dt_s, std::span<const CellEmitter> /*before*/,
                      std::span<const CellEmitter> /*impulses*/) {
   const auto dt = static_cast<float>(dt_s);
-  double stirring = ClothSpeed();
-  for (const CellEmitter& collider : colliders())
-    stirring = std::max<double>(stirring, collider.TopSpeed());
+  const double stirring = std::max(ClothSpeed(), stirring_speed());
   PlaceCloth();
   FindNeighbours(dt);
-  const Totals moved = params_.method == Method::kDivergenceFree  ? StepDivergenceFree(dt)
-                       : params_.method == Method::kPositionBased ? StepPositionBased(dt)
-                                                                  : StepWeaklyCompressible(dt_s);
+  const auto moved = particles::Speeds<double>::Of(
+      params_.method == Method::kDivergenceFree  ? StepDivergenceFree(dt)
+      : params_.method == Method::kPositionBased ? StepPositionBased(dt)
+                                                 : StepWeaklyCompressible(dt_s));
   cloths_.Pass(dt_s);
-  if (contacts().has_movers)
-    SumPushes(
-        {pushes_.const_view(), motions_.const_view(), points_.const_view(), particles_.count()},
-        touches_cloth_ ? cloth_->count() : 0, dt_s);
-  memo_.speed = moved.peak;
+  const int64_t count = particles_.count();
+  SumPushes({pushes_.const_view(), movers_.const_view(), points_.const_view(),
+             contacts().has_movers ? count : 0},
+            touches_cloth_ ? cloth_->count() : 0,
+            {scene_pushes_.const_view(), {}, points_.const_view(), has_solids() ? count : 0}, dt_s);
+  memo_.speed = moved.fastest;
   const bool calm =
-      moved.peak < kCalmPeak * pace_ && (params_.soak_s == HUGE_VAL || particles_.count() == 0) &&
-      moved.gained <= std::pow(kCalmMean * pace_, 2) * static_cast<double>(particles_.count());
+      moved.fastest < kCalmPeak * pace_ &&
+      (params_.soak_s == HUGE_VAL || particles_.count() == 0) &&
+      moved.squares <= std::pow(kCalmMean * pace_, 2) * static_cast<double>(particles_.count());
   memo_.sph.slow_s =
-      moved.peak < kCalmPeak * pace_ && stirring < kCalmMean * pace_ ? memo_.sph.slow_s + dt : 0;
+      moved.fastest < kCalmPeak * pace_ && stirring < kCalmMean * pace_ ? memo_.sph.slow_s + dt : 0;
   memo_.calm_s = calm ? memo_.calm_s + dt_s : 0;
   ++work_.substeps;
   work_.updates += particles_.count();
@@ -146,7 +176,7 @@ void SphSolver::Move(double dt_s, std::span<const CellEmitter> /*before*/,
 }
 
 Totals SphSolver::StepPositionBased(float dt_s) {
-  if (tension_ > 0) SumDensity(0, 0, 0);
+  if (tension_ > 0 || stirring_speed() > 0) SumDensity(0, 0, 0);
   Accelerate(dt_s);
   for (int iteration = 0; iteration < params_.iterations; ++iteration, ++work_.iterations) {
     Advance(dt_s, false);
@@ -192,9 +222,10 @@ Totals SphSolver::StepDivergenceFree(float dt_s) {
   last_progress_ = now;
   for (const sph::Stage loop : {sph::kDivergence, sph::kDensity}) {
     work_.iterations += now.runs[loop];
-    work_.unconverged += now.totals[loop].gained > enough ? 1 : 0;
+    work_.unconverged += sph::Sweep<double>::Of(now.totals[loop]).excess > enough ? 1 : 0;
   }
-  const double head = now.totals[sph::kDensity].peak / 2 / (dt_s * dt_s);
+  const double head =
+      sph::Sweep<double>::Of(now.totals[sph::kDensity]).most_stiffness / 2 / (dt_s * dt_s);
   memo_.sph.head += static_cast<float>((head - memo_.sph.head) * std::min(dt_s / kHeadS, 1.0));
   return now.totals[sph::kMove];
 }
@@ -250,6 +281,7 @@ void SphSolver::FindNeighbours(float dt_s) {
   device_.ForEach(
       "sph.begin", particles_.items() + kItemGroup,
       sph::Begin{contacts(), dt_s, touches_cloth_ ? SortedOf(*cloth_) : sph::Sorted{},
+                 touches_cloth_ ? cloth_->order() : particles::Indices(),
                  touches_cloth_ ? cloth_->in() : particles::In{}, particles_.in(), points_.view(),
                  stiffened_.view(), velocities_.view(), next_velocities_.view()});
   if (tension_ > 0) surfaces_.Write(particles_.items(), std::array<Quad, 1>());
@@ -271,7 +303,7 @@ void SphSolver::Accelerate(float dt_s) {
           Around(points_), dt_s, frame_.gravity(),
           static_cast<float>(viscosity * (std::min({x, y, z}) == 1 ? kFlatViscosity : 1)),
           static_cast<float>(tension_), static_cast<float>(kNoSlip * given + 1 / kStoppingS),
-          kBedDrag, static_cast<float>(kCling * pace_), static_cast<float>(kSettling * pace),
+          kBedDrag, static_cast<float>(kCling * pace_), static_cast<float>(kSettling * pace), air_,
           velocities_.const_view(), surfaces_.const_view(), next_velocities_.view()});
   velocities_.Swap(next_velocities_);
 }
@@ -315,11 +347,12 @@ void SphSolver::Advance(float dt_s, bool ends, const TotalsTo& totals) {
   // Twice as far as the step was chosen for, so that none goes through a wall.
   const float fastest = Min(static_cast<float>(2 * std::max(frame_.params().cfl, 0.3)) / dt_s,
                             kFastestFlowMps / frame_.cell_m());
-  device_.ForEach("sph.advance", particles_.items(),
-                  sph::Advance{contacts(), dt_s, fastest, EasingOver(dt_s),
-                               static_cast<float>(dt_s / params_.soak_s), ends, points_.view(),
-                               velocities_.view(), particles_.out()},
-                  totals);
+  device_.ForEach(
+      "sph.advance", particles_.items(),
+      sph::Advance{contacts(), dt_s, fastest, particles::CreepingSpeed(frame_.gravity()),
+                   EasingOver(dt_s), static_cast<float>(dt_s / params_.soak_s), ends,
+                   points_.view(), velocities_.view(), particles_.out()},
+      totals);
 }
 
 void SphSolver::TakePushes(const particles::PushSums& sums, double dt_s) {
@@ -342,11 +375,12 @@ int64_t SphSolver::Settle(int64_t first_new, const PendingTotals& /*culled*/,
                     sph::RefuseCrowded{SortedOf(particles_), particles_.in(), particles_.keys()},
                     refused);
     // With none refused it changes nothing, and costs a GPU less than asking would.
-    if (device_.is_asynchronous() || refused.Peek().gained > 0) QueueSort(particles_, true);
+    if (device_.is_asynchronous() || refused.Peek().lost > 0) QueueSort(particles_, true);
   }
   ForgetPositions(frame_.params().boxless || !cloths_.empty());
+  QueueGaps();
   particles_.Recount();
-  return std::llround(refused.Take().gained);
+  return std::llround(refused.Take().lost);
 }
 
 void SphSolver::Resume() { QueueSort(particles_, false); }
@@ -382,7 +416,8 @@ sph::Sorted SphSolver::SortedOf(const particles::Store& store) const {
 sph::Contacts SphSolver::contacts() {
   return {obstacles(),     touches_cloth_ || !colliders().empty(),
           fixed_.view(),   moving_.view(),
-          motions_.view(), pushes_.view()};
+          motions_.view(), movers_.view(),
+          pushes_.view(),  has_solids() ? scene_pushes_.view() : View<Quad>()};
 }
 
 sph::Neighbourhood SphSolver::Around(const Buffer<Quad>& points) {

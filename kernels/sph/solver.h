@@ -29,6 +29,8 @@ class SphSolver final : public ParticleFluid {
   SphSolver(Device& device, const GridParams& grid, const SphParams& params,
             StaticScene scene = {});
 
+  // Its velocity is the wind, which drags on spray and presses on surfaces from then on.
+  void Surround(const Surroundings& surroundings) override;
   double StableStep(std::span<const VolumeEmitter> bodies) const override;
   sph::Cloths& cloths() { return cloths_; }
   // Whether cloth may touch it within a step.
@@ -79,13 +81,15 @@ class SphSolver final : public ParticleFluid {
   // is the speed of the shortest wave, of gravity or of tension.
   const double tension_, head_, pace_, sound_speed_, viscosity_;
   Buffer<Quad> points_, stiffened_, velocities_, next_velocities_;
-  Buffer<Quad> fixed_, moving_, motions_, pushes_, surfaces_;
-  Buffer<int32_t> neighbours_, lengths_;
+  Buffer<Quad> fixed_, moving_, motions_, pushes_, scene_pushes_, surfaces_;
+  Buffer<int32_t> movers_, neighbours_, lengths_;
   Buffer<float> densities_, compliances_, rates_;
   Buffer<Totals> totals_{device_, std::array<Totals, 1>()};
   Buffer<sph::Progress> progress_{device_, 1};
   Buffer<int32_t> skips_{device_, sph::kStages};
   sph::Progress last_progress_;
+  Buffer<Quad> winds_{device_};
+  sph::Air air_;
   sph::Cloths cloths_;
   std::optional<particles::Store> cloth_;
   bool touches_cloth_ = false;

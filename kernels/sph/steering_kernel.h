@@ -2,7 +2,7 @@
 // the launches of the others do nothing.
 #pragma once
 
-#include "kernels/device/kernel.h"
+#include "kernels/sph/force_kernels.h"
 
 namespace leeward::sph {
 
@@ -18,7 +18,7 @@ struct Progress {
 // One item. It follows a stage's launches, and goes on to the next stage once that is done.
 struct EndStage {
   Stage stage = kDivergence;
-  double enough = 0;  // Of the excess that a loop's launches gain.
+  double enough = 0;  // Of the excess that a loop's launches leave.
   int most_iterations = 0;
   View<const Totals> totals;
   View<Progress> progress;
@@ -30,7 +30,8 @@ struct EndStage {
     Progress& now = progress[0];
     now.totals[stage] = totals[0];
     const bool loops = stage == kDivergence || stage == kDensity;
-    if (++now.runs[stage] < most_iterations && loops && totals[0].gained > enough) return;
+    const double excess = Sweep<double>::Of(totals[0]).excess;
+    if (++now.runs[stage] < most_iterations && loops && excess > enough) return;
     skips[stage] = 1;
     if (++now.stage < kStages) skips[now.stage] = 0;
   }

@@ -31,7 +31,7 @@ struct Age {
 };
 
 // A new particle that has no room gets the key 1, since the pressure would fling it out. Of two new
-// ones, the first stays. It gains those that it refuses. Those that a sort has removed get 1 too.
+// ones, the first stays. It loses those that it refuses. Those that a sort has removed get 1 too.
 struct RefuseCrowded {
   static constexpr float kRoom = 0.93f * kSpacing;
 
@@ -57,7 +57,7 @@ struct RefuseCrowded {
       });
     }
     Store<L>(keys, item, IsBefore<L>(item, sorted.count()) ? L::ToInt(refused) : AllInts<L>(1));
-    return {T(0.0f), refused, T(0.0f)};
+    return {.lost = refused};
   }
 };
 

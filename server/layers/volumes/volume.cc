@@ -88,6 +88,12 @@ Volume::Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
       home_(std::move(home)) {
   fluid_ = settings_.MakeFluid(*home_.device, StaticSceneOf(terrain_));
   if (settings_.solver == v1::Volume::kSph) sph_ = static_cast<SphSolver*>(fluid_.get());
+  if (auto* particles = dynamic_cast<ParticleFluid*>(fluid_.get())) {
+    std::vector<bool> named;
+    named.reserve(terrain_->solid_names.size());
+    for (const std::string& name : terrain_->solid_names) named.push_back(!name.empty());
+    particles->WantLoadsOn(std::move(named));
+  }
   info_.set_name(description_.name());
   info_.set_kind(static_cast<v1::VolumeKind>(settings_.kind));
   info_.set_material(description_.mpm().material());
@@ -187,11 +193,13 @@ std::vector<VolumeEmitter> Volume::EmittersAt(double time_s, const Tick& tick) c
 }
 
 // A source, a moving collider or cloth keeps it awake. Any other body does when it comes, goes or
-// changes.
+// changes. Once it is calm, a collider that touches nothing does not count.
 bool Volume::Sleeps(const Tick& tick) {
   bool busy = settings_.fed || !once_.empty() || (sph_ != nullptr && sph_->NearCloth());
+  const bool calm = !busy && fluid_->memo().calm_s > kCalmS;
   std::string shapes;
   for (const VolumeEmitter& body : EmittersAt(tick.time_s, tick)) {
+    if (calm && body.kind == kCollider && !fluid_->MayTouch(body, tick.time_s - state_s_)) continue;
     busy |= IsSource(body) || body.TopSpeed() > 0;
     absl::StrAppendFormat(&shapes, "%d %a %a %a", body.id, body.centre.x, body.centre.y,
                           body.centre.z);

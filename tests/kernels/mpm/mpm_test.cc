@@ -314,7 +314,8 @@ TEST_F(Mpm, GoesOnFromACheckpointWithTheSameBitsOnAnyNumberOfThreads) {
       Matter({0.6, 0.4, 0.6}, {0.8, 0.6, 0.8}, {0, 0, -1}),
       {.centre = {2, 0.6, 0.4}, .shape = {.radius = 0.2f}, .spin = {0, 5, 0}}};
   const GridParams grid = Tank(0.1, {50, 12, 10}, grid::kAllButBottom);
-  const auto first = MakeMpm(*device, grid, {Matter({}, {6, 2, 0.3})}, MpmParams::Of(kSnow));
+  const auto first =
+      MakeMpm(*device, grid, {Matter({}, {6, 2, 0.3}), bodies[1]}, MpmParams::Of(kSnow));
   const auto second = MakeMpm(*two, grid, {}, MpmParams::Of(kSnow));
   RunFor(*first, 0.9, bodies);
   ASSERT_TRUE(second->Restore(first->memo(), first->colliders(), ArraysOf(*first)));

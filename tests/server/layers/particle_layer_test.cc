@@ -83,6 +83,38 @@ TEST_F(ParticleLayer, ASplashStartsAnywhereTakesWhatIsNearAndEndsWhenItHasSoaked
   EXPECT_DOUBLE_EQ(ledger.injected, ledger.drained);
 }
 
+TEST_F(ParticleLayer, SandOutlastsAHugeBallLoadsANamedSolidAndSleepsUnderASpinningOne) {
+  ASSERT_OK(world.Load(R"(
+terrain:
+  procedural: {kind: flat, size_m: 256}
+  solids: [{name: plinth, position_m: [10, 30, 0.2], box: {size_m: [3, 3, 0.4]}}]
+volumes:
+  - {name: sand, position_m: [10, 30, 0], size_m: [1.2, 1.2, 2.4], cell_m: 0.2, walls: tank, mpm: {material: sand, wall_friction: 0},
+     emitters: [{kind: matter, once: true, position_m: [0, 0, 0.6], shape: {box: {size_m: [2, 2, 0.4]}}}]}
+)"));
+  const auto ball = [](double z_m, double radius_m, const char* more) {
+    return absl::StrFormat(
+        "commands {set_volume_emitter {name: 'ball' kind: KIND_COLLIDER position_m {x: 10 y: 30 z: "
+        "%g} shape {sphere {radius_m: %g}} %s}}",
+        z_m, radius_m, more);
+  };
+  ASSERT_OK(world.Apply(ball(3, 25, "lifetime_s: 0.5")));
+  ASSERT_OK(world.Run(8));
+  const v1::VolumeReport settled = world.Look().volumes(0);
+  EXPECT_EQ(settled.particles(), 6 * 6 * 2 * 8);
+  ASSERT_TRUE(settled.state().asleep());
+  ASSERT_EQ(settled.state().loads_size(), 1);
+  EXPECT_EQ(settled.state().loads(0).name(), "plinth");
+  EXPECT_NEAR(settled.state().loads(0).force_n(2) / (-1600 * 9.81 * 1.2 * 1.2 * 0.4), 1, 0.05);
+
+  ASSERT_OK(world.Apply(ball(2, 0.1, "spin_radps {y: 100}")));
+  ASSERT_OK(world.Run(0.5));
+  EXPECT_EQ(world.Look().volumes(0).steps(), settled.steps());
+  ASSERT_OK(world.Apply(ball(0.9, 0.1, "spin_radps {y: 100}")));
+  ASSERT_OK(world.Run(0.1));
+  EXPECT_GT(world.Look().volumes(0).steps(), settled.steps());
+}
+
 TEST_F(ParticleLayer, ABoxTakesTheLiquidThatIsPouredIntoItAndMatterIsNotWater) {
   ASSERT_OK(world.Load(absl::StrCat(kFlat, kSome)));
   ASSERT_OK(
