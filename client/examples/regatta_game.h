@@ -22,10 +22,10 @@ inline constexpr float kSeaLevelM = 10;
 
 class Boat {
  public:
-  Boat(const char* called, float north_m, float tack, btCollisionShape& hull)
-      : name(called), rigid(kMassKg, nullptr, &hull, {2500, 5000, 4500}), tack_(tack) {
-    const btQuaternion heading({0, 0, 1}, SIMD_PI + tack * kCloseHauledRad);
-    rigid.setCenterOfMassTransform(btTransform(heading, {kLeewardM, north_m, kSeaLevelM - 0.25f}));
+  Boat(const char* called, float east_m, btCollisionShape& hull)
+      : name(called), rigid(kMassKg, nullptr, &hull, {2500, 5000, 4500}) {
+    const btQuaternion heading({0, 0, 1}, SIMD_PI + tack_ * kCloseHauledRad);
+    rigid.setCenterOfMassTransform(btTransform(heading, {east_m, kLaneM, kSeaLevelM - 0.25f}));
     rigid.setLinearVelocity(quatRotate(heading, {2, 0, 0}));
     rigid.setActivationState(DISABLE_DEACTIVATION);
   }
@@ -68,7 +68,7 @@ class Boat {
     return Bearing(rigid.getCenterOfMassTransform().getBasis().getColumn(0));
   }
 
-  float tack_;  // 1 with the wind to starboard, and -1 to port.
+  float tack_ = 1;  // 1 with the wind to starboard, and -1 to port.
   bool beating_ = true;
 };
 
@@ -97,7 +97,7 @@ class Game {
 
  private:
   btBoxShape hull_{kHullM / 2};
-  Fleet boats_{Boat("red", kLaneM - 10, 1, hull_), Boat("blue", kLaneM + 10, -1, hull_)};
+  Fleet boats_{Boat("red", kLeewardM, hull_), Boat("blue", kLeewardM - 25, hull_)};
   btDefaultCollisionConfiguration configuration_;
   btCollisionDispatcher dispatcher_{&configuration_};
   btDbvtBroadphase broadphase_;

@@ -126,7 +126,9 @@ BodyLoads FindHullLoad(const Hull& hull, absl::FunctionRef<HullProbe(size_t)> pr
     }
     media.WaterAt({points_m, size}, {waters, size});
     for (Vec3d& point_m : points_m) point_m += ahead_m;
-    if (rippled) media.RipplesAt({points_m, size}, {ripples_m, size});
+    const auto is_wet = [](const WaterPoint& water) { return water.kind != WaterKind::kNone; };
+    if (rippled && std::ranges::any_of(waters, is_wet))
+      media.RipplesAt({points_m, size}, {ripples_m, size});
     for (size_t i = 0; i < size; ++i) {
       if (waters[i].kind != WaterKind::kLiquid) waters[i].Add({ripples_m[i]});
       sums.Add(probes[i], hull, waters[i]);

@@ -160,14 +160,14 @@ ripples: {}
 TEST_F(BodiesTest, TheRegattasBoatsBeatUpwindWhileAPlayerWatches) {
   server.emplace(ReadFile(SourcePath("deploy/worlds/regatta.yaml")),
                  std::vector<std::string>{"--threads", "1"});
-  Process regatta({BuildPath("bin/leeward-regatta"), server->address(), "4"});
+  Process regatta({BuildPath("bin/leeward-regatta"), server->address(), "6"});
   Process watch({BuildPath("bin/leeward-watch"), server->address()});
   ASSERT_EQ(regatta.Wait(), 0) << regatta.errors();
   EXPECT_EQ(regatta.errors(), "");
   const std::vector<std::string> lines = absl::StrSplit(regatta.output(), '\n', absl::SkipEmpty());
-  ASSERT_EQ(lines.size(), 8);
+  ASSERT_EQ(lines.size(), 12);
   // They start at 2 m/s, which is 1.39 to windward, and would slow with no drive.
-  for (const std::string& line : {lines[6], lines[7]})
+  for (const std::string& line : {lines[10], lines[11]})
     EXPECT_GT(std::stod(line.substr(line.find("and ") + 4)), 1.4) << line;
   EXPECT_THAT(watch.output(), ::testing::HasSubstr("blue of committee, with 4 parts"));
 }
