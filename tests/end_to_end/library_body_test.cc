@@ -1,11 +1,28 @@
 // Bodies, and typed volumes and deformables, through libleeward against the real server.
+#include <cstdlib>
 #include <map>
+#include <new>
 #include <numbers>
 
 #include <absl/strings/str_format.h>
 
 #include "tests/end_to_end/library_bodies.h"
 #include "tests/end_to_end/library_engines.h"
+
+namespace {
+thread_local int allocations = 0;
+}  // namespace
+
+// The library uses these too.
+[[gnu::noinline]] void* operator new(size_t bytes) {
+  ++allocations;
+  if (void* memory = std::malloc(bytes)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, size_t /*bytes*/) noexcept {
+  std::free(memory);
+}
 
 namespace leeward::testing {
 namespace {
@@ -113,6 +130,24 @@ TEST_F(BodiesTest, FoilsAndRotorsPushTheSameWayInEachEnginesSpace) {
   }
 }
 
+TEST_F(BodiesTest, TheLoadOnABodyOfTheMostPartsAllocatesNothing) {
+  Start(std::string(kCalmSea) + "ripples: {}\nwind: {cell_m: 32, spin_up: false}");
+  lw::Client client = Afloat({&kOffshore, 1});
+  Rigid pontoon{"a name that is too long to be kept in place", {}, 9000, 1, ToVec(kOffshore)};
+  for (int i = 0; i < LW_MOST_PARTS; ++i)
+    pontoon.parts.push_back(BoxPart({1, 1, 1}, ToLw(Vec3d{i - 15.5, 0, 0})));
+  const int at_first = allocations;
+  ASSERT_LW(client.SetBody(pontoon.Described()));
+  const int before = allocations;
+  LwBodyLoad load{};
+  const LwStatus status = client.BodyLoad(pontoon.name.c_str(), kGameStepS, load);
+  const int after = allocations;
+  ASSERT_LW(status);
+  EXPECT_GT(before, at_first + LW_MOST_PARTS) << "the library's allocations are counted";
+  EXPECT_EQ(after, before);
+  EXPECT_NEAR(load.submerged_m3, 16, 0.1);
+}
+
 TEST_F(BodiesTest, ALightBuoyIsStableAsABodyAndAsAHullOfTheFirstVersion) {
   Start(kCalmSea);
   lw::Client client = Afloat({&kOffshore, 1});
@@ -146,7 +181,8 @@ TEST_F(BodiesTest, ALightBuoyIsStableAsABodyAndAsAHullOfTheFirstVersion) {
 }
 
 TEST_F(BodiesTest, AHundredGoInOneCallAndAWatcherFollowsThemWithinTheDefaultBudget) {
-  Start(kCalmSea);
+  server.emplace(kCalmSea,
+                 std::vector<std::string>{"--threads", "1", "--max-emitters-per-owner", "100"});
   lw::Client owner = Afloat({&kOffshore, 1});
   const lw::Client watcher = Afloat({&kOffshore, 1});
   // Each goes round a circle of 5 m at 2 m/s.
@@ -159,7 +195,7 @@ TEST_F(BodiesTest, AHundredGoInOneCallAndAWatcherFollowsThemWithinTheDefaultBudg
   crates.reserve(100);
   for (int i = 0; i < 100; ++i) crates.push_back(Crate(std::to_string(i), {}));
   double worst_m = 0, worst_step_m = 0;
-  std::map<uint32_t, std::pair<Vec3d, double>> last;
+  std::map<uint32_t, Vec3d> last;
   Play(3, [&](double played_s) {
     const LwTimes times = owner.Times();
     std::vector<LwBody> bodies;
@@ -175,8 +211,8 @@ TEST_F(BodiesTest, AHundredGoInOneCallAndAWatcherFollowsThemWithinTheDefaultBudg
       const Vec3d error_m = ToVec(body.position) - place_at(std::stoi(body.name), times.sample_s);
       worst_m = std::max(worst_m, Length(error_m));
       if (last.contains(body.id))
-        worst_step_m = std::max(worst_step_m, Length(error_m - last[body.id].first));
-      last[body.id] = {error_m, times.sample_s};
+        worst_step_m = std::max(worst_step_m, Length(error_m - last[body.id]));
+      last[body.id] = error_m;
     }
   });
   absl::PrintF("%d seen, within %.3f m and %.3f m a frame; %.0f kbit/s, and %.0f to the owner\n",
@@ -340,6 +376,32 @@ TEST_F(BodiesTest, AWeightOnARopeLoadsItsBodyAndARecordingPlaysIt) {
   ASSERT_TRUE(WaitUntil([&] { return Listed(player).size() == 1; }));
   EXPECT_LT(Length(ToVec(Listed(player)[0].position) - crane.position), 0.01);
   EXPECT_EQ(player.SetBody(crane.Described()), LW_FAILED_PRECONDITION);
+}
+
+TEST_F(BodiesTest, AColliderOfTheReleasesCommandBearsAClothsWeight) {
+  Start(kWorkshop);
+  lw::Client client = JoinAt({64, 64, 20});
+  LwCommand table = lw_default_command(LW_COMMAND_SET_VOLUME_EMITTER);
+  table.size = offsetof(LwCommand, body);
+  table.body = "past its end";
+  table.name = "table";
+  table.emitter = LW_VOLUME_EMITTER_COLLIDER;
+  table.shape = LW_SHAPE_BOX;
+  table.box_size = {6, 6, 1};
+  table.position = {64, 64, 20};
+  ASSERT_LW(client.Send(table));
+  LwDeformableDef cloth = lw_default_deformable_def(LW_DEFORMABLE_CLOTH);
+  cloth.name = "cloth";
+  cloth.position = {63, 63, 20.6};
+  cloth.orientation = ToLw(FromTurn({std::numbers::pi / 2, 0, 0}));
+  cloth.width = cloth.height = 2;
+  cloth.density = 0.5;
+  ASSERT_LW(client.CreateDeformable(cloth, {}));
+  for (int i = 0; i < 2; ++i) ASSERT_EQ(AwaitResult(client).status, LW_OK);
+  LwColliderLoad load{};
+  EXPECT_TRUE(WaitUntil([&] {
+    return client.ColliderLoad("table", load) == LW_OK && std::abs(load.force_n.z + 2 * 9.81) < 1;
+  })) << load.force_n.z;
 }
 
 TEST_F(BodiesTest, TypedVolumesAndClothLieTheSameWayFromEachEnginesSpace) {
