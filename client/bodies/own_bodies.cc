@@ -17,10 +17,14 @@ void OwnBodies::Set(const std::string& name, const BodyState& state, const v1::B
   std::shared_ptr<Slot>& slot = slots_[name];
   if (slot == nullptr) {
     slot = std::make_shared<Slot>();
+    slot->newest.form = last_form_;
     committed_ = false;
   }
   slot->newest.state = state;
-  if (parts != nullptr) slot->Reshape(*parts);
+  if (parts != nullptr) {
+    slot->Reshape(*parts);
+    last_form_ = slot->newest.form;
+  }
   slot->published.Publish(slot->newest);
 }
 

@@ -54,6 +54,7 @@ class OwnBodies {
   using Slots = absl::flat_hash_map<std::string, std::shared_ptr<Slot>>;
 
   Slots slots_;
+  std::shared_ptr<const BodyForm> last_form_;  // The next new body may share its probes.
   bool committed_ = true;
   uint64_t frames_ = 0;
   Published<Slots> published_;
