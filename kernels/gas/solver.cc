@@ -65,7 +65,7 @@ void GasSolver::SetBlowers(std::span<const Emitter> emitters) {
     blown_mps_ = Max(blown_mps_, TopSpeedOf(placed));
     expands_ |= gas::Blow::Discharge(placed) != 0;
   }
-  blowers_.Assign(blowers);
+  if (!blowers.empty() || blowers_.size() > 0) blowers_.Assign(blowers);
 }
 
 void GasSolver::Start(std::span<const VolumeEmitter> bodies) {

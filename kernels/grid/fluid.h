@@ -49,6 +49,9 @@ struct Surroundings {
   std::function<Vec3f(const Vec3d& point_m)> velocity_mps;
   // The height of the water outside. If it is empty, what is outside is air.
   std::function<double(double x_m, double y_m)> level_m;
+  // Where this is true, air crosses an open side at that velocity even if it leaves. It may be
+  // empty.
+  std::function<bool(const Vec3d& point_m)> is_forced;
 };
 
 class Fluid {

@@ -135,7 +135,9 @@ void MacGrid::Surround(const Surroundings& surroundings) {
       Vec3i face = ghost;
       face[axis] += 1 - high;
       const bool enters = (high == 0 ? flow[axis] : -flow[axis]) > 0.1f * Length(flow);
-      if (shape_.Holds(Cast<float>(face), axis) > 0 && enters) add(face, axis, false, flow[axis]);
+      const bool forced = surroundings.is_forced && surroundings.is_forced(point_m);
+      if (shape_.Holds(Cast<float>(face), axis) > 0 && (enters || forced))
+        add(face, axis, false, flow[axis]);
       for (int other = 0; other < 3; ++other) {
         if (other != axis) add(ghost, other, true, flow[other]);
       }

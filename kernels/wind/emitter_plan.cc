@@ -131,6 +131,7 @@ uint64_t RowsWithAir(const CellMap::AirBits& air, const Vec3i& low, const Vec3i&
 PlacedEmitter PlaceEmitter(const Emitter& emitter, float cell_m) {
   PlacedEmitter placed;
   PlaceShape(emitter, 1 / cell_m, placed);
+  placed.steps = 1;
   emitter.kind == EmitterKind::kActuator ? PlaceForce(emitter, cell_m, 1, placed)
                                          : PlaceDrive(emitter, cell_m, placed);
   return placed;

@@ -6,8 +6,13 @@
 
 namespace leeward {
 
-// The gusty wind, from the box's eight corners.
-Surroundings WindAround(const Tick& tick, const VolumeBox& box, const Terrain& terrain);
+// The smallest of the wind's cells about a box. It is infinite if there are none.
+double FinestWindCellIn(const Tick& tick, const Bounds& box_m, const Terrain& terrain);
+// The gusty wind on a box's sides, from points that are as close as those cells warrant.
+Surroundings WindAround(const Tick& tick, const VolumeBox& box, double wind_cell_m,
+                        const Terrain& terrain);
+// The same all through some bounds, but coarsely.
+Surroundings WindWithin(const Tick& tick, const Bounds& bounds_m, const Terrain& terrain);
 Surroundings WaterAround(const Tick& tick, const VolumeBox& box, const Terrain& terrain);
 
 }  // namespace leeward

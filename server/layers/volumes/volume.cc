@@ -1,6 +1,7 @@
 #include "server/layers/volumes/volume.h"
 
 #include "server/layers/common/messages.h"
+#include "server/layers/volumes/blasts.h"
 
 namespace leeward {
 namespace {
@@ -10,58 +11,12 @@ using enum VolumeEmitterKind;
 constexpr double kLongestStepS = 0.1;
 // Catching up on more would look like fast motion.
 constexpr double kMostLagS = 0.25;
-constexpr double kCalmS = 1.5, kNoticeS = 1;
+constexpr double kNoticeS = 1;
 // A boxless volume feels what is within this many cells of its liquid, or will be within this time.
 constexpr double kNearCells = 3, kNearS = 0.05;
 constexpr size_t kMostColliders = 256;
-constexpr int kColliderValues = 18;
-
-std::array<float, kColliderValues> ValuesOf(const CellEmitter& body) {
-  const auto& [kind, at, shape, turn, velocity, spin, outward, smoke, heat_k, fuel, id, teleported,
-               substance] = body;
-  const auto& [half, radius, form] = shape;
-  return {at.x,       at.y,       at.z,     half.x,   half.y,   half.z,
-          radius,     turn.w,     turn.v.x, turn.v.y, turn.v.z, velocity.x,
-          velocity.y, velocity.z, spin.x,   spin.y,   spin.z,   substance};
-}
-
-std::optional<CellEmitter> ColliderOf(const store::v1::VolumesState::Collider& saved) {
-  const auto& v = saved.values();
-  if (v.size() != kColliderValues ||
-      !std::ranges::all_of(v, [](float value) { return Abs(value) < 1e9; }))
-    return std::nullopt;
-  return CellEmitter{.centre = {v[0], v[1], v[2]},
-                     .shape = {{v[3], v[4], v[5]},
-                               v[6],
-                               saved.shape() == 0 ? Shape::Kind::kRoundedBox : Shape::Kind::kCone},
-                     .rotation = {v[7], {v[8], v[9], v[10]}},
-                     .velocity = {v[11], v[12], v[13]},
-                     .spin = {v[14], v[15], v[16]},
-                     .id = saved.id(),
-                     .substance = v[17]};
-}
-
-// A checkpoint has three numbers for what each solver alone remembers.
-Vec3d StoredPeaks(v1::Volume::KindCase solver, const FluidMemo& memo) {
-  if (solver == v1::Volume::kSph) return {memo.sph.head, memo.sph.slow_s, 0};
-  if (solver == v1::Volume::kMpm)
-    return {memo.mpm.wave_speed, static_cast<double>(memo.mpm.awake_particles), 0};
-  return {memo.gas.smoke, memo.gas.heat_k, memo.gas.fuel};
-}
-
-bool ReadStoredPeaks(v1::Volume::KindCase solver, const Vec3d& stored, FluidMemo& memo) {
-  const Vec3f peaks = Cast<float>(stored);
-  if (!IsFinite(peaks)) return false;
-  if (solver == v1::Volume::kSph) {
-    memo.sph = {peaks.x, peaks.y};
-  } else if (solver == v1::Volume::kMpm) {
-    if (stored.y < 0 || stored.y > kMostIndices) return false;
-    memo.mpm = {peaks.x, std::llround(stored.y)};
-  } else {
-    memo.gas = {peaks.x, peaks.y, peaks.z};
-  }
-  return true;
-}
+// With so many one-off emitters waiting, it is lagging, and takes no blasts.
+constexpr size_t kMostWaitingForBlasts = 8;
 
 }  // namespace
 
@@ -94,6 +49,7 @@ Volume::Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
     for (const std::string& name : terrain_->solid_names) named.push_back(!name.empty());
     particles->WantLoadsOn(std::move(named));
   }
+  if (settings_.solver == v1::Volume::kGas) gas_ = static_cast<GasSolver*>(fluid_.get());
   info_.set_name(description_.name());
   info_.set_kind(static_cast<v1::VolumeKind>(settings_.kind));
   info_.set_material(description_.mpm().material());
@@ -133,6 +89,10 @@ absl::Status Volume::Start(uint32_t id, double time_s, Origin origin) {
 
 Bounds Volume::Occupied() const {
   return sph_->extent_m().value_or(Bounds{settings_.foot_m, settings_.foot_m});
+}
+
+Bounds Volume::Content() const {
+  return settings_.grid.boxless ? Occupied().Grown(settings_.grid.box.cell_m) : settings_.bounds();
 }
 
 bool Volume::spent() const {
@@ -211,12 +171,45 @@ bool Volume::Sleeps(const Tick& tick) {
   return tick.time_s > awake_until_s_ && fluid_->memo().calm_s > kCalmS;
 }
 
+// A gas that sleeps has nothing to be moved, and the wind stands for it.
+void Volume::TakeBlasts(const Tick& tick) {
+  if (tick.influences.blasts.empty() || (gas_ != nullptr && asleep_)) return;
+  const double tick_s = tick.time_s / static_cast<double>(std::max<uint64_t>(tick.number, 1));
+  const std::vector<Emitter> blasts = BlastsOn(settings_, Content(), tick.influences.NewBlasts());
+  if (blasts.empty()) return;
+  if (gas_ != nullptr) {
+    blasts_.clear();
+    for (const Emitter& blast : blasts) blasts_.push_back(SourceOf(blast, settings_, tick_s));
+    blasts_left_s_ = tick_s;
+    return;
+  }
+  if (fluid_->memo().particles == 0 || once_.size() >= kMostWaitingForBlasts) return;
+  double speed_mps = fluid_->memo().speed * settings_.grid.box.cell_m;
+  for (const GivenEmitter& waiting : once_) speed_mps += waiting.emitter.TopSpeed();
+  for (const v1::VolumeEmitter& impulse : ImpulsesOf(blasts, settings_, speed_mps, tick_s)) {
+    // One that a checkpoint could not restore is left out.
+    if (const absl::StatusOr<GivenEmitter> read = ReadVolumeEmitter(impulse, *terrain_); read.ok())
+      once_.push_back(*read);
+  }
+}
+
 void Volume::Surround(const Tick& tick) {
-  const bool windy = settings_.kind == VolumeKind::kGas && tick.fields.has_wind() &&
-                     settings_.grid.open_sides != 0;
-  if (!windy && !settings_.fed) return;
-  const VolumeBox& box = settings_.grid.box;
-  fluid_->Surround(windy ? WindAround(tick, box, *terrain_) : WaterAround(tick, box, *terrain_));
+  const GridParams& grid = settings_.grid;
+  if (settings_.fed) return fluid_->Surround(WaterAround(tick, grid.box, *terrain_));
+  if (!tick.fields.has_wind()) return;
+  if (gas_ != nullptr) {
+    std::vector<Emitter> blowers = blasts_;
+    std::ranges::copy(tick.influences.wind_emitters, std::back_inserter(blowers));
+    gas_->SetBlowers(blowers);
+  }
+  if (gas_ != nullptr && grid.open_sides != 0) {
+    if (!wind_cell_m_) wind_cell_m_ = FinestWindCellIn(tick, settings_.bounds(), *terrain_);
+    fluid_->Surround(WithSources(WindAround(tick, grid.box, *wind_cell_m_, *terrain_), blasts_,
+                                 settings_.bounds()));
+  }
+  // A tank's walls shelter it.
+  if (sph_ != nullptr && (grid.boxless || (grid.open_sides & ~grid::kTop) != 0))
+    fluid_->Surround(WindWithin(tick, Content(), *terrain_));
 }
 
 absl::StatusOr<double> Volume::Advance(const Tick& tick, Deadline& deadline, VolumeStats& stats) {
@@ -224,7 +217,9 @@ absl::StatusOr<double> Volume::Advance(const Tick& tick, Deadline& deadline, Vol
   if (meets_cloth)
     sph_->cloths().Meet(*tick.scene.wet_cloths, std::max(tick.time_s - state_s_, 1e-3));
   FindNear(tick);
+  TakeBlasts(tick);
   absl::StatusOr<double> given_up_s = CatchUp(tick, deadline, stats);
+  if (tick.time_s - state_s_ < 1e-6) blasts_.clear();
   GiveLoads(tick);
   if (meets_cloth) sph_->cloths().Part();
   FitWindow();
@@ -243,7 +238,9 @@ absl::StatusOr<double> Volume::CatchUp(const Tick& tick, Deadline& deadline, Vol
       break;
     }
     if (deadline.Passed()) break;
-    if (substep == 0) Surround(tick);
+    const bool blasts_end = !blasts_.empty() && blasts_left_s_ < 1e-6;
+    if (blasts_end) blasts_.clear();
+    if (substep == 0 || blasts_end) Surround(tick);
     const double left_s = tick.time_s - state_s_;
     const double stable_s = std::min(fluid_->StableStep(EmittersAt(state_s_, tick)), kLongestStepS);
     stats.step_s = left_s / std::ceil(left_s / stable_s - 1e-6);
@@ -268,6 +265,7 @@ absl::StatusOr<double> Volume::CatchUp(const Tick& tick, Deadline& deadline, Vol
 void Volume::Step(double dt_s, const Tick& tick) {
   fluid_->Step(dt_s, EmittersAt(state_s_, tick));
   once_.clear();
+  blasts_left_s_ -= dt_s;
   fields_.reset();
   quantised_.reset();
   if (fluid_->crowded()) crowded_s_ = tick.time_s;
@@ -360,93 +358,6 @@ std::shared_ptr<const VolumeFields> Volume::Fields() {
 const QuantisedVolume& Volume::Quantised() {
   if (!quantised_) quantised_ = Quantise(*Fields(), 0);
   return *quantised_;
-}
-
-void Volume::Save(store::v1::VolumesState::Volume& saved) const {
-  const FluidMemo& memo = fluid_->memo();
-  *saved.mutable_description() = description_;
-  saved.set_id(info_.id());
-  saved.set_from_file(origin_ == Origin::kFile);
-  saved.set_splash(origin_ == Origin::kSplash);
-  saved.set_born_s(born_s_);
-  saved.set_state_s(state_s_);
-  saved.set_awake_until_s(awake_until_s_);
-  saved.set_bodies_hash(bodies_hash_);
-  saved.set_steps(memo.steps);
-  saved.set_particles(memo.particles);
-  saved.set_speed(memo.speed);
-  saved.set_calm_s(memo.calm_s);
-  saved.set_injected(memo.injected);
-  saved.set_drained(memo.drained);
-  Assign(StoredPeaks(settings_.solver, memo), *saved.mutable_peaks());
-  saved.set_age_s(memo.age_s);
-  saved.set_pressure_dt_s(memo.last_step_s);
-  for (const CellEmitter& collider : fluid_->colliders()) {
-    store::v1::VolumesState::Collider& entry = *saved.add_colliders();
-    entry.set_id(collider.id);
-    entry.set_shape(static_cast<uint32_t>(collider.shape.kind));
-    if (const auto held = held_.find(collider.id); asleep_ && held != held_.end()) {
-      const auto& [id, force_n, torque_nm] = held->second;
-      for (const double value :
-           {force_n.x, force_n.y, force_n.z, torque_nm.x, torque_nm.y, torque_nm.z})
-        entry.add_load(value);
-    }
-    for (const float value : ValuesOf(collider)) entry.add_values(value);
-  }
-  for (const GivenEmitter& placed : once_) *saved.add_once() = placed.given;
-  // An awake volume works them out again.
-  if (asleep_) saved.mutable_loads()->Add(loads_.begin(), loads_.end());
-}
-
-bool Volume::RestoreFluid(const store::v1::VolumesState::Volume& saved,
-                          std::span<const float> arrays) {
-  FluidMemo memo{saved.steps(),    saved.particles(), saved.speed(), saved.calm_s(),
-                 saved.injected(), saved.drained(),   saved.age_s(), saved.pressure_dt_s()};
-  std::vector<CellEmitter> colliders;
-  for (const store::v1::VolumesState::Collider& entry : saved.colliders()) {
-    const std::optional<CellEmitter> collider = ColliderOf(entry);
-    if (!collider) return false;
-    colliders.push_back(*collider);
-  }
-  const auto within = [](double value, double most) { return value >= 0 && value <= most; };
-  if (!within(memo.particles, kMostIndices) || !within(memo.speed, 1e9) ||
-      !within(memo.age_s, 1e11) || !within(saved.pressure_dt_s(), 1) ||
-      !ReadStoredPeaks(settings_.solver, VectorOf(saved.peaks()), memo) ||
-      !std::ranges::all_of(arrays, [](float value) { return Abs(value) < 1e20; }) ||
-      (!arrays.empty() && std::ssize(arrays) != fluid_->SavedFloats(memo.particles))) {
-    return false;
-  }
-  fields_.reset();
-  quantised_.reset();
-  return fluid_->Restore(memo, std::move(colliders), arrays);
-}
-
-absl::Status Volume::Restore(const store::v1::VolumesState::Volume& saved,
-                             std::span<const float> arrays) {
-  info_.set_id(saved.id());
-  origin_ = saved.from_file() ? Origin::kFile : saved.splash() ? Origin::kSplash : Origin::kCommand;
-  born_s_ = saved.born_s();
-  state_s_ = saved.state_s();
-  awake_until_s_ = saved.awake_until_s();
-  bodies_hash_ = saved.bodies_hash();
-  loads_.assign(saved.loads().begin(), saved.loads().end());
-  asleep_ = state_s_ > awake_until_s_ && saved.calm_s() > kCalmS;
-  for (const store::v1::VolumesState::Collider& entry : saved.colliders()) {
-    if (const auto& v = entry.load(); v.size() == 6)
-      held_[entry.id()] = {entry.id(), {v[0], v[1], v[2]}, {v[3], v[4], v[5]}};
-  }
-  once_.clear();
-  bool sane = born_s_ >= 0 && born_s_ <= state_s_ && state_s_ < 1e11 &&
-              (!arrays.empty() || (saved.particles() == 0 && fluid_->SavedFloats(0) == 0));
-  for (const v1::VolumeEmitter& given : saved.once()) {
-    const absl::StatusOr<GivenEmitter> placed = ReadVolumeEmitter(given, *terrain_);
-    sane &= placed.ok();
-    if (placed.ok()) once_.push_back(*placed);
-  }
-  if (!sane || !RestoreFluid(saved, arrays))
-    return absl::DataLossError("its volume " + description_.name() + " makes no sense");
-  FitWindow();
-  return home_.device->status();
 }
 
 }  // namespace leeward

@@ -16,6 +16,8 @@ struct VolumeStats : LayerStats {
 class Volume {
  public:
   enum class Origin { kFile, kCommand, kSplash };
+  // The numbers that a checkpoint has of a collider.
+  static constexpr int kColliderValues = 18;
 
   // It is empty until Start or Restore.
   static absl::StatusOr<std::unique_ptr<Volume>> Create(const v1::Volume& description,
@@ -62,11 +64,18 @@ class Volume {
   bool RestoreFluid(const store::v1::VolumesState::Volume& saved, std::span<const float> arrays);
 
  private:
+  // It sleeps once it has been calm for so long.
+  static constexpr double kCalmS = 1.5;
+
+  static std::array<float, kColliderValues> ValuesOf(const CellEmitter& body);
   Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
          std::shared_ptr<const Terrain> terrain);
 
   std::vector<VolumeEmitter> EmittersAt(double time_s, const Tick& tick) const;
+  // Where it may have anything.
+  Bounds Content() const;
   void FindNear(const Tick& tick);
+  void TakeBlasts(const Tick& tick);
   void GiveLoads(const Tick& tick);
   bool Sleeps(const Tick& tick);
   absl::StatusOr<double> CatchUp(const Tick& tick, Deadline& deadline, VolumeStats& stats);
@@ -80,7 +89,9 @@ class Volume {
   const std::shared_ptr<const Terrain> terrain_;
   const LayerHome home_;
   std::unique_ptr<Fluid> fluid_;
-  SphSolver* sph_ = nullptr;  // The fluid, if it is one.
+  // The fluid, if it is one of these.
+  SphSolver* sph_ = nullptr;
+  GasSolver* gas_ = nullptr;
   VolumeBox window_;
   v1::VolumeInfo info_;
   Origin origin_ = Origin::kCommand;
@@ -90,6 +101,10 @@ class Volume {
   uint64_t bodies_hash_ = 0;
   std::vector<GivenEmitter> once_;
   std::vector<VolumeEmitter> near_;  // The scene's that it may feel in this tick.
+  // A gas's blasts, as sources of air, and for how much longer they act.
+  std::vector<Emitter> blasts_;
+  double blasts_left_s_ = 0;
+  std::optional<double> wind_cell_m_;
   // When each last happened.
   double slowed_s_ = -1e9, unconverged_s_ = -1e9, crowded_s_ = -1e9;
   // Since the loads were last published.

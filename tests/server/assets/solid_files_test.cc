@@ -153,6 +153,20 @@ TEST_F(SolidList, ScalesThenTurnsThenMoves) {
   ExpectBounds(BoundsOf("{capsule: {radius_m: 1, length_m: 4}}"), {{-1, -1, -3}, {1, 1, 3}});
 }
 
+// A checkpoint resumes only on a terrain of its own hash. This one is from a release.
+TEST_F(SolidList, TheHashOfEachFormNeverChanges) {
+  folder.Write("a.obj", "v 0 0 0\nv 9 0 0\nv 0 9 9\nf 1 2 3\n");
+  const Terrain terrain =
+      Load(
+          "{name: hut, box: {size_m: [20.3, 12.1, 30.7]}, position_m: [99, 90, 9]}, "
+          "{capsule: {radius_m: 4.1, length_m: 30.3}, position_m: [99, 90, 9], "
+          "rotation_deg: [0, 90, 10], hollow: true}, "
+          "{sphere: {radius_m: 20.1}, position_m: [50, 50, 9], drag_per_m: 0.1}, "
+          "{mesh: a.obj, position_m: [9, 9, 9]}")
+          .value();
+  EXPECT_EQ(terrain.hash, "175647268a99c6af5f811755cb076f7d");
+}
+
 TEST_F(SolidList, TheHashFollowsFilesPlacesAndRoles) {
   folder.Write("a.obj", kTriangle + std::string("f 1 2 3"));
   std::set<std::string> hashes;

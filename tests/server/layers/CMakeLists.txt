@@ -13,6 +13,8 @@ leeward_test(volume_layer_test LABELS unit SOURCES mirror_test.cc particle_layer
   LIBRARIES test_water_world)
 leeward_test(scene_test LABELS unit SOURCES scene_test.cc LIBRARIES test_water_world)
 leeward_test(body_world_test LABELS physics SOURCES body_world_test.cc LIBRARIES test_water_world)
+leeward_test(volumes_in_wind_test LABELS physics SOURCES volumes_in_wind_test.cc
+  LIBRARIES test_water_world)
 leeward_test(wetness_layer_test LABELS unit SOURCES wetness_layer_test.cc LIBRARIES test_water_world)
 leeward_test(deformable_layer_test LABELS unit SOURCES deformable_layer_test.cc rider_test.cc
   LIBRARIES test_water_world)
