@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/deform/access.h"
+#include "kernels/device/sum.h"
 
 namespace leeward::deform {
 
@@ -49,8 +50,7 @@ struct SpringSolve {
   int32_t iterations = 0;
 };
 
-// An item is a particle. A stage that has an inner product tallies it as what
-// is gained.
+// An item is a particle. A stage that has an inner product sums it.
 struct SolveSprings {
   enum class Stage { kKick, kStart, kMultiply, kDescend, kTurn };
 
@@ -78,13 +78,13 @@ struct SolveSprings {
       const Vec3<T> residual = slots.Sum<L>(item, particles.points) * T(dt_s);
       StoreQuads<L>(residuals, item, {residual, zero});
       StoreQuads<L>(directions, item, {residual * inverse_kg, zero});
-      return {zero, Dot(residual, residual) * inverse_kg, zero};
+      return Summand(Dot(residual, residual) * inverse_kg);
     }
     const Vec3<T> direction = LoadQuads<L>(directions, item).v;
     if (stage == Stage::kMultiply) {
       const Vec3<T> product = direction * velocity.w + slots.Sum<L>(item, particles.points);
       StoreQuads<L>(products, item, {product, zero});
-      return {zero, Dot(direction, product), zero};
+      return Summand(Dot(direction, product));
     }
     Vec3<T> residual = LoadQuads<L>(residuals, item).v;
     const float factor = solve[0].factor;
@@ -95,7 +95,7 @@ struct SolveSprings {
     residual -= LoadQuads<L>(products, item).v * T(factor);
     StoreQuads<L>(particles.velocities, item, {velocity.v + direction * T(factor), velocity.w});
     StoreQuads<L>(residuals, item, {residual, zero});
-    return {zero, Dot(residual, residual) * inverse_kg, zero};
+    return Summand(Dot(residual, residual) * inverse_kg);
   }
 };
 
@@ -114,7 +114,7 @@ struct SteerSprings {
     using Stage = SolveSprings::Stage;
     if (item != 0 || (after != Stage::kStart && stop[0] != 0)) return;
     SpringSolve& now = solve[0];
-    const double value = product[0].gained;
+    const double value = SumOf(product[0]);
     if (after == Stage::kMultiply) {
       now.factor = static_cast<float>(now.square / value);
       stop[0] = value > 0 ? 0 : 1;
