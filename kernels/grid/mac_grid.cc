@@ -16,6 +16,8 @@ constexpr double kHeavyInertia = 0.25;
 // then gives a little, for that step.
 constexpr double kHopeless = 0.05;
 constexpr float kGive = 0.01f;
+// How many times as fast as the fastest wind the air that it blows in may have to leave.
+constexpr double kFastestOutlet = 2;
 
 }  // namespace
 
@@ -112,10 +114,11 @@ void MacGrid::PressRim(float fall) {
 
 void MacGrid::Surround(const Surroundings& surroundings) {
   if (surroundings.level_m) return SurroundWithWater(surroundings);
-  std::vector<grid::RimFace> rim;
-  const auto add = [&](const Vec3i& place, int axis, bool ghost, float speed) {
-    rim.push_back(
-        {static_cast<int32_t>(shape_.IndexOf(place) + axis * shape_.floats), ghost, speed});
+  std::vector<grid::RimFace> rim, inlets;
+  double inflow = 0, outlets = 0;
+  const auto at = [&](const Vec3i& place, int axis, bool ghost, float speed) {
+    return grid::RimFace{static_cast<int32_t>(shape_.IndexOf(place) + axis * shape_.floats), ghost,
+                         speed};
   };
   rim_speed_ = 0;
   for (int side = 0; side < 6; ++side) {
@@ -134,15 +137,25 @@ void MacGrid::Surround(const Surroundings& surroundings) {
       rim_speed_ = Max(rim_speed_, Length(flow));
       Vec3i face = ghost;
       face[axis] += 1 - high;
-      const bool enters = (high == 0 ? flow[axis] : -flow[axis]) > 0.1f * Length(flow);
-      const bool forced = surroundings.is_forced && surroundings.is_forced(point_m);
-      if (shape_.Holds(Cast<float>(face), axis) > 0 && (enters || forced))
-        add(face, axis, false, flow[axis]);
+      if (shape_.Holds(Cast<float>(face), axis) > 0) {
+        const float inward = high == 0 ? flow[axis] : -flow[axis];
+        if (surroundings.is_forced && surroundings.is_forced(point_m)) {
+          rim.push_back(at(face, axis, false, flow[axis]));
+        } else if (inward > 0.1f * Length(flow)) {
+          inlets.push_back(at(face, axis, false, flow[axis]));
+          inflow += inward;
+        } else {
+          ++outlets;
+        }
+      }
       for (int other = 0; other < 3; ++other) {
-        if (other != axis) add(ghost, other, true, flow[other]);
+        if (other != axis) rim.push_back(at(ghost, other, true, flow[other]));
       }
     });
   }
+  // The wind can be squeezed or drained, and so come from all around. That would leave in a jet.
+  if (inflow <= kFastestOutlet * rim_speed_ * outlets)
+    rim.insert(rim.end(), inlets.begin(), inlets.end());
   if (rim.empty() && rim_.size() == 0) return;
   rim_.Assign(rim);
   OpenFaces();

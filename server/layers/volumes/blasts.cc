@@ -85,12 +85,10 @@ Emitter SourceOf(const Emitter& blast, const VolumeSettings& settings, double ti
   return source;
 }
 
-Surroundings WithSources(const Surroundings& wind, const std::vector<Emitter>& sources,
-                         const Bounds& box_m) {
-  if (sources.empty()) return wind;
+Surroundings AroundSources(const std::vector<Emitter>& sources, const Bounds& box_m) {
   const auto velocity_mps = [=](const Vec3d& point_m) {
     const Emitter* const source = FirstCovering(sources, point_m);
-    if (source == nullptr) return wind.velocity_mps(point_m);
+    if (source == nullptr) return Vec3f{};
     const Vec3d from_m = point_m - source->position_m;
     return Cast<float>(from_m * (source->speed_mps / std::max(Length(from_m), RadiusOf(*source))));
   };

@@ -15,10 +15,9 @@ std::vector<Emitter> BlastsOn(const VolumeSettings& settings, const Bounds& cont
 // For a gas: a source of air that is to act for one tick.
 Emitter SourceOf(const Emitter& blast, const VolumeSettings& settings, double tick_s);
 
-// Where those sources cover the gas's sides, their flow takes the wind's place. A side that is near
-// a source's middle is held to that flow, or the air would leave by it and not go outward.
-Surroundings WithSources(const Surroundings& wind, const std::vector<Emitter>& sources,
-                         const Bounds& box_m);
+// What is at the gas's sides while those act. A side that is near a source's middle is held to its
+// flow, or the air would leave by that side and not go outward. The others are free.
+Surroundings AroundSources(const std::vector<Emitter>& sources, const Bounds& box_m);
 
 // For liquid and matter, whose fastest part already has `speed_mps`.
 std::vector<v1::VolumeEmitter> ImpulsesOf(std::span<const Emitter> blasts,

@@ -202,10 +202,11 @@ void Volume::Surround(const Tick& tick) {
     std::ranges::copy(tick.influences.wind_emitters, std::back_inserter(blowers));
     gas_->SetBlowers(blowers);
   }
-  if (gas_ != nullptr && grid.open_sides != 0) {
+  if (!blasts_.empty()) {
+    fluid_->Surround(AroundSources(blasts_, settings_.bounds()));
+  } else if (gas_ != nullptr && grid.open_sides != 0) {
     if (!wind_cell_m_) wind_cell_m_ = FinestWindCellIn(tick, settings_.bounds(), *terrain_);
-    fluid_->Surround(WithSources(WindAround(tick, grid.box, *wind_cell_m_, *terrain_), blasts_,
-                                 settings_.bounds()));
+    fluid_->Surround(WindAround(tick, grid.box, *wind_cell_m_, *terrain_));
   }
   // A tank's walls shelter it.
   if (sph_ != nullptr && (grid.boxless || (grid.open_sides & ~grid::kTop) != 0))

@@ -4,7 +4,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "kernels/grid/field.h"  // DEBUG
 #include "server/layers/common/messages.h"
 #include "tests/scenes/water_world.h"
 #include "tests/support/status.h"
@@ -98,6 +97,21 @@ TEST(GasInWind, OneThatSleepsHidesNothingAndClosedWallsKeepTheWindOut) {
   EXPECT_GT(SmokeAt(shut, {25, 24, 6}), 0.9);
 }
 
+TEST(GasInWind, ADrainDrawsItInFromAllAround) {
+  WetWorld world;
+  ASSERT_OK(world.Load(kCalm + Smoke(6, "none")));
+  ASSERT_OK(
+      world.Apply("commands {create_emitter {name: 'drain' kind: EMITTER_KIND_DRAIN speed_mps: 9 "
+                  "position_m {x: 24 y: 24 z: 12} shape {sphere {radius_m: 3}}}}"));
+  for (int look = 0; look < 10; ++look) {
+    ASSERT_OK(world.Run(0.1));
+    // At one and a half times its radius, 4 m/s.
+    for (const Vec3d& out : {Vec3d{1, 0, 0}, Vec3d{0, -0.6, 0.8}})
+      EXPECT_LT(Length(FlowAt(world, Vec3d{24, 24, 12} + out * 4.5) + out * 4.0), 1.2) << look;
+  }
+  EXPECT_FALSE(world.Look().volumes(0).state().unconverged());
+}
+
 TEST(GasInWind, ABodysRotorStirsIt) {
   WetWorld world;
   ASSERT_OK(world.Load(kCalm + Smoke(0, "floor")));
@@ -159,22 +173,6 @@ TEST(VolumesInWind, BlastsInEveryTickSlowNoVolume) {
   for (int tick = 0; tick < 20; ++tick) {
     ASSERT_OK(world.Apply(volley));
     ASSERT_OK(world.Run(0.05));
-    {
-      double best = 0, bw = 0;
-      Vec3d at;
-      grid::ForEachPlace({}, {7, 7, 5}, [&](const Vec3i& c) {
-        Vec3d p{20.1 + c.x * 1.11, 24.1 + c.y * 1.11, 0.1 + c.z * 1.16};
-        auto s = world.Look(p).samples(0);
-        double v = Length(VectorOf(s.volume().velocity_mps()));
-        bw = std::max(bw, Length(VectorOf(s.wind().velocity_mps())));
-        if (v > best) {
-          best = v;
-          at = p;
-        }
-      });
-      printf("steps %d max %.0f at %.1f %.1f %.1f wind %.0f\n",
-             (int)world.Look().volumes(0).steps(), best, at.x, at.y, at.z, bw);
-    }  // DEBUG
   }
   const v1::SampleResponse report = world.Look();
   for (const v1::VolumeReport& volume : report.volumes())
