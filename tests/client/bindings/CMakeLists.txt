@@ -1,5 +1,5 @@
 # They find Mono when they run, and skip themselves without it.
-foreach(suite Header Client Recording Components Package)
+foreach(suite Header Client Recording Components Bodies Package)
   add_test(NAME CSharp.${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/csharp/run ${suite})
   set_tests_properties(CSharp.${suite} PROPERTIES LABELS engines TIMEOUT 600 SKIP_RETURN_CODE 77
     ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER}")

@@ -6,7 +6,7 @@ using System.Text.RegularExpressions;
 
 namespace Leeward.Tests
 {
-    /// <summary>The names that leeward.h declares. Their values come from the C compiler.</summary>
+    /// <summary>The names that the headers declare. Their values come from the C compiler.</summary>
     static class CHeader
     {
         static readonly string Text = Regex.Replace(

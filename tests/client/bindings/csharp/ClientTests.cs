@@ -169,7 +169,7 @@ namespace Leeward.Tests
             return fan;
         }
 
-        static LwResult ResultOf(LeewardClient client, ulong id)
+        internal static LwResult ResultOf(LeewardClient client, ulong id)
         {
             var result = default(LwResult);
             Expect.Soon(() => client.NextResult(out result), "a result");

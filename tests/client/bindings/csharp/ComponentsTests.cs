@@ -117,7 +117,7 @@ namespace Leeward.Tests
             }
         }
 
-        static void RunUntil(Scene scene, Func<bool> condition, string what) => Expect.Soon(() =>
+        internal static void RunUntil(Scene scene, Func<bool> condition, string what) => Expect.Soon(() =>
         {
             scene.Run();
             return condition();

@@ -8,7 +8,7 @@ using System.Text.RegularExpressions;
 
 namespace Leeward.Tests
 {
-    /// <summary>The binding declares what leeward.h does: no less, no more, and alike.</summary>
+    /// <summary>The binding declares what the headers do: no less, no more, and alike.</summary>
     static class HeaderTests
     {
         static readonly Type[] Types = typeof(Lw).Assembly.GetExportedTypes();
@@ -31,6 +31,7 @@ namespace Leeward.Tests
                 $"LW_NO_CELL {Lw.NoCell}",
                 $"LW_MESSAGE_SIZE {Lw.MessageSize}",
                 $"LW_MOST_DRIPS {Lw.MostDrips}",
+                $"LW_MOST_PARTS {Lw.MostParts}",
             };
             bound.AddRange(
                 from type in Types.Where(t => t.IsEnum)

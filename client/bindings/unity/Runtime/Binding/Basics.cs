@@ -1,5 +1,5 @@
-// The structs here and in the *Structs.cs files are those of leeward.h, field for field, and it has
-// their contracts. All are blittable. Start an input from its Default, which sets Size.
+// The structs here and in the *Structs.cs files are those of leeward.h and scene.h, field for field.
+// The headers have the contracts. All are blittable. Start an input from its Default, which sets Size.
 namespace Leeward
 {
     /// <summary>C's one-byte bool. C#'s own would keep a struct from being blittable.</summary>
@@ -41,6 +41,23 @@ namespace Leeward
         }
 
         public override string ToString() => $"({X}, {Y}, {Z})";
+    }
+
+    public struct LwQuaternion
+    {
+        public float W, X, Y, Z;
+
+        public LwQuaternion(float w, float x, float y, float z)
+        {
+            W = w;
+            X = x;
+            Y = y;
+            Z = z;
+        }
+
+        public static LwQuaternion Identity => new LwQuaternion(1, 0, 0, 0);
+
+        public override string ToString() => $"({W}, {X}, {Y}, {Z})";
     }
 
     public unsafe struct LwSpace

@@ -39,6 +39,10 @@ namespace Leeward
         public uint Vertex;
         public double ForceN;
 
+        /// <summary>LeewardClient.Send sets this too.</summary>
+        public byte* Body;
+        public LwBool Teleport;
+
         public static LwCommand Default(LwCommandKind kind)
         {
             var unset = new LwVector(float.NegativeInfinity, 0, 0);

@@ -1,4 +1,4 @@
-// The constants of leeward.h, which says what each means.
+// The constants of leeward.h and scene.h, which say what each means.
 using System;
 
 namespace Leeward
@@ -94,4 +94,40 @@ namespace Leeward
 
     [Flags]
     public enum LwVolumeFlags : uint { Asleep = 1, Slowed = 2, Unconverged = 4, Crowded = 8 }
+
+    public enum LwPartKind
+    {
+        Sphere = 1,
+        Box = 2,
+        Capsule = 3,
+        Cone = 4,
+        Mesh = 5,
+        Foil = 6,
+        Rotor = 7,
+    }
+
+    [Flags]
+    public enum LwIgnoreFlags : uint
+    {
+        Wind = 1,
+        River = 2,
+        Ripples = 4,
+        Volumes = 8,
+        Deformables = 16,
+    }
+
+    public enum LwLiquidKind { Flip = 1, Pic = 2, Apic = 3, Sph = 4 }
+
+    public enum LwSide
+    {
+        None = 0,
+        LowX = 1,
+        HighX = 2,
+        LowY = 3,
+        HighY = 4,
+        LowZ = 5,
+        HighZ = 6,
+        Start = 7,
+        End = 8,
+    }
 }

@@ -5,17 +5,34 @@ namespace Leeward
 {
     public sealed unsafe partial class LeewardClient
     {
-        /// <summary>For commands that have a pin's name or a description as well.</summary>
-        public LwStatus Send(LwCommand command, string name, string pinOrDescription, out ulong id)
+        /// <summary>
+        /// The pins replace those of `def`. `pinNames` and `pinBodies` may be empty, or else have a
+        /// string or null for each pin.
+        /// </summary>
+        public LwStatus CreateDeformable(LwDeformableDef def, string name, ReadOnlySpan<LwPin> pins,
+            out ulong id, ReadOnlySpan<string> pinNames = default(ReadOnlySpan<string>),
+            ReadOnlySpan<string> pinBodies = default(ReadOnlySpan<string>), string description = null)
         {
+            if (!pinNames.IsEmpty) Require(nameof(pinNames), pinNames.Length, pins.Length);
+            if (!pinBodies.IsEmpty) Require(nameof(pinBodies), pinBodies.Length, pins.Length);
+            int room = checked(pins.Length * sizeof(LwPin) + Utf8.Room(name) + Utf8.Room(pinNames) +
+                Utf8.Room(pinBodies) + Utf8.Room(description));
             id = 0;
-            fixed (byte* start = Utf8.Scratch(Utf8.Room(name) + Utf8.Room(pinOrDescription)))
-            fixed (ulong* first = &id)
+            fixed (byte* start = Utf8.Scratch(room))
+            fixed (ulong* to = &id)
             {
-                byte* next = start;
-                command.Name = Utf8.Write(name, ref next);
-                command.Pin = command.Description = Utf8.Write(pinOrDescription, ref next);
-                return Native.lw_client_send(Handle, &command, Count(1), first);
+                def.Pins = (LwPin*)start;
+                def.PinCount = (uint)pins.Length;
+                pins.CopyTo(new Span<LwPin>(start, pins.Length));
+                var next = (byte*)(def.Pins + pins.Length);
+                for (int i = 0; i < pins.Length; ++i)
+                {
+                    def.Pins[i].Name = pinNames.IsEmpty ? null : Utf8.Write(pinNames[i], ref next);
+                    def.Pins[i].Body = pinBodies.IsEmpty ? null : Utf8.Write(pinBodies[i], ref next);
+                }
+                def.Name = Utf8.Write(name, ref next);
+                def.Description = Utf8.Write(description, ref next);
+                return Native.lw_create_deformable(Handle, &def, to);
             }
         }
 

@@ -5,6 +5,20 @@ namespace Leeward
 {
     public sealed unsafe partial class LeewardClient
     {
+        public LwStatus CreateVolume(LwVolumeDef def, string name, out ulong id,
+            string description = null)
+        {
+            id = 0;
+            fixed (byte* start = Utf8.Scratch(Utf8.Room(name) + Utf8.Room(description)))
+            fixed (ulong* to = &id)
+            {
+                byte* next = start;
+                def.Name = Utf8.Write(name, ref next);
+                def.Description = Utf8.Write(description, ref next);
+                return Native.lw_create_volume(Handle, &def, to);
+            }
+        }
+
         public LwStatus ListVolumes(Span<LwVolume> volumes, out int count)
         {
             UIntPtr written = UIntPtr.Zero;

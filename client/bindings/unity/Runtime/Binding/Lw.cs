@@ -10,6 +10,7 @@ namespace Leeward
         public const int NoCell = -1;
         public const int MessageSize = 256;
         public const int MostDrips = 16;
+        public const int MostParts = 32;
 
         /// <summary>The cause of this thread's last failed call. It allocates a string.</summary>
         public static string LastError => Utf8.Read(Native.lw_last_error(), MessageSize);

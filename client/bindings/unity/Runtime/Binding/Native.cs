@@ -3,7 +3,7 @@ using System.Runtime.InteropServices;
 
 namespace Leeward
 {
-    /// <summary>The functions of leeward.h. Nothing in a call is marshalled.</summary>
+    /// <summary>The functions of leeward.h and scene.h. Nothing in a call is marshalled.</summary>
     public static unsafe class Native
     {
         const string Library = "leeward";
@@ -142,5 +142,31 @@ namespace Leeward
         [DllImport(Library, CallingConvention = Cdecl)]
         public static extern LwStatus lw_pin_load(LwClient client, byte* deformable, byte* pin,
             LwPinLoad* load);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_set_bodies(LwClient client, LwBody* bodies, UIntPtr count,
+            ulong* firstId);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_remove_body(LwClient client, byte* name, ulong* id);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_body_load(LwClient client, LwSampleOptions* options,
+            byte* owner, byte* name, double stepS, LwBodyLoad* load);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_list_bodies(LwClient client, LwSampleOptions* options,
+            LwBodyInfo* bodies, UIntPtr capacity, UIntPtr* count);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_list_parts(LwClient client, uint id, LwPart* parts,
+            UIntPtr capacity, UIntPtr* count);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_create_volume(LwClient client, LwVolumeDef* def, ulong* id);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_create_deformable(LwClient client, LwDeformableDef* def,
+            ulong* id);
     }
 }

@@ -19,6 +19,13 @@ namespace Leeward
         /// <summary>The most that Write takes: three bytes for a UTF-16 unit, and a zero.</summary>
         public static int Room(string text) => text == null ? 0 : checked(3 * text.Length + 1);
 
+        public static int Room(ReadOnlySpan<string> texts)
+        {
+            int room = 0;
+            for (int i = 0; i < texts.Length; ++i) room = checked(room + Room(texts[i]));
+            return room;
+        }
+
         /// <summary>Writes at `next`, and moves it on. Null gives null.</summary>
         public static byte* Write(string text, ref byte* next)
         {

@@ -1,5 +1,37 @@
 namespace Leeward
 {
+    public unsafe struct LwVolumeDef
+    {
+        public uint Size;
+        public LwVolumeKind Kind;
+        /// <summary>LeewardClient.CreateVolume sets this, and Description.</summary>
+        public byte* Name;
+        public LwPoint Position;
+        public LwVector BoxSize;
+        public LwWalls Walls;
+        public LwLiquidKind Liquid;
+        public LwMaterial Material;
+        public uint MaxParticles;
+        public LwBool AboveGround, Fed;
+        public byte* Description;
+        public double CellSize, Reach, DensityKgm3, ViscosityM2ps, YoungsModulusPa, FadeS, CoolingS;
+
+        public static LwVolumeDef Default(LwVolumeKind kind) => new LwVolumeDef
+        {
+            Size = (uint)sizeof(LwVolumeDef),
+            Kind = kind,
+            Walls = LwWalls.Floor,
+            Liquid = LwLiquidKind.Flip,
+            CellSize = Lw.Unset,
+            Reach = Lw.Unset,
+            DensityKgm3 = Lw.Unset,
+            ViscosityM2ps = Lw.Unset,
+            YoungsModulusPa = Lw.Unset,
+            FadeS = Lw.Unset,
+            CoolingS = Lw.Unset,
+        };
+    }
+
     public unsafe struct LwVolume
     {
         const int NameSize = 72;

@@ -23,6 +23,7 @@ namespace Leeward
         public LwHullProbe* Probes;
         public LwPoint CentreOfMass;
         public LwVector Forward, Velocity, AngularVelocity;
+        public double MassKg, StepS;
 
         public static LwHull Default =>
             new LwHull { Size = (uint)sizeof(LwHull), Forward = new LwVector(1, 0, 0) };

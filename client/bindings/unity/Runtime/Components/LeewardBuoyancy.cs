@@ -22,7 +22,7 @@ namespace Leeward
         Rigidbody body;
         LwHullProbe[] probes;
         Vector3Int cut;
-        float waitLeftS;
+        WaterWait wait;
 
         /// <summary>That of the last physics step.</summary>
         public LwHullLoad Load { get; private set; }
@@ -38,7 +38,7 @@ namespace Leeward
             body = GetComponent<Rigidbody>();
             cut = parts;
             probes = new LwHullProbe[cut.x * cut.y * cut.z];
-            waitLeftS = waitS;
+            wait = new WaterWait(waitS);
         }
 
         void FixedUpdate()
@@ -52,12 +52,11 @@ namespace Leeward
             hull.Forward = (body.rotation * Vector3.forward).ToVector();
             hull.Velocity = body.GetPointVelocity(body.worldCenterOfMass).ToVector();
             hull.AngularVelocity = body.angularVelocity.ToVector();
+            hull.MassKg = body.mass;
+            hull.StepS = Time.fixedDeltaTime;
             if (!Succeeded(client.LoadHull(probes, hull, out LwHullLoad load))) return;
             Load = load;
-
-            bool lacksWater = (load.Flags & LwSampleFlags.Partial) != 0 && load.SubmergedM3 == 0;
-            waitLeftS = lacksWater ? waitLeftS - Time.fixedDeltaTime : 0;
-            if (waitLeftS > 0 && body.useGravity) body.AddForce(Physics.gravity * -body.mass);
+            wait.HoldUp(body, (load.Flags & LwSampleFlags.Partial) != 0 && load.SubmergedM3 == 0);
             body.AddForce(load.ForceN.ToUnity());
             body.AddTorque(load.TorqueNm.ToUnity());
         }

@@ -9,6 +9,7 @@ namespace UnityEngine
         public static float Abs(float f) => Math.Abs(f);
         public static int Min(int a, int b) => Math.Min(a, b);
         public static int Max(int a, int b) => Math.Max(a, b);
+        public static float Max(float a, float b) => Math.Max(a, b);
     }
 
     public struct Vector3
@@ -17,10 +18,13 @@ namespace UnityEngine
 
         public Vector3(float x, float y, float z) { this.x = x; this.y = y; this.z = z; }
 
+        public static Vector3 zero => new Vector3(0, 0, 0);
+        public static Vector3 right => new Vector3(1, 0, 0);
         public static Vector3 one => new Vector3(1, 1, 1);
         public static Vector3 up => new Vector3(0, 1, 0);
         public static Vector3 forward => new Vector3(0, 0, 1);
         public float magnitude => (float)Math.Sqrt(x * x + y * y + z * z);
+        public float this[int index] => index == 0 ? x : index == 1 ? y : z;
 
         public static Vector3 operator +(Vector3 a, Vector3 b) =>
             new Vector3(a.x + b.x, a.y + b.y, a.z + b.z);
@@ -58,7 +62,17 @@ namespace UnityEngine
         const float DegreesPerRadian = (float)(180 / Math.PI);
 
         Vector3 v;
-        float w;
+        public float w;
+
+        public Quaternion(float x, float y, float z, float w)
+        {
+            v = new Vector3(x, y, z);
+            this.w = w;
+        }
+
+        public float x => v.x;
+        public float y => v.y;
+        public float z => v.z;
 
         public static Quaternion identity => new Quaternion { w = 1 };
 

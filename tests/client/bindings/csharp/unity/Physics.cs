@@ -5,12 +5,42 @@ namespace UnityEngine
     public static class Time
     {
         public static float fixedDeltaTime => 0.02f;
+        public static double fixedTimeAsDouble { get; internal set; }
     }
 
     public static class Physics
     {
         public static Vector3 gravity => new Vector3(0, -9.81f, 0);
     }
+
+    public class Collider : Component
+    {
+        public bool enabled { get; set; } = true;
+        public bool isTrigger { get; set; }
+        public Rigidbody attachedRigidbody => GetComponentInParent<Rigidbody>();
+    }
+
+    public class BoxCollider : Collider
+    {
+        public Vector3 center { get; set; }
+        public Vector3 size { get; set; } = Vector3.one;
+    }
+
+    public class SphereCollider : Collider
+    {
+        public Vector3 center { get; set; }
+        public float radius { get; set; } = 0.5f;
+    }
+
+    public class CapsuleCollider : Collider
+    {
+        public Vector3 center { get; set; }
+        public float radius { get; set; } = 0.5f;
+        public float height { get; set; } = 2;
+        public int direction { get; set; } = 1;
+    }
+
+    public class MeshCollider : Collider { }
 
     /// <summary>
     /// Semi-implicit Euler, with no contacts, and the same inertia about every axis.
@@ -26,10 +56,11 @@ namespace UnityEngine
         public Vector3 angularVelocity { get; set; }
         public Vector3 position => transform.position;
         public Quaternion rotation => transform.rotation;
-        public Vector3 worldCenterOfMass => position;
+        public Vector3 centerOfMass { get; set; }
+        public Vector3 worldCenterOfMass => position + rotation * centerOfMass;
 
         public Vector3 GetPointVelocity(Vector3 worldPoint) =>
-            velocity + Vector3.Cross(angularVelocity, worldPoint - position);
+            velocity + Vector3.Cross(angularVelocity, worldPoint - worldCenterOfMass);
         public void AddForce(Vector3 force) => this.force += force;
         public void AddTorque(Vector3 torque) => this.torque += torque;
 
@@ -38,9 +69,10 @@ namespace UnityEngine
             if (useGravity) force += Physics.gravity * mass;
             velocity += force * (dt / mass);
             angularVelocity += torque * (dt / inertiaTensor.x);
-            transform.position += velocity * dt;
+            Vector3 centre = worldCenterOfMass + velocity * dt;
             float degrees = (float)(angularVelocity.magnitude * dt * 180 / Math.PI);
             transform.rotation = Quaternion.AngleAxis(degrees, angularVelocity) * rotation;
+            transform.position = centre - rotation * centerOfMass;
             force = torque = default(Vector3);
         }
     }

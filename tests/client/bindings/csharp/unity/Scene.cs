@@ -25,13 +25,24 @@ namespace UnityEngine
             ((Texture3D)Textures[Shader.PropertyToID(name)]).applied;
 
         /// <summary>Makes an object of the components, and enables them.</summary>
-        public void Add(Vector3 position, params Component[] components)
+        public void Add(Vector3 position, params Component[] components) =>
+            Add(new Transform { position = position }, components);
+
+        /// <summary>The same, as a child of the object that has `parent`.</summary>
+        public void AddUnder(Component parent, Vector3 localPosition, params Component[] components)
         {
-            var siblings = new List<Component> { new Transform { position = position } };
+            var child = new Transform { parent = parent.transform, localPosition = localPosition };
+            parent.transform.children.Add(child);
+            Add(child, components);
+        }
+
+        void Add(Transform transform, Component[] components)
+        {
+            var siblings = new List<Component> { transform };
             siblings.AddRange(components);
             foreach (Component component in siblings) component.siblings = siblings;
             foreach (Rigidbody body in components.OfType<Rigidbody>())
-                physics += () => body.Step(Time.fixedDeltaTime);
+                physics += () => { if (!body.isKinematic) body.Step(Time.fixedDeltaTime); };
             foreach (MonoBehaviour behaviour in components.OfType<MonoBehaviour>())
             {
                 behaviours.Add(behaviour);
@@ -47,6 +58,7 @@ namespace UnityEngine
         {
             for (int i = 0; i < frames; ++i)
             {
+                Time.fixedTimeAsDouble += Time.fixedDeltaTime;
                 fixedUpdate?.Invoke();
                 physics?.Invoke();
                 update?.Invoke();
