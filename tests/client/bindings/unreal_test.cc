@@ -1,5 +1,6 @@
 // The Unreal plugin's logic, against the real server. Its engine-facing files are not built here.
 #include "LeewardLink.h"
+#include "LeewardRigidBody.h"
 #include "LeewardWindBox.h"
 #include "tests/end_to_end/library_fixture.h"
 
@@ -105,6 +106,46 @@ TEST_F(UnrealTest, TheTextureIsRenewedAtItsRateAndAtOnceAfterARebasing) {
   link.Rebase({1234, 0, 0});
   ASSERT_TRUE(box.Update(link, {-1234, 0, kViewer.z}, 0));
   EXPECT_NEAR(box.corner().x, corner_x - 1234, 1e-6);
+}
+
+TEST_F(UnrealTest, ABodyWaitsForItsWaterAndThenFloatsInUnrealsUnits) {
+  constexpr double kStepS = 1.0 / 60, kGravityZ = -981;
+  Start(kPond);
+  LwPart box = lw_default_part(LW_PART_BOX);
+  box.box_size = {400, 200, 50};
+  LwBody state = lw_default_body();
+  state.position = {3000, -6400, 340};
+  state.mass_kg = 1200;
+  unreal::RigidBody raft("raft", 1e6);
+  unreal::Push push;
+  const auto step = [&] {
+    push = raft.Step(link, state, {&box, 1}, kStepS, kGravityZ);
+    state.velocity.z += (push.force.z / state.mass_kg + kGravityZ) * kStepS;
+    state.position.z += state.velocity.z * kStepS;
+  };
+  ASSERT_TRUE(link.Open({.address = server->address(), .world = "absent"}));
+  for (int i = 0; i < 60; ++i) step();
+  EXPECT_NEAR(state.position.z, 340, 1);
+
+  ASSERT_TRUE(link.Open({.address = server->address()}));
+  link.Follow({&state.position, 1});
+  ASSERT_TRUE(WaitUntil([&] { return step(), raft.load().submerged_m3 > 0; }));
+  for (int i = 0; i < 1200; ++i) step();
+  // It displaces 15 cm, and the stream rounds the level to under a centimetre.
+  EXPECT_NEAR(300 - (state.position.z - 25), 15, 1);
+
+  // A load to one side of the centre of mass has its lever in centimetres.
+  box.position = {100, 0, 0};
+  push = raft.Step(link, state, {&box, 1}, 0, kGravityZ);
+  EXPECT_NEAR(push.torque.y / push.force.z, -100, 1);
+  EXPECT_EQ(link.TakeProblem(), "");
+
+  link.RemoveBody(raft.name());
+  EXPECT_FALSE(link.BodyLoad(raft.name(), 5).has_value());
+  EXPECT_THAT(link.TakeProblem(), HasSubstr("no body \"raft\""));
+  const LwPart flat = unreal::CapsulePart(0, 100);
+  EXPECT_EQ(raft.Step(link, state, {&flat, 1}, kStepS, kGravityZ).force.z, 0);
+  EXPECT_THAT(link.TakeProblem(), HasSubstr("radius"));
 }
 
 TEST_F(UnrealTest, EachProblemIsGivenOnceWithItsCause) {

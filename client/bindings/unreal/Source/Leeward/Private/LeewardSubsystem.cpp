@@ -3,6 +3,8 @@
 #include "Engine/VolumeTexture.h"
 #include "Engine/World.h"
 #include "GameFramework/PlayerController.h"
+#include "LeewardConversions.h"
+#include "LeewardRigidBody.h"
 #include "LeewardSettings.h"
 #include "Materials/MaterialInstanceDynamic.h"
 #include "Modules/ModuleManager.h"
@@ -15,10 +17,11 @@ DEFINE_LOG_CATEGORY_STATIC(LogLeeward, Log, All);
 
 namespace {
 
-LwPoint ToLeeward(const FVector& V) { return {V.X, V.Y, V.Z}; }
-FVector FromLeeward(const LwVector& V) { return FVector(V.x, V.y, V.z); }
+using leeward::unreal::FromLeeward;
+using leeward::unreal::ToLeeward;
+using leeward::unreal::ToUtf8;
+
 FLinearColor ToParameter(const LwPoint& P) { return FLinearColor(FVector(P.x, P.y, P.z)); }
-std::string ToUtf8(const FString& Text) { return TCHAR_TO_UTF8(*Text); }
 
 }  // namespace
 
@@ -50,6 +53,36 @@ bool ULeewardSubsystem::GetWater(FVector Location, double& Height, double& Depth
   Depth = Water.depth;
   Normal = FromLeeward(Water.normal);
   Velocity = FromLeeward(Water.velocity);
+  return Found.has_value();
+}
+
+bool ULeewardSubsystem::SetBody(const FString& Name, const TArray<FLeewardPart>& Parts,
+                                FVector Location, FRotator Rotation, FVector Velocity, FVector Spin,
+                                double MassKg, bool bTeleport) {
+  leeward::unreal::PartList List(FVector::ZeroVector);
+  for (const FLeewardPart& Part : Parts) List.Add(Part);
+  const std::string Utf8Name = ToUtf8(Name);
+  LwBody Body = lw_default_body();
+  Body.name = Utf8Name.c_str();
+  Body.position = ToLeeward(Location);
+  Body.orientation = ToLeeward(Rotation.Quaternion());
+  Body.velocity = leeward::unreal::ToVector(Velocity);
+  Body.spin = leeward::unreal::ToVector(Spin);
+  Body.mass_kg = MassKg;
+  Body.teleport = bTeleport;
+  return GetLink().SetBody(Body, List.parts());
+}
+
+void ULeewardSubsystem::RemoveBody(const FString& Name) { Link.RemoveBody(ToUtf8(Name)); }
+
+bool ULeewardSubsystem::GetBodyLoad(const FString& Name, double StepS, FVector& Force,
+                                    FVector& Torque, double& SubmergedM3) {
+  const std::optional<LwBodyLoad> Found = GetLink().BodyLoad(ToUtf8(Name), StepS);
+  const LwBodyLoad Load = Found.value_or(LwBodyLoad{});
+  const leeward::unreal::Push Push = leeward::unreal::PushOf(Load.total);
+  Force = FromLeeward(Push.force);
+  Torque = FromLeeward(Push.torque);
+  SubmergedM3 = Load.submerged_m3;
   return Found.has_value();
 }
 

@@ -1,6 +1,7 @@
 // The plugin's client, in Unreal's axes and centimetres. It includes nothing of Unreal's.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -89,6 +90,24 @@ class Link {
     if (IsOpen()) Check(client_.Water({&point, 1}, {&water, 1}));
     if (water.kind == LW_WATER_NONE) return std::nullopt;
     return water;
+  }
+
+  // Creates or moves a body. The library sends all that have changed together, once a server tick.
+  // With no parts, it keeps those that it has.
+  bool SetBody(LwBody body, std::span<const LwPart> parts) {
+    body.parts = parts.empty() ? nullptr : parts.data();
+    body.part_count = static_cast<uint32_t>(parts.size());
+    return IsOpen() && Check(client_.SetBody(body));
+  }
+  void RemoveBody(const std::string& name) {
+    if (IsOpen()) Check(client_.RemoveBody(name.c_str()));
+  }
+  // In newtons. Nothing if there is no such body. A hitch counts as a step of one second.
+  std::optional<LwBodyLoad> BodyLoad(const std::string& name, double step_s) {
+    LwBodyLoad load{};
+    if (!IsOpen() || !Check(client_.BodyLoad(name.c_str(), std::min(step_s, 1.0), load)))
+      return std::nullopt;
+    return load;
   }
 
   // Makes a failed call's message the problem, unless the last to fail had the same.

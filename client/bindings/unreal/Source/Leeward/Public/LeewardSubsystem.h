@@ -1,6 +1,7 @@
 #pragma once
 
 #include "CoreMinimal.h"
+#include "LeewardPart.h"
 #include "LeewardWindBox.h"
 #include "Subsystems/WorldSubsystem.h"
 #include "LeewardSubsystem.generated.h"
@@ -33,6 +34,23 @@ class LEEWARD_API ULeewardSubsystem : public UTickableWorldSubsystem {
   UFUNCTION(BlueprintCallable, Category = "Leeward")
   bool GetWater(FVector Location, double& Height, double& Depth, FVector& Normal,
                 FVector& Velocity);
+
+  // Creates or moves a body: call it each tick. Location is its centre of mass, and Spin is in
+  // radians a second. With no parts, it keeps its parts and its mass. False, and logged, if it is
+  // bad.
+  UFUNCTION(BlueprintCallable, Category = "Leeward", meta = (AutoCreateRefTerm = "Parts"))
+  bool SetBody(const FString& Name, const TArray<FLeewardPart>& Parts, FVector Location,
+               FRotator Rotation, FVector Velocity, FVector Spin, double MassKg = 0,
+               bool bTeleport = false);
+
+  UFUNCTION(BlueprintCallable, Category = "Leeward")
+  void RemoveBody(const FString& Name);
+
+  // For AddForce and AddTorqueInRadians, over a step of that length. False if there is no such
+  // body.
+  UFUNCTION(BlueprintCallable, Category = "Leeward")
+  bool GetBodyLoad(const FString& Name, double StepS, FVector& Force, FVector& Torque,
+                   double& SubmergedM3);
 
   // Keeps its parameters LeewardWind, LeewardWindCorner and LeewardWindSize up to date.
   UFUNCTION(BlueprintCallable, Category = "Leeward")
