@@ -22,7 +22,7 @@ set(descriptors ${out}/leeward/v1/descriptors)
 add_custom_command(OUTPUT ${descriptors}.inc BYPRODUCTS ${descriptors}.pb DEPENDS ${protos} embed.cmake
   COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --include_imports
     --descriptor_set_out=${descriptors}.pb ${CMAKE_CURRENT_SOURCE_DIR}/leeward/v1/deformable.proto
-    ${CMAKE_CURRENT_SOURCE_DIR}/leeward/v1/volume.proto
+    ${CMAKE_CURRENT_SOURCE_DIR}/leeward/v1/volume.proto ${CMAKE_CURRENT_SOURCE_DIR}/leeward/v1/body.proto
   COMMAND ${CMAKE_COMMAND} -DINPUT=${descriptors}.pb -DOUTPUT=${descriptors}.inc
     -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake)
 

@@ -1,5 +1,5 @@
-// A deformable's or a volume's description, from JSON. It uses descriptors of its own, since the
-// library's generated messages have no reflection: see private_messages.cc.
+// A body's, a deformable's or a volume's description, from JSON. It uses descriptors of its own,
+// since the library's generated messages have no reflection: see private_messages.cc.
 #include <absl/strings/ascii.h>
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/struct.pb.h>
@@ -30,8 +30,8 @@ const pb::DescriptorPool& Pool() {
   return *pool;
 }
 
-// World files may write a vector as [x, y, z], and an enum's value without its prefix. This spells
-// those out as protobuf's JSON has them, and leaves all else to its parser.
+// World files may write a vector or a quaternion as a list, and an enum's value without its prefix.
+// This spells those out as protobuf's JSON has them, and leaves all else to its parser.
 void SpellOut(const pb::Descriptor& type, pb::Value& value);
 
 void SpellOutOne(const pb::FieldDescriptor& field, pb::Value& value) {
@@ -44,9 +44,10 @@ void SpellOutOne(const pb::FieldDescriptor& field, pb::Value& value) {
 }
 
 void SpellOut(const pb::Descriptor& type, pb::Value& value) {
-  if (type.name() == "Vec3" && value.list_value().values_size() == 3) {
+  if ((type.name() == "Vec3" || type.name() == "Quaternion") &&
+      value.list_value().values_size() == type.field_count()) {
     const pb::ListValue list = value.list_value();
-    for (int axis = 0; axis < 3; ++axis)
+    for (int axis = 0; axis < type.field_count(); ++axis)
       (*value.mutable_struct_value()->mutable_fields())[std::string(type.field(axis)->name())] =
           list.values(axis);
   }
@@ -80,6 +81,10 @@ absl::Status Parse(const std::string& json, const std::string& name, pb::Message
 }
 
 }  // namespace
+
+absl::Status ParseDescription(const std::string& json, v1::Body& into) {
+  return Parse(json, "Body", into);
+}
 
 absl::Status ParseDescription(const std::string& json, v1::Deformable& into) {
   return Parse(json, "Deformable", into);

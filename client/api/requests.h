@@ -17,6 +17,7 @@ absl::StatusOr<v1::Command> ToCommand(const LwDeformableDef& def, const Space& s
 absl::StatusOr<v1::Interest> ToInterest(const LwInterest& interest, const Space& space);
 
 // A world file's keys, as JSON.
+absl::Status ParseDescription(const std::string& json, v1::Body& into);
 absl::Status ParseDescription(const std::string& json, v1::Deformable& into);
 absl::Status ParseDescription(const std::string& json, v1::Volume& into);
 

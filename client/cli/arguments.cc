@@ -11,6 +11,8 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
+#include "client/cli/printable.h"
+
 namespace leeward::cli {
 namespace {
 
@@ -18,13 +20,12 @@ constexpr double kDayS = 86'400;
 constexpr char kCell[] = "In a graph, a cell in place of --at";
 constexpr char kAboveGround[] = "Z counts from the ground or sea";
 
-template <size_t Count>
-std::array<double, Count> ParseNumbers(const std::string& name, const std::string& text,
-                                       const std::string& form) {
+std::vector<double> ParseNumbers(const std::string& name, const std::string& text, size_t count,
+                                 const std::string& form) {
   const std::vector<std::string> parts = absl::StrSplit(text, ',');
-  std::array<double, Count> numbers{};
-  bool valid = parts.size() == Count;
-  for (size_t i = 0; valid && i < Count; ++i) {
+  std::vector<double> numbers(count);
+  bool valid = parts.size() == count;
+  for (size_t i = 0; valid && i < count; ++i) {
     valid = absl::SimpleAtod(parts[i], &numbers[i]) && std::isfinite(numbers[i]);
   }
   if (!valid) throw CLI::ValidationError(name, "'" + text + "' must be " + form);
@@ -32,14 +33,14 @@ std::array<double, Count> ParseNumbers(const std::string& name, const std::strin
 }
 
 Vec3d ParseVector(const std::string& name, const std::string& text) {
-  const auto [x, y, z] = ParseNumbers<3>(name, text, "three finite numbers, as in 500,300,2");
-  return {x, y, z};
+  const auto numbers = ParseNumbers(name, text, 3, "three finite numbers, as in 500,300,2");
+  return {numbers[0], numbers[1], numbers[2]};
 }
 
 Vec3d ParseLevelVector(const std::string& name, const std::string& text) {
   if (std::ranges::count(text, ',') == 2) return ParseVector(name, text);
-  const auto [x, y] = ParseNumbers<2>(name, text, "two finite numbers, as in 500,300");
-  return {x, y};
+  const auto numbers = ParseNumbers(name, text, 2, "two finite numbers, as in 500,300");
+  return {numbers[0], numbers[1]};
 }
 
 std::string CheckPngName(const std::string& path) {
@@ -162,7 +163,7 @@ void AddLoad(CLI::App& program, Invocation& invocation) {
 }
 
 int Fail(int exit_code, const std::string& message) {
-  absl::FPrintF(stderr, "leeward: %s\n", message);
+  absl::FPrintF(stderr, "leeward: %s\n", Printable(message));
   return exit_code;
 }
 
@@ -189,6 +190,7 @@ int Main(int argc, char** argv) {
   AddVolumes(program, invocation);
   AddSurfaces(program, invocation);
   AddDeformables(program, invocation);
+  AddBodies(program, invocation);
   AddInject(program, invocation);
   AddPlot(program, invocation);
   AddRecordingCommands(program, invocation);
@@ -233,7 +235,9 @@ CLI::App* Invocation::AddCommand(CLI::App& parent, const std::string& name,
 
 void NeedPlaceOrCell(CLI::App& command, CLI::Option* at, CLI::Option* cell) {
   cell->type_name("NAME|ID")->excludes(at);
-  command.parse_complete_callback([at, cell] {
+  command.parse_complete_callback([&command, at, cell] {
+    const CLI::Option* const body = command.get_option_no_throw("--body");
+    if (body != nullptr && !body->empty()) return;
     if (at->empty() && cell->empty()) throw CLI::RequiredError("--at, or in a graph --cell,");
   });
 }
@@ -244,6 +248,30 @@ CLI::Option* AddVector(CLI::App& command, const std::string& name,
     take(ParseVector(name, text));
   };
   return command.add_option_function<std::string>(name, parse, description)->type_name("X,Y,Z");
+}
+
+CLI::Option* AddNumbers(CLI::App& command, const std::string& name, const std::string& form,
+                        std::function<void(const std::vector<double>&)> take,
+                        const std::string& description) {
+  const auto parse = [name, form, take = std::move(take)](const std::string& text) {
+    take(ParseNumbers(name, text, std::ranges::count(form, ',') + 1, "finite numbers, " + form));
+  };
+  return command.add_option_function<std::string>(name, parse, description)->type_name(form);
+}
+
+CLI::Option* AddRide(CLI::App& command, std::function<void(const std::string&)> take,
+                     std::vector<CLI::Option*> optional) {
+  // The parser looks for what is required only after this has run.
+  const auto ride = [take = std::move(take),
+                     optional = std::move(optional)](const std::string& body) {
+    if (body.empty()) throw CLI::ValidationError("--body", "it is empty; give a body's name");
+    for (CLI::Option* option : optional) option->required(false);
+    take(body);
+  };
+  return command
+      .add_option_function<std::string>(
+          "--body", ride, "It rides on this body. --at is then optional, and in the body's axes")
+      ->type_name("NAME");
 }
 
 CLI::Option* AddPoints(CLI::App& command, std::vector<Vec3d>& points_m,
@@ -257,7 +285,8 @@ CLI::Option* AddPoints(CLI::App& command, std::vector<Vec3d>& points_m,
 
 void AddArea(CLI::App& command, std::optional<std::array<double, 4>>& area_m) {
   const auto take = [&area_m](const std::string& text) {
-    area_m = ParseNumbers<4>("--area", text, "four finite numbers, as in 0,0,900,600");
+    std::ranges::copy(ParseNumbers("--area", text, 4, "four finite numbers, as in 0,0,900,600"),
+                      area_m.emplace().begin());
   };
   command.add_option_function<std::string>("--area", take, "In m. Default: all the terrain")
       ->type_name("WEST,SOUTH,EAST,NORTH");

@@ -42,12 +42,21 @@ CLI::Option* AddVector(CLI::App& command, const std::string& name,
 CLI::Option* AddLevelVector(CLI::App& command, const std::string& name,
                             std::function<void(const Vec3d&)> take, const std::string& description);
 
+// An option with as many numbers as `form` has words, such as RADIUS,LENGTH.
+CLI::Option* AddNumbers(CLI::App& command, const std::string& name, const std::string& form,
+                        std::function<void(const std::vector<double>&)> take,
+                        const std::string& description);
+
+// --body. With it, the options in `optional` are no longer required.
+CLI::Option* AddRide(CLI::App& command, std::function<void(const std::string&)> take,
+                     std::vector<CLI::Option*> optional);
+
 // --at, which may be repeated.
 CLI::Option* AddPoints(CLI::App& command, std::vector<Vec3d>& points_m,
                        const std::string& description);
 void AddArea(CLI::App& command, std::optional<std::array<double, 4>>& area_m);
 
-// Makes a command need exactly one of these two options.
+// Makes a command need exactly one of these two options, unless it has --body.
 void NeedPlaceOrCell(CLI::App& command, CLI::Option* at, CLI::Option* cell);
 
 // CLI::Range would let NaN through.
@@ -74,6 +83,8 @@ void AddSurfaceCommands(CLI::App& inject, Invocation& invocation);
 void AddSurfaces(CLI::App& program, Invocation& invocation);
 void AddDeformableCommands(CLI::App& inject, Invocation& invocation);
 void AddDeformables(CLI::App& program, Invocation& invocation);
+void AddBodyCommands(CLI::App& inject, Invocation& invocation);
+void AddBodies(CLI::App& program, Invocation& invocation);
 void AddRecordingCommands(CLI::App& program, Invocation& invocation);
 void AddAdmin(CLI::App& program, Invocation& invocation);
 

@@ -4,6 +4,7 @@
 #include "client/api/requests.h"
 #include "client/cli/inject_command.h"
 #include "client/cli/json.h"
+#include "client/cli/printable.h"
 #include "client/cli/service.h"
 #include "kernels/status.h"
 
@@ -43,7 +44,7 @@ void Print(const v1::DeformableReport& report) {
     absl::StrAppendFormat(text, "%.4g", value);
   };
   for (const v1::PinLoad& load : report.loads())
-    absl::PrintF("  %s bears (%s) N and (%s) N m\n", load.name(),
+    absl::PrintF("  %s bears (%s) N and (%s) N m\n", Printable(load.name()),
                  absl::StrJoin(load.force_n(), ", ", add),
                  absl::StrJoin(load.torque_nm(), ", ", add));
   for (int first = 0; first + 2 < report.vertices_m_size(); first += 3)

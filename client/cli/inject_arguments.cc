@@ -8,7 +8,7 @@ namespace {
 
 // What was not given stays unset in the command, so that the server's defaults apply.
 struct InjectOptions {
-  std::string owner, name, shape;
+  std::string owner, name, shape, body;
   std::optional<Vec3d> at_m, direction, velocity_mps, size_m;
   std::optional<std::string> cell;
   bool above_ground = false, detail = false;
@@ -75,6 +75,8 @@ absl::Status FillEmitter(const EmitterCommand& kind, const InjectOptions& option
   emitter.set_kind(kind.kind);
   emitter.set_detail(options.detail);
   emitter.set_detail_priority(options.detail_priority);
+  emitter.set_body(options.body);
+  if (!options.body.empty()) emitter.mutable_position_m();
   FillPlacement(options, emitter);
   if (options.direction) SetVector(*options.direction, emitter.mutable_direction());
   emitter.set_speed_mps(options.speed_mps.value_or(kind.speed_mps));
@@ -136,16 +138,21 @@ class InjectParser {
     Begin(kind.name, kind.description, [&kind](const InjectOptions& options, v1::Command& command) {
       return FillEmitter(kind, options, *command.mutable_create_emitter());
     });
+    std::vector<CLI::Option*> motion = {AddPlace()};
     if (kind.kind == v1::EMITTER_KIND_DETAIL) {
-      AddPlace()->required();
+      motion[0]->required();
     } else {
-      CLI::Option* at = AddPlace();
-      NeedPlaceOrCell(*command_, at, AddCell());
+      NeedPlaceOrCell(*command_, motion[0], AddCell());
       AddPush(kind);
     }
+    if (kind.kind != v1::EMITTER_KIND_BLAST) {
+      motion.push_back(
+          AddOptionalVector("--velocity", options_->velocity_mps, "At which it travels, in m/s")
+              ->required(kind.kind == v1::EMITTER_KIND_WAKE));
+    }
+    AddRide(
+        *command_, [options = options_](const std::string& body) { options->body = body; }, motion);
     if (kind.kind == v1::EMITTER_KIND_BLAST) return;
-    AddOptionalVector("--velocity", options_->velocity_mps, "At which it travels, in m/s")
-        ->required(kind.kind == v1::EMITTER_KIND_WAKE);
     AddNameAndLifetime();
     if (kind.kind != v1::EMITTER_KIND_DETAIL) {
       command_->add_flag("--detail", options_->detail, "Ask for a detail volume that follows it");
@@ -188,7 +195,7 @@ class InjectParser {
           return RunInject(common, options->owner, std::move(command), options->cell);
         });
     command_->add_option("--owner", options_->owner,
-                         "Emitter names are their owner's. Default: the token's subject, or cli");
+                         "Names are their owner's. Default: the token's subject, or cli");
   }
 
   CLI::Option* AddOptionalVector(const std::string& name, std::optional<Vec3d>& vector,
@@ -238,7 +245,7 @@ class InjectParser {
 
 void AddInject(CLI::App& program, Invocation& invocation) {
   CLI::App& inject =
-      *invocation.AddCommand(program, "inject", "Disturb the wind or the water", nullptr);
+      *invocation.AddCommand(program, "inject", "Disturb the world, or put things in it", nullptr);
   inject.require_subcommand(0, 1);
   InjectParser parser(inject, invocation);
   parser.AddWeather();
@@ -249,6 +256,7 @@ void AddInject(CLI::App& program, Invocation& invocation) {
   AddVolumeCommands(inject, invocation);
   AddSurfaceCommands(inject, invocation);
   AddDeformableCommands(inject, invocation);
+  AddBodyCommands(inject, invocation);
 }
 
 }  // namespace leeward::cli

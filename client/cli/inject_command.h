@@ -9,6 +9,8 @@ namespace leeward::cli {
 // The options parse straight into the command.
 class InjectCommand {
  public:
+  static constexpr double kUsualRadiusM = 0.5;
+
   InjectCommand(CLI::App& inject, Invocation& invocation, const std::string& name,
                 const std::string& description) {
     const auto owner = std::make_shared<std::string>();
@@ -17,7 +19,7 @@ class InjectCommand {
                                    return RunInject(common, *owner, *command, std::nullopt);
                                  });
     app_->add_option("--owner", *owner,
-                     "Emitter names are their owner's. Default: the token's subject, or cli");
+                     "Names are their owner's. Default: the token's subject, or cli");
   }
 
   CLI::App& app() { return *app_; }
@@ -55,6 +57,48 @@ class InjectCommand {
         "Z counts from the ground or sea");
     return at;
   }
+  // The emitter is then at the body's origin, unless it is given a place.
+  template <class Message>
+  void Ride(Message* emitter, std::vector<CLI::Option*> optional) {
+    const auto take = [=](const std::string& body) {
+      emitter->set_body(body);
+      emitter->mutable_position_m();
+    };
+    AddRide(*app_, take, std::move(optional));
+  }
+  template <class Message>
+  void Teleport(Message* message) {
+    app_->add_flag_callback(
+        "--teleport", [=] { message->set_teleport(true); },
+        "It jumps there, and drags nothing along the way");
+  }
+  // Returns an option for each shape. They exclude each other.
+  std::vector<CLI::Option*> Shape(const std::function<v1::Shape*()>& shape) {
+    const auto add_long = [&](const std::string& name, auto field, const std::string& description) {
+      const auto take = [=](const std::vector<double>& sizes_m) {
+        (shape()->*field)()->set_radius_m(sizes_m[0]);
+        (shape()->*field)()->set_length_m(sizes_m[1]);
+      };
+      return AddNumbers(*app_, name, "RADIUS,LENGTH", take, description);
+    };
+    std::vector<CLI::Option*> options = {
+        app_->add_option_function<double>(
+            "--radius", [=](double radius_m) { shape()->mutable_sphere()->set_radius_m(radius_m); },
+            absl::StrFormat("Of a sphere, in m. Default: %g", kUsualRadiusM)),
+        AddVector(
+            *app_, "--box",
+            [=](const Vec3d& size_m) {
+              SetVector(size_m, shape()->mutable_box()->mutable_size_m());
+            },
+            "A box's size, in m"),
+        add_long("--capsule", &v1::Shape::mutable_capsule, "An upright capsule, in m"),
+        add_long("--cone", &v1::Shape::mutable_cone, "A cone that widens upward, in m")};
+    for (size_t later = 0; later < options.size(); ++later) {
+      for (size_t earlier = 0; earlier < later; ++earlier)
+        options[later]->excludes(options[earlier]);
+    }
+    return options;
+  }
   void Motion(v1::Motion* motion) {
     Place(motion, "Default: where it is");
     Field("--turn", motion, &v1::Motion::mutable_turn_deg, "An axis, with degrees as its length");
@@ -63,6 +107,8 @@ class InjectCommand {
           "An axis, with radians a second as its length");
     Number("--lifetime", motion, &v1::Motion::set_lifetime_s,
            "It stops after these seconds. Default: 60");
+    AddRide(*app_, [=](const std::string& body) { motion->set_body(body); }, {});
+    Teleport(motion);
   }
 
  private:

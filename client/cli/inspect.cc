@@ -7,6 +7,7 @@
 #include "client/cache/sampler.h"
 #include "client/cli/compass.h"
 #include "client/cli/json.h"
+#include "client/cli/printable.h"
 #include "client/cli/service.h"
 #include "client/net/client.h"
 #include "kernels/status.h"
@@ -154,6 +155,19 @@ absl::StatusOr<std::unique_ptr<Client>> Subscribe(const CommonOptions& common,
   return client;
 }
 
+// `remove-body` also ends the volumes' emitter of that name.
+v1::CommandBatch BatchOf(v1::Command command) {
+  v1::CommandBatch batch;
+  const v1::Command& first = *batch.add_commands() = std::move(command);
+  if (first.has_remove_body())
+    batch.add_commands()->mutable_remove_volume_emitter()->set_name(first.remove_body().name());
+  // All runs share an owner, and the server would take a repeated id for a retry.
+  std::random_device entropy;
+  for (v1::Command& each : *batch.mutable_commands())
+    each.set_id(std::uniform_int_distribution<uint64_t>(1)(entropy));
+  return batch;
+}
+
 }  // namespace
 
 absl::Status RunSample(const CommonOptions& common, const SampleCommandOptions& options) {
@@ -215,22 +229,22 @@ absl::Status RunInject(const CommonOptions& common, const std::string& owner, v1
     if (command.has_move_emitter()) command.mutable_move_emitter()->set_cell(ids[0]);
     if (command.has_create_emitter()) command.mutable_create_emitter()->set_cell(ids[0]);
   }
-  // All runs share an owner, and the server would take a repeated id for a retry.
-  std::random_device entropy;
-  command.set_id(std::uniform_int_distribution<uint64_t>(1)(entropy));
   // Of an action that the command does not hold, the name is empty.
   const std::string name = command.create_emitter().name() + command.inject_boundary().name() +
                            command.set_water_emitter().name();
   // With a token, no owner means its subject.
   const std::string sender = owner.empty() && common.token.empty() ? "cli" : owner;
-  LW_ASSIGN_OR_RETURN(const auto result, service.Apply(sender, std::move(command)));
+  LW_ASSIGN_OR_RETURN(const auto response, service.Apply(sender, BatchOf(std::move(command))));
+  // A removal has a notice only if none of its commands found anything.
+  const v1::CommandResult& result = response.results(
+      response.results().rbegin()->message().empty() ? response.results_size() - 1 : 0);
   if (common.json) {
     PrintJson({{"tick", result.tick()}, {"name", name}, {"notice", result.message()}});
     return absl::OkStatus();
   }
-  absl::PrintF("%s at tick %d.\n", name.empty() ? "Applied" : "Created '" + name + "'",
+  absl::PrintF("%s at tick %d.\n", name.empty() ? "Applied" : "Created '" + Printable(name) + "'",
                result.tick());
-  if (!result.message().empty()) absl::PrintF("Notice: %s\n", result.message());
+  if (!result.message().empty()) absl::PrintF("Notice: %s\n", Printable(result.message()));
   return absl::OkStatus();
 }
 

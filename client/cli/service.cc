@@ -101,16 +101,17 @@ absl::StatusOr<v1::DescribeWorldResponse> Service::Describe(const std::string& w
   return Call<v1::DescribeWorldResponse>(&Stub::DescribeWorld, request);
 }
 
-absl::StatusOr<v1::CommandResult> Service::Apply(const std::string& owner,
-                                                 v1::Command command) const {
+absl::StatusOr<v1::ApplyCommandsResponse> Service::Apply(const std::string& owner,
+                                                         v1::CommandBatch batch) const {
   v1::ApplyCommandsRequest request;
   request.set_world(world_);
   request.set_owner(owner);
-  *request.mutable_batch()->add_commands() = std::move(command);
-  LW_ASSIGN_OR_RETURN(const auto response,
+  *request.mutable_batch() = std::move(batch);
+  LW_ASSIGN_OR_RETURN(auto response,
                       Call<v1::ApplyCommandsResponse>(&Stub::ApplyCommands, request));
-  if (response.results_size() != 1) return absl::DataLossError("the server gave no result");
-  return response.results(0);
+  if (response.results_size() != request.batch().commands_size())
+    return absl::DataLossError("the server gave no result");
+  return response;
 }
 
 absl::StatusOr<v1::GetGeometryResponse> Service::Geometry(const std::string& hash) const {

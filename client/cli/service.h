@@ -27,7 +27,9 @@ class Service {
   absl::StatusOr<v1::ListWorldsResponse> ListWorlds() const;
   absl::StatusOr<v1::DescribeWorldResponse> Describe(const std::string& world) const;
   absl::StatusOr<v1::DescribeWorldResponse> Describe() const { return Describe(world_); }
-  absl::StatusOr<v1::CommandResult> Apply(const std::string& owner, v1::Command command) const;
+  // It has a result for each command.
+  absl::StatusOr<v1::ApplyCommandsResponse> Apply(const std::string& owner,
+                                                  v1::CommandBatch batch) const;
   absl::StatusOr<v1::GetGeometryResponse> Geometry(const std::string& hash) const;
   absl::StatusOr<v1::CreateWorldResponse> Create(const v1::CreateWorldRequest& request) const;
   absl::Status Delete(const std::string& world) const;

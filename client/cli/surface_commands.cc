@@ -1,6 +1,7 @@
 // `leeward surfaces`, and the commands of `leeward inject` that act on them.
 #include "client/cli/inject_command.h"
 #include "client/cli/json.h"
+#include "client/cli/printable.h"
 #include "client/cli/service.h"
 #include "kernels/status.h"
 
@@ -34,8 +35,9 @@ absl::Status RunSurfaces(const CommonOptions& common, const std::vector<Vec3d>& 
     absl::StrAppendFormat(
         &text,
         "%s: %.4g litres on %.4g m²; %d of %d texels awake, %d substeps, %d limited; %d drips\n",
-        surface.instance().name(), surface.litres(), surface.area_m2(), surface.awake_texels(),
-        surface.texels(), surface.substeps(), surface.limited(), surface.drips_size());
+        Printable(surface.instance().name()), surface.litres(), surface.area_m2(),
+        surface.awake_texels(), surface.texels(), surface.substeps(), surface.limited(),
+        surface.drips_size());
   }
   for (int index = 0; index < response.samples_size(); ++index) {
     const v1::SurfaceSample& sample = response.samples(index).surface();
@@ -45,10 +47,11 @@ absl::Status RunSurfaces(const CommonOptions& common, const std::vector<Vec3d>& 
                                            {"film_mm", sample.film_mm()},
                                            {"soaked_mm", sample.soaked_mm()}}
                                     : Json());
-    absl::StrAppendFormat(&text, "(%g, %g, %g): %s\n", x, y, z,
-                          hit ? absl::StrFormat("%s, with %.3g mm of film and %.3g soaked in",
-                                                sample.name(), sample.film_mm(), sample.soaked_mm())
-                              : "no surface");
+    absl::StrAppendFormat(
+        &text, "(%g, %g, %g): %s\n", x, y, z,
+        hit ? absl::StrFormat("%s, with %.3g mm of film and %.3g soaked in",
+                              Printable(sample.name()), sample.film_mm(), sample.soaked_mm())
+            : "no surface");
   }
   common.json ? PrintJson(report) : void(absl::PrintF("%s", text));
   return absl::OkStatus();

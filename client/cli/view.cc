@@ -6,6 +6,7 @@
 #include "client/cli/json.h"
 #include "client/cli/service.h"
 #include "client/recording/file.h"
+#include "client/viewer/host/boats.h"
 #include "client/viewer/host/control.h"
 #include "client/viewer/host/http_server.h"
 #include "client/viewer/host/page.h"
@@ -34,6 +35,7 @@ absl::Status Serve(const CommonOptions& common, const ViewOptions& options, LwCl
                             return live ? Service(common).Geometry(hash)
                                         : RecordedGeometry(options.recording);
                           });
+  viewer::Boats boats(handle);
   viewer::Feeds feeds;
   control.AddFeeds(feeds);
   viewer::AddWindFeeds(handle, feeds);
@@ -41,6 +43,8 @@ absl::Status Serve(const CommonOptions& common, const ViewOptions& options, LwCl
   viewer::AddVolumeFeeds(handle, feeds);
   viewer::AddSurfaceFeeds(handle, feeds);
   viewer::AddDeformableFeeds(handle, feeds);
+  viewer::AddBodyFeeds(handle, feeds);
+  if (live) boats.AddFeeds(feeds);
 
   CatchInterruptions();
   LW_ASSIGN_OR_RETURN(const auto server, viewer::HttpServer::Start(options.port, std::move(feeds)));

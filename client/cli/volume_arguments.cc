@@ -12,19 +12,9 @@ void AddEmitter(CLI::App& inject, Invocation& invocation, Emitter::Kind kind,
   CLI::App& app = command.app();
   Emitter* const emitter = command.command().mutable_set_volume_emitter();
   emitter->set_kind(kind);
-  emitter->mutable_shape()->mutable_sphere()->set_radius_m(0.5);
-  command.Place(emitter, "Its middle")->required();
-  CLI::Option* radius = app.add_option_function<double>(
-      "--radius",
-      [=](double radius_m) { emitter->mutable_shape()->mutable_sphere()->set_radius_m(radius_m); },
-      "Of a sphere, in m. Default: 0.5");
-  AddVector(
-      app, "--box",
-      [=](const Vec3d& size_m) {
-        SetVector(size_m, emitter->mutable_shape()->mutable_box()->mutable_size_m());
-      },
-      "A box's size, in m")
-      ->excludes(radius);
+  emitter->mutable_shape()->mutable_sphere()->set_radius_m(InjectCommand::kUsualRadiusM);
+  command.Ride(emitter, {command.Place(emitter, "Its middle")->required()});
+  command.Shape([=] { return emitter->mutable_shape(); });
   command.Field("--turn", emitter, &Emitter::mutable_turn_deg,
                 "An axis, with degrees as its length");
   if (kind != Emitter::KIND_DRAIN) {
@@ -41,8 +31,11 @@ void AddEmitter(CLI::App& inject, Invocation& invocation, Emitter::Kind kind,
     command.Number("--outward", emitter, &Emitter::set_outward_mps, "In m/s");
     return;
   }
-  if (kind != Emitter::KIND_COLLIDER)
+  if (kind == Emitter::KIND_COLLIDER) {
+    command.Teleport(emitter);
+  } else {
     app.add_flag_callback("--once", [=] { emitter->set_once(true); }, "For one step");
+  }
   emitter->set_name(name);
   command.Name(emitter, "For remove-body")->default_str(name);
   command.Number("--lifetime", emitter, &Emitter::set_lifetime_s, "In seconds. Default: 60");
@@ -107,10 +100,8 @@ void AddVolumeCommands(CLI::App& inject, Invocation& invocation) {
   AddEmitter(inject, invocation, Emitter::KIND_GAS, "gas", "Put smoke, heat or fuel into a volume");
   AddEmitter(inject, invocation, Emitter::KIND_DRAIN, "sink", "Drain a volume");
   AddEmitter(inject, invocation, Emitter::KIND_IMPULSE, "impulse", "Push a volume's fluid, once");
-  AddEmitter(inject, invocation, Emitter::KIND_COLLIDER, "body",
-             "Move a solid through volumes and deformables");
-  InjectCommand end(inject, invocation, "remove-body", "End a source, a sink or a body");
-  end.Name(end.command().mutable_remove_volume_emitter(), "The emitter's")->required();
+  AddEmitter(inject, invocation, Emitter::KIND_COLLIDER, "volume-collider",
+             "Move a solid that only volumes and deformables feel");
 }
 
 }  // namespace leeward::cli

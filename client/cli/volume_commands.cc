@@ -5,6 +5,7 @@
 
 #include "client/cache/frame_check.h"
 #include "client/cli/json.h"
+#include "client/cli/printable.h"
 #include "client/cli/service.h"
 #include "client/net/client.h"
 #include "client/volumes/volume_sampler.h"
@@ -54,7 +55,7 @@ void Print(const Json& volume, const std::string& more) {
                volume.value("cell_m", 0.0), listed(volume["origin_m"], ", "), more,
                absl::StrJoin(volume["flags"].get<std::vector<std::string>>(), " "));
   for (const Json& load : volume["loads"])
-    absl::PrintF("  %s bears (%s) N and (%s) N m\n", load.value("name", ""),
+    absl::PrintF("  %s bears (%s) N and (%s) N m\n", Printable(load.value("name", "")),
                  listed(load["force_n"], ", "), listed(load["torque_nm"], ", "));
 }
 

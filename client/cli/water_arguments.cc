@@ -10,7 +10,8 @@ void AddEmitter(CLI::App& inject, Invocation& invocation, v1::WaterEmitterKind k
   InjectCommand water(inject, invocation, name, description);
   Emitter* const emitter = water.command().mutable_set_water_emitter();
   emitter->set_kind(kind);
-  water.Vector("--at", emitter->mutable_position_m(), "Its middle")->required();
+  std::vector<CLI::Option*> motion = {
+      water.Vector("--at", emitter->mutable_position_m(), "Its middle")->required()};
   water.Number("--radius", emitter, &Emitter::set_radius_m, "In m. Default: one cell");
   water.Number("--length", emitter, &Emitter::set_length_m,
                "Between the centres of its ends, in m");
@@ -25,8 +26,11 @@ void AddEmitter(CLI::App& inject, Invocation& invocation, v1::WaterEmitterKind k
         ->required();
   }
   if (kind == v1::WATER_EMITTER_KIND_CURRENT || kind == v1::WATER_EMITTER_KIND_HULL) {
-    water.Vector("--velocity", emitter->mutable_velocity_mps(), "In m/s")->required();
+    CLI::Option* velocity = water.Vector("--velocity", emitter->mutable_velocity_mps(), "In m/s");
+    velocity->required();
+    if (kind == v1::WATER_EMITTER_KIND_HULL) motion.push_back(velocity);
   }
+  water.Ride(emitter, motion);
   if (kind == v1::WATER_EMITTER_KIND_HULL || kind == v1::WATER_EMITTER_KIND_SPLASH) {
     water.Number("--depth", emitter, &Emitter::set_depth_m, "In m. Default: 0.5");
   }

@@ -5,6 +5,7 @@
 
 #include "client/cli/compass.h"
 #include "client/cli/json.h"
+#include "client/cli/printable.h"
 #include "client/cli/service.h"
 #include "kernels/status.h"
 
@@ -28,7 +29,7 @@ Json LayerJson(const v1::LayerInfo& layer, const v1::WindState& state) {
                        {"waiting", state.detail_waiting()}};
   return {{"name", layer.name()},
           {"cells", layer.cells()},
-          {"cell_m", graph ? Json() : Json(GroundCellM(layer))},
+          {"cell_m", graph || layer.has_bodies() ? Json() : Json(GroundCellM(layer))},
           {"levels", tiles.levels()},
           {"ground_level", tiles.ground_level()},
           {"baked_levels", graph ? Json::array() : baked},
@@ -55,7 +56,11 @@ void PrintLayer(const v1::LayerInfo& layer, const v1::WindState& state) {
     return;
   }
   if (layer.has_deformables()) {
-    absl::PrintF("  bodies   up to %d vertices; `leeward deformables` lists them\n", layer.cells());
+    absl::PrintF("  cloth    up to %d vertices; `leeward deformables` lists them\n", layer.cells());
+    return;
+  }
+  if (layer.has_bodies()) {
+    absl::PrintF("  bodies   `leeward bodies` lists them\n");
     return;
   }
   if (layer.has_wetness()) {
@@ -139,7 +144,7 @@ class Listing {
                       {"error", failed ? Json(bake.message()) : Json()}});
     if (json_) return;
     if (failed) {
-      absl::PrintF("%s\n  failed   %s\n", bake.world(), bake.message());
+      absl::PrintF("%s\n  failed   %s\n", bake.world(), Printable(bake.message()));
     } else {
       absl::PrintF("%s\n  baking   %s, %.0f%%\n", bake.world(), bake.stage(),
                    100 * bake.fraction());
@@ -148,7 +153,7 @@ class Listing {
 
   void AddFailed(const std::string& name, const absl::Status& status) {
     failed_.push_back({{"name", name}, {"error", std::string(status.message())}});
-    if (!json_) absl::PrintF("%s\n  failed   %s\n", name, status.message());
+    if (!json_) absl::PrintF("%s\n  failed   %s\n", name, Printable(std::string(status.message())));
   }
 
   bool empty() const { return worlds_.empty() && bakes_.empty() && failed_.empty(); }

@@ -34,7 +34,7 @@ add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/page.cc
 
 find_library(LEEWARD_CIVETWEB civetweb REQUIRED)
 leeward_library(leeward_viewer
-  SOURCES host/control.cc host/deformable_feeds.cc host/http_server.cc host/reply.cc
-    host/surface_feeds.cc host/volume_feeds.cc host/water_feeds.cc host/wind_feeds.cc
-    ${CMAKE_CURRENT_BINARY_DIR}/page.cc
+  SOURCES host/boats.cc host/body_feeds.cc host/control.cc host/deformable_feeds.cc
+    host/http_server.cc host/reply.cc host/surface_feeds.cc host/volume_feeds.cc host/water_feeds.cc
+    host/wind_feeds.cc ${CMAKE_CURRENT_BINARY_DIR}/page.cc
   PUBLIC leeward_api nlohmann_json::nlohmann_json PRIVATE ${LEEWARD_CIVETWEB})

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "tests/support/server_process.h"
+#include "tests/end_to_end/cli_fixture.h"
 
 namespace leeward::testing {
 namespace {
@@ -11,46 +11,6 @@ namespace {
 using Json = nlohmann::json;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
-
-constexpr char kWorld[] = R"(
-terrain: {procedural: {kind: flat, size_m: 320}}
-wind: {cell_m: 10, ceiling_m: 160, spin_up: false, inflow: {speed_mps: 5, from_deg: 270}}
-)";
-
-class Cli : public ::testing::Test {
- protected:
-  explicit Cli(std::vector<std::string> server_flags = {})
-      : server_(kWorld, std::move(server_flags)) {}
-
-  std::vector<std::string> Arguments(const std::string& line) const {
-    std::vector<std::string> words = absl::StrSplit(line + " --server " + server_.address(), ' ');
-    words.insert(words.begin(), BuildPath("bin/leeward"));
-    return words;
-  }
-
-  std::string Text(const std::string& line) const {
-    const ProcessResult result = RunProcess(Arguments(line));
-    EXPECT_EQ(result.exit_code, 0) << line << "\n" << result.errors << result.output;
-    return result.output;
-  }
-  Json Report(const std::string& line) const { return Json::parse(Text(line + " --json")); }
-
-  void ExpectFailure(const std::string& line, int exit_code, const std::string& cause) const {
-    const ProcessResult result = RunProcess(Arguments(line));
-    EXPECT_EQ(result.exit_code, exit_code) << line;
-    EXPECT_EQ(result.output, "") << line;
-    EXPECT_THAT(result.errors, StartsWith("leeward: "));
-    EXPECT_THAT(result.errors, HasSubstr(cause));
-    EXPECT_EQ(std::ranges::count(result.errors, '\n'), 1) << result.errors;
-  }
-
-  double Northward(const std::string& at) const {
-    return Report("sample --at " + at)["samples"][0]["velocity_mps"][1];
-  }
-
-  ServerProcess server_;
-  ScratchFolder folder_;
-};
 
 TEST_F(Cli, ListsAndSamples) {
   const Json world = Report("worlds")["worlds"][0];
@@ -81,7 +41,7 @@ TEST_F(Cli, AFanIsWatchedMovedAndRemoved) {
 
   Text("inject move --name fan --at 220,220,80 --direction 0,-1,0");
   EXPECT_TRUE(WaitUntil([&] { return Northward("220,220,80") < -8; }));
-  ExpectFailure("inject remove --name fan --owner stranger", 1, "fan");
+  EXPECT_THAT(Text("inject remove --name fan --owner stranger"), HasSubstr("Notice: there was no"));
   Text("inject remove --name fan");
   ExpectFailure("inject move --name fan --speed 3", 1, "fan");
   EXPECT_THAT(Text("watch --at 50,50,2 --above-ground --seconds 0"), HasSubstr("kbit/s"));

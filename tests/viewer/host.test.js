@@ -51,6 +51,46 @@ test("it listens on loopback, and obeys only its own page", async (t) => {
   }, "the page's own command apply");
 });
 
+test("a boat is one body, which floats, turns, stops at a dam and ends with its page", async (t) => {
+  const server = await serve(
+    t,
+    `
+terrain: {procedural: {kind: flat, size_m: 128}}
+river:
+  cell_m: 4
+  edges: closed
+  gates: [{name: dam, from_m: [64, 0], to_m: [64, 128], crest_m: 5}]
+  lakes: [{position_m: [10, 10], level_m: 3}]
+ripples: {}`,
+  );
+  const { address: url } = await view(t, "--server", server.address);
+  const ask = async (feed, request) => {
+    const options = { body: JSON.stringify(request), origin: new URL(url).origin };
+    return (await send(url, `feed/${feed}`, options))[1];
+  };
+  const listed = async () =>
+    JSON.parse(await run(built("bin/leeward"), "bodies", "--json", "--server", server.address))
+      .bodies;
+  let boat;
+  const drive = (throttle, helm, condition, what) =>
+    until(async () => {
+      await ask("status", { page: "a", places: [[40, 64, 2]] });
+      const launch = boat ? {} : { at: [25, 64, 0], heading: 0 };
+      await ask("boat", { name: "launch", throttle, helm, ...launch });
+      [boat] = await listed();
+      return boat && condition(boat);
+    }, what);
+
+  // It weighs 8,600 kg.
+  await drive(0, 0, (now) => Math.abs(now.submerged_m3 - 8.6) < 0.1, "it float");
+  await drive(1, 0, (now) => now.velocity_mps[0] > 5, "it speed up");
+  await drive(1, 0, (now) => now.velocity_mps[0] < 0.5, "it stop");
+  assert.ok(Math.abs(boat.position_m[0] - 59) < 5, `it is at ${boat.position_m}`);
+  await drive(0, 1, (now) => now.orientation[3] > 0.5, "it turn to port");
+  assert.ok(Math.hypot(boat.orientation[1], boat.orientation[2]) < 0.1, "it has keeled over");
+  await until(async () => (await listed()).length === 0, "it end");
+});
+
 test("a bad request gets its cause, and ends nothing", async (t) => {
   const server = await serve(t, WORLD);
   const viewer = await view(t, "--server", server.address);
@@ -65,6 +105,8 @@ test("a bad request gets its cause, and ends nothing", async (t) => {
     ["command", "[".repeat(30_000) + "]".repeat(30_000), /not a command/],
     ["command", " ".repeat(70_000), /64 KiB/],
     ["playback", '{"position": 1}', /has a server/],
+    ["boat", '{"name": "a", "throttle": 9, "helm": 0}', /-1 to 1/],
+    ["boat", '{"name": "a", "throttle": 0, "helm": 0, "at": [9, 9, 0], "heading": 0}', /water/],
     ["nothing", "{}", /no such feed/],
   ]) {
     assert.match((await send(viewer.address, `feed/${feed}`, { body, origin }))[1], cause);

@@ -44,25 +44,24 @@ async function open(t, url) {
   return { page, errors };
 }
 
-/** Waits until the screen has more than `least` pixels of a colour. */
-async function sees(page, what, least, isColour) {
-  await until(async () => {
-    const png = (
-      await page.screenshot({ clip: { x: 230, y: 0, width: 340, height: 420 } })
-    ).toString("base64");
-    const bytes = await page.evaluate(async (text) => {
-      const picture = Object.assign(new Image(), { src: `data:image/png;base64,${text}` });
-      await picture.decode();
-      const canvas = new OffscreenCanvas(picture.width / 2, picture.height / 2).getContext("2d");
-      canvas.drawImage(picture, 0, 0, canvas.canvas.width, canvas.canvas.height);
-      return canvas.getImageData(0, 0, canvas.canvas.width, canvas.canvas.height).data.join();
-    }, png);
-    const values = bytes.split(",").map(Number);
-    return (
-      values.filter((_, i) => i % 4 === 0 && isColour(...values.slice(i, i + 3))).length > least
-    );
-  }, what);
+/** How many of the screen's pixels have a colour. */
+async function count(page, isColour) {
+  const png = (await page.screenshot({ clip: { x: 230, y: 0, width: 340, height: 420 } })).toString(
+    "base64",
+  );
+  const bytes = await page.evaluate(async (text) => {
+    const picture = Object.assign(new Image(), { src: `data:image/png;base64,${text}` });
+    await picture.decode();
+    const canvas = new OffscreenCanvas(picture.width / 2, picture.height / 2).getContext("2d");
+    canvas.drawImage(picture, 0, 0, canvas.canvas.width, canvas.canvas.height);
+    return canvas.getImageData(0, 0, canvas.canvas.width, canvas.canvas.height).data.join();
+  }, png);
+  const values = bytes.split(",").map(Number);
+  return values.filter((_, i) => i % 4 === 0 && isColour(...values.slice(i, i + 3))).length;
 }
+
+const sees = (page, what, least, isColour) =>
+  until(async () => (await count(page, isColour)) > least, what);
 
 async function use(page, tool) {
   await page.getByRole("button", { name: tool }).click();
@@ -131,11 +130,8 @@ test("it draws, its tools reach other clients, and it outlives a restart", async
     await sees(page, "the sea", 20_000, (r, g, b) => b > g && g > r + 30);
     await use(page, "Boat");
     await sees(page, "the boat", 20, (r, g, b) => r > g + 20 && r > b + 50);
-    const hull = page.waitForRequest(
-      (sent) => JSON.parse(sent.postData()).setWaterEmitter?.velocityMps.x < -5,
-    );
     await page.keyboard.down("w");
-    await hull;
+    await until(async () => (await leeward("bodies")).bodies[0]?.velocity_mps[0] < -5, "its speed");
     await page.keyboard.up("w");
     assert.equal(await page.locator("#hint.notice").count(), 0, await page.textContent("#hint"));
 
@@ -202,6 +198,25 @@ deformables:
     return listed.deformables[0].high_m[2] > 5;
   }, "the curtain to rise");
   await page.mouse.up();
+  assert.deepEqual(errors, []);
+});
+
+test("another's body is drawn where it is, changes with its parts, and goes", async (t) => {
+  const at = [
+    "--server",
+    (await serve(t, "terrain: {procedural: {kind: flat, size_m: 128}}")).address,
+  ];
+  const inject = (...words) => run(built("bin/leeward"), "inject", ...words, ...at);
+  const { page, errors } = await open(t, `${(await view(t, ...at)).address}#64,64,20,0,40`);
+  const black = (r, g, b) => Math.max(r, g, b) < 90 && g < b + 12;
+  const white = (r, g, b) => Math.min(r, g, b) > 190;
+  const place = ["--at", "64,64,2", "--lifetime", "600"];
+  await inject("body", '{"parts": [{"rotor": {"radius_m": 4, "thrust_n": 1}}]}', ...place);
+  await sees(page, "the rotor", 100, black);
+  await inject("body", '{"parts": [{"foil": {"area_m2": 16}}]}', ...place);
+  await sees(page, "the sail", 500, white);
+  await inject("remove-body", "--name", "body");
+  await until(async () => (await count(page, white)) < 50, "the sail to go");
   assert.deepEqual(errors, []);
 });
 

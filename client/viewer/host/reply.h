@@ -46,6 +46,7 @@ void AddWaterFeeds(LwClient client, Feeds& feeds);
 void AddVolumeFeeds(LwClient client, Feeds& feeds);
 void AddSurfaceFeeds(LwClient client, Feeds& feeds);
 void AddDeformableFeeds(LwClient client, Feeds& feeds);
+void AddBodyFeeds(LwClient client, Feeds& feeds);
 
 // With the library's message.
 absl::Status Check(LwStatus status);
@@ -53,6 +54,16 @@ LwPoint PointOf(const Json& json);
 template <class Vector>
 Json ToJson(const Vector& vector) {
   return {vector.x, vector.y, vector.z};
+}
+// In three.js's order.
+inline Json ToJson(const LwQuaternion& turn) { return {turn.x, turn.y, turn.z, turn.w}; }
+// Of an LwBody or an LwBodyInfo.
+template <class Body>
+Json MotionOf(const Body& body) {
+  return {{"position", ToJson(body.position)},
+          {"orientation", ToJson(body.orientation)},
+          {"velocity", ToJson(body.velocity)},
+          {"spin", ToJson(body.spin)}};
 }
 
 }  // namespace leeward::viewer

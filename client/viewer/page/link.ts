@@ -29,12 +29,16 @@ export class Link {
   readonly places = new Map<string, Triple[]>();
   /** Tells this page's emitters from another page's. */
   readonly page = Math.random().toString(36).slice(2, 10);
+  /** The name of this page's one body. */
+  readonly boat = `viewer-${this.page}`;
   /** What stops the page from drawing, if anything does. */
   fault = "";
 
   private readonly listeners: ((status: Status) => void)[] = [];
   /** The ids of recent commands, and what to send if one is refused. */
   private readonly sent = new Map<string, object | undefined>();
+  /** The ids of the notices about its boat that have been shown. */
+  private readonly told = new Set<string>();
   private hint = "";
   private noticeUntil = 0;
 
@@ -87,6 +91,10 @@ export class Link {
   private take(status: Status): void {
     showBanner(trouble(status) || this.fault);
     for (const { id, message, refused } of status.notices) {
+      if (message.startsWith(`body "${this.boat}"`) && !this.told.has(id)) {
+        this.told.add(id);
+        this.notify(message);
+      }
       const fallback = this.sent.get(id);
       if (!this.sent.delete(id)) continue;
       if (refused && fallback) this.send(fallback);

@@ -318,6 +318,11 @@ void Volume::PublishLoads(const Scene& scene) {
   scene.ForEach<GivenEmitter>([&](const ThingKey& key, const Thing&, const GivenEmitter& placed) {
     publish(key.owner, key.name, placed.emitter.id);
   });
+  // A body that is one centred shape is listed as a collider too.
+  scene.ForEach<RigidBody>([&](const ThingKey& key, const Thing&, const RigidBody& body) {
+    const std::vector<SolidPart>& solids = body.model().solids;
+    if (solids.size() == 1 && solids[0].centre_m == Vec3f{}) publish(key.owner, key.name, body.id);
+  });
   for (size_t index = 0; index < terrain_->solid_names.size(); ++index)
     publish("", terrain_->solid_names[index], index);
   impulses_.clear();

@@ -1,4 +1,4 @@
-// The parts of `leeward plot` and `leeward load` that need no server.
+// The parts of `leeward` that need no server.
 #include <zlib.h>
 
 #include <gtest/gtest.h>
@@ -7,6 +7,7 @@
 #include "client/cli/compass.h"
 #include "client/cli/map_background.h"
 #include "client/cli/player.h"
+#include "client/cli/printable.h"
 #include "client/cli/streamlines.h"
 #include "tests/support/status.h"
 
@@ -29,6 +30,13 @@ WindMap FlatMap(const Wind& wind) {
   return {.high_m = {1000, 1000},
           .heights_m = Tabulate([](double, double) { return 0.0; }),
           .wind_mps = Tabulate(wind)};
+}
+
+TEST(Printable, EscapesControlsAndKeepsOtherText) {
+  EXPECT_EQ(Printable("voilé \"凧\" 20° — ✓"), "voilé \"凧\" 20° — ✓");
+  EXPECT_EQ(Printable("a\x1b[2J\n\x7f"), R"(a\u001b[2J\u000a\u007f)");
+  EXPECT_EQ(Printable(std::string("\xc2\x9b") + '\xe2' + "\x80\xae"), R"(\u009b\u202e)");
+  EXPECT_EQ(Printable("cut\xe2\x80"), "cut\xe2\x80");
 }
 
 TEST(Compass, NamesWhereTheWindComesFrom) {

@@ -4,6 +4,7 @@ import { blowers, pour } from "../tools/emitters";
 import { probe } from "../tools/probe";
 import { stamp } from "../tools/stamp";
 import type { Layer } from "../view";
+import { bodies } from "./bodies";
 import { deformables } from "./deformables";
 import { grass } from "./grass";
 import { sky } from "./sky";
@@ -28,6 +29,7 @@ export const layers: Layer[] = [
   slice,
   water,
   volumes,
+  bodies,
   probe,
   blowers,
   pour,

@@ -26,8 +26,9 @@ export function keepDrawn<Kind extends { id: number }>(
 ): (volumes: Kind[]) => void {
   const drawings = new Map<number, Drawn<Kind>>();
   return (volumes) => {
+    const ids = new Set(volumes.map((volume) => volume.id));
     for (const [id, drawing] of drawings) {
-      if (volumes.some((volume) => volume.id === id)) continue;
+      if (ids.has(id)) continue;
       drawing.remove();
       drawings.delete(id);
     }
