@@ -17,7 +17,7 @@ constexpr int kMostLayers = 16, kMostLevels = 16;
 constexpr uint32_t kMostCellsASide = kTileSide << 18;
 
 // NaN is in no range.
-absl::Status CheckRange(const char* field, double value, double least, double most) {
+absl::Status CheckSent(const char* field, double value, double least, double most) {
   if (value >= least && value <= most) return absl::OkStatus();
   return absl::DataLossError(absl::StrFormat(
       "the server sent %s of %g, which must be from %g to %g; check that its version matches",
@@ -26,7 +26,7 @@ absl::Status CheckRange(const char* field, double value, double least, double mo
 
 absl::Status CheckVector(const char* field, const v1::Vec3& vector, double most) {
   for (const double value : {vector.x(), vector.y(), vector.z()}) {
-    LW_RETURN_IF_ERROR(CheckRange(field, value, -most, most));
+    LW_RETURN_IF_ERROR(CheckSent(field, value, -most, most));
   }
   return absl::OkStatus();
 }
@@ -34,54 +34,54 @@ absl::Status CheckVector(const char* field, const v1::Vec3& vector, double most)
 absl::Status CheckGraph(const v1::LayerInfo& layer) {
   const v1::TileLayout& tiles = layer.tiles();
   LW_RETURN_IF_ERROR(
-      CheckRange("a count of cell_names", layer.wind().cell_names_size(), 0, tiles.graph_cells()));
+      CheckSent("a count of cell_names", layer.wind().cell_names_size(), 0, tiles.graph_cells()));
   if (tiles.graph_cells() == 0) return absl::OkStatus();
-  LW_RETURN_IF_ERROR(CheckRange("a graph's count of levels", tiles.levels(), 1, 1));
-  return CheckRange("a graph_cells", tiles.graph_cells(), 1,
-                    ToLayout(tiles).Tiles(0).x * kTileCells);
+  LW_RETURN_IF_ERROR(CheckSent("a graph's count of levels", tiles.levels(), 1, 1));
+  return CheckSent("a graph_cells", tiles.graph_cells(), 1,
+                   ToLayout(tiles).Tiles(0).x * kTileCells);
 }
 
 absl::Status CheckLayer(const v1::LayerInfo& layer, int index) {
-  LW_RETURN_IF_ERROR(CheckRange("a layer index", layer.index(), index, index));
+  LW_RETURN_IF_ERROR(CheckSent("a layer index", layer.index(), index, index));
   // A later server may have layers of other kinds. Their tiles are passed over.
   if (!layer.has_wind() && !IsWater(layer)) return absl::OkStatus();
   const v1::TileLayout& tiles = layer.tiles();
   LW_RETURN_IF_ERROR(CheckVector("an origin_m", tiles.origin_m(), kFarthestM));
-  LW_RETURN_IF_ERROR(CheckRange("a cell_m", tiles.cell_m(), 1e-4, 1e6));
+  LW_RETURN_IF_ERROR(CheckSent("a cell_m", tiles.cell_m(), 1e-4, 1e6));
   for (const uint32_t cells : {tiles.cells_x(), tiles.cells_y(), tiles.cells_z()}) {
-    LW_RETURN_IF_ERROR(CheckRange("a count of cells", cells, 1, kMostCellsASide));
+    LW_RETURN_IF_ERROR(CheckSent("a count of cells", cells, 1, kMostCellsASide));
   }
-  LW_RETURN_IF_ERROR(CheckRange("a count of levels", tiles.levels(), 1, kMostLevels));
-  LW_RETURN_IF_ERROR(CheckRange("a ground_level", tiles.ground_level(), 0, tiles.levels() - 1));
-  LW_RETURN_IF_ERROR(CheckRange("a steady_level", tiles.steady_level(), 0, tiles.levels() - 1));
+  LW_RETURN_IF_ERROR(CheckSent("a count of levels", tiles.levels(), 1, kMostLevels));
+  LW_RETURN_IF_ERROR(CheckSent("a ground_level", tiles.ground_level(), 0, tiles.levels() - 1));
+  LW_RETURN_IF_ERROR(CheckSent("a steady_level", tiles.steady_level(), 0, tiles.levels() - 1));
   if (!layer.has_wind()) return absl::OkStatus();
   LW_RETURN_IF_ERROR(CheckGraph(layer));
   const v1::WindInfo& wind = layer.wind();
   for (const double roughness_m :
        {wind.roughness_m(), wind.sea_roughness_m(), wind.inflow_roughness_m()}) {
-    LW_RETURN_IF_ERROR(CheckRange("a roughness_m", roughness_m, 1e-9, 1e3));
+    LW_RETURN_IF_ERROR(CheckSent("a roughness_m", roughness_m, 1e-9, 1e3));
   }
   return absl::OkStatus();
 }
 
 absl::Status CheckState(const v1::LayerState& state, const v1::WorldInfo& world) {
-  LW_RETURN_IF_ERROR(CheckRange("a state's layer", state.layer(), 0, world.layers_size() - 1));
-  LW_RETURN_IF_ERROR(CheckRange("a lag_s", state.lag_s(), -kLatestTimeS, kLatestTimeS));
+  LW_RETURN_IF_ERROR(CheckSent("a state's layer", state.layer(), 0, world.layers_size() - 1));
+  LW_RETURN_IF_ERROR(CheckSent("a lag_s", state.lag_s(), -kLatestTimeS, kLatestTimeS));
   LW_RETURN_IF_ERROR(CheckVector("an ambient_mps", state.wind().ambient_mps(), 1e3));
-  LW_RETURN_IF_ERROR(CheckRange("a gustiness", state.wind().gustiness(), 0, 10));
+  LW_RETURN_IF_ERROR(CheckSent("a gustiness", state.wind().gustiness(), 0, 10));
   return CheckVector("a drift_m", state.wind().drift_m(), 1e12);
 }
 
 absl::Status CheckKey(uint64_t packed, const v1::WorldInfo& world) {
   const TileKey key = TileKey::Unpack(packed);
-  LW_RETURN_IF_ERROR(CheckRange("a tile's layer", key.layer, 0, world.layers_size() - 1));
+  LW_RETURN_IF_ERROR(CheckSent("a tile's layer", key.layer, 0, world.layers_size() - 1));
   if (!world.layers(key.layer).has_wind() && !IsWater(world.layers(key.layer)))
     return absl::OkStatus();
   const TileLayout layout = ToLayout(world.layers(key.layer).tiles());
-  LW_RETURN_IF_ERROR(CheckRange("a tile's level", key.level, 0, layout.levels - 1));
+  LW_RETURN_IF_ERROR(CheckSent("a tile's level", key.level, 0, layout.levels - 1));
   const Vec3i tiles = layout.Tiles(key.level);
   for (int axis = 0; axis < 3; ++axis) {
-    LW_RETURN_IF_ERROR(CheckRange("a tile's place", key.place[axis], 0, tiles[axis] - 1));
+    LW_RETURN_IF_ERROR(CheckSent("a tile's place", key.place[axis], 0, tiles[axis] - 1));
   }
   return absl::OkStatus();
 }
@@ -102,14 +102,14 @@ absl::StatusOr<v1::Frame> OpenFrame(const v1::PlayResponse& response) {
 }
 
 absl::Status CheckWorld(const v1::WorldInfo& world) {
-  LW_RETURN_IF_ERROR(CheckRange("a start_time_s", world.start_time_s(), 0, kLatestTimeS));
-  LW_RETURN_IF_ERROR(CheckRange("a tick_s", world.tick_s(), 1e-3, 10));
-  LW_RETURN_IF_ERROR(CheckRange("a ticks_per_frame", world.ticks_per_frame(), 1, 1e4));
-  LW_RETURN_IF_ERROR(CheckRange("a gameplay_level", world.gameplay_level(), 0, kMostLevels - 1));
+  LW_RETURN_IF_ERROR(CheckSent("a start_time_s", world.start_time_s(), 0, kLatestTimeS));
+  LW_RETURN_IF_ERROR(CheckSent("a tick_s", world.tick_s(), 1e-3, 10));
+  LW_RETURN_IF_ERROR(CheckSent("a ticks_per_frame", world.ticks_per_frame(), 1, 1e4));
+  LW_RETURN_IF_ERROR(CheckSent("a gameplay_level", world.gameplay_level(), 0, kMostLevels - 1));
   LW_RETURN_IF_ERROR(CheckVector("a terrain corner", world.terrain().min_m(), kFarthestM));
   LW_RETURN_IF_ERROR(
-      CheckRange("a sea_level_m", world.terrain().sea_level_m(), -kFarthestM, kFarthestM));
-  LW_RETURN_IF_ERROR(CheckRange("a count of layers", world.layers_size(), 0, kMostLayers));
+      CheckSent("a sea_level_m", world.terrain().sea_level_m(), -kFarthestM, kFarthestM));
+  LW_RETURN_IF_ERROR(CheckSent("a count of layers", world.layers_size(), 0, kMostLayers));
   for (int index = 0; index < world.layers_size(); ++index) {
     LW_RETURN_IF_ERROR(CheckLayer(world.layers(index), index));
   }
@@ -122,19 +122,19 @@ absl::Status CheckFrame(const v1::Frame& frame, const v1::WorldInfo& world) {
         "a frame of epoch %x came in a stream of epoch %x; reconnect to get the new world",
         frame.epoch(), world.epoch()));
   }
-  LW_RETURN_IF_ERROR(CheckRange("a tick", frame.tick(), 0, kLastTick));
+  LW_RETURN_IF_ERROR(CheckSent("a tick", frame.tick(), 0, kLastTick));
   const auto tick = static_cast<double>(frame.tick());
   const double time_s = world.start_time_s() + tick * world.tick_s();
-  LW_RETURN_IF_ERROR(CheckRange("a time_s, less its tick's,", frame.time_s() - time_s, -1, 1));
-  LW_RETURN_IF_ERROR(CheckRange("a delay_s", frame.delay_s(), -1, 1e6));
-  LW_RETURN_IF_ERROR(CheckRange("a gameplay_behind", frame.gameplay_behind(), 0, kLastTick));
-  LW_RETURN_IF_ERROR(CheckRange("a water_behind", frame.water_behind(), 0, kLastTick));
+  LW_RETURN_IF_ERROR(CheckSent("a time_s, less its tick's,", frame.time_s() - time_s, -1, 1));
+  LW_RETURN_IF_ERROR(CheckSent("a delay_s", frame.delay_s(), -1, 1e6));
+  LW_RETURN_IF_ERROR(CheckSent("a gameplay_behind", frame.gameplay_behind(), 0, kLastTick));
+  LW_RETURN_IF_ERROR(CheckSent("a water_behind", frame.water_behind(), 0, kLastTick));
   for (const v1::LayerState& state : frame.layers()) LW_RETURN_IF_ERROR(CheckState(state, world));
   for (const uint64_t key : frame.dropped()) LW_RETURN_IF_ERROR(CheckKey(key, world));
   for (const v1::TileUpdate& update : frame.tiles()) {
     LW_RETURN_IF_ERROR(CheckKey(update.key(), world));
-    LW_RETURN_IF_ERROR(CheckRange("a tile's age", update.age(), 0, tick));
-    LW_RETURN_IF_ERROR(CheckRange("a tile's span", update.span(), 0, tick - update.age()));
+    LW_RETURN_IF_ERROR(CheckSent("a tile's age", update.age(), 0, tick));
+    LW_RETURN_IF_ERROR(CheckSent("a tile's span", update.span(), 0, tick - update.age()));
   }
   return absl::OkStatus();
 }

@@ -80,8 +80,11 @@ int RippleSolver::Wake(const Place2& brick, std::vector<Place2>& unfathomed) {
 
 void RippleSolver::Reshape() {
   const auto crossing_s = static_cast<float>(params_.cell_m / params_.speed_mps);
+  // As room runs out, the faintest waves go first, so that new wakes still have some.
+  const float fullness = static_cast<float>(sheet_.slots().size()) / params_.most_bricks;
+  const float waking_m = kWakingM * std::exp2(20 * std::max(fullness - 0.75f, 0.0f));
   const Sheet::Survey survey =
-      sheet_.Look(state_, {ripples::kHeight, ripples::kRate, crossing_s}, kWakingM);
+      sheet_.Look(state_, {ripples::kHeight, ripples::kRate, crossing_s}, waking_m);
   std::vector<Place2> unfathomed;
   for (const auto& [brick, sum] : survey.sums) {
     if (!survey.wanted.contains(brick)) {

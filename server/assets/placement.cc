@@ -7,6 +7,7 @@
 
 #include <absl/strings/str_join.h>
 
+#include "kernels/range.h"
 #include "kernels/status.h"
 
 namespace leeward {
@@ -23,11 +24,6 @@ Vec2d ToPair(const Numbers& numbers) {
   return numbers.empty() ? Vec2d{} : Vec2d{numbers[0], numbers[numbers.size() - 1]};
 }
 
-absl::Status CheckRange(const char* key, double value, double low, double high) {
-  if (value >= low && value <= high) return absl::OkStatus();
-  return Invalid("terrain.%s has the value %g; give a number from %g to %g", key, value, low, high);
-}
-
 // An empty list is unset.
 absl::Status CheckPair(const char* key, const Numbers& numbers, int fewest, double low,
                        double high) {
@@ -35,13 +31,14 @@ absl::Status CheckPair(const char* key, const Numbers& numbers, int fewest, doub
     return Invalid("terrain.%s is a list of %d; give %s", key, numbers.size(),
                    fewest == 1 ? "one number or two" : "two numbers, as [a, b]");
   }
-  for (const double number : numbers) LW_RETURN_IF_ERROR(CheckRange(key, number, low, high));
+  for (const double number : numbers)
+    LW_RETURN_IF_ERROR(CheckRange(std::string("terrain.") + key, number, low, high));
   return absl::OkStatus();
 }
 
 absl::Status CheckVector(const char* key, const v1::Vec3& vector, double low, double high) {
   for (const double number : {vector.x(), vector.y(), vector.z()}) {
-    LW_RETURN_IF_ERROR(CheckRange(key, number, low, high));
+    LW_RETURN_IF_ERROR(CheckRange(std::string("terrain.") + key, number, low, high));
   }
   return absl::OkStatus();
 }
@@ -183,10 +180,12 @@ absl::Status CheckDescription(const v1::Terrain& terrain) {
   LW_RETURN_IF_ERROR(CheckPair("crop.offset_m", terrain.crop().offset_m(), 2, 0, kMaxPlaceM));
   LW_RETURN_IF_ERROR(
       CheckPair("crop.size_m", terrain.crop().size_m(), 1, kMinSpacingM, kMaxPlaceM));
-  LW_RETURN_IF_ERROR(CheckRange("sea_level_m", terrain.sea_level_m(), -kMaxHeightM, kMaxHeightM));
-  LW_RETURN_IF_ERROR(CheckRange("first_row", terrain.first_row(), 0, v1::Terrain::FirstRow_MAX));
   LW_RETURN_IF_ERROR(
-      CheckRange("height_unit", terrain.height_unit(), 0, v1::Terrain::HeightUnit_MAX));
+      CheckRange("terrain.sea_level_m", terrain.sea_level_m(), -kMaxHeightM, kMaxHeightM));
+  LW_RETURN_IF_ERROR(
+      CheckRange("terrain.first_row", terrain.first_row(), 0, v1::Terrain::FirstRow_MAX));
+  LW_RETURN_IF_ERROR(
+      CheckRange("terrain.height_unit", terrain.height_unit(), 0, v1::Terrain::HeightUnit_MAX));
   if (!std::isfinite(terrain.nodata())) {
     return Invalid("terrain.nodata is %g, which always counts as missing; remove it",
                    terrain.nodata());

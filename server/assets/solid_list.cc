@@ -8,6 +8,7 @@
 #include <numbers>
 #include <utility>
 
+#include "kernels/range.h"
 #include "kernels/status.h"
 #include "leeward/v1/terrain.pb.h"
 #include "server/assets/heightmap.h"
@@ -28,11 +29,6 @@ Vec3d ToVector(const v1::Vec3& v) { return {v.x(), v.y(), v.z()}; }
 
 std::string Label(int index, const std::string& name) {
   return absl::StrFormat("terrain.solids[%d]%s", index, name.empty() ? "" : " " + Quoted(name));
-}
-
-absl::Status CheckRange(const std::string& field, double value, double least, double most) {
-  if (value >= least && value <= most) return absl::OkStatus();
-  return Invalid("%s is %g, and must be from %g to %g", field, value, least, most);
 }
 
 absl::Status CheckEach(const std::string& field, const v1::Vec3& v, double least, double most) {

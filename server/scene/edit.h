@@ -40,9 +40,8 @@ class SceneEdit {
     if (above_ground) return Invalid("above_ground cannot go with body; leave it out");
     LW_ASSIGN_OR_RETURN(const RigidBody* carrier, FindBody(body));
     const Vec3d own_m = VectorOf(message.position_m());
-    LW_RETURN_IF_ERROR(InRange("position_m's distance from its body", Length(own_m), 0,
-                               std::min(sender_.max_size_m, 1000.0))
-                           .status());
+    LW_RETURN_IF_ERROR(CheckRange("position_m's distance from its body", Length(own_m), 0,
+                                  std::min(sender_.max_size_m, 1000.0)));
     Assign(carrier->At(now_s()).pose.ToWorld(own_m), *message.mutable_position_m());
     return own_m;
   }

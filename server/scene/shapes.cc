@@ -17,9 +17,8 @@ absl::Status CheckSizes(const google::protobuf::Message& message, const std::str
     const std::string name = path + "." + field->name();
     LW_RETURN_IF_ERROR(field->message_type() != nullptr
                            ? CheckSizes(reflection.GetMessage(message, field), name, most_m)
-                           : InRange(name, reflection.GetDouble(message, field), kThinnestShapeM,
-                                     field->name() == "radius_m" ? most_m / 2 : most_m)
-                                 .status());
+                           : CheckRange(name, reflection.GetDouble(message, field), kThinnestShapeM,
+                                        field->name() == "radius_m" ? most_m / 2 : most_m));
   }
   return absl::OkStatus();
 }

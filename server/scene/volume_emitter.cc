@@ -55,9 +55,8 @@ absl::StatusOr<GivenEmitter> GivenEmitter::Read(const v1::VolumeEmitter& given) 
                                                -kFastestEmitterMps, kFastestEmitterMps));
   emitter.velocity = Cast<float>(velocity_mps);
   emitter.spin = Cast<float>(spin_radps);
-  LW_RETURN_IF_ERROR(InRange("the top speed that velocity_mps, spin_radps and outward_mps give",
-                             emitter.TopSpeed(), 0, kFastestEmitterMps)
-                         .status());
+  LW_RETURN_IF_ERROR(CheckRange("the top speed that velocity_mps, spin_radps and outward_mps give",
+                                emitter.TopSpeed(), 0, kFastestEmitterMps));
   LW_RETURN_IF_ERROR(ReadContents(given, emitter));
   return GivenEmitter{given, emitter};
 }

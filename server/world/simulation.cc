@@ -5,15 +5,12 @@
 #include <random>
 #include <utility>
 
-#include <absl/strings/ascii.h>
-
 #include "kernels/status.h"
 #include "server/scene/migration.h"
 
 namespace leeward {
 namespace {
 
-constexpr size_t kLongestName = 64;
 constexpr int kLastLevel = 15;
 // They go into a stream's first frame.
 constexpr size_t kMostCellNameBytes = 1 << 20;
@@ -23,22 +20,6 @@ double TickHz(const v1::World& world) { return world.has_tick_hz() ? world.tick_
 double SendHz(const v1::World& world) {
   return world.streaming().has_send_hz() ? world.streaming().send_hz()
                                          : std::min(10.0, TickHz(world));
-}
-
-absl::Status CheckRange(const char* field, double value, double least, double most) {
-  if (value >= least && value <= most) return absl::OkStatus();
-  return Invalid("%s is %g, and must be from %g to %g", field, value, least, most);
-}
-
-absl::Status CheckName(const std::string& name) {
-  const auto allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
-  };
-  if (!name.empty() && name.size() <= kLongestName && std::ranges::all_of(name, allowed)) {
-    return absl::OkStatus();
-  }
-  return Invalid("name is \"%.80s\"; set it to 1 to %d letters, digits, '.', '-' and '_'", name,
-                 kLongestName);
 }
 
 absl::Status CheckGraphWorld(const v1::World& world) {
@@ -154,7 +135,7 @@ absl::Status CheckWorld(const v1::World& description) {
   if (description.has_version() && description.version() != 1) {
     return Invalid("version is %d, and this server reads only version 1", description.version());
   }
-  LW_RETURN_IF_ERROR(CheckName(description.name()));
+  LW_RETURN_IF_ERROR(CheckPlainName(description.name()));
   if (description.wind().has_graph()) LW_RETURN_IF_ERROR(CheckGraphWorld(description));
   LW_RETURN_IF_ERROR(CheckRange("tick_hz", TickHz(description), 1, 120));
   if (description.has_idle_expiry_s()) {

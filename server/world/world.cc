@@ -28,6 +28,17 @@ StreamSettings SettingsOf(const Simulation& simulation, const Limits& limits) {
   return settings;
 }
 
+absl::Status CheckBodyReports(const Scene& scene, const Limits& limits) {
+  constexpr int64_t kPointsABody = 10;
+  const int64_t bodies =
+      scene.CountIf([](const Thing& thing) { return thing.family() == Family::kBody; });
+  if (bodies * kPointsABody <= limits.max_sample_points) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrFormat("the world has %d bodies, and each counts as %d points of the limit of %d; "
+                      "raise the server's --max-sample-points",
+                      bodies, kPointsABody, limits.max_sample_points));
+}
+
 }  // namespace
 
 World::World(v1::World description, WorldParts parts, const Limits& limits, Keeping keeping,
@@ -148,8 +159,10 @@ bool World::AnswerSamplesUntil(Clock::time_point time) {
     samples_.pop_front();
     pending_points_ -= CountSamples(*sample.request) + 1;
     lock.unlock();
-    sample.done(monitor_.Time(
-        kSamplePhase, [&] { return simulation_.Sample(*sample.request, *sample.response); }));
+    sample.done(monitor_.Time(kSamplePhase, [&] {
+      if (sample.request->bodies()) LW_RETURN_IF_ERROR(CheckBodyReports(*parts().scene, limits_));
+      return simulation_.Sample(*sample.request, *sample.response);
+    }));
   } while (Clock::now() < time);
   return true;
 }

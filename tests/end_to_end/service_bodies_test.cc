@@ -45,7 +45,9 @@ class ServiceBodies : public ::testing::Test {
     return levels;
   }
 
-  ServerProcess server{kCalmSea, {"--assets", "{folder}", "--max-emitters-per-owner", "200"}};
+  ServerProcess server{
+      kCalmSea,
+      {"--assets", "{folder}", "--max-emitters-per-owner", "200", "--max-sample-points", "999"}};
   int last_id = 0;
 };
 
@@ -68,6 +70,7 @@ TEST_F(ServiceBodies, AHundredMoveInEveryTickWithinTheUsualRate) {
   // Each call returns with a tick.
   for (int tick = 0; tick < 20; ++tick) ASSERT_OK(Apply(all));
   EXPECT_EQ(server.Metric("leeward_layer_objects", R"(layer="bodies")"), 100);
+  EXPECT_THAT(Call(server.address(), &Stub::Sample, "bodies: true"), FailsWith("100 bodies"));
 }
 
 TEST_F(ServiceBodies, OthersGetThoseNearThemAndAnOwnerOnlyItsMeshesAlsoThroughARelay) {

@@ -1,13 +1,10 @@
 #include "server/layers/common/places.h"
 
-#include <absl/strings/ascii.h>
-
 #include "server/layers/common/messages.h"
 
 namespace leeward {
 namespace {
 
-constexpr size_t kLongestName = 64;
 // The terrain goes on level past its edge, and an ocean for a long way.
 constexpr double kFarthestOutM = 100'000;
 constexpr double kFastestMps = 1000, kFastestRadps = 100, kMostDegrees = 3600;
@@ -43,7 +40,7 @@ absl::StatusOr<v1::Motion> ReadMotion(const v1::Motion& given, const Terrain& te
        {std::tuple("the length of turn_deg", &given.turn_deg(), kMostDegrees),
         {"the length of velocity_mps", &given.velocity_mps(), kFastestMps},
         {"the length of spin_radps", &given.spin_radps(), kFastestRadps}})
-    LW_RETURN_IF_ERROR(InRange(field, Length(VectorOf(*vector)), 0, most).status());
+    LW_RETURN_IF_ERROR(CheckRange(field, Length(VectorOf(*vector)), 0, most));
   if (given.has_turn_deg()) Assign(VectorOf(given.turn_deg()), *motion.mutable_turn_deg());
   if (given.has_velocity_mps())
     Assign(VectorOf(given.velocity_mps()), *motion.mutable_velocity_mps());
@@ -72,16 +69,6 @@ absl::StatusOr<Quaterniond> ReadRotation(const v1::Vec3& rotation_deg) {
     turn = FromTurn(about * kRadiansADegree) * turn;
   }
   return turn;
-}
-
-absl::Status CheckPlainName(const std::string& name) {
-  const auto allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
-  };
-  if (!name.empty() && name.size() <= kLongestName && std::ranges::all_of(name, allowed))
-    return absl::OkStatus();
-  return Invalid("name is \"%.80s\"; set it to 1 to %d letters, digits, '.', '-' and '_'", name,
-                 kLongestName);
 }
 
 }  // namespace leeward

@@ -21,7 +21,4 @@ v1::Motion Resting(const Pose& pose);
 // About x, then y, then z.
 absl::StatusOr<Quaterniond> ReadRotation(const v1::Vec3& rotation_deg);
 
-// Of a thing that has files or metrics named after it.
-absl::Status CheckPlainName(const std::string& name);
-
 }  // namespace leeward

@@ -97,9 +97,8 @@ class OceanLayer final : public Layer {
 
   absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) override {
     const double time_s = request.has_time_s() ? request.time_s() : response.time_s();
-    LW_RETURN_IF_ERROR(InRange("time_s, less the world's time,", time_s - response.time_s(),
-                               -kFarthestBackS, kFarthestAheadS)
-                           .status());
+    LW_RETURN_IF_ERROR(CheckRange("time_s, less the world's time,", time_s - response.time_s(),
+                                  -kFarthestBackS, kFarthestAheadS));
     LW_ASSIGN_OR_RETURN(const std::vector<Vec3d> points_m, PointsOf(request));
     if (points_m.empty()) return absl::OkStatus();
     LW_ASSIGN_OR_RETURN(const SeaSource::Surface surface, sea_->At(time_s));

@@ -22,9 +22,9 @@ absl::Status FillLake(const v1::River::Lake& lake, const RiverSettings& settings
   if (!lake.has_position_m()) return Invalid("position_m is unset; give a place in the lake");
   const v1::Vec3& at = lake.position_m();
   LW_RETURN_IF_ERROR(
-      InRange("position_m.x", at.x(), settings.rules.low_m.x, settings.rules.high_m.x).status());
+      CheckRange("position_m.x", at.x(), settings.rules.low_m.x, settings.rules.high_m.x));
   LW_RETURN_IF_ERROR(
-      InRange("position_m.y", at.y(), settings.rules.low_m.y, settings.rules.high_m.y).status());
+      CheckRange("position_m.y", at.y(), settings.rules.low_m.y, settings.rules.high_m.y));
   std::vector<Place2> front = {bed.CellAt(at.x(), at.y())};
   const double ground_m = bed.HeightOf(front[0]);
   if (!(lake.level_m() > ground_m && lake.level_m() < ground_m + kDeepestM)) {
@@ -210,10 +210,10 @@ absl::StatusOr<FirstWater> ReadFirstWater(const v1::World& world, const RiverSet
                                           const LayerContext& context) {
   const v1::River& river = world.river();
   FirstWater water;
-  LW_RETURN_IF_ERROR(InRange("the number of lakes", river.lakes_size(), 0, kMostLakes).status());
+  LW_RETURN_IF_ERROR(CheckRange("the number of lakes", river.lakes_size(), 0, kMostLakes));
   if (river.has_initial_level_m()) water.level_m = river.initial_level_m();
   LW_RETURN_IF_ERROR(
-      InRange("initial_level_m", water.level_m, -1e6, context.terrain->min_m + kDeepestM).status());
+      CheckRange("initial_level_m", water.level_m, -1e6, context.terrain->min_m + kDeepestM));
   for (int i = 0; i < river.lakes_size(); ++i) {
     LW_RETURN_IF_ERROR(Within(absl::StrFormat("lakes[%d].", i),
                               FillLake(river.lakes(i), settings, water.levels_m)));

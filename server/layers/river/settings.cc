@@ -28,8 +28,8 @@ absl::StatusOr<RiverGate> ReadGate(const v1::River::Gate& given,
   LW_ASSIGN_OR_RETURN(const Vec3d to_m, Finite("to_m", given.to_m()));
   if (from_m.x == to_m.x && from_m.y == to_m.y)
     return Invalid("to_m is the same place as from_m; give the gate's two ends");
-  LW_RETURN_IF_ERROR(InRange("crest_m", given.crest_m(), -1e6, 1e6).status());
-  LW_RETURN_IF_ERROR(InRange("opening", given.opening(), 0, 1).status());
+  LW_RETURN_IF_ERROR(CheckRange("crest_m", given.crest_m(), -1e6, 1e6));
+  LW_RETURN_IF_ERROR(CheckRange("opening", given.opening(), 0, 1));
   return RiverGate{{from_m.x, from_m.y}, {to_m.x, to_m.y}, given.crest_m(), given.opening()};
 }
 

@@ -59,12 +59,10 @@ absl::StatusOr<WaterEmitter> ReadWaterEmitter(const v1::WaterEmitter& given,
                                                 rules.most_radius_cells * rules.cell_m));
   if (emitter.radius_m == 0 && (emitter.kind == kHull || emitter.kind == kSplash))
     emitter.radius_m = rules.cell_m;
-  LW_RETURN_IF_ERROR(
-      InRange("length_m", given.length_m(), 0, kMostLengthCells * rules.cell_m).status());
+  LW_RETURN_IF_ERROR(CheckRange("length_m", given.length_m(), 0, kMostLengthCells * rules.cell_m));
   LW_ASSIGN_OR_RETURN(emitter.velocity_mps, Level("velocity_mps", given.velocity_mps()));
   LW_RETURN_IF_ERROR(
-      InRange("the length of velocity_mps", Length(emitter.velocity_mps), 0, kFastestWaterMps)
-          .status());
+      CheckRange("the length of velocity_mps", Length(emitter.velocity_mps), 0, kFastestWaterMps));
   LW_ASSIGN_OR_RETURN(Vec3d along, Level("direction", given.direction()));
   if (Length(along) < 1e-9)
     along = Length(emitter.velocity_mps) > 1e-9 ? emitter.velocity_mps : Vec3d{1, 0, 0};

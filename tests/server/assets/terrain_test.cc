@@ -428,11 +428,11 @@ TEST(BadTerrain, DescriptionsNameTheirFault) {
            {"procedural: {}, crop: {size_m: 5000}",
             "crop ends at x = 5000 m, and the terrain at 4096"},
            {"procedural: {}, crop: {offset_m: [1, 1]}", "crop.size_m is missing"},
-           {"file: a.png, spacing_m: -30", "spacing_m has the value -30"},
+           {"file: a.png, spacing_m: -30", "spacing_m is -30"},
            {"file: a.png, origin_m: [1, 2, 3]", "origin_m is a list of 3"},
            {"file: a.png, height_range_m: [9, 1]", "lower height first"},
            {"file: a.png, unreal: {}, spacing_m: 1", "spacing_m does not apply"},
-           {"file: a.png, unreal: {scale: [100, 100]}", "unreal.scale has the value 0"},
+           {"file: a.png, unreal: {scale: [100, 100]}", "unreal.scale is 0"},
            {"file: a.raw, unity: {}", "unity.size is missing"}}) {
     EXPECT_THAT(Load(keys), FailsWith(message));
   }

@@ -91,6 +91,25 @@ TEST(Bodies, MakeAWakeUnlessTheyFlyOrIgnoreTheRipples) {
   EXPECT_EQ(wake_m(5.1, "ignores: 'ripples'"), 0);
 }
 
+TEST(Wakes, ANewOneHasRoomInACrowdedSea) {
+  WetWorld world;
+  ASSERT_OK(
+      world.Load("terrain: {procedural: {kind: flat, size_m: 64}, sea_level_m: 9}\nocean: "
+                 "{resolution: 64}\nripples: {max_cells: 12000}"));
+  const auto launch = [&](int y_m) {
+    return world.Apply(
+        absl::StrFormat("commands {set_water_emitter {name: '%d' kind: WATER_EMITTER_KIND_HULL "
+                        "position_m {y: %d} radius_m: 2 depth_m: 0.3 velocity_mps {x: 6}}}",
+                        y_m, y_m));
+  };
+  for (const int y_m : {0, 200, 400}) ASSERT_OK(launch(y_m));
+  ASSERT_OK(world.Run(20));
+  ASSERT_OK(launch(600));
+  ASSERT_OK(world.Run(5));
+  for (const int y_m : {0, 200, 400}) EXPECT_GT(RipplesAround(world, {145, 1.0 * y_m}), 0.1) << y_m;
+  EXPECT_GT(RipplesAround(world, {25, 600}), 0.1);
+}
+
 TEST(Bodies, AGateOfTwoLeavesHoldsALakeAndBearsItsThrust) {
   const std::string lake =
       "terrain: {procedural: {kind: flat, size_m: 32}}\n"
