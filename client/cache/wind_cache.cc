@@ -32,6 +32,7 @@ std::shared_ptr<const WindWorld> MakeWindWorld(const v1::WorldInfo& info) {
     world.layout = ToLayout(layer->tiles());
     world.surface.roughness_m = static_cast<float>(layer->wind().roughness_m());
     world.surface.sea_roughness_m = static_cast<float>(layer->wind().sea_roughness_m());
+    world.surface.has_lakes = layer->wind().has_lakes();
     if (info.terrain().has_sea_level_m()) {
       world.surface.sea_level_m = static_cast<float>(info.terrain().sea_level_m());
     }

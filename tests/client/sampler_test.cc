@@ -287,6 +287,20 @@ TEST_F(SamplerTest, SeaHasItsOwnRoughness) {
   EXPECT_NEAR(Above({100, 100, 1}, 2).x, 10 * LogProfile(1, 0.0002f), kCodecMps);
 }
 
+TEST_F(SamplerTest, ALakeHasWatersRoughnessAndNoWindUnderIt) {
+  stream.world.mutable_layers(0)->mutable_wind()->set_has_lakes(true);
+  stream.floor_m = [](double x, double) { return x < 128 ? 16 : 16 + kFloorStepM; };
+  stream.wind = [](const Vec3d& p, double) {
+    return Blowing(10 * LogProfile(std::max(p.z - 16, 1.0), p.x < 128 ? 0.0002f : 0.03f));
+  };
+  Feed(2, stream.Level(1));
+  EXPECT_NEAR(Above({60, 100, 1}, 2).x, 10 * LogProfile(1, 0.0002f), kCodecMps);
+  EXPECT_NEAR(Above({200, 100, 1}, 2).x, 10 * LogProfile(1, 0.03f), kCodecMps);
+  EXPECT_GT(At({200, 100, 15}, 2).x, 1);
+  EXPECT_EQ(At({60, 100, 15}, 2), Vec3f{});
+  EXPECT_EQ(info.source, SampleSource::kSolid);
+}
+
 TEST_F(SamplerTest, FallsBackToACoarserLevelAndThenToTheAmbientWind) {
   const TileKey fine{0, 0, {1, 1, 1}}, coarse{0, 2, {0, 0, 0}};
   Feed(2, {fine, coarse});

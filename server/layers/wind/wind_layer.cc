@@ -84,6 +84,7 @@ class WindLayer final : public Layer {
       level.set_cells(map->air_cells());
       info.set_cells(info.cells() + level.cells());
     }
+    wind.set_has_lakes(settings_.site.surface.has_lakes);
     wind.set_max_push_mps(settings_.weather.max_push_mps);
     wind.mutable_cell_names()->Add(settings_.cell_names.begin(), settings_.cell_names.end());
   }
