@@ -40,9 +40,12 @@ struct KeyPushes {
     if (!L::Any(pushed)) return leeward::Store<L>(keys, item, AllInts<L>(no_key));
     typename L::Int pusher;
     if (pushes.by_axes()) {
-      const Vec3<T> at = LoadQuads<L>(pushes.places, push).v +
-                         Behind(Normalized(change), static_cast<int>(item / pushes.stride()));
-      pusher = obstacles.SolidAt<L>(Select(pushed, at, Broadcast<T>(obstacles.low)));
+      const Vec3<T> at =
+          Select(pushed, LoadQuads<L>(pushes.places, push).v, Broadcast<T>(obstacles.low));
+      // A node that lies inside a solid need look no farther.
+      const T outside = Clamp(1.0f + obstacles.SceneAt<L>(at).distance, T(0.0f), T(1.0f));
+      const Vec3<T> way = Behind(Normalized(change), static_cast<int>(item / pushes.stride()));
+      pusher = obstacles.SolidAt<L>(at + Select(pushed, way * outside, Broadcast<T>({})));
     } else {
       pusher = Load<L>(pushes.pushers, push);
     }

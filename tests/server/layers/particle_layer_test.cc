@@ -83,6 +83,23 @@ TEST_F(ParticleLayer, ASplashStartsAnywhereTakesWhatIsNearAndEndsWhenItHasSoaked
   EXPECT_DOUBLE_EQ(ledger.injected, ledger.drained);
 }
 
+TEST_F(ParticleLayer, TheWindCarriesASplashAlong) {
+  const auto drift_m = [&](double speed_mps) {
+    EXPECT_OK(world.Load(absl::StrFormat(
+        "%ssplashes: {}\nwind: {cell_m: 32, spin_up: false, inflow: {speed_mps: %g, from_deg: 270, "
+        "gustiness: 0}}",
+        kFlat, speed_mps)));
+    EXPECT_OK(world.Apply(Pour(100, 10, "once: true", 0.1)));
+    EXPECT_OK(world.Run(1));
+    const v1::VolumeInfo info = world.Look().volumes(0).info();
+    return info.origin_m().x() + info.cell_m() * info.cells_x() / 2 - 100;
+  };
+  // A ball of that size, with a drag coefficient of 0.5, would go 0.45 m in 20 m/s, and spray 10 m.
+  const double blown_m = drift_m(20);
+  EXPECT_GT(blown_m, drift_m(1) + 0.3);
+  EXPECT_LT(blown_m, 10);
+}
+
 TEST_F(ParticleLayer, SandOutlastsAHugeBallLoadsANamedSolidAndSleepsUnderASpinningOne) {
   ASSERT_OK(world.Load(R"(
 terrain:
