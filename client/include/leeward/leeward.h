@@ -223,7 +223,7 @@ typedef struct LwInterest {
   uint32_t size;
   uint32_t place_count;
   const LwPoint* places;
-  bool above_ground;  /* Heights count from the ground or sea under each place. */
+  bool above_ground;  /* Heights count from the ground or water under each place. */
   bool gameplay_only; /* No level finer than the gameplay level: for a game's own server. */
   double budget_kbps; /* Optional, from 1 up. Default: 128. A player may have 1,024 by default. */
   /* In a world that is a graph, ids of cells take the place of `places`. */
@@ -450,7 +450,7 @@ LW_API LwStatus lw_client_next_result(LwClient client, LwResult* result);
 typedef struct LwSampleOptions {
   uint32_t size;
   bool gameplay;     /* Uses the gameplay level, which all clients get alike. */
-  bool above_ground; /* Heights count from the ground or sea under each point. */
+  bool above_ground; /* Heights count from the ground or water under each point. */
   /* lw_query_water leaves out what a renderer draws by other means: the ocean's waves, and liquid
    * in volumes. Rivers and ripples remain. */
   bool base_water;
