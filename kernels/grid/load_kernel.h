@@ -133,7 +133,7 @@ struct SumLoads {
     const auto at = [&](const Vec3i& step) {
       return cell.distances.at[(side << axis) + step.x + 2 * step.y + 4 * step.z];
     };
-    const float open = OpenShare<float>(axis, at);
+    const auto open = OpenShare<float>(axis, at);
     if (axis == 2) return {open};
     const Vec3i across{axis, 1 - axis, 0}, up{0, 0, 1};
     const float rise = at(up) + at(across + up) - at({}) - at(across);

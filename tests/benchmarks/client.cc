@@ -15,8 +15,8 @@ namespace {
 using testing::FakeStream;
 
 // A player's tiles over hills: 48 of level 0 around it, and all of the coarser levels.
-struct Scene {
-  Scene() {
+struct HeldWind {
+  HeldWind() {
     stream.floor_m = [](double x, double y) {
       return 12 + 10 * std::sin(x / 40) * std::cos(y / 30);
     };
@@ -40,7 +40,7 @@ struct Scene {
 // The points are scattered over the finest tiles and past them, from the ground up, and the time
 // lies between two frames that changed every tile.
 void Sample(benchmark::State& state, bool gusty, size_t batch) {
-  Scene scene;
+  HeldWind scene;
   WindCache cache;
   for (const uint64_t tick : {2, 4, 6}) {
     if (!cache.Apply(scene.stream.Next(tick, scene.keys)).ok()) {
@@ -73,7 +73,7 @@ void Sample(benchmark::State& state, bool gusty, size_t batch) {
 }
 
 void ApplyFrames(benchmark::State& state) {
-  Scene scene;
+  HeldWind scene;
   std::vector<v1::PlayResponse> frames;
   for (uint64_t tick = 2; tick <= 20; tick += 2) {
     frames.push_back(testing::Seal(scene.stream.Next(tick, scene.keys)));

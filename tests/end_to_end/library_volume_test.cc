@@ -143,19 +143,21 @@ TEST_F(VolumeTest, AUnityGameGetsItsMeshAndItsCollidersLoadInItsOwnAxes) {
   raft.rotation[3] = std::sin(0.1f);
   Apply(client, raft);
   LwColliderLoad load{};
-  // The mean, over the waves that it made as it came. It outlasts its lease meanwhile.
+  // The mean over its waves, once it has pushed the water out, which takes a dozen frames. It
+  // outlasts its lease meanwhile.
   double force_n = 0, torque_nm = 0;
   ASSERT_TRUE(WaitUntil(
       [&] { return client.ColliderLoad("body", load) == LW_OK && load.volume_count == 1; }));
-  for (int look = 0; look < 30; ++look) {
+  for (int look = -15; look < 20; ++look) {
     const uint64_t frames = client.Stats().frames;
     ASSERT_TRUE(WaitUntil([&] { return client.Stats().frames > frames; }));
     ASSERT_LW(client.ColliderLoad("body", load));
-    force_n += load.force_n.y / 30;
-    torque_nm += load.torque_nm.z / 30;
+    if (look < 0) continue;
+    force_n += load.force_n.y / 20;
+    torque_nm += load.torque_nm.z / 20;
   }
   // It displaces 0.384 m³, and that raises the tank's level by 7.5 cm.
-  EXPECT_NEAR(force_n / (9810 * 1.28 * 0.375), 1, 0.12);
+  EXPECT_NEAR(force_n / (9810 * 1.28 * 0.375), 1, 0.05);
   EXPECT_LT(torque_nm, -200);
   EXPECT_EQ(Cli("volumes")["volumes"][0]["loads"][0]["name"], "body");
   ASSERT_LW(client.ColliderLoad("body", load, "another"));

@@ -5,6 +5,7 @@
 
 #include "kernels/bodies/wire.h"
 #include "tests/end_to_end/service_caller.h"
+#include "tests/support/server_process.h"
 
 namespace leeward::testing {
 namespace {

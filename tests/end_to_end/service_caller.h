@@ -154,7 +154,9 @@ class Player {
       const TileVersion version = frame.tick() - update.age();
       EXPECT_TRUE(update.span() == 0 || version - update.span() == tile.version);
       tile.payload = update.payload();
-      if (TileKey::Unpack(update.key()).layer == 0) EXPECT_OK(tile.decoder.Apply(update.payload()));
+      if (TileKey::Unpack(update.key()).layer == 0) {
+        EXPECT_OK(tile.decoder.Apply(update.payload()));
+      }
       tile.version = version;
     }
     for (const v1::CommandResult& result : frame.results()) results[result.id()] = result;

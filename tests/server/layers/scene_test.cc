@@ -161,9 +161,14 @@ TEST_F(SceneTest, NothingEndsBeforeItsLayerHasFeltIt) {
                   "9} volume_m3: 7}}"
                   "commands {set_water_emitter {name: 'a' kind: WATER_EMITTER_KIND_SOURCE "
                   "position_m {x: 9 y: 9} discharge_m3ps: 4 lifetime_s: 0.001}}"));
-  ASSERT_OK(world.Run(1));
+  // That of the step that takes them. The pour shortens later ones.
+  const int64_t steps = world.layer("river").stats().steps;
+  while (world.layer("river").Audit().current == before_m3 && world.time_s() < 2)
+    ASSERT_OK(world.Run(0.05));
+  ASSERT_LE(world.layer("river").stats().steps, steps + 2);
   const double step_s = world.layer("river").stats().step_s;
   ASSERT_GT(step_s, 0.2);
+  ASSERT_OK(world.Run(1));
   EXPECT_NEAR(world.layer("river").Audit().current - before_m3, 7 + 4 * step_s, 0.02);
 }
 
