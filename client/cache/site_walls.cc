@@ -62,6 +62,7 @@ void SiteWalls::EnterCave() {
   const Stencil stencil = StencilAt(s.z_m_[site_]);
   s.lifted_m_[site_] = s.z_m_[site_];
   s.share_[site_] = 1;
+  s.settling_[site_] = 0;
   s.low_row_[site_] = z.low, s.high_row_[site_] = z.high;
   s.crossings_[site_] = (s.crossings_[site_] & 3) | z.Crosses() << 2;
   for (int corner = 0; corner < 8; ++corner) {

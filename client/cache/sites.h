@@ -130,14 +130,15 @@ class Sites {
   void Blend(const Picks& sites) {
     for (int i = 0; i < sites.count; ++i) SumCells(sites.items[i], sums_[i]);
     for (int i = 0; i < sites.count; ++i) {
-      const Vec3f velocity = BlendedVelocity(Sum(i), 1);
+      const Vec3f velocity = BlendedVelocity(Sum(i));
       velocity_[0][i] = velocity.x, velocity_[1][i] = velocity.y, velocity_[2][i] = velocity.z;
     }
   }
 
   // Of the site that was at place `i` among those blended.
   void Get(int i, int site, Vec3f& velocity) const {
-    velocity = Vec3f{velocity_[0][i], velocity_[1][i], velocity_[2][i]} * share_[site];
+    velocity = Descent{share_[site], settling_[site], slope_[0][site], slope_[1][site]}.Of(
+        {velocity_[0][i], velocity_[1][i], velocity_[2][i]});
   }
   void Get(int i, int site, Flowf& flow) const {
     ExtrasSum total;
@@ -288,7 +289,10 @@ class Sites {
       // Footing::Share.
       const auto height_m = static_cast<float>(Min(lifted_m - footing.floor_m, 2.0 * cell_m));
       const float per_m = 1 / footing.roughness_m;
-      share_[i] = Log(1 + height_m * per_m) / Log(1 + 2 * cell_m * per_m);
+      const Descent descent = footing.DescentTo(
+          lifted_m, cell_m, Log(1 + height_m * per_m) / Log(1 + 2 * cell_m * per_m));
+      share_[i] = descent.share, settling_[i] = descent.settling;
+      slope_[0][i] = descent.east, slope_[1][i] = descent.north;
 
       const CellPair z = up.Around(lifted_m);
       stencil.fraction.z = z.fraction;
@@ -352,7 +356,8 @@ class Sites {
   int point_[kGroup];
   double z_m_[kGroup], lifted_m_[kGroup];
   const TileIndex::Column* column_[kGroup];  // Corner 0's.
-  float fraction_[2][kGroup], floors_m_[4][kGroup], floor_m_[kGroup], share_[kGroup];
+  float fraction_[2][kGroup], floors_m_[4][kGroup], floor_m_[kGroup];
+  float share_[kGroup], settling_[kGroup], slope_[2][kGroup];
   float solid_under_m_[kGroup];
   int low_row_[kGroup], high_row_[kGroup];
   int cell_[8][kGroup];  // In the corner's tile.

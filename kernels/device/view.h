@@ -26,12 +26,15 @@ class View {
     LW_ASSERT(first >= 0 && count >= 0 && first + count <= size_);
     return {data_ + first, count};
   }
+  LW_INLINE View<const T> ReadOnly() const { return {data_, size_}; }
   LW_INLINE int64_t size() const { return size_; }
   LW_INLINE bool empty() const { return size_ == 0; }
 
  private:
   template <class U>
   friend class Buffer;
+  template <class U>
+  friend class View;
   LW_INLINE View(T* data, int64_t size) : data_(data), size_(size) {}
 
   T* data_ = nullptr;

@@ -1,5 +1,7 @@
 #include "kernels/graph/link_table.h"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 
 namespace leeward {
@@ -67,8 +69,7 @@ LinkTable MakeLinkTable(const CellGraph& graph, int64_t end) {
     table.cells[entry] = cell;
     field(kLinkedVolume) = graph.VolumeOf(cell);
     field(kLinkedDrag) = graph.ShapeOf(cell).drag[cell % kBrickCells];
-    field(kLinkedExposure) = graph.exposure[cell];
-    field(kLinkedVeer) = graph.veer.empty() ? 0 : graph.veer[cell];
+    field(kLinkedSize) = std::max(std::cbrt(graph.VolumeOf(cell)), 1.0f);
     ++entry;
   }
   return table;

@@ -9,13 +9,8 @@
 
 namespace leeward {
 
-enum LinkedCellField {
-  kLinkedVolume,
-  kLinkedDrag,
-  kLinkedExposure,
-  kLinkedVeer,
-  kLinkedCellFields
-};
+// Its size is the side of a cube of its volume, and at least a cell.
+enum LinkedCellField { kLinkedVolume, kLinkedDrag, kLinkedSize, kLinkedCellFields };
 
 // Of a connection as its cell sees it. The transition is kept as a rotation and a translation.
 enum LinkField {

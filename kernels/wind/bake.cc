@@ -1,42 +1,16 @@
 #include "kernels/wind/bake.h"
 
 #include <algorithm>
-#include <string_view>
-#include <unordered_map>
 
 #include <tbb/parallel_for.h>
 
+#include "kernels/graph/shape_pool.h"
 #include "kernels/math/morton.h"
 #include "kernels/wind/brick_bake.h"
 #include "kernels/wind/portal_bake.h"
 #include "kernels/wind/seam_bake.h"
 
 namespace leeward {
-namespace {
-
-class ShapePool {
- public:
-  explicit ShapePool(std::vector<BrickShape>& shapes) : shapes_(shapes) {}
-
-  int32_t Intern(const BrickShape& shape) {
-    const size_t hash = std::hash<std::string_view>()(Bytes(shape));
-    for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
-      if (Bytes(shapes_[at->second]) == Bytes(shape)) return at->second;
-    }
-    shapes_.push_back(shape);
-    return by_hash_.emplace(hash, shapes_.size() - 1)->second;
-  }
-
- private:
-  static std::string_view Bytes(const BrickShape& shape) {
-    return {reinterpret_cast<const char*>(&shape), sizeof shape};
-  }
-
-  std::vector<BrickShape>& shapes_;
-  std::unordered_multimap<size_t, int32_t> by_hash_;
-};
-
-}  // namespace
 
 std::vector<uint64_t> CandidateBricks(const SiteSurvey& survey, int level) {
   const Grid& grid = survey.plan().grid(level);

@@ -2,10 +2,8 @@
 
 namespace leeward {
 
-void Blender::Set(const BlendPlan& plan, std::vector<CellIndex> targets) {
+void Blender::Set(const BlendPlan& plan) {
   samples_ = WholeGroups(plan.size());
-  if (!targets.empty()) targets.resize(samples_, kNoCell);
-  targets_.Assign(targets);
   for (size_t level = 0; level < plan.tables().size(); ++level) {
     if (level == tables_.size()) tables_.emplace_back(device_);
     const BlendPlan::Table& table = plan.tables()[level];

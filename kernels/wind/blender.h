@@ -11,23 +11,16 @@
 
 namespace leeward {
 
-// What a blend reads of one level.
-struct BlendSource {
-  View<const float> state;
-  Charts charts;
-};
-
 // Gives the levels' present states, for a plan. It may renumber the plan's cells.
 using FetchCells = std::function<std::vector<BlendSource>(BlendPlan&)>;
 
 class Blender {
  public:
   // The device holds the plan. It must outlive this.
-  explicit Blender(Device& device) : device_(device), targets_(device) {}
+  explicit Blender(Device& device) : device_(device) {}
 
-  // `targets`, if any, has a cell for each sample.
-  void Set(const BlendPlan& plan, std::vector<CellIndex> targets = {});
-  // On that device or a sibling. `out` is laid out as a state is. `name` must be a literal.
+  void Set(const BlendPlan& plan);
+  // On that device or a sibling. `out` has all channels in one array. `name` must be a literal.
   void Run(Device& device, const char* name, std::span<const BlendSource> levels, View<float> out,
            float density_scale = 1) const;
   // Calls `use(blend)` with each of the kernels that Run launches.
@@ -39,8 +32,7 @@ class Blender {
       const Table& table = tables_[level];
       if (table.sources.size() == 0 && (written || level + 1 < levels.size())) continue;
       use(BlendCells{table.first_row.const_view(), table.sources.const_view(),
-                     table.weights.const_view(), levels[level].charts, levels[level].state, written,
-                     density_scale, targets_.const_view(), out});
+                     table.weights.const_view(), levels[level], written, density_scale, out});
       written = true;
     }
   }
@@ -56,7 +48,6 @@ class Blender {
 
   Device& device_;
   std::deque<Table> tables_;
-  Buffer<CellIndex> targets_;
   int64_t samples_ = 0;
 };
 
@@ -65,7 +56,7 @@ class BlendReader {
  public:
   explicit BlendReader(Device& device) : device_(device), blender_(device), samples_(device) {}
 
-  // Laid out as a state is, and valid until the next call.
+  // All channels in one array, and valid until the next call.
   std::span<const float> Read(const BlendPlan& plan, std::span<const BlendSource> levels);
   std::vector<Flowf> ReadFlows(const BlendPlan& plan, std::span<const BlendSource> levels);
 
@@ -76,7 +67,7 @@ class BlendReader {
   std::vector<float> on_host_;
 };
 
-// A cell of a state on the host.
+// A cell of such an array on the host.
 inline Flowf FlowIn(std::span<const float> state, int64_t cell) {
   return Flowf::FromChannels(
       [&](int channel) { return state[PlaneOffset(cell, kFlowChannels, channel)]; });
@@ -84,6 +75,15 @@ inline Flowf FlowIn(std::span<const float> state, int64_t cell) {
 inline void PutFlow(const Flowf& flow, int64_t cell, std::span<float> state) {
   flow.ForEachChannel(
       [&](int channel, float value) { state[PlaneOffset(cell, kFlowChannels, channel)] = value; });
+}
+
+// The same for the planes that FlowPlanes::In finds in it.
+inline void PutInPlanes(const Flowf& flow, int64_t cell, std::span<float> all) {
+  flow.ForEachChannel([&](int channel, float value) {
+    const auto [plane, index] = PlaceOfChannel(channel);
+    all[all.size() / kFlowChannels * 3 * plane + PlaneOffset(cell, ChannelsIn(plane), index)] =
+        value;
+  });
 }
 
 }  // namespace leeward

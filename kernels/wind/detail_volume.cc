@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/wind/bake.h"
+#include "kernels/wind/halo_kernel.h"
 
 namespace leeward {
 namespace {
@@ -80,6 +81,7 @@ DetailVolume::DetailVolume(const DetailWorld& world, const Vec3d& centre_m,
   if (before != nullptr) signal_mps_ = before->signal_mps_;
   const DetailImage* const old = before != nullptr ? &before->Image() : nullptr;
   const CellMap& map = solver_->map();
+  std::vector<CellIndex> rim;
   BlendPlan all = world.finder.NewPlan();
   for (CellIndex cell = 0; cell < map.stored_cells(); ++cell) {
     const Vec3i at = map.PlaceOf(cell);
@@ -91,9 +93,12 @@ DetailVolume::DetailVolume(const DetailWorld& world, const Vec3d& centre_m,
     }
     if (!IsRim(map, at)) continue;
     world.finder.AddSample(cube, rim_plan_);
-    rim_cells_.push_back(cell);
+    rim.push_back(cell);
   }
-  rim_.Set(rim_plan_, rim_cells_);
+  rim_.Set(rim_plan_);
+  rim.resize(WholeGroups(std::ssize(rim)), kNoCell);
+  rim_slots_.Assign(solver_->run_map().KeptSlotsOf(rim));
+  rim_flows_.Resize(rim_slots_.size() * kFlowChannels);
 
   const std::vector<Flowf> flows = BlendReader(world.device).ReadFlows(all, forcing.fetch(all));
   solver_->Fill(forcing.ambient, [&](CellIndex cell) {
@@ -109,7 +114,7 @@ DetailVolume::DetailVolume(const DetailWorld& world, const Vec3i& corner,
                            const DetailForcing& forcing)
     : world_(world),
       solver_(std::make_unique<WindSolver>(world.device, BakeGraph(SiteAt(world, corner)),
-                                           forcing.ambient)),
+                                           forcing.ambient, world.params)),
       bounds_(solver_->map().grid().bounds()),
       rim_plan_(world.finder.NewPlan()),
       rim_(world.device),
@@ -120,14 +125,14 @@ DetailVolume::DetailVolume(const DetailWorld& world, const Vec3i& corner,
 }
 
 float DetailVolume::SignalFor(const DetailForcing& forcing) const {
-  const float own_mps = kSignalOverWind * profile_ * Length(forcing.ambient.mean_mps);
+  const float own_mps = kSignalOverWind * profile_ * Length(forcing.ambient.mean_mps());
   return std::max(std::min(own_mps, forcing.ambient.signal_mps), forcing.least_signal_mps);
 }
 
 const DetailImage& DetailVolume::Image() {
   if (!std::exchange(image_is_current_, true)) {
     image_.state().resize(solver_->map().stored_cells() * kFlowChannels);
-    solver_->SavedState().Read(image_.state());
+    solver_->ReadBricks(0, image_.state());
   }
   return image_;
 }
@@ -137,10 +142,12 @@ int DetailVolume::Advance(double seconds, const DetailForcing& forcing,
   image_is_current_ = false;
   BlendPlan plan = forcing.renumbers ? rim_plan_ : BlendPlan();
   const std::vector<BlendSource> levels = forcing.fetch(plan);
-  if (forcing.renumbers) rim_.Set(plan, rim_cells_);
+  if (forcing.renumbers) rim_.Set(plan);
   // The world's density answers to another signal speed, so the rim's stays at 1.
-  rim_.Run(world_.device, "wind.ghosts", levels, solver_->cells(), 0);
-  solver_->KeepGhosts();
+  rim_.Run(world_.device, "wind.ghosts", levels, rim_flows_.view(), 0);
+  world_.device.ForEach(
+      "wind.ghosts", rim_slots_.size(),
+      UnpackCells{rim_slots_.const_view(), kAllPlanes, rim_flows_.const_view(), solver_->cells()});
   if (doors_.Update(world_.site, emitters, seconds)) solver_->ShutFaces(doors_.faces(0));
   for (Emitter& emitter : emitters)
     emitter.position_m -= Cast<double>(emitter.velocity_mps) * seconds;
@@ -151,8 +158,9 @@ int DetailVolume::Advance(double seconds, const DetailForcing& forcing,
     ambient.signal_mps = signal_mps_;
     solver_->Inject({ambient, emitters});
     if (!sound()) break;
-    const double dt_s = left_s / std::ceil(left_s / solver_->StableStep(ambient));
-    solver_->StartMerge({ambient}, static_cast<float>(dt_s));
+    const double pairs = std::ceil(left_s / (2 * solver_->StableStep(ambient)));
+    solver_->StartStep({ambient}, static_cast<float>(left_s / (2 * pairs)));
+    const double dt_s = solver_->step_s();
     solver_->FinishStep();
     left_s -= dt_s;
     const float most_mps = kSignalRampMps2 * static_cast<float>(dt_s);

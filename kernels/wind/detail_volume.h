@@ -38,6 +38,7 @@ struct DetailWorld {
   const WindSite& site;
   const CellFinder& finder;
   int side;  // Of a volume, in cells.
+  WindParams params;
 };
 
 // The world, as a volume is to see it for a while.
@@ -77,8 +78,9 @@ class DetailVolume {
   float profile_ = 1;  // The ambient wind at its top, over that at 10 m.
   float signal_mps_ = 0;
   BlendPlan rim_plan_;
-  std::vector<CellIndex> rim_cells_;
   Blender rim_;
+  Buffer<Slot> rim_slots_{world_.device};
+  Buffer<float> rim_flows_{world_.device};
   DetailImage image_;
   bool image_is_current_ = false;
 };

@@ -7,29 +7,12 @@
 namespace leeward {
 namespace {
 
-std::vector<float> ChartPlanes(const CellGraph& graph) {
-  std::vector<float> planes(4 * graph.charts.size());
-  for (int64_t cell = 0; cell < std::ssize(graph.charts); ++cell) {
-    planes[PlaneOffset(cell, 4, 0)] = graph.charts[cell].w;
-    for (int axis = 0; axis < 3; ++axis) {
-      planes[PlaneOffset(cell, 4, 1 + axis)] = graph.charts[cell].v[axis];
-    }
-  }
-  return planes;
-}
-
-// A cell that faces a ghost has no slope, since the other level takes in only its mean.
-std::vector<float> SlopedPlanes(const CellGraph& graph) {
-  const std::vector<Brick> bricks = graph.LinkBricks();
-  std::vector<float> planes(3 * graph.map.stored_cells());
-  for (CellIndex cell = 0; cell < graph.map.stored_cells(); ++cell) {
-    const auto is_open = [&](int face) {
-      return graph.ShapeOf(cell).area[face][cell % kBrickCells] > 0 &&
-             graph.map.IsAir(CellBeyond(bricks[cell / kBrickCells], cell, face));
-    };
-    for (int axis = 0; axis < 3; ++axis) {
-      planes[PlaneOffset(cell, 3, axis)] = is_open(2 * axis) && is_open(2 * axis + 1) ? 1 : 0;
-    }
+std::vector<float> ChartPlanes(const std::vector<Quaternionf>& charts) {
+  std::vector<float> planes(4 * charts.size());
+  for (int64_t slot = 0; slot < std::ssize(charts); ++slot) {
+    planes[PlaneOffset(slot, 4, 0)] = charts[slot].w;
+    for (int axis = 0; axis < 3; ++axis)
+      planes[PlaneOffset(slot, 4, 1 + axis)] = charts[slot].v[axis];
   }
   return planes;
 }
@@ -74,19 +57,21 @@ std::vector<float> BoundaryFields(const CellGraph& graph, const std::vector<Cell
 
 }  // namespace
 
-DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph, bool second_order,
+DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph,
                          std::shared_ptr<const LevelPart> of_rank)
     : map(graph.map),
       part(std::move(of_rank)),
-      own_cells(part ? int64_t{part->own_bricks} * kBrickCells : map.stored_cells()),
+      own_bricks(part ? part->own_bricks : static_cast<int>(graph.shape_of.size())),
+      run_map(graph, own_bricks),
       passages(part ? Passages() : Passages(graph)),
-      bricks(device, graph.LinkBricks()),
-      shapes(device, graph.shapes),
-      mixing(device, graph.mixing),
-      exposure(device, graph.exposure),
-      veer(device, graph.veer),
-      sloped(device, second_order ? SlopedPlanes(graph) : std::vector<float>()),
-      charts(device, ChartPlanes(graph)),
+      runs(device, run_map.runs()),
+      neighbors(device),
+      shape_of(device),
+      shapes(device),
+      mixing(device, run_map.BySlot(graph.mixing)),
+      exposure(device, run_map.BySlot(graph.exposure)),
+      veer(device),
+      charts(device),
       boundary(device),
       boundary_fields(device),
       linked(device),
@@ -94,24 +79,32 @@ DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph, bool second_ord
       first_row(device),
       link_sources(device),
       link_fields(device) {
-  for (const int32_t shape : std::span(graph.shape_of).first(own_cells / kBrickCells)) {
+  if (!graph.veer.empty()) veer.Assign(run_map.BySlot(graph.veer));
+  if (!graph.charts.empty())
+    charts.Assign(ChartPlanes(run_map.BySlot(graph.charts, Quaternionf::Identity())));
+  const RunGeometry geometry = CutRuns(graph, run_map);
+  neighbors.Assign(geometry.neighbors);
+  shape_of.Assign(geometry.shape_of);
+  shapes.Assign(geometry.shapes);
+  for (const int32_t shape : std::span(graph.shape_of).first(own_bricks)) {
     const auto& volumes = graph.shapes[shape].volume;
     volume = std::accumulate(std::begin(volumes), std::end(volumes), volume);
   }
 
+  const int64_t own_cells = int64_t{own_bricks} * kBrickCells;
   std::vector<CellIndex> cells = BoundaryCells(graph, 0, own_cells);
   own_boundary = std::ssize(cells);
   if (part)
     std::ranges::copy(BoundaryCells(graph, own_cells, map.stored_cells()),
                       std::back_inserter(cells));
-  boundary.Assign(cells);
+  boundary.Assign(run_map.SlotsOf(cells));
   boundary_fields.Assign(BoundaryFields(graph, cells));
 
   const LinkTable links = MakeLinkTable(graph, own_cells);
-  linked.Assign(links.cells);
+  linked.Assign(run_map.SlotsOf(links.cells));
   linked_fields.Assign(links.cell_fields);
   first_row.Assign(links.first_row);
-  link_sources.Assign(links.sources);
+  link_sources.Assign(run_map.SlotsOf(links.sources));
   link_fields.Assign(links.link_fields);
 }
 

@@ -6,7 +6,8 @@
 namespace leeward {
 namespace {
 
-std::vector<SeamAccount> AccountsOf(const Seam& seam, const CellGraph& coarse_graph) {
+std::vector<SeamAccount> AccountsOf(const Seam& seam, const CellGraph& coarse_graph,
+                                    const RunMap& runs) {
   const auto account_at = [](const std::vector<SeamFace>& faces, int32_t face) {
     return face < std::ssize(faces) ? faces[face].account : std::numeric_limits<CellIndex>::max();
   };
@@ -15,7 +16,8 @@ std::vector<SeamAccount> AccountsOf(const Seam& seam, const CellGraph& coarse_gr
   while (fine < std::ssize(seam.fine.faces) || coarse < std::ssize(seam.coarse.faces)) {
     const CellIndex cell =
         std::min(account_at(seam.fine.faces, fine), account_at(seam.coarse.faces, coarse));
-    SeamAccount account{cell, 1 / coarse_graph.VolumeOf(cell), fine, fine, coarse, coarse};
+    SeamAccount account{
+        runs.SlotOf(cell), 1 / coarse_graph.VolumeOf(cell), fine, fine, coarse, coarse};
     while (account_at(seam.fine.faces, fine) == cell) account.end_fine = ++fine;
     while (account_at(seam.coarse.faces, coarse) == cell) account.end_coarse = ++coarse;
     accounts.push_back(account);
@@ -26,57 +28,92 @@ std::vector<SeamAccount> AccountsOf(const Seam& seam, const CellGraph& coarse_gr
 
 }  // namespace
 
-DeviceSeam::Side::Side(Device& device, const SeamSide& side) : ghosts(device), faces(device) {
+DeviceSeam::Side::Side(Device& device, const SeamSide& side, const CellGraph& graph,
+                       const RunMap& own, const RunMap& other)
+    : first_row(device),
+      sources(device),
+      ghosts(device),
+      weights(device),
+      cells(device),
+      face_ghosts(device),
+      sides(device),
+      areas(device) {
   BlendPlan plan;
-  std::vector<CellIndex> targets;
+  std::vector<Slot> targets;
   std::vector<Tap> taps;
   for (size_t i = 0; i < side.ghosts.size(); ++i) {
     const GhostSource& source = side.ghosts[i];
-    taps.push_back({0, source.source, source.weight, source.velocity_weight});
+    taps.push_back({0, other.SlotOf(source.source), source.weight, source.velocity_weight});
     if (i + 1 < side.ghosts.size() && side.ghosts[i + 1].ghost == source.ghost) continue;
     plan.Add(taps);
-    targets.push_back(source.ghost);
+    targets.push_back(own.SlotOf(source.ghost));
     taps.clear();
   }
-  ghosts.Set(plan, std::move(targets));
+  targets.resize(WholeGroups(plan.size()), kNoCell);
+  std::ranges::replace(plan.sources(0), kNoCell, kVoidRun * kRunCells);
+  first_row.Assign(plan.tables()[0].first_row);
+  sources.Assign(plan.sources(0));
+  weights.Assign(plan.tables()[0].weights);
+  ghosts.Assign(targets);
 
-  std::vector<SeamFace> padded = side.faces;
-  padded.resize(WholeGroups(std::ssize(padded)), {.cell = 0, .ghost = 0});
-  faces.Assign(padded);
+  const auto fill = [&]<class T>(Buffer<T>& to, const auto& of) {
+    std::vector<T> values(WholeGroups(std::ssize(side.faces)));
+    std::ranges::transform(side.faces, values.begin(), of);
+    to.Assign(values);
+  };
+  fill(cells, [&](const SeamFace& at) { return own.SlotOf(at.cell); });
+  fill(face_ghosts, [&](const SeamFace& at) { return own.SlotOf(at.ghost); });
+  fill(sides, [&](const SeamFace& at) {
+    const uint32_t on_boundary = graph.ShapeOf(at.cell).boundary_faces[at.cell % kBrickCells];
+    return at.face + ((on_boundary >> at.face & 1) != 0 ? SeamFaces::kBoundaryFace : 0);
+  });
+  fill(areas, &SeamFace::area);
 }
 
-DeviceSeam::DeviceSeam(Device& device, const Seam& seam, const CellGraph& coarse_graph)
-    : fine(device, seam.fine),
-      coarse(device, seam.coarse),
-      accounts(device),
-      account_cells(device) {
-  const std::vector<SeamAccount> all = AccountsOf(seam, coarse_graph);
-  std::vector<CellIndex> cells(all.size());
-  std::ranges::transform(all, cells.begin(), &SeamAccount::cell);
-  accounts.Assign(all);
-  account_cells.Assign(cells);
-}
-
-DeviceNest::DeviceNest(Device& device, const NestedGraph& graph, bool second_order,
-                       LevelParts of_rank)
-    : parts(std::move(of_rank)) {
-  for (size_t i = 0; i < graph.levels.size(); ++i)
-    levels.emplace_back(device, graph.levels[i], second_order, parts.empty() ? nullptr : parts[i]);
-  for (size_t i = 0; i < graph.seams.size(); ++i) {
-    seams.emplace_back(device, graph.seams[i], graph.levels[i + 1]);
+void DeviceSeam::Side::Refresh(Device& device, PlaneSet planes, const FlowPlanes<const float>& from,
+                               const FlowPlanes<float>& to) const {
+  const auto fill = [&]<int kChannels>(int plane, FillGhosts<kChannels> kernel) {
+    kernel = {first_row.const_view(),
+              sources.const_view(),
+              weights.const_view(),
+              plane == kVelocities ? kTapVelocityWeight : kTapWeight,
+              ghosts.const_view(),
+              from.of[plane],
+              to.of[plane]};
+    device.ForEach("wind.ghosts", ghosts.size(), kernel);
+  };
+  for (int plane = 0; plane < kPlanes; ++plane) {
+    if ((planes >> plane & 1) == 0) continue;
+    plane == kDensities ? fill(plane, FillGhosts<1>()) : fill(plane, FillGhosts<3>());
   }
 }
 
-int64_t DeviceNest::stored_cells() const {
-  int64_t cells = 0;
-  for (const DeviceGraph& level : levels) cells += level.map.stored_cells();
-  return cells;
+DeviceSeam::DeviceSeam(Device& device, const NestedGraph& graph, size_t level,
+                       const RunMap& fine_runs, const RunMap& coarse_runs)
+    : fine(device, graph.seams[level].fine, graph.levels[level], fine_runs, coarse_runs),
+      coarse(device, graph.seams[level].coarse, graph.levels[level + 1], coarse_runs, fine_runs),
+      accounts(device, AccountsOf(graph.seams[level], graph.levels[level + 1], coarse_runs)) {}
+
+DeviceNest::DeviceNest(Device& device, const NestedGraph& graph, LevelParts of_rank)
+    : parts(std::move(of_rank)) {
+  for (size_t i = 0; i < graph.levels.size(); ++i)
+    levels.emplace_back(device, graph.levels[i], parts.empty() ? nullptr : parts[i]);
+  for (size_t i = 0; i < graph.seams.size(); ++i)
+    seams.emplace_back(device, graph, i, levels[i].run_map, levels[i + 1].run_map);
+}
+
+int64_t DeviceNest::slots() const {
+  int64_t slots = 0;
+  for (const DeviceGraph& level : levels) slots += level.run_map.slots();
+  return slots;
 }
 
 int64_t DeviceNest::host_bytes() const {
   int64_t bytes = 0;
-  for (const DeviceGraph& level : levels)
-    bytes += level.map.bytes() + (level.part ? level.part->bytes() : level.passages.bytes());
+  for (const DeviceGraph& level : levels) {
+    bytes += level.map.bytes() + level.run_map.bytes() +
+             (level.part ? level.part->bytes() : level.passages.bytes());
+  }
   return bytes;
 }
 

@@ -3,32 +3,46 @@
 
 #include <deque>
 
-#include "kernels/wind/blender.h"
+#include "kernels/graph/nested_graph.h"
 #include "kernels/wind/device_graph.h"
 #include "kernels/wind/seam_kernels.h"
 
 namespace leeward {
 
 struct DeviceSeam {
+  // One level's ghosts, and its faces to them.
   struct Side {
-    Side(Device& device, const SeamSide& side);
+    Side(Device& device, const SeamSide& side, const CellGraph& graph, const RunMap& own,
+         const RunMap& other);
 
-    Blender ghosts;
-    Buffer<SeamFace> faces;
+    // `shut_areas` are as doors leave them, or empty.
+    SeamFaces faces(const Buffer<float>& shut_areas) const {
+      return {cells.const_view(), face_ghosts.const_view(), sides.const_view(),
+              (shut_areas.size() > 0 ? shut_areas : areas).const_view()};
+    }
+    void Refresh(Device& device, PlaneSet planes, const FlowPlanes<const float>& from,
+                 const FlowPlanes<float>& to) const;
+
+    Buffer<int32_t> first_row;
+    Buffer<Slot> sources, ghosts;
+    Buffer<float> weights;
+
+    Buffer<Slot> cells, face_ghosts;
+    Buffer<int32_t> sides;
+    Buffer<float> areas;
   };
 
-  DeviceSeam(Device& device, const Seam& seam, const CellGraph& coarse_graph);
+  DeviceSeam(Device& device, const NestedGraph& graph, size_t level, const RunMap& fine_runs,
+             const RunMap& coarse_runs);
 
   Side fine, coarse;
   Buffer<SeamAccount> accounts;
-  Buffer<CellIndex> account_cells;
 };
 
 struct DeviceNest {
-  DeviceNest(Device& device, const NestedGraph& graph, bool second_order = false,
-             LevelParts of_rank = {});
+  DeviceNest(Device& device, const NestedGraph& graph, LevelParts of_rank = {});
 
-  int64_t stored_cells() const;
+  int64_t slots() const;
   int64_t host_bytes() const;
 
   LevelParts parts;

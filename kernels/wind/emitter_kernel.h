@@ -3,7 +3,6 @@
 
 #include "kernels/wind/cell_access.h"
 #include "kernels/wind/emitter.h"
-#include "kernels/wind/merge.h"
 
 namespace leeward {
 
@@ -60,10 +59,10 @@ struct ApplyEmitters {
   View<const EmitterInBrick> entries;
   View<const PlacedEmitter> emitters;
   View<const float> reached;
-  View<const Brick> bricks;
-  View<const BrickShape> shapes;
+  View<const int32_t> runs;
+  RunShapes shapes;
   Charts charts;
-  View<float> state;
+  FlowPlanes<float> state;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
@@ -73,17 +72,18 @@ struct ApplyEmitters {
     const uint64_t rows = uint64_t{L::kWidth > kBrickSide ? 3 : 1} << (in_brick / kBrickSide);
     if (L::kWidth > 1 && in_brick == 0) Prefetch<L>(item / kBrickCells + 1);
     if ((at.rows & rows) == 0) return {};
-    const T volume = L::Load(shapes[bricks[at.brick].shape].volume + in_brick);
+    const AdjacentCells<L> cells{SlotOf(runs, at.brick * kBrickCells + in_brick)};
+    const T volume = shapes.Volume<L>(cells.first);
+    if (!L::Any(volume > T(0.0f))) return {};
     const auto coordinate = [&](int axis) {
       return L::Generate([&](int lane) { return static_cast<float>(PlaceInBrick(lane)[axis]); }) +
              static_cast<float>(PlaceInBrick(in_brick)[axis]);
     };
     const Vec3<T> place{coordinate(0), coordinate(1), coordinate(2)};
 
-    const AdjacentCells<L> cells{int64_t{at.brick} * kBrickCells + in_brick};
     FlowOf<L> flow;
     ForEachPushedChannel(
-        flow, [&](int channel, T& value) { value = cells.Read(state, kFlowChannels, channel); });
+        flow, [&](int channel, T& value) { value = ReadChannel(cells, state, channel); });
     const Vec3<T> in_chart = flow.velocity;
     if (!charts.planes.empty()) flow.velocity = Rotate(charts.Of<L>(cells), in_chart);
     Tally<T> tally;
@@ -110,7 +110,7 @@ struct ApplyEmitters {
           Select(pushed > T(0.0f), Rotate(Conjugate(charts.Of<L>(cells)), flow.velocity), in_chart);
     }
     ForEachPushedChannel(
-        flow, [&](int channel, T& value) { cells.Write(state, kFlowChannels, channel, value); });
+        flow, [&](int channel, T& value) { WriteChannel(cells, state, channel, value); });
     tally.peak = Select(pushed > T(0.0f), SpeedSquared(flow), T(0.0f));
     return tally;
   }
@@ -124,8 +124,9 @@ struct ApplyEmitters {
     for (int first = 0; first < kBrickCells; first += kRunCells) {
       if ((at.rows >> (first / kBrickSide) & 3) == 0) continue;
       ForEachPushedChannel(unused, [&](int channel, float) {
-        const int64_t cell = int64_t{at.brick} * kBrickCells + first;
-        L::Prefetch(state.At(PlaneOffset(cell, kFlowChannels, channel), 1));
+        const auto [plane, index] = PlaceOfChannel(channel);
+        const Slot slot = SlotOf(runs, at.brick * kBrickCells + first);
+        L::Prefetch(state.of[plane].At(PlaneOffset(slot, ChannelsIn(plane), index), 1));
       });
     }
   }

@@ -24,7 +24,7 @@ struct WindField::Site {
   WindAtPoint sample;
   int level = 0;
   Stencil stencil;
-  float share = 1;
+  Descent descent;
   uint8_t walls[8] = {};
 };
 
@@ -75,7 +75,7 @@ bool WindField::Place(int level, const Vec3d& point_m, bool above_ground, Site& 
            .solid = (own & kInSolid) != 0 || (!cave && footing.IsSolid(at.z, cell_m))},
           level,
           Stencil::Around(layout(), level, {at.x, at.y, z_m}),
-          cave ? 1 : footing.Share(z_m, cell_m)};
+          cave ? Descent() : footing.DescentTo(z_m, cell_m)};
 
   const Vec3i tile = CornerOf(site.stencil, site.stencil.Nearest()) / kTileSide;
   if (IsDetail(level) && (level > 0 || !detail_->Reaches(tile))) return false;
@@ -122,7 +122,7 @@ Flowf WindField::BlendSite(const Site& site, std::span<Flowf> corners) {
                 static_cast<float>(cube.side_m), finder_.surface(), blend_cells[corner],
                 blend_extras[corner], site.walls[corner]);
   }
-  return BlendFlow(site.stencil, cells, extras, site.share);
+  return BlendFlow(site.stencil, cells, extras, site.descent);
 }
 
 }  // namespace leeward

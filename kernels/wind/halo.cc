@@ -5,41 +5,49 @@
 namespace leeward {
 namespace {
 
-// Returns the floats that they take.
+// Returns how many they are, with their padding.
 int64_t AppendGroups(const std::vector<CellIndex>& cells, std::vector<CellIndex>& all) {
   all.insert(all.end(), cells.begin(), cells.end());
   all.resize(WholeGroups(std::ssize(all)), kNoCell);
-  return WholeGroups(std::ssize(cells)) * kFlowChannels;
+  return WholeGroups(std::ssize(cells));
 }
 
 }  // namespace
 
-Halo::Halo(Device& device, Ranks& ranks, const HaloPlan& plan)
+Halo::Halo(Device& device, Ranks& ranks, const HaloPlan& plan, const RunMap& runs)
     : device_(device), sent_(device), received_(device), shipment_(device, ranks) {
   std::vector<CellIndex> sent, received;
-  std::vector<Shipment::Peer> peers;
-  peers.reserve(plan.peers.size());
   for (const HaloPlan::Peer& peer : plan.peers)
-    peers.push_back(
+    peers_.push_back(
         {peer.rank, AppendGroups(peer.sent, sent), AppendGroups(peer.received, received)});
-  sent_.Assign(sent);
-  received_.Assign(received);
-  shipment_.Plan(std::move(peers));
+  sent_.Assign(runs.SlotsOf(sent));
+  received_.Assign(runs.SlotsOf(received));
 }
 
-void Halo::Send(View<const float> state) {
+void Halo::Send(const FlowPlanes<float>& state, PlaneSet planes) {
+  std::vector<Shipment::Peer> peers = peers_;
+  for (Shipment::Peer& peer : peers) {
+    peer.sent *= CountChannels(planes);
+    peer.received *= CountChannels(planes);
+  }
+  shipment_.Plan(std::move(peers));
+  planes_ = planes;
   device_.ForEach("wind.halo", sent_.size(),
-                  PackCells{sent_.const_view(), state, shipment_.outgoing()});
+                  PackCells{sent_.const_view(), planes, state.ReadOnly(), shipment_.outgoing()});
   shipment_.Start();
 }
 
-void Halo::Receive(View<float> state) {
+void Halo::Receive(const FlowPlanes<float>& state) {
   device_.ForEach("wind.halo", received_.size(),
-                  UnpackCells{received_.const_view(), shipment_.Finish(), state});
+                  UnpackCells{received_.const_view(), planes_, shipment_.Finish(), state});
 }
 
-Courier::Courier(Device& device, LevelParts parts)
-    : device_(device), parts_(std::move(parts)), cells_(device), packed_(device) {
+Courier::Courier(Device& device, LevelParts parts, std::vector<const RunMap*> runs)
+    : device_(device),
+      parts_(std::move(parts)),
+      runs_(std::move(runs)),
+      cells_(device),
+      packed_(device) {
   while (fetched_.size() < parts_.size()) fetched_.emplace_back(device);
 }
 
@@ -68,9 +76,9 @@ std::vector<BlendSource> Courier::Fetch(std::span<const BlendSource> own, BlendP
   for (size_t level = 0; level < parts_.size(); ++level) {
     on_host_.resize(WholeGroups(std::ssize(owners[level])) * kFlowChannels);
     for (int64_t cell = 0; const int owner : owners[level])
-      PutFlow(flows[owner][taken[owner]++], cell++, on_host_);
+      PutInPlanes(flows[owner][taken[owner]++], cell++, on_host_);
     fetched_[level].Assign(on_host_);
-    sources.push_back({fetched_[level].const_view()});
+    sources.push_back({FlowPlanes<const float>::In(fetched_[level].const_view())});
   }
   return sources;
 }
@@ -86,14 +94,14 @@ std::vector<std::vector<Flowf>> Courier::Lend(std::span<const BlendSource> own,
     cells.clear();
     for (const std::vector<Wanted>& list : asked) {
       for (const Wanted& wanted : at_level(list))
-        cells.push_back(parts_[level]->Local(wanted.cell));
+        cells.push_back(runs_[level]->SlotOf(parts_[level]->Local(wanted.cell)));
     }
     cells.resize(WholeGroups(std::ssize(cells)), kNoCell);
     cells_.Assign(cells);
     on_host_.resize(cells.size() * kFlowChannels);
     packed_.Resize(std::ssize(on_host_));
     device_.ForEach("wind.lend", cells_.size(),
-                    PackCells{cells_.const_view(), own[level].state, packed_.view()});
+                    PackCells{cells_.const_view(), kAllPlanes, own[level].state, packed_.view()});
     packed_.Read(0, on_host_);
     int64_t next = 0;
     for (size_t peer = 0; peer < asked.size(); ++peer) {

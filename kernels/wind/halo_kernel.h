@@ -1,4 +1,5 @@
-// Packs cells for another rank, and unpacks them. An item is an entry of `cells`.
+// Copies some planes of listed cells to and from one array, for another rank or the host. An item
+// is an entry of `cells`. With all planes, the array is laid out as a sample's is.
 #pragma once
 
 #include "kernels/wind/cell_access.h"
@@ -6,24 +7,40 @@
 namespace leeward {
 
 struct PackCells {
-  View<const CellIndex> cells;
-  View<const float> state;
+  View<const Slot> cells;
+  PlaneSet planes;
+  FlowPlanes<const float> state;
   View<float> packed;
 
   template <class L>
   LW_INLINE void Run(int64_t entry) const {
-    WriteFlow(AdjacentCells<L>{entry}, packed, ReadFlow<L>(ListedCells<L>(cells, entry), state));
+    const ListedCells<L> from(cells, entry);
+    int next = 0;
+    LW_UNROLL
+    for (int channel = 0; channel < kFlowChannels; ++channel) {
+      if (!HasChannel(planes, channel)) continue;
+      AdjacentCells<L>{entry}.Write(packed, CountChannels(planes), next++,
+                                    ReadChannel(from, state, channel));
+    }
   }
 };
 
 struct UnpackCells {
-  View<const CellIndex> cells;
+  View<const Slot> cells;
+  PlaneSet planes;
   View<const float> packed;
-  View<float> state;
+  FlowPlanes<float> state;
 
   template <class L>
   LW_INLINE void Run(int64_t entry) const {
-    WriteFlow(ListedCells<L>(cells, entry), state, ReadFlow<L>(AdjacentCells<L>{entry}, packed));
+    const ListedCells<L> to(cells, entry);
+    int next = 0;
+    LW_UNROLL
+    for (int channel = 0; channel < kFlowChannels; ++channel) {
+      if (!HasChannel(planes, channel)) continue;
+      WriteChannel(to, state, channel,
+                   AdjacentCells<L>{entry}.Read(packed, CountChannels(planes), next++));
+    }
   }
 };
 

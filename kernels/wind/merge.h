@@ -1,164 +1,202 @@
-// The merge: how one cell B gathers from its neighbours A. docs/wind.md derives it.
+// The merge: the passes that keep the pace of the air. The twist and the SH ride on the mass that
+// comes in by each face. docs/wind.md derives it.
 //
-// Bricks and explicit connections both use this one class. Lengths are in cells, so that
-// k = dt / (h V), and n points from A into B.
+// Flows and quaternions in local variables are not const, because GCC 12 then keeps them in memory
+// instead of registers.
 #pragma once
 
 #include "kernels/math/blend.h"
+#include "kernels/wind/closure.h"
+#include "kernels/wind/sound.h"
 
 namespace leeward {
 
-// What is the same for every cell in a step.
-struct StepConstants {
-  float dt_s = 0;
-  float dt_per_cell = 0;  // dt / h
-  float signal_mps = 0;   // c
-  // The shares of the way to their targets that gusts and twists go in this step.
-  float gust_relax = 0;
-  float twist_relax = 0;
-  float half_angle_per_curl = 0;  // From a curl in m/s a cell to half the twist's angle.
-  // A change of weather: open air loses the share `fade` of its velocity, and gains this at 10 m.
-  Vec3f wind_change_mps;
-  float fade = 0;
-  Shf ambient_intensity;
-};
-
-// θ, the share of full upwind damping that air at rest gets. With all of it, air flows like syrup.
-inline constexpr float kLeastDamping = 0.02f;
-
-// The ambient wind at a cell, over that at 10 m: along it, and to its left.
-template <class T>
-struct Exposed {
-  T along, left;
-
-  LW_INLINE Vec3<T> Of(const Vec3f& wind) const {
-    return {along * wind.x - left * wind.y, along * wind.y + left * wind.x, along * wind.z};
-  }
-  // The share of the weather's mean square gust that reaches the cell.
-  LW_INLINE T GustShare() const { return Min(along * along + left * left, T(1.0f)); }
-};
-
-// s: the speed of the air through a face, from A into B. `speed_sum` is a + b.
-template <class T>
-LW_INLINE T SpeedThrough(const T& speed_sum, const T& density_a, const T& density_b, float c) {
-  return 0.5f * speed_sum + c * ((density_a - density_b) / (density_a + density_b));
+// Bands 0 and 2 of the SH, as kGusts and kMoreGusts hold them.
+template <class Cells, class F>
+LW_INLINE auto ReadGusts(const Cells& cells, const View<F>& gusts, const View<F>& more) {
+  using T = decltype(ReadScalar(cells, gusts));
+  const auto [c0, c4, c5] = ReadVector(cells, gusts);
+  const auto [c6, c7, c8] = ReadVector(cells, more);
+  return Sh<T>{{c0, T(0.0f), T(0.0f), T(0.0f), c4, c5, c6, c7, c8}};
+}
+template <class Cells, class T>
+LW_INLINE void WriteGusts(const Cells& cells, const View<float>& gusts, const View<float>& more,
+                          const Sh<T>& sh) {
+  WriteVector(cells, gusts, Vec3<T>{sh.c[0], sh.c[4], sh.c[5]});
+  WriteVector(cells, more, Vec3<T>{sh.c[6], sh.c[7], sh.c[8]});
 }
 
-// A brick's face. The products with its normal's zeros are left out at compile time.
-template <int kAxis, int kSign>
-struct AxisNormal {
+// What turns a flux into a share of the cell's merged mass. The shares never sum to more than 1.
+template <class T>
+LW_INLINE T PerMass(const T& mass, const T& gained, const T& weights, float time_per_cell) {
+  return time_per_cell /
+         Max(Max(mass + time_per_cell * gained, 0.5f * mass), time_per_cell * weights);
+}
+
+// Finds the share of the air through a face that runs head on into air that is far slower, or
+// opposed. The slow air of wakes does not count.
+struct Collisions {
+  float least_mps;
+
+  // `through` is the velocity along the normal.
   template <class T>
-  LW_INLINE T Along(const Vec3<T>& v) const {
-    return kSign > 0 ? v[kAxis] : -v[kAxis];
-  }
-  // sum += s n
-  template <class T>
-  LW_INLINE void AddTo(Vec3<T>& sum, const T& s) const {
-    sum[kAxis] = kSign > 0 ? sum[kAxis] + s : sum[kAxis] - s;
-  }
-  // sum += v × n
-  template <class T>
-  LW_INLINE void AddCrossTo(Vec3<T>& sum, const Vec3<T>& v) const {
-    AxisNormal<(kAxis + 1) % 3, kSign>().AddTo(sum, v[(kAxis + 2) % 3]);
-    AxisNormal<(kAxis + 2) % 3, -kSign>().AddTo(sum, v[(kAxis + 1) % 3]);
+  LW_INLINE T Of(const Vec3<T>& velocity, const T& through, const Vec3<T>& met) const {
+    const T head_on = through * through - 4.0f * Max(Dot(velocity, met), T(0.0f));
+    return Max(head_on - least_mps * least_mps, T(0.0f)) / Max(Dot(velocity, velocity), T(1e-12f));
   }
 };
 
-template <class T>
-struct AnyNormal {
-  Vec3<T> n;
+// Merges the gusts, and finds the turbulent force for the steps until the next merge. Its peak is
+// infinite if a cell is unsound.
+struct MergeGusts {
+  Stream stream;
+  Turbulence turbulence;
+  Collisions collisions;
+  bool sharpened;        // Whether Sharpen gives the velocities back what their blend blurs.
+  float since_per_cell;  // The time since the last merge, over h.
+  float pair_share;      // Of that time.
+  // The weather's gusts then and now, and the share of other gusts that its change leaves.
+  Shf ambient_before, ambient;
+  float kept;
+  View<const float> more_gusts;
+  View<float> next, more_next, forces;
 
-  LW_INLINE T Along(const Vec3<T>& v) const { return Dot(n, v); }
-  LW_INLINE void AddTo(Vec3<T>& sum, const T& s) const { sum += n * s; }
-  LW_INLINE void AddCrossTo(Vec3<T>& sum, const Vec3<T>& v) const { sum += Cross(v, n); }
+  template <class Cell, class T = typename Cell::T>
+  LW_INLINE Tally<T> Run(const Cell& cell) const {
+    const T density = ReadScalar(cell.own, stream.densities);
+    Vec3<T> velocity = ReadVector(cell.own, stream.velocities);
+    Eddies<T> eddies = turbulence.Of(cell.own);
+    Sh<T> gusts = ReadGusts(cell.own, turbulence.gusts, more_gusts), taken;
+    Vec3<T> force, x, y, z, mean_blur;
+    Symmetric3<T> blur;
+    T gained(0.0f), weights(0.0f), work(0.0f);
+    cell.ForEachFace([&](const auto& face) {
+      Crossing<T> other = stream.At(face, density, velocity);
+      Shear<T> shear = turbulence.At(face, other.velocity, eddies, velocity);
+      const T area = face.area(), contact = area * Min(other.density, density);
+      Vec3<T> stress = shear.departure * (contact * shear.viscosity);
+      force += stress + shear.lawful * (contact * shear.law_viscosity);
+      // Less than the log law's shear makes less than the weather's gusts.
+      work = work + Dot(stress, shear.departure + shear.lawful + shear.lawful);
+      face.normal.AddTo(x, shear.departure.x * area);
+      face.normal.AddTo(y, shear.departure.y * area);
+      face.normal.AddTo(z, shear.departure.z * area);
+
+      const T in = Max(other.mass, T(0.0f));
+      const T weight = in + turbulence.closure.diffusion * contact * shear.viscosity;
+      taken.AddScaled(face.Turned(ReadGusts(face.beyond, turbulence.gusts, more_gusts)), weight);
+      weights = weights + weight;
+      gained = gained + other.mass;
+      Vec3<T> blurred =
+          shear.departure * (Cell::kInBrick && sharpened
+                                 ? in * collisions.Of(other.velocity, other.a, velocity)
+                                 : in);
+      mean_blur += blurred;
+      blur.AddOuter(blurred, shear.departure);
+    });
+
+    const T per_mass =
+        PerMass(density * Max(cell.volume(), T(0.5f)), gained, weights, since_per_cell);
+    // The kinetic energy that a blend destroys is the velocities' covariance: it becomes gusts.
+    blur.AddOuter(mean_blur, mean_blur * (-pair_share * per_mass));
+    taken.AddScaled(gusts, -weights);
+    taken.AddScaled(ShFromForms(blur), T(1.0f));
+    taken.AddScaled(ShFromForms(turbulence.Produced(work, x, y, z)), T(1.0f));
+    Sh<T> merged = gusts;
+    merged.AddScaled(taken, per_mass);
+    merged = Dissipated(cell, merged, Min(eddies.exposure * eddies.exposure, T(1.0f)));
+
+    const auto air = cell.volume() > T(0.0f);
+    LW_UNROLL
+    for (int i = 0; i < kShCount; ++i) merged.c[i] = Select(air, merged.c[i], gusts.c[i]);
+    WriteGusts(cell.own, next, more_next, merged);
+    WriteVector(cell.own, forces, force);
+    return {IfFinite(T(0.0f), merged.c[0])};
+  }
+
+  template <class Cells>
+  LW_INLINE void Keep(const Cells& cells) const {
+    using T = decltype(ReadScalar(cells, more_gusts));
+    WriteGusts(cells, next, more_next, ReadGusts(cells, turbulence.gusts, more_gusts));
+    WriteVector(cells, forces, Vec3<T>{});
+  }
+
+  // What is over the weather's gusts dies in the time that its eddies take to turn.
+  template <class Cell, class T>
+  LW_INLINE Sh<T> Dissipated(const Cell& cell, Sh<T> gusts, const T& share) const {
+    const T lost =
+        turbulence.DecayRate(GustEnergy(gusts.c[0]), share) * since_per_cell / cell.size();
+    const T left = Select(share > T(0.0f), T(kept), T(1.0f)) / (1.0f + lost);
+    gusts.AddScaled(cell.FromWorld(Broadcast<T>(ambient_before)), -share);
+    gusts = gusts * left;
+    gusts.AddScaled(cell.FromWorld(Broadcast<T>(ambient)), share);
+    gusts.c[0] = Max(T(0.0f), gusts.c[0]);
+    return gusts;
+  }
 };
 
-template <class T>
-class Merge {
- public:
-  // `volume` is 0 for a solid cell, which has no connections and keeps its state.
-  LW_INLINE Merge(const StepConstants& step, const Flow<T>& own, const T& volume)
-      : step_(step),
-        own_(own),
-        per_volume_(1.0f / Max(volume, T(0.5f))),
-        k_(step.dt_per_cell * per_volume_),
-        blend_(own) {}
+// Blends the dual quaternions' rotations (DLB), and the gusts' lean.
+struct MergeSwirls {
+  Stream stream;
+  float since_per_cell;
+  // The shares of the way to their targets that they go.
+  float twist_relax, lean_relax;
+  float half_angle_per_curl;  // From a curl in m/s a cell to half the twist's angle.
+  Vec3f ambient_lean;         // As LeanOf gives it.
+  Exposures exposure;
+  View<const float> twists, leans;
+  View<float> next_twists, next_leans;
 
-  // Takes in a neighbour that is already in B's chart. `least_damping` is kLeastDamping, or 1 on
-  // the open boundary, where waves then leave without an echo.
-  template <class Normal>
-  LW_INLINE void Gather(const Flow<T>& other, const Normal& n, const T& area,
-                        const T& least_damping) {
-    const float c = step_.signal_mps;
-    const T a = n.Along(other.velocity), b = n.Along(own_.velocity);
-    const T density_sum = other.density + own_.density;
-    const T density_step = other.density - own_.density;
-    const T ks = k_ * area;
+  template <class Cell, class T = typename Cell::T>
+  LW_INLINE Tally<T> Run(const Cell& cell) const {
+    const T density = ReadScalar(cell.own, stream.densities);
+    Vec3<T> velocity = ReadVector(cell.own, stream.velocities);
+    Vec3<T> twist = ReadVector(cell.own, twists), lean = LeanOf(cell.own);
+    Quaternion<T> rotations;
+    Vec3<T> leaning, twice_curl;
+    T gained(0.0f), mass_in(0.0f);
+    cell.ForEachFace([&](const auto& face) {
+      Crossing<T> other = stream.At(face, density, velocity);
+      const T in = Max(other.mass, T(0.0f));
+      rotations = rotations +
+                  Quaternion<T>::FromVectorPart(face.Turned(ReadVector(face.beyond, twists))) * in;
+      leaning += (face.Turned(LeanOf(face.beyond)) - lean) * in;
+      face.normal.AddCrossTo(twice_curl, (other.velocity - velocity) * face.area());
+      mass_in = mass_in + in;
+      gained = gained + other.mass;
+    });
 
-    blend_.Take(other, ks * SpeedThrough(a + b, other.density, own_.density, c));
-
-    const T theta_c = Min(T(c), least_damping * c + Max(Abs(a), Abs(b)));
-    n.AddTo(push_, ks * ((0.5f * c * c) * density_step + 0.25f * theta_c * density_sum * (a - b)));
-    n.AddTo(wall_, area);
-    n.AddCrossTo(twice_curl_, (other.velocity - own_.velocity) * area);
-  }
-
-  // Exchanges the turbulent stress `coefficient` |δ| δ with a neighbour above or below. The speed
-  // of that exchange is capped at c / 4, which keeps it stable at any step that is stable without
-  // it.
-  LW_INLINE void Mix(const Flow<T>& other, const T& area, const T& coefficient) {
-    const Vec3<T> difference = other.velocity - own_.velocity;
-    const T speed = Min(coefficient * Length(difference), T(0.25f * step_.signal_mps));
-    push_ += difference * (k_ * area * speed * Min(other.density, own_.density));
-  }
-
-  // What the connections alone make of the cell.
-  LW_INLINE Flow<T> Blended() const { return blend_.Result(); }
-
-  // The cell's next state. `ambient` is the step's constants in the cell's chart, and `kick_mps`
-  // any other change of velocity.
-  LW_INLINE Flow<T> Finish(const T& drag, const T& gust_share, const Sh<T>& ambient,
-                           const Vec3<T>& kick_mps) const {
-    Flow<T> next = Blended();
-    const T kept = Select(gust_share > T(0.0f), T(1 - step_.fade), T(1.0f));
-    next.velocity = next.velocity * kept + push_ * (1.0f / next.density) + kick_mps;
-    next.velocity = SlowedByWalls(next.velocity, drag);
-
-    next.intensity = next.intensity * T(1 - step_.gust_relax);
-    next.intensity.AddScaled(ambient, step_.gust_relax * gust_share);
-
-    Vec3<T> swirl = twice_curl_ * (0.5f * step_.half_angle_per_curl * per_volume_);
+    const T volume = Max(cell.volume(), T(0.5f));
+    const T per_mass = PerMass(density * volume, gained, mass_in, since_per_cell);
+    Quaternion<T> blend =
+        rotations * per_mass + Quaternion<T>::FromVectorPart(twist) * (1.0f - mass_in * per_mass);
+    Vec3<T> blended = blend.v * (1.0f / Sqrt(Dot(blend, blend)));
+    Vec3<T> swirl = twice_curl * (0.5f * half_angle_per_curl / volume);
     swirl = swirl * (kLongestTwist / Max(Length(swirl), T(kLongestTwist)));
-    next.twist += (swirl - next.twist) * T(step_.twist_relax);
-    return next;
+    Vec3<T> carried = lean + leaning * per_mass;
+    Vec3<T> ambient =
+        cell.FromWorld(Broadcast<T>(ambient_lean)) * exposure.Of(cell.own).GustShare();
+
+    const auto air = cell.volume() > T(0.0f);
+    WriteVector(cell.own, next_twists,
+                Select(air, blended + (swirl - blended) * T(twist_relax), twist));
+    lean = Select(air, carried + (ambient - carried) * T(lean_relax), lean);
+    WriteVector(cell.own, next_leans, Vec3<T>{lean.y, lean.z, lean.x});
+    return {};
   }
 
- private:
-  // A closed surface's area vectors sum to 0, so W = Σ S n is that of the cell's walls.
-  LW_INLINE Vec3<T> SlowedByWalls(const Vec3<T>& velocity, const T& drag) const {
-    const float c = step_.signal_mps;
-    const Vec3<T> normal = Normalized(wall_);
-    const T into = Dot(velocity, normal);
-    const T rate = k_ * Dot(wall_, normal) * Min(T(c), kLeastDamping * c + Abs(into));
-    return (velocity - normal * (into * Min(rate, T(1.0f)))) *
-           (1.0f / (1.0f + k_ * drag * Length(own_.velocity)));
+  template <class Cells>
+  LW_INLINE void Keep(const Cells& cells) const {
+    WriteVector(cells, next_twists, ReadVector(cells, twists));
+    WriteVector(cells, next_leans, ReadVector(cells, leans));
   }
 
-  const StepConstants& step_;
-  const Flow<T>& own_;
-  T per_volume_, k_;
-
-  FlowBlend<T> blend_;
-  Vec3<T> push_, wall_, twice_curl_;
+  // Band 1's order is y, z, x.
+  template <class Cells>
+  LW_INLINE auto LeanOf(const Cells& cells) const {
+    auto band = ReadVector(cells, leans);
+    return decltype(band){band.z, band.x, band.y};
+  }
 };
-
-// The square of a cell's speed, or infinity if its state is unsound.
-template <class T>
-LW_INLINE T SpeedSquared(const Flow<T>& flow) {
-  const T infinity(__builtin_huge_valf());
-  const T square = Dot(flow.velocity, flow.velocity);
-  const T sound = Select(square + flow.intensity.c[0] + flow.density < infinity, square, infinity);
-  return Select(flow.density > T(0.0f), sound, infinity);
-}
 
 }  // namespace leeward

@@ -14,11 +14,11 @@ constexpr double kRounding = 1e-5;
 }  // namespace
 
 NestedSolver::Entered::Entered(Device& device, const DeviceSeam& seam)
-    : fine(device, seam.fine.faces.size()),
-      coarse(device, seam.coarse.faces.size()),
+    : fine(device, seam.fine.areas.size()),
+      coarse(device, seam.coarse.areas.size()),
       joined(device),
-      fine_faces(device),
-      coarse_faces(device) {}
+      fine_areas(device),
+      coarse_areas(device) {}
 
 void NestedSolver::Entered::Clear() {
   for (Buffer<float>* side : {&fine, &coarse}) side->Zero();
@@ -32,7 +32,9 @@ NestedSolver::NestedSolver(Device& device, std::shared_ptr<const DeviceNest> gra
                          params);
     air_cells_.push_back(level.whole_map().air_cells());
   }
-  if (ranks() != nullptr) courier_ = std::make_unique<Courier>(device, graph_->parts);
+  std::vector<const RunMap*> runs;
+  for (const WindSolver& level : levels_) runs.push_back(&level.run_map());
+  if (ranks() != nullptr) courier_ = std::make_unique<Courier>(device, graph_->parts, runs);
   for (const DeviceSeam& seam : graph_->seams) entered_.emplace_back(device, seam);
   SetLevels([](int, WindSolver&) {});
 }
@@ -62,7 +64,7 @@ void NestedSolver::SetLevels(const std::function<void(int level, WindSolver&)>& 
   for (int level = 0; level < levels(); ++level) set(level, levels_[level]);
   paces_.assign(levels(), {});
   for (Entered& entered : entered_) entered.Clear();
-  for (int level = 0; level < levels(); ++level) RefreshGhosts(level);
+  for (int level = 0; level < levels(); ++level) RefreshGhosts(level, kAllPlanes);
 }
 
 void NestedSolver::Reset(const Ambient& ambient) {
@@ -103,6 +105,11 @@ void NestedSolver::Restore(int level, const WindMemo& memo, const LevelPace& pac
   entered_[level].fine.Write(0, own);
 }
 
+void NestedSolver::AddBlasts(int level, std::span<const Emitter> emitters) {
+  std::ranges::copy_if(emitters, std::back_inserter(paces_[level].blasts),
+                       [](const Emitter& one) { return one.kind == EmitterKind::kBlast; });
+}
+
 float NestedSolver::Step(const WindForcing& forcing, float longest_s) {
   const float dt_s = BeginStep(forcing, longest_s);
   FinishStep();
@@ -114,28 +121,26 @@ float NestedSolver::BeginStep(const WindForcing& forcing, float longest_s) {
   while (beginning < levels() && paces_[beginning].left_s == 0) ++beginning;
   FindCovers(forcing, beginning);
   for (int level = 0; level < beginning; ++level) Inject(level, forcing);
-  // A level's step is a whole number of the next finer level's, where it is the longer by two.
+  // A level's step is a whole number of the next finer level's pairs, where it is as long as one.
   std::vector<double> planned_s;
   for (int level = 0; level < beginning; ++level) {
     const double stable_s = levels_[level].StableStep(forcing.ambient);
-    const double finer_steps = level == 0 ? 0 : std::floor(stable_s / planned_s.back());
-    planned_s.push_back(finer_steps >= 2 ? finer_steps * planned_s.back() : stable_s);
+    const double pairs = level == 0 ? 0 : std::floor(stable_s / (2 * planned_s.back()));
+    planned_s.push_back(pairs >= 1 ? pairs * 2 * planned_s.back() : stable_s);
   }
-  for (size_t level = planned_s.size(); level < paces_.size(); ++level) {
-    std::ranges::copy_if(forcing.emitters, std::back_inserter(paces_[level].blasts),
-                         [](const Emitter& one) { return one.kind == EmitterKind::kBlast; });
-  }
+  for (int level = beginning; level < levels(); ++level) AddBlasts(level, forcing.emitters);
   for (int level = static_cast<int>(planned_s.size()) - 1; level >= 0; --level) {
     double dt_s = planned_s[level];
     if (level + 1 < levels()) {
       const double left_s = paces_[level + 1].left_s;
-      dt_s = left_s / std::ceil(left_s / (kStretch * dt_s));
+      dt_s = left_s / (2 * std::ceil(left_s / (2 * kStretch * dt_s)));
     }
-    if (level == 0) dt_s = std::min<double>(dt_s, longest_s);
-    levels_[level].StartMerge(forcing, static_cast<float>(dt_s));
-    paces_[level].left_s = levels_[level].step().dt_s;
+    if (level == 0) dt_s = std::min<double>(dt_s, longest_s / 2);
+    levels_[level].StartStep(forcing, static_cast<float>(dt_s));
+    RefreshGhosts(level, levels_[level].merged_planes());
+    paces_[level].left_s = levels_[level].step_s();
   }
-  return levels_[0].step().dt_s;
+  return levels_[0].step_s();
 }
 
 // Only of the actuators that are about to act on some level.
@@ -162,10 +167,10 @@ void NestedSolver::Inject(int level, WindForcing forcing) {
 }
 
 void NestedSolver::ContinueStep(double share) {
-  double done_s = share * levels_[0].step().dt_s;
+  double done_s = share * levels_[0].step_s();
   levels_[0].ContinueStep(share);
   for (int level = 1; level < levels(); ++level) {
-    const double dt_s = levels_[level].step().dt_s;
+    const double dt_s = levels_[level].step_s();
     done_s += dt_s - paces_[level].left_s;
     levels_[level].ContinueStep(std::min(done_s / dt_s, 1.0));
   }
@@ -173,63 +178,64 @@ void NestedSolver::ContinueStep(double share) {
 
 void NestedSolver::ShutDoors(const WindSite& site, std::span<const Emitter> emitters) {
   if (levels() == 1) levels_.front().ShutCells(emitters);
-  if (!doors_.Update(site, emitters, levels_.front().step().dt_s)) return;
+  if (!doors_.Update(site, emitters, levels_.front().step_s())) return;
   for (int level = 0; level < levels(); ++level) {
     if (!levels_[level].ShutFaces(doors_.faces(level))) continue;
     const ShutGraph& shut = levels_[level].shut_graph();
-    if (level + 1 < levels())
-      shut.Narrow(graph_->seams[level].fine.faces, entered_[level].fine_faces);
-    if (level > 0)
-      shut.Narrow(graph_->seams[level - 1].coarse.faces, entered_[level - 1].coarse_faces);
+    if (level + 1 < levels()) shut.Narrow(graph_->seams[level].fine, entered_[level].fine_areas);
+    if (level > 0) shut.Narrow(graph_->seams[level - 1].coarse, entered_[level - 1].coarse_areas);
   }
 }
 
 void NestedSolver::FinishStep() {
   ContinueStep(1);
-  int finished = 0;
-  while (finished < levels()) {
-    FinishLevel(finished);
-    const double dt_s = levels_[finished].step().dt_s;
-    paces_[finished++].left_s = 0;
-    if (finished < levels()) paces_[finished].left_s -= dt_s;
-    if (finished < levels() && paces_[finished].left_s > kRounding * dt_s) break;
+  changed_.clear();
+  for (int level = 0; level < levels(); ++level) {
+    changed_.push_back(FinishLevel(level));
+    const double dt_s = levels_[level].step_s();
+    paces_[level].left_s = 0;
+    if (level + 1 < levels() && (paces_[level + 1].left_s -= dt_s) > kRounding * dt_s) break;
   }
-  for (int level = 0; level < finished; ++level) RefreshGhosts(level);
+  // The merge's planes are brought up to date when it begins.
+  for (int level = 0; level < std::ssize(changed_); ++level)
+    RefreshGhosts(level, changed_[level] & (1 << kDensities | 1 << kVelocities));
 }
 
-void NestedSolver::FinishLevel(int level) {
+PlaneSet NestedSolver::FinishLevel(int level) {
   WindSolver& solver = levels_[level];
-  const auto cross = [&](const DeviceSeam::Side& side, const Buffer<SeamFace>& shut,
-                         Buffer<float>& entered) {
+  const auto cross = [&](const SeamFaces& faces, Buffer<float>& entered) {
+    const FlowPlanes<const float> cells = solver.source().state;
     device_.ForEach("wind.seams", entered.size(),
-                    CrossSeam{solver.step().dt_per_cell, solver.step().signal_mps,
-                              (shut.size() > 0 ? shut : side.faces).const_view(),
-                              solver.source().state, entered.view()});
+                    CrossSeam{solver.pace(), faces, cells.of[kDensities], cells.of[kVelocities],
+                              entered.view()});
   };
-  if (level + 1 < levels())
-    cross(graph_->seams[level].fine, entered_[level].fine_faces, entered_[level].fine);
-  if (level > 0)
-    cross(graph_->seams[level - 1].coarse, entered_[level - 1].coarse_faces,
+  if (!solver.mid_pair() && level + 1 < levels())
+    cross(graph_->seams[level].fine.faces(entered_[level].fine_areas), entered_[level].fine);
+  if (!solver.mid_pair() && level > 0) {
+    cross(graph_->seams[level - 1].coarse.faces(entered_[level - 1].coarse_areas),
           entered_[level - 1].coarse);
+  }
+  const PlaneSet changed = solver.changed_planes();
   solver.FinishStep();
   updates_ += air_cells_[level];
-  if (level == 0) return;
-  const DeviceSeam& seam = graph_->seams[level - 1];
+  if (level == 0 || !solver.mid_pair()) return changed;
+  const Buffer<SeamAccount>& accounts = graph_->seams[level - 1].accounts;
   Entered& entered = entered_[level - 1];
-  device_.ForEach("wind.seams", seam.accounts.size(),
-                  SettleSeam{seam.accounts.const_view(), seam.account_cells.const_view(),
-                             entered.fine.view(), entered.coarse.view(), solver.cells()});
+  device_.ForEach("wind.seams", accounts.size(),
+                  SettleSeam{accounts.const_view(), entered.fine.view(), entered.coarse.view(),
+                             solver.cells().of[kDensities]});
   solver.ShareSettled();
+  return changed;
 }
 
-void NestedSolver::RefreshGhosts(int level) {
+void NestedSolver::RefreshGhosts(int level, PlaneSet planes) {
+  if (planes == 0 || levels() == 1) return;
   const auto refresh = [&](const DeviceSeam::Side& side, int from) {
-    const BlendSource source = levels_[from].source();
-    side.ghosts.Run(device_, "wind.ghosts", {&source, 1}, levels_[level].cells());
+    side.Refresh(device_, planes, levels_[from].source().state, levels_[level].cells());
   };
   if (level + 1 < levels()) refresh(graph_->seams[level].fine, level + 1);
   if (level > 0) refresh(graph_->seams[level - 1].coarse, level - 1);
-  if (levels() > 1) levels_[level].ShareGhosts();
+  levels_[level].ShareGhosts(planes);
 }
 
 WindLedger NestedSolver::Audit() {

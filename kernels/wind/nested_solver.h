@@ -17,9 +17,9 @@ struct LevelPace {
   std::vector<Emitter> blasts;  // They wait for its next step.
 };
 
-// A step here is one of the finest level. A coarser level's step spans several: it begins with the
-// first, merges alongside, and ends with the last. Until then its finer neighbour sees it as it was
-// (Osher and Sanders, 1983). Members with a WindSolver's names do the same.
+// A step here is one of the finest level. A coarser level's step spans whole pairs of them: it
+// begins with the first, goes on alongside, and ends with the last. Until then its finer neighbour
+// sees it as it was (Osher and Sanders, 1983). Members with a WindSolver's names do the same.
 class NestedSolver {
  public:
   NestedSolver(Device& device, std::shared_ptr<const DeviceNest> graph, const Ambient& ambient,
@@ -35,7 +35,7 @@ class NestedSolver {
   // The states that a plan over those maps reads. It may renumber the plan: see Courier::Fetch.
   std::vector<BlendSource> Fetch(BlendPlan& plan);
   bool sound() const;
-  // About how many a step merges, those of coarser levels counting by their share.
+  // About how many a step takes, those of coarser levels counting by their share.
   double cells_a_step() const;
   // Of cells, since it was made.
   int64_t updates() const { return updates_; }
@@ -49,6 +49,8 @@ class NestedSolver {
   int64_t owed_size(int level) const;
   DeviceArrays SavedOwed(int level) const;
   const LevelPace& pace(int level) const { return paces_[level]; }
+  // Those among the emitters wait for the level's next step.
+  void AddBlasts(int level, std::span<const Emitter> emitters);
   // Call it for every level. `owed` is empty for the last.
   void Restore(int level, const WindMemo& memo, const LevelPace& pace, std::span<const float> state,
                std::span<const float> owed);
@@ -70,14 +72,15 @@ class NestedSolver {
     void Clear();
 
     Buffer<float> fine, coarse;
-    mutable Buffer<float> joined;               // All ranks' fine sides, as they were last saved.
-    Buffer<SeamFace> fine_faces, coarse_faces;  // Empty unless a door narrows them.
+    mutable Buffer<float> joined;            // All ranks' fine sides, as they were last saved.
+    Buffer<float> fine_areas, coarse_areas;  // Empty unless a door narrows them.
   };
 
   void FindCovers(const WindForcing& forcing, int beginning);
   void Inject(int level, WindForcing forcing);
-  void FinishLevel(int level);
-  void RefreshGhosts(int level);
+  // Returns the planes that it has changed.
+  PlaneSet FinishLevel(int level);
+  void RefreshGhosts(int level, PlaneSet planes);
 
   Device& device_;
   const std::shared_ptr<const DeviceNest> graph_;
@@ -91,6 +94,7 @@ class NestedSolver {
   // Scratch.
   std::vector<Emitter> emitters_;
   std::vector<float> covers_;
+  std::vector<PlaneSet> changed_;
 };
 
 }  // namespace leeward

@@ -45,7 +45,7 @@ int Stencil::Reachable(const uint8_t (&walls)[8]) const {
 }
 
 Flowf BlendFlow(const Stencil& stencil, const BlendCell* const (&corners)[8],
-                const BlendExtras* const (&extras)[8], float share) {
+                const BlendExtras* const (&extras)[8], const Descent& descent) {
   BlendExtras total;
   for (int corner = 0; corner < 8; ++corner) {
     const float weight = stencil.Weight(corner);
@@ -55,7 +55,7 @@ Flowf BlendFlow(const Stencil& stencil, const BlendCell* const (&corners)[8],
   }
   if (total.weight <= 1e-12f) return {.density = 1};
   const DualQuaternionf sum = SumCells(stencil, corners);
-  return {BlendedVelocity(sum, share), sum.real.v / std::sqrt(Dot(sum.real, sum.real)),
+  return {descent.Of(BlendedVelocity(sum)), sum.real.v / std::sqrt(Dot(sum.real, sum.real)),
           total.intensity * (1 / total.weight), total.density / total.weight};
 }
 

@@ -3,10 +3,13 @@
 // The eight cells around a point are blended by DLB, leaving out those in the ground. Near the
 // ground the speed follows the log law and not a straight line, so each cell's velocity is first
 // divided by the law's share at its own height, and the blend is multiplied by the share at the
-// point's.
+// point's. Under the lowest cells' centres, the part of the velocity that is square to the ground
+// also falls with the square of the height, as at any wall that air cannot slip on. So air that
+// meets the ground runs along it.
 //
 // Near solids the blend also leaves out the cells beyond a wall. A point whose own cell is kInSolid
-// is solid. One whose own cell is kInCave ignores the floor: it is not lifted, and its share is 1.
+// is solid. One whose own cell is kInCave ignores the floor: it is not lifted, and its blend is its
+// velocity.
 #pragma once
 
 #include <algorithm>
@@ -110,11 +113,25 @@ struct Stencil {
   }
 };
 
+// How a blend of cells becomes the velocity at a height.
+struct Descent {
+  float share = 1;  // The log law's.
+  float settling =
+      0;  // The share of the velocity along (-east, -north, 1) that goes, over its square.
+  float east = 0, north = 0;  // The ground's slope.
+
+  Vec3f Of(const Vec3f& blend) const {
+    const Vec3f normal{-east, -north, 1};
+    return (blend - normal * (settling * Dot(blend, normal))) * share;
+  }
+};
+
 // The ground under a point: the blend of its stencil's four columns.
 struct Footing {
   float floor_m = 0;
   float roughness_m = 0;
   float lake_share = 0;
+  float east_m = 0, north_m = 0;  // How far it rises in a cell.
 
   static Footing Under(const Stencil& stencil, const float (&floors_m)[4], const Surface& surface) {
     Footing footing;
@@ -123,6 +140,12 @@ struct Footing {
       footing.roughness_m += stencil.ColumnWeight(column) * surface.RoughnessAt(floors_m[column]);
       footing.lake_share += surface.IsLake(floors_m[column]) ? stencil.ColumnWeight(column) : 0;
     }
+    const float x = stencil.fraction.x, y = stencil.fraction.y;
+    // Where a fraction is 0, the second column may be missing.
+    if (x > 0)
+      footing.east_m = (floors_m[1] - floors_m[0]) * (1 - y) + (floors_m[3] - floors_m[2]) * y;
+    if (y > 0)
+      footing.north_m = (floors_m[2] - floors_m[0]) * (1 - x) + (floors_m[3] - floors_m[1]) * x;
     return footing;
   }
 
@@ -140,6 +163,15 @@ struct Footing {
   float Share(double lifted_z_m, float cell_m) const {
     return GroundShare(static_cast<float>(lifted_z_m - floor_m), roughness_m, cell_m);
   }
+  // `share` is Share's.
+  Descent DescentTo(double lifted_z_m, float cell_m, float share) const {
+    const float east = east_m / cell_m, north = north_m / cell_m;
+    const float left = static_cast<float>(lifted_z_m - floor_m) * (2 / cell_m);
+    return {share, Max(1 - left * left, 0.0f) / (1 + east * east + north * north), east, north};
+  }
+  Descent DescentTo(double lifted_z_m, float cell_m) const {
+    return DescentTo(lifted_z_m, cell_m, Share(lifted_z_m, cell_m));
+  }
 };
 
 // The DLB sum of the stencil's cells, not yet normalised.
@@ -153,14 +185,13 @@ inline DualQuaternionf SumCells(const Stencil& stencil, const BlendCell* const (
   return {{sum[0], {sum[1], sum[2], sum[3]}}, {sum[4], {sum[5], sum[6], sum[7]}}};
 }
 
-// The velocity of such a sum. `share` is Footing::Share.
-inline Vec3f BlendedVelocity(const DualQuaternionf& sum, float share) {
-  return sum.real.w > 1e-12f ? Translation(sum) * share : Vec3f{};
+inline Vec3f BlendedVelocity(const DualQuaternionf& sum) {
+  return sum.real.w > 1e-12f ? Translation(sum) : Vec3f{};
 }
 
 // All of the flow, for a stencil around the lifted point.
 Flowf BlendFlow(const Stencil& stencil, const BlendCell* const (&corners)[8],
-                const BlendExtras* const (&extras)[8], float share);
+                const BlendExtras* const (&extras)[8], const Descent& descent);
 
 // The flow toward a unit direction d: the dual quaternion applied to the point sqrt(E(d)) d.
 Vec3f FlowToward(const Flowf& flow, const Vec3f& direction);

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "kernels/wind/cell_access.h"
-#include "kernels/wind/device_graph.h"
+#include "kernels/wind/device_nest.h"
 #include "kernels/wind/doors.h"
 
 namespace leeward {
@@ -13,33 +13,33 @@ namespace leeward {
 class ShutGraph {
  public:
   ShutGraph(Device& device, const DeviceGraph& graph)
-      : device_(device), graph_(graph), bricks_(device), shapes_(device), link_fields_(device) {}
+      : device_(device), graph_(graph), shape_of_(device), shapes_(device), link_fields_(device) {}
 
   // Takes a level's faces from Doors. False if it had those.
   bool Set(const std::vector<ShutFace>& faces);
-  // Gives `own` the faces of a seam as they now are, or nothing if they are as baked.
-  void Narrow(const Buffer<SeamFace>& baked, Buffer<SeamFace>& own) const;
+  // Gives `areas` those of a seam's faces as they now are, or nothing if they are as baked.
+  void Narrow(const DeviceSeam::Side& seam, Buffer<float>& areas) const;
 
-  View<const Brick> bricks() const {
-    return (shapes_.size() > 0 ? bricks_ : graph_.bricks).const_view();
+  RunShapes shapes() const {
+    return {(shapes_.size() > 0 ? shape_of_ : graph_.shape_of).const_view(),
+            graph_.shapes.const_view(), shapes_.const_view()};
   }
-  BrickShapes shapes() const { return {graph_.shapes.const_view(), shapes_.const_view()}; }
   View<const float> link_fields() const {
     return (link_fields_.size() > 0 ? link_fields_ : graph_.link_fields).const_view();
   }
 
  private:
-  void NarrowBricks();
+  void NarrowRuns();
   void NarrowLinks();
 
   Device& device_;
   const DeviceGraph& graph_;
-  std::vector<ShutFace> given_, faces_;  // In the whole level's numbers, and in this rank's.
-  std::vector<Brick> baked_bricks_;
-  std::map<int32_t, BrickShape> baked_shapes_;  // Those that doors now stand in.
+  std::vector<ShutFace> given_, faces_;  // By the whole level's cells, and by this rank's slots.
+  std::vector<int32_t> baked_shape_of_;
+  std::map<int32_t, RunShape> baked_shapes_;  // Those that doors now stand in.
 
-  Buffer<Brick> bricks_;
-  Buffer<BrickShape> shapes_;
+  Buffer<int32_t> shape_of_;
+  Buffer<RunShape> shapes_;
   Buffer<float> link_fields_;
 };
 

@@ -2,12 +2,18 @@
 
 #include <algorithm>
 
+#include "kernels/wind/cell_state.h"
+
 namespace leeward {
 namespace {
 
 constexpr int kProbes = 12;
-// Three states (the third is the snapshot), mixing and exposure. What only the bake holds is less
-// than the snapshot, which comes after it.
+// A slot's state, its snapshot, its mixing and exposure, and its run's tables. What only the bake
+// holds is less than the state, which comes after it.
+constexpr double kSlotBytes =
+    (CellState::kChannels + CellState::kSavedChannels + 3) * sizeof(float);
+// A cell of a whole brick: three flows, mixing and exposure. A memory budget chooses its cells by
+// this, so a change would change users' worlds.
 constexpr double kCellBytes = (3 * kFlowChannels + 2) * sizeof(float);
 // The ghosts, faces and accounts over one fine column.
 constexpr double kSeamColumnBytes = 150;
@@ -64,12 +70,13 @@ void AddLayer(const WindSite& site, int doublings, const Bounds& box, double fro
   const Grid grid = site.grid.Doubled(doublings);
   const double top = std::min<double>(grid.cells.z, (box.high.z - grid.origin_m.z) / grid.cell_m);
   const double bottom = (box.low.z - grid.origin_m.z) / grid.cell_m;
-  double rows = 0, layers = 0;
+  double rows = 0, layers = 0, slope = 0;
   ProbeStacks(site, box, grid.cell_m, [&](const Relief& relief, double share) {
     const auto height = [&](double low, double high) {
       return std::max(std::min(high + to, top) - std::max(low + from, bottom), 0.0);
     };
     rows += share * height(relief.mean - (from == 0 ? 0.5 : 0), relief.mean);
+    slope += share * (relief.high - relief.low) / kBrickSide;
     layers += share *
               std::min<double>(height(relief.low, relief.high) / kBrickSide + 1.1, grid.bricks().z);
   });
@@ -83,8 +90,13 @@ void AddLayer(const WindSite& site, int doublings, const Bounds& box, double fro
   size.cells += columns * rows;
   size.updates += std::ldexp(columns * rows, -doublings);
   size.most_stored_cells = std::max(size.most_stored_cells, bricks * kBrickCells);
-  size.bytes += bricks * kBrickCells * kCellBytes + shapes * sizeof(BrickShape) +
-                (doublings < site.coarser_levels ? columns * kSeamColumnBytes : 0);
+  const double seam_bytes = doublings < site.coarser_levels ? columns * kSeamColumnBytes : 0;
+  size.brick_bytes += bricks * kBrickCells * kCellBytes + shapes * sizeof(BrickShape) + seam_bytes;
+  // Ghosts lie over the layer and under it, and a run on a slope sticks out of it.
+  const double slots = std::min(columns * (rows + 2 + 4 * slope), bricks * kBrickCells);
+  size.bytes += slots * kSlotBytes +
+                std::min(slots, columns * (2 + 4 * slope)) * sizeof(RunShape) / kRunCells +
+                seam_bytes;
 }
 
 // A region's own level, and those around it up to the ground's.
@@ -124,7 +136,8 @@ void AddSolids(const WindSite& site, WindSize& size) {
   cells = Clamp(whole.x * whole.y * whole.z - size.cells, 0.0, cells);
   size.cells += cells;
   size.updates += cells;
-  size.bytes += cells * (kCellBytes + 1.0 * sizeof(BrickShape) / kBrickCells);
+  size.bytes += cells * (kSlotBytes + 1.0 * sizeof(RunShape) / kRunCells);
+  size.brick_bytes += cells * (kCellBytes + 1.0 * sizeof(BrickShape) / kBrickCells);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ struct WindSize {
   double cells = 0;
   double most_stored_cells = 0;  // In any one level.
   double bytes = 0;              // The most that baking and running it take.
+  double brick_bytes = 0;        // What they would if all bricks were whole, which is more.
   double updates = 0;            // Of cells, while those at the ground take one step.
 };
 

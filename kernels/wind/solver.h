@@ -1,4 +1,4 @@
-// Wind on one level's cell graph: inject, merge, drain. docs/wind.md explains the model.
+// Wind on one level's cell graph: inject, step, drain. docs/wind.md explains the model.
 #pragma once
 
 #include <functional>
@@ -9,9 +9,12 @@
 
 #include "kernels/device/arrays.h"
 #include "kernels/wind/blender.h"
+#include "kernels/wind/cell_state.h"
+#include "kernels/wind/closure.h"
 #include "kernels/wind/device_graph.h"
 #include "kernels/wind/emitter_plan.h"
 #include "kernels/wind/halo.h"
+#include "kernels/wind/merge_clock.h"
 #include "kernels/wind/shut_graph.h"
 #include "kernels/wind/state_kernels.h"
 #include "kernels/wind/weather.h"
@@ -21,9 +24,11 @@ namespace leeward {
 struct WindParams {
   // A step is this share of the time that the fastest wave takes to cross a cell.
   float courant = 0.25f;
-  // Infinity turns the relaxation off.
-  float gust_relax_s = 4;
+  // Of the twist toward the curl, and of the gusts' lean toward the weather's.
   float twist_relax_s = 1;
+  float lean_relax_s = 4;
+  bool second_order = true;
+  Closure closure;
 };
 
 struct WindForcing {
@@ -54,20 +59,26 @@ struct WindMemo {
   // Of the step under way, or the last one.
   Ambient ambient;
   float dt_s = 0;
-  Vec3f wind_change_mps;
-  float fade = 0;
+  WeatherChange weather;
+  bool drives = false;  // The weather and the boundary act on the velocities in it.
   std::vector<BoundaryPatch> patches;
+
+  bool mid_pair = false;  // A density step has finished, and its velocity step has not.
+  MergeClock merges;
 
   double peak_square = 0;  // Of any cell's speed.
   WindLedger ledger;       // In cells.
 };
 
+// Steps come in pairs of equal length: one moves the density for the time of both, and the next the
+// velocity. Now and then a density step also merges.
+//
 // Failures show in the device's status. The device must outlive the solver. On a part of a graph,
 // every rank makes the same calls. Bricks and cells are then its own, and all else the whole
 // graph's.
 class WindSolver {
  public:
-  // A brick's state: its cells' channels, laid out by PlaneOffset.
+  // A brick's flow: its cells' channels, laid out by PlaneOffset.
   static constexpr int kBrickFloats = kBrickCells * kFlowChannels;
   static constexpr float kUnlimited = std::numeric_limits<float>::infinity();
 
@@ -80,7 +91,9 @@ class WindSolver {
   // The graph may be freed next, by a device that knows nothing of this one's queue.
   ~WindSolver() { device_.Wait(); }
 
+  const WindParams& params() const { return params_; }
   const CellMap& map() const { return graph_.map; }
+  const RunMap& run_map() const { return graph_.run_map; }
   // Its own, in the order of their keys.
   std::vector<int32_t> OwnBricks() const;
   // False once any cell is not finite, or so fast that steps would get nowhere. Only a new state
@@ -97,96 +110,107 @@ class WindSolver {
   // Scales the flow from the weather that it has to this one.
   void Adapt(const Ambient& ambient);
 
-  // Restore's `state` holds each of OwnBricks' in turn, and SavedState every brick's. After
-  // Restore, a step that was under way can be finished, or another begun.
+  // Goes on with what that ledger has had injected and drained, from the state that it now has.
+  void CarryLedger(const WindLedger& ledger);
+
+  // These are as CellState's, and Restore's bricks are OwnBricks. After Restore, a step that was
+  // under way can be finished, or another begun.
   WindMemo SavedMemo() const;
-  DeviceArrays SavedState() const { return {&device_, {state_.const_view()}}; }
+  DeviceArrays SavedState() const;
   void Restore(const WindMemo& memo, std::span<const float> state);
 
-  // Takes the longest stable step, up to the limit, and returns its length in seconds.
+  // Takes the longest stable step, and returns its length in seconds. A pair that it begins is no
+  // longer than the limit.
   float Step(const WindForcing& forcing, float longest_s = kUnlimited);
 
-  // The same step in parts. Between them, reading gives the state from before the merge.
+  // The same step in parts. Between them, reading gives the state from before it.
   float BeginStep(const WindForcing& forcing, float longest_s = kUnlimited);
   // BeginStep is these three, with the step that the second allows.
   // With other levels, `covers` is the sum of all levels' AddCovers.
   void Inject(const WindForcing& forcing, std::span<const float> covers = {});
   float StableStep(const Ambient& ambient) const;
-  void StartMerge(const WindForcing& forcing, float dt_s);
+  // A velocity step is as long as its density step was, whatever `dt_s` is.
+  void StartStep(const WindForcing& forcing, float dt_s);
   // As EmitterPlan's.
   void AddCovers(std::span<const Emitter> emitters, std::span<float> covers, bool only_begun) {
     plan_.AddCovers(graph_.whole_map(), graph_.whole_passages(), emitters, covers, only_begun);
   }
   // How many steps' worth small colliders and actuators act for in the next Inject. It may be 0.
   float SmallSteps(const WindForcing& forcing) const;
-  // Merges until this share of the bricks is done.
+  // Goes on until this share of the bricks is done.
   void ContinueStep(double share);
   void FinishStep();
   // Until the next call, no air crosses the explicit connections of a cell that a collider fills.
   void ShutCells(std::span<const Emitter> emitters);
   // Takes this level's faces from Doors. If they have changed, it returns true, and a step under
-  // way starts its merge again.
+  // way starts again.
   bool ShutFaces(const std::vector<ShutFace>& faces);
   const ShutGraph& shut_graph() const { return shut_; }
 
   // Reads every cell.
   WindLedger Audit();
-  void ReadBrick(int brick, std::span<float> state) const;
+  void ReadBricks(int first, std::span<float> flows) const { cells_.ReadBricks(first, flows); }
   // In world axes.
   std::vector<Flowf> ReadCells(std::span<const CellIndex> cells) const;
 
   // For the kernels that join it to other levels. The views are valid until the step's end.
-  BlendSource source() const { return {state_.const_view(), charts()}; }
-  View<float> cells() { return state_.view(); }
-  const StepConstants& step() const { return step_; }
-  // The merge skips ghosts. This makes what has been written to them outlast the step.
-  void KeepGhosts() { next_.CopyFrom(state_); }
+  BlendSource source() const { return {cells_.now(), graph_.runs.const_view(), charts()}; }
+  FlowPlanes<float> cells() { return cells_.now(); }
+  // These are of the step under way, or the last one.
+  float step_s() const { return memo_.dt_s; }
+  Pace pace() const;
+  bool mid_pair() const { return memo_.mid_pair; }
+  // What the step under way merges, and all that it changes.
+  PlaneSet merged_planes() const;
+  PlaneSet changed_planes() const;
   // After those kernels have written to them, these pass the cells on to other ranks.
   void ShareSettled();
-  void ShareGhosts();
+  void ShareGhosts(PlaneSet planes);
   int64_t halo_cells() const { return halos_ ? halos_->merged.cells() : 0; }
 
  private:
   static constexpr double kRunawayMps = 1e4;
 
   struct Halos {
-    Halos(Device& device, const LevelPart& part)
+    Halos(Device& device, const LevelPart& part, const RunMap& runs)
         : ranks(*part.ranks),
-          merged(device, ranks, part.merged),
-          settled(device, ranks, part.settled),
-          ghosts(device, ranks, part.ghosts) {}
+          merged(device, ranks, part.merged, runs),
+          settled(device, ranks, part.settled, runs),
+          ghosts(device, ranks, part.ghosts, runs) {}
 
     Ranks& ranks;
     Halo merged, settled, ghosts;
   };
 
-  void PrepareMerge();
-  void MergeBricksUntil(int64_t end);
-  void MergeLinkedCells();
+  void PrepareStep();
+  // Calls `run(name, pass)` with each pass of the step under way.
+  template <class Run>
+  void ForEachPass(const Run& run);
+  PlaneSet spare_planes() const;
+  void StepBricksUntil(int64_t end);
+  void StepLinkedCells();
+  void Resume(const Ambient& ambient);
   void AgreeOnPeak();
   WindLedger WholeLedger(WindLedger own) const;
-  void Drain();
-  Totals Weigh();
+  void Drain(PlaneSet planes);
+  Totals MassAndPeak();
   // Brings it up to date with the device.
   const WindMemo& memo() const;
   Charts charts() const { return {graph_.charts.const_view()}; }
-  Exposures exposures() const { return {graph_.exposure.const_view(), graph_.veer.const_view()}; }
 
   Device& device_;
   const WindParams params_;
   const std::shared_ptr<const DeviceGraph> shared_graph_;
   const DeviceGraph& graph_;
 
-  Buffer<float> state_;
-  Buffer<float> next_;
+  CellState cells_;
   mutable WindMemo memo_;               // Its ledger is this rank's.
   const std::unique_ptr<Halos> halos_;  // Null if the graph is whole.
 
   // The step under way, or the last one.
-  StepConstants step_;
-  int64_t merged_cells_ = 0;
+  int64_t stepped_slots_ = 0;
   // What the memo does not have yet. The first two count once the step has finished.
-  mutable PendingTotals merged_{device_}, drained_{device_}, injected_{device_};
+  mutable PendingTotals stepped_{device_}, drained_{device_}, injected_{device_};
   mutable bool finished_ = false;
 
   Buffer<float> open_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <numbers>
 
 #include <tbb/parallel_for.h>
 
@@ -22,6 +23,10 @@ constexpr double kCrossings = 1.5;
 constexpr double kRefiningCells = 16;
 // In a lighter wind, the run lasts as long as it would in this one.
 constexpr double kLeastWindMps = 4;
+// Real wind is never quite steady. Without a nudge, a wake that is exactly symmetric would take
+// minutes to start shedding.
+constexpr float kVeer = 0.15f;
+constexpr double kVeeringShare = 0.6;
 // About a second's work.
 constexpr double kInPlaceUpdates = 1e7;
 constexpr int64_t kBricksAtOnce = 64;
@@ -109,17 +114,26 @@ void Refine(Device& device, const WindSite& site, NestedSolver& coarse, const Am
   });
 }
 
-std::shared_ptr<const DeviceNest> BakeCopy(Device& device, const WindSite& site, Ranks* ranks) {
+std::shared_ptr<const DeviceNest> BakeCopy(Device& device, const WindSite& site, Ranks* ranks,
+                                           bool second_order) {
   if (ranks == nullptr) return std::make_shared<const DeviceNest>(device, BakeLevels(site));
-  GraphPart part = BakePart(site, *ranks, false, [](double) { return true; }).value_or(GraphPart{});
-  return std::make_shared<const DeviceNest>(device, part.graph, false, std::move(part.levels));
+  GraphPart part =
+      BakePart(site, *ranks, second_order, [](double) { return true; }).value_or(GraphPart{});
+  return std::make_shared<const DeviceNest>(device, part.graph, std::move(part.levels));
 }
 
-absl::Status RunFor(double seconds, Device& device, const Ambient& ambient,
+// The wind veers by that share and comes back.
+absl::Status RunFor(double seconds, float veer, Device& device, const Ambient& ambient,
                     const std::function<bool(double)>& progress, NestedSolver& solver) {
   for (double time_s = 0; time_s < seconds;) {
     if (!progress(time_s / seconds)) return absl::CancelledError("the bake was cancelled");
-    time_s += solver.Step({ambient});
+    Ambient now = ambient;
+    const auto left = static_cast<float>(
+        std::sin(std::numbers::pi * std::min(time_s / (kVeeringShare * seconds), 1.0)));
+    const Vec3f sway_mps = Cross(Vec3f{0, 0, veer * left}, ambient.wind_mps);
+    now.wind_mps += sway_mps;
+    now.sway_mps += sway_mps;
+    time_s += solver.Step({now});
     LW_RETURN_IF_ERROR(device.status());
     if (!solver.sound()) return absl::InternalError("the wind did not stay finite in its spin-up");
   }
@@ -141,12 +155,14 @@ absl::Status SpinUp(Device& device, const WindSite& site, const Ambient& ambient
   double total_work = 0, done_work = 0;
   for (const Stage& stage : stages) total_work += stage.work;
 
+  const WindParams& params = solver.level(0).params();
   std::unique_ptr<NestedSolver> coarse;
   for (size_t i = 0; i < stages.size(); ++i) {
     std::unique_ptr<NestedSolver> copy;
     if (i + 1 < stages.size()) {
       copy = std::make_unique<NestedSolver>(
-          device, BakeCopy(device, stages[i].site, solver.ranks()), ambient);
+          device, BakeCopy(device, stages[i].site, solver.ranks(), params.second_order), ambient,
+          params);
     }
     NestedSolver& on = copy ? *copy : solver;
     if (coarse) Refine(device, stages[i - 1].site, *coarse, ambient, on);
@@ -154,7 +170,8 @@ absl::Status SpinUp(Device& device, const WindSite& site, const Ambient& ambient
     const auto report = [&](double share) {
       return progress((done_work + share * stages[i].work) / total_work);
     };
-    LW_RETURN_IF_ERROR(RunFor(stages[i].seconds, device, ambient, report, on));
+    LW_RETURN_IF_ERROR(
+        RunFor(stages[i].seconds, &on == &solver ? kVeer : 0, device, ambient, report, on));
     done_work += stages[i].work;
   }
   return Restart(device, ambient, solver);
@@ -162,9 +179,9 @@ absl::Status SpinUp(Device& device, const WindSite& site, const Ambient& ambient
 
 absl::Status SpinUpInPlace(Device& device, const Ambient& ambient,
                            const std::function<bool(double)>& progress, NestedSolver& solver) {
-  const double steps = Clamp(kInPlaceUpdates / solver.graph().stored_cells(), 2e3, 2e4);
+  const double steps = Clamp(kInPlaceUpdates / solver.level(0).map().stored_cells(), 2e3, 2e4);
   const double seconds = steps * solver.level(0).StableStep(ambient);
-  LW_RETURN_IF_ERROR(RunFor(seconds, device, ambient, progress, solver));
+  LW_RETURN_IF_ERROR(RunFor(seconds, 0, device, ambient, progress, solver));
   return Restart(device, ambient, solver);
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/graph/link_table.h"
-#include "kernels/wind/cell_access.h"
-#include "kernels/wind/merge.h"
+#include "kernels/math/blend.h"
+#include "kernels/wind/sound.h"
 
 namespace leeward {
 
@@ -18,21 +18,21 @@ struct Outside {
   }
 };
 
-// An item is a cell.
+// An item is a slot.
 struct FillWithOutside {
   Outside outside;
   Exposures exposure;
   Charts charts;
-  View<float> state;
+  FlowPlanes<float> state;
 
   template <class L>
   LW_INLINE void Run(int64_t cell) const {
     const AdjacentCells<L> cells{cell};
-    WriteFlow(cells, state, charts.FromWorld<L>(cells, outside.At(exposure.Of<L>(cell))));
+    WriteFlow(cells, state, charts.FromWorld<L>(cells, outside.At(exposure.Of(cells))));
   }
 };
 
-// An item is a cell. Makes a flow that developed in one weather the start for another: what the
+// An item is a slot. Makes a flow that developed in one weather the start for another: what the
 // terrain had added to the undisturbed flow is scaled, as incompressible flow scales with speed.
 struct ScaleToWeather {
   Outside from, to;
@@ -40,15 +40,15 @@ struct ScaleToWeather {
   float density_scale;
   Exposures exposure;
   Charts charts;
-  View<float> state;
+  FlowPlanes<float> state;
 
   template <class L>
   LW_INLINE void Run(int64_t cell) const {
     using T = typename L::Float;
     const AdjacentCells<L> cells{cell};
     FlowOf<L> old = charts.ToWorld<L>(cells, ReadFlow<L>(cells, state));
-    FlowOf<L> was = from.At(exposure.Of<L>(cell));
-    FlowOf<L> flow = to.At(exposure.Of<L>(cell));
+    FlowOf<L> was = from.At(exposure.Of(cells));
+    FlowOf<L> flow = to.At(exposure.Of(cells));
     flow.velocity += (old.velocity - was.velocity) * T(scale);
     flow.twist =
         old.twist * (scale * kLongestTwist / Max(Length(old.twist) * scale, T(kLongestTwist)));
@@ -57,6 +57,28 @@ struct ScaleToWeather {
     flow.intensity.c[0] = Max(flow.intensity.c[0], T(0.0f));
     flow.density = Clamp(1.0f + (old.density - 1.0f) * density_scale, T(0.5f), T(2.0f));
     WriteFlow(cells, state, charts.FromWorld<L>(cells, flow));
+  }
+};
+
+// An item is a slot. A change of weather that cannot wait for the velocity step.
+struct ChangeWeather {
+  WeatherChange weather;
+  RunShapes shapes;
+  Exposures exposure;
+  Charts charts;
+  View<float> velocities;
+
+  template <class L>
+  LW_INLINE Tally<typename L::Float> Run(int64_t slot) const {
+    using T = typename L::Float;
+    const AdjacentCells<L> cells{slot};
+    const Exposed<T> exposed = exposure.Of(cells);
+    const auto air = shapes.Volume<L>(slot) > T(0.0f);
+    Vec3<T> old = ReadVector(cells, velocities);
+    Vec3<T> changed =
+        weather.Of(old, exposed, charts.FromWorld<L>(cells, exposed.Of(weather.wind_mps)));
+    WriteVector(cells, velocities, Select(air, changed, old));
+    return {Select(air, Dot(changed, changed), T(0.0f))};
   }
 };
 
@@ -76,16 +98,17 @@ struct PlacedPatch {
   float density;
 };
 
-// An item is a boundary cell, which takes the outside flow again. The merge conserves 4D volume
-// everywhere, so what such a cell had gained has left the world, and what it had lost has entered.
-// Returns the largest squared speed, and those two amounts.
+// An item is a boundary cell, whose `planes` take the outside flow again. A step conserves 4D
+// volume everywhere, so what such a cell had gained has left the world, and what it had lost has
+// entered. Returns the largest squared speed, and those two amounts.
 struct ExchangeAtBoundary {
   Outside outside;
-  View<const CellIndex> boundary;
+  PlaneSet planes;
+  View<const Slot> boundary;
   View<const float> fields;
   View<const PlacedPatch> patches;
   Charts charts;
-  View<float> state;
+  FlowPlanes<float> state;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t entry) const {
@@ -108,25 +131,24 @@ struct ExchangeAtBoundary {
     flow.velocity += extra;
 
     const ListedCells<L> cells(boundary, entry);
-    const T added =
-        field(kBoundaryVolume) * (flow.density - cells.ReadOwn(state, kFlowChannels, kDensity));
-    WriteFlow(cells, state, charts.FromWorld<L>(cells, flow));
+    T added(0.0f);
+    if (HasChannel(planes, kDensity))
+      added = field(kBoundaryVolume) * (flow.density - ReadScalar(cells, state.of[kDensities]));
+    WriteFlow(cells, state, charts.FromWorld<L>(cells, flow), planes);
     return {SpeedSquared(flow), Max(added, T(0.0f)), Max(-added, T(0.0f))};
   }
 };
 
-// An item is a cell. Returns the largest squared speed, and as `gained` the sum of V (ρ - 1), which
+// An item is a slot. Returns the largest squared speed, and as `gained` the sum of V (ρ - 1), which
 // floats hold far better than they would V ρ.
-struct WeighCells {
-  View<const Brick> bricks;
-  View<const BrickShape> shapes;
-  View<const float> state;
+struct SumMass {
+  RunShapes shapes;
+  FlowPlanes<const float> state;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t cell) const {
-    const BrickShape& shape = shapes[bricks[cell / kBrickCells].shape];
     FlowOf<L> flow = ReadFlow<L>(AdjacentCells<L>{cell}, state);
-    return {SpeedSquared(flow), L::Load(shape.volume + cell % kBrickCells) * (flow.density - 1.0f)};
+    return {SpeedSquared(flow), shapes.Volume<L>(cell) * (flow.density - 1.0f)};
   }
 };
 

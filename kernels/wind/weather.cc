@@ -60,9 +60,10 @@ Ambient Weather::At(double time_s) const {
   const double across = now.speed_mps * 0.5 * swing(2, 19);
   const double from = now.from_deg * std::numbers::pi / 180;
   const Vec3d toward{-std::sin(from), -std::cos(from), 0};
-  return {Cast<float>(toward * along + Vec3d{-toward.y, toward.x, 0} * across),
-          static_cast<float>(now.gustiness), static_cast<float>(ramps_[kSignal].At(time_s)),
-          Cast<float>(toward * now.speed_mps), static_cast<float>(params_.max_push_mps)};
+  const Vec3f wind_mps = Cast<float>(toward * along + Vec3d{-toward.y, toward.x, 0} * across);
+  return {wind_mps, static_cast<float>(now.gustiness),
+          static_cast<float>(ramps_[kSignal].At(time_s)),
+          wind_mps - Cast<float>(toward * now.speed_mps), static_cast<float>(params_.max_push_mps)};
 }
 
 }  // namespace leeward

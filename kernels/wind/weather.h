@@ -13,10 +13,12 @@ inline constexpr float kLeastSignalMps = 40;
 
 // The weather at one moment.
 struct Ambient {
+  Vec3f mean_mps() const { return wind_mps - sway_mps; }
+
   Vec3f wind_mps;  // At 10 m.
   float gustiness = 0;
   float signal_mps = kLeastSignalMps;  // c: how fast pressure travels.
-  Vec3f mean_mps;                      // The wind without its sway.
+  Vec3f sway_mps;                      // The part of the wind that comes and goes.
   float max_push_mps = 60;             // Actuators drive no air past this.
 };
 

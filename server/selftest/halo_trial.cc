@@ -34,9 +34,11 @@ std::vector<float> CopyCells(Device& device) {
   Buffer<float> state(device, Numbered(2 * kBrickCells * kFlowChannels));
   Buffer<float> packed(device, sent.size() * kFlowChannels);
   device.ForEach("wind.halo", sent.size(),
-                 PackCells{sent.const_view(), state.const_view(), packed.view()});
+                 PackCells{sent.const_view(), kAllPlanes,
+                           FlowPlanes<const float>::In(state.const_view()), packed.view()});
   device.ForEach("wind.halo", received.size(),
-                 UnpackCells{received.const_view(), packed.const_view(), state.view()});
+                 UnpackCells{received.const_view(), kAllPlanes, packed.const_view(),
+                             FlowPlanes<float>::In(state.view())});
   return OnHost(state);
 }
 

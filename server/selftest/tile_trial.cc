@@ -24,7 +24,7 @@ std::vector<float> StateOf(int frame) {
     FlowTile flows;
     codec::FromChannels(channels, 1, flows);
     for (int cell = 0; cell < kTileCells; ++cell)
-      PutFlow(flows.at(cell), tile * kTileCells + cell, state);
+      PutInPlanes(flows.at(cell), tile * kTileCells + cell, state);
   }
   return state;
 }
@@ -34,7 +34,11 @@ std::vector<float> StateOf(int frame) {
 std::vector<float> RunTileTrial(Device& device) {
   Buffer<float> state(device);
   TileReader reader(
-      device, [&](BlendPlan&) { return std::vector{BlendSource{state.const_view()}}; }, false);
+      device,
+      [&](BlendPlan&) {
+        return std::vector{BlendSource{FlowPlanes<const float>::In(state.const_view())}};
+      },
+      false);
   std::vector<TileCapture> captures(kTiles);
   std::vector<TileCapture*> all;
   for (CellIndex cell = 0; TileCapture & capture : captures) {

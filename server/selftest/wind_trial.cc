@@ -73,17 +73,15 @@ NestedGraph GraphFor(const WindSite& site, WindTrial trial) {
 std::vector<float> RunWindTrial(Device& device, WindTrial trial, int steps) {
   Ambient ambient{{8, 3, 0}, 0.2f, 60};
   const WindSite site = SiteFor(trial);
-  NestedSolver solver(device,
-                      std::make_shared<const DeviceNest>(device, GraphFor(site, trial),
-                                                         trial == WindTrial::kLevels),
-                      ambient);
+  NestedSolver solver(device, std::make_shared<const DeviceNest>(device, GraphFor(site, trial)),
+                      ambient, {.second_order = trial != WindTrial::kConnections});
   ambient.wind_mps = {7, 4, 0};
   solver.Adapt(ambient);
   std::vector<Emitter> emitters = EveryEmitter();
   const BoundaryPatch patch{{0, 30, 20}, 10, {5, 0, 1}, 1.05f};
   for (int step = 0; step < steps; ++step) {
     ambient.wind_mps.y -= 0.05f;
-    solver.BeginStep({ambient, emitters, {&patch, 1}}, 0.008f);
+    solver.BeginStep({ambient, emitters, {&patch, 1}}, 0.016f);
     solver.ShutDoors(site, emitters);
     solver.FinishStep();
     if (step == 2) emitters.pop_back();  // The blast.

@@ -83,9 +83,8 @@ int BenchmarkAsRank(int coarser_levels) {
   if (!ranks) return 1;
   const WindSite site = RoughSite(kSide, coarser_levels);
   const std::unique_ptr<Device> device = OpenCpuDevice(1);
-  GraphPart part = BakePart(site, *ranks, false, [](double) { return true; }).value_or(GraphPart{});
-  NestedSolver solver(*device,
-                      std::make_shared<const DeviceNest>(*device, part.graph, false, part.levels),
+  GraphPart part = BakePart(site, *ranks, true, [](double) { return true; }).value_or(GraphPart{});
+  NestedSolver solver(*device, std::make_shared<const DeviceNest>(*device, part.graph, part.levels),
                       RoughWeather(site));
   const auto halo_s = [&] { return device->launch_seconds().at("wind.halo"); };
   RankReport report{.halo_s = -halo_s(), .wait_s = -ranks->waited_s()};

@@ -137,7 +137,7 @@ void Valley(benchmark::State& state, const std::shared_ptr<Device>& device,
       "terrain: {file: '%s/terrain/missoula_valley.tif'}\n"
       "wind:\n"
       "  cell_m: %g\n"
-      "  inflow: {speed_mps: %d}\n"
+      "  inflow: {speed_mps: %d, sway: 0.2}\n"
       "  baked_inflow: {speed_mps: 10}\n"
       "  regions: [{position_m: [11000, 12000], size_m: [1000, 1000], cell_m: %g}]\n%s",
       data, cell_m, state.range(0), std::min(cell_m, 16.0),

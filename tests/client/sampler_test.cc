@@ -61,7 +61,7 @@ class DecodedLevel {
     }
     return BlendFlow(stencil, {c, c + 1, c + 2, c + 3, c + 4, c + 5, c + 6, c + 7},
                      {e, e + 1, e + 2, e + 3, e + 4, e + 5, e + 6, e + 7},
-                     cave ? 1 : footing.Share(z, kCellM));
+                     cave ? Descent() : footing.DescentTo(z, kCellM));
   }
 
  private:

@@ -23,7 +23,7 @@ double Roofs(double x, double y) {
 Ambient AmbientAt(double t) {
   const Vec3d wind{8 + 2 * std::sin(0.9 * t) + 1.2 * std::sin(2.3 * t + 1), 1.5 * std::sin(0.5 * t),
                    0};
-  return {Cast<float>(wind), 0.15f, 50};
+  return {Cast<float>(wind), 0.15f, 50, Cast<float>(wind - Vec3d{8, 0, 0})};
 }
 
 Emitter DownwashAt(double t) {

@@ -9,8 +9,7 @@ NestedTunnel::NestedTunnel(WindSite place, const Ambient& ambient, const TunnelO
       ambient(ambient),
       device(options.open_device()),
       graph(BakeLevels(site)),
-      solver(*device, std::make_shared<const DeviceNest>(*device, graph, options.second_order),
-             ambient, options.params),
+      solver(*device, std::make_shared<const DeviceNest>(*device, graph), ambient, options.params),
       finder(solver.maps(), site.airspace(), site.surface,
              {.ground_level = solver.levels() - 1 - site.coarser_levels}),
       field(*device, finder, [this](BlendPlan& plan) { return solver.Fetch(plan); }) {}

@@ -13,7 +13,6 @@ namespace leeward::testing {
 
 struct TunnelOptions {
   WindParams params;
-  bool second_order = false;
   std::function<std::unique_ptr<Device>()> open_device = [] { return OpenCpuDevice(1); };
 };
 

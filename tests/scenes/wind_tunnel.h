@@ -17,6 +17,11 @@ inline constexpr int kOpenEnds = 0b11;  // West and east.
 WindSite FrictionlessSite(
     const Grid& grid, HeightField ground = [](double, double) { return 0.0; });
 
+// Gusts only travel.
+inline WindParams LastingGusts(bool second_order = true) {
+  return {.lean_relax_s = INFINITY, .second_order = second_order, .closure = {.dissipation = 0}};
+}
+
 struct WindTunnel {
   WindTunnel(const WindSite& site, const Ambient& ambient, const WindParams& params = {});
   WindTunnel(CellGraph cells, const Ambient& ambient, std::unique_ptr<Device> on = OpenCpuDevice(1),

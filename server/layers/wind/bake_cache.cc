@@ -14,7 +14,9 @@ namespace leeward {
 namespace {
 
 // Raise it when the same inputs would develop another flow.
-constexpr int kFlowModel = 1;
+constexpr int kFlowModel = 2;
+// CoresFor chooses the default cell, and so keeps to a slower step than today's.
+constexpr double kSpeedOverCoresFor = 3;
 // A rank's memory, over its share.
 constexpr double kHaloMargin = 1.2;
 
@@ -101,7 +103,8 @@ int RanksIn(const LayerContext& context) {
 
 void WarnIfSlow(const WindSettings& settings, const LayerContext& context) {
   const double cores = static_cast<double>(std::thread::hardware_concurrency()) * RanksIn(context);
-  if (context.device->is_gpu() || settings.cores <= cores) return;
+  const double needed = settings.cores / kSpeedOverCoresFor;
+  if (context.device->is_gpu() || needed <= cores) return;
   const std::string cause =
       settings.graph ? "wind.graph, at the step of its thinnest cell,"
       : settings.tiles.ground_level > 0
@@ -110,7 +113,7 @@ void WarnIfSlow(const WindSettings& settings, const LayerContext& context) {
   context.warn(absl::StrFormat(
       "%s needs about %.0f cores to keep real time, more than this machine has; cells twice as "
       "large cost an eighth or less",
-      cause, settings.cores));
+      cause, needed));
 }
 
 }  // namespace
@@ -118,25 +121,25 @@ void WarnIfSlow(const WindSettings& settings, const LayerContext& context) {
 absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
                                          const LayerContext& context) {
   BakedWind wind{.graph_hash = settings.GraphHash()};
-  const std::string key = "wind " + wind.graph_hash + " " + context.device->name() +
-                          (settings.second_order ? " second order" : "");
+  const std::string key = "wind " + wind.graph_hash + " " + context.device->name();
   // Ranks must all cut their parts, or none.
   const bool split = context.team.ranks != nullptr;
   if (!split) wind.geometry = context.shared->Find<WindGeometry>(key);
   const double bytes = wind.geometry
-                           ? 3.0 * SnapshotBytes(wind.geometry->graph)
+                           ? (1.0 + 1.0 * CellState::kChannels / CellState::kSavedChannels) *
+                                 SnapshotBytes(wind.geometry->graph)
                            : settings.size.bytes * (split ? kHaloMargin / RanksIn(context) : 1);
-  // The bake, or a checkpoint on its way to a GPU, takes about one of the three states.
-  absl::StatusOr<MemoryLease> memory = TakeWindMemory(
-      settings, WindFootprint(context, bytes + DetailBytes(settings), bytes / 3), *context.memory);
+  // The bake, or a checkpoint on its way to a GPU, takes about as much as a snapshot.
+  absl::StatusOr<MemoryLease> memory =
+      TakeWindMemory(settings, WindFootprint(context, bytes + DetailBytes(settings), 0.4 * bytes),
+                     *context.memory);
   LW_RETURN_IF_ERROR(context.team.Agree(memory.status()));
   wind.memory = *std::move(memory);
   WarnIfSlow(settings, context);
 
   if (!wind.geometry) {
     LW_ASSIGN_OR_RETURN(const GraphPart graph, BakeOrLoadGraph(settings, context));
-    auto geometry =
-        std::make_shared<WindGeometry>(context.device->OpenSibling(), graph, settings.second_order);
+    auto geometry = std::make_shared<WindGeometry>(context.device->OpenSibling(), graph);
     geometry->device->Wait();
     LW_RETURN_IF_ERROR(geometry->device->status());
     geometry->memory = wind.memory.Split(geometry->footprint());
@@ -148,7 +151,7 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
   const Ambient baked = Weather({settings.weather.profile_aloft}, settings.baked_inflow).At(0);
   wind.solver = std::make_unique<NestedSolver>(
       *context.device, std::shared_ptr<const DeviceNest>(wind.geometry, &wind.geometry->graph),
-      settings.spin_up ? baked : ambient);
+      settings.spin_up ? baked : ambient, WindParams{.second_order = settings.second_order});
   LW_RETURN_IF_ERROR(context.device->status());
   if (settings.spin_up) {
     LW_RETURN_IF_ERROR(DevelopOrLoadFlow(settings, baked, context, *wind.solver));

@@ -12,8 +12,8 @@ namespace leeward {
 
 // It has a device of its own, since it may outlive the world that made it.
 struct WindGeometry {
-  WindGeometry(std::unique_ptr<Device> on, const GraphPart& cells, bool second_order)
-      : device(std::move(on)), graph(*device, cells.graph, second_order, cells.levels) {}
+  WindGeometry(std::unique_ptr<Device> on, const GraphPart& cells)
+      : device(std::move(on)), graph(*device, cells.graph, cells.levels) {}
 
   Footprint footprint() const {
     return Footprint::On(device->is_gpu(), device->allocated_bytes(), graph.host_bytes());
@@ -33,7 +33,7 @@ struct BakedWind {
 };
 
 inline int64_t SnapshotBytes(const DeviceNest& graph) {
-  return graph.stored_cells() * kFlowChannels * int64_t{sizeof(float)};
+  return graph.slots() * CellState::kSavedChannels * int64_t{sizeof(float)};
 }
 
 // A damaged or unwritable cache gives a warning, and no error.

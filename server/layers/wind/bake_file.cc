@@ -97,7 +97,7 @@ void ForEachOwnBrick(const NestedSolver& solver, const BlockUse& use) {
   for (int level = 0; level < solver.levels(); ++level) {
     const WindSolver& own = solver.level(level);
     for (const int32_t brick : own.OwnBricks()) {
-      own.ReadBrick(brick, state);
+      own.ReadBricks(brick, state);
       use(KeyOf(Record::kBrick, level, own.map().keys()[brick]), std::as_bytes(std::span(state)));
     }
   }

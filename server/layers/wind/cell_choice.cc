@@ -146,7 +146,7 @@ absl::Status UseBudget(double least_m, double most_m, const v1::Wind& wind, cons
                                          : usual.most_volumes);
   const auto fits = [&] {
     return kEstimateMargin * settings.size.cells <= cells &&
-           kEstimateMargin * settings.size.bytes + detail_bytes <= 1e6 * megabytes;
+           kEstimateMargin * settings.size.brick_bytes + detail_bytes <= 1e6 * megabytes;
   };
   // No column has under four cells, and no cell under 200 bytes.
   const double columns = std::min(cells, 1e6 * megabytes / 200) / 4;
@@ -157,7 +157,7 @@ absl::Status UseBudget(double least_m, double most_m, const v1::Wind& wind, cons
   return Invalid(
       "budget is too small: even cells of %.4g m come to about %.0f, in %.0f MB; raise it, or give "
       "the regions larger cells, or ask for less detail",
-      most_m, settings.size.cells, (settings.size.bytes + detail_bytes) / 1e6);
+      most_m, settings.size.cells, (settings.size.brick_bytes + detail_bytes) / 1e6);
 }
 
 absl::Status ReadDetail(const v1::Detail& detail, WindSettings& settings) {

@@ -12,7 +12,11 @@ constexpr double kLongestAdvanceS = 1;
 
 DetailDriver::DetailDriver(Device& device, const WindSettings& settings, const CellFinder& finder,
                            bool split)
-    : volumes_({device, settings.site, finder, settings.detail.value_or(DetailSettings{}).side},
+    : volumes_({device,
+                settings.site,
+                finder,
+                settings.detail.value_or(DetailSettings{}).side,
+                {.second_order = settings.second_order}},
                settings.detail.value_or(DetailSettings{}).most_volumes),
       world_(settings.site.grid.bounds().Grown(1)),
       split_(split) {}

@@ -27,7 +27,7 @@ absl::Status RefuseTerrainKeys(const v1::Wind& wind) {
                                    {!wind.regions().empty(), "regions"},
                                    {!wind.portals().empty(), "portals"},
                                    {!wind.aloft().empty(), "aloft"},
-                                   {wind.second_order(), "second_order"},
+                                   {wind.has_second_order(), "second_order"},
                                    {wind.has_detail(), "detail"}}) {
     if (set)
       return Invalid("%s is for a terrain, and this wind has a graph; leave it unset", field);

@@ -13,8 +13,8 @@ namespace {
 
 // Raise it when the same inputs would bake another graph.
 constexpr int kGraphModel = 1;
-// What a cell's index can hold, in one level.
-constexpr double kMostCells = 1.5e9;
+// Of one level. Lanes work out the place of a cell's velocity in 32 bits.
+constexpr double kMostCells = 0.7e9;
 
 std::string Bytes(double bytes) {
   return bytes < 1e9 ? absl::StrFormat("%.0f MB", bytes / 1e6)
@@ -114,7 +114,7 @@ absl::Status ReadSite(const v1::World& world, const std::shared_ptr<const Terrai
 absl::StatusOr<WindSettings> ReadWind(const v1::World& world,
                                       const std::shared_ptr<const Terrain>& terrain) {
   const v1::Wind& wind = world.wind();
-  WindSettings settings{.second_order = wind.second_order(),
+  WindSettings settings{.second_order = !wind.has_second_order() || wind.second_order(),
                         .spin_up = !wind.has_spin_up() || wind.spin_up()};
   Surface& surface = settings.site.surface;
   if (wind.has_roughness_m()) {
@@ -207,7 +207,7 @@ absl::Status KeepWindBake(const v1::Wind& source, const v1::Wind& changes, v1::W
                                    {!changes.regions().empty(), "regions"},
                                    {!changes.portals().empty(), "portals"},
                                    {!changes.aloft().empty(), "aloft"},
-                                   {changes.second_order(), "second_order"},
+                                   {changes.has_second_order(), "second_order"},
                                    {changes.has_graph(), "graph"}}) {
     if (set) return Invalid("a match has its source's bake; leave wind.%s unset", field);
   }

@@ -40,14 +40,37 @@ Weather::Ramp Get(const stored::Ramp& from) {
   return {from.from(), from.to(), from.start_s(), from.length_s()};
 }
 
+void Put(const MergeClock& from, stored::WindSolver::MergeClock* to) {
+  to->set_merging(static_cast<uint32_t>(from.merging));
+  to->set_hold_s(from.hold_s);
+  to->set_used(from.used);
+  to->set_since_gusts_s(from.since_gusts_s);
+  to->set_since_swirls_s(from.since_swirls_s);
+  Put(from.mean_mps, to->mutable_mean_mps());
+  to->set_gustiness(from.gustiness);
+}
+
+MergeClock Get(const stored::WindSolver::MergeClock& from) {
+  return {static_cast<Merging>(std::min(from.merging(), static_cast<uint32_t>(Merging::kSwirls))),
+          from.hold_s(),
+          from.used(),
+          from.since_gusts_s(),
+          from.since_swirls_s(),
+          Get<float>(from.mean_mps()),
+          from.gustiness()};
+}
+
 void Put(const WindMemo& from, stored::WindSolver* to) {
   Put(from.ambient.wind_mps, to->mutable_wind_mps());
   to->set_gustiness(from.ambient.gustiness);
   to->set_signal_mps(from.ambient.signal_mps);
-  Put(from.ambient.mean_mps, to->mutable_mean_mps());
-  to->set_fade(from.fade);
+  Put(from.ambient.sway_mps, to->mutable_sway_mps());
+  to->set_fade(from.weather.fade);
   to->set_dt_s(from.dt_s);
-  Put(from.wind_change_mps, to->mutable_wind_change_mps());
+  Put(from.weather.wind_mps, to->mutable_wind_change_mps());
+  to->set_drives(from.drives);
+  to->set_mid_pair(from.mid_pair);
+  Put(from.merges, to->mutable_merges());
   for (const BoundaryPatch& patch : from.patches) Store(patch, *to->add_patches());
   to->set_peak_square(from.peak_square);
   to->set_initial(from.ledger.initial);
@@ -57,10 +80,12 @@ void Put(const WindMemo& from, stored::WindSolver* to) {
 
 WindMemo Get(const stored::WindSolver& from) {
   WindMemo memo{.ambient = {Get<float>(from.wind_mps()), from.gustiness(), from.signal_mps(),
-                            Get<float>(from.mean_mps())},
+                            Get<float>(from.sway_mps())},
                 .dt_s = from.dt_s(),
-                .wind_change_mps = Get<float>(from.wind_change_mps()),
-                .fade = from.fade(),
+                .weather = {Get<float>(from.wind_change_mps()), from.fade()},
+                .drives = from.drives(),
+                .mid_pair = from.mid_pair(),
+                .merges = Get(from.merges()),
                 .peak_square = from.peak_square(),
                 .ledger = {from.initial(), from.injected(), from.drained()}};
   for (const stored::Push::Patch& patch : from.patches()) memo.patches.push_back(Restored(patch));
@@ -97,7 +122,10 @@ std::vector<LayerSnapshot::Block> BlocksOf(const NestedSolver& solver) {
   for (int level = 0; level < solver.levels(); ++level) {
     const uint64_t first = static_cast<uint64_t>(level) << kKeyLevelShift;
     for (const int32_t brick : solver.level(level).OwnBricks()) {
-      blocks.push_back({first | solver.level(level).map().keys()[brick], kBrickBytes});
+      const size_t floats =
+          solver.level(level).run_map().SlotsIn(brick) * CellState::kSavedChannels;
+      if (floats > 0)
+        blocks.push_back({first | solver.level(level).map().keys()[brick], floats * sizeof(float)});
     }
     if (level + 1 == solver.levels()) break;
     blocks.push_back({first | kOwedKey, solver.owed_size(level) * sizeof(float)});
@@ -109,29 +137,60 @@ std::vector<LayerSnapshot::Block> BlocksOf(const NestedSolver& solver) {
 template <class Use>
 void ForEachLevel(const NestedSolver& solver, const float* data, const Use& use) {
   for (int level = 0; level < solver.levels(); ++level) {
-    const std::span<const float> state(data,
-                                       solver.graph().levels[level].own_cells * kFlowChannels);
+    const WindSolver& own = solver.level(level);
+    size_t slots = 0;
+    for (const int32_t brick : own.OwnBricks()) slots += own.run_map().SlotsIn(brick);
+    const std::span<const float> state(data, slots * CellState::kSavedChannels);
     const std::span<const float> owed(data + state.size(), solver.owed_size(level));
     use(level, state, owed);
     data += state.size() + owed.size();
   }
 }
 
+// A brick's block has its part of each array.
+void AddBricks(const WindSolver& solver, uint64_t level_key, SavedArrays& arrays) {
+  const RunMap& runs = solver.run_map();
+  const DeviceArrays state = solver.SavedState();
+  const int64_t first = arrays.Add(state);
+  for (const int32_t brick : solver.OwnBricks()) {
+    if (runs.SlotsIn(brick) == 0) continue;
+    int64_t start = first;
+    for (const View<const float>& part : state.parts) {
+      const int64_t channels = part.size() / runs.slots();
+      arrays.AddPiece(level_key | solver.map().keys()[brick],
+                      start + runs.FirstSlot(brick) * channels, runs.SlotsIn(brick) * channels);
+      start += part.size();
+    }
+  }
+}
+
+const stored::WindSolver& LevelOf(const stored::WindState& state, int level) {
+  return level == 0 ? state.solver() : state.coarser(level - 1);
+}
+
+std::vector<Emitter> BlastsOf(const stored::WindSolver& from) {
+  std::vector<Emitter> blasts;
+  for (const auto& blast : from.blasts()) blasts.push_back(Restored(blast));
+  return blasts;
+}
+
+// False on every rank if it is on any.
+bool HoldsEverywhere(const NestedSolver& solver, bool holds) {
+  return solver.ranks() != nullptr ? !solver.ranks()->Any(!holds) : holds;
+}
+
 void SaveCells(const NestedSolver& solver, stored::WindState& state, LayerSnapshot& snapshot) {
   SavedArrays arrays;
-  const std::vector<LayerSnapshot::Block> blocks = BlocksOf(solver);
-  auto block = blocks.begin();
+  state.set_by_slot(true);
   for (int level = 0; level < solver.levels(); ++level) {
     const WindSolver& own = solver.level(level);
     stored::WindSolver* to = level == 0 ? state.mutable_solver() : state.add_coarser();
     Put(own.SavedMemo(), to);
     to->set_left_s(solver.pace(level).left_s);
     for (const Emitter& blast : solver.pace(level).blasts) Store(blast, *to->add_blasts());
-    const int64_t first = arrays.Add(own.SavedState());
-    for (const int64_t brick : own.OwnBricks())
-      arrays.AddPiece(block++->key, first + brick * WindSolver::kBrickFloats,
-                      WindSolver::kBrickFloats);
-    if (level + 1 < solver.levels()) arrays.AddBlock(block++->key, solver.SavedOwed(level));
+    const uint64_t key = static_cast<uint64_t>(level) << kKeyLevelShift;
+    AddBricks(own, key, arrays);
+    if (level + 1 < solver.levels()) arrays.AddBlock(key | kOwedKey, solver.SavedOwed(level));
   }
   std::move(arrays).SaveTo(snapshot);
 }
@@ -143,41 +202,55 @@ absl::Status RestoreCells(const stored::WindState& state, const LayerSnapshot& s
   };
   const bool fits = std::ranges::equal(snapshot.blocks, BlocksOf(solver), alike) &&
                     state.coarser_size() + 1 == solver.levels();
-  if (solver.ranks() != nullptr ? solver.ranks()->Any(!fits) : !fits)
+  if (!HoldsEverywhere(solver, fits))
     return absl::DataLossError("the wind's bricks are not its graph's");
   ForEachLevel(solver, reinterpret_cast<const float*>(snapshot.data.data()),
                [&](int level, std::span<const float> cells, std::span<const float> owed) {
-                 const stored::WindSolver& from =
-                     level == 0 ? state.solver() : state.coarser(level - 1);
-                 LevelPace pace{from.left_s()};
-                 for (const auto& blast : from.blasts()) pace.blasts.push_back(Restored(blast));
-                 solver.Restore(level, Get(from), pace, cells, owed);
+                 const stored::WindSolver& from = LevelOf(state, level);
+                 solver.Restore(level, Get(from), {from.left_s(), BlastsOf(from)}, cells, owed);
                });
   return solver.sound() ? absl::OkStatus() : absl::DataLossError("the wind is not finite");
 }
 
-// From a graph with the same grids and another floor. Where that had no air, and so no velocity,
-// the baked flow stays. Steps under way are dropped.
-absl::Status KeepSharedCells(const stored::WindState& state, const LayerSnapshot& snapshot,
-                             NestedSolver& solver) {
+// From a snapshot of whole bricks, whose steps under way are dropped. If its floor was lower, the
+// baked flow stays wherever it had no air, and so no velocity.
+absl::Status RestoreFlow(const stored::WindState& state, const LayerSnapshot& snapshot,
+                         bool floor_has_risen, NestedSolver& solver) {
   absl::flat_hash_map<uint64_t, std::span<const float>> bricks;
   LW_RETURN_IF_ERROR(snapshot.ForEachNear([&](uint64_t key, std::span<const std::byte> bytes) {
     if (bytes.size() != kBrickBytes) return;
     bricks[key] = {reinterpret_cast<const float*>(bytes.data()), WindSolver::kBrickFloats};
   }));
-  const Ambient ambient = Get(state.solver()).ambient;
-  solver.Adapt(ambient);
+  const auto key_of = [&](int level, int brick) {
+    return static_cast<uint64_t>(level) << kKeyLevelShift | solver.level(level).map().keys()[brick];
+  };
+  bool fits = state.coarser_size() + 1 == solver.levels();
+  for (int level = 0; level < solver.levels() && !floor_has_risen; ++level) {
+    for (const int32_t brick : solver.level(level).OwnBricks())
+      fits &= bricks.contains(key_of(level, brick));
+  }
+  if (!HoldsEverywhere(solver, fits))
+    return absl::DataLossError("the wind's bricks are not its graph's");
+
+  const auto ambient_of = [&](int level) {
+    Ambient ambient = Get(LevelOf(state, level)).ambient;
+    ambient.sway_mps = ambient.wind_mps - Get<float>(LevelOf(state, level).mean_mps());
+    return ambient;
+  };
+  if (floor_has_risen) solver.Adapt(ambient_of(0));
   solver.SetLevels([&](int level, WindSolver& own) {
-    own.Load(ambient, [&](int brick, std::span<float> cells) {
-      own.ReadBrick(brick, cells);
-      const auto saved =
-          bricks.find(static_cast<uint64_t>(level) << kKeyLevelShift | own.map().keys()[brick]);
+    own.Load(ambient_of(level), [&](int brick, std::span<float> cells) {
+      if (floor_has_risen) own.ReadBricks(brick, cells);
+      const auto saved = bricks.find(key_of(level, brick));
       for (int cell = 0; cell < kBrickCells && saved != bricks.end(); ++cell) {
         const Flowf flow = FlowIn(saved->second, cell);
-        if (flow.velocity != Vec3f{}) PutFlow(flow, cell, cells);
+        if (!floor_has_risen || flow.velocity != Vec3f{}) PutFlow(flow, cell, cells);
       }
     });
+    own.CarryLedger(Get(LevelOf(state, level)).ledger);
   });
+  for (int level = 0; level < solver.levels(); ++level)
+    solver.AddBlasts(level, BlastsOf(LevelOf(state, level)));
   return solver.sound() ? absl::OkStatus() : absl::DataLossError("the wind is not finite");
 }
 
@@ -213,15 +286,15 @@ int RankOfWindBlock(const NestedSolver& solver, uint64_t key) {
 absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin, WindClock& clock,
                          Weather& weather, NestedSolver& solver) {
   LW_ASSIGN_OR_RETURN(const stored::WindState state, Parse(snapshot));
-  const bool floor_has_risen =
-      !origin.graph_without_lakes.empty() && state.graph_hash() == origin.graph_without_lakes;
+  const bool floor_has_risen = !state.by_slot() && !origin.graph_without_lakes.empty() &&
+                               state.graph_hash() == origin.graph_without_lakes;
   if (state.graph_hash() != origin.graph && !floor_has_risen) {
     return absl::FailedPreconditionError("the wind's terrain, cells or roughness have changed");
   }
-  LW_RETURN_IF_ERROR(floor_has_risen ? KeepSharedCells(state, snapshot, solver)
-                                     : RestoreCells(state, snapshot, solver));
+  LW_RETURN_IF_ERROR(state.by_slot() ? RestoreCells(state, snapshot, solver)
+                                     : RestoreFlow(state, snapshot, floor_has_risen, solver));
   clock = ClockOf(state);
-  if (floor_has_risen) clock.step.reset();
+  if (!state.by_slot()) clock.step.reset();
 
   const WeatherSetting inflow = weather.target();
   Weather::Ramps ramps = weather.ramps();

@@ -26,7 +26,7 @@ Vec3f ForceOnCalm(NestedTunnel& air, const Emitter& actuator) {
   air.solver.Reset({});
   for (int step = 0; step < 1 << (air.solver.levels() - 1); ++step) air.solver.Step({});
   const double finest_m = air.solver.level(0).map().grid().cell_m;
-  const double seconds_a_metre = air.solver.level(0).step().dt_s / finest_m;
+  const double seconds_a_metre = air.solver.level(0).step_s() / finest_m;
   air.solver.BeginStep({{}, {&actuator, 1}});
   Vec3d force_n;
   air.ForEachCell([&](const Vec3d&, double volume_m3, const Flowf& flow) {
@@ -75,8 +75,7 @@ TEST(Actuator, ADiscFollowsMomentumTheory) {
   const float pressure = kLeastSignalMps * kLeastSignalMps * (wake.density - beside.density);
   const float far_mps = std::sqrt(wake.velocity.x * wake.velocity.x + 2 * pressure);
   EXPECT_NEAR((beside.velocity.x - far_mps) / (2 * kInduction * kWindMps), 1, 0.1);
-  // Upwind transport gives a cell the speed at its downstream face: this one's is the disc.
-  EXPECT_NEAR((1 - air.Sample({27, 24, 24}).velocity.x / kWindMps) / kInduction, 1, 0.1);
+  EXPECT_NEAR((1 - air.Sample({28, 24, 24}).velocity.x / kWindMps) / kInduction, 1, 0.1);
 }
 
 TEST(Actuator, ASailLeavesADeficitToLeeward) {
@@ -130,7 +129,9 @@ TEST(Colliders, OneThatIsRolledAndSpinsTurnsTheAirInIt) {
                    .rotation = FromAxisAngle({1, 0, 0}, std::numbers::pi_v<float> / 2)}};
   air.Run(0.3);
   EXPECT_THAT(air.Sample({19, 15, 23}).velocity, IsNear(Vec3f{0, 4, 0}, 0.4));
-  EXPECT_LT(Length(air.Sample({15, 23, 15}).velocity), 1);
+  // Unrolled, it would drive this air at 8 m/s. Potential flow has ω (a + b)² (a² - b²) / 8 r³
+  // beside a spinning ellipse: 0.53 m/s for the one inside the box, and 2.1 for the one around it.
+  EXPECT_NEAR(Length(air.Sample({15, 23, 15}).velocity), 1.3, 0.8);
 }
 
 }  // namespace

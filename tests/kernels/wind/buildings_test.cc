@@ -15,7 +15,7 @@ using testing::FrictionlessSite;
 using testing::IsNear;
 using testing::NestedTunnel;
 
-constexpr Ambient kBreeze{{10, 0, 0}, 0.15f, 60, {10, 0, 0}};
+constexpr Ambient kBreeze{{10, 0, 0}, 0.15f, 60};
 
 WindSite Plain(std::vector<Solid> solids, const Vec3i& cells = {28, 20, 14}) {
   return {.grid = {.cell_m = 4, .cells = cells},
@@ -112,7 +112,10 @@ TEST(Solids, ABoxCastsAWakeAndIsSolid) {
 TEST(Solids, WindBlowsUnderABridge) {
   NestedTunnel world(Plain({Solid::Box({56, 40, 18}, {8, 200, 1})}), kBreeze);
   world.Run(10);
-  EXPECT_NEAR(world.Sample({56, 40, 10}).velocity.x, 10, 1);
+  // The deck fills one of the five cells up to its top, so the air under it is up to a quarter
+  // faster.
+  EXPECT_GT(world.Sample({56, 40, 10}).velocity.x, 10);
+  EXPECT_LT(world.Sample({56, 40, 10}).velocity.x, 12.5);
   EXPECT_GT(world.Sample({56, 40, 10}).intensity.c[0], 1);
 }
 
@@ -205,7 +208,7 @@ TEST(Portal, ThatTurnsARightAngleTurnsTheVelocityAndTheLobe) {
   // Each exit, and where the first duct's north has been turned to.
   for (const auto& [exit, north] : {std::pair<Mouth, Vec3f>{{{60, 50, 20}, {0, 1, 0}}, {-1, 0, 0}},
                                     {{{60, 50, 50}, {0, 0, 1}, {0, 1, 0}}, {1, 0, 0}}}) {
-    NestedTunnel ducts(BentDuct(exit), {}, {{.gust_relax_s = INFINITY}});
+    NestedTunnel ducts(BentDuct(exit), {}, {testing::LastingGusts()});
     ducts.emitters = {{.shape = Shape::Box({4, 9, 9}), .position_m = {6, 12, 12}, .speed_mps = 8}};
     ducts.Run(6);
     // Gusts with a lobe along the first duct, and a lean to its north.

@@ -1,7 +1,6 @@
 // What the step conserves, and what it does not depend on.
 #include <algorithm>
 
-#include "kernels/wind/merge.h"
 #include "tests/scenes/wind_tunnel.h"
 #include "tests/support/vectors.h"
 
@@ -68,41 +67,69 @@ TEST(Conservation, OpenWorldsLedgerCloses) {
   EXPECT_LT(world.LedgerError(), 1e-4);
 }
 
-TEST(Conservation, OneMergeKeepsMomentumAndEnergyForEqualTwists) {
+// A row of cells whose ends are joined, so that it has no walls along it.
+CellGraph Ring(int axis) {
+  Grid grid{.cells = {1, 1, 1}, .open_sides = testing::kClosed};
+  grid.cells[axis] = 24;
+  CellGraph graph = BakeGraph(testing::FrictionlessSite(grid, [](double, double) { return -1.0; }));
+  Vec3i last;
+  last[axis] = 23;
+  graph.connections.push_back({.from = graph.map.CellAt(last),
+                               .to = graph.map.CellAt({}),
+                               .normal = Cast<float>(FaceStep(2 * axis + 1))});
+  return graph;
+}
+
+struct Sums {
+  double mass = 0, energy = 0;
+  Vec3d momentum;
+};
+
+Sums SumOver(WindTunnel& ring) {
+  const std::vector<Flowf> flows = ring.AllCells();
+  Sums sums;
+  for (CellIndex cell = 0; cell < std::ssize(flows); ++cell) {
+    const double mass = ring.graph.VolumeOf(cell) * flows[cell].density;
+    sums.mass += mass;
+    sums.momentum += Cast<double>(flows[cell].velocity) * mass;
+    sums.energy += mass * Energy(flows[cell]);
+  }
+  return sums;
+}
+
+TEST(Conservation, StepsAndMergesKeepMomentum) {
   Dice dice(2);
-  const StepConstants step{.dt_per_cell = 0.005f, .signal_mps = 40};
-  for (int trial = 0; trial < 200; ++trial) {
+  for (int axis = 0; axis < 3; ++axis) {
+    WindTunnel ring(Ring(axis), {});
+    ring.solver.Fill({}, [&](CellIndex) { return RandomFlow(dice); });
+    const Sums before = SumOver(ring);
+    ring.Steps(200);
+    EXPECT_THAT(SumOver(ring).momentum, IsNear(before.momentum, 1e-5 * 10 * before.mass));
+  }
+}
+
+// The air is even along the ring, so that pressure does no work.
+TEST(Conservation, OneMergeTurnsWhatItsBlendDestroysIntoGusts) {
+  Dice dice(2);
+  WindParams params = testing::LastingGusts(false);
+  params.closure.per_gust = params.closure.least = 0;
+  for (int trial = 0; trial < 30; ++trial) {
+    const int axis = trial % 3;
     const Vec3f twist = dice.Vector(0.4f);
-    Flowf own = RandomFlow(dice);
-    own.twist = twist;
-    Merge<float> merge(step, own, 1);
-
-    // The parcels that end up in the cell, from the model's definition.
-    double mass = 0, energy = 0, own_weight = 1;
-    Vec3d momentum;
-    const auto add = [&](const Flowf& parcel, double weight) {
-      mass += weight * parcel.density;
-      momentum += Cast<double>(parcel.velocity) * (weight * parcel.density);
-      energy += weight * parcel.density * Energy(parcel);
-    };
-    for (int face = 0; face < kFaces; ++face) {
-      Flowf other = RandomFlow(dice);
-      other.twist = twist;
-      const Vec3f n = dice.Direction();
-      merge.Gather(other, AnyNormal<float>{n}, 1, kLeastDamping);
-      const double s =
-          Dot(other.velocity + own.velocity, n) / 2 +
-          step.signal_mps * (other.density - own.density) / (other.density + own.density);
-      add(other, step.dt_per_cell * std::max(s, 0.0));
-      own_weight -= step.dt_per_cell * std::max(-s, 0.0);
-    }
-    add(own, own_weight);
-
-    const Flowf merged = merge.Blended();
-    EXPECT_NEAR(merged.density / mass, 1, 1e-6);
-    EXPECT_THAT(merged.velocity * merged.density, IsNear(momentum, 1e-5 * Length(momentum)));
-    EXPECT_NEAR(merged.density * Energy(merged) / energy, 1, 1e-5);
-    EXPECT_THAT(merged.twist, IsNear(twist, 1e-6));
+    const float along_mps = dice.Between(-10, 10);
+    params.twist_relax_s = INFINITY;
+    WindTunnel ring(Ring(axis), {}, OpenCpuDevice(1), params);
+    ring.solver.Fill({}, [&](CellIndex) {
+      Flowf flow = RandomFlow(dice);
+      flow.velocity[axis] = along_mps;
+      return Flowf{flow.velocity, twist, flow.intensity, 1.1f};
+    });
+    const Sums before = SumOver(ring);
+    ring.Steps(2);
+    EXPECT_NEAR(SumOver(ring).mass / before.mass, 1, 1e-6);
+    EXPECT_NEAR(SumOver(ring).energy / before.energy, 1, 1e-5);
+    ring.Steps(2);
+    EXPECT_THAT(ring.CellAt({0.5, 0.5, 0.5}).twist, IsNear(twist, 1e-6));
   }
 }
 
@@ -113,8 +140,9 @@ CellGraph HillGraph() {
 }
 
 // A turning wind with a vortex, a fan and a source in it.
-std::vector<Flowf> Blow(const CellGraph& graph, std::unique_ptr<Device> device, int steps) {
-  WindTunnel tunnel(graph, {{kWindMps, 0, 0}, 0.2f, 70}, std::move(device));
+std::vector<Flowf> Blow(const CellGraph& graph, std::unique_ptr<Device> device, int steps,
+                        const WindParams& params = {}) {
+  WindTunnel tunnel(graph, {{kWindMps, 0, 0}, 0.2f, 70}, std::move(device), params);
   tunnel.emitters = {{.kind = EmitterKind::kVortex,
                       .shape = Shape::Sphere(9),
                       .position_m = {50, 26, 17},
@@ -150,10 +178,14 @@ float Difference(const std::vector<Flowf>& a, const std::vector<Flowf>& b) {
   return worst;
 }
 
+// Explicit connections have no cell beyond the neighbour to take a slope from.
+constexpr WindParams kFirstOrder{.second_order = false};
+
 TEST(Invariance, ExplicitConnectionsAgreeWithBricks) {
-  EXPECT_LT(Difference(Blow(HillGraph(), OpenCpuDevice(1), 200),
-                       Blow(WithExplicitConnections(HillGraph()), OpenCpuDevice(1), 200)),
-            1e-4 * kWindMps);
+  EXPECT_LT(
+      Difference(Blow(HillGraph(), OpenCpuDevice(1), 200, kFirstOrder),
+                 Blow(WithExplicitConnections(HillGraph()), OpenCpuDevice(1), 200, kFirstOrder)),
+      1e-4 * kWindMps);
 }
 
 TEST(Invariance, RandomChartsChangeNothing) {
@@ -161,9 +193,10 @@ TEST(Invariance, RandomChartsChangeNothing) {
   Dice dice(4);
   std::vector<Quaternionf> charts(graph.map.stored_cells());
   for (Quaternionf& chart : charts) chart = dice.Rotation();
-  EXPECT_LT(Difference(Blow(graph, OpenCpuDevice(1), 200),
-                       Blow(WithExplicitConnections(graph, charts), OpenCpuDevice(1), 200)),
-            1e-3 * kWindMps);
+  EXPECT_LT(
+      Difference(Blow(graph, OpenCpuDevice(1), 200, kFirstOrder),
+                 Blow(WithExplicitConnections(graph, charts), OpenCpuDevice(1), 200, kFirstOrder)),
+      1e-3 * kWindMps);
 }
 
 TEST(Invariance, OneThreadAndTwoGiveTheSameBits) {

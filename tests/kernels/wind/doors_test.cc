@@ -57,8 +57,8 @@ double DraughtWith(NestedTunnel& duct, std::vector<Emitter> doors) {
   return flow / volume;
 }
 
-void ExpectShut(const WindSite& site, std::vector<Emitter> doors, bool second_order = false) {
-  NestedTunnel duct(site, kDraught, {.second_order = second_order});
+void ExpectShut(const WindSite& site, std::vector<Emitter> doors, bool second_order = true) {
+  NestedTunnel duct(site, kDraught, {{.second_order = second_order}});
   const double shut_mps = DraughtWith(duct, std::move(doors));
   const double open_mps = DraughtWith(duct, {});
   EXPECT_GT(open_mps, 1);

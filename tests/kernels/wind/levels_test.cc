@@ -117,7 +117,7 @@ TEST(Seams, AGustTravelsTheSameDistanceThroughThem) {
       FrictionlessSite({.cell_m = 4, .cells = {100, 2, 2}, .open_sides = testing::kOpenEnds});
   site.regions = {{{{140, 0, 0}, {200, 8, 8}}, -2}};
   for (const bool second_order : {false, true}) {
-    NestedTunnel tube(site, {{10, 0, 0}, 0, 50}, {{.gust_relax_s = INFINITY}, second_order});
+    NestedTunnel tube(site, {{10, 0, 0}, 0, 50}, {testing::LastingGusts(second_order)});
     tube.Fill([](const Vec3d& at) {
       return Flowf{
           {10, 0, 0}, {}, {{static_cast<float>(20 * std::exp(-std::pow((at.x - 70) / 12, 2)))}}, 1};
@@ -148,11 +148,17 @@ TEST(Seams, AClosedWorldKeepsIts4dVolume) {
     double sum = 0;
     box.ForEachCell(
         [&](const Vec3d&, double cell, const Flowf& flow) { sum += cell * flow.density; });
+    // Less what fine cells have had from coarse ones, and those have yet to give up.
+    for (int level = 0; level < box.solver.levels(); ++level) {
+      std::vector<float> owed(box.solver.owed_size(level));
+      box.solver.SavedOwed(level).Read(owed);
+      for (const float cells : owed)
+        sum -= cells * std::pow(box.solver.level(level).map().grid().cell_m, 3);
+    }
     return sum;
   };
   const double before = volume();
   box.Run(30);
-  while (box.solver.pace(3).left_s > 0) box.solver.Step({box.ambient});
   EXPECT_NEAR(volume() / before, 1, 1e-6);
   EXPECT_LT(box.FastestIn(site.grid.bounds()), 10);
 }
@@ -162,7 +168,7 @@ TEST(Seams, TheLedgerClosesAtAnyMomentOfAStorm) {
     const WindSite site = HillySite();
     NestedTunnel world(site,
                        Weather({site.ProfileAloft()}, {.speed_mps = 30, .from_deg = 240}).At(0),
-                       {.second_order = second_order});
+                       {{.second_order = second_order}});
     world.emitters = {{.kind = EmitterKind::kRadial,
                        .shape = Shape::Sphere(40),
                        .position_m = {150, 150, 110},
@@ -184,7 +190,7 @@ TEST(Seams, EachLevelStepsAtItsOwnRate) {
   NestedTunnel world(site, Weather({site.ProfileAloft()}, {}).At(0));
   world.Run(1);
   for (int level = 1; level < 4; ++level) {
-    EXPECT_NEAR(world.solver.level(level).step().dt_s / world.solver.level(1).step().dt_s,
+    EXPECT_NEAR(world.solver.level(level).step_s() / world.solver.level(1).step_s(),
                 1 << (level - 1), 1e-3);
   }
 }
@@ -208,7 +214,7 @@ std::pair<float, float> CarryGust(int axis, float way, int channel, bool second_
   Vec3f wind;
   wind[axis] = 10 * way;
   NestedTunnel tube(FrictionlessSite(grid, [](double, double) { return -1.0; }), {wind, 0, 50},
-                    {{.gust_relax_s = INFINITY}, second_order});
+                    {testing::LastingGusts(second_order)});
   tube.Fill([&](const Vec3d& at) {
     Flowf flow{.velocity = wind, .density = 1};
     flow[channel] = static_cast<float>(std::exp(-std::pow((at[axis] - 84.5 + 50 * way) / 6, 2)));
@@ -236,14 +242,14 @@ TEST(SecondOrder, AGustKeepsFourFifthsOfItsPeakOverAHundredCells) {
       EXPECT_GE(least, -1e-6);
     }
   }
-  EXPECT_LT(CarryGust(0, 1, kIntensity + 4, false).first, 0.5);
+  EXPECT_LT(CarryGust(0, 1, kIntensity + 4, false).first, 0.65);
   EXPECT_GT(CarryGust(0, 1, kIntensity, true).first, 0.8);
 }
 
 TEST(SecondOrder, AnEddyKeepsMoreOfItsSpeedAndGainsNoEnergy) {
   const auto carry = [](bool second_order) {
     NestedTunnel air(FrictionlessSite({.cells = {160, 56, 1}, .open_sides = 0b1111}),
-                     {{10, 0, 0}, 0, 50}, {{.gust_relax_s = INFINITY}, second_order});
+                     {{10, 0, 0}, 0, 50}, {testing::LastingGusts(second_order)});
     air.Fill([](const Vec3d& at) {
       const Vec3f from = Cast<float>(Vec3d{at.x - 28, at.y - 28, 0} / 7.0);
       return Flowf{

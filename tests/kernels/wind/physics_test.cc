@@ -124,8 +124,9 @@ TEST(Physics, AGustCoversTheSameDistanceAtAnyCellSizeAndStep) {
       const Grid grid{.cell_m = cell_m,
                       .cells = {static_cast<int>(400 / cell_m), 1, 1},
                       .open_sides = kOpenEnds};
-      WindTunnel tube(FrictionlessSite(grid), {{10, 0, 0}, 0, 50},
-                      {.courant = courant, .gust_relax_s = INFINITY});
+      WindParams params = testing::LastingGusts();
+      params.courant = courant;
+      WindTunnel tube(FrictionlessSite(grid), {{10, 0, 0}, 0, 50}, params);
       tube.solver.Fill(tube.ambient, [&](CellIndex cell) {
         const double x = (tube.CentreOf(cell).x - 70) / 12;
         return Flowf{{10, 0, 0}, {}, {{static_cast<float>(20 * std::exp(-x * x))}}, 1};

@@ -5,6 +5,7 @@
 
 #include "kernels/device/device.h"
 #include "kernels/math/flow.h"
+#include "kernels/wind/cell_state.h"
 #include "server/assets/world_file.h"
 #include "server/world/command_log.h"
 #include "tests/server/layers/wind_world.h"
@@ -135,8 +136,10 @@ TEST(Checkpoint, GivesWayToAChangedFileAndRefusesOtherCells) {
 void Poison(Layer& layer, uint64_t tick) {
   LayerSnapshot snapshot;
   layer.Save(snapshot);
+  // Some of the first brick's densities, which follow its other channels.
+  const size_t slots = snapshot.blocks[0].bytes / sizeof(float) / CellState::kSavedChannels;
   auto* cells = reinterpret_cast<float*>(snapshot.data.data());
-  std::fill_n(cells + 16 * (kFlowChannels * 21 + kDensity), 8, 3e38f);
+  std::fill_n(cells + kDensity * slots + slots / 2, 16, 3e38f);
   ASSERT_OK(layer.Restore(snapshot, tick));
 }
 

@@ -1,0 +1,98 @@
+#include "kernels/wind/cell_state.h"
+
+#include <bit>
+#include <numeric>
+
+#include "kernels/wind/halo_kernel.h"
+
+namespace leeward {
+namespace {
+
+std::vector<CellIndex> CellsOfBricks(int first, size_t floats) {
+  std::vector<CellIndex> cells(floats / kFlowChannels);
+  std::iota(cells.begin(), cells.end(), first * kBrickCells);
+  return cells;
+}
+
+}  // namespace
+
+CellState::CellState(Device& device, const RunMap& runs)
+    : device_(device),
+      runs_(runs),
+      old_densities_(device, runs.slots()),
+      forces_(device, 3 * runs.slots()) {
+  for (int plane = 0; plane < kPlanes; ++plane)
+    planes_.emplace_back(device, ChannelsIn(plane) * runs.slots());
+  while (spares_.size() < 2) spares_.emplace_back(device, 3 * runs.slots()).Zero();
+}
+
+FlowPlanes<const float> CellState::now() const {
+  FlowPlanes<const float> views;
+  for (int plane = 0; plane < kPlanes; ++plane) views.of[plane] = planes_[plane].const_view();
+  return views;
+}
+
+FlowPlanes<float> CellState::now() { return Next(0); }
+
+FlowPlanes<float> CellState::before() { return Next(1 << kDensities); }
+
+Buffer<float>& CellState::SpareFor(int plane, PlaneSet changed) {
+  return plane == kDensities ? old_densities_ : spares_[std::popcount(changed % (1U << plane))];
+}
+
+FlowPlanes<float> CellState::Next(PlaneSet changed) {
+  FlowPlanes<float> views;
+  for (int plane = 0; plane < kPlanes; ++plane)
+    views.of[plane] =
+        ((changed >> plane & 1) != 0 ? SpareFor(plane, changed) : planes_[plane]).view();
+  return views;
+}
+
+void CellState::Commit(PlaneSet changed) {
+  for (int plane = 0; plane < kPlanes; ++plane) {
+    if ((changed >> plane & 1) != 0) planes_[plane].Swap(SpareFor(plane, changed));
+  }
+}
+
+void CellState::Forget() {
+  old_densities_.CopyFrom(planes_[kDensities]);
+  forces_.Zero();
+}
+
+void CellState::WriteBricks(int first, std::span<const float> bricks) {
+  slots_.Assign(runs_.KeptSlotsOf(CellsOfBricks(first, bricks.size())));
+  packed_.Assign(bricks);
+  device_.ForEach("wind.fill", slots_.size(),
+                  UnpackCells{slots_.const_view(), kAllPlanes, packed_.const_view(), now()});
+}
+
+void CellState::ReadBricks(int first, std::span<float> bricks) const {
+  slots_.Assign(runs_.SlotsOf(CellsOfBricks(first, bricks.size())));
+  packed_.Resize(std::ssize(bricks));
+  device_.ForEach("wind.fill", slots_.size(),
+                  PackCells{slots_.const_view(), kAllPlanes, now(), packed_.view()});
+  packed_.Read(0, bricks);
+}
+
+DeviceArrays CellState::Saved(bool has_old_densities, bool has_forces) const {
+  DeviceArrays arrays{&device_};
+  for (const Buffer<float>& plane : planes_) arrays.parts.push_back(plane.const_view());
+  arrays.parts.push_back((has_old_densities ? old_densities_ : planes_[kDensities]).const_view());
+  arrays.parts.push_back((has_forces ? forces_ : planes_[kVelocities]).const_view());
+  return arrays;
+}
+
+void CellState::Restore(std::span<const int32_t> bricks, std::span<const float> saved) {
+  for (const int32_t brick : bricks) {
+    const auto take = [&](Buffer<float>& array) {
+      const int64_t channels = array.size() / runs_.slots();
+      array.Write(runs_.FirstSlot(brick) * channels, saved.first(runs_.SlotsIn(brick) * channels));
+      saved = saved.subspan(runs_.SlotsIn(brick) * channels);
+    };
+    for (Buffer<float>& plane : planes_) take(plane);
+    take(old_densities_);
+    take(forces_);
+  }
+}
+
+}  // namespace leeward
