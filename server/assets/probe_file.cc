@@ -20,6 +20,8 @@ namespace {
 constexpr int64_t kMaxProbeFileBytes = 16 << 20;
 constexpr std::array<const char*, 3> kColumnNames = {"x", "y", "above_ground"};
 constexpr std::array<const char*, 1> kGraphColumnNames = {"cell"};
+// The first of these that a file has gives the probes' names.
+constexpr std::array kNameTitles = {"name", "label", "probe", "station", "id"};
 
 using Cells = std::vector<std::string>;
 using ColumnNames = std::span<const char* const>;  // Up to three.
@@ -28,19 +30,25 @@ struct Header {
   char separator = ',';
   size_t width = 0;
   std::array<size_t, 3> columns{};
+  std::optional<size_t> name_column;
 };
 
 struct Row {
   int line = 0;
   std::array<std::string, 3> cells;
+  std::string name;
 };
 
-// Separators between double quotes are text. A run of spaces is one separator.
+// Between double quotes, separators are text and two quotes are one. A quote within a bare value is
+// text too. A run of spaces is one separator.
 Cells SplitCells(absl::string_view line, char separator) {
   Cells cells(1);
   bool quoted = false;
-  for (const char c : line) {
-    if (c == '"') {
+  for (size_t at = 0; at < line.size(); ++at) {
+    const char c = line[at];
+    if (quoted && absl::StartsWith(line.substr(at), R"("")")) {
+      cells.back() += line[++at];
+    } else if (c == '"' && (quoted || absl::StripAsciiWhitespace(cells.back()).empty())) {
       quoted = !quoted;
     } else if (c != separator || quoted) {
       cells.back() += c;
@@ -63,10 +71,19 @@ bool IsColumn(absl::string_view title, absl::string_view name) {
   return letters(title) == letters(name) || letters(title) == letters(name) + "m";
 }
 
+std::optional<size_t> FindNameColumn(const Cells& titles) {
+  for (const char* name : kNameTitles) {
+    const auto found = std::ranges::find_if(
+        titles, [&](const std::string& title) { return IsColumn(title, name); });
+    if (found != titles.end()) return found - titles.begin();
+  }
+  return std::nullopt;
+}
+
 std::optional<Header> ReadHeader(absl::string_view line, ColumnNames names) {
   for (const char separator : {',', ';', '\t', '|', ' '}) {
     const Cells titles = SplitCells(line, separator);
-    Header header{separator, titles.size()};
+    Header header{separator, titles.size(), {}, FindNameColumn(titles)};
     bool each_once = true;
     for (size_t axis = 0; axis < names.size() && each_once; ++axis) {
       const auto matches = [&](const std::string& title) { return IsColumn(title, names[axis]); };
@@ -110,7 +127,9 @@ absl::StatusOr<std::vector<Row>> ReadRows(const std::string& text, ColumnNames n
     }
     cells.resize(header->width);
     const auto [x, y, z] = header->columns;
-    rows.push_back({number, {cells[x], cells[y], cells[z]}});
+    rows.push_back({number,
+                    {cells[x], cells[y], cells[z]},
+                    header->name_column ? cells[*header->name_column] : ""});
   }
   if (!header && places)
     return Invalid("no line names each of the three columns once; start with 'x,y,above_ground'");
@@ -160,13 +179,13 @@ absl::StatusOr<char> FindDecimalMark(const std::vector<Row>& rows) {
   return '.';
 }
 
-absl::StatusOr<std::vector<Vec3d>> Parse(std::string_view bytes) {
+absl::StatusOr<std::vector<ProbeLine>> Parse(std::string_view bytes) {
   LW_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::string(bytes)));
   LW_ASSIGN_OR_RETURN(const std::vector<Row> rows, ReadRows(text, kColumnNames));
   LW_ASSIGN_OR_RETURN(const char point, FindDecimalMark(rows));
-  std::vector<Vec3d> probes;
+  std::vector<ProbeLine> probes;
   for (const Row& row : rows) {
-    Vec3d& probe = probes.emplace_back();
+    Vec3d probe;
     for (int axis = 0; axis < 3; ++axis) {
       const std::optional<double> value = ParseWithMark(row.cells[axis], point);
       if (!value || !std::isfinite(*value)) {
@@ -178,39 +197,40 @@ absl::StatusOr<std::vector<Vec3d>> Parse(std::string_view bytes) {
     if (probe.z < 0) {
       return Invalid("line %d: above_ground is %g; give a height of 0 or more", row.line, probe.z);
     }
+    probes.push_back({.line = row.line, .name = row.name, .place_m = probe});
   }
   return probes;
 }
 
-absl::StatusOr<std::vector<std::string>> ParseCells(const std::string& bytes) {
+absl::StatusOr<std::vector<ProbeLine>> ParseCells(const std::string& bytes) {
   LW_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
   LW_ASSIGN_OR_RETURN(const std::vector<Row> rows, ReadRows(text, kGraphColumnNames));
-  std::vector<std::string> cells;
+  std::vector<ProbeLine> cells;
   for (const Row& row : rows) {
     if (row.cells[0].empty())
       return Invalid("line %d: cell is empty; write a name or an id", row.line);
-    cells.push_back(row.cells[0]);
+    cells.push_back({.line = row.line, .name = row.name, .cell = row.cells[0]});
   }
   return cells;
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<Vec3d>> ParseProbes(std::string_view text,
-                                               std::string_view name_for_messages) {
-  absl::StatusOr<std::vector<Vec3d>> probes = Parse(text);
+absl::StatusOr<std::vector<ProbeLine>> ParseProbes(std::string_view text,
+                                                   std::string_view name_for_messages) {
+  absl::StatusOr<std::vector<ProbeLine>> probes = Parse(text);
   if (!probes.ok()) return InFile(name_for_messages, probes.status());
   return probes;
 }
 
-absl::StatusOr<std::vector<Vec3d>> ReadProbeFile(const std::filesystem::path& path) {
+absl::StatusOr<std::vector<ProbeLine>> ReadProbeFile(const std::filesystem::path& path) {
   LW_ASSIGN_OR_RETURN(const std::string bytes, ReadSmallFile(path, kMaxProbeFileBytes));
   return ParseProbes(bytes, path.string());
 }
 
-absl::StatusOr<std::vector<std::string>> ReadCellProbeFile(const std::filesystem::path& path) {
+absl::StatusOr<std::vector<ProbeLine>> ReadCellProbeFile(const std::filesystem::path& path) {
   LW_ASSIGN_OR_RETURN(const std::string bytes, ReadSmallFile(path, kMaxProbeFileBytes));
-  absl::StatusOr<std::vector<std::string>> cells = ParseCells(bytes);
+  absl::StatusOr<std::vector<ProbeLine>> cells = ParseCells(bytes);
   if (!cells.ok()) return InFile(path.string(), cells.status());
   return cells;
 }

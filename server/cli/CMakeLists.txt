@@ -1,5 +1,6 @@
-add_executable(leeward-server address.cc console.cc front.cc gpu_commands.cc loader.cc logging.cc
-  main.cc offline.cc probes.cc relay.cc report.cc serve.cc surface_commands.cc)
+add_executable(leeward-server address.cc console.cc field_export.cc front.cc gpu_commands.cc
+  loader.cc logging.cc main.cc offline.cc output_paths.cc probes.cc readings.cc relay.cc report.cc
+  series.cc serve.cc surface_commands.cc)
 set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS
   "LW_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(leeward-server PRIVATE

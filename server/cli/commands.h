@@ -56,6 +56,10 @@ struct SimulateOptions {
   std::filesystem::path resume, save;
   std::filesystem::path export_folder;
   double seconds = 10;
+  // With it the probes and the loads are followed through the run, and written to `csv`.
+  std::optional<double> every_s;
+  std::filesystem::path csv;  // If empty, it is named after the world.
+  double flood_rise_m = 0.05;
 };
 
 struct SelfTestOptions {

@@ -68,6 +68,7 @@ absl::StatusOr<WorldParts> Load(const v1::World& description, const LoadOptions&
     parts.warnings.push_back(warning);
   };
   LW_RETURN_IF_ERROR(LoadTerrainAndDevice(description, options, context));
+  if (options.check_terrain) LW_RETURN_IF_ERROR(options.check_terrain(context.terrain));
   parts.terrain = context.terrain;
   context.cache_folder = options.cache_folder;
   if (options.crew != nullptr) context.split = std::bind_front(&Crew::Split, options.crew);

@@ -20,6 +20,8 @@ struct LoadOptions {
   std::filesystem::path cache_folder;
   double rank_timeout_s = 60;
   bool memory_was_given = false, gpu_memory_was_given = false;
+  // It may refuse a world once the terrain is loaded, before any layer is baked. It may be null.
+  std::function<absl::Status(const std::shared_ptr<const Terrain>&)> check_terrain;
   // RunAsJob sets these two.
   DeviceSource* devices = nullptr;
   Crew* crew = nullptr;  // Null unless this is rank 0 of a job.

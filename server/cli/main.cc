@@ -220,7 +220,19 @@ CLI::App* AddSimulate(CLI::App& app, CommonOptions& common, SimulateOptions& opt
   simulate->add_option("--resume", options.resume, "A checkpoint to go on from");
   simulate->add_option("--save", options.save, "Where to write a checkpoint at the end");
   simulate->add_option("--export", options.export_folder,
-                       "A folder for each frame's volumes, as PLY and VTK");
+                       "A folder for the wind, the river and the volumes, as VTK, ASC and PLY");
+  CLI::Option* every = simulate
+                           ->add_option("--every", options.every_s,
+                                        "Write the probes and loads as CSV at this interval of "
+                                        "world time, and report their peaks")
+                           ->check(Between(0.001, 1e7));
+  simulate->add_option("--csv", options.csv, "That file; by default, WORLD-series.csv")
+      ->needs(every);
+  simulate
+      ->add_option("--flood-rise-m", options.flood_rise_m,
+                   "A flood has arrived when the water is this much deeper")
+      ->check(Between(0.001, 1000))
+      ->needs(every);
   return simulate;
 }
 

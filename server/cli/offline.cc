@@ -7,9 +7,11 @@
 #include "kernels/status.h"
 #include "server/cli/commands.h"
 #include "server/cli/console.h"
+#include "server/cli/field_export.h"
+#include "server/cli/output_paths.h"
 #include "server/cli/probes.h"
 #include "server/cli/report.h"
-#include "server/layers/table.h"
+#include "server/cli/series.h"
 #include "server/world/command_log.h"
 
 namespace leeward {
@@ -53,15 +55,35 @@ absl::StatusOr<std::unique_ptr<Simulation>> Load(const CommonOptions& common,
   return simulation;
 }
 
-absl::Status CheckExport(const SimulateOptions& options, const v1::World& description) {
-  if (options.export_folder.empty()) return absl::OkStatus();
-  if (!HasLayer(description, "volumes"))
-    return Invalid("--export writes volumes, and this world has none");
-  std::error_code error;
-  std::filesystem::create_directories(options.export_folder, error);
-  return error ? Invalid("--export %s cannot be made: %s", options.export_folder.string(),
-                         error.message())
-               : absl::OkStatus();
+// A probe outside the world is refused before the bake.
+absl::StatusOr<std::unique_ptr<Simulation>> LoadWithProbes(CommonOptions common,
+                                                           const SimulateOptions& options,
+                                                           const v1::World& description,
+                                                           const Probes& probes) {
+  absl::Status refusal;
+  common.load.check_terrain = [&](const std::shared_ptr<const Terrain>& terrain) {
+    return refusal = CheckProbes(probes, description, terrain);
+  };
+  absl::StatusOr<std::unique_ptr<Simulation>> simulation =
+      Load(common, options.world, description, options.resume);
+  LW_RETURN_IF_ERROR(refusal);
+  if (simulation.ok()) LW_RETURN_IF_ERROR(CheckProbes(probes, **simulation));
+  return simulation;
+}
+
+absl::Status CheckEvery(const SimulateOptions& options, const v1::World& description) {
+  if (!options.every_s) return absl::OkStatus();
+  if (const double tick_s = 1 / TickHz(description); *options.every_s < 0.99 * tick_s) {
+    return Invalid("--every is %g s, and the world ticks every %.3g s; raise it, or raise tick_hz",
+                   *options.every_s, tick_s);
+  }
+  if (*options.every_s > options.seconds) {
+    return Invalid("--every is %g s, and the run lasts only %g s; lower it, or raise --seconds",
+                   *options.every_s, options.seconds);
+  }
+  if (WritesSeries(options, description) || (!options.export_folder.empty() && options.csv.empty()))
+    return absl::OkStatus();
+  return Invalid("--every has nothing to measure in this world; give --probes a file of places");
 }
 
 Json CallsPerTick(const GpuCalls& before, double ticks) {
@@ -75,20 +97,69 @@ Json CallsPerTick(const GpuCalls& before, double ticks) {
           {"bytes_to_host", each(&GpuCalls::bytes_to_host)}};
 }
 
+// What a run measures and writes as it goes.
+class Recorder {
+ public:
+  Recorder(Simulation& simulation, const SimulateOptions& options, const Probes& probes)
+      : simulation_(simulation), options_(options) {
+    if (WritesSeries(options, simulation.description())) {
+      series_.emplace(simulation, probes, SeriesPath(options, simulation.description()),
+                      options.flood_rise_m);
+    }
+    if (!options.export_folder.empty()) fields_.emplace(simulation, options.export_folder);
+  }
+
+  // Before the first tick, and after each.
+  absl::Status Record(int64_t done, bool last) {
+    const std::optional<int> row = TakeRow(done);
+    if (series_) LW_RETURN_IF_ERROR(series_->Observe(row.has_value()));
+    if (!fields_) return absl::OkStatus();
+    if (options_.every_s) return row ? Export(*row, true, true) : absl::OkStatus();
+    const int64_t frame_ticks = simulation_.info().ticks_per_frame();
+    // The wind and the river are large, and change slowly.
+    return Export(static_cast<int>((done + frame_ticks - 1) / frame_ticks), done % frame_ticks == 0,
+                  done == 0 || last);
+  }
+
+  void AddTo(Json& report) const {
+    if (series_) {
+      series_->AddTo(report);
+      report["series"]["every_s"] = *options_.every_s;
+    }
+    if (fields_) report["exported"] = fields_->Describe();
+  }
+
+ private:
+  // Row n is at the tick nearest to n intervals, so that rounding does not add up.
+  std::optional<int> TakeRow(int64_t done) {
+    if (!options_.every_s) return std::nullopt;
+    const double row_ticks = std::max(*options_.every_s / simulation_.info().tick_s(), 1.0);
+    return done >= std::llround(rows_ * row_ticks) ? std::optional(rows_++) : std::nullopt;
+  }
+
+  absl::Status Export(int number, bool volumes, bool fields) {
+    for (const auto& layer : simulation_.parts().layers) {
+      if (volumes) LW_RETURN_IF_ERROR(layer->Export(options_.export_folder, number));
+    }
+    return fields ? fields_->Write(number) : absl::OkStatus();
+  }
+
+  Simulation& simulation_;
+  const SimulateOptions& options_;
+  std::optional<Series> series_;
+  std::optional<FieldExport> fields_;
+  int rows_ = 0;
+};
+
 // Returns the mean calls to the GPU in the second half of the ticks, by when it is warm.
-absl::StatusOr<Json> StepFor(Simulation& simulation, const SimulateOptions& options) {
+absl::StatusOr<Json> StepFor(Simulation& simulation, double seconds, Recorder& recorder) {
   ProgressBar bar(simulation.info().name());
-  const double ticks = std::round(options.seconds / simulation.info().tick_s());
-  const int64_t frame_ticks = simulation.info().ticks_per_frame();
+  const double ticks = std::round(seconds / simulation.info().tick_s());
   const auto cold_ticks = static_cast<int64_t>(ticks / 2);
   GpuCalls warm;
   for (int64_t done = 0;; ++done) {
     if (done == cold_ticks) warm = CountGpuCalls();
-    for (const auto& layer : simulation.parts().layers) {
-      if (options.export_folder.empty() || done % frame_ticks != 0) break;
-      LW_RETURN_IF_ERROR(
-          layer->Export(options.export_folder, static_cast<int>(done / frame_ticks)));
-    }
+    LW_RETURN_IF_ERROR(recorder.Record(done, done >= ticks));
     if (done >= ticks) return CallsPerTick(warm, ticks - cold_ticks);
     if (!bar("simulating", done / ticks)) {
       return absl::CancelledError("the simulation was interrupted");
@@ -101,17 +172,16 @@ absl::StatusOr<Json> StepFor(Simulation& simulation, const SimulateOptions& opti
 
 absl::Status Simulate(const CommonOptions& common, const SimulateOptions& options) {
   LW_ASSIGN_OR_RETURN(const v1::World description, ReadCheckedWorld(options.world));
-  LW_ASSIGN_OR_RETURN(const v1::SampleRequest probes, ReadProbes(options.probes, description));
-  LW_RETURN_IF_ERROR(CheckExport(options, description));
+  LW_ASSIGN_OR_RETURN(const Probes probes, ReadProbes(options.probes, description));
+  LW_RETURN_IF_ERROR(CheckEvery(options, description));
+  LW_RETURN_IF_ERROR(CheckOutputs(options, description));
   const Clock::time_point load_start = Clock::now();
-  LW_ASSIGN_OR_RETURN(const auto simulation,
-                      Load(common, options.world, description, options.resume));
+  LW_ASSIGN_OR_RETURN(const auto simulation, LoadWithProbes(common, options, description, probes));
   const double load_s = SecondsSince(load_start);
-  // A probe outside the world should not show only after a long run.
-  LW_RETURN_IF_ERROR(InFile(options.probes, SampleProbes(*simulation, probes).status()));
 
   const Clock::time_point start = Clock::now();
-  LW_ASSIGN_OR_RETURN(const Json gpu_calls, StepFor(*simulation, options));
+  Recorder recorder(*simulation, options, probes);
+  LW_ASSIGN_OR_RETURN(const Json gpu_calls, StepFor(*simulation, options.seconds, recorder));
   Json report = DescribeWorld(*simulation, load_s);
   report["simulated_s"] =
       (simulation->tick() - simulation->parts().first_tick) * simulation->info().tick_s();
@@ -127,6 +197,7 @@ absl::Status Simulate(const CommonOptions& common, const SimulateOptions& option
   }
   report["ledger"] = AuditLayers(*simulation);
   LW_ASSIGN_OR_RETURN(report["probes"], SampleProbes(*simulation, probes));
+  recorder.AddTo(report);
   (common.json ? Print : PrintRun)(report);
   return absl::OkStatus();
 }

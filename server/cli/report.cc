@@ -6,6 +6,7 @@
 
 #include "kernels/codec/surface_codec.h"
 #include "server/cli/probes.h"
+#include "server/cli/series.h"
 
 namespace leeward {
 namespace {
@@ -193,6 +194,13 @@ void PrintRun(const Json& report) {
                  ledger.value("drained", 0.0), ledger.value("current", 0.0));
   }
   PrintProbes(report["probes"]);
+  if (report.contains("series")) PrintSeries(report);
+  for (const Json& field : report.value("exported", Json::array())) {
+    const std::vector<int> points = field["points"];
+    absl::PrintF("Exported the %s %d times as %s, with %d x %d x %d points %g m apart\n",
+                 field.value("layer", ""), field.value("frames", 0), field.value("files", ""),
+                 points[0], points[1], points[2], field.value("spacing_m", 0.0));
+  }
 }
 
 }  // namespace leeward

@@ -15,8 +15,6 @@ constexpr int kLastLevel = 15;
 // They go into a stream's first frame.
 constexpr size_t kMostCellNameBytes = 1 << 20;
 
-double TickHz(const v1::World& world) { return world.has_tick_hz() ? world.tick_hz() : 20; }
-
 double SendHz(const v1::World& world) {
   return world.streaming().has_send_hz() ? world.streaming().send_hz()
                                          : std::min(10.0, TickHz(world));
@@ -108,6 +106,8 @@ absl::Status ResumeScene(const Snapshot& saved, const WorldParts& parts) {
 }
 
 }  // namespace
+
+double TickHz(const v1::World& world) { return world.has_tick_hz() ? world.tick_hz() : 20; }
 
 absl::Status Resume(const Snapshot& saved, const v1::World& description, WorldParts& parts) {
   // It is the saved tick, unless the rate has changed.

@@ -32,6 +32,8 @@ struct WorldParts {
   std::function<absl::Status()> gpu_health = absl::OkStatus;
 };
 
+double TickHz(const v1::World& world);
+
 // Puts freshly loaded parts into the saved state. Errors are those of Layer::Restore.
 absl::Status Resume(const Snapshot& saved, const v1::World& description, WorldParts& parts);
 

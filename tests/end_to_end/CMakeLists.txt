@@ -6,6 +6,10 @@ leeward_test(service_test LABELS end_to_end SOURCES service_access_test.cc servi
 target_compile_definitions(service_test PRIVATE "LW_PROTOC=\"$<TARGET_FILE:protobuf::protoc>\"")
 add_dependencies(service_test leeward-server)
 
+leeward_test(simulate_test LABELS end_to_end SOURCES simulate_export_test.cc simulate_series_test.cc
+  LIBRARIES test_processes absl::str_format absl::strings nlohmann_json::nlohmann_json)
+add_dependencies(simulate_test leeward-server)
+
 leeward_test(cli_test LABELS end_to_end SOURCES cli_body_test.cc cli_test.cc
   LIBRARIES test_processes absl::strings nlohmann_json::nlohmann_json)
 add_dependencies(cli_test leeward-cli leeward-server)

@@ -82,9 +82,11 @@ absl::StatusOr<bool> RunWorld(std::string_view input) {
 }
 
 absl::StatusOr<bool> RunProbes(std::string_view input) {
-  const absl::StatusOr<std::vector<Vec3d>> probes = ParseProbes(input, "a.csv");
+  const absl::StatusOr<std::vector<ProbeLine>> probes = ParseProbes(input, "a.csv");
   if (!probes.ok()) return Refused(probes.status());
-  const auto is_place = [](const Vec3d& probe) { return IsFinite(probe) && probe.z >= 0; };
+  const auto is_place = [](const ProbeLine& probe) {
+    return IsFinite(probe.place_m) && probe.place_m.z >= 0;
+  };
   if (!probes->empty() && std::ranges::all_of(*probes, is_place)) return true;
   return absl::InternalError("there is no probe, or one is not a place");
 }

@@ -13,6 +13,8 @@ namespace leeward::testing {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::Field;
 using Cases = std::vector<std::pair<std::string, std::string>>;
 
 constexpr char kButte[] = R"(name: butte
@@ -171,8 +173,22 @@ TEST(ProbeFile, LoadsAsPeopleSaveIt) {
   for (const std::string& form : forms) {
     const auto probes = ReadProbeFile(folder.Write("probes.csv", form));
     ASSERT_OK(probes) << form;
-    EXPECT_EQ(*probes, (std::vector<Vec3d>{{1200.5, -4, 10}, {7, 8, 0}})) << form;
+    EXPECT_THAT(*probes, ElementsAre(Field(&ProbeLine::place_m, Vec3d{1200.5, -4, 10}),
+                                     Field(&ProbeLine::place_m, Vec3d{7, 8, 0})))
+        << form;
   }
+}
+
+TEST(ProbeFile, KeepsNamesAndLines) {
+  const auto probes = ParseProbes(
+      "Masts\nid,Name,x,y,above_ground\n1,\"Quay, \"\"low\"\"\",1,2,3\n\n2,6\" "
+      "pipe,4,5,6\n3,,7,8,9\n",
+      "p.csv");
+  ASSERT_OK(probes);
+  const auto is = [](int line, const char* name) {
+    return AllOf(Field(&ProbeLine::line, line), Field(&ProbeLine::name, name));
+  };
+  EXPECT_THAT(*probes, ElementsAre(is(3, "Quay, \"low\""), is(5, "6\" pipe"), is(6, "")));
 }
 
 TEST(ProbeFile, RefusalsNameTheirCause) {
@@ -215,10 +231,10 @@ TEST(ProbeFile, ReadsAGraphsCells) {
   const auto read = [&](const char* text) {
     return ReadCellProbeFile(folder.Write("p.csv", text));
   };
-  using ::testing::ElementsAre;
+  const auto cell = [](const char* name) { return Field(&ProbeLine::cell, name); };
   EXPECT_THAT(read("Cell\r\nm\r\n\r\ngreat hall\r\n3\r\n").value(),
-              ElementsAre("m", "great hall", "3"));
-  EXPECT_THAT(read("note;cell\ndraughty;vault\n").value(), ElementsAre("vault"));
+              ElementsAre(cell("m"), cell("great hall"), cell("3")));
+  EXPECT_THAT(read("note;cell\ndraughty;vault\n").value(), ElementsAre(cell("vault")));
   EXPECT_THAT(read("note,cell\ndraughty,\n"), FailsWith("line 2: cell is empty"));
   EXPECT_THAT(read("x,y,above_ground\n1,2,3\n"), FailsWith("column 'cell'"));
 }
