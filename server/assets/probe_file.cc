@@ -40,10 +40,10 @@ struct Row {
 };
 
 // Between double quotes, separators are text and two quotes are one. A quote within a bare value is
-// text too. A run of spaces is one separator.
-Cells SplitCells(absl::string_view line, char separator) {
+// text too. A run of spaces is one separator. `quoted` says whether the line ends between quotes.
+Cells SplitCells(absl::string_view line, char separator, bool& quoted) {
   Cells cells(1);
-  bool quoted = false;
+  quoted = false;
   for (size_t at = 0; at < line.size(); ++at) {
     const char c = line[at];
     if (quoted && absl::StartsWith(line.substr(at), R"("")")) {
@@ -82,7 +82,8 @@ std::optional<size_t> FindNameColumn(const Cells& titles) {
 
 std::optional<Header> ReadHeader(absl::string_view line, ColumnNames names) {
   for (const char separator : {',', ';', '\t', '|', ' '}) {
-    const Cells titles = SplitCells(line, separator);
+    bool quoted = false;
+    const Cells titles = SplitCells(line, separator, quoted);
     Header header{separator, titles.size(), {}, FindNameColumn(titles)};
     bool each_once = true;
     for (size_t axis = 0; axis < names.size() && each_once; ++axis) {
@@ -95,9 +96,10 @@ std::optional<Header> ReadHeader(absl::string_view line, ColumnNames names) {
   return std::nullopt;
 }
 
-// Or empty. A row may also start with a label such as #1, or a spreadsheet's error such as #REF!.
+// Or empty, or the end of a pasted block. A row may also start with a label such as #1, or a
+// spreadsheet's error such as #REF!.
 bool IsComment(const Cells& cells) {
-  return cells.empty() || cells[0].starts_with(cells.size() == 1 ? "#" : "# ");
+  return cells.empty() || cells[0] == "```" || cells[0].starts_with(cells.size() == 1 ? "#" : "# ");
 }
 
 bool IsUnits(const Cells& cells) {
@@ -117,8 +119,12 @@ absl::StatusOr<std::vector<Row>> ReadRows(const std::string& text, ColumnNames n
       header = ReadHeader(line, names);
       continue;
     }
-    Cells cells = SplitCells(line, header->separator);
+    bool quoted = false;
+    Cells cells = SplitCells(line, header->separator, quoted);
     if (IsComment(cells) || (places && rows.empty() && IsUnits(cells))) continue;
+    if (quoted)
+      return Invalid("line %d: a quote is not closed; close it, and keep each value on one line",
+                     number);
     if (cells.size() > header->width) {
       return Invalid(
           "line %d: there are %d values under %d columns; write decimals with a point, "

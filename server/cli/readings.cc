@@ -48,11 +48,13 @@ void AddWater(const v1::WaterSample& water, std::vector<Reading>& readings) {
 
 void AddVolume(const v1::PointSample& sample, std::vector<Reading>& readings) {
   const v1::VolumeSample& volume = sample.volume();
-  const auto inside = [&](double value) { return sample.has_volume() ? value : kNoReading; };
+  const double speed_mps =
+      sample.has_volume() ? Length(VectorOf(volume.velocity_mps())) : kNoReading;
+  const bool gas = volume.kind() == v1::VOLUME_KIND_GAS;
   readings.insert(readings.end(),
-                  {{"volume_speed_mps", inside(Length(VectorOf(volume.velocity_mps()))), true},
-                   {"smoke", inside(volume.smoke()), true},
-                   {"temperature_k", inside(volume.temperature_k()), true}});
+                  {{"volume_speed_mps", speed_mps, true},
+                   {"smoke", gas ? volume.smoke() : kNoReading, true},
+                   {"temperature_k", gas ? volume.temperature_k() : kNoReading, true}});
 }
 
 // A load of zero may have no numbers.

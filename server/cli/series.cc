@@ -43,9 +43,15 @@ std::string LabelOf(const Json& probe, size_t index) {
   return name.empty() ? absl::StrCat(index + 1) : name;
 }
 
+// To a width in characters, which in UTF-8 may have several bytes.
+std::string Padded(const std::string& label) {
+  const int64_t length = std::ranges::count_if(label, [](char c) { return (c & 0xc0) != 0x80; });
+  return label + std::string(std::max<int64_t>(32 - length, 0), ' ');
+}
+
 void PrintPeaks(const std::string& label, const Json& peaks) {
   for (const auto& [reading, peak] : peaks.items()) {
-    absl::PrintF("  %-32s %-17s %12.3f at %.2f s\n", label, reading, peak.value("value", 0.0),
+    absl::PrintF("  %s %-17s %12.3f at %.2f s\n", Padded(label), reading, peak.value("value", 0.0),
                  peak.value("time_s", 0.0));
   }
 }
@@ -55,7 +61,7 @@ void PrintArrivals(const Json& probes, double rise_m) {
   absl::PrintF("The flood's arrival, as a rise of %g m:\n", rise_m);
   for (size_t index = 0; index < probes.size(); ++index) {
     const Json& arrival = probes[index]["flood_arrival_s"];
-    absl::PrintF("  %-32s %s\n", "probe " + LabelOf(probes[index], index),
+    absl::PrintF("  %s %s\n", Padded("probe " + LabelOf(probes[index], index)),
                  arrival.is_null() ? "none" : absl::StrFormat("at %.2f s", arrival.get<double>()));
   }
 }

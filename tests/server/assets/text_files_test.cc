@@ -167,6 +167,7 @@ TEST(ProbeFile, LoadsAsPeopleSaveIt) {
        "Masts, 2024\n\nabove_ground_m\tname\ty (m)\tx\n10\tA\t\u22124\t1 200.5\n0\t\t8\t7\n",
        "\"x\",\"y\",\"above_ground\"\n\"1,200.5\",\"-4\",\"1e1\"\n# one, more\n+7,8,0",
        "x;y;above_ground\nm;m;[m]\n1.200,5;-4;10,000\n7;8;0\n",
+       "```csv\nx,y,above_ground\n1200.5,-4,10\n7,8,0\n```\n",
        "  x   y  above_ground\n1200.5  -4  10\n  7   8   0\n",
        "mast,x,y,above_ground\n#1,1200.5,-4,10\n\"#2, \"\"low\"\"\",7,8,0\n"});
   const ScratchFolder folder;
@@ -195,6 +196,7 @@ TEST(ProbeFile, RefusalsNameTheirCause) {
   for (const auto& [rows, message] : Cases{{"", "there are no probes"},
                                            {"1,2,3\n4,nan,6", "line 3: y is 'nan'"},
                                            {"1,2", "above_ground is ''"},
+                                           {"1,2,\"3\n4\"", "line 2: a quote is not closed"},
                                            {"1,2,-3", "above_ground is -3"},
                                            {"#DIV/0!,2,3\n4,5,6", "line 2: x is '#DIV/0!'"},
                                            {"1,5,2,3", "4 values under 3 columns"},
