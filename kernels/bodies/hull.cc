@@ -13,21 +13,31 @@ constexpr size_t kProbesAtOnce = 16;
 // period of bobbing, so ω² dt² < 0.4. Explicit drag would still overshoot on a light hull, so it is
 // bounded by forces whose effect that rule does bound.
 //
-// Against rising, drag at most cancels its buoyancy, so a step cannot turn it round. Other
-// drag is at most this many times the still water's pressure on its bottom. The two then make
-// a spring with ω² dt² < 1.6, from which a hull returns at under 0.6 of its speed. A hull that
-// sinks is soon deep enough to be free of this.
+// Drag that is not against rising is at most this many times the still water's pressure on its
+// bottom. With buoyancy that makes a spring with ω² dt² < 1.6, from which a hull returns at under
+// 0.6 of its speed. A hull that sinks is soon deep enough to be free of this.
 constexpr double kMostDragOverPressure = 3;
+constexpr double kMostStepSquared = 0.4;  // ω² dt²
+
+// The most speed that buoyancy gives in a step, to a hull of this height h that is no lighter than
+// air. It is under 0.4 h / dt by the rule, and under g dt ρ / ρ_air, and so under their mean.
+double MostKickMps(double height_m) {
+  return std::sqrt(kMostStepSquared * height_m * kGravity * kSeaKgm3 / kAirKgm3);
+}
 
 // In the hull's own axes.
 struct HullSums {
   void Add(const HullProbe& probe, const Hull& hull, const WaterPoint& water);
+  double MostDragOnRising() const;
   Wrench Bounded() const;
   Wrench Implicit(const Hull& hull) const;
 
   Wrench lift, downward_drag, other_drag;
   Wrench at_end;  // What its lift will have gained by the end of the step.
   double other_drag_n = 0, pressure_n = 0;
+  // Of the probes that rise: the fastest, and their drag's slope and curvature in their speed.
+  double rising_mps = 0, rising_linear = 0, rising_quadratic = 0;
+  double keel_m = HUGE_VAL, top_m = -HUGE_VAL;
   double volume_m3 = 0, submerged_m3 = 0;
   Vec3d spread_m5;  // Of its volume, about the centre of mass.
   Resistance resistance;
@@ -42,6 +52,8 @@ void HullSums::Add(const HullProbe& probe, const Hull& hull, const WaterPoint& w
   volume_m3 += probe.volume_m3;
   spread_m5 += (Squares(own_m) + Vec3d{plan_m2, plan_m2, probe.height_m * probe.height_m} / 12.0) *
                probe.volume_m3;
+  keel_m = std::min(keel_m, own_m.z - probe.height_m / 2);
+  top_m = std::max(top_m, own_m.z + probe.height_m / 2);
   const double keel_depth_m = water.height_m - probe.position_m.z + probe.height_m / 2;
   if (water.kind == WaterKind::kNone || keel_depth_m <= 0) return;
 
@@ -69,6 +81,10 @@ void HullSums::Add(const HullProbe& probe, const Hull& hull, const WaterPoint& w
     drag_n[axis] = factor * rate_mps * slip_mps[axis];
     resistance.Add(at_m, along, factor * (rate_mps + Abs(slip_mps[axis])));
     resistance.quadratic[axis] += factor;
+    if (axis != 2 || slip_mps.z >= 0) continue;
+    rising_mps = std::max(rising_mps, -slip_mps.z);
+    rising_linear += factor * (rate_mps - slip_mps.z);
+    rising_quadratic += factor;
   }
   downward_drag.Add({0, 0, std::min(drag_n.z, 0.0)}, at_m);
   drag_n.z = std::max(drag_n.z, 0.0);
@@ -76,12 +92,26 @@ void HullSums::Add(const HullProbe& probe, const Hull& hull, const WaterPoint& w
   other_drag_n += Length(drag_n);
 }
 
+// It is x faster than the speed at which drag cancels its buoyancy B. A drag of B (1 + x / kick)
+// takes off at most x in a step, so it slows to that speed and never past it. One that is faster
+// than the greatest kick may be lighter than air, and drag then only cancels its buoyancy.
+double HullSums::MostDragOnRising() const {
+  const double lift_n = lift.force_n.z, excess_n = -downward_drag.force_n.z - lift_n;
+  if (excess_n <= 0) return lift_n;
+  const double kick_mps = MostKickMps(top_m - keel_m);
+  if (rising_mps > kick_mps) return lift_n;
+  const double root =
+      std::sqrt(std::max(rising_linear * rising_linear - 4 * rising_quadratic * excess_n, 0.0));
+  const double excess_mps = std::min(2 * excess_n / (rising_linear + root), rising_mps);
+  return lift_n * (1 + excess_mps / kick_mps);
+}
+
 // A hull with no volume does not bob, so nothing is known of its step.
 Wrench HullSums::Bounded() const {
   const auto share = [&](double drag_n, double most_n) {
     return drag_n > most_n && volume_m3 > 0 ? most_n / drag_n : 1;
   };
-  return lift + downward_drag * share(-downward_drag.force_n.z, lift.force_n.z) +
+  return lift + downward_drag * share(-downward_drag.force_n.z, MostDragOnRising()) +
          other_drag * share(other_drag_n, kMostDragOverPressure * pressure_n);
 }
 

@@ -54,13 +54,14 @@ struct Buoy {
       at_m += velocity_mps * step_s;
       still_s = Abs(velocity_mps.z) < 0.005 ? still_s + step_s : 0;
       fastest_up_mps = std::max(fastest_up_mps, velocity_mps.z);
+      if (at_m.z > 0) out_mps = std::max(out_mps, velocity_mps.z);
     }
   }
   double RestM() const { return 0.25 - 0.5 * mass_kg * 9.81 / kLiftN; }
 
   double mass_kg, step_s;
   Vec3d at_m, velocity_mps;
-  double fastest_up_mps = 0;
+  double fastest_up_mps = 0, out_mps = 0;  // The second, with its middle above the water.
 };
 
 // The lightest is that whose period of bobbing is ten steps.
@@ -80,6 +81,20 @@ TEST(Hull, ALightOneIsStableWithNoMassOrStepAtAnyStepThatTheManualAllows) {
       thrown.Run(300);
       EXPECT_LT(thrown.fastest_up_mps, 0.7 * 20);
       EXPECT_NEAR(thrown.at_m.z, thrown.RestM(), 0.01);
+    }
+  }
+}
+
+TEST(Hull, ALightOneSurfacesAtAboutItsTerminalSpeedWithNoMassOrStep) {
+  for (const double hz : {30, 50, 75, 120, 200}) {
+    const double lightest_kg = Buoy::kLiftN / 0.5 * std::pow(10 / hz / (2 * std::numbers::pi), 2);
+    for (double mass_kg = lightest_kg; mass_kg < 30; mass_kg *= 1.3) {
+      for (const double depth_m : {1.0, 1.13, 5.0}) {
+        Buoy buoy{mass_kg, 1 / hz, {0, 0, -depth_m}};
+        buoy.Run(10);
+        // Drag balances buoyancy at 2.3 m/s.
+        EXPECT_NEAR(buoy.out_mps, 2.3, 0.8) << mass_kg << " kg, " << hz << " Hz, " << depth_m;
+      }
     }
   }
 }
