@@ -125,6 +125,7 @@ absl::Status WaterCache::Apply(const v1::Frame& frame, const WindCache& wind, do
 // What an earlier stream sent keeps answering until it is replaced.
 absl::Status WaterCache::StartStream(const v1::Frame& frame, WaterSnapshot& next) const {
   LW_ASSIGN_OR_RETURN(next.world, ReadWorld(frame.world()));
+  next.dry = next.world == nullptr;
   const WaterWorld *before = held_.world.get(), *after = next.world.get();
   if (before == nullptr || after == nullptr || before->river != after->river ||
       before->seabed != after->seabed || before->swell != after->swell ||

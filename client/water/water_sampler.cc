@@ -186,10 +186,10 @@ void WaterSampler::At(std::span<const Vec2d> points_m, std::span<WaterReading> r
   size_t count = 0;
   for (size_t i = 0; i < points_m.size(); ++i) {
     const auto [x_m, y_m] = points_m[i];
-    WaterReading& reading = readings[i] = {
-        .partial = world_ == nullptr || !(std::abs(x_m) + std::abs(y_m) < kFarthestM),
-        .agreed = true};
-    if (!reading.partial) {
+    WaterReading& reading = readings[i] = {.partial = (world_ == nullptr && !snapshot_->dry) ||
+                                                      !(std::abs(x_m) + std::abs(y_m) < kFarthestM),
+                                           .agreed = true};
+    if (!reading.partial && world_ != nullptr) {
       AddRiver(x_m, y_m, reading);
       if (AddSea(x_m, y_m, reading)) {
         queries[count] = {x_m, y_m, reading.swell_share};

@@ -48,6 +48,7 @@ struct SurfaceHistory {
 
 struct WaterSnapshot {
   std::shared_ptr<const WaterWorld> world;  // Null before the first frame, and if it has no water.
+  bool dry = false;                         // The world is known to have none.
   absl::flat_hash_map<uint64_t, std::shared_ptr<const SurfaceHistory>> tiles;
   std::shared_ptr<const SeaHistory> sea;  // Null until it has come.
   bool sea_is_stale = false;
