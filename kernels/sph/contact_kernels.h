@@ -114,8 +114,11 @@ struct Contacts {
 struct Begin {
   // Past this much to the side of its nearest point, a particle is off the cloth's edge.
   static constexpr float kClothReach = 0.35f;
-  // Of the push of a layer of images, what one of its outer rows gives.
-  static constexpr float kRowsShare = 0.2f;
+  // Of the push of a layer of images, what one of its outer rows gives. It is 0.2 on the lattice,
+  // and this gives the right buoyancy in a liquid that has been stirred.
+  static constexpr float kRowsShare = 0.25f;
+  // Faces whose normals have a lesser cosine than this make a slot, and not a corner.
+  static constexpr float kSharpestCorner = -0.75f;
 
   Contacts contacts;
   float dt_s = 0;
@@ -167,6 +170,23 @@ struct Begin {
     StorePlane<L>(contacts.fixed, item, at, near);
   }
 
+  // One plane for two solids, with the inner corner between them rounded to the radius R of a
+  // spacing. With only the nearer one, a particle there would be thrown from face to face for ever.
+  // The shortest way v to a point that is R from both has v·n = R − d for each.
+  template <class T>
+  LW_INLINE static particles::Nearness<T> Joined(const particles::Nearness<T>& one,
+                                                 const particles::Nearness<T>& other) {
+    const T a = kSpacing - one.distance, b = kSpacing - other.distance,
+            c = Dot(one.normal, other.normal);
+    const T first = a - c * b, second = b - c * a;
+    const auto cornered =
+        (Min(first, second) > T(0.0f)) & (c > T(kSharpestCorner)) & (c < T(0.99f));
+    const Vec3<T> way =
+        (one.normal * first + other.normal * second) * (1.0f / Max(1.0f - c * c, T(0.01f)));
+    return {Select(cornered, kSpacing - Length(way), Min(one.distance, other.distance)),
+            Select(cornered, Normalized(way), Select(b > a, other.normal, one.normal))};
+  }
+
   template <class L, class T, class Mask>
   LW_INLINE void FindMover(int64_t item, const Vec3<T>& at, const Mask& exists) const {
     particles::Nearness<T> near{T(grid::kFarCells), Broadcast<T>({})};
@@ -179,6 +199,7 @@ struct Begin {
       motion = Select(nearer, velocity, motion);
       mover = nearer ? number : mover;
     };
+    particles::Nearness<T> joined = near;
     for (int i = 0; i < contacts.box.colliders.size(); ++i) {
       const CellEmitter& collider = contacts.box.colliders[i];
       const Vec3<T> offset = at - Broadcast<T>(collider.centre - collider.velocity * dt_s);
@@ -187,7 +208,9 @@ struct Begin {
       const Vec3<T> normal = collider.NormalAt(offset);
       offer(distance, normal, particles::SurfaceVelocity(collider, offset, normal),
             AllInts<L>(i + 1));
+      joined = Joined(joined, {distance, normal});
     }
+    near = joined;
     mover = near.distance < T(kPlaneReach) ? mover : AllInts<L>(0);
     near.distance = Select(near.distance < T(-kEngulfed), T(grid::kFarCells), near.distance);
     const T filled = L::Any(near.distance < T(kSpacing)) ? FilledShare<L>(item, at, near) : T(1.0f);

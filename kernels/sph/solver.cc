@@ -39,6 +39,11 @@ constexpr double kCalmMean = 0.02, kCalmPeak = 0.5;
 // Once it has been under that peak for this long, it is made to stop trembling: by a viscosity, in
 // the same measure as the least, and by slowing its bounce at this share of sqrt(g / h).
 constexpr double kSlowS = 0.3, kSettlingViscosity = 0.1, kSettling = 0.5;
+// Its pressure is then solved to this share of the tolerance. What a looser solve leaves lags
+// behind the liquid, and keeps it swaying.
+constexpr double kSettlingTolerance = 0.3;
+// A lone particle that slips into a gap, at up to this share of the pace, does not end that.
+constexpr double kSettlingPeak = 1;
 constexpr double kClothReachCells = 2;
 constexpr double kAirsKgM3 = 1.2, kWatersKgM3 = 1000, kEarthsMps2 = 9.81;
 
@@ -163,12 +168,13 @@ void SphSolver::Move(double dt_s, std::span<const CellEmitter> /*before*/,
             touches_cloth_ ? cloth_->count() : 0,
             {scene_pushes_.const_view(), {}, points_.const_view(), has_solids() ? count : 0}, dt_s);
   memo_.speed = moved.fastest;
-  const bool calm =
-      moved.fastest < kCalmPeak * pace_ &&
-      (params_.soak_s == HUGE_VAL || particles_.count() == 0) &&
+  const bool calm_in_mean =
       moved.squares <= std::pow(kCalmMean * pace_, 2) * static_cast<double>(particles_.count());
-  memo_.sph.slow_s =
-      moved.fastest < kCalmPeak * pace_ && stirring < kCalmMean * pace_ ? memo_.sph.slow_s + dt : 0;
+  const bool calm = moved.fastest < kCalmPeak * pace_ && calm_in_mean &&
+                    (params_.soak_s == HUGE_VAL || particles_.count() == 0);
+  const bool settling = memo_.sph.slow_s > kSlowS;
+  const bool slow = moved.fastest < (settling && calm_in_mean ? kSettlingPeak : kCalmPeak) * pace_;
+  memo_.sph.slow_s = slow && stirring < kCalmMean * pace_ ? memo_.sph.slow_s + dt : 0;
   memo_.calm_s = calm ? memo_.calm_s + dt_s : 0;
   ++work_.substeps;
   work_.updates += particles_.count();
@@ -206,6 +212,7 @@ Totals SphSolver::EndStep(float dt_s) {
 Totals SphSolver::StepDivergenceFree(float dt_s) {
   const int most_iterations = frame_.params().most_iterations;
   const double enough = frame_.params().tolerance * static_cast<double>(particles_.count());
+  const double wanted = memo_.sph.slow_s > kSlowS ? kSettlingTolerance * enough : enough;
   SumDensity(0, 0, 0);
   Correct(sph::Predict::Stage::kFirst, dt_s, false);
   totals_.Zero();
@@ -213,7 +220,7 @@ Totals SphSolver::StepDivergenceFree(float dt_s) {
   skips_.Write(0, std::array{0, 1, 1, 1});
   sph::Progress now;
   RepeatUntil(
-      device_, 1, 2 * most_iterations, [&] { QueueStages(dt_s, enough, last_progress_); },
+      device_, 1, 2 * most_iterations, [&] { QueueStages(dt_s, wanted, last_progress_); },
       [&] {
         ForgetPositions(frame_.params().boxless);
         progress_.Read(0, {&now, 1});
