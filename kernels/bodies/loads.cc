@@ -55,7 +55,8 @@ class Immersion {
         model_(*request.model),
         state_(request.state),
         media_(media),
-        up_(state_.pose.Unturned(kUp)) {}
+        up_(state_.pose.Unturned(kUp)),
+        is_door_(request.door && Rests(model_, state_)) {}
 
   void AskHere(Queries<Media::Air>& airs, Queries<WaterPoint>& waters) {
     const Vec3d& origin_m = state_.pose.position_m;
@@ -122,6 +123,7 @@ class Immersion {
       AddFoil(foil, *water++, WetShareOf(foil) < 1 ? WindOf(airs.Next()) : Vec3d{});
     for (const Rotor& rotor : model_.rotors)
       Push(loads_.air, Cast<double>(rotor.force_n()), Cast<double>(rotor.centre_m));
+    if (is_door_) loads_.air = loads_.air + request_.door.value_or(Wrench{});
     if (request_.step_s > 0 && model_.mass_kg > 0) MakeImplicit();
     return loads_;
   }
@@ -243,7 +245,9 @@ class Immersion {
     const double height_m = Length(
         Vec3f{Dot(probe.edges_m[0], up), Dot(probe.edges_m[1], up), Dot(probe.edges_m[2], up)});
     const double wet = WetShare(water, PlaceOf(probe.centre_m).z, height_m);
-    AddDrag(loads_.air, probe, centre_m, Relative(wind_mps, probe.centre_m), kAirKgm3 * (1 - wet));
+    if (!is_door_)
+      AddDrag(loads_.air, probe, centre_m, Relative(wind_mps, probe.centre_m),
+              kAirKgm3 * (1 - wet));
     if (wet == 0 || water.kind == WaterKind::kLiquid) return;
 
     const double density_kgm3 = DensityOf(water),
@@ -322,6 +326,7 @@ class Immersion {
   const BodyState& state_;
   const Media& media_;
   const Vec3d up_;  // In the body's axes.
+  const bool is_door_;
 
   size_t first_water_ = 0;
   std::span<const WaterPoint> waters_;  // At its probes, and then at its foils.

@@ -2,6 +2,7 @@
 // docs/bodies.md gives the method.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "kernels/bodies/probes.h"
@@ -12,6 +13,13 @@ namespace leeward {
 inline constexpr double kAirKgm3 = 1.225;
 // A slower body that reaches to within this of a river's bed is a dam.
 inline constexpr double kDamGapM = 0.25, kFastestDamMps = 1;
+
+// Only then can a body be a door, to the wind.
+inline bool Rests(const BodyModel& model, const BodyState& state) {
+  constexpr double kFastestDoorMps = 0.05;
+  return Length(state.velocity_mps) + Length(state.spin_radps) * model.solid_reach_m <
+         kFastestDoorMps;
+}
 
 // In the world's axes. The torque is about a body's origin.
 struct Wrench {
@@ -60,6 +68,9 @@ struct LoadRequest {
   Wrench others;  // What else is known to act on it in that step. It is not in the result.
   // If it is not empty, it gets the air's force on each foil.
   std::span<Vec3f> on_foils_n;
+  // The air's pressure on it, if it is a door. While it rests, that takes the place of its solids'
+  // drag in the air.
+  std::optional<Wrench> door;
 };
 
 struct BodyLoads {

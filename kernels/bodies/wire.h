@@ -13,7 +13,7 @@ namespace leeward {
 inline constexpr char kBodyTileHeader = 1;
 // Others get the first level, which has its parts and its motion, and the last, which has the loads
 // that only the server knows. Its owner gets the second, with just the parts that are meshes, and
-// the last; and neither, while it has no mesh and no such load.
+// the last; and neither, while it has no mesh that another has not brought, and no such load.
 inline constexpr int kBodyWatchLevel = 0, kBodyOwnerLevel = 1, kBodyLoadLevel = 2;
 inline constexpr int kMostBodiesNear = 64;
 

@@ -14,7 +14,8 @@ class Layer;
 
 struct WindPoint {
   Vec3f mean_mps, gusty_mps;
-  float cell_m = 0;  // Of the cells that gave it. 0 in a solid, and in a world with no wind.
+  float cell_m = 0;       // Of the cells that gave it. 0 in a solid, and in a world with no wind.
+  float pressure_pa = 0;  // Over that of air at rest.
 };
 
 // Bits, for the parts of the water that are wanted.

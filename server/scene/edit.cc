@@ -78,7 +78,12 @@ absl::Status SceneEdit::PutOneOff(Thing thing) {
 
 std::string SceneEdit::Remove(Family family, const std::string& name) {
   const Thing* thing = Find(family, name);
-  if (thing == nullptr) return NothingToRemove(kFamilyNames[static_cast<int>(family)], name);
+  const char* what = kFamilyNames[static_cast<int>(family)];
+  if (thing == nullptr && Find({"", family, name}) != nullptr) {
+    return absl::StrFormat(
+        "the %s \"%.64s\" is the world file's, and stays; remove it from that file", what, name);
+  }
+  if (thing == nullptr) return NothingToRemove(what, name);
   holdings_.own.Add(thing->costs, -1);
   holdings_.world.Add(thing->costs, -1);
   changed_[{sender_.owner, family, name}] = std::nullopt;

@@ -60,7 +60,7 @@ class SceneEdit {
   }
   // A blast, a pour or a splash.
   absl::Status PutOneOff(Thing thing);
-  // Returns a notice if there is none.
+  // Returns a notice if the sender has none.
   std::string Remove(Family family, const std::string& name);
 
   void Commit();

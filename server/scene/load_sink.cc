@@ -28,7 +28,15 @@ bool LoadSink::HasLoadOn(uint64_t id) const {
                              [&](const auto& tick) { return tick.contains(id >> kPartBits); });
 }
 
+void LoadSink::LeaveOut(uint64_t id) { left_out_.insert(id >> kPartBits); }
+
+bool LoadSink::IsLeftOut(uint64_t id) const {
+  return left_out_.contains(id >> kPartBits) || left_out_before_.contains(id >> kPartBits);
+}
+
 void LoadSink::BeginTick(size_t ticks_a_frame) {
+  left_out_before_.swap(left_out_);
+  left_out_.clear();
   origins_m_.clear();
   ticks_.emplace_back();
   while (ticks_.size() > ticks_a_frame) ticks_.pop_front();

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include "kernels/bodies/loads.h"
 
@@ -18,10 +19,13 @@ class LoadSink {
   // The mean over this tick, with its torque about `at_m`. The id is a body's, or that of any of
   // its colliders. Any other is passed over.
   void Add(Medium medium, uint64_t id, const Wrench& load, const Vec3d& at_m);
+  // A layer has too many colliders to feel this one, in this tick.
+  void LeaveOut(uint64_t id);
 
   // Over the last frame's ticks, and about the body's origin.
   ContactLoads MeanOn(uint64_t id) const;
   bool HasLoadOn(uint64_t id) const;
+  bool IsLeftOut(uint64_t id) const;
 
   // These are the scene's.
   void BeginTick(size_t ticks_a_frame);
@@ -29,6 +33,8 @@ class LoadSink {
 
  private:
   absl::flat_hash_map<uint64_t, Vec3d> origins_m_;
+  // In this tick, and in the one before, for those who ask before the layers have stepped.
+  absl::flat_hash_set<uint64_t> left_out_, left_out_before_;
   std::deque<absl::flat_hash_map<uint64_t, ContactLoads>> ticks_;  // Oldest first.
 };
 

@@ -20,7 +20,9 @@ Quota QuotaOf(Resource resource, double own_things, double world_things) {
   const double own = std::max(own_things, 64.0), world = std::max(world_things, 4096.0);
   switch (resource) {
     case Resource::kParts:
-      return {"parts of bodies", 4 * own, 8 * world};
+      return {"parts of bodies and boxes of meshes", kUnlimited, 8 * world};
+    case Resource::kOwnParts:
+      return {"parts of bodies", 4 * own, kUnlimited};
     case Resource::kWindCells:
       return {"cells of the wind", 4096 * own, kUnlimited};
     // Every boundary cell looks at every patch.

@@ -35,6 +35,7 @@ enum class Resource {
   kRippleCells,
   kWaterOneOffs,
   kVolumeSources,
+  kOwnParts,  // As kParts, but a mesh counts once, and not for each of its boxes.
   kCount
 };
 

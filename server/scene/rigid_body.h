@@ -36,6 +36,8 @@ struct RigidBody {
   uint64_t id = 0;             // Of its first collider. It follows from its owner and name.
   uint32_t teleports = 0;      // It has jumped whenever this changes.
   uint64_t teleport_tick = 0;  // The first after it last did.
+  // Of the world file's: who last moved it, and so is sent it at any distance. It is not saved.
+  std::string mover;
 };
 
 // Checks a body's orientation and speeds. The position is the caller's to read.

@@ -57,6 +57,7 @@ std::vector<NearGroups::Followed> NearGroups::Near(std::span<const TileGroups> l
       if (distance_m > kReachKept * group.reach_m) continue;
       const auto old = before.find(followed.KeyAt(0));
       if (old != before.end() && old->second->subscription == subscription &&
+          old->second->own == followed.own &&
           (!followed.own || old->second->group.first_level == group.owner_level)) {
         followed = *old->second;
         // Seeming nearer, one that the client has also keeps its seat against a close rival.

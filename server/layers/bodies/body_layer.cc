@@ -4,6 +4,7 @@
 
 #include "server/assets/mesh_boxes.h"
 #include "server/layers/bodies/commands.h"
+#include "server/layers/bodies/door_loads.h"
 #include "server/layers/bodies/media.h"
 #include "server/layers/bodies/on_air.h"
 #include "server/layers/bodies/on_water.h"
@@ -23,12 +24,15 @@ class BodyLayer final : public Layer {
         scene_(context.scene),
         has_water_(HasLayer(world, "river") || HasLayer(world, "ripples")),
         takes_colliders_(HasLayer(world, "volumes") || HasLayer(world, "deformables")),
-        tiles_(*scene_, context.terrain) {}
+        doors_(*terrain_),
+        tiles_(*scene_, context.terrain) {
+    for (const v1::Body& body : world.bodies()) info_.add_names(body.name());
+  }
 
   void Describe(v1::LayerInfo& info) const override {
     info.set_name("bodies");
     Assign(tiles_.layout(), *info.mutable_tiles());
-    info.mutable_bodies();
+    *info.mutable_bodies() = info_;
   }
   TileSource& tiles() override { return tiles_; }
   // It never looks at its deadline.
@@ -45,6 +49,8 @@ class BodyLayer final : public Layer {
       AddHulls(tick);
       AddAirsMarks(tick, *scene_);
     }
+    if (std::abs(std::remainder(tick.time_s, tick.frame_s)) < 1e-4)
+      tiles_.SetDoors(doors_.Find(*scene_, tick.fields, tick.world_time_s));
     tiles_.Relist();
     return absl::OkStatus();
   }
@@ -63,14 +69,18 @@ class BodyLayer final : public Layer {
     std::vector<LoadRequest> requests;
     std::vector<ContactLoads> contacts;
     std::map<uint64_t, Probed> kept;
+    const DoorLoads::Loads on_doors = doors_.Find(*scene_, fields_, response.time_s());
     scene_->ForEach<RigidBody>([&](const ThingKey& key, const Thing&, const RigidBody& body) {
       Probed& probed = kept[body.id] = std::move(probed_[body.id]);
       if (probed.solids != body.model().solids)
         probed = {body.model().solids, MakeProbes(body.model().solids)};
       requests.push_back({&body.model(), probed.probes, body.At(scene_->time_s())});
+      if (const auto door = on_doors.find(body.id); door != on_doors.end())
+        requests.back().door = door->second;
       contacts.push_back(scene_->loads().MeanOn(body.id));
       v1::BodyReport& report = *response.add_bodies();
       report.set_owner(key.owner);
+      report.mutable_load()->set_partial(scene_->loads().IsLeftOut(body.id));
       report.mutable_body()->set_name(key.name);
       Assign(requests.back().state, *report.mutable_body());
     });
@@ -132,6 +142,8 @@ class BodyLayer final : public Layer {
   const bool has_water_, takes_colliders_;
   Fields fields_;
   Actuators actuators_;
+  v1::BodiesInfo info_;
+  DoorLoads doors_;
   BodyTiles tiles_;
   std::map<uint64_t, Probed> probed_;  // Of the bodies that were last reported.
 };

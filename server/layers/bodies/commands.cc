@@ -29,6 +29,21 @@ absl::Status CheckPlayersBody(const RigidBody& body, const Sender& sender) {
       sender.max_speed_mps, "--max-player-speed-mps");
 }
 
+// Of the world file's body of that name, which may be null.
+absl::Status CheckMovable(const Thing* described, const std::string& name, const Sender& sender) {
+  if (described == nullptr) {
+    return Invalid(
+        "there is no body \"%.64s\" to move, of this owner or of the world file; check the name "
+        "and "
+        "the owner. If it is meant to be new, parts is empty; give it one",
+        name);
+  }
+  if (!sender.player) return absl::OkStatus();
+  return absl::PermissionDeniedError(absl::StrFormat(
+      "the body \"%.64s\" is the world file's; to move it, use a token with the role authority",
+      name));
+}
+
 }  // namespace
 
 absl::Status PutBody(const v1::Body& given, const Terrain& terrain, SceneEdit& scene) {
@@ -36,9 +51,10 @@ absl::Status PutBody(const v1::Body& given, const Terrain& terrain, SceneEdit& s
   ThingKey key{sender.owner, Family::kBody, given.name()};
   const Thing* old = scene.Find(key);
   // An authority may move the world file's.
-  if (old == nullptr && given.parts().empty() && !sender.player) {
+  if (old == nullptr && given.parts().empty() && !sender.owner.empty()) {
     key.owner.clear();
     old = scene.Find(key);
+    LW_RETURN_IF_ERROR(CheckMovable(old, given.name(), sender));
   }
   RigidBody body = old != nullptr ? std::get<RigidBody>(old->what)
                                   : RigidBody{.id = BodyIdOf(key.owner, key.name)};
@@ -49,6 +65,7 @@ absl::Status PutBody(const v1::Body& given, const Terrain& terrain, SceneEdit& s
                                                         given.above_ground(), terrain));
   LW_ASSIGN_OR_RETURN(body.start, ReadBodyState(given, position_m));
   body.since_s = scene.now_s();
+  if (key.owner != sender.owner) body.mover = sender.owner;
   if (given.teleport()) {
     ++body.teleports;
     body.teleport_tick = scene.next_tick();
@@ -59,6 +76,7 @@ absl::Status PutBody(const v1::Body& given, const Terrain& terrain, SceneEdit& s
   LW_ASSIGN_OR_RETURN(thing.lifetime_s, scene.LifetimeOf(given));
   if (key.owner != sender.owner) thing.lifetime_s = old->lifetime_s;
   const BodyModel& model = body.model();
+  thing.costs[Resource::kOwnParts] = body.build->message.parts_size();
   thing.costs[Resource::kParts] =
       static_cast<double>(model.solids.size() + model.foils.size() + model.rotors.size());
   scene.price(body, thing.costs);

@@ -12,6 +12,9 @@ constexpr double kLeastReachM = 500, kReachSizes = 100;
 // A list is sent to relays when it changes, so its places are coarse.
 constexpr double kListStepM = 32, kLoadKeptS = 2;
 constexpr double kUsualBodyBytes = 50;
+// The wind is never quite steady, and all who are near a door are sent its load.
+constexpr int kDoorBits = 5;
+constexpr double kLeastDoorLoad = 16;
 
 double AngleBetween(const Quaterniond& a, const Quaterniond& b) {
   return 2 * Length((Conjugate(a) * b).v);
@@ -41,6 +44,7 @@ struct Watched {
     }
     tile.set_part_count(parts.size());
     tile.set_mass_kg(mass_kg);
+    tile.set_ignores(ignores);
     for (size_t index = 0; index < parts.size(); ++index) {
       if (before != nullptr && index < before->parts.size() && before->parts[index] == parts[index])
         continue;
@@ -66,12 +70,14 @@ struct Watched {
       parts[sent.index()] = sent.part().SerializeAsString();
     }
     mass_kg = tile.mass_kg();
+    ignores = tile.ignores();
     if (tile.motion_size() == std::ssize(motion)) std::ranges::copy(tile.motion(), motion.begin());
     return absl::OkStatus();
   }
 
   std::string owner, name;
   float mass_kg = 0;
+  LayerSet ignores = 0;
   std::vector<std::string> parts;  // Serialised.
   PackedMotion motion{};
 
@@ -121,6 +127,7 @@ class WatchTile final : public Coded<CapturedTile, HistoryCoder<Watched>> {
     shown_build_ = build_;
     const auto& parts = build_->message.parts();
     shown_.mass_kg = build_->model.mass_kg;
+    shown_.ignores = kAllLayers & ~build_->model.felt_by;
     shown_.parts.resize(parts.size());
     for (int index = 0; index < parts.size(); ++index) {
       v1::Part old;
@@ -137,9 +144,9 @@ class WatchTile final : public Coded<CapturedTile, HistoryCoder<Watched>> {
   Watched shown_;
 };
 
-// To about a thousandth, so that a steady load is not sent again.
-Vec3d RoundedLoad(const Vec3d& load) {
-  const double step = std::ldexp(1.0, std::ilogb(std::max(Length(load), 1e-3)) - 10);
+// To so many bits of its length, or of `least`, so that a steady load is not sent again.
+Vec3d RoundedLoad(const Vec3d& load, int bits = 10, double least = 1e-3) {
+  const double step = std::ldexp(1.0, std::ilogb(std::max(Length(load), least)) - bits);
   return Vec3d{std::round(load.x / step) + 0.0, std::round(load.y / step) + 0.0,
                std::round(load.z / step) + 0.0} *
          step;
@@ -151,7 +158,8 @@ uint64_t ColliderIdOf(const Thing& thing) {
 }
 
 // The owner's level, or the last.
-std::string SmallTile(const Scene& scene, uint32_t number, int level) {
+std::string SmallTile(const Scene& scene, const DoorLoads::Loads& on_doors, uint32_t number,
+                      int level) {
   const auto* entry = scene.Numbered(number);
   if (entry == nullptr) return "";
   const auto& [key, thing] = *entry;
@@ -167,6 +175,12 @@ std::string SmallTile(const Scene& scene, uint32_t number, int level) {
       loads = {Wrench{}, Wrench{}, loads[static_cast<size_t>(Medium::kDeformables)]};
     for (Wrench& load : loads) load = {RoundedLoad(load.force_n), RoundedLoad(load.torque_nm)};
     Assign(loads, *tile.mutable_load());
+    tile.mutable_load()->set_partial(scene.loads().IsLeftOut(ColliderIdOf(thing)));
+    if (const auto door = on_doors.find(ColliderIdOf(thing)); door != on_doors.end()) {
+      Assign(Wrench{RoundedLoad(door->second.force_n, kDoorBits, kLeastDoorLoad),
+                    RoundedLoad(door->second.torque_nm, kDoorBits, kLeastDoorLoad)},
+             *tile.mutable_door());
+    }
   } else if (body != nullptr) {
     const auto& parts = body->build->message.parts();
     tile.set_part_count(parts.size());
@@ -176,9 +190,21 @@ std::string SmallTile(const Scene& scene, uint32_t number, int level) {
       sent.set_index(index);
       sent.mutable_part()->mutable_mesh();
       *sent.mutable_part()->mutable_boxes_m() = parts[index].boxes_m();
+      sent.mutable_part()->set_mesh_tag(parts[index].mesh_tag());
     }
   }
   return kBodyTileHeader + tile.SerializeAsString();
+}
+
+// Each is an owner's hash, and the tag of a mesh that it is sent.
+using SentMeshes = absl::flat_hash_set<std::pair<uint64_t, uint64_t>>;
+
+bool AddsMesh(const BodyBuild& build, uint64_t owner, SentMeshes& sent) {
+  bool adds = false;
+  for (const v1::Part& part : build.message.parts())
+    adds |=
+        part.has_mesh() && (part.mesh_tag() == 0 || sent.emplace(owner, part.mesh_tag()).second);
+  return adds;
 }
 
 }  // namespace
@@ -190,12 +216,13 @@ void BodyTiles::Relist() {
   const double now_s = scene_.time_s();
   absl::erase_if(loaded_s_, [&](const auto& entry) { return now_s > entry.second + kLoadKeptS; });
   std::vector<TileGroup> groups;
+  SentMeshes meshes;
   for (const auto& [key, thing] : scene_.things()) {
     if (thing.number == 0) continue;
     const auto* body = std::get_if<RigidBody>(&thing.what);
     const uint64_t id = ColliderIdOf(thing);
     if (body != nullptr
-            ? scene_.loads().HasLoadOn(id)
+            ? scene_.loads().HasLoadOn(id) || scene_.loads().IsLeftOut(id) || on_doors_.contains(id)
             : scene_.loads().MeanOn(id)[static_cast<size_t>(Medium::kDeformables)].force_n !=
                   Vec3d{})
       loaded_s_[thing.number] = now_s;
@@ -219,8 +246,16 @@ void BodyTiles::Relist() {
       continue;
     }
     group.reach_m = std::max(kLeastReachM, kReachSizes * std::ceil(body->model().reach_m));
-    group.owner = IdOf(key.owner, "");
-    group.owner_level = body->build->has_mesh ? kBodyOwnerLevel : loaded ? kBodyLoadLevel : -1;
+    const std::string& driver = key.owner.empty() ? body->mover : key.owner;
+    if (driver.empty()) continue;
+    group.owner = IdOf(driver, "");
+    if (key.owner.empty()) {
+      group.owner_level = kBodyWatchLevel;
+    } else if (body->build->has_mesh && AddsMesh(*body->build, group.owner, meshes)) {
+      group.owner_level = kBodyOwnerLevel;
+    } else if (loaded) {
+      group.owner_level = kBodyLoadLevel;
+    }
   }
   if (groups != listed_) SetGroups(listed_ = std::move(groups));
 }
@@ -228,7 +263,7 @@ void BodyTiles::Relist() {
 std::unique_ptr<Tile> BodyTiles::MakeTile(int level, const Vec3i& place) const {
   if (level == kBodyWatchLevel) return std::make_unique<WatchTile>(scene_, place.x);
   return std::make_unique<StateTile>(
-      [this, level, number = place.x] { return SmallTile(scene_, number, level); });
+      [this, level, number = place.x] { return SmallTile(scene_, on_doors_, number, level); });
 }
 
 std::unique_ptr<Mirror> MakeBodyMirror(int level) {

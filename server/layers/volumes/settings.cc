@@ -201,6 +201,7 @@ absl::StatusOr<Thing> ReadSceneEmitter(v1::VolumeEmitter given, const Terrain& t
   Thing thing{.what = read, .body = given.body()};
   thing.costs[read.emitter.kind == VolumeEmitterKind::kCollider ? Resource::kParts
                                                                 : Resource::kVolumeSources] = 1;
+  thing.costs[Resource::kOwnParts] = thing.costs[Resource::kParts];
   LW_ASSIGN_OR_RETURN(thing.lifetime_s, scene.LifetimeOf(given));
   return thing;
 }

@@ -123,6 +123,9 @@ void Volume::FindNear(const Tick& tick) {
   }
   if (colliders.size() > kMostColliders) {
     std::ranges::stable_sort(colliders, {}, &Collider::place);
+    for (const Collider* collider : std::span(colliders).subspan(kMostColliders)) {
+      if (gas_ == nullptr && Feels(collider->part)) tick.loads.LeaveOut(collider->part.id);
+    }
     colliders.resize(kMostColliders);
   }
   near_ = tick.influences.volume_emitters;

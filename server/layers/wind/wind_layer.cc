@@ -126,11 +126,13 @@ class WindLayer final : public Layer {
     }
     // Detail volumes are only for looks.
     const std::vector<WindAtPoint> samples = field_.Sample(inside_m, false, layout.steady_level);
+    const float signal_mps = controls_.weather().At(clock_.state_s).signal_mps;
     for (size_t i = 0; i < samples.size(); ++i) {
       const auto& sample = samples[i];
       winds[i] = {sample.flow.velocity,
                   GustyVelocity(sample.flow, noise_.At(sample.point_m, time_s, clock_.drift_m)),
-                  sample.solid ? 0 : static_cast<float>(finder_.CellSizeAt(sample.point_m))};
+                  sample.solid ? 0 : static_cast<float>(finder_.CellSizeAt(sample.point_m)),
+                  kAirDensityKgm3 * signal_mps * signal_mps * (sample.flow.density - 1)};
     }
   }
 

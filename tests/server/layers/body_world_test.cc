@@ -170,6 +170,91 @@ TEST(Bodies, ASailFeelsAnothersShadowAndNotItsOwn) {
   EXPECT_LT(pull_n(boat("a", 40, "") + boat("b", 25, "")) / free_n, 0.85);
 }
 
+// A corridor, 2 m wide and 2.5 high, through a block that the wind meets from the west.
+constexpr char kCorridor[] = R"(
+terrain:
+  procedural: {kind: flat, size_m: 32}
+  solids:
+    - {box: {size_m: [12, 4, 4]}, position_m: [16, 16, 2]}
+    - {box: {size_m: [14, 2, 2.5]}, position_m: [16, 16, 1.25], hollow: true}
+wind: {cell_m: 1, ceiling_m: 12, inflow: {speed_mps: 6, from_deg: 270, gustiness: 0}}
+)";
+
+TEST(Bodies, AShutDoorBearsThePressureAcrossItHoweverItIsMade) {
+  const auto leaf = [](double y_m, double width_m) {
+    return absl::StrFormat("parts {position_m {y: %g} shape {box {size_m {x: 0.05 y: %g z: 2.5}}}}",
+                           y_m, width_m);
+  };
+  const auto door = [](const char* name, double x_m, const std::string& more) {
+    return absl::StrFormat("commands {set_body {name: '%s' position_m {x: %g y: 16 z: 1.25} %s}}",
+                           name, x_m, more);
+  };
+  WetWorld world;
+  for (const std::string& doors :
+       {door("a", 14.3, leaf(0, 2)), door("a", 14.3, leaf(-0.3, 1.4) + leaf(0.3, 1.4)),
+        door("a", 14.3, leaf(-0.5, 1)) + door("b", 14.3, leaf(0.5, 1)),
+        door("a", 14.3, leaf(0, 2.6) + "orientation {w: 0.05 z: 1}")}) {
+    SCOPED_TRACE(doors);
+    ASSERT_OK(world.Load(kCorridor));
+    ASSERT_OK(world.Apply(doors));
+    ASSERT_OK(world.Run(8));
+    // The signal speed is its least, 40 m/s.
+    const auto pressure_pa = [&](double x_m) {
+      return 1.225 * 40 * 40 * (world.Look({x_m, 16, 1.25}).samples(0).wind().density() - 1);
+    };
+    const double thrust_n = (pressure_pa(12) - pressure_pa(17)) * 2 * 2.5;
+    Vec3d force_n;
+    const v1::SampleResponse seen = world.Look();
+    for (const v1::BodyReport& body : seen.bodies()) force_n += ForceOf(body.load().air());
+    EXPECT_NEAR(force_n.x / thrust_n, 1, 0.05);
+    // A building's front and back differ by about the dynamic pressure at its top.
+    const double top_mps = WindAt(world, {2, 16, 4}).x;
+    EXPECT_NEAR(force_n.x / (1.225 / 2 * top_mps * top_mps * 5), 1.2, 0.6);
+  }
+}
+
+TEST(Bodies, OneThatFillsNoOpeningHasOnlyItsDrag) {
+  // In the open, on the roof, and against the side wall.
+  for (const Vec3d& at_m : {Vec3d{16, 6, 1}, {16, 16, 5}, {16, 13, 1}}) {
+    const auto force_n = [&](const char* more) {
+      WetWorld world;
+      EXPECT_OK(world.Load(kCorridor));
+      EXPECT_OK(world.Apply(absl::StrFormat(
+          "commands {set_body {name: 'a' position_m {x: %g y: %g z: %g} parts {shape {box {size_m "
+          "{x: 0.05 y: 2 z: 2}}} %s}}}",
+          at_m.x, at_m.y, at_m.z, more)));
+      EXPECT_OK(world.Run(1));
+      return ForceOf(world.Look().bodies(0).load().air()).x;
+    };
+    EXPECT_NE(force_n(""), 0);
+    EXPECT_EQ(force_n("drag {}"), 0) << "it bears no pressure besides";
+  }
+}
+
+TEST(Bodies, ThoseThatACrowdedVolumeLeavesOutHaveAPartialLoad) {
+  WetWorld world;
+  ASSERT_OK(
+      world.Load("terrain: {procedural: {kind: flat, size_m: 64}}\n"
+                 "volumes: [{name: tank, position_m: [30, 30, 0], size_m: [8, 8, 4], cell_m: 1, "
+                 "liquid: {}}]"));
+  const Sender host{"host", 1024};
+  for (int index = 0; index < 260; ++index) {
+    ASSERT_OK(
+        world.Apply(absl::StrFormat("commands {set_body {name: '%03d' position_m {x: 30 y: 30 "
+                                    "z: 2} parts {shape {sphere {radius_m: 0.5}}}}}",
+                                    index),
+                    host));
+  }
+  const auto partial = [&] {
+    EXPECT_OK(world.Run(0.2));
+    return std::ranges::count_if(world.Look().bodies(),
+                                 [](const v1::BodyReport& body) { return body.load().partial(); });
+  };
+  EXPECT_EQ(partial(), 4);
+  ASSERT_OK(world.Apply("commands {remove_body {name: '000'}}", host));
+  EXPECT_EQ(partial(), 3);
+}
+
 TEST(Rotors, BlowAsMomentumTheorySaysAndRuffleTheWater) {
   WetWorld world;
   ASSERT_OK(
@@ -201,6 +286,29 @@ TEST(Blasts, MoveTheAirTheRipplesAndTheRiver) {
   EXPECT_GT(RipplesAround(world, {64, 64}), 0.1);
   EXPECT_GT(world.Sample(72, 64)->river().velocity_mps().x(), 0.05);
   EXPECT_LT(world.Sample(56, 64)->river().velocity_mps().x(), -0.05);
+}
+
+TEST(Bodies, AStillCompoundBodyHasASteadyBuoyancyInSphWhichThenSleeps) {
+  WetWorld world;
+  ASSERT_OK(world.Load(
+      "terrain: {procedural: {kind: flat, size_m: 64}}\n"
+      "volumes: [{name: tank, position_m: [32, 32, 0], size_m: [1.2, 1.2, 1.4], cell_m: 0.1, "
+      "walls: "
+      "tank, sph: {}, emitters: [{kind: liquid, once: true, position_m: [0, 0, 0.4], shape: {box: "
+      "{size_m: [2, 2, 0.8]}}}]}]"));
+  ASSERT_OK(world.Run(0.3));
+  // A cross of 0.072 m³, with four inner corners.
+  ASSERT_OK(world.Apply(
+      "commands {set_body {name: 'cross' position_m {x: 32 y: 32 z: 0.4} parts {shape {box {size_m "
+      "{x: 0.6 y: 0.3 z: 0.3}}}} parts {position_m {x: 0.1} shape {box {size_m {x: 0.3 y: 0.5 z: "
+      "0.3}}}}}}"));
+  ASSERT_OK(world.Run(2.5));
+  const Vec3d lift_n{0, 0, 9810 * 0.072};
+  for (int frame = 0; frame < 30; ++frame) {
+    ASSERT_OK(world.Run(0.1));
+    EXPECT_LT(Length(ForceOf(world.Look().bodies(0).load().liquid()) - lift_n), 0.05 * lift_n.z);
+  }
+  EXPECT_TRUE(world.Look().volumes(0).state().asleep());
 }
 
 TEST(Bodies, ACompoundBodyHasOneLoadFromATankAlsoWhileThatSleeps) {

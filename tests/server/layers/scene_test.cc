@@ -62,6 +62,45 @@ TEST_F(SceneTest, AnOwnersLimitCountsAllItsThingsTogether) {
   EXPECT_OK(world.Apply(Ball("b"), {"bob", 4}));
 }
 
+TEST_F(SceneTest, AMeshIsOnePartToItsOwnerAndAllItsBoxesToTheWorld) {
+  std::string boxes;
+  for (int box = 0; box < kMostBoxesInMesh; ++box) boxes += "boxes_m: [0, 0, 0, 1, 1, 1] ";
+  const auto fleet = [&](const Sender& sender, int meshes) {
+    std::string parts;
+    for (int mesh = 0; mesh < meshes; ++mesh) parts += "parts {mesh {} " + boxes + "}";
+    int count = 0;
+    while (world
+               .Apply(absl::StrFormat(
+                          "commands {set_body {name: '%d' position_m {z: 9} ignores: 'wind' %s}}",
+                          count, parts),
+                      sender)
+               .ok())
+      ++count;
+    return count;
+  };
+  // An eighth of the players' 24,576 boxes.
+  EXPECT_EQ(fleet({.owner = "player", .player = true}, 4), 3072 / (4 * 24));
+  EXPECT_EQ(fleet({"ann"}, 1), 64);
+  EXPECT_EQ(fleet({"bob"}, 8), 256 / 8);
+}
+
+TEST_F(SceneTest, SaysWhyABodyCannotBeMovedOrRemoved) {
+  ASSERT_OK(world.Load(
+      std::string(kEverything) +
+      "bodies: [{name: buoy, position_m: [9, 9, 2], parts: [{shape: {sphere: {radius_m: 1}}}]}]"));
+  const std::string move = "commands {set_body {name: 'buoy' position_m {x: 5}}}";
+  EXPECT_OK(world.Apply(move));
+  EXPECT_THAT(world.Apply(move, {.owner = "ann", .player = true}), FailsWith("the role authority"));
+  EXPECT_THAT(world.Apply("commands {set_body {name: 'ghost' position_m {}}}"),
+              FailsWith("there is no body \"ghost\""));
+  v1::Command command;
+  command.mutable_remove_body()->set_name("buoy");
+  const v1::Command* const one = &command;
+  EXPECT_THAT(ApplyCommands(scene(), world.simulation().parts().layers, {"ann"}, {&one, 1}).value(),
+              ::testing::ElementsAre(::testing::HasSubstr("is the world file's, and stays")));
+  EXPECT_EQ(world.Look().bodies_size(), 1);
+}
+
 TEST_F(SceneTest, TwentyGreedyPlayersLeaveRoomForAnother) {
   const auto each_kind = {
       +[](const std::string& name) { return InVolumes(name); },
