@@ -36,21 +36,22 @@ LwBodyLoad LoadOn(const GameClient& game, const SampleOptions& options, const Bo
   const ClientMedia media(client.cache(), client.water(),
                           (form.model.felt_by & kVolumesBit) != 0 ? &client.volumes() : nullptr,
                           options);
-  const LoadRequest request{&form.model, *form.probes, state, step_s, streamed.sum()};
+  const LoadRequest request{&form.model,    *form.probes, state,        step_s,
+                            streamed.sum(), {},           streamed.door};
   BodyLoads found;
   FindLoads({&request, 1}, media, {&found, 1});
   const Space space = game.CurrentSpace();
-  return {
-      sizeof(LwBodyLoad),
-      ToLoad(found.air + found.water + streamed.sum(), space),
-      ToLoad(found.air, space),
-      ToLoad(found.water, space),
-      ToLoad(streamed.liquid, space),
-      ToLoad(streamed.matter, space),
-      ToLoad(streamed.deformables, space),
-      static_cast<float>(found.submerged_m3),
-      static_cast<uint32_t>((media.worth().stale ? LW_SAMPLE_STALE : 0) |
-                            (media.worth().partial || form.lacks_boxes ? LW_SAMPLE_PARTIAL : 0))};
+  const bool partial = media.worth().partial || form.lacks_boxes || streamed.partial;
+  return {sizeof(LwBodyLoad),
+          ToLoad(found.air + found.water + streamed.sum(), space),
+          ToLoad(found.air, space),
+          ToLoad(found.water, space),
+          ToLoad(streamed.liquid, space),
+          ToLoad(streamed.matter, space),
+          ToLoad(streamed.deformables, space),
+          static_cast<float>(found.submerged_m3),
+          static_cast<uint32_t>((media.worth().stale ? LW_SAMPLE_STALE : 0) |
+                                (partial ? LW_SAMPLE_PARTIAL : 0))};
 }
 
 absl::Status FindBodyLoad(const GameClient& game, const LwSampleOptions* options, const char* owner,
@@ -60,10 +61,17 @@ absl::Status FindBodyLoad(const GameClient& game, const LwSampleOptions* options
   if (name == nullptr) return Invalid("name is NULL; give the body's");
   if (!(step_s >= 0 && step_s <= 1)) return Invalid("step_s is %g; give 0 to 1", step_s);
   LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
-  const auto load_own = [&](const OwnBodies::Body& body) {
-    *load = LoadOn(game, read, *body.form, body.state, body.streamed, step_s);
-  };
-  if (owner == nullptr && game.client->own_bodies().Read(name, load_own)) return absl::OkStatus();
+  bool is_own = false;
+  game.client->own_bodies().Read(name, [&](const OwnBodies::Body& body) {
+    is_own = owner == nullptr || (*owner == '\0' && body.borrowed);
+    if (!is_own) return;
+    if (body.form != nullptr) {
+      *load = LoadOn(game, read, *body.form, body.state, body.streamed, step_s);
+    } else {
+      load->flags = LW_SAMPLE_PARTIAL;
+    }
+  });
+  if (is_own) return absl::OkStatus();
   const BodyCache::Reader held(game.client->bodies().published());
   for (const auto& [id, body] : held->groups) {
     if (!body.watched() || body.name != name || (owner != nullptr && body.owner != owner)) continue;

@@ -55,6 +55,8 @@ absl::Status SetPart(const LwPart& given, const Space& space, v1::Part& part) {
       if (*TextOf(given.mesh) == '\0') return Invalid("mesh is unset; give the name of a file");
       part.mutable_mesh()->set_file(given.mesh);
       if (given.mesh_scale != 1) part.mutable_mesh()->add_scale(given.mesh_scale);
+      part.set_mesh_tag(
+          std::hash<std::string>()(absl::StrFormat("%a %s", given.mesh_scale, given.mesh)));
       break;
     case LW_PART_FOIL:
       return SetFoil(given, space, *part.mutable_foil());
@@ -79,9 +81,7 @@ absl::Status SetParts(const LwBody& body, const Space& space, v1::Body& message)
       return Invalid("parts[%d]: %s", index, status.message());
   }
   message.set_mass_kg(body.mass_kg);
-  for (size_t layer = 0; layer < std::size(kFeelingLayers); ++layer) {
-    if ((body.ignores >> layer & 1) != 0) message.add_ignores(std::string(kFeelingLayers[layer]));
-  }
+  SetIgnores(body.ignores, message);
   return CheckParts(message);
 }
 

@@ -45,7 +45,8 @@ absl::Status BodyTileDecoder::TakeParts(bool whole, const Tile& tile, Held& held
   if (tile.part_count() > kMostParts || (!whole && earlier == nullptr)) return Senseless(kThing);
   const auto count = static_cast<int>(tile.part_count());
   if (!whole && tile.parts().empty() && count == earlier->message.parts_size() &&
-      tile.mass_kg() == earlier->model.mass_kg)
+      tile.mass_kg() == earlier->model.mass_kg &&
+      (kAllLayers & ~tile.ignores()) == earlier->model.felt_by)
     return absl::OkStatus();
   v1::Body body = whole ? v1::Body() : earlier->message;
   while (body.parts_size() > count) body.mutable_parts()->RemoveLast();
@@ -55,6 +56,7 @@ absl::Status BodyTileDecoder::TakeParts(bool whole, const Tile& tile, Held& held
     *body.mutable_parts(static_cast<int>(numbered.index())) = numbered.part();
   }
   body.set_mass_kg(tile.mass_kg());
+  SetIgnores(tile.ignores(), body);
   if (!CheckParts(body).ok()) return Senseless(kThing);
   held.form = BodyForm::Make(std::move(body), earlier);
   held.revision = ++revision_;
@@ -70,9 +72,11 @@ absl::Status BodyTileDecoder::Take(const GroupUpdate& update, const Tile& tile, 
   if (update.level == kBodyLoadLevel) {
     const std::optional<Wrench> liquid = WrenchOf(tile.load().liquid()),
                                 matter = WrenchOf(tile.load().matter()),
-                                deformables = WrenchOf(tile.load().deformables());
-    if (!liquid || !matter || !deformables) return Senseless(kThing);
-    held.loads = {*liquid, *matter, *deformables};
+                                deformables = WrenchOf(tile.load().deformables()),
+                                door = WrenchOf(tile.door());
+    if (!liquid || !matter || !deformables || !door) return Senseless(kThing);
+    held.loads = {*liquid, *matter, *deformables, tile.has_door() ? door : std::nullopt,
+                  tile.load().partial()};
     held.collider = tile.collider();
     return absl::OkStatus();
   }

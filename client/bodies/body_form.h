@@ -17,6 +17,13 @@ inline void SetQuaternion(const Quaterniond& from, v1::Quaternion* to) {
   to->set_z(from.v.z);
 }
 
+inline void SetIgnores(LayerSet layers, v1::Body& body) {
+  body.clear_ignores();
+  for (size_t layer = 0; layer < std::size(kFeelingLayers); ++layer) {
+    if ((layers >> layer & 1) != 0) body.add_ignores(std::string(kFeelingLayers[layer]));
+  }
+}
+
 // That its parts and its mass make a model. The server has narrower limits of its own. Errors name
 // fields as the C API does.
 absl::Status CheckParts(const v1::Body& body);
@@ -35,6 +42,8 @@ struct BodyForm {
 // What only the server knows.
 struct StreamedLoads {
   Wrench liquid, matter, deformables;
+  std::optional<Wrench> door;  // As in a LoadRequest.
+  bool partial = false;        // It is known to lack some.
 
   Wrench sum() const { return liquid + matter + deformables; }
 };

@@ -21,15 +21,17 @@ class OwnBodies {
  public:
   struct Body {
     BodyState state;
-    std::shared_ptr<const BodyForm> form;
+    std::shared_ptr<const BodyForm> form;  // Null until a borrowed one's parts have come.
     StreamedLoads streamed;
+    bool borrowed = false;  // It is the world file's, and the client only moves it.
   };
 
-  // A new body needs parts. Readers learn of new and removed bodies at the next Commit.
+  // One that has never had parts is the world file's. Readers learn of new and removed bodies at
+  // the next Commit.
   void Set(const std::string& name, const BodyState& state, const v1::Body* parts);
   void Remove(const std::string& name);
   void Commit();
-  // Takes the boxes of their meshes, and their loads.
+  // Takes the boxes of their meshes, the parts of the world file's, and their loads.
   void Follow(const BodyCache::Snapshot& streamed, const std::string& owner);
 
   // Calls `use(body)`, or returns false. It never blocks or allocates.
@@ -44,8 +46,6 @@ class OwnBodies {
 
  private:
   struct Slot {
-    void Reshape(v1::Body parts);
-
     Published<Body> published;
     Body newest;
     std::shared_ptr<const BodyForm> meshes;  // As the server last described them.
@@ -53,8 +53,15 @@ class OwnBodies {
   };
   using Slots = absl::flat_hash_map<std::string, std::shared_ptr<Slot>>;
 
+  void Reshape(Slot& slot, v1::Body parts);
+  bool LearnBoxes(const BodyForm& described);
+  void ShareBoxes();
+
   Slots slots_;
-  std::shared_ptr<const BodyForm> last_form_;  // The next new body may share its probes.
+  absl::flat_hash_map<uint64_t, google::protobuf::RepeatedField<float>> boxes_;  // By mesh_tag.
+  // The world file's that the last frame had, by name.
+  absl::flat_hash_map<std::string, Body> borrowable_;
+  std::shared_ptr<const BodyForm> last_form_;  // The next body to be shaped may share its probes.
   bool committed_ = true;
   uint64_t frames_ = 0;
   Published<Slots> published_;

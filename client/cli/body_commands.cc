@@ -43,6 +43,7 @@ Json Described(const v1::BodyReport& report) {
           {"velocity_mps", ToJson(body.velocity_mps())},
           {"spin_radps", ToJson(body.spin_radps())},
           {"submerged_m3", report.submerged_m3()},
+          {"partial", report.load().partial()},
           {"load", loads}};
 }
 
@@ -63,6 +64,8 @@ void Print(const v1::BodyReport& report) {
     absl::PrintF("  %-11s  (%.4g, %.4g, %.4g) N and (%.4g, %.4g, %.4g) N m\n", medium, force.x,
                  force.y, force.z, torque.x, torque.y, torque.z);
   }
+  if (report.load().partial())
+    absl::PrintF("  Its load is partial: a volume has too many shapes to feel all of it.\n");
 }
 
 absl::Status RunBodies(const CommonOptions& common) {

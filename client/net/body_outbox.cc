@@ -19,6 +19,26 @@ constexpr int kMostSuspects = 16, kMostRefused = 1;
 
 }  // namespace
 
+void BodyOutbox::SetBorrowable(const v1::WorldInfo& world) {
+  std::set<std::string>& names = borrowable_.emplace();
+  for (const v1::LayerInfo& layer : world.layers())
+    names.insert(layer.bodies().names().begin(), layer.bodies().names().end());
+}
+
+absl::Status BodyOutbox::CheckBorrowable(const std::string& name) const {
+  if (!borrowable_) {
+    return absl::UnavailableError(absl::StrFormat(
+        "body \"%s\" is new, and has no parts; give it 1 to %d, or if it is the world file's, wait "
+        "for the first frame",
+        name, kMostParts));
+  }
+  if (borrowable_->contains(name)) return absl::OkStatus();
+  return Invalid(
+      "body \"%s\" is new, and has no parts, and the world file has none of that name; check the "
+      "name, or give it 1 to %d parts",
+      name, kMostParts);
+}
+
 absl::Status BodyOutbox::Check(std::span<const BodyUpdate> updates) const {
   size_t count = entries_.size();
   for (const BodyUpdate& update : updates) {
@@ -32,8 +52,7 @@ absl::Status BodyOutbox::Check(std::span<const BodyUpdate> updates) const {
       return Invalid("a body's name has %d bytes; give 1 to %d", name.size(),
                      kLongestBodyNameBytes);
     LW_RETURN_IF_ERROR(CheckText("name", name));
-    if (!update.parts)
-      return Invalid("body \"%s\" is new, and has no parts; give it 1 to %d", name, kMostParts);
+    if (!update.parts) LW_RETURN_IF_ERROR(CheckBorrowable(name));
     if (++count > kMostBodies) {
       return absl::ResourceExhaustedError(absl::StrFormat(
           "body \"%s\" would pass the limit of %d for a client; remove some", name, kMostBodies));
@@ -176,7 +195,7 @@ std::optional<v1::CommandResult> BodyOutbox::Answer(const v1::Body& sent, int ba
   const auto found = entries_.find(sent.name());
   if (found == entries_.end()) return std::nullopt;
   Entry& entry = found->second;
-  const bool on_trial = batch_size == 1 && !sent.parts().empty();
+  const bool on_trial = batch_size == 1 && (!sent.parts().empty() || entry.parts.empty());
   const auto code = static_cast<absl::StatusCode>(result.code());
   if (code == absl::StatusCode::kOk) {
     entry.held = true;

@@ -3,10 +3,12 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "client/bodies/own_bodies.h"
 #include "leeward/v1/commands.pb.h"
+#include "leeward/v1/frames.pb.h"
 
 namespace leeward {
 
@@ -23,6 +25,8 @@ class BodyOutbox {
 
   explicit BodyOutbox(double lease_s) : lease_s_(lease_s) {}
 
+  // The names of the world file's bodies, which may be set with no parts.
+  void SetBorrowable(const v1::WorldInfo& world);
   // The game's ids for them run from `first_id`. After an error nothing has changed.
   absl::Status Set(std::span<const BodyUpdate> updates, uint64_t first_id, double now_s);
   void Remove(const std::string& name);
@@ -56,7 +60,9 @@ class BodyOutbox {
     uint64_t id = 0;
     uint64_t turn = 0;  // Its place in the order in which they were last sent.
     BodyState state;
-    std::string parts;  // A serialised v1::Body with its parts, its mass and what it ignores.
+    // A serialised v1::Body with its parts, its mass and what it ignores. Empty for the world
+    // file's.
+    std::string parts;
     double set_s = 0, sent_s = 0, retry_s = 0;
     std::optional<double> ends_s;  // With none, it is leased.
     bool changed = false, teleported = false, parts_sent = false;
@@ -66,12 +72,14 @@ class BodyOutbox {
   };
   using Entries = std::map<std::string, Entry, std::less<>>;
 
+  absl::Status CheckBorrowable(const std::string& name) const;
   absl::Status Check(std::span<const BodyUpdate> updates) const;
   v1::Body Take(Entries::value_type& named, double now_s);
   Batches Pack(std::span<Entries::value_type* const> bodies, double now_s);
 
   const double lease_s_;
   Entries entries_;
+  std::optional<std::set<std::string>> borrowable_;  // Unset before the first frame.
   OwnBodies own_;
   bool waiting_ = false;
   uint64_t turns_ = 0;

@@ -267,6 +267,7 @@ absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
   const std::scoped_lock lock(mutex_);
   if (frame.has_world()) {
     if (world_) ++stats_.reconnects;
+    commands_.bodies().SetBorrowable(frame.world());
     commands_.StartStream({.new_epoch = world_ && world_->epoch() != frame.epoch(),
                            .tick = frame.tick(),
                            .tick_s = frame.world().tick_s(),

@@ -223,6 +223,18 @@ TEST_F(SessionBodiesTest, ItsLoadIsThatOfItsTokensSubjectAndNoNamesakes) {
   EXPECT_EQ(lift_after(frame), 0);
 }
 
+TEST_F(SessionBodiesTest, TheWorldFilesGoesWithNoPartsAndItsRefusalIsReported) {
+  v1::LayerInfo& layer = *stream.world.add_layers();
+  layer.set_index(1);
+  layer.mutable_bodies()->add_names("dinghy");
+  EXPECT_THAT(Set("dinghy", {1}), FailsWith("wait for the first frame"));
+  Connect(1);
+  EXPECT_THAT(Set("ghost", {1}), FailsWith("the world file has none of that name"));
+  ASSERT_OK(Set("dinghy", {1}));
+  EXPECT_EQ(OnlyBody("dinghy").parts_size(), 0);
+  EXPECT_EQ(session.TakeResult().value().message(), "body \"dinghy\": no");
+}
+
 TEST(HeldBody, BlendsIntoEachMotionUnlessItJumps) {
   const TickClock clock{.tick_s = 0.05, .ticks_per_frame = 2};
   const auto version = [](uint64_t tick, uint32_t teleports, double x_m, double speed_mps) {

@@ -339,6 +339,109 @@ TEST_F(BodiesTest, AMeshFloatsOnceTheServerHasDescribedItAndAMissingOneIsReporte
   EXPECT_EQ(load.flags, LW_SAMPLE_PARTIAL);
 }
 
+TEST_F(BodiesTest, BodiesThatShareAMeshAllFloatOnceOneIsDescribed) {
+  const ScratchFolder assets;
+  assets.Write("gem.obj",
+               "v 1 0 0\nv -1 0 0\nv 0 1 0\nv 0 -1 0\nv 0 0 1\nv 0 0 -1\n"
+               "f 1 3 5\nf 3 2 5\nf 2 4 5\nf 4 1 5\nf 3 1 6\nf 2 3 6\nf 4 2 6\nf 1 4 6\n");
+  server.emplace(kCalmSea, std::vector<std::string>{"--threads", "1", "--assets", assets.path()});
+  lw::Client client = Afloat({&kOffshore, 1});
+  const auto gem = [](int index, double scale) {
+    LwPart mesh = lw_default_part(LW_PART_MESH);
+    mesh.mesh = "gem.obj";
+    mesh.mesh_scale = scale;
+    return Rigid{std::to_string(index), {mesh}, 1, 1, {-400, -400, -5}};
+  };
+  const auto volume_m3 = [&](int index) {
+    LwBodyLoad load{};
+    EXPECT_LW(client.BodyLoad(std::to_string(index).c_str(), 0, load));
+    return load.flags == 0 ? load.submerged_m3 : 0;
+  };
+  const uint64_t bytes = client.Stats().bytes_received;
+  for (int index = 0; index < 60; ++index) ASSERT_LW(client.SetBody(gem(index, 1).Described()));
+  ASSERT_TRUE(WaitUntil([&] { return volume_m3(0) > 0 && volume_m3(59) > 0; }));
+  for (int index = 0; index < 60; ++index) EXPECT_NEAR(volume_m3(index), 4.0 / 3, 0.07);
+  // The boxes of each would take 36 kB.
+  EXPECT_LT(client.Stats().bytes_received - bytes, 12'000);
+
+  ASSERT_LW(client.SetBody(gem(60, 1).Described()));
+  EXPECT_EQ(volume_m3(60), volume_m3(0)) << "at once";
+  ASSERT_LW(client.SetBody(gem(0, 2).Described()));
+  ASSERT_TRUE(WaitUntil([&] { return volume_m3(0) > 2; }));
+  EXPECT_NEAR(volume_m3(0) / volume_m3(1), 8, 0.01) << "another scale is another mesh";
+  EXPECT_FALSE(client.NextResult());
+}
+
+TEST_F(BodiesTest, AnAuthorityDrivesTheWorldFilesBoatAndHasItsLoadAtAnyDistance) {
+  Start(std::string(kCalmSea) + R"(
+bodies:
+  - name: dinghy
+    position_m: [900, 900, 0]
+    mass_kg: 410
+    parts: [{shape: {box: {size_m: [4, 2, 1]}}}]
+deformables:
+  - name: line
+    position_m: [900, 900, 6]
+    rope: {end_m: [0, 0, -2], density_kgm: 5}
+    pins: [{side: start, body: dinghy}]
+)");
+  lw::Client client = Afloat({&kOffshore, 1});
+  ASSERT_TRUE(Listed(client).empty());
+  Rigid dinghy{"dinghy", {}, 410, 400, {900, 900, 0}};
+  LwBody moved = dinghy.Described();
+  moved.parts = nullptr;
+  ASSERT_LW(client.SetBody(moved));
+  LwBodyLoad load{};
+  ASSERT_LW(client.BodyLoad("dinghy", 0, load));
+  EXPECT_EQ(load.flags, LW_SAMPLE_PARTIAL);
+  EXPECT_TRUE(WaitUntil([&] {
+    return client.BodyLoad("dinghy", 0, load) == LW_OK &&
+           std::abs(load.deformables.force_n.z + 98.1) < 3;
+  })) << load.deformables.force_n.z;
+
+  moved.position = {-400, -400, 0.25};
+  moved.teleport = true;
+  ASSERT_LW(client.SetBody(moved));
+  ASSERT_LW(client.BodyLoad("dinghy", 0, load));
+  EXPECT_EQ(load.flags, 0);
+  EXPECT_NEAR(load.water.force_n.z / (1025 * 9.81 * 2), 1, 0.01) << "from the pose just given";
+  const lw::Client watcher = Afloat({&kOffshore, 1});
+  ASSERT_TRUE(WaitUntil([&] { return Listed(watcher).size() == 1; }));
+  EXPECT_STREQ(Listed(watcher)[0].owner, "");
+  EXPECT_FALSE(client.NextResult());
+
+  moved.name = "ghost";
+  EXPECT_EQ(client.SetBody(moved), LW_INVALID_ARGUMENT);
+  EXPECT_THAT(lw_last_error(), HasSubstr("the world file has none of that name"));
+}
+
+TEST_F(BodiesTest, AShutDoorInAWorldWithNoWaterHasAWholeLoadDownwind) {
+  Start(R"(
+terrain:
+  procedural: {kind: flat, size_m: 32}
+  solids:
+    - {box: {size_m: [12, 4, 4]}, position_m: [16, 16, 2]}
+    - {box: {size_m: [14, 2, 2.5]}, position_m: [16, 16, 1.25], hollow: true}
+wind: {cell_m: 1, ceiling_m: 12, inflow: {speed_mps: 6, from_deg: 270, gustiness: 0}}
+)");
+  lw::Client client = JoinAt({16, 16, 2});
+  Rigid door{"door", {BoxPart({0.05f, 2, 2.5f})}, 30, 10, {14.3, 16, 1.25}};
+  ASSERT_LW(client.SetBody(door.Described()));
+  LwBodyLoad load{};
+  // body_world_test checks this value against the air's pressure.
+  int steady = 0;
+  EXPECT_TRUE(WaitUntil([&] {
+    EXPECT_LW(client.BodyLoad("door", 0, load));
+    steady = std::abs(load.air.force_n.x / 93 - 1) < 0.08 ? steady + 1 : 0;
+    return steady > 20;
+  })) << load.air.force_n.x;
+  EXPECT_EQ(load.flags, 0);
+  LwWater water{};
+  const LwPoint place = door.place();
+  ASSERT_LW(client.Water({&place, 1}, {&water, 1}));
+  EXPECT_EQ(water.flags & LW_SAMPLE_PARTIAL, 0);
+}
+
 TEST_F(BodiesTest, AWeightOnARopeLoadsItsBodyAndARecordingPlaysIt) {
   Start(kWorkshop);
   const Engine& engine = kEngines[0];

@@ -480,7 +480,8 @@ enum {
   /* It used a tile from before a reconnect, which is yet to be replaced; or the budget has
    * left the wind over half a second behind; or the ocean's waves are those of another time. */
   LW_SAMPLE_STALE = 2,
-  /* Water only. The client lacks the finest tiles there, or the waves, and did without them. */
+  /* Water and loads only. The client lacks the finest tiles there, or the waves, and did without
+   * them. */
   LW_SAMPLE_PARTIAL = 4
 };
 

@@ -91,7 +91,8 @@ typedef struct LwBody {
   uint32_t size;
   uint32_t part_count; /* 1 to LW_MOST_PARTS. */
   /* NULL: a body that exists keeps its parts, its mass and what it ignores. Giving the same ones
-   * again sends nothing more, and so does not cost bandwidth. */
+   * again sends nothing more, and so does not cost bandwidth. An authority moves a body of the
+   * world file by its name and NULL, once the first frame has come. */
   const LwPart* parts;
   const char* name; /* Up to 64 bytes. */
   LwPoint position; /* Of its own origin, which should be its centre of mass. */
@@ -133,14 +134,15 @@ typedef struct LwLoad {
 typedef struct LwBodyLoad {
   uint32_t size;
   LwLoad total;
-  LwLoad air;   /* Drag, foils and rotors. */
+  LwLoad air;   /* Drag, or the pressure across a door; foils and rotors. */
   LwLoad water; /* Buoyancy, drag and foils, in the river and the sea. */
   /* These three come from the server, as means over its newest frame: of the volumes' liquid, of
    * their snow, sand, mud and jelly, and of the deformables that touch it or are pinned to it. */
   LwLoad liquid, matter, deformables;
   float submerged_m3; /* In the river and the sea. */
   /* LW_SAMPLE_STALE or LW_SAMPLE_PARTIAL if any of its samples has it. It is also partial while the
-   * server has yet to describe one of its meshes, which until then feels nothing. */
+   * server has yet to describe one of its meshes, or the parts of the world file's body, which
+   * until then feel nothing; and while a volume has too many shapes to feel all of this body's. */
   uint32_t flags;
 } LwBodyLoad;
 
