@@ -114,9 +114,8 @@ struct Contacts {
 struct Begin {
   // Past this much to the side of its nearest point, a particle is off the cloth's edge.
   static constexpr float kClothReach = 0.35f;
-  // Of the push of a layer of images, what one of its outer rows gives. It is 0.2 on the lattice,
-  // and this gives the right buoyancy in a liquid that has been stirred.
-  static constexpr float kRowsShare = 0.25f;
+  // Of the push of a layer of images, what one of its outer rows gives.
+  static constexpr float kRowsShare = 0.2f;
   // Faces whose normals have a lesser cosine than this make a slot, and not a corner.
   static constexpr float kSharpestCorner = -0.75f;
 
