@@ -121,7 +121,8 @@ std::vector<Probe> MakeProbes(std::span<const SolidPart> solids) {
     while (end < solids.size() && solids[end].part == solids[first].part) ++end;
     const std::span own = solids.subspan(first, end - first);
     const float volume_m3 = VolumeOf(own);
-    const PartLattice lattice(own, static_cast<int>(kUsualProbes * (volume_m3 / all_m3) + 0.5f));
+    const PartLattice lattice(own,
+                              static_cast<int>(std::lround(kUsualProbes * (volume_m3 / all_m3))));
     const size_t begun = probes.size();
     float whole = 0;
     for (int cell = 0; cell < lattice.count(); ++cell) {

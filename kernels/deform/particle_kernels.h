@@ -88,7 +88,7 @@ struct Touches {
       const typename L::Int held = Load<L>(shapes, slot);
       const auto takes =
           plane + 1 == kPlanes ? left : decltype(left)(left & ((held == none) | (held == own)));
-      Store<L>(shapes, slot, takes & (held == none) ? own : held);
+      Store<L>(shapes, slot, (takes & (held == none)) ? own : held);
       StoreQuads<L>(
           impulses, slot,
           {LoadQuads<L>(impulses, slot).v + Select(takes, impulse, Broadcast<T>({})), T(0.0f)});

@@ -52,7 +52,7 @@ struct KeyPushes {
     const typename L::Int key =
         pusher > 0 ? (pusher - 1) * kSolidsParts + (ItemsFrom<L>(item) & (kSolidsParts - 1))
                    : solids * kSolidsParts - pusher - 1;
-    leeward::Store<L>(keys, item, pushed & (pusher != 0) ? key : AllInts<L>(no_key));
+    leeward::Store<L>(keys, item, (pushed & (pusher != 0)) ? key : AllInts<L>(no_key));
   }
 
   // The way to what pushes along one axis, which leads away from what pushes along the others.

@@ -1,5 +1,6 @@
 #include "server/scene/rigid_body.h"
 
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
 #include "server/scene/checks.h"
@@ -115,7 +116,7 @@ void Assign(const BodyState& state, v1::Body& message) {
 // FNV-1a.
 uint64_t IdOf(const std::string& owner, const std::string& name) {
   uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : owner + "\xff" + name)
+  for (const char byte : absl::StrCat(owner, "\xff", name))
     hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
   return hash;
 }

@@ -31,9 +31,9 @@ deformables:
      pins: [{name: neck, side: top}]}
 )";
 
-auto IsAbout(std::vector<double> wanted, double tolerance) {
+auto IsAbout(const std::vector<double>& wanted, double tolerance) {
   return ::testing::ResultOf([](const Json& json) { return json.get<std::vector<double>>(); },
-                             Pointwise(DoubleNear(tolerance), std::move(wanted)));
+                             Pointwise(DoubleNear(tolerance), wanted));
 }
 
 class CliBodies : public Cli {

@@ -20,7 +20,7 @@ double AngleBetween(const Quaterniond& a, const Quaterniond& b) {
   return 2 * Length((Conjugate(a) * b).v);
 }
 
-bool LooksAlike(v1::Part a, v1::Part b) {
+bool LooksAlike(v1::Part a, const v1::Part& b) {
   if (a.has_orientation() && b.has_orientation() &&
       AngleBetween(UnitQuaternionOf(a.orientation()), UnitQuaternionOf(b.orientation())) <
           kMostDriftRad)

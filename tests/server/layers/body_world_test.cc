@@ -20,7 +20,7 @@ std::string Channel(const ScratchFolder& folder) {
   std::string grid = "ncols 100\nnrows 32\nxllcorner 0\nyllcorner 0\ncellsize 2\n";
   for (int cell = 0; cell < 3200; ++cell)
     absl::StrAppendFormat(&grid, "%g ",
-                          8 - 0.02 * (cell % 100) + (std::abs(cell / 100 - 15.5) > 5 ? 6 : 0));
+                          8 - 0.02 * (cell % 100) + (std::abs(2 * (cell / 100) - 31) > 10 ? 6 : 0));
   return absl::StrFormat(
       "terrain: {file: '%s'}\nriver: {spin_up_s: 200, sources: [{position_m: [10, 32], "
       "discharge_m3ps: 120, radius_m: 8}]}\nripples: {}\n",
