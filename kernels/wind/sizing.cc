@@ -155,6 +155,24 @@ WindSize EstimateWind(const WindSite& site) {
   return size;
 }
 
+std::vector<Refinement> WakeRegions(const WindSite& site) {
+  // A narrower one does not shed at all, and a wider one does in cells twice as large.
+  constexpr double kLeastCells = 4, kMostCells = 12;
+  // In its widths.
+  constexpr double kLeastHeight = 1.5, kReach = 4;
+  std::vector<Refinement> regions;
+  for (const PlacedSolid& placed : site.solids.placed()) {
+    const Vec3d size_m = placed.bounds().high - placed.bounds().low;
+    const double width_m = std::max(size_m.x, size_m.y), cells = width_m / site.grid.cell_m;
+    if (placed.solid().role != Solid::Role::kWall || site.coarser_levels == 0 ||
+        cells < kLeastCells || cells > kMostCells || size_m.z < kLeastHeight * width_m)
+      continue;
+    const Vec3d reach_m{kReach * width_m, kReach * width_m, 0};
+    regions.push_back({{placed.bounds().low - reach_m, placed.bounds().high + reach_m}});
+  }
+  return regions;
+}
+
 int UsefulCoarserLevels(const WindSite& site) {
   double mean_ground = 0;
   ProbeStacks(site, site.grid.bounds(), site.grid.cell_m,

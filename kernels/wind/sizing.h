@@ -16,6 +16,9 @@ struct WindSize {
 
 WindSize EstimateWind(const WindSite& site);
 
+// Around each tower that is a few cells wide. Its wake would not shed in the next level's cells.
+std::vector<Refinement> WakeRegions(const WindSite& site);
+
 // How many levels above the ground's would each save more than their seam costs.
 int UsefulCoarserLevels(const WindSite& site);
 

@@ -1,4 +1,5 @@
-// codec/town/cpu: how small the gusty town's stream is, how wrong, and what zfp makes of it.
+// codec/town/cpu and codec/crag/cpu: how small a wind's stream is, how wrong, and what zfp makes of
+// it.
 #include <zfp.h>
 
 #include <chrono>
@@ -8,14 +9,14 @@
 
 #include "kernels/codec/channels.h"
 #include "kernels/codec/flow_codec.h"
-#include "tests/scenes/gusty_town.h"
+#include "tests/scenes/streamed_wind.h"
 
 namespace leeward {
 namespace {
 
 using codec::Block;
 using codec::Channels;
-using testing::GustyTown;
+using testing::StreamedWind;
 
 constexpr int kFrames = 100;
 // zfp is searched for the right tolerance, so it sees only a few frames of each tile. Their start
@@ -70,7 +71,7 @@ double Seconds(const Work& work) {
 }
 
 // Every tile at every frame, from an encoder to a decoder. The first, whole tiles count too.
-struct TownRun {
+struct StreamRun {
   void Send(size_t index, const FlowTile& tile, TileVersion now) {
     FlowEncoder& encoder = encoders[index];
     const TileVersion from = encoder.version();
@@ -100,16 +101,16 @@ struct TownRun {
     }
   }
 
-  void Play(GustyTown& town) {
+  void Play(StreamedWind& source) {
     for (TileVersion now = 1; now <= kFrames; ++now) {
-      const std::vector<FlowTile>& tiles = town.NextFrame();
+      const std::vector<FlowTile>& tiles = source.NextFrame();
       if (now == 1) {
         encoders = std::vector<FlowEncoder>(tiles.size());
         decoders = std::vector<FlowDecoder>(tiles.size());
         air.resize(tiles.size());
         zfp_frames.resize(tiles.size());
         for (int i = 0; i < std::ssize(air) * kTileCells; ++i) {
-          air[i / kTileCells][i % kTileCells] = town.IsAir(i / kTileCells, i % kTileCells);
+          air[i / kTileCells][i % kTileCells] = source.IsAir(i / kTileCells, i % kTileCells);
         }
       }
       for (size_t i = 0; i < tiles.size(); ++i) Send(i, tiles[i], now);
@@ -157,7 +158,7 @@ struct ZfpResult {
 };
 
 // With `differences`, zfp codes the change from what it last decoded. The first frame is free.
-ZfpResult RunZfp(const TownRun& run, const ChannelGroup& group, double tolerance,
+ZfpResult RunZfp(const StreamRun& run, const ChannelGroup& group, double tolerance,
                  bool differences) {
   ZfpResult result;
   const size_t tiles = run.air.size();
@@ -180,7 +181,7 @@ ZfpResult RunZfp(const TownRun& run, const ChannelGroup& group, double tolerance
 }
 
 // Gives each group the least tolerance, within 4%, at which zfp's RMS error is no less than ours.
-void ReportZfp(const TownRun& run, bool differences, const std::string& prefix,
+void ReportZfp(const StreamRun& run, bool differences, const std::string& prefix,
                benchmark::UserCounters& counters) {
   double tile_bytes = 0;
   for (size_t g = 0; g < std::size(kGroups); ++g) {
@@ -199,11 +200,12 @@ void ReportZfp(const TownRun& run, bool differences, const std::string& prefix,
   counters[prefix + "ratio"] = kRawTileBytes / tile_bytes;
 }
 
-void CodecTown(benchmark::State& state) {
-  GustyTown town;
-  TownRun run;
+template <testing::WindScene (*kScene)()>
+void StreamScene(benchmark::State& state) {
+  StreamedWind source(kScene());
+  StreamRun run;
   while (state.KeepRunning()) {
-    run.Play(town);
+    run.Play(source);
     state.SetIterationTime(run.update_s + run.encode_s + run.decode_s);
   }
   if (!run.status.ok()) return state.SkipWithError(run.status.ToString().c_str());
@@ -224,11 +226,12 @@ void CodecTown(benchmark::State& state) {
   ReportZfp(run, true, "zfp_difference_", counters);
 }
 
-BENCHMARK(CodecTown)
-    ->Name("codec/town/cpu")
-    ->Iterations(1)
-    ->UseManualTime()
-    ->Unit(benchmark::kMillisecond);
+void TimedByHand(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+}
+
+BENCHMARK(StreamScene<testing::GustyTown>)->Name("codec/town/cpu")->Apply(TimedByHand);
+BENCHMARK(StreamScene<testing::WindyCrag>)->Name("codec/crag/cpu")->Apply(TimedByHand);
 
 }  // namespace
 }  // namespace leeward

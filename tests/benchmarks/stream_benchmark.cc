@@ -3,7 +3,7 @@
 #include "server/layers/tiles/coded_tile.h"
 #include "server/stream/tile_cache.h"
 #include "tests/benchmarks/timing.h"
-#include "tests/scenes/gusty_town.h"
+#include "tests/scenes/streamed_wind.h"
 
 namespace leeward {
 namespace {
@@ -37,7 +37,7 @@ class TownTiles final : public TileSource {
     FlowTile captured_;
   };
 
-  testing::GustyTown town_;
+  testing::StreamedWind town_;
   const std::vector<FlowTile>* frame_ = nullptr;
   TileLayout layout_{.gameplay_level = 0};
 };
@@ -46,7 +46,7 @@ void StreamTown(benchmark::State& state) {
   TownTiles source;
   StreamSettings settings{.sources = {&source},
                           .limits = {.encoding_threads = static_cast<int>(state.range(0))}};
-  settings.world.set_tick_s(testing::GustyTown::kFrameS);
+  settings.world.set_tick_s(testing::StreamedWind::kFrameS);
   TileCache cache(settings);
   std::vector<std::pair<WatchedTile*, TileVersion>> held(kCopies * source.NextFrame().size());
   for (int x = 0; x < std::ssize(held); ++x)

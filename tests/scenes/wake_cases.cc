@@ -60,6 +60,7 @@ class Tunnel {
  private:
   static WindSite& Prepared(const WakeSetup& setup, WindSite& site) {
     if (setup.levels) site.coarser_levels = UsefulCoarserLevels(site);
+    site.regions = WakeRegions(site);
     return site;
   }
 
@@ -117,10 +118,10 @@ Jet MeasureJet(const WakeSetup& setup, const Vec3f& direction, bool under_roof, 
           (half(2) + half(3)) / (2 * kDistance)};
 }
 
-Shedding MeasureTower(const WakeSetup& setup, double off_centre_cells) {
+Shedding MeasureTower(const WakeSetup& setup) {
   constexpr double kWidth = 6, kHeight = 4 * kWidth, kLookCrossings = 2;
   constexpr int kLooks = 80;
-  const double h = setup.cell_m, y = 24 + off_centre_cells;
+  const double h = setup.cell_m, y = 24;
   Tunnel city(setup, {.grid = {.cell_m = h, .cells = {64, 48, 32}},
                       .ground = Flat,
                       .solids = Solids({Solid::Box(Vec3d{19, y, kHeight / 2} * h,

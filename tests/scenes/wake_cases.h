@@ -25,7 +25,7 @@ struct Shedding {
   double strouhal;
   double swing;  // The amplitude of the crosswind, over the wind at that height.
 };
-Shedding MeasureTower(const WakeSetup& setup, double off_centre_cells = 0);
+Shedding MeasureTower(const WakeSetup& setup);
 
 // How many heights behind a cube of eight cells the wind at the ground blows onward again.
 double MeasureReattachment(const WakeSetup& setup);

@@ -75,8 +75,6 @@ std::string HashOfFeatures(const v1::Wind& wind, const WindSite& site) {
 absl::Status AddLakes(const v1::Wind& wind, const std::shared_ptr<const Terrain>& terrain,
                       WindSettings& settings) {
   WindSite& site = settings.site;
-  settings.features_hash = HashOfFeatures(wind, site);
-  settings.hash_without_lakes = settings.GraphHash();
   settings.terrain_hash += terrain->lakes.hash;
   site.surface.has_lakes = true;
   site.ground = std::bind_front(&Terrain::FloorAt, terrain);
@@ -85,6 +83,19 @@ absl::Status AddLakes(const v1::Wind& wind, const std::shared_ptr<const Terrain>
   };
   site.inflow_roughness_m = InflowRoughness(site, *terrain);
   return FitCellsToLakes(wind, terrain->lakes, settings);
+}
+
+// A budget has the last word on the cells.
+void AddWakeRegions(const v1::Wind& wind, WindSettings& settings) {
+  WindSite& site = settings.site;
+  const std::vector<Refinement> wakes = WakeRegions(site);
+  if (wakes.empty() || wind.has_budget()) return;
+  WindSite uniform = site;
+  uniform.coarser_levels = 0;
+  site.regions.insert(site.regions.end(), wakes.begin(), wakes.end());
+  // The estimate counts twice what two regions share.
+  settings.size =
+      std::ranges::min({EstimateWind(site), EstimateWind(uniform)}, {}, &WindSize::bytes);
 }
 
 absl::Status ReadSite(const v1::World& world, const std::shared_ptr<const Terrain>& terrain,
@@ -103,7 +114,10 @@ absl::Status ReadSite(const v1::World& world, const std::shared_ptr<const Terrai
     return Invalid("regions has %d entries; the limit is %d", wind.regions_size(), kMostRegions);
   }
   LW_RETURN_IF_ERROR(ChooseCells(wind, *terrain, settings));
+  settings.features_hash = HashOfFeatures(wind, site);
+  settings.plain_hash = settings.GraphHash();
   if (terrain->lakes.level_at) LW_RETURN_IF_ERROR(AddLakes(wind, terrain, settings));
+  AddWakeRegions(wind, settings);
   LW_RETURN_IF_ERROR(ReadFeatures(wind, world.seed(), settings));
   settings.weather.profile_aloft = site.ProfileAloft();
   const v1::Streaming& streaming = world.streaming();

@@ -34,8 +34,8 @@ struct WindSettings {
   bool second_order = false;
 
   HeightField floor_without_lakes;
-  std::string hash_without_lakes;  // What GraphHash would be. Empty if it has no lakes.
-  std::string terrain_hash;        // With the lakes'.
+  std::string plain_hash;    // What GraphHash would be with no lakes, and no cells for wakes.
+  std::string terrain_hash;  // With the lakes'.
   // Of all else that its cells depend on. Empty if that is only the grid and the surface.
   std::string features_hash;
   Vec2d north_east_m;  // The terrain's corner. The grid may reach up to a cell farther.

@@ -212,22 +212,47 @@ absl::Status RestoreCells(const stored::WindState& state, const LayerSnapshot& s
   return solver.sound() ? absl::OkStatus() : absl::DataLossError("the wind is not finite");
 }
 
-// From a snapshot of whole bricks, whose steps under way are dropped. If its floor was lower, the
-// baked flow stays wherever it had no air, and so no velocity.
+// The flows in a snapshot of whole bricks.
+class SavedBricks {
+ public:
+  absl::Status Read(const LayerSnapshot& snapshot) {
+    return snapshot.ForEachNear([&](uint64_t key, std::span<const std::byte> bytes) {
+      if (bytes.size() != kBrickBytes) return;
+      bricks_[key] = {reinterpret_cast<const float*>(bytes.data()), WindSolver::kBrickFloats};
+    });
+  }
+
+  // Nothing if it has no brick there.
+  std::optional<Flowf> At(int level, const Vec3i& place) const {
+    const auto brick = bricks_.find(static_cast<uint64_t>(level) << kKeyLevelShift |
+                                    MortonCode(place / kBrickSide));
+    if (brick == bricks_.end()) return std::nullopt;
+    return FlowIn(brick->second, place.x % kBrickSide + place.y % kBrickSide * kBrickSide +
+                                     place.z % kBrickSide * kSlabCells);
+  }
+  // From that level or a coarser. Where a level had no air, it has no velocity.
+  std::optional<Flowf> Moving(int level, int levels, Vec3i place) const {
+    for (; level < levels; ++level, place = place / 2) {
+      const std::optional<Flowf> flow = At(level, place);
+      if (flow && flow->velocity != Vec3f{}) return flow;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  absl::flat_hash_map<uint64_t, std::span<const float>> bricks_;
+};
+
+// From a snapshot of whole bricks, whose steps under way are dropped. With `other_graph`, the baked
+// flow stays wherever that had no air.
 absl::Status RestoreFlow(const stored::WindState& state, const LayerSnapshot& snapshot,
-                         bool floor_has_risen, NestedSolver& solver) {
-  absl::flat_hash_map<uint64_t, std::span<const float>> bricks;
-  LW_RETURN_IF_ERROR(snapshot.ForEachNear([&](uint64_t key, std::span<const std::byte> bytes) {
-    if (bytes.size() != kBrickBytes) return;
-    bricks[key] = {reinterpret_cast<const float*>(bytes.data()), WindSolver::kBrickFloats};
-  }));
-  const auto key_of = [&](int level, int brick) {
-    return static_cast<uint64_t>(level) << kKeyLevelShift | solver.level(level).map().keys()[brick];
-  };
+                         bool other_graph, NestedSolver& solver) {
+  SavedBricks saved;
+  LW_RETURN_IF_ERROR(saved.Read(snapshot));
   bool fits = state.coarser_size() + 1 == solver.levels();
-  for (int level = 0; level < solver.levels() && !floor_has_risen; ++level) {
+  for (int level = 0; level < solver.levels() && !other_graph; ++level) {
     for (const int32_t brick : solver.level(level).OwnBricks())
-      fits &= bricks.contains(key_of(level, brick));
+      fits &= saved.At(level, solver.level(level).map().PlaceOf(brick * kBrickCells)).has_value();
   }
   if (!HoldsEverywhere(solver, fits))
     return absl::DataLossError("the wind's bricks are not its graph's");
@@ -237,14 +262,15 @@ absl::Status RestoreFlow(const stored::WindState& state, const LayerSnapshot& sn
     ambient.sway_mps = ambient.wind_mps - Get<float>(LevelOf(state, level).mean_mps());
     return ambient;
   };
-  if (floor_has_risen) solver.Adapt(ambient_of(0));
+  if (other_graph) solver.Adapt(ambient_of(0));
   solver.SetLevels([&](int level, WindSolver& own) {
     own.Load(ambient_of(level), [&](int brick, std::span<float> cells) {
-      if (floor_has_risen) own.ReadBricks(brick, cells);
-      const auto saved = bricks.find(key_of(level, brick));
-      for (int cell = 0; cell < kBrickCells && saved != bricks.end(); ++cell) {
-        const Flowf flow = FlowIn(saved->second, cell);
-        if (!floor_has_risen || flow.velocity != Vec3f{}) PutFlow(flow, cell, cells);
+      if (other_graph) own.ReadBricks(brick, cells);
+      for (int cell = 0; cell < kBrickCells; ++cell) {
+        const Vec3i place = own.map().PlaceOf(brick * kBrickCells + cell);
+        const std::optional<Flowf> flow =
+            other_graph ? saved.Moving(level, solver.levels(), place) : saved.At(level, place);
+        if (flow) PutFlow(*flow, cell, cells);
       }
     });
     own.CarryLedger(Get(LevelOf(state, level)).ledger);
@@ -286,13 +312,12 @@ int RankOfWindBlock(const NestedSolver& solver, uint64_t key) {
 absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin, WindClock& clock,
                          Weather& weather, NestedSolver& solver) {
   LW_ASSIGN_OR_RETURN(const stored::WindState state, Parse(snapshot));
-  const bool floor_has_risen = !state.by_slot() && !origin.graph_without_lakes.empty() &&
-                               state.graph_hash() == origin.graph_without_lakes;
-  if (state.graph_hash() != origin.graph && !floor_has_risen) {
+  const bool other_graph = state.graph_hash() != origin.graph;
+  if (other_graph && (state.by_slot() || state.graph_hash() != origin.plain_graph)) {
     return absl::FailedPreconditionError("the wind's terrain, cells or roughness have changed");
   }
   LW_RETURN_IF_ERROR(state.by_slot() ? RestoreCells(state, snapshot, solver)
-                                     : RestoreFlow(state, snapshot, floor_has_risen, solver));
+                                     : RestoreFlow(state, snapshot, other_graph, solver));
   clock = ClockOf(state);
   if (!state.by_slot()) clock.step.reset();
 

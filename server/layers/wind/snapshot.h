@@ -13,8 +13,8 @@ namespace leeward {
 // Hashes of the parts of a description that a snapshot must agree with, or give way to.
 struct WindOrigin {
   std::string graph, inflow;
-  // That of a snapshot whose wind blew through the lakes. Empty if the world has none.
-  std::string graph_without_lakes;
+  // A snapshot of whole bricks has this graph, with no lakes and no cells for wakes.
+  std::string plain_graph;
 };
 
 // In seconds since tick 0.

@@ -47,7 +47,7 @@ class WindLayer final : public Layer {
         baked_(std::move(baked)),
         solver_(baked_.solver.get()),
         origin_{baked_.graph_hash, HashOf(description.inflow().SerializeAsString()),
-                settings_.hash_without_lakes},
+                settings_.plain_hash},
         finder_(solver_->maps(), settings_.site.airspace(), settings_.site.surface,
                 settings_.tiles),
         detail_(settings_.detail && team_.leads()

@@ -36,10 +36,12 @@ TEST(Measured, AJetIsRoundAndAlikeInAllDirectionsAndUnderARoof) {
 
 // Sakamoto and Arie (1983) give about 0.11 for a prism of this shape.
 TEST(Measured, ATowerSheds) {
-  const Shedding tower = MeasureTower({});
-  Note("Strouhal %.3f, swing %.3f", tower.strouhal, tower.swing);
-  EXPECT_THAT(tower.strouhal, Between(0.08, 0.14));
-  EXPECT_GE(tower.swing, 0.05);
+  for (const bool levels : {false, true}) {
+    const Shedding tower = MeasureTower({.levels = levels});
+    Note("Strouhal %.3f, swing %.3f", tower.strouhal, tower.swing);
+    EXPECT_THAT(tower.strouhal, Between(0.08, 0.14));
+    EXPECT_GE(tower.swing, 0.05);
+  }
 }
 
 // Martinuzzi and Tropea (1993) give 1.6 heights.

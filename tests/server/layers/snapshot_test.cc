@@ -7,6 +7,7 @@
 #include "kernels/math/flow.h"
 #include "kernels/wind/cell_state.h"
 #include "server/assets/world_file.h"
+#include "server/stream/vectors.h"
 #include "server/world/command_log.h"
 #include "tests/server/layers/wind_world.h"
 #include "tests/support/files.h"
@@ -188,6 +189,45 @@ TEST(Checkpoint, StoredFilesOfFormat1StillOpen) {
   EXPECT_EQ(report.lagged_ticks, 1);
   EXPECT_EQ(stored.simulation->tick(), 70);
   EXPECT_EQ(stored.layer().stats().lasting, 2);
+}
+
+// Its tower has since got finer cells around it.
+TEST(Checkpoint, AStoredOneOfOtherLevelsKeepsItsFlow) {
+  const Snapshot saved =
+      ReadSnapshot(SourcePath("tests/server/layers/state_format_1/tower.checkpoint")).value();
+  const Trial stored(R"(
+terrain:
+  procedural: {kind: flat, size_m: 64}
+  solids: [{box: {size_m: [10, 10, 16]}, position_m: [14, 32, 8]}]
+wind:
+  cell_m: 2
+  ceiling_m: 48
+  inflow: {speed_mps: 8}
+  emitters:
+    - {kind: directional, position_m: [44, 20, 12], direction: [0, 1, 0], speed_mps: 15,
+       shape: {sphere: {radius_m: 6}}}
+)",
+                     &saved);
+  ASSERT_OK(stored.resumed);
+  v1::LayerInfo info;
+  stored.layer().Describe(info);
+  EXPECT_GT(info.wind().levels(0).cells(), 1.5 * 5312);
+  const auto wind_at = [&](const Vec3d& point_m) {
+    v1::SampleRequest request;
+    Assign(point_m, *request.add_points_m());
+    v1::SampleResponse response;
+    EXPECT_OK(stored.simulation->Sample(request, response));
+    return response.samples(0).wind().velocity_mps();
+  };
+  // What the server that wrote it samples in the wake, aloft, and in the jet's cells of 4 m.
+  EXPECT_NEAR(wind_at({24, 32, 3}).x(), -0.85, 0.01);
+  EXPECT_NEAR(wind_at({50, 10, 40}).x(), 10.30, 0.01);
+  EXPECT_NEAR(wind_at({44, 32, 13}).y(), 6.04, 1);
+  stored.Steps(40);
+  EXPECT_GT(wind_at({44, 24, 12}).y(), 10);
+  const LayerLedger ledger = stored.layer().Audit();
+  EXPECT_GT(ledger.injected, 142135);
+  EXPECT_NEAR(ledger.current / (ledger.initial + ledger.injected - ledger.drained), 1, 1e-5);
 }
 
 TEST(CommandLog, ADifferenceOrDamageIsNamedAndACrashsTornEndIsNot) {

@@ -1,4 +1,4 @@
-#include "tests/scenes/gusty_town.h"
+#include "tests/scenes/streamed_wind.h"
 
 #include "kernels/math/morton.h"
 #include "kernels/wind/bake.h"
@@ -38,9 +38,31 @@ Emitter DownwashAt(double t) {
 
 }  // namespace
 
-GustyTown::GustyTown() : device_(OpenCpuDevice(0)) {
-  const WindSite site{.grid = {.cell_m = 2, .cells = {96, 64, 16}}, .ground = Roofs};
-  solver_ = std::make_unique<WindSolver>(*device_, BakeGraph(site), AmbientAt(0));
+WindScene GustyTown() {
+  return {{.grid = {.cell_m = 2, .cells = {96, 64, 16}}, .ground = Roofs}, AmbientAt, DownwashAt};
+}
+
+WindScene WindyCrag() {
+  const auto ridge = [](double x, double y) {
+    return 22 * std::exp(-std::pow((x + 0.3 * y - 130) / 30, 2));
+  };
+  const WindSite site{.grid = {.cell_m = 4, .cells = {96, 64, 16}},
+                      .ground = ridge,
+                      .solids = Solids({Solid::Box({240, 140, 24}, {24, 24, 48})})};
+  const Weather weather({site.ProfileAloft()}, {.speed_mps = 12, .from_deg = 250, .sway = 0.2});
+  const auto dust_devil = [](double time_s) {
+    return Emitter{.kind = EmitterKind::kVortex,
+                   .shape = Shape::Capsule(8, 30),
+                   .position_m = {150 + 3 * time_s, 70 + 20 * std::sin(time_s / 4), 4},
+                   .speed_mps = 15}
+        .Aimed({0, 0, 1});
+  };
+  return {site, [weather](double time_s) { return weather.At(time_s); }, dust_devil};
+}
+
+StreamedWind::StreamedWind(WindScene scene) : scene_(std::move(scene)), device_(OpenCpuDevice(0)) {
+  const WindSite& site = scene_.site;
+  solver_ = std::make_unique<WindSolver>(*device_, BakeGraph(site), scene_.ambient(0));
   finder_ =
       std::make_unique<CellFinder>(std::vector{&solver_->map()}, site.airspace(), site.surface);
   field_ = std::make_unique<WindField>(
@@ -52,15 +74,15 @@ GustyTown::GustyTown() : device_(OpenCpuDevice(0)) {
   AdvanceTo(25);
 }
 
-void GustyTown::AdvanceTo(double time_s) {
+void StreamedWind::AdvanceTo(double time_s) {
   while (time_s_ < time_s - 1e-6) {
-    const Emitter downwash = DownwashAt(time_s_);
-    time_s_ +=
-        solver_->Step({AmbientAt(time_s_), {&downwash, 1}}, static_cast<float>(time_s - time_s_));
+    const Emitter emitter = scene_.emitter(time_s_);
+    time_s_ += solver_->Step({scene_.ambient(time_s_), {&emitter, 1}},
+                             static_cast<float>(time_s - time_s_));
   }
 }
 
-const std::vector<FlowTile>& GustyTown::NextFrame() {
+const std::vector<FlowTile>& StreamedWind::NextFrame() {
   AdvanceTo(time_s_ + kFrameS);
   std::vector<WindField::Capture*> all;
   all.reserve(captures_.size());
@@ -71,7 +93,7 @@ const std::vector<FlowTile>& GustyTown::NextFrame() {
   return tiles_;
 }
 
-bool GustyTown::IsAir(int tile, int cell) const {
+bool StreamedWind::IsAir(int tile, int cell) const {
   return solver_->map().CellAt(places_[tile] * kTileSide + PlaceInBrick(cell)) != kNoCell;
 }
 
