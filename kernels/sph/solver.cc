@@ -41,7 +41,10 @@ constexpr double kCalmMean = 0.02, kCalmPeak = 0.5;
 constexpr double kSlowS = 0.3, kSettlingViscosity = 0.1, kSettling = 0.5;
 // Its pressure is then solved to this share of the tolerance. What a looser solve leaves lags
 // behind the liquid, and keeps it swaying.
-constexpr double kSettlingTolerance = 0.3;
+constexpr double kSettlingTolerance = 0.15;
+// A collider would feel that, so with one it is always solved to the first share, or more loosely
+// as the top speed nears the second, of the pace.
+constexpr double kColliderTolerance = 0.3, kLoosePeak = 5;
 // A lone particle that slips into a gap, at up to this share of the pace, does not end that.
 constexpr double kSettlingPeak = 1;
 constexpr double kClothReachCells = 2;
@@ -170,10 +173,9 @@ void SphSolver::Move(double dt_s, std::span<const CellEmitter> /*before*/,
   memo_.speed = moved.fastest;
   const bool calm_in_mean =
       moved.squares <= std::pow(kCalmMean * pace_, 2) * static_cast<double>(particles_.count());
-  const bool calm = moved.fastest < kCalmPeak * pace_ && calm_in_mean &&
-                    (params_.soak_s == HUGE_VAL || particles_.count() == 0);
   const bool settling = memo_.sph.slow_s > kSlowS;
   const bool slow = moved.fastest < (settling && calm_in_mean ? kSettlingPeak : kCalmPeak) * pace_;
+  const bool calm = slow && calm_in_mean && (params_.soak_s == HUGE_VAL || particles_.count() == 0);
   memo_.sph.slow_s = slow && stirring < kCalmMean * pace_ ? memo_.sph.slow_s + dt : 0;
   memo_.calm_s = calm ? memo_.calm_s + dt_s : 0;
   ++work_.substeps;
@@ -212,7 +214,10 @@ Totals SphSolver::EndStep(float dt_s) {
 Totals SphSolver::StepDivergenceFree(float dt_s) {
   const int most_iterations = frame_.params().most_iterations;
   const double enough = frame_.params().tolerance * static_cast<double>(particles_.count());
-  const double wanted = memo_.sph.slow_s > kSlowS ? kSettlingTolerance * enough : enough;
+  const double least_share = memo_.sph.slow_s > kSlowS ? kSettlingTolerance
+                             : colliders().empty()     ? 1
+                                                       : kColliderTolerance;
+  const double wanted = enough * Clamp(memo_.speed / (kLoosePeak * pace_), least_share, 1.0);
   SumDensity(0, 0, 0);
   Correct(sph::Predict::Stage::kFirst, dt_s, false);
   totals_.Zero();

@@ -164,6 +164,25 @@ INSTANTIATE_TEST_SUITE_P(, Sph,
                                            Method::kWeaklyCompressible),
                          NameOf);
 
+using WideSph = Sph;
+
+// A loose solve keeps a tank of this width swaying, too fast for it to begin to settle.
+TEST_P(WideSph, ComesToRestAroundABody) {
+  const VolumeEmitter box = Block(kCollider, {0.5, 0.6, 0.25}, {1.1, 1, 0.55});
+  const auto tank =
+      MakeSph(*device, Tank(0.1, {16, 16, 16}), {Water({}, {2, 2, 0.8})}, {.depth_m = 1.6});
+  RunFor(*tank, 3, {box});
+  for (int look = 0; look < 10; ++look) {
+    RunFor(*tank, 0.1, {box});
+    const Vec3d share = tank->loads()[0].force_n / (9810 * 0.072);
+    Note("buoyancy", share.z);
+    EXPECT_LT(std::hypot(share.x, share.y), 0.03);
+  }
+  EXPECT_GT(tank->memo().calm_s, 1);
+}
+
+INSTANTIATE_TEST_SUITE_P(Long, WideSph, ::testing::Values(Method::kDivergenceFree), NameOf);
+
 // Between two walls, the slowest shear dies at the rate ν (π / H)².
 TEST(SphForces, ViscosityDampsAShearAtItsRate) {
   constexpr double kViscosity = 0.05, kHeightM = 0.8;
