@@ -41,10 +41,9 @@ constexpr double kCalmMean = 0.02, kCalmPeak = 0.5;
 constexpr double kSlowS = 0.3, kSettlingViscosity = 0.1, kSettling = 0.5;
 // Its pressure is then solved to this share of the tolerance. What a looser solve leaves lags
 // behind the liquid, and keeps it swaying.
-constexpr double kSettlingTolerance = 0.15;
-// A collider would feel that, so with one it is always solved to the first share, or more loosely
-// as the top speed nears the second, of the pace.
-constexpr double kColliderTolerance = 0.3, kLoosePeak = 5;
+constexpr double kSettlingTolerance = 0.3;
+// A collider would feel that, so with one the share follows the top speed, up to all at this pace.
+constexpr double kLoosePeak = 5;
 // A lone particle that slips into a gap, at up to this share of the pace, does not end that.
 constexpr double kSettlingPeak = 1;
 constexpr double kClothReachCells = 2;
@@ -214,10 +213,9 @@ Totals SphSolver::EndStep(float dt_s) {
 Totals SphSolver::StepDivergenceFree(float dt_s) {
   const int most_iterations = frame_.params().most_iterations;
   const double enough = frame_.params().tolerance * static_cast<double>(particles_.count());
-  const double least_share = memo_.sph.slow_s > kSlowS ? kSettlingTolerance
-                             : colliders().empty()     ? 1
-                                                       : kColliderTolerance;
-  const double wanted = enough * Clamp(memo_.speed / (kLoosePeak * pace_), least_share, 1.0);
+  const bool closely = memo_.sph.slow_s > kSlowS || !colliders().empty();
+  const double wanted =
+      enough * (closely ? Clamp(memo_.speed / (kLoosePeak * pace_), kSettlingTolerance, 1.0) : 1);
   SumDensity(0, 0, 0);
   Correct(sph::Predict::Stage::kFirst, dt_s, false);
   totals_.Zero();
