@@ -50,19 +50,28 @@ LW_INLINE constexpr int CountChannels(PlaneSet planes) {
 // Each is laid out by PlaneOffset.
 template <class F>
 struct FlowPlanes {
-  View<F> of[kPlanes];
+  // Not one array: past 64 bytes of structs, GCC 12's __builtin_clear_padding clears the wrong
+  // bytes.
+  View<F> first[kPlanes / 2], last[kPlanes / 2];
+
+  LW_INLINE const View<F>& operator[](int plane) const {
+    return plane < kPlanes / 2 ? first[plane] : last[plane - kPlanes / 2];
+  }
+  View<F>& operator[](int plane) {
+    return plane < kPlanes / 2 ? first[plane] : last[plane - kPlanes / 2];
+  }
 
   // One after another in `all`.
   static FlowPlanes In(const View<F>& all) {
     const int64_t cells = all.size() / kFlowChannels;
     FlowPlanes planes;
     for (int plane = 0; plane < kPlanes; ++plane)
-      planes.of[plane] = all.Part(3 * plane * cells, ChannelsIn(plane) * cells);
+      planes[plane] = all.Part(3 * plane * cells, ChannelsIn(plane) * cells);
     return planes;
   }
   FlowPlanes<const F> ReadOnly() const {
     FlowPlanes<const F> planes;
-    for (int plane = 0; plane < kPlanes; ++plane) planes.of[plane] = of[plane].ReadOnly();
+    for (int plane = 0; plane < kPlanes; ++plane) planes[plane] = (*this)[plane].ReadOnly();
     return planes;
   }
 };
@@ -153,13 +162,13 @@ LW_INLINE void WriteVector(const Cells& cells, const View<float>& plane, const V
 template <class Cells, class F>
 LW_INLINE auto ReadChannel(const Cells& cells, const FlowPlanes<F>& state, int channel) {
   const auto [plane, index] = PlaceOfChannel(channel);
-  return cells.Read(state.of[plane], ChannelsIn(plane), index);
+  return cells.Read(state[plane], ChannelsIn(plane), index);
 }
 template <class Cells, class T>
 LW_INLINE void WriteChannel(const Cells& cells, const FlowPlanes<float>& state, int channel,
                             const T& value) {
   const auto [plane, index] = PlaceOfChannel(channel);
-  cells.Write(state.of[plane], ChannelsIn(plane), index, value);
+  cells.Write(state[plane], ChannelsIn(plane), index, value);
 }
 
 // What is not used of it is not read.

@@ -28,7 +28,7 @@ CellState::CellState(Device& device, const RunMap& runs)
 
 FlowPlanes<const float> CellState::now() const {
   FlowPlanes<const float> views;
-  for (int plane = 0; plane < kPlanes; ++plane) views.of[plane] = planes_[plane].const_view();
+  for (int plane = 0; plane < kPlanes; ++plane) views[plane] = planes_[plane].const_view();
   return views;
 }
 
@@ -43,8 +43,7 @@ Buffer<float>& CellState::SpareFor(int plane, PlaneSet changed) {
 FlowPlanes<float> CellState::Next(PlaneSet changed) {
   FlowPlanes<float> views;
   for (int plane = 0; plane < kPlanes; ++plane)
-    views.of[plane] =
-        ((changed >> plane & 1) != 0 ? SpareFor(plane, changed) : planes_[plane]).view();
+    views[plane] = ((changed >> plane & 1) != 0 ? SpareFor(plane, changed) : planes_[plane]).view();
   return views;
 }
 

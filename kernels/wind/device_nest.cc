@@ -78,8 +78,8 @@ void DeviceSeam::Side::Refresh(Device& device, PlaneSet planes, const FlowPlanes
               weights.const_view(),
               plane == kVelocities ? kTapVelocityWeight : kTapWeight,
               ghosts.const_view(),
-              from.of[plane],
-              to.of[plane]};
+              from[plane],
+              to[plane]};
     device.ForEach("wind.ghosts", ghosts.size(), kernel);
   };
   for (int plane = 0; plane < kPlanes; ++plane) {

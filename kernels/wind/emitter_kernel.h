@@ -126,7 +126,7 @@ struct ApplyEmitters {
       ForEachPushedChannel(unused, [&](int channel, float) {
         const auto [plane, index] = PlaceOfChannel(channel);
         const Slot slot = SlotOf(runs, at.brick * kBrickCells + first);
-        L::Prefetch(state.of[plane].At(PlaneOffset(slot, ChannelsIn(plane), index), 1));
+        L::Prefetch(state[plane].At(PlaneOffset(slot, ChannelsIn(plane), index), 1));
       });
     }
   }

@@ -205,9 +205,9 @@ PlaneSet NestedSolver::FinishLevel(int level) {
   WindSolver& solver = levels_[level];
   const auto cross = [&](const SeamFaces& faces, Buffer<float>& entered) {
     const FlowPlanes<const float> cells = solver.source().state;
-    device_.ForEach("wind.seams", entered.size(),
-                    CrossSeam{solver.pace(), faces, cells.of[kDensities], cells.of[kVelocities],
-                              entered.view()});
+    device_.ForEach(
+        "wind.seams", entered.size(),
+        CrossSeam{solver.pace(), faces, cells[kDensities], cells[kVelocities], entered.view()});
   };
   if (!solver.mid_pair() && level + 1 < levels())
     cross(graph_->seams[level].fine.faces(entered_[level].fine_areas), entered_[level].fine);
@@ -223,7 +223,7 @@ PlaneSet NestedSolver::FinishLevel(int level) {
   Entered& entered = entered_[level - 1];
   device_.ForEach("wind.seams", accounts.size(),
                   SettleSeam{accounts.const_view(), entered.fine.view(), entered.coarse.view(),
-                             solver.cells().of[kDensities]});
+                             solver.cells()[kDensities]});
   solver.ShareSettled();
   return changed;
 }

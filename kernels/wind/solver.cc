@@ -152,14 +152,14 @@ void WindSolver::ForEachPass(const Run& run) {
   const Pace pace = this->pace();
   const FlowPlanes<const float> now = std::as_const(cells_).now();
   const FlowPlanes<float> next = cells_.Next(spare_planes());
-  const Stream stream{pace.signal_mps, mid_pair() ? cells_.old_densities() : now.of[kDensities],
-                      now.of[kVelocities]};
+  const Stream stream{pace.signal_mps, mid_pair() ? cells_.old_densities() : now[kDensities],
+                      now[kVelocities]};
   if (mid_pair()) {
     return run("wind.momentum",
-               MoveMomentum{pace, stream, now.of[kDensities], cells_.forces().const_view(),
-                            memo_.weather, graph_.exposures(), next.of[kVelocities]});
+               MoveMomentum{pace, stream, now[kDensities], cells_.forces().const_view(),
+                            memo_.weather, graph_.exposures(), next[kVelocities]});
   }
-  run("wind.mass", MoveMass{pace, stream, next.of[kDensities]});
+  run("wind.mass", MoveMass{pace, stream, next[kDensities]});
 
   const MergeClock& clock = memo_.merges;
   const auto cell_m = static_cast<float>(map().grid().cell_m);
@@ -173,10 +173,10 @@ void WindSolver::ForEachPass(const Run& run) {
                                   kTwistSeconds / (4 * cell_m),
                                   {ambient.c[3], ambient.c[1], ambient.c[2]},
                                   graph_.exposures(),
-                                  now.of[kTwists],
-                                  now.of[kLeans],
-                                  next.of[kTwists],
-                                  next.of[kLeans]});
+                                  now[kTwists],
+                                  now[kLeans],
+                                  next[kTwists],
+                                  next[kLeans]});
   }
   if (clock.merging != Merging::kGusts) return;
   const float since_s = clock.since_gusts_s + pace.pair_s;
@@ -188,17 +188,17 @@ void WindSolver::ForEachPass(const Run& run) {
                               kMostDiffusion * cell_m / clock.hold_s,
                               graph_.exposures(),
                               graph_.mixing.const_view(),
-                              now.of[kGusts]};
+                              now[kGusts]};
   const Collisions collisions{Length(memo_.ambient.mean_mps()) / 2};
   const float kept = 1 - FadeOf(clock.mean_mps, memo_.ambient.mean_mps());
   run("wind.merge",
       MergeGusts{stream, turbulence, collisions, params_.second_order, since_s / cell_m,
-                 pace.pair_s / since_s, before, ambient, kept * kept, now.of[kMoreGusts],
-                 next.of[kGusts], next.of[kMoreGusts], cells_.forces().view()});
+                 pace.pair_s / since_s, before, ambient, kept * kept, now[kMoreGusts], next[kGusts],
+                 next[kMoreGusts], cells_.forces().view()});
   if (!params_.second_order) return;
   run("wind.sharpen", Sharpen{stream, collisions, pace.pair_per_cell, since_s / cell_m,
-                              clock.hold_s / cell_m, now.of[kGusts], now.of[kMoreGusts],
-                              next.of[kGusts], next.of[kMoreGusts], cells_.forces().view()});
+                              clock.hold_s / cell_m, now[kGusts], now[kMoreGusts], next[kGusts],
+                              next[kMoreGusts], cells_.forces().view()});
 }
 
 // The bricks that other ranks read go first, and travel while the rest do.
@@ -249,7 +249,7 @@ void WindSolver::FinishStep() {
   if (memo_.drives && !mid_pair()) {
     device_.ForEach("wind.weather", graph_.run_map.slots(),
                     ChangeWeather{memo_.weather, graph_.baked_shapes(), graph_.exposures(),
-                                  charts(), cells().of[kVelocities]});
+                                  charts(), cells()[kVelocities]});
   }
   Drain(changed_planes());
   if (!mid_pair()) memo_.merges.Finish(memo_.ambient, pace().pair_s);

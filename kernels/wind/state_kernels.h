@@ -133,7 +133,7 @@ struct ExchangeAtBoundary {
     const ListedCells<L> cells(boundary, entry);
     T added(0.0f);
     if (HasChannel(planes, kDensity))
-      added = field(kBoundaryVolume) * (flow.density - ReadScalar(cells, state.of[kDensities]));
+      added = field(kBoundaryVolume) * (flow.density - ReadScalar(cells, state[kDensities]));
     WriteFlow(cells, state, charts.FromWorld<L>(cells, flow), planes);
     return {SpeedSquared(flow), Max(added, T(0.0f)), Max(-added, T(0.0f))};
   }
