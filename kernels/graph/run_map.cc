@@ -55,23 +55,25 @@ std::vector<uint8_t> SlopedAxes(const CellGraph& graph, const std::vector<Brick>
 
 }  // namespace
 
-RunMap::RunMap(const CellGraph& graph, int own_bricks) {
+RunMap::RunMap(const CellGraph& graph, int own_bricks, std::span<const CellIndex> copied) {
   const std::vector<bool> needed = NeededRuns(graph);
+  std::vector<bool> read(needed.size());
+  for (const CellIndex cell : copied) read[cell / kRunCells] = true;
   runs_.assign(needed.size(), kVoidRun);
   int32_t next = kGroupRuns;
-  const auto add = [&](int first_brick, int end_brick, bool all) {
+  const auto add = [&](int first_brick, int end_brick) {
     for (int brick = first_brick; brick < end_brick; ++brick) {
       firsts_.push_back(next);
       for (int run = brick * kBrickRuns; run < (brick + 1) * kBrickRuns; ++run) {
-        if (all || needed[run]) runs_[run] = next++;
+        if (needed[run] && (brick < own_bricks || read[run])) runs_[run] = next++;
       }
       counts_.push_back(next - firsts_.back());
     }
     next = (next + kGroupRuns - 1) / kGroupRuns * kGroupRuns;
     return int64_t{next} * kRunCells;
   };
-  own_slots_ = add(0, own_bricks, false);
-  slots_ = add(own_bricks, static_cast<int>(graph.shape_of.size()), true);
+  own_slots_ = add(0, own_bricks);
+  slots_ = add(own_bricks, static_cast<int>(graph.shape_of.size()));
 }
 
 std::vector<Slot> RunMap::SlotsOf(std::vector<CellIndex> cells) const {

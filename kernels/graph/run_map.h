@@ -11,8 +11,8 @@ namespace leeward {
 
 class RunMap {
  public:
-  // The first `own_bricks` keep only the runs that they need. The rest are copies, and keep all.
-  RunMap(const CellGraph& graph, int own_bricks);
+  // Bricks after `own_bricks` are another rank's, and only their `copied` cells are read.
+  RunMap(const CellGraph& graph, int own_bricks, std::span<const CellIndex> copied);
 
   // Both are whole groups. The own slots come first.
   int64_t slots() const { return slots_; }

@@ -17,6 +17,14 @@ std::vector<float> ChartPlanes(const std::vector<Quaternionf>& charts) {
   return planes;
 }
 
+std::vector<CellIndex> CopiedCells(const LevelPart* part) {
+  std::vector<CellIndex> cells;
+  if (part == nullptr) return cells;
+  for (const HaloPlan::Peer& peer : part->merged.peers)
+    cells.insert(cells.end(), peer.received.begin(), peer.received.end());
+  return cells;
+}
+
 // Whole slabs go first, so that lanes find their cells adjacent.
 std::vector<CellIndex> BoundaryCells(const CellGraph& graph, int64_t begin, int64_t end) {
   std::vector<CellIndex> whole, rest, slab;
@@ -62,7 +70,7 @@ DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph,
     : map(graph.map),
       part(std::move(of_rank)),
       own_bricks(part ? part->own_bricks : static_cast<int>(graph.shape_of.size())),
-      run_map(graph, own_bricks),
+      run_map(graph, own_bricks, CopiedCells(part.get())),
       passages(part ? Passages() : Passages(graph)),
       runs(device, run_map.runs()),
       neighbors(device),
@@ -97,7 +105,7 @@ DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph,
   if (part)
     std::ranges::copy(BoundaryCells(graph, own_cells, map.stored_cells()),
                       std::back_inserter(cells));
-  boundary.Assign(run_map.SlotsOf(cells));
+  boundary.Assign(run_map.KeptSlotsOf(cells));
   boundary_fields.Assign(BoundaryFields(graph, cells));
 
   const LinkTable links = MakeLinkTable(graph, own_cells);

@@ -49,6 +49,7 @@ struct Emitter {
   bool outdoors = false;  // It drives the open air, wherever its own position is.
   // It is one cell of a graph, and its shape a sphere with that cell's volume.
   bool fills_cell = false;
+  double commanded_s = -1;  // When it was last made or changed, if that is known.
 };
 
 // Adds to the outside flow at the boundary cells near a place.

@@ -63,6 +63,7 @@ struct ApplyEmitters {
   RunShapes shapes;
   Charts charts;
   FlowPlanes<float> state;
+  float feed_steps = 1;  // How many steps' worth sources and drains change the density for.
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
@@ -156,11 +157,11 @@ struct ApplyEmitters {
         return Drive(axis, T(speed), Grip(emitter, Abs(speed), share, flow), flow);
       case EmitterKind::kRadial:
         drive_from_middle(offset);
-        return Feed(speed * emitter.surface_per_volume * dt_per_cell * share, flow);
+        return Feed(speed * emitter.surface_per_volume * feed_steps * dt_per_cell * share, flow);
       case EmitterKind::kVortex:
         return drive_from_middle(Cross(axis, offset));
       case EmitterKind::kDrain:
-        return Feed(-speed * emitter.surface_per_volume * dt_per_cell * share, flow);
+        return Feed(-speed * emitter.surface_per_volume * feed_steps * dt_per_cell * share, flow);
       case EmitterKind::kWake: {
         const Vec3<T> slip = SlipAt(emitter, offset, flow);
         const T grip = Grip(emitter, Length(emitter.velocity_mps), share, flow);

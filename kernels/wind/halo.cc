@@ -21,7 +21,7 @@ Halo::Halo(Device& device, Ranks& ranks, const HaloPlan& plan, const RunMap& run
     peers_.push_back(
         {peer.rank, AppendGroups(peer.sent, sent), AppendGroups(peer.received, received)});
   sent_.Assign(runs.SlotsOf(sent));
-  received_.Assign(runs.SlotsOf(received));
+  received_.Assign(runs.KeptSlotsOf(received));
 }
 
 void Halo::Send(const FlowPlanes<float>& state, PlaneSet planes) {

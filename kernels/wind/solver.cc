@@ -286,20 +286,43 @@ void WindSolver::ShutCells(std::span<const Emitter> emitters) {
   open_.Assign(open);
 }
 
-// Sound sets the step, and air crosses only a twentieth of a cell in one. So a crowd may wait for
+// Sound sets the step, and air crosses only a tenth of a cell in a pair. So a crowd may wait for
 // the beats of a clock, and then act for a whole beat. That takes no state, and loses no impulse.
 float WindSolver::SmallSteps(const WindForcing& forcing) const {
-  if (!forcing.time_s || std::ssize(forcing.emitters) <= kLeastCrowd || step_s() == 0) return 1;
+  if (mid_pair()) return 0;
+  const double pair_s = pace().pair_s;
+  if (!forcing.time_s || std::ssize(forcing.emitters) <= kLeastCrowd || pair_s == 0) return 1;
   const double beat_s = map().grid().cell_m / kBeatMps;
   const double beats =
-      std::floor(*forcing.time_s / beat_s) - std::floor((*forcing.time_s - step_s()) / beat_s);
-  return static_cast<float>(beats * beat_s / step_s());
+      std::floor(*forcing.time_s / beat_s) - std::floor((*forcing.time_s - pair_s) / beat_s);
+  return static_cast<float>(beats * beat_s / pair_s);
 }
 
-// The step's length depends on what is injected, so emitters act for the length of the last one.
+// Sources and drains, blasts, and the pushes that have been commanded since the density step began.
+std::span<const Emitter> WindSolver::MidPairEmitters(const WindForcing& forcing) {
+  using enum EmitterKind;
+  mid_pair_emitters_.clear();
+  for (const Emitter& emitter : forcing.emitters) {
+    const EmitterKind kind = emitter.kind;
+    const bool is_new = forcing.time_s && emitter.commanded_s > *forcing.time_s - step_s();
+    const bool pushes = kind == kDirectional || kind == kRadial || kind == kVortex || kind == kWake;
+    if (kind == kBlast || kind == kDrain || (is_new && pushes)) {
+      mid_pair_emitters_.push_back(emitter);
+    } else if (kind == kRadial) {
+      Emitter& source = mid_pair_emitters_.emplace_back(emitter);
+      source.kind = kDrain;
+      source.speed_mps = -emitter.speed_mps;
+    }
+  }
+  return mid_pair_emitters_;
+}
+
+// Emitters change each quantity once a pair, just after its own step. So a steady flow looks the
+// same after either step. A pair's length depends on what is injected, so they act for the last's.
 void WindSolver::Inject(const WindForcing& forcing, std::span<const float> covers) {
-  const std::span<const Emitter> emitters = forcing.emitters;
-  if (covers.empty()) {
+  const std::span<const Emitter> emitters =
+      mid_pair() ? MidPairEmitters(forcing) : forcing.emitters;
+  if (covers.empty() || mid_pair()) {
     covers_.assign(emitters.size(), 0);
     AddCovers(emitters, covers_, false);
     covers = covers_;
@@ -310,7 +333,7 @@ void WindSolver::Inject(const WindForcing& forcing, std::span<const float> cover
   reached_.Assign(plan_.reached());
   touched_.Assign(plan_.touched());
   emitters_.Assign(plan_.placed());
-  const ApplyEmitters apply{pace().pair_per_cell / 2,
+  const ApplyEmitters apply{pace().pair_per_cell / (mid_pair() ? 2.0f : 1.0f),
                             forcing.ambient.max_push_mps,
                             touched_.const_view(),
                             entries_.const_view(),
@@ -319,7 +342,8 @@ void WindSolver::Inject(const WindForcing& forcing, std::span<const float> cover
                             graph_.runs.const_view(),
                             graph_.baked_shapes(),
                             charts(),
-                            cells()};
+                            cells(),
+                            mid_pair() ? 2.0f : 0.0f};
   const int64_t own = std::ranges::count_if(plan_.touched(), [this](const TouchedBrick& touched) {
     return touched.brick < graph_.own_bricks;
   });

@@ -135,7 +135,7 @@ class WindSolver {
   void AddCovers(std::span<const Emitter> emitters, std::span<float> covers, bool only_begun) {
     plan_.AddCovers(graph_.whole_map(), graph_.whole_passages(), emitters, covers, only_begun);
   }
-  // How many steps' worth small colliders and actuators act for in the next Inject. It may be 0.
+  // How many pairs' worth small colliders and actuators act for in the next Inject. It may be 0.
   float SmallSteps(const WindForcing& forcing) const;
   // Goes on until this share of the bricks is done.
   void ContinueStep(double share);
@@ -182,6 +182,7 @@ class WindSolver {
     Halo merged, settled, ghosts;
   };
 
+  std::span<const Emitter> MidPairEmitters(const WindForcing& forcing);
   void PrepareStep();
   // Calls `run(name, pass)` with each pass of the step under way.
   template <class Run>
@@ -219,6 +220,7 @@ class WindSolver {
   // Scratch.
   EmitterPlan plan_;
   std::vector<float> covers_;
+  std::vector<Emitter> mid_pair_emitters_;
   Buffer<TouchedBrick> touched_;
   Buffer<EmitterInBrick> entries_;
   Buffer<PlacedEmitter> emitters_;

@@ -14,6 +14,10 @@ inline constexpr float kLeastDamping = 0.005f, kMostDamping = 0.3f;
 inline constexpr float kShockDamping =
     0.1f;  // θ c grows by this share of the speed at which cells close.
 
+// The pressure leads the density by this share of its last change. That damps sound, and leaves a
+// steady flow alone (Skamarock and Klemp, 1992).
+inline constexpr float kPressureLead = 0.3f;
+
 // Air leaves ground that falls away more steeply than this sine, about 15 degrees. That starts in a
 // layer far thinner than a cell, so a drag of this coefficient, on the excess, stands for it.
 inline constexpr float kSeparatingSlope = 0.25f, kSeparationDrag = 2;
@@ -111,6 +115,7 @@ struct MoveMomentum {
     const T density = ReadScalar(cell.own, densities);
     Vec3<T> velocity = ReadVector(cell.own, stream.velocities);
     Vec3<T> force = ReadVector(cell.own, forces), wall, offsets;
+    const T led = density + kPressureLead * (density - old_density);
     T mass_in(0.0f), total_area(0.0f);
     cell.ForEachFace([&](const auto& face) {
       Crossing<T> other = stream.At(face, old_density, velocity);
@@ -124,8 +129,10 @@ struct MoveMomentum {
       const T theta_c =
           Select(face.on_boundary(), T(c),
                  Min(kLeastDamping * c + kShockDamping * Abs(closing), T(kMostDamping * c)));
-      face.normal.AddTo(force, (0.5f * area) * ((c * c) * (beyond - density) +
-                                                theta_c * Min(beyond, density) * closing));
+      face.normal.AddTo(
+          force,
+          (0.5f * area) * ((c * c) * (beyond + kPressureLead * (beyond - other.density) - led) +
+                           theta_c * Min(beyond, density) * closing));
       face.normal.AddTo(wall, area);
       if constexpr (!Cell::kInBrick) {
         offsets += face.Vector(kLinkOffset) * area;

@@ -177,6 +177,13 @@ absl::Status SpinUp(Device& device, const WindSite& site, const Ambient& ambient
   return Restart(device, ambient, solver);
 }
 
+absl::Status SpinOn(Device& device, const WindSite& site, const Ambient& ambient,
+                    const std::function<bool(double)>& progress, NestedSolver& solver) {
+  LW_RETURN_IF_ERROR(
+      RunFor(PlanStages(site, ambient).back().seconds, kVeer, device, ambient, progress, solver));
+  return Restart(device, ambient, solver);
+}
+
 absl::Status SpinUpInPlace(Device& device, const Ambient& ambient,
                            const std::function<bool(double)>& progress, NestedSolver& solver) {
   const double steps = Clamp(kInPlaceUpdates / solver.level(0).map().stored_cells(), 2e3, 2e4);

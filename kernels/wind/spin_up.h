@@ -15,6 +15,10 @@ namespace leeward {
 absl::Status SpinUp(Device& device, const WindSite& site, const Ambient& ambient,
                     const std::function<bool(double)>& progress, NestedSolver& solver);
 
+// Only the last of those stages, for a solver whose flow an earlier model has developed.
+absl::Status SpinOn(Device& device, const WindSite& site, const Ambient& ambient,
+                    const std::function<bool(double)>& progress, NestedSolver& solver);
+
 // For a graph that has no places, and so no coarser copy: it just runs for a while.
 absl::Status SpinUpInPlace(Device& device, const Ambient& ambient,
                            const std::function<bool(double)>& progress, NestedSolver& solver);

@@ -148,7 +148,10 @@ struct SumMass {
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t cell) const {
     FlowOf<L> flow = ReadFlow<L>(AdjacentCells<L>{cell}, state);
-    return {SpeedSquared(flow), shapes.Volume<L>(cell) * (flow.density - 1.0f)};
+    const auto volume = shapes.Volume<L>(cell), square = SpeedSquared(flow);
+    const typename L::Float zero(0.0f);
+    // A ghost's speed sets no step, but it must be finite.
+    return {Select(volume > zero, square, IfFinite(zero, square)), volume * (flow.density - 1.0f)};
   }
 };
 

@@ -145,15 +145,17 @@ void Scene::Place(const ThingKey& key, const Thing& thing, int& colliders) {
     loads_.Admit(emitter.id, emitter.centre);
     influences_.colliders.push_back({emitter, kVolumesBit | kDeformablesBit, colliders++});
   };
-  std::visit(Overloaded{add_body, add_to_volumes,
-                        [&](const Emitter& one) {
-                          influences_.wind_emitters.push_back(Placed(key, thing, one));
-                        },
-                        [&](const BoundaryPatch& one) { influences_.patches.push_back(one); },
-                        [&](const WaterEmitter& one) {
-                          influences_.water_emitters.push_back(Placed(key, thing, one));
-                        }},
-             thing.what);
+  std::visit(
+      Overloaded{add_body, add_to_volumes,
+                 [&](const Emitter& one) {
+                   influences_.wind_emitters.emplace_back(Placed(key, thing, one)).commanded_s =
+                       thing.since_s;
+                 },
+                 [&](const BoundaryPatch& one) { influences_.patches.push_back(one); },
+                 [&](const WaterEmitter& one) {
+                   influences_.water_emitters.push_back(Placed(key, thing, one));
+                 }},
+      thing.what);
 }
 
 void Scene::AddOneOff(const WaterEmitter& emitter) {

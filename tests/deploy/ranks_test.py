@@ -100,8 +100,8 @@ class BitsTest(RanksTest):
                 self.assertGreater(split["layers"][name]["halo_cells"], 0)
                 self.assertLess(split["layers"][name]["bytes"], whole["layers"][name]["bytes"])
 
-    def test_so_do_second_order_and_rain(self):
-        text = WORLD.replace("  detail: {cell_m: 4}", "  second_order: true")
+    def test_so_do_first_order_and_rain(self):
+        text = WORLD.replace("  detail: {cell_m: 4}", "  second_order: false")
         self.write("valley.yaml", text.replace("rain_mm_per_h: 0", "rain_mm_per_h: 200"))
         self.assert_same(self.simulate(3, 3), self.simulate(1, 3))
 

@@ -11,6 +11,7 @@
 #include <absl/strings/str_split.h>
 #include <nlohmann/json.hpp>
 
+#include "kernels/wind/cell_state.h"
 #include "server/stream/durations.h"
 #include "server/world/snapshot.h"
 #include "tests/end_to_end/library_fixture.h"
@@ -229,8 +230,11 @@ TEST(Recovery, AWorldThatIsNotFiniteIsCountedAndResetWhileAnotherGoesOn) {
   // Densities that are finite, but a step away from not being so.
   const fs::path newest = FilesOf(server, ".checkpoint").back();
   Snapshot poisoned = ReadSnapshot(newest).value();
-  std::fill_n(reinterpret_cast<float*>(poisoned.layers[0].data.data()) + 16 * (16 * 21 + 15), 8,
-              3e38f);
+  const size_t slots =
+      poisoned.layers[0].blocks[0].bytes / sizeof(float) / CellState::kSavedChannels;
+  std::fill_n(
+      reinterpret_cast<float*>(poisoned.layers[0].data.data()) + kDensity * slots + slots / 2, 16,
+      3e38f);
   ASSERT_OK(WriteSnapshot(newest, poisoned));
   server.Restart();
   // That is also its last good state, so it fails once more, and then takes the open wind.

@@ -20,8 +20,9 @@ constexpr double kSpeedOverCoresFor = 3;
 // A rank's memory, over its share.
 constexpr double kHaloMargin = 1.2;
 
-std::string FlowHash(const std::string& graph_hash, const Ambient& ambient) {
-  return HashOf(absl::StrFormat("%d %s %a %a %a %a", kFlowModel, graph_hash, ambient.wind_mps.x,
+std::string FlowHash(const std::string& graph_hash, const Ambient& ambient,
+                     int model = kFlowModel) {
+  return HashOf(absl::StrFormat("%d %s %a %a %a %a", model, graph_hash, ambient.wind_mps.x,
                                 ambient.wind_mps.y, ambient.gustiness, ambient.signal_mps));
 }
 
@@ -65,6 +66,16 @@ absl::StatusOr<GraphPart> BakeOrLoadGraph(const WindSettings& settings,
   return GraphPart{std::move(graph)};
 }
 
+bool LoadFirstModelsFlow(const WindSettings& settings, const Ambient& ambient,
+                         const LayerContext& context, NestedSolver& solver) {
+  const auto load = [&](const char* order) {
+    return LoadFlow({context.cache_folder, FlowHash(settings.GraphHash() + order, ambient, 1)},
+                    ambient, solver)
+        .ok();
+  };
+  return !context.cache_folder.empty() && (load(" second order") || load(""));
+}
+
 absl::Status DevelopOrLoadFlow(const WindSettings& settings, const Ambient& ambient,
                                const LayerContext& context, NestedSolver& solver) {
   const auto progress = [&](double share) {
@@ -75,9 +86,17 @@ absl::Status DevelopOrLoadFlow(const WindSettings& settings, const Ambient& ambi
       context, {context.cache_folder, FlowHash(settings.GraphHash() + order, ambient)},
       [&](const BakeName& name) { return LoadFlow(name, ambient, solver); },
       [&] {
-        LW_RETURN_IF_ERROR(settings.graph
-                               ? SpinUpInPlace(*context.device, ambient, progress, solver)
-                               : SpinUp(*context.device, settings.site, ambient, progress, solver));
+        if (settings.graph) {
+          LW_RETURN_IF_ERROR(SpinUpInPlace(*context.device, ambient, progress, solver));
+        } else if (LoadFirstModelsFlow(settings, ambient, context, solver)) {
+          const auto go_on = [&](double share) {
+            return context.progress("updating the wind", share);
+          };
+          LW_RETURN_IF_ERROR(SpinOn(*context.device, settings.site, ambient, go_on, solver));
+          return absl::OkStatus();
+        } else {
+          LW_RETURN_IF_ERROR(SpinUp(*context.device, settings.site, ambient, progress, solver));
+        }
         progress(1);
         return absl::OkStatus();
       },

@@ -21,12 +21,13 @@ Emitter Actuator(const Shape& shape, const Vec3d& position_m, const Vec3f& force
       .kind = EmitterKind::kActuator, .shape = shape, .position_m = position_m, .force_n = force_n};
 }
 
-// What the calm air gains in each level's next injection, over the length of that level's step.
+// What the calm air gains in each level's next injection, over the length of that level's pair of
+// steps.
 Vec3f ForceOnCalm(NestedTunnel& air, const Emitter& actuator) {
   air.solver.Reset({});
-  for (int step = 0; step < 1 << (air.solver.levels() - 1); ++step) air.solver.Step({});
+  for (int step = 0; step < 1 << air.solver.levels(); ++step) air.solver.Step({});
   const double finest_m = air.solver.level(0).map().grid().cell_m;
-  const double seconds_a_metre = air.solver.level(0).step_s() / finest_m;
+  const double seconds_a_metre = air.solver.level(0).pace().pair_s / finest_m;
   air.solver.BeginStep({{}, {&actuator, 1}});
   Vec3d force_n;
   air.ForEachCell([&](const Vec3d&, double volume_m3, const Flowf& flow) {
@@ -109,7 +110,7 @@ TEST(Actuator, NoForceDrivesTheAirPastTheFastestPush) {
   air.emitters = {Actuator(Shape::Sphere(0.1f), {16, 16, 8}, {0, 3e38f, 3e38f}),
                   Actuator(Shape::Sphere(5), {16, 16, 4}, {0, 0, -1e9f}),
                   Actuator(Shape::Sphere(1), {8, 8, 8}, {NAN, 0, 0})};
-  air.solver.Step({air.ambient});
+  for (int step = 0; step < 2; ++step) air.solver.Step({air.ambient});
   air.solver.BeginStep({air.ambient, air.emitters});
   EXPECT_NEAR(air.FastestIn(air.site.grid.bounds()), 25, 1e-3);
   air.solver.FinishStep();

@@ -50,6 +50,35 @@ TEST(Emitters, SourcesAndDrainsPassTheirSurfaceTimesTheirSpeed) {
   }
 }
 
+// Or it would cost bandwidth for ever.
+TEST(Emitters, ASteadyOneLooksTheSameAfterEitherStepOfAPair) {
+  for (const EmitterKind kind : {EmitterKind::kDirectional, EmitterKind::kRadial}) {
+    WindTunnel air(OpenAir(), {{5, 0, 0}});
+    air.emitters = {
+        {.kind = kind, .shape = Shape::Sphere(5), .position_m = kMiddle, .speed_mps = 10}};
+    air.Run(4);
+    Flowf seen[2];
+    for (Flowf& flow : seen) {
+      air.solver.BeginStep({air.ambient, air.emitters});
+      flow = air.CellAt(kMiddle - Vec3d{4, 0, 0});
+      air.solver.FinishStep();
+    }
+    EXPECT_THAT(seen[1].velocity, IsNear(seen[0].velocity, 0.01));
+    EXPECT_NEAR(seen[1].density, seen[0].density, 1e-4);
+  }
+}
+
+TEST(Emitters, ANewOneActsBeforeTheNextStepOfEitherKind) {
+  for (const int steps : {2, 3}) {
+    WindTunnel air(OpenAir(), {});
+    air.Steps(steps);
+    const Emitter fan{
+        .shape = Shape::Sphere(5), .position_m = kMiddle, .speed_mps = 10, .commanded_s = 7};
+    air.solver.BeginStep({{}, {&fan, 1}, {}, 7.001});
+    EXPECT_GT(air.CellAt(kMiddle).velocity.x, 0.5);
+  }
+}
+
 TEST(Emitters, AWakeDragsTheAirAlongAndLeavesGusts) {
   WindTunnel air(OpenAir(), {});
   for (int i = 0; i < 30; ++i) {

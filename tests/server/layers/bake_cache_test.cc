@@ -126,9 +126,11 @@ TEST_F(BakeCache, StoredFilesOfFormat1StillOpen) {
   std::filesystem::copy(testing::SourcePath("tests/server/layers/bake_format_1"), stored.path());
   world.context.cache_folder = stored.path();
   ASSERT_OK(Load());
+  // The graph is used as it is, and the flow goes on from the stored one to today's.
+  EXPECT_THAT(world.stages, ElementsAre("updating the wind"));
+  EXPECT_LT(Length(world.VelocityAboveGround(kProbe) - fresh), 0.1);
+  ASSERT_OK(Load());
   EXPECT_THAT(world.stages, IsEmpty());
-  // Another processor's lanes round differently.
-  EXPECT_LT(Length(world.VelocityAboveGround(kProbe) - fresh), 0.01);
 }
 
 }  // namespace

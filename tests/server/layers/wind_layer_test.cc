@@ -58,15 +58,15 @@ TEST(WindSettings, AWorldTooLargeSaysWhatItNeedsAndThatIsAboutRight) {
   WindWorld world;
   world.context.memory = std::make_shared<MemoryQuota>(1'000'000);
   const absl::Status refusal = world.Load(yaml);
-  EXPECT_THAT(refusal, FailsWith("64 x 64 columns of cells, which need 23 MB of memory"));
+  EXPECT_THAT(refusal, FailsWith("64 x 64 columns of cells, which need 20 MB of memory"));
   EXPECT_THAT(refusal, FailsWith("Raise it to about"));
   EXPECT_THAT(world.stages, IsEmpty());
 
-  world.context.memory = std::make_shared<MemoryQuota>(24'000'000);
+  world.context.memory = std::make_shared<MemoryQuota>(21'000'000);
   ASSERT_OK(world.Load(yaml));
   const LayerStats stats = world.layer->stats();
   EXPECT_EQ(stats.host_bytes + stats.shared_bytes, world.context.memory->used().host_bytes);
-  EXPECT_NEAR(world.context.memory->used().host_bytes, 22e6, 0.1 * 22e6);
+  EXPECT_NEAR(world.context.memory->used().host_bytes, 20e6, 0.1 * 20e6);
   world.layer.reset();
   EXPECT_EQ(world.context.memory->used().host_bytes, 0);
 }

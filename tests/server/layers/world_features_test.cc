@@ -36,7 +36,8 @@ TEST(Budget, GetsTheSmallestCellsThatKeepWithinIt) {
     EXPECT_GT(InfoOf(world).wind().levels_size(), 1);
     ASSERT_OK(world.Load(absl::StrCat(island, "budget: {memory_mb: 60}", region, "}")));
     EXPECT_LE(world.context.memory->used().host_bytes, 60e6);
-    EXPECT_GT(world.context.memory->used().host_bytes, 30e6);
+    // It is held against whole bricks, at about 600 bytes a cell of air.
+    EXPECT_GT(InfoOf(world).cells(), 60e6 / 900);
   }
 }
 

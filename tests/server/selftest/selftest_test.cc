@@ -56,10 +56,12 @@ std::unique_ptr<Device> Without(std::string_view kernel, absl::Status failure = 
 int64_t KernelsBuiltForGpus() {
   int64_t count = 0;
   for (const auto& folder : std::filesystem::directory_iterator(testing::SourcePath("kernels"))) {
-    if (!exists(folder.path() / "kernels.cc")) continue;
-    const std::string text = testing::ReadFile(folder.path() / "kernels.cc");
-    for (size_t at = 0; (at = text.find("LW_COMPILE_KERNEL(", at + 1)) != std::string::npos;)
-      ++count;
+    for (const char* file : {"kernels.cc", "passes.cc"}) {
+      if (!exists(folder.path() / file)) continue;
+      const std::string text = testing::ReadFile(folder.path() / file);
+      for (size_t at = 0; (at = text.find("LW_COMPILE_KERNEL(", at + 1)) != std::string::npos;)
+        ++count;
+    }
   }
   return count;
 }
