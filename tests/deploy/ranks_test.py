@@ -164,7 +164,10 @@ class ServingTest(RanksTest):
             "inject weather --speed 14 --from 20",
         ):
             self.client(server, line)
-        load = self.client(server, "load --clients 6 --seconds 2 --verifying 1 --max-error-mps 1")
+        # With room for all that has just happened, so that any error is the ranks'.
+        load = self.client(
+            server, "load --clients 6 --seconds 2 --verifying 1 --budget 2000 --max-error-mps 0.5"
+        )
         self.assertGreater(load["frames"], 0)
         os.kill(self.rank_ids(server)[0], signal.SIGTERM)
         self.assertEqual(server.wait(), 0, server.log())

@@ -103,6 +103,13 @@ absl::Status DevelopOrLoadFlow(const WindSettings& settings, const Ambient& ambi
       [&](const BakeName& name) { return SaveFlow(name, *context.device, solver); });
 }
 
+// Between two rooms, a difference in velocity is a bend, and no shear. Their eddies fill them, and
+// so break up sooner than those in a wake do.
+WindParams ParamsOf(const WindSettings& settings) {
+  if (settings.graph) return {.closure = {.per_gust = 0, .least = 0, .dissipation = 0.5f}};
+  return {.second_order = settings.second_order};
+}
+
 int64_t DetailBytes(const WindSettings& settings) {
   if (!settings.detail) return 0;
   return DetailVolumes::MostBytes(settings.detail->side, settings.detail->most_volumes);
@@ -170,7 +177,7 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
   const Ambient baked = Weather({settings.weather.profile_aloft}, settings.baked_inflow).At(0);
   wind.solver = std::make_unique<NestedSolver>(
       *context.device, std::shared_ptr<const DeviceNest>(wind.geometry, &wind.geometry->graph),
-      settings.spin_up ? baked : ambient, WindParams{.second_order = settings.second_order});
+      settings.spin_up ? baked : ambient, ParamsOf(settings));
   LW_RETURN_IF_ERROR(context.device->status());
   if (settings.spin_up) {
     LW_RETURN_IF_ERROR(DevelopOrLoadFlow(settings, baked, context, *wind.solver));

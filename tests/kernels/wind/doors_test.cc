@@ -93,7 +93,7 @@ TEST(Doors, TwoLeavesShutTogetherAndOneLeavesADraught) {
   const double open_mps = DraughtWith(duct, {});
   const double ajar = DraughtWith(duct, {way.Leaf(0, 0.5)}) / open_mps;
   // Half the area, less what the leaf's soft edge drags.
-  EXPECT_NEAR(ajar, 0.5, 0.15);
+  EXPECT_NEAR(ajar, 0.4, 0.1);
   EXPECT_NEAR(DraughtWith(duct, {way.Leaf(0, 0.497), way.Leaf(0.503, 1)}) / open_mps, 0, 0.01);
 }
 
