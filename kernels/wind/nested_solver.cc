@@ -32,8 +32,9 @@ NestedSolver::NestedSolver(Device& device, std::shared_ptr<const DeviceNest> gra
                          params);
     air_cells_.push_back(level.whole_map().air_cells());
   }
-  std::vector<const RunMap*> runs;
-  for (const WindSolver& level : levels_) runs.push_back(&level.run_map());
+  std::vector<const RunMap*> runs(levels_.size());
+  std::ranges::transform(levels_, runs.begin(),
+                         [](const WindSolver& level) { return &level.run_map(); });
   if (ranks() != nullptr) courier_ = std::make_unique<Courier>(device, graph_->parts, runs);
   for (const DeviceSeam& seam : graph_->seams) entered_.emplace_back(device, seam);
   SetLevels([](int, WindSolver&) {});
@@ -194,7 +195,9 @@ void NestedSolver::FinishStep() {
     changed_.push_back(FinishLevel(level));
     const double dt_s = levels_[level].step_s();
     paces_[level].left_s = 0;
-    if (level + 1 < levels() && (paces_[level + 1].left_s -= dt_s) > kRounding * dt_s) break;
+    if (level + 1 == levels()) break;
+    paces_[level + 1].left_s -= dt_s;
+    if (paces_[level + 1].left_s > kRounding * dt_s) break;
   }
   // The merge's planes are brought up to date when it begins.
   for (int level = 0; level < std::ssize(changed_); ++level)

@@ -3,6 +3,7 @@
 #include <zfp.h>
 
 #include <chrono>
+#include <deque>
 #include <vector>
 
 #include <benchmark/benchmark.h>
@@ -105,7 +106,7 @@ struct StreamRun {
     for (TileVersion now = 1; now <= kFrames; ++now) {
       const std::vector<FlowTile>& tiles = source.NextFrame();
       if (now == 1) {
-        encoders = std::vector<FlowEncoder>(tiles.size());
+        while (encoders.size() < tiles.size()) encoders.emplace_back(quality);
         decoders = std::vector<FlowDecoder>(tiles.size());
         air.resize(tiles.size());
         zfp_frames.resize(tiles.size());
@@ -117,7 +118,8 @@ struct StreamRun {
     }
   }
 
-  std::vector<FlowEncoder> encoders;
+  double quality = 1;
+  std::deque<FlowEncoder> encoders;
   std::vector<FlowDecoder> decoders;
   std::vector<Block> air;                         // 1 or 0.
   std::vector<std::vector<Channels>> zfp_frames;  // For each tile.
@@ -200,10 +202,11 @@ void ReportZfp(const StreamRun& run, bool differences, const std::string& prefix
   counters[prefix + "ratio"] = kRawTileBytes / tile_bytes;
 }
 
-template <testing::WindScene (*kScene)()>
+template <testing::WindScene (*kScene)(), int kQualityTenths = 10>
 void StreamScene(benchmark::State& state) {
   StreamedWind source(kScene());
   StreamRun run;
+  run.quality = kQualityTenths / 10.0;
   while (state.KeepRunning()) {
     run.Play(source);
     state.SetIterationTime(run.update_s + run.encode_s + run.decode_s);
@@ -232,6 +235,7 @@ void TimedByHand(benchmark::internal::Benchmark* benchmark) {
 
 BENCHMARK(StreamScene<testing::GustyTown>)->Name("codec/town/cpu")->Apply(TimedByHand);
 BENCHMARK(StreamScene<testing::WindyCrag>)->Name("codec/crag/cpu")->Apply(TimedByHand);
+BENCHMARK(StreamScene<testing::WindyCrag, 12>)->Name("codec/crag/finer/cpu")->Apply(TimedByHand);
 
 }  // namespace
 }  // namespace leeward

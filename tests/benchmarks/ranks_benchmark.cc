@@ -16,12 +16,18 @@
 namespace leeward {
 namespace {
 
-constexpr int kSide = 256, kWarmUpSteps = 5, kSteps = 25, kMessages = 2000;
+// Steps differ in cost, so they are timed in cycles that have about one merge.
+constexpr int kCycleSteps = 16, kWarmUpSteps = kCycleSteps, kSteps = 3 * kCycleSteps;
+constexpr int kSide = 256, kMessages = 2000;
 
 double MedianStep(NestedSolver& solver, const Ambient& ambient) {
-  std::vector<double> seconds(kWarmUpSteps + kSteps);
-  for (double& time : seconds) time = SecondsOf([&] { solver.Step({ambient}); });
-  return Median({seconds.begin() + kWarmUpSteps, seconds.end()});
+  std::vector<double> seconds((kWarmUpSteps + kSteps) / kCycleSteps);
+  for (double& time : seconds) {
+    time = SecondsOf([&] {
+      for (int step = 0; step < kCycleSteps; ++step) solver.Step({ambient});
+    });
+  }
+  return Median({seconds.begin() + 1, seconds.end()}) / kCycleSteps;
 }
 
 struct RankReport {
