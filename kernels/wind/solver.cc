@@ -298,30 +298,34 @@ float WindSolver::SmallSteps(const WindForcing& forcing) const {
   return static_cast<float>(beats * beat_s / pair_s);
 }
 
-// Sources and drains, blasts, and the pushes that have been commanded since the density step began.
-std::span<const Emitter> WindSolver::MidPairEmitters(const WindForcing& forcing) {
+// Before a velocity step only sources, drains and blasts act, and the pushes that have just been
+// commanded. Those then act half as much before the next density step.
+std::span<const Emitter> WindSolver::ActingEmitters(const WindForcing& forcing) {
   using enum EmitterKind;
-  mid_pair_emitters_.clear();
+  const float lately_s = mid_pair() ? step_s() : pace().pair_s;
+  acting_.clear();
   for (const Emitter& emitter : forcing.emitters) {
     const EmitterKind kind = emitter.kind;
-    const bool is_new = forcing.time_s && emitter.commanded_s > *forcing.time_s - step_s();
     const bool pushes = kind == kDirectional || kind == kRadial || kind == kVortex || kind == kWake;
-    if (kind == kBlast || kind == kDrain || (is_new && pushes)) {
-      mid_pair_emitters_.push_back(emitter);
+    const bool is_new =
+        pushes && forcing.time_s && emitter.commanded_s > *forcing.time_s - lately_s;
+    if (!mid_pair()) {
+      acting_.emplace_back(emitter).strength *= is_new ? 0.5f : 1;
+    } else if (kind == kBlast || kind == kDrain || is_new) {
+      acting_.push_back(emitter);
     } else if (kind == kRadial) {
-      Emitter& source = mid_pair_emitters_.emplace_back(emitter);
+      Emitter& source = acting_.emplace_back(emitter);
       source.kind = kDrain;
       source.speed_mps = -emitter.speed_mps;
     }
   }
-  return mid_pair_emitters_;
+  return acting_;
 }
 
 // Emitters change each quantity once a pair, just after its own step. So a steady flow looks the
 // same after either step. A pair's length depends on what is injected, so they act for the last's.
 void WindSolver::Inject(const WindForcing& forcing, std::span<const float> covers) {
-  const std::span<const Emitter> emitters =
-      mid_pair() ? MidPairEmitters(forcing) : forcing.emitters;
+  const std::span<const Emitter> emitters = ActingEmitters(forcing);
   if (covers.empty() || mid_pair()) {
     covers_.assign(emitters.size(), 0);
     AddCovers(emitters, covers_, false);

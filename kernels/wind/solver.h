@@ -182,7 +182,7 @@ class WindSolver {
     Halo merged, settled, ghosts;
   };
 
-  std::span<const Emitter> MidPairEmitters(const WindForcing& forcing);
+  std::span<const Emitter> ActingEmitters(const WindForcing& forcing);
   void PrepareStep();
   // Calls `run(name, pass)` with each pass of the step under way.
   template <class Run>
@@ -220,7 +220,7 @@ class WindSolver {
   // Scratch.
   EmitterPlan plan_;
   std::vector<float> covers_;
-  std::vector<Emitter> mid_pair_emitters_;
+  std::vector<Emitter> acting_;
   Buffer<TouchedBrick> touched_;
   Buffer<EmitterInBrick> entries_;
   Buffer<PlacedEmitter> emitters_;

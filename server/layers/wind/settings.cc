@@ -96,6 +96,7 @@ void AddWakeRegions(const v1::Wind& wind, WindSettings& settings) {
   // The estimate counts twice what two regions share.
   settings.size =
       std::ranges::min({EstimateWind(site), EstimateWind(uniform)}, {}, &WindSize::bytes);
+  settings.cores = CoresFor(settings.size.updates, site.grid.cell_m);
 }
 
 absl::Status ReadSite(const v1::World& world, const std::shared_ptr<const Terrain>& terrain,

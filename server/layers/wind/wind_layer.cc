@@ -107,9 +107,8 @@ class WindLayer final : public Layer {
     for (const Rotor& rotor : model.rotors) add(rotor.shape());
   }
 
-  void NoteFelt(FeltTicks& felt) const override {
-    felt.wind = clock_.step ? clock_.step->first_tick : clock_.commands_tick;
-  }
+  // Some emitters act in only one step of a pair. The step under way has had all that the last did.
+  void NoteFelt(FeltTicks& felt) const override { felt.wind = clock_.commands_tick; }
 
   bool is_wind() const override { return true; }
   void FillWind(std::span<const Vec3d> points_m, double time_s,

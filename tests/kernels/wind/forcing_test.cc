@@ -79,6 +79,19 @@ TEST(Emitters, ANewOneActsBeforeTheNextStepOfEitherKind) {
   }
 }
 
+TEST(Emitters, OneIsAsStrongHoweverOftenItIsCommanded) {
+  const auto speed_mps = [](bool renewed) {
+    WindTunnel air(OpenAir(), {});
+    Emitter fan{.shape = Shape::Sphere(0.2f), .position_m = kMiddle, .speed_mps = 10};
+    for (double time_s = 0; time_s < 0.5;) {
+      if (renewed) fan.commanded_s = time_s;
+      time_s += air.solver.Step({{}, {&fan, 1}, {}, time_s});
+    }
+    return air.CellAt(kMiddle).velocity.x;
+  };
+  EXPECT_NEAR(speed_mps(true) / speed_mps(false), 1, 0.05);
+}
+
 TEST(Emitters, AWakeDragsTheAirAlongAndLeavesGusts) {
   WindTunnel air(OpenAir(), {});
   for (int i = 0; i < 30; ++i) {

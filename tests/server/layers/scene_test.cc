@@ -211,6 +211,24 @@ TEST_F(SceneTest, NothingEndsBeforeItsLayerHasFeltIt) {
   EXPECT_NEAR(world.layer("river").Audit().current - before_m3, 7 + 4 * step_s, 0.02);
 }
 
+TEST_F(SceneTest, ABriefDrainOrColliderMovesTheAirWhicheverStepItMeets) {
+  for (const std::string kind : {"DRAIN speed_mps: 9", "COLLIDER velocity_mps {x: 9}"}) {
+    for (const double wait_s : {1.0, 1.4}) {
+      ASSERT_OK(
+          world.Load("terrain: {procedural: {kind: flat, size_m: 640}}\n"
+                     "wind: {cell_m: 64, inflow: {speed_mps: 0}}"));
+      ASSERT_OK(world.Run(wait_s));
+      ASSERT_OK(world.Apply(
+          "commands {create_emitter {name: 'a' lifetime_s: 0.1 position_m {x: 288 y: 288 z: 160} "
+          "shape {sphere {radius_m: 90}} kind: EMITTER_KIND_" +
+          kind + "}}"));
+      ASSERT_OK(world.Run(2));
+      EXPECT_GT(std::abs(world.Look({352, 288, 160}).samples(0).wind().velocity_mps().x()), 0.1)
+          << kind << wait_s;
+    }
+  }
+}
+
 TEST_F(SceneTest, ACheckpointGoesOnToTheSameBitsAndFollowsTheDescriptionsBodies) {
   const std::string gate =
       "bodies: [{name: gate, position_m: [40, 32, 2], orientation: [1, 0, 0, 0.01], parts: "
