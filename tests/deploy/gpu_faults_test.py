@@ -146,7 +146,7 @@ class MemoryTest(FaultTest):
             ask(server, "create", file)
 
         with self.assertRaisesRegex(AssertionError, "of GPU memory; .* of --max-gpu-memory-mb"):
-            create("large", 0.25)
+            create("large", 0.125)
         create("small", 32)
         after = ask(server, "capacity")
         for key in "memory_bytes_left", "gpu_memory_bytes_left":
