@@ -14,6 +14,10 @@ inline constexpr float kLeastDamping = 0.005f, kMostDamping = 0.3f;
 inline constexpr float kShockDamping =
     0.1f;  // θ c grows by this share of the speed at which cells close.
 
+// It also grows by this times the speed at which the two cells swell or shrink. Without that, a
+// blast would leave velocities that alternate from cell to cell, which no pressure undoes.
+inline constexpr float kSwellDamping = 1;
+
 // The pressure leads the density by this share of its last change. That damps sound, and leaves a
 // steady flow alone (Skamarock and Klemp, 1992).
 inline constexpr float kPressureLead = 0.3f;
@@ -116,6 +120,8 @@ struct MoveMomentum {
     Vec3<T> velocity = ReadVector(cell.own, stream.velocities);
     Vec3<T> force = ReadVector(cell.own, forces), wall, offsets;
     const T led = density + kPressureLead * (density - old_density);
+    const T swell = Abs(density - old_density);
+    const float per_pair = kSwellDamping / Max(pace.pair_per_cell, 1e-9f);
     T mass_in(0.0f), total_area(0.0f);
     cell.ForEachFace([&](const auto& face) {
       Crossing<T> other = stream.At(face, old_density, velocity);
@@ -126,9 +132,10 @@ struct MoveMomentum {
 
       const T area = face.area(), beyond = ReadScalar(face.beyond, densities);
       const T closing = other.a - other.b;
-      const T theta_c =
-          Select(face.on_boundary(), T(c),
-                 Min(kLeastDamping * c + kShockDamping * Abs(closing), T(kMostDamping * c)));
+      const T swelling = (Abs(beyond - other.density) + swell) * per_pair;
+      const T theta_c = Select(
+          face.on_boundary(), T(c),
+          Min(kLeastDamping * c + kShockDamping * Abs(closing) + swelling, T(kMostDamping * c)));
       face.normal.AddTo(
           force,
           (0.5f * area) * ((c * c) * (beyond + kPressureLead * (beyond - other.density) - led) +

@@ -281,11 +281,18 @@ TEST(Blasts, MoveTheAirTheRipplesAndTheRiver) {
   ASSERT_OK(
       world.Apply("commands {create_emitter {kind: EMITTER_KIND_BLAST position_m {x: 64 y: 64 z: "
                   "7} shape {sphere {radius_m: 12}} speed_mps: 40}}"));
-  ASSERT_OK(world.Run(0.3));
-  EXPECT_GT(WindAt(world, {84, 64, 10}).x, 1);
+  double peak_mps = 0;
+  for (int tick = 0; tick < 6; ++tick) {
+    ASSERT_OK(world.Run(0.05));
+    peak_mps = std::max<double>(peak_mps, WindAt(world, {84, 64, 10}).x);
+  }
+  EXPECT_GT(peak_mps, 1.5);
   EXPECT_GT(RipplesAround(world, {64, 64}), 0.1);
   EXPECT_GT(world.Sample(72, 64)->river().velocity_mps().x(), 0.05);
   EXPECT_LT(world.Sample(56, 64)->river().velocity_mps().x(), -0.05);
+  // It leaves no wind behind.
+  ASSERT_OK(world.Run(3));
+  EXPECT_LT(std::abs(WindAt(world, {84, 64, 10}).x), 0.3);
 }
 
 TEST(Bodies, AStillCompoundBodyHasASteadyBuoyancyInSphWhichThenSleeps) {
