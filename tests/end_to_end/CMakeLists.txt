@@ -44,3 +44,5 @@ leeward_cuda_test(gpu_calls_test SOURCES gpu_calls_test.cc
 if(TARGET gpu_calls_test)
   add_dependencies(gpu_calls_test leeward-server)
 endif()
+
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/alone.cmake)
