@@ -41,6 +41,27 @@ absl::Status CheckGraph(const v1::LayerInfo& layer) {
                    ToLayout(tiles).Tiles(0).x * kTileCells);
 }
 
+absl::Status CheckRegions(const v1::LayerInfo& layer) {
+  for (const v1::WindInfo::RegionLevel& listed : layer.wind().gameplay_regions())
+    LW_RETURN_IF_ERROR(
+        CheckSent("a region's level", listed.level(), 0, layer.tiles().levels() - 1));
+  return absl::OkStatus();
+}
+
+absl::Status CheckBlast(const v1::Blast& blast, double tick) {
+  LW_RETURN_IF_ERROR(CheckSent("a blast's age", blast.age(), 0, tick));
+  LW_RETURN_IF_ERROR(CheckSent("a blast's count of coordinates", blast.position_size(), 3, 3));
+  LW_RETURN_IF_ERROR(CheckSent("a blast's count of speeds", blast.wind_size(), 3, 3));
+  for (int axis = 0; axis < 3; ++axis) {
+    LW_RETURN_IF_ERROR(CheckSent("a blast's position", blast.position(axis), -1e12, 1e12));
+    LW_RETURN_IF_ERROR(CheckSent("a blast's wind", blast.wind(axis), -1e5, 1e5));
+  }
+  for (const double size :
+       {blast.radius_m(), blast.speed_mps(), blast.cell_m(), blast.signal_mps()})
+    LW_RETURN_IF_ERROR(CheckSent("a blast's size or speed", size, 1e-4, 1e6));
+  return absl::OkStatus();
+}
+
 absl::Status CheckLayer(const v1::LayerInfo& layer, int index) {
   LW_RETURN_IF_ERROR(CheckSent("a layer index", layer.index(), index, index));
   // A later server may have layers of other kinds. Their tiles are passed over.
@@ -56,6 +77,7 @@ absl::Status CheckLayer(const v1::LayerInfo& layer, int index) {
   LW_RETURN_IF_ERROR(CheckSent("a steady_level", tiles.steady_level(), 0, tiles.levels() - 1));
   if (!layer.has_wind()) return absl::OkStatus();
   LW_RETURN_IF_ERROR(CheckGraph(layer));
+  LW_RETURN_IF_ERROR(CheckRegions(layer));
   const v1::WindInfo& wind = layer.wind();
   for (const double roughness_m :
        {wind.roughness_m(), wind.sea_roughness_m(), wind.inflow_roughness_m()}) {
@@ -130,6 +152,7 @@ absl::Status CheckFrame(const v1::Frame& frame, const v1::WorldInfo& world) {
   LW_RETURN_IF_ERROR(CheckSent("a gameplay_behind", frame.gameplay_behind(), 0, kLastTick));
   LW_RETURN_IF_ERROR(CheckSent("a water_behind", frame.water_behind(), 0, kLastTick));
   for (const v1::LayerState& state : frame.layers()) LW_RETURN_IF_ERROR(CheckState(state, world));
+  for (const v1::Blast& blast : frame.blasts()) LW_RETURN_IF_ERROR(CheckBlast(blast, tick));
   for (const uint64_t key : frame.dropped()) LW_RETURN_IF_ERROR(CheckKey(key, world));
   for (const v1::TileUpdate& update : frame.tiles()) {
     LW_RETURN_IF_ERROR(CheckKey(update.key(), world));

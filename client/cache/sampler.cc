@@ -25,6 +25,9 @@ Value Still() {
   return {};
 }
 
+Vec3f& VelocityOf(Vec3f& velocity) { return velocity; }
+Vec3f& VelocityOf(Flowf& flow) { return flow.velocity; }
+
 using Finding = SiteWalls::Finding;
 
 Finding FindTiles(Sites& sites, int site, int& flags) {
@@ -50,12 +53,16 @@ Sampler::Sampler(const WindCache& cache, const SampleOptions& options)
   const TileLayout& layout = world_->layout;
   far_corner_m_ = layout.origin_m + Cast<double>(layout.cells) * layout.cell_m;
   const bool fine_behind = world_->layer < 32 && (snapshot_->fine_behind >> world_->layer & 1) != 0;
-  if (options.gameplay || fine_behind) finest_level_ = world_->gameplay_level;
+  if (options.gameplay || fine_behind)
+    levels_ = ~0U << world_->gameplay_level | world_->regions.levels();
   starved_ = (snapshot_->tick - snapshot_->complete_tick) * world_->tick_s > kStarvedS;
-  if (options.gameplay) {
-    time_agreed_ =
-        tick_ >= snapshot_->oldest_tick && tick_ <= snapshot_->complete_tick + kTickRounding;
+  if (options.gameplay && tick_ >= snapshot_->oldest_tick &&
+      tick_ <= snapshot_->complete_tick + kTickRounding) {
+    agreed_levels_ = world_->gameplay_levels();
   }
+  if (blasts_.emplace(*snapshot_, options.gameplay ? nullptr : &cache.own_blasts(), time_s_)
+          .empty())
+    blasts_.reset();
   if (!snapshot_->weather.empty()) BlendWeather();
 }
 
@@ -87,6 +94,15 @@ bool Sampler::IsOverTheWorld(const Vec3d& point_m) const {
          point_m.y <= far_corner_m_.y && std::isfinite(point_m.z);
 }
 
+// For a sample that a gameplay level gave. A finer level's floor may differ from this one's.
+[[gnu::noinline]] void Sampler::Qualify(const Vec3d& point_m, float floor_m,
+                                        SampleInfo& info) const {
+  const double half_cell_m = CellSize(info.level) / 2;
+  const double doubt_m = above_ground_ || point_m.z < floor_m + half_cell_m ? half_cell_m : 0;
+  info.agreed &=
+      !world_->regions.MayBeFiner(world_->layout, snapshot_->tiles, info.level, point_m, doubt_m);
+}
+
 // Takes one group of points through the levels, finest first.
 template <class Value, class Store>
 void Sampler::SampleGroup(Sites& sites, std::span<const Vec3d> points_m, const Store& store) const {
@@ -100,9 +116,14 @@ void Sampler::SampleGroup(Sites& sites, std::span<const Vec3d> points_m, const S
       store(i, Still<Value>(), 0, {});
     }
   }
-  for (int level = finest_level_; waiting.count > 0 && level < world_->layout.levels; ++level) {
+  for (int level = 0; waiting.count > 0 && level < world_->layout.levels; ++level) {
+    if ((levels_ >> level & 1) == 0) continue;
     sites.Place(level, points_m.data(), waiting);
-    const bool agreed = time_agreed_ && level == finest_level_;
+    const bool agreed = (agreed_levels_ >> level & 1) != 0;
+    const bool over_regions = agreed && (world_->regions.levels() & ((1U << level) - 1)) != 0;
+    const auto point_of = [&](int site) {
+      return Vec3d{points_m[sites.point(site)].x, points_m[sites.point(site)].y, sites.z_m(site)};
+    };
     const auto level_byte = static_cast<uint8_t>(level);
     Picks found;
     SampleInfo infos[kGroup];
@@ -114,7 +135,9 @@ void Sampler::SampleGroup(Sites& sites, std::span<const Vec3d> points_m, const S
       int flags = 0;
       const Finding finding = FindTiles(sites, site, flags);
       if (finding == Finding::kSolid) {
-        store(sites.point(site), Still<Value>(), 0, {SampleSource::kSolid, level_byte, agreed});
+        SampleInfo info{SampleSource::kSolid, level_byte, agreed};
+        if (over_regions) Qualify(point_of(site), sites.floor_m(site), info);
+        store(sites.point(site), Still<Value>(), 0, info);
       } else if (finding == Finding::kAir) {
         infos[site] = {SampleSource::kTiles, level_byte, agreed && (flags & kTileBroken) == 0,
                        (flags & kTileStale) != 0 || starved_};
@@ -128,6 +151,12 @@ void Sampler::SampleGroup(Sites& sites, std::span<const Vec3d> points_m, const S
       const int site = found.items[i];
       Value value;
       sites.Get(i, site, value);
+      if (over_regions) Qualify(point_of(site), sites.floor_m(site), infos[site]);
+      if (blasts_) [[unlikely]] {
+        Vec3f velocity = VelocityOf(value);  // Its own, so that the value can stay in registers.
+        infos[site].agreed &= blasts_->AddTo(point_of(site), level, velocity);
+        VelocityOf(value) = velocity;
+      }
       store(sites.point(site), value, sites.z_m(site), infos[site]);
     }
   }
@@ -203,6 +232,19 @@ void Sampler::FlowAt(std::span<const Vec3d> points_m, std::span<Flowf> flows,
     flows[i] = flow;
     infos[i] = info;
   });
+}
+
+std::optional<Sampler::Spot> Sampler::SpotAt(const Vec3d& point_m) const {
+  std::optional<Spot> spot;
+  SampleAll<Vec3f>({&point_m, 1}, [&](size_t, const Vec3f& velocity, double z_m, SampleInfo info) {
+    if (info.source != SampleSource::kTiles) return;
+    const TileLayout& layout = world_->layout;
+    const int level = info.level < layout.steady_level ? layout.ground_level : info.level;
+    spot = {{point_m.x, point_m.y, z_m},
+            velocity,
+            static_cast<float>(CellSize(std::min(level, layout.ground_level)))};
+  });
+  return spot;
 }
 
 Vec3f Sampler::Velocity(const Vec3d& point_m, SampleInfo& info) const {

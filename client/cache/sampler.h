@@ -15,7 +15,7 @@ struct Picks;
 struct SampleOptions {
   // World time, and finite. Default: DefaultSampleTime.
   std::optional<double> time_s;
-  // Uses no level finer than the world's gameplay level.
+  // Uses no level finer than the world's gameplay levels, and no blast before the server has it.
   bool gameplay = false;
   // Whether z counts from the ground or sea under each point.
   bool above_ground = false;
@@ -65,8 +65,17 @@ class Sampler {
   void FlowAt(std::span<const Vec3d> points_m, std::span<Flowf> flows,
               std::span<SampleInfo> infos) const;
 
+  struct Spot {
+    Vec3d point_m;  // With its absolute z.
+    Vec3f wind_mps;
+    float cell_m = 0;  // Of the server's cells there, as far as the tiles tell.
+  };
+  // Nothing unless a tile has the point.
+  std::optional<Spot> SpotAt(const Vec3d& point_m) const;
+
  private:
   void BlendWeather();
+  void Qualify(const Vec3d& point_m, float floor_m, SampleInfo& info) const;
   bool IsOverTheWorld(const Vec3d& point_m) const;
   template <class Value, class Store>
   void SampleAll(std::span<const Vec3d> points_m, const Store& store) const;
@@ -79,11 +88,13 @@ class Sampler {
   Published<WindSnapshot>::Reader snapshot_;
   const WindWorld* world_ = nullptr;  // Null if there is no wind to sample.
   bool above_ground_;
-  int finest_level_ = 0;
+  uint32_t levels_ = ~0U;  // A bit for each that it may use.
+  uint32_t agreed_levels_ = 0;
+  std::optional<NearBlasts> blasts_;  // If there are any.
   double time_s_ = 0, tick_ = 0;
   Vec3d far_corner_m_;
   WeatherMark weather_;
-  bool time_agreed_ = false, drift_agreed_ = false, starved_ = false;
+  bool drift_agreed_ = false, starved_ = false;
 };
 
 }  // namespace leeward

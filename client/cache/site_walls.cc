@@ -3,23 +3,13 @@
 #include <optional>
 
 namespace leeward {
-namespace {
-
-std::optional<uint8_t> WallsIn(const TileIndex::Column* column, const Vec3i& cell) {
-  const TileIndex::Entry* const tile = column != nullptr ? column->Find(cell.z >> 3) : nullptr;
-  if (tile == nullptr) return std::nullopt;
-  return tile->history->versions.back()
-      .cells->walls[(cell.x & 7) + (cell.y & 7) * kTileSide + (cell.z & 7) * kTileColumns];
-}
-
-}  // namespace
 
 SiteWalls::Finding SiteWalls::FindTiles(int& flags) {
   const Stencil unlifted = StencilAt(sites_.z_m_[site_]);
   const int nearest = unlifted.Nearest();
   const Vec3i cell = unlifted.low + Vec3i{nearest & 1, nearest >> 1 & 1, nearest >> 2};
-  const std::optional<uint8_t> own =
-      WallsIn(sites_.column_[site_]->square[nearest & sites_.crossings_[site_] & 3], cell);
+  const std::optional<uint8_t> own = TileIndex::WallsIn(
+      sites_.column_[site_]->square[nearest & sites_.crossings_[site_] & 3], cell);
   if ((own.value_or(0) & kInSolid) != 0) return Finding::kSolid;
   const bool in_cave = (own.value_or(0) & kInCave) != 0;
   if (in_cave) {
@@ -49,7 +39,7 @@ bool SiteWalls::IsInCoarserCave(const Vec3i& cell) const {
     if (!sites_.index_.HasLevel(level)) continue;
     const Vec3i coarse = cell / (1 << (level - sites_.level_));
     const std::optional<uint8_t> walls =
-        WallsIn(sites_.index_.Find(level, coarse.x >> 3, coarse.y >> 3), coarse);
+        TileIndex::WallsIn(sites_.index_.Find(level, coarse.x >> 3, coarse.y >> 3), coarse);
     if (walls) return (*walls & kInCave) != 0;
   }
   return false;

@@ -4,11 +4,14 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "client/cache/gameplay_regions.h"
 #include "client/cache/server_clock.h"
 #include "client/cache/tile_cells.h"
+#include "kernels/wind/blast_wave.h"
 #include "kernels/wind/gusts.h"
 
 namespace leeward {
@@ -25,7 +28,11 @@ struct WindWorld {
   int gameplay_level = 0;
   double start_time_s = 0, tick_s = 1, ticks_per_frame = 1;
   GustNoise noise{0};
+  GameplayRegions regions;
+  float max_push_mps = 0;
 
+  uint32_t gameplay_levels() const { return 1U << gameplay_level | regions.levels(); }
+  bool IsGameplay(int level) const { return (gameplay_levels() >> level & 1) != 0; }
   double TimeOf(double tick) const { return start_time_s + tick * tick_s; }
 };
 
@@ -35,6 +42,12 @@ struct WeatherMark {
   Vec3f ambient_mps;
   float gustiness = 0;
   Vec3d drift_m;
+};
+
+struct TimedBlast {
+  double time_s = 0;  // Of the world, at its start.
+  RoundBlast blast;
+  BlastWave wave{blast};
 };
 
 // A tile reaches these cells at the tick, from its previous ones a frame earlier.
@@ -83,6 +96,14 @@ class TileIndex {
     return static_cast<uint64_t>(level) << 40 | static_cast<uint64_t>(y) << 20 | x;
   }
 
+  // Of a cell, by its place in the level. Nothing if the column is null, or lacks its tile.
+  static std::optional<uint8_t> WallsIn(const Column* column, const Vec3i& cell) {
+    const Entry* const tile = column != nullptr ? column->Find(cell.z >> 3) : nullptr;
+    if (tile == nullptr) return std::nullopt;
+    return tile->history->versions.back()
+        .cells->walls[(cell.x & 7) + (cell.y & 7) * kTileSide + (cell.z & 7) * kTileColumns];
+  }
+
   TileIndex() = default;
   explicit TileIndex(std::vector<Entry> entries);
   TileIndex(TileIndex&&) = default;
@@ -115,6 +136,7 @@ struct WindSnapshot {
   ClockReading clock;
   TileIndex tiles;
   std::vector<WeatherMark> weather;  // Oldest first.
+  std::vector<TimedBlast> blasts;    // Oldest first, in an order that every client shares.
   // Between these ticks the gameplay level is as every other client has it.
   double oldest_tick = 0, complete_tick = 0;
   uint32_t fine_behind = 0;  // As in the frame.

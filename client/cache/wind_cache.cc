@@ -1,21 +1,26 @@
 #include "client/cache/wind_cache.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
+#include "client/cache/carry.h"
 #include "client/cache/frame_check.h"
 #include "client/cache/sampler.h"
 #include "kernels/codec/flow_codec.h"
 #include "kernels/status.h"
+#include "kernels/wind/blast_wire.h"
+#include "kernels/wind/weather.h"
 
 namespace leeward {
 namespace {
 
 constexpr double kGameplayHistoryS = 1;
 constexpr double kStaleTileS = 5;
+constexpr size_t kMostBlasts = 4096;
 
 double TrailSeconds(const WindWorld& world) {
   return leeward::TrailSeconds(world.ticks_per_frame * world.tick_s);
@@ -39,8 +44,10 @@ std::shared_ptr<const WindWorld> MakeWindWorld(const v1::WorldInfo& info) {
     world.inflow_roughness_m = static_cast<float>(layer->wind().inflow_roughness_m());
     world.lowest_floor_m = std::max<double>(info.terrain().min_m().z(), world.surface.sea_level_m);
     world.gameplay_level = std::min<int>(info.gameplay_level(), world.layout.levels - 1);
+    world.regions = GameplayRegions(layer->wind());
+    world.max_push_mps = static_cast<float>(layer->wind().max_push_mps());
   }
-  return std::make_shared<const WindWorld>(world);
+  return std::make_shared<const WindWorld>(std::move(world));
 }
 
 bool TilesMeanTheSame(const WindWorld& a, const WindWorld& b) {
@@ -93,6 +100,7 @@ struct Holdings {
   std::shared_ptr<const WindWorld> world;
   absl::flat_hash_map<uint64_t, std::shared_ptr<const TileHistory>> tiles;
   std::vector<WeatherMark> weather;
+  std::vector<TimedBlast> blasts;
   uint64_t tick = 0;
   float lag_s = 0;
   double stream_start_s = 0;
@@ -114,7 +122,7 @@ struct Holdings {
       if (new_epoch) stale.versions = {{-kNever, history->versions.back().cells}};
       history = std::make_shared<const TileHistory>(std::move(stale));
     }
-    if (new_epoch) weather.clear();
+    if (new_epoch) weather.clear(), blasts.clear();
     info = std::make_shared<const v1::WorldInfo>(frame.world());
     world = std::move(next);
     stream_start_s = local_s;
@@ -131,10 +139,28 @@ struct Holdings {
     weather.erase(weather.begin(), weather.begin() + CountUnneeded(weather, OldestGameplayTick()));
   }
 
+  // A new stream may repeat one.
+  void AddBlasts(const v1::Frame& frame) {
+    const double oldest_s = world->TimeOf(OldestGameplayTick()) - BlastWave::kLongestS;
+    std::erase_if(blasts, [&](const TimedBlast& old) { return old.time_s < oldest_s; });
+    if (frame.blasts().empty() || world->layer < 0) return;
+    for (const v1::Blast& told : frame.blasts()) {
+      blasts.push_back({world->TimeOf(static_cast<double>(tick - told.age())),
+                        ReadBlast(told, world->layout.origin_m)});
+    }
+    const auto order = [](const TimedBlast& one) {
+      const auto [x, y, z] = one.blast.position_m;
+      return std::tuple(one.time_s, x, y, z, one.blast.radius_m, one.blast.speed_mps);
+    };
+    std::ranges::sort(blasts, {}, order);
+    blasts.erase(std::ranges::unique(blasts, {}, order).begin(), blasts.end());
+    if (blasts.size() > kMostBlasts) blasts.erase(blasts.begin(), blasts.end() - kMostBlasts);
+  }
+
   // Gameplay tiles change at their versions, as they do for every client. Other tiles may have
   // waited their turn, so they change as they arrive.
   void AddVersion(const v1::TileUpdate& update, std::shared_ptr<const TileCells> cells) {
-    const bool gameplay = TileKey::Unpack(update.key()).level == world->gameplay_level;
+    const bool gameplay = world->IsGameplay(TileKey::Unpack(update.key()).level);
     const auto at = static_cast<double>(gameplay ? tick - update.age() : tick);
     std::shared_ptr<const TileHistory>& held = tiles[update.key()];
     TileHistory history = held != nullptr ? *held : TileHistory{};
@@ -147,7 +173,7 @@ struct Holdings {
 
   void ForgetOldVersions(uint64_t key, std::shared_ptr<const TileHistory>& held) const {
     if (held->versions.size() == 1) return;
-    const bool gameplay = TileKey::Unpack(key).level == world->gameplay_level;
+    const bool gameplay = world->IsGameplay(TileKey::Unpack(key).level);
     const ptrdiff_t count =
         CountUnneeded(held->versions, gameplay ? OldestGameplayTick()
                                                : tick - TrailSeconds(*world) / world->tick_s - 0.5);
@@ -181,6 +207,7 @@ class WindCache::Builder {
     if (frame.has_world()) {
       next.StartStream(frame, local_s);
       followed_.clear();
+      carrier_ = {};
     }
     next.tick = frame.tick();
     // Decoders cannot go back, so the stream is over if this fails.
@@ -189,6 +216,7 @@ class WindCache::Builder {
     streaming_ = true;
 
     next.AddWeather(frame);
+    next.AddBlasts(frame);
     if (std::exchange(expiring_, false) || local_s - next.stream_start_s > kStaleTileS ||
         next.tiles.size() > max_tiles_) {
       absl::erase_if(next.tiles, [](const auto& tile) { return tile.second->stale; });
@@ -200,6 +228,7 @@ class WindCache::Builder {
                         .clock = clock_.reading(),
                         .tiles = holdings_.Index(),
                         .weather = holdings_.weather,
+                        .blasts = holdings_.blasts,
                         .oldest_tick = holdings_.OldestGameplayTick(),
                         .complete_tick = static_cast<double>(frame.tick()) -
                                          (holdings_.world->layer >= 0 ? frame.gameplay_behind()
@@ -238,18 +267,35 @@ class WindCache::Builder {
   absl::Status Decode(const v1::Frame& frame, Holdings& next) {
     for (const uint64_t key : frame.dropped()) {
       followed_.erase(key);
+      carrier_.Forget(key);
       next.tiles.erase(key);
     }
     for (const v1::TileUpdate& update : frame.tiles()) {
       const TileKey key = TileKey::Unpack(update.key());
       if (key.layer != next.world->layer) continue;
       LW_RETURN_IF_ERROR(Follow(update, frame.tick() - update.age()));
+      carrier_.Note(*next.world, key, scratch_);
       LW_ASSIGN_OR_RETURN(std::shared_ptr<const TileCells> cells,
                           PrepareTile(scratch_, key, next.world->layout, next.world->surface));
       if (key.level < next.world->layout.steady_level && !frame.has_world() &&
           !next.tiles.contains(update.key())) {
         LW_RETURN_IF_ERROR(AddPrelude(key, next));
       }
+      next.AddVersion(update, std::move(cells));
+    }
+    return Carry(next);
+  }
+
+  absl::Status Carry(Holdings& next) {
+    const WindWorld& world = *next.world;
+    for (const uint64_t packed : carrier_.TakeOutdated(world)) {
+      const TileKey key = TileKey::Unpack(packed);
+      followed_.at(packed).decoder->Reconstruct(scratch_);
+      carrier_.AddTo(world, key, scratch_);
+      LW_ASSIGN_OR_RETURN(std::shared_ptr<const TileCells> cells,
+                          PrepareTile(scratch_, key, world.layout, world.surface));
+      v1::TileUpdate update;
+      update.set_key(packed);
       next.AddVersion(update, std::move(cells));
     }
     return absl::OkStatus();
@@ -294,6 +340,7 @@ class WindCache::Builder {
   bool streaming_ = false, expiring_ = false;
   Holdings holdings_;
   absl::flat_hash_map<uint64_t, Followed> followed_;
+  Carrier carrier_;
   ServerClock clock_;
 };
 
@@ -313,6 +360,26 @@ absl::Status WindCache::Apply(const v1::Frame& frame, double local_s) {
 
 void WindCache::ResetClock() { builder_->ResetClock(); }
 void WindCache::ExpireStaleTiles() { builder_->ExpireStaleTiles(); }
+
+void WindCache::Foretell(const Vec3d& position_m, bool above_ground, double radius_m,
+                         double speed_mps, double local_s) {
+  constexpr float kSignalOverWind = 6;  // About: the server goes by the wind aloft.
+  const Published<WindSnapshot>::Reader snapshot(published_);
+  if (snapshot->world == nullptr || snapshot->weather.empty()) return;
+  const WindWorld& world = *snapshot->world;
+  const double time_s = DefaultSampleTime(*snapshot, local_s) - BlastWave::kRiseS;
+  const Sampler sampler(*this, {.time_s = time_s, .above_ground = above_ground});
+  const std::optional<Sampler::Spot> spot = sampler.SpotAt(position_m);
+  if (!spot || !(radius_m >= 0 && radius_m < 1e6) || !(speed_mps > 0)) return;
+  const float ambient_mps = Length(snapshot->weather.back().ambient_mps);
+  const RoundBlast blast{spot->point_m,
+                         radius_m > 0 ? static_cast<float>(radius_m) : 2 * spot->cell_m,
+                         static_cast<float>(std::min<double>(speed_mps, world.max_push_mps)),
+                         spot->cell_m,
+                         std::max(kLeastSignalMps, kSignalOverWind * ambient_mps),
+                         spot->wind_mps};
+  if (blast.speed_mps > 0) own_blasts_.Add({time_s, blast});
+}
 
 CacheStatus WindCache::Status(double local_s) const {
   const Published<WindSnapshot>::Reader snapshot(published_);

@@ -6,6 +6,7 @@
 
 #include <absl/status/status.h>
 
+#include "client/cache/blasts.h"
 #include "client/cache/published.h"
 #include "client/cache/snapshot.h"
 
@@ -47,6 +48,12 @@ class WindCache {
   void ResetClock();
   void ExpireStaleTiles();
 
+  // From now on, samples but for gameplay ones have this blast, which the client is sending. A
+  // radius of 0 is the server's default. One thread at a time, beside the one that applies frames.
+  void Foretell(const Vec3d& position_m, bool above_ground, double radius_m, double speed_mps,
+                double local_s);
+  const OwnBlasts& own_blasts() const { return own_blasts_; }
+
   CacheStatus Status(double local_s = LocalSeconds()) const;
   const Published<WindSnapshot>& published() const { return published_; }
 
@@ -54,6 +61,7 @@ class WindCache {
   class Builder;
   std::unique_ptr<Builder> builder_;
   Published<WindSnapshot> published_;
+  OwnBlasts own_blasts_;
 };
 
 // A frame's time, and how late one may arrive, past the least latency, and still be in time.

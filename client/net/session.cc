@@ -132,8 +132,30 @@ absl::StatusOr<bool> Session::SetInterest(v1::Interest interest, InterestOptions
 }
 
 absl::StatusOr<uint64_t> Session::Send(v1::CommandBatch batch, double now_s) {
+  std::vector<v1::Emitter> blasts;
+  for (const v1::Command& command : batch.commands()) {
+    if (command.create_emitter().kind() == v1::EMITTER_KIND_BLAST)
+      blasts.push_back(command.create_emitter());
+  }
   const std::scoped_lock lock(mutex_);
-  return commands_.Add(std::move(batch), now_s);
+  LW_ASSIGN_OR_RETURN(const uint64_t id, commands_.Add(std::move(batch), now_s));
+  if (stats_.state != ClientState::kConnected) return id;
+  for (const v1::Emitter& blast : blasts) Foretell(blast, now_s);
+  return id;
+}
+
+void Session::Foretell(const v1::Emitter& blast, double now_s) {
+  const v1::Shape& shape = blast.shape();
+  if (!blast.has_position_m() ||
+      (shape.kind_case() != v1::Shape::KIND_NOT_SET && !(shape.sphere().radius_m() > 0)))
+    return;
+  Vec3d position_m = ToVector(blast.position_m());
+  const auto carry = [&](const OwnBodies::Body& body) {
+    position_m = body.state.pose.ToWorld(position_m);
+  };
+  if (blast.body().empty() || own_bodies().Read(blast.body(), carry))
+    cache_.Foretell(position_m, blast.above_ground(), shape.sphere().radius_m(), blast.speed_mps(),
+                    now_s);
 }
 
 absl::StatusOr<uint64_t> Session::SetBodies(std::span<const BodyUpdate> updates, double now_s,
@@ -199,6 +221,7 @@ void Session::TakeInterest(v1::PlayRequest& request, double now_s) {
       v1::Subscription& subscription = *request.mutable_interest()->add_layers();
       subscription.set_layer(layer.name());
       if (!interest_options_.gameplay_only) continue;
+      subscription.set_gameplay_regions(layer.has_wind());
       subscription.set_finest_level(layer.tiles().has_gameplay_level()
                                         ? layer.tiles().gameplay_level()
                                         : world_->gameplay_level());

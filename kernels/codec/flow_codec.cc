@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "kernels/codec/backlog.h"
 #include "kernels/codec/payload.h"
 #include "kernels/codec/quantiser.h"
 
@@ -61,6 +62,7 @@ struct FlowEncoder::State {
 
   codec::Quantiser quantiser;
   std::optional<codec::Terms> followed;  // In its place.
+  codec::Backlog backlog;
   codec::TileConstants constants;
   TileVersion version = 0, previous_version = 0;
   std::deque<Change> history;
@@ -73,7 +75,7 @@ FlowEncoder::FlowEncoder(double quality) : state_(std::make_unique<State>()) {
 
 FlowEncoder::~FlowEncoder() = default;
 
-bool FlowEncoder::Update(const FlowTile& tile, TileVersion now) {
+void FlowEncoder::Take(const FlowTile& tile) {
   State& state = *state_;
   codec::Channels truth;
   codec::ToChannels(tile, QualityOf(state.constants), truth);
@@ -81,33 +83,41 @@ bool FlowEncoder::Update(const FlowTile& tile, TileVersion now) {
   codec::Terms change;
   change.Reserve(kTileCells / 2);
   state.quantiser.Follow(truth, change);
-  return Enter(change, tile, now);
+  Enter(change, tile);
 }
 
-bool FlowEncoder::Update(const codec::Terms& change, const FlowTile& tile, TileVersion now) {
+void FlowEncoder::Take(const codec::Terms& change, const FlowTile& tile) {
   std::optional<codec::Terms>& followed = state_->followed;
   if (!followed) followed.emplace();
   if (!change.empty()) {
     const codec::Terms* const parts[] = {&change, &*followed};
     followed = codec::Sum(parts, std::numeric_limits<int>::max());
   }
-  return Enter(change, tile, now);
+  Enter(change, tile);
 }
 
 float FlowEncoder::quality() const { return QualityOf(state_->constants); }
 
-bool FlowEncoder::Enter(const codec::Terms& change, const FlowTile& tile, TileVersion now) {
+void FlowEncoder::Enter(const codec::Terms& change, const FlowTile& tile) {
+  State& state = *state_;
+  state.backlog.Add(change);
+  if (state.version != 0) return;
+  for (int column = 0; column < kTileColumns; ++column) {
+    state.constants.floors[column] = RoundWithin(tile.floor_m[column] / kFloorStepM,
+                                                 -codec::kMostFloorSteps, codec::kMostFloorSteps);
+  }
+  for (int cell = 0; cell < kTileCells; ++cell) {
+    state.constants.walls[cell] = tile.walls[cell] % (1 << codec::kWallBits);
+  }
+}
+
+Demand FlowEncoder::demand() const { return state_->backlog.demand(state_->version == 0); }
+
+bool FlowEncoder::Publish(TileVersion now, float cut) {
   State& state = *state_;
   LW_ASSERT(now > state.version);
-  if (state.version == 0) {
-    for (int column = 0; column < kTileColumns; ++column) {
-      state.constants.floors[column] = RoundWithin(tile.floor_m[column] / kFloorStepM,
-                                                   -codec::kMostFloorSteps, codec::kMostFloorSteps);
-    }
-    for (int cell = 0; cell < kTileCells; ++cell) {
-      state.constants.walls[cell] = tile.walls[cell] % (1 << codec::kWallBits);
-    }
-  } else {
+  const codec::Terms change = state.backlog.Release(cut, state.version == 0);
+  if (state.version != 0) {
     if (change.empty()) return false;
     state.Remember(change, now);
   }
@@ -142,8 +152,10 @@ TileVersion FlowEncoder::After(TileVersion from) const {
 }
 
 std::string FlowEncoder::EncodeWhole() const {
-  if (state_->followed) return codec::WritePayload(&state_->constants, *state_->followed);
-  return codec::WritePayload(&state_->constants, state_->quantiser.Whole());
+  const State& state = *state_;
+  return codec::WritePayload(
+      &state.constants,
+      state.backlog.TakenFrom(state.followed ? *state.followed : state.quantiser.Whole()));
 }
 
 std::string FlowEncoder::EncodeDifference(TileVersion from, TileVersion to) const {

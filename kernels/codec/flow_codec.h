@@ -7,6 +7,7 @@
 
 #include <absl/status/status.h>
 
+#include "kernels/codec/demand.h"
 #include "kernels/codec/tile.h"
 
 namespace leeward {
@@ -23,12 +24,19 @@ class FlowEncoder {
   explicit FlowEncoder(double quality = 1);
   ~FlowEncoder();
 
-  // Moves the coefficients that are past their dead zone. If any moved, or this is the first call,
-  // `now` becomes the version and the result is true. `now` must grow from call to call.
-  bool Update(const FlowTile& tile, TileVersion now);
+  // Moves the coefficients that are past their dead zone. No version has the moves yet.
+  void Take(const FlowTile& tile);
   // The same, with the moves that a quantiser elsewhere has made at `quality()`. The tile gives
   // only its floors and walls. One encoder takes one of the two forms.
-  bool Update(const codec::Terms& change, const FlowTile& tile, TileVersion now);
+  void Take(const codec::Terms& change, const FlowTile& tile);
+  Demand demand() const;
+  // If any moves are over the cut, or this is the first call, they make the version `now`, and the
+  // result is true. The others wait. `now` must grow from call to call.
+  bool Publish(TileVersion now, float cut = 0);
+  bool Update(const FlowTile& tile, TileVersion now) {
+    Take(tile);
+    return Publish(now);
+  }
   // As it was rounded.
   float quality() const;
   // In place of Update, it can follow another encoder: first its whole tile, then its differences.
@@ -44,7 +52,7 @@ class FlowEncoder {
  private:
   struct State;
 
-  bool Enter(const codec::Terms& change, const FlowTile& tile, TileVersion now);
+  void Enter(const codec::Terms& change, const FlowTile& tile);
 
   std::unique_ptr<State> state_;
 };

@@ -132,6 +132,16 @@ bool CellFinder::HasTile(int level, const Vec3i& place) const {
   return !air_.solids.empty() && air_.solids.Near(tile.Grown(layout_.CellSize(level))).hollows;
 }
 
+std::vector<uint64_t> CellFinder::RegionTiles(int level) const {
+  std::vector<uint64_t> keys;
+  std::ranges::copy_if(fine_tiles_, std::back_inserter(keys), [&](uint64_t packed) {
+    const TileKey key = TileKey::Unpack(packed);
+    return key.level == level && HasTile(level, key.place);
+  });
+  std::ranges::sort(keys);
+  return keys;
+}
+
 Footing CellFinder::FootingAt(int level, const Vec3d& point_m) const {
   const Stencil stencil = Stencil::Around(layout_, level, point_m);
   float floors_m[4];

@@ -37,6 +37,8 @@ class CellFinder {
 
   // False where it is all ground, or finer than the simulation has any use for.
   bool HasTile(int level, const Vec3i& place) const;
+  // The keys, in order, of the tiles of a level that exists only in regions.
+  std::vector<uint64_t> RegionTiles(int level) const;
   // The mean height of the ground or water under a column. Past the edge it repeats.
   float ColumnFloor(int level, int x, int y) const;
   Footing FootingAt(int level, const Vec3d& point_m) const;

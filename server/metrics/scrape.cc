@@ -218,6 +218,12 @@ void AddStreams(const StreamStats& stats, const Labels& world, Scrape& scrape) {
   scrape.Counter("leeward_sent_bytes_total", "Bytes of frames, with their headers.", world,
                  stats.bytes);
   scrape.Counter("leeward_tile_encodes_total", "Payloads encoded.", world, stats.encodes);
+  scrape.Counter("leeward_tiles_coarsened_total",
+                 "Times that a tile of wind held back part of its change, to fit a budget.", world,
+                 stats.coarsened_tiles);
+  scrape.Gauge("leeward_places_unserved",
+               "Players' places that are past their share, and get no tiles.", world,
+               stats.places_unserved);
   scrape.Counter("leeward_tile_bytes_total", "Bytes of the tiles' payloads that were sent.", world,
                  stats.tile_bytes);
   scrape.Counter("leeward_tile_raw_bytes_total", "What those tiles would take at 72 bytes a cell.",

@@ -118,6 +118,7 @@ FeedRequest FeedWriter::TakeMessage() {
   if (!requests_.empty()) {
     FeedRequest& first = requests_.front();
     if (first.has_clients()) message.set_clients(first.clients());
+    if (first.has_budget_kbps()) message.set_budget_kbps(first.budget_kbps());
     room_bytes -= kFieldBytes;
     if (MoveKeys(*first.mutable_drop(), *message.mutable_drop(), room_bytes) &&
         MoveKeys(*first.mutable_watch(), *message.mutable_watch(), room_bytes) &&

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "kernels/status.h"
+#include "kernels/wind/blast_wire.h"
 #include "server/layers/table.h"
 #include "server/stream/feeder.h"
 #include "server/stream/vectors.h"
@@ -107,6 +108,10 @@ class MirroredSources::Source final : public TileSource {
     groups_ = std::make_shared<const std::vector<TileGroup>>(std::move(groups));
   }
 
+  void Take(const v1::Blast& blast, uint64_t frame_tick) {
+    blasts_.push_back({ReadBlast(blast, layout_.origin_m), frame_tick - blast.age()});
+  }
+
   const TileLayout& layout() const override { return layout_; }
   bool HasTile(int level, const Vec3i& place) const override {
     return level < layout_.levels && !owner_.absent_.contains(TileKey{layer_, level, place}.Pack());
@@ -126,6 +131,7 @@ class MirroredSources::Source final : public TileSource {
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override {
     return std::make_unique<Copy>(owner_, TileKey{layer_, level, place}.Pack());
   }
+  std::vector<NewBlast> TakeBlasts() override { return std::exchange(blasts_, {}); }
   void Capture(std::span<Tile* const> /*tiles*/) override {}
 
  private:
@@ -136,6 +142,7 @@ class MirroredSources::Source final : public TileSource {
   std::map<uint32_t, std::vector<Vec3i>> beside_;
   leeward::DetailBoxes boxes_;
   TileGroups groups_;
+  std::vector<NewBlast> blasts_;
 };
 
 MirroredSources::MirroredSources(const v1::WorldInfo& world) : world_(world), floor_(world) {}
@@ -175,6 +182,12 @@ absl::Status MirroredSources::Take(const v1::Frame& frame, const peer::v1::Feed&
   for (const peer::v1::Feed::Lists& lists : feed.lists()) {
     if (lists.layer() >= layers_.size()) return Mismatch("the server names a layer that it lacks");
     layers_[lists.layer()]->Take(lists);
+  }
+  const auto wind = std::ranges::find_if(world_.layers(), &v1::LayerInfo::has_wind);
+  for (const v1::Blast& blast : frame.blasts()) {
+    if (wind == world_.layers().end() || blast.position_size() != 3 || blast.wind_size() != 3)
+      return Mismatch("the server's blast makes no sense");
+    layers_[wind->index()]->Take(blast, frame.tick());
   }
   for (const v1::TileUpdate& update : frame.tiles()) {
     const auto copy = copies_.find(update.key());

@@ -117,6 +117,8 @@ absl::Status RelayedWorld::Follow() {
     const StreamStats stats = streamer_->stats();
     if (std::exchange(reported_players_, stats.players) != stats.players)
       request.set_clients(stats.players);
+    if (std::exchange(reported_kbps_, stats.least_place_kbps) != stats.least_place_kbps)
+      request.set_budget_kbps(static_cast<float>(stats.least_place_kbps));
     writer_->Send(std::move(request));
     if (stats.clients > 0) last_use_ = arrival;
     next_frame_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(

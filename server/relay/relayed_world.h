@@ -63,6 +63,7 @@ class RelayedWorld {
   std::deque<double> offsets_s_;  // Of our clock from the server's, by the last frames.
   int skipped_ = 0;
   int64_t reported_players_ = 0;
+  double reported_kbps_ = kDefaultBudgetKbps;
 
   std::atomic<bool> open_ = false, ended_ = false;
   std::atomic<Clock::time_point> last_use_ = Clock::now(), next_frame_ = Clock::now();

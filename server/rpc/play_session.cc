@@ -104,6 +104,8 @@ absl::Status PlaySession::Follow(v1::PlayRequest& request) {
   if (request.has_interest()) {
     LW_ASSIGN_OR_RETURN(interest, ReadInterest(request.interest(), world));
     interest->owner = IdOf(owner_, "");
+    interest->subject = caller_.has_token() ? IdOf(caller_.subject, "") : interest->owner;
+    interest->player = caller_.role < Role::kAuthority;
   }
   if (!subscriber_) {
     const auto kind = request.join().relay() ? Subscriber::Kind::kRelay : Subscriber::Kind::kClient;

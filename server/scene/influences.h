@@ -22,6 +22,7 @@ template <class T>
 struct OneOff {
   T what;
   uint64_t tick = 0;
+  uint64_t owner = 0;  // A hash of its name.
 };
 
 struct Influences {

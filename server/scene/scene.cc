@@ -112,7 +112,7 @@ void Scene::BeginTick(uint64_t tick, double time_s, size_t ticks_a_frame, const 
   }
   for (const auto& [whose, thing] : one_offs_) {
     if (const auto* blast = std::get_if<Emitter>(&thing.what)) {
-      influences_.blasts.push_back({*blast, thing.tick});
+      influences_.blasts.push_back({*blast, thing.tick, IdOf(whose, "")});
     } else {
       influences_.water_one_offs.push_back({std::get<WaterEmitter>(thing.what), thing.tick});
     }

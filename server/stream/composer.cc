@@ -1,6 +1,7 @@
 #include "server/stream/composer.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace leeward {
@@ -26,9 +27,12 @@ constexpr double kMostDetailWaitS = 8;
 
 }  // namespace
 
-Composer::Composer(const StreamSettings& settings, TileCache& cache)
+Composer::Composer(const StreamSettings& settings, TileCache& cache, Shares& shares,
+                   const RecentBlasts& blasts)
     : settings_(settings),
       cache_(cache),
+      shares_(shares),
+      blasts_(blasts),
       rings_(settings),
       volumes_(settings),
       groups_(settings),
@@ -39,8 +43,19 @@ Composer::~Composer() {
   for (const Slot& slot : slots_) TileCache::Release(slot.watched);
 }
 
+PlaceClaim* Composer::Claim(Subscriber& subscriber) {
+  if (std::optional<Interest> interest = subscriber.TakeInterest()) {
+    interest_ = *std::move(interest);
+    unsettled_ = true;
+    claim_ = {interest_.subject, interest_.player, static_cast<int>(interest_.places.size())};
+    budget_kbps_ = interest_.budget_kbps;
+    place_kbps_ = std::max(budget_kbps_ / std::max(claim_.wanted, 1), kDefaultBudgetKbps);
+  }
+  return &claim_;
+}
+
 std::optional<std::string> Composer::Compose(const Round& round, Subscriber& subscriber) {
-  Follow(round, subscriber);
+  Follow(round);
   if (!Earn(round)) return std::nullopt;
 
   last_frame_ = {};
@@ -48,6 +63,7 @@ std::optional<std::string> Composer::Compose(const Round& round, Subscriber& sub
   if (!std::exchange(greeted_, true)) Greet(frame);
   frame.AddDropped(dropped_);
   dropped_.clear();
+  AddBlasts(frame);
   constexpr int kUnseenBytes = kEnvelopeBytes + FrameWriter::kTrailerBytes;
   while (frame.size() + kUnseenBytes < budget_.spare()) {
     const std::optional<std::string> result = subscriber.TakeResult(round.tick);
@@ -64,8 +80,8 @@ std::optional<std::string> Composer::Compose(const Round& round, Subscriber& sub
                                  FineBehind(round.tick, behind), delay.count());
 }
 
-void Composer::Follow(const Round& round, Subscriber& subscriber) {
-  bool changed = FollowInterest(subscriber);
+void Composer::Follow(const Round& round) {
+  bool changed = FollowInterest();
   changed |= volumes_.Follow(round.detail_boxes, round.tick);
   changed |=
       groups_.Follow(round.groups, round.tick, [this](uint64_t key) { return DeliveryOf(key); });
@@ -79,19 +95,21 @@ void Composer::Follow(const Round& round, Subscriber& subscriber) {
 }
 
 // Returns whether the rings have changed. A floor that is only a guess would drop the right tiles.
-bool Composer::FollowInterest(Subscriber& subscriber) {
-  if (std::optional<Interest> interest = subscriber.TakeInterest())
-    unsettled_ = std::move(interest);
+bool Composer::FollowInterest() {
+  const std::pair allotted(claim_.full, claim_.served);
+  unsettled_ |= std::exchange(allotted_, allotted) != allotted;
   if (!unsettled_) return false;
-  budget_kbps_ = unsettled_->budget_kbps;
-  const bool known = KnowsFloors(*unsettled_);
+  Interest served = interest_;
+  served.places.resize(claim_.served);
+  for (Interest::Place& place : std::span(served.places).subspan(claim_.full))
+    place.only_gameplay = true;
+  const bool known = KnowsFloors(served);
   frames_unsettled_ = known ? 0 : frames_unsettled_ + 1;
   if (!known && frames_unsettled_ < kPatienceFrames) return false;
-  volumes_.SetInterest(*unsettled_);
-  groups_.SetInterest(*unsettled_);
-  const bool changed = rings_.Follow(*unsettled_);
-  if (known) unsettled_.reset();
-  return changed;
+  volumes_.SetInterest(served);
+  groups_.SetInterest(served);
+  unsettled_ = !known;
+  return rings_.Follow(served);
 }
 
 bool Composer::KnowsFloors(const Interest& interest) const {
@@ -116,6 +134,7 @@ NearGroups::Delivery Composer::DeliveryOf(uint64_t key) const {
 void Composer::Retarget(const std::vector<WantedTile>& wanted) {
   std::vector<Slot> slots;
   slots.reserve(wanted.size());
+  std::vector<std::pair<Slot*, uint64_t>> fresh;
   auto old = slots_.begin();
   const auto drop_below = [&](uint64_t key) {
     for (; old != slots_.end() && old->watched->key < key; ++old) {
@@ -126,21 +145,51 @@ void Composer::Retarget(const std::vector<WantedTile>& wanted) {
   for (const WantedTile& tile : wanted) {
     drop_below(tile.key);
     const bool kept = old != slots_.end() && old->watched->key == tile.key;
-    Slot& slot = slots.emplace_back(kept ? *old++ : Slot{cache_.Watch(tile.key)});
+    Slot& slot = slots.emplace_back(kept ? *old++ : Slot{});
     slot.layer_priority = tile.layer_priority;
     slot.nearness = tile.nearness;
     if (kept) continue;
     slot.priority = tile.layer_priority * kMissingPriority * (tile.depth + tile.nearness);
+    fresh.emplace_back(&slot, tile.key);
   }
   drop_below(UINT64_MAX);
+  WatchInTurn(fresh);
   slots_ = std::move(slots);
 }
 
-// A graph's names are free: paying for many would stop the frames until the client gave up.
+// The tiles that the client needs most get its earliest turns.
+void Composer::WatchInTurn(std::vector<std::pair<Slot*, uint64_t>>& fresh) {
+  std::ranges::sort(fresh, {}, [this](const auto& one) {
+    const auto [layer, level, place] = TileKey::Unpack(one.second);
+    return std::tuple(level != settings_.LastLevel(layer), !settings_.IsGameplay(layer, level),
+                      -one.first->priority);
+  });
+  for (const auto& [slot, key] : fresh) {
+    const float turn = cache_.HasStarted(key) ? 0 : shares_.TakeTurn(claim_.subject);
+    slot->watched = cache_.Watch(key, turn, claim_.player && turn > Shares::kUsualTurns);
+  }
+}
+
+// They go whatever the budget, so a client that has a gameplay tile has all that reach it.
+void Composer::AddBlasts(FrameWriter& frame) {
+  if (blasts_.all().empty()) return;
+  for (Slot& slot : slots_) {
+    const WatchedTile& tile = *slot.watched;
+    if (!tile.gameplay || tile.version == 0 || slot.blasts_seen == blasts_.last_serial()) continue;
+    sent_blasts_.AddTo(frame, blasts_, tile.area, slot.blasts_seen,
+                       slot.held != 0 ? slot.held : tile.version);
+    slot.blasts_seen = blasts_.last_serial();
+  }
+}
+
+// A graph's names and the regions' tiles are free: paying for many would stop the frames until the
+// client gave up.
 void Composer::Greet(FrameWriter& frame) {
   frame.AddWorld(settings_.world.SerializeAsString());
   for (const v1::LayerInfo& layer : settings_.world.layers()) {
-    if (!layer.wind().cell_names().empty()) budget_.Grant(layer.wind().ByteSizeLong());
+    const v1::WindInfo& wind = layer.wind();
+    if (!wind.cell_names().empty() || !wind.gameplay_regions().empty())
+      budget_.Grant(wind.ByteSizeLong());
   }
 }
 
@@ -165,16 +214,17 @@ Composer::Rank Composer::RankOf(const Slot& slot) const {
   }
   // A flood may want any amount, and must not cost a client its wind.
   if (slot.watched->water) return Rank::kWater;
-  // One that has waited long competes with the changes, which might otherwise never leave room.
-  return slot.held == 0 && slot.frames_waited < kPatienceFrames ? Rank::kGameplayNew
-                                                                : Rank::kGameplay;
+  // One that has waited long competes with changes that leave it no room.
+  const bool competes = overrun_ && slot.frames_waited >= kPatienceFrames;
+  return slot.held == 0 && !competes ? Rank::kGameplayNew : Rank::kGameplay;
 }
 
 // The tiles that the client lacks or that have changed, most urgent first.
-std::vector<Composer::Slot*> Composer::Waiting() {
+std::vector<Composer::Slot*> Composer::Waiting(uint64_t tick) {
   std::vector<Slot*> waiting;
   waiting.reserve(slots_.size());
   for (Slot& slot : slots_) {
+    slot.watched->NoteBudget(place_kbps_, tick);
     if (slot.held == slot.watched->version) continue;
     // Missing tiles all gain alike, and so keep their order.
     slot.priority += slot.layer_priority * (slot.held == 0 ? 1 : slot.nearness);
@@ -188,17 +238,19 @@ std::vector<Composer::Slot*> Composer::Waiting() {
 
 // Nothing overtakes a tile that does not fit, or small tiles could starve a large one.
 void Composer::AddTiles(uint64_t tick, FrameWriter& frame) {
-  bool gameplay_fits = true;
-  for (Slot* slot : Waiting()) {
-    if (frame.size() > kMostFrameBytes) return;
-    if (RankOf(*slot) >= Rank::kFineLate) {
-      if (!AddNewest(*slot, slot->watched->detail ? Budget::kDetail : Budget::kLooks, frame))
-        return;
+  bool gameplay_fits = true, overrun = false;
+  for (Slot* slot : Waiting(tick)) {
+    if (frame.size() > kMostFrameBytes) break;
+    const Rank rank = RankOf(*slot);
+    if (rank >= Rank::kFineLate) {
+      if (!AddNewest(*slot, slot->watched->detail ? Budget::kDetail : Budget::kLooks, frame)) break;
     } else if (gameplay_fits) {
       gameplay_fits = slot->held != 0 ? AddChain(*slot, tick, frame)
                                       : AddNewest(*slot, Budget::kGameplay, frame);
+      overrun = !gameplay_fits && rank == Rank::kGameplay;
     }
   }
+  overrun_ = overrun;
 }
 
 // Clients blend each version of a gameplay tile into the next, so they get every one.

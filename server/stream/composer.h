@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "server/stream/blasts.h"
 #include "server/stream/budget.h"
 #include "server/stream/detail.h"
 #include "server/stream/frame_writer.h"
@@ -18,9 +19,11 @@ namespace leeward {
 
 class Composer final : public FrameMaker {
  public:
-  Composer(const StreamSettings& settings, TileCache& cache);
+  Composer(const StreamSettings& settings, TileCache& cache, Shares& shares,
+           const RecentBlasts& blasts);
   ~Composer() override;
 
+  PlaceClaim* Claim(Subscriber& subscriber) override;
   // Nothing if the client's budget cannot carry a frame yet.
   std::optional<std::string> Compose(const Round& round, Subscriber& subscriber) override;
 
@@ -35,19 +38,22 @@ class Composer final : public FrameMaker {
     int frames_waited = 0;  // For its first version.
     int frames_behind = 0;  // Since it last had the newest.
     int64_t bytes = 0;
+    uint64_t blasts_seen = 0;  // A serial.
   };
   // In the order of sending.
   enum class Rank { kFirstWind, kGameplay, kGameplayNew, kWater, kFineLate, kLooks };
   Rank RankOf(const Slot& slot) const;
 
-  void Follow(const Round& round, Subscriber& subscriber);
-  bool FollowInterest(Subscriber& subscriber);
+  void Follow(const Round& round);
+  bool FollowInterest();
   bool KnowsFloors(const Interest& interest) const;
   NearGroups::Delivery DeliveryOf(uint64_t key) const;
   void Retarget(const std::vector<WantedTile>& wanted);
+  void WatchInTurn(std::vector<std::pair<Slot*, uint64_t>>& fresh);
+  void AddBlasts(FrameWriter& frame);
   void Greet(FrameWriter& frame);
   bool Earn(const Round& round);
-  std::vector<Slot*> Waiting();
+  std::vector<Slot*> Waiting(uint64_t tick);
   void AddTiles(uint64_t tick, FrameWriter& frame);
   bool AddChain(Slot& slot, uint64_t tick, FrameWriter& frame);
   bool AddNewest(Slot& slot, Budget::Use use, FrameWriter& frame);
@@ -58,6 +64,9 @@ class Composer final : public FrameMaker {
 
   const StreamSettings& settings_;
   TileCache& cache_;
+  Shares& shares_;
+  const RecentBlasts& blasts_;
+  SentBlasts sent_blasts_;
   Rings rings_;
   NearVolumes volumes_;
   NearGroups groups_;
@@ -67,7 +76,12 @@ class Composer final : public FrameMaker {
   double budget_kbps_;
   std::optional<uint64_t> earned_until_;
   std::vector<uint64_t> fine_behind_until_;  // A tick, for each layer.
-  std::optional<Interest> unsettled_;        // It waits for its places' floors.
+  Interest interest_;
+  PlaceClaim claim_;
+  std::pair<int, int>
+      allotted_;            // The claim's full and served places, when they were last followed.
+  bool unsettled_ = false;  // The interest is new, or waits for its places' floors.
+  bool overrun_ = false;    // The last frame had no room for all the wind's gameplay changes.
   int frames_unsettled_ = 0;
   bool greeted_ = false;
 };

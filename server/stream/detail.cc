@@ -36,6 +36,7 @@ void NearVolumes::SetInterest(const Interest& interest) {
     const TileSource& source = *settings_.sources[subscription.layer];
     if (subscription.finest_level >= source.layout().steady_level) continue;
     for (const Interest::Place& place : interest.places) {
+      if (place.only_gameplay) continue;
       const Location location = Locate(place, source);
       eyes_.push_back({subscription, location.open});
       if (location.buried) eyes_.push_back({subscription, *location.buried});

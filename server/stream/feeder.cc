@@ -32,9 +32,10 @@ void Write(const TileGroup& group, peer::v1::Feed::Group& to) {
 
 }  // namespace
 
-Feeder::Feeder(const StreamSettings& settings, TileCache& cache)
+Feeder::Feeder(const StreamSettings& settings, TileCache& cache, const RecentBlasts& blasts)
     : settings_(settings),
       cache_(cache),
+      blasts_(blasts),
       lattice_(settings.world),
       sent_boxes_(settings.sources.size()),
       sent_groups_(settings.sources.size()) {}
@@ -65,9 +66,14 @@ std::optional<std::string> Feeder::Compose(const Round& round, Subscriber& subsc
   AddLists(round, feed);
   AddFloors(feed);
   frame.AddFeed(feed.SerializeAsString());
+  for (const RecentBlasts::Entry& blast : blasts_.all()) {
+    if (blast.serial > blasts_seen_) frame.AddBlast(blast.tick, blast.fields);
+  }
+  blasts_seen_ = blasts_.last_serial();
 
   int first_tiles = 0;
   for (auto& [key, slot] : slots_) {
+    slot.watched->NoteBudget(place_kbps_, round.tick);
     if (slot.held == slot.watched->version) continue;
     if (slot.held != 0 || ++first_tiles <= kFirstTilesAFrame) AddChanges(slot, round.tick, frame);
   }
@@ -109,6 +115,8 @@ void Feeder::Follow(const peer::v1::FeedRequest& request, peer::v1::Feed& feed) 
   }
   floors_.insert(floors_.end(), request.floors().begin(), request.floors().end());
   if (request.has_clients()) players_ = static_cast<int>(std::min(request.clients(), 1U << 24));
+  if (request.has_budget_kbps())
+    place_kbps_ = std::max<double>(kDefaultBudgetKbps, request.budget_kbps());
 }
 
 void Feeder::AddLists(const Round& round, peer::v1::Feed& feed) {

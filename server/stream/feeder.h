@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 
+#include "server/stream/blasts.h"
 #include "server/stream/floor_lattice.h"
 #include "server/stream/frame_writer.h"
 #include "server/stream/round.h"
@@ -15,7 +16,7 @@ inline constexpr uint32_t kFeedVersion = 1;
 
 class Feeder final : public FrameMaker {
  public:
-  Feeder(const StreamSettings& settings, TileCache& cache);
+  Feeder(const StreamSettings& settings, TileCache& cache, const RecentBlasts& blasts);
   ~Feeder() override;
 
   std::optional<std::string> Compose(const Round& round, Subscriber& subscriber) override;
@@ -35,6 +36,8 @@ class Feeder final : public FrameMaker {
 
   const StreamSettings& settings_;
   TileCache& cache_;
+  const RecentBlasts& blasts_;
+  uint64_t blasts_seen_ = 0;  // A serial.
   const FloorLattice lattice_;
   std::map<uint64_t, Slot> slots_;
   std::deque<uint64_t> floors_;  // Asked for, and not yet sent.

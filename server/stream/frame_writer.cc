@@ -42,6 +42,12 @@ void FrameWriter::AddFeed(std::string_view feed) {
   bytes_ += feed;
 }
 
+void FrameWriter::AddBlast(uint64_t tick, std::string_view fields) {
+  AddLength(v1::Frame::kBlastsFieldNumber, NumberBytes(tick_ - tick) + fields.size());
+  AddNumber(v1::Blast::kAgeFieldNumber, tick_ - tick);
+  bytes_ += fields;
+}
+
 void FrameWriter::AddDropped(std::span<const uint64_t> keys) {
   if (keys.empty()) return;
   size_t length = 0;

@@ -21,6 +21,8 @@ class FrameWriter {
   void AddResult(std::string_view result);
   void AddFeed(std::string_view feed);
 
+  // `fields` is a serialised Blast with no age.
+  void AddBlast(uint64_t tick, std::string_view fields);
   void AddDropped(std::span<const uint64_t> keys);
   // `from` is 0 for a whole tile.
   void AddTile(uint64_t key, TileVersion from, TileVersion to, std::string_view payload);

@@ -42,7 +42,7 @@ std::vector<NearGroups::Followed> NearGroups::Near(std::span<const TileGroups> l
     if (lists[subscription.layer] == nullptr) continue;
     std::vector<Vec3d> points_m;
     points_m.reserve(interest_.places.size());
-    for (const auto& [at_m, above_ground, cell] : interest_.places)
+    for (const auto& [at_m, above_ground, cell, only_gameplay] : interest_.places)
       points_m.push_back(
           at_m +
           Vec3d{0, 0,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include <absl/strings/str_join.h>
@@ -22,21 +23,6 @@ constexpr double kGameplayMarginM = 60;
 constexpr double kStencilTiles = 1.5 / kTileSide;
 // Where tiles are tiny the margin gives way, or a client could not hold them all.
 constexpr Vec3d kMostGameplayReach = {2, 2, 1};
-
-Vec3d Reach(int layer, int level, const StreamSettings& settings) {
-  if (settings.sources[layer]->layout().graph_cells > 0) return {};
-  if (level != settings.GameplayLevel(layer)) return kReach;
-  const TileLayout& layout = settings.sources[layer]->layout();
-  const double tile_m = kTileSide * layout.CellSize(level);
-  if (layout.reach_m > 0) return Vec3d{1, 1, 1} * (layout.reach_m / tile_m);
-  Vec3d reach;
-  for (int axis = 0; axis < 3; ++axis) {
-    // Half of kReach holds the next finer ring.
-    reach[axis] = std::clamp(kGameplayMarginM / tile_m + kStencilTiles, kReach[axis] / 2,
-                             kMostGameplayReach[axis]);
-  }
-  return reach;
-}
 
 absl::StatusOr<Interest::Place> CheckPlace(const v1::Place& place, size_t index,
                                            const v1::WorldInfo& world) {
@@ -81,7 +67,8 @@ absl::StatusOr<Interest::Subscription> CheckSubscription(const v1::Subscription&
   }
   return Interest::Subscription{
       static_cast<int>(layer->index()), static_cast<float>(priority),
-      static_cast<int>(std::min(request.finest_level(), layer->tiles().levels() - 1))};
+      static_cast<int>(std::min(request.finest_level(), layer->tiles().levels() - 1)),
+      request.gameplay_regions()};
 }
 
 absl::StatusOr<double> CheckBudget(const v1::Interest& request, const StreamLimits& limits) {
@@ -151,6 +138,21 @@ Location Locate(const Interest::Place& place, const TileSource& source) {
   return location;
 }
 
+Vec3d RingReach(int layer, int level, const StreamSettings& settings) {
+  if (settings.sources[layer]->layout().graph_cells > 0) return {};
+  if (!settings.IsGameplay(layer, level)) return kReach;
+  const TileLayout& layout = settings.sources[layer]->layout();
+  const double tile_m = kTileSide * layout.CellSize(level);
+  if (layout.reach_m > 0) return Vec3d{1, 1, 1} * (layout.reach_m / tile_m);
+  Vec3d reach;
+  for (int axis = 0; axis < 3; ++axis) {
+    // Half of kReach holds the next finer ring.
+    reach[axis] = std::clamp(kGameplayMarginM / tile_m + kStencilTiles, kReach[axis] / 2,
+                             kMostGameplayReach[axis]);
+  }
+  return reach;
+}
+
 double DistanceToTiles(const Vec3d& point, const Vec3i& first, const Vec3i& last) {
   Vec3d gap;
   for (int axis = 0; axis < 3; ++axis) {
@@ -159,31 +161,37 @@ double DistanceToTiles(const Vec3d& point, const Vec3i& first, const Vec3i& last
   return Length(gap);
 }
 
-int Rings::FirstLevel(const Interest::Subscription& subscription) const {
-  return std::max(subscription.finest_level,
-                  settings_.sources[subscription.layer]->layout().steady_level);
+bool Rings::Wants(const Interest::Subscription& subscription, int level, bool only_gameplay) const {
+  const int layer = subscription.layer;
+  if (level < settings_.sources[layer]->layout().steady_level) return false;
+  const bool gameplay = settings_.IsGameplay(layer, level);
+  if (level < subscription.finest_level) return gameplay && subscription.gameplay_regions;
+  return !only_gameplay || gameplay || level == settings_.LastLevel(layer);
 }
 
 bool Rings::Follow(const Interest& interest) {
   bool changed = false;
   size_t count = 0;
-  const auto surround = [&](const Interest::Subscription& subscription, const Vec3d& centre) {
-    const int last_level = settings_.LastLevel(subscription.layer);
-    for (int level = FirstLevel(subscription); level <= last_level; ++level) {
-      Move(count++, {subscription, level, centre / std::ldexp(1.0, level)}, changed);
+  const auto surround = [&](const Interest::Subscription& subscription, const Vec3d& centre,
+                            bool only_gameplay) {
+    const size_t first = count;
+    for (int level = 0; level <= settings_.LastLevel(subscription.layer); ++level) {
+      if (!Wants(subscription, level, only_gameplay)) continue;
+      Move(count, {subscription, level, centre / std::ldexp(1.0, level), count == first}, changed);
+      ++count;
     }
   };
   // These come last, so that the other rings keep their indices as a place goes under and out.
-  std::vector<std::pair<Interest::Subscription, Vec3d>> buried;
+  std::vector<std::tuple<Interest::Subscription, Vec3d, bool>> buried;
   for (const Interest::Place& place : interest.places) {
     for (const Interest::Subscription& subscription : interest.layers) {
       if (settings_.sources[subscription.layer]->layout().grouped) continue;
       const Location location = Locate(place, *settings_.sources[subscription.layer]);
-      surround(subscription, location.open);
-      if (location.buried) buried.emplace_back(subscription, *location.buried);
+      surround(subscription, location.open, place.only_gameplay);
+      if (location.buried) buried.emplace_back(subscription, *location.buried, place.only_gameplay);
     }
   }
-  for (const auto& [subscription, centre] : buried) surround(subscription, centre);
+  for (const auto& below : buried) std::apply(surround, below);
   changed |= count != rings_.size();
   rings_.resize(count);
   return changed;
@@ -191,7 +199,7 @@ bool Rings::Follow(const Interest& interest) {
 
 void Rings::Move(size_t index, Ring ring, bool& changed) {
   const int layer = ring.subscription.layer;
-  const Vec3d reach = Reach(layer, ring.level, settings_);
+  const Vec3d reach = RingReach(layer, ring.level, settings_);
   const TileLayout& layout = settings_.sources[layer]->layout();
   const Vec3i tiles = layout.Tiles(ring.level);
   const bool known = index < rings_.size() && rings_[index].subscription == ring.subscription &&
@@ -219,7 +227,7 @@ void Rings::Move(size_t index, Ring ring, bool& changed) {
 void Rings::AddTiles(std::vector<WantedTile>& tiles) const {
   int depth = 0;
   for (const Ring& ring : rings_) {
-    if (ring.level == FirstLevel(ring.subscription)) depth = 0;
+    if (ring.finest) depth = 0;
     const int layer = ring.subscription.layer;
     const TileSource& source = *settings_.sources[layer];
     const auto want = [&](const Vec3i& place, double distance) {

@@ -12,19 +12,19 @@
 
 namespace leeward {
 
-inline constexpr double kDefaultBudgetKbps = 128;
-
 // A v1::Interest that has been checked, with its defaults filled in.
 struct Interest {
   struct Place {
     Vec3d position_m;
     bool above_ground = false;
-    int cell = 0;  // All that counts in a graph.
+    int cell = 0;                // All that counts in a graph.
+    bool only_gameplay = false;  // It is past its subject's share, and gets no other rings.
   };
   struct Subscription {
     int layer = 0;
     float priority = 1;
     int finest_level = 0;
+    bool gameplay_regions = false;
 
     friend bool operator==(const Subscription&, const Subscription&) = default;
   };
@@ -33,6 +33,9 @@ struct Interest {
   std::vector<Subscription> layers;
   double budget_kbps = kDefaultBudgetKbps;
   uint64_t owner = 0;  // As a TileGroup has it.
+  // A hash of who asks, and whether that is a player or a spectator.
+  uint64_t subject = 0;
+  bool player = false;
 };
 
 absl::StatusOr<Interest> CheckInterest(const v1::Interest& request, const v1::WorldInfo& world,
@@ -58,6 +61,9 @@ struct Location {
   std::optional<Vec3d> buried;
 };
 Location Locate(const Interest::Place& place, const TileSource& source);
+
+// How far a level's ring reaches from its place, in its tiles.
+Vec3d RingReach(int layer, int level, const StreamSettings& settings);
 
 // From a point to a box of tiles, all in tiles of one level.
 double DistanceToTiles(const Vec3d& point, const Vec3i& first, const Vec3i& last);
@@ -90,13 +96,14 @@ class Rings {
   struct Ring {
     Interest::Subscription subscription;
     int level = 0;
-    Vec3d centre;  // In tiles of the level.
+    Vec3d centre;         // In tiles of the level.
+    bool finest = false;  // Of those around its place.
     Vec3i first;
     Vec3i last;
   };
 
   void Move(size_t index, Ring ring, bool& changed);
-  int FirstLevel(const Interest::Subscription& subscription) const;
+  bool Wants(const Interest::Subscription& subscription, int level, bool only_gameplay) const;
 
   const StreamSettings& settings_;
   std::vector<Ring> rings_;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "server/stream/shares.h"
 #include "server/stream/subscriber.h"
 #include "server/stream/tile_source.h"
 
@@ -23,8 +24,9 @@ struct Round {
   std::chrono::steady_clock::time_point time;
   // A serialised Frame, with the epoch, the tick, the time and the layers' states.
   std::string header;
-  std::vector<DetailBoxes> detail_boxes;  // For each layer.
-  std::vector<TileGroups> groups;         // The same.
+  std::vector<DetailBoxes> detail_boxes;      // For each layer.
+  std::vector<TileGroups> groups;             // The same.
+  std::vector<std::vector<NewBlast>> blasts;  // The same.
 };
 
 // Knows which version of each tile one stream's reader holds. Only the stream thread uses it.
@@ -40,14 +42,20 @@ class FrameMaker {
   FrameMaker& operator=(const FrameMaker&) = delete;
   virtual ~FrameMaker() = default;
 
+  // First in each round. What it returns, if anything, is filled in before Compose.
+  virtual PlaceClaim* Claim(Subscriber& /*subscriber*/) { return nullptr; }
   // The stream's next frame, which must be sent. Nothing if it is to get none yet.
   virtual std::optional<std::string> Compose(const Round& round, Subscriber& subscriber) = 0;
   // The players that the stream stands for.
   virtual int players() const { return 1; }
+  // What it can spend on each of its places. Less than the default counts as that, so that no
+  // client can make the wind coarser than that for others.
+  double place_kbps() const { return place_kbps_; }
   const Payloads& last_frame() const { return last_frame_; }
 
  protected:
   Payloads last_frame_;
+  double place_kbps_ = kDefaultBudgetKbps;
 };
 
 }  // namespace leeward

@@ -9,6 +9,8 @@
 
 namespace leeward {
 
+inline constexpr double kDefaultBudgetKbps = 128;
+
 struct StreamLimits {
   int max_places = 64;
   double max_budget_kbps = 20'000;
@@ -34,6 +36,13 @@ struct StreamSettings {
   int GameplayLevel(int layer) const {
     const int own = sources[layer]->layout().gameplay_level;
     return std::min(own >= 0 ? own : static_cast<int>(world.gameplay_level()), LastLevel(layer));
+  }
+  // That one, or a region's.
+  bool IsGameplay(int layer, int level) const {
+    return level == GameplayLevel(layer) ||
+           (layer < world.layers_size() &&
+            std::ranges::count(world.layers(layer).wind().gameplay_regions(), level,
+                               &v1::WindInfo::RegionLevel::level) > 0);
   }
   double frame_s() const { return world.tick_s() * world.ticks_per_frame(); }
 };

@@ -10,7 +10,11 @@
 namespace leeward {
 
 Streamer::Streamer(StreamSettings settings)
-    : settings_(std::move(settings)), cache_(settings_), thread_([this] { Run(); }) {}
+    : settings_(std::move(settings)),
+      cache_(settings_),
+      shares_(settings_),
+      blasts_(settings_),
+      thread_([this] { Run(); }) {}
 
 Streamer::~Streamer() { Close(absl::UnavailableError("the world has stopped")); }
 
@@ -42,7 +46,8 @@ void Streamer::Publish(uint64_t tick, std::chrono::steady_clock::time_point time
   header.set_time_s(settings_.world.start_time_s() + tick * settings_.world.tick_s());
   header.mutable_layers()->Add(layers.begin(), layers.end());
   Round round{tick, time, header.SerializeAsString()};
-  for (const TileSource* source : settings_.sources) {
+  for (TileSource* source : settings_.sources) {
+    round.blasts.push_back(source->TakeBlasts());
     round.detail_boxes.push_back(source->DetailBoxes());
     round.groups.push_back(source->Groups());
   }
@@ -105,17 +110,30 @@ void Streamer::Admit() {
   for (std::shared_ptr<Subscriber>& subscriber : joining_) {
     Client& client = clients_.emplace_back(Client{std::move(subscriber)});
     if (client.subscriber->is_relay()) {
-      client.maker = std::make_unique<Feeder>(settings_, cache_);
+      client.maker = std::make_unique<Feeder>(settings_, cache_, blasts_);
     } else {
-      client.maker = std::make_unique<Composer>(settings_, cache_);
+      client.maker = std::make_unique<Composer>(settings_, cache_, shares_, blasts_);
     }
   }
   joining_.clear();
 }
 
+void Streamer::Allot(StreamStats& stats) {
+  std::vector<PlaceClaim*> claims;
+  claims.reserve(clients_.size());
+  for (Client& client : clients_) {
+    if (PlaceClaim* claim = client.maker->Claim(*client.subscriber)) claims.push_back(claim);
+  }
+  shares_.Allot(claims);
+  stats.places_unserved = 0;
+  for (const PlaceClaim* claim : claims) stats.places_unserved += claim->wanted - claim->served;
+}
+
 void Streamer::SendRound(const Round& round, StreamStats& stats) {
   const auto start = std::chrono::steady_clock::now();
   cache_.Update(round.tick);
+  blasts_.Add(round.blasts, round.tick);
+  Allot(stats);
   // The next round starts where this one runs out of encodes, so that all clients get their turn.
   const size_t first = first_client_;
   for (size_t turn = 0; turn < clients_.size(); ++turn) {
@@ -129,12 +147,15 @@ void Streamer::SendRound(const Round& round, StreamStats& stats) {
   cache_.Plan();
   stats.clients = std::ssize(clients_);
   stats.relays = stats.players = 0;
+  stats.least_place_kbps = settings_.limits.max_budget_kbps;
   for (const Client& client : clients_) {
+    stats.least_place_kbps = std::min(stats.least_place_kbps, client.maker->place_kbps());
     stats.relays += client.subscriber->is_relay() ? 1 : 0;
     stats.players += client.maker->players();
   }
   stats.watched_tiles = cache_.live_tiles();
   stats.encodes = cache_.encodes();
+  stats.coarsened_tiles = cache_.coarsened();
   stats.busy_s += SecondsSince(start);
 }
 

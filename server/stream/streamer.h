@@ -14,6 +14,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "server/stream/blasts.h"
 #include "server/stream/durations.h"
 #include "server/stream/round.h"
 #include "server/stream/settings.h"
@@ -31,6 +32,9 @@ struct StreamStats {
   int64_t frames = 0;
   int64_t bytes = 0;  // As budgets count them.
   int64_t encodes = 0;
+  int64_t coarsened_tiles = 0;
+  int64_t places_unserved = 0;
+  double least_place_kbps = kDefaultBudgetKbps;
   // Send ticks that came while the last one's frames were still being made.
   int64_t skipped_rounds = 0;
   // Frames that one client did not get, because its last write was not done.
@@ -80,6 +84,7 @@ class Streamer {
 
   void Run();
   void Admit();
+  void Allot(StreamStats& stats);
   void SendRound(const Round& round, StreamStats& stats);
   void Serve(Client& client, const Round& round, StreamStats& stats);
 
@@ -87,6 +92,8 @@ class Streamer {
 
   // The stream thread's while there is a round, and Publish's between rounds.
   TileCache cache_;
+  Shares shares_;
+  RecentBlasts blasts_;
   std::vector<Client> clients_;
   size_t first_client_ = 0;
 

@@ -12,9 +12,12 @@ namespace {
 
 // These bound a round's work, however many clients there are. The gameplay level is exempt from
 // the last two, and a layer's one coarsest tile from the second. Detail volumes get as many again.
-constexpr size_t kNewTilesPerRound = 96;
+constexpr size_t kNewTilesPerRound = 96, kWaitingTilesPerRound = 16;
 constexpr size_t kRefreshesPerRound = 128;
 constexpr int kEncodesPerRound = 384;
+
+// Turns this near count as one.
+constexpr float kTurnsTogether = 32;
 
 // Fewer take less time than to start a thread.
 constexpr int kLeastTilesPerThread = 16;
@@ -37,7 +40,7 @@ TileCache::TileCache(const StreamSettings& settings)
     : settings_(settings),
       longest_chain_ticks_(std::llround(kLongestChainS / settings.world.tick_s())) {}
 
-WatchedTile* TileCache::Watch(uint64_t key) {
+WatchedTile* TileCache::Watch(uint64_t key, float turn, bool waits) {
   const auto [entry, is_new] = tiles_.try_emplace(key);
   WatchedTile& tile = entry->second;
   if (is_new) {
@@ -46,16 +49,30 @@ WatchedTile* TileCache::Watch(uint64_t key) {
     tile.due_round = round_;
     tile.layer = parts.layer;
     tile.level = parts.level;
-    tile.gameplay = parts.level == settings_.GameplayLevel(parts.layer);
+    tile.turn = turn;
+    tile.waits = waits;
+    const int gameplay_level = settings_.GameplayLevel(parts.layer);
+    tile.gameplay = settings_.IsGameplay(parts.layer, parts.level);
+    if (tile.gameplay) {
+      const Vec3i place = parts.place / (1 << (gameplay_level - parts.level));
+      tile.area = TileKey{parts.layer, gameplay_level, place}.Pack();
+    }
     tile.coarsest = parts.level == settings_.LastLevel(parts.layer);
     tile.detail = parts.level < settings_.sources[parts.layer]->layout().steady_level;
     const TileLayout& layout = settings_.sources[parts.layer]->layout();
     tile.water = tile.gameplay && layout.gameplay_level >= 0 && !layout.grouped;
     tile.grouped = layout.grouped;
-    tile.fine = !tile.detail && !tile.grouped && parts.level < settings_.GameplayLevel(parts.layer);
+    tile.fine = !tile.detail && !tile.grouped && !tile.gameplay && parts.level < gameplay_level;
   }
+  tile.turn = std::min(tile.turn, turn);
+  tile.waits &= waits;
   ++tile.watchers;
   return &tile;
+}
+
+bool TileCache::HasStarted(uint64_t key) const {
+  const auto found = tiles_.find(key);
+  return found != tiles_.end() && found->second.tile != nullptr;
 }
 
 // In rounds. Each level above the gameplay level doubles it, up to 8.
@@ -102,16 +119,23 @@ void TileCache::Refresh(std::vector<WatchedTile*>& due) {
   }
 }
 
-// Starts on new tiles in the order in which clients need them.
+// Starts on new tiles by subjects' turns, and then in the order in which clients need them.
 void TileCache::Activate(std::vector<WatchedTile*>& waiting) {
+  const int64_t limit = settings_.limits.max_watched_tiles;
+  // The last quarter of the room is kept for the tiles that clients cannot do without.
+  const auto has_no_room = [&](const WatchedTile* tile) {
+    return live_tiles_ >= (tile->coarsest || tile->gameplay ? limit : limit - limit / 4);
+  };
+  std::erase_if(waiting, has_no_room);
   const size_t count = std::min(waiting.size(), kNewTilesPerRound);
   std::ranges::partial_sort(waiting, waiting.begin() + count, {}, [](const WatchedTile* tile) {
-    return std::tuple(!tile->coarsest, !tile->gameplay, -tile->level, tile->due_round);
+    return std::tuple(tile->waits, static_cast<int>(tile->turn / kTurnsTogether), !tile->coarsest,
+                      !tile->gameplay, -tile->level, tile->due_round);
   });
-  const int64_t limit = settings_.limits.max_watched_tiles;
+  size_t waited = 0;
   for (WatchedTile* tile : std::span(waiting).first(count)) {
-    // The last quarter of the room is kept for the tiles that clients cannot do without.
-    if (live_tiles_ >= (tile->coarsest || tile->gameplay ? limit : limit - limit / 4)) break;
+    if (tile->waits && ++waited > kWaitingTilesPerRound) break;
+    if (has_no_room(tile)) continue;
     tile->tile =
         settings_.sources[tile->layer]->MakeTile(tile->level, TileKey::Unpack(tile->key).place);
     // Tiles that start together come due in different rounds.
@@ -132,26 +156,55 @@ bool TileCache::Capture() {
   return !planned_.empty();
 }
 
-void TileCache::Update(TileVersion tick) {
-  optional_encodes_ = detail_encodes_ = 0;
+template <class Work>
+void TileCache::ForEachPlanned(const Work& work) {
   const int64_t threads = std::min<int64_t>(settings_.limits.encoding_threads,
                                             std::ssize(planned_) / kLeastTilesPerThread);
   std::atomic<size_t> next = 0;
-  std::atomic<int64_t> encoded = 0;
-  const auto work = [&] {
-    for (size_t index = next++; index < planned_.size(); index = next++)
-      encoded += Update(*planned_[index], tick, threads > 1) ? 1 : 0;
+  const auto take = [&] {
+    for (size_t index = next++; index < planned_.size(); index = next++) work(index, threads > 1);
   };
-  {
-    std::vector<std::jthread> others;
-    try {
-      while (std::ssize(others) + 1 < threads) others.emplace_back(work);
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
-      // The threads that did start do all of it.
-    }
-    work();
+  std::vector<std::jthread> others;
+  try {
+    while (std::ssize(others) + 1 < threads) others.emplace_back(take);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+    // The threads that did start do all of it.
   }
+  take();
+}
+
+void TileCache::Update(TileVersion tick) {
+  optional_encodes_ = detail_encodes_ = 0;
+  if (!settings_.mirrored) CutChanges();
+  std::atomic<int64_t> encoded = 0;
+  ForEachPlanned([&](size_t index, bool several) {
+    encoded += Update(*planned_[index], tick, several) ? 1 : 0;
+  });
   encodes_ += encoded;
+}
+
+// Coarser levels change seldom, and can wait for a client's budget. A ring's new tile comes ahead
+// of need, and so starts whole.
+void TileCache::CutChanges() {
+  demands_.assign(planned_.size(), std::nullopt);
+  ForEachPlanned([&](size_t index, bool /*several*/) {
+    WatchedTile& tile = *planned_[index];
+    if (tile.level <= settings_.GameplayLevel(tile.layer) && (tile.version != 0 || tile.detail))
+      demands_[index] = tile.tile->Weigh();
+  });
+  std::vector<Ration> rations;
+  for (size_t index = 0; index < planned_.size(); ++index) {
+    const WatchedTile& tile = *planned_[index];
+    if (const std::optional<Demand>& demand = demands_[index])
+      rations.push_back({TileKey::Unpack(tile.key), *demand, tile.least_kbps});
+  }
+  Apportion(rations, settings_);
+  auto ration = rations.begin();
+  for (size_t index = 0; index < planned_.size(); ++index) {
+    if (!demands_[index]) continue;
+    coarsened_ += ration->cut > 0 ? 1 : 0;
+    planned_[index]->tile->SetCut(ration++->cut);
+  }
 }
 
 bool TileCache::Update(WatchedTile& tile, TileVersion tick, bool encodes_ahead) const {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "server/stream/rations.h"
 #include "server/stream/settings.h"
 
 namespace leeward {
@@ -22,7 +23,16 @@ struct WatchedTile {
   // The bytes that take a client from one version to another, if they have been encoded.
   const std::string* Find(TileVersion from, TileVersion to) const;
 
+  // For each watcher, in each of its frames. A low budget counts for a while.
+  void NoteBudget(double kbps, uint64_t tick) {
+    constexpr uint64_t kTicksKept = 32;
+    if (kbps > least_kbps && budget_tick != 0 && tick < budget_tick + kTicksKept) return;
+    least_kbps = kbps;
+    budget_tick = tick;
+  }
+
   uint64_t key = 0;
+  uint64_t area = 0;  // Of a gameplay tile: the key of the one at the layer's own gameplay level.
   int layer = 0;
   int level = 0;
   bool gameplay = false;
@@ -34,6 +44,11 @@ struct WatchedTile {
   int watchers = 0;
   TileVersion version = 0;  // 0 until its first capture.
   int64_t due_round = 0;
+  // Until it starts: the earliest that a watcher has given it, and whether it must wait among few.
+  float turn = 0;
+  bool waits = false;
+  double least_kbps = kDefaultBudgetKbps;
+  uint64_t budget_tick = 0;
   // The sizes last encoded. They tell a client's budget what to expect.
   int whole_bytes = 0;
   int difference_bytes = 0;
@@ -47,7 +62,9 @@ class TileCache {
   explicit TileCache(const StreamSettings& settings);
 
   // The tile stays at its address until every Watch is matched by a Release.
-  WatchedTile* Watch(uint64_t key);
+  // Tiles start in the order of their turns: see Shares.
+  WatchedTile* Watch(uint64_t key, float turn = 0, bool waits = false);
+  bool HasStarted(uint64_t key) const;
   static void Release(WatchedTile* tile) { --tile->watchers; }
 
   // Forgets what nobody watches, and chooses the tiles that the next round refreshes.
@@ -68,8 +85,14 @@ class TileCache {
 
   int64_t live_tiles() const { return live_tiles_; }
   int64_t encodes() const { return encodes_; }
+  // How often a tile has had to hold back part of its change.
+  int64_t coarsened() const { return coarsened_; }
 
  private:
+  // On several threads, if there are enough tiles. It is told whether there are.
+  template <class Work>
+  void ForEachPlanned(const Work& work);
+  void CutChanges();
   // Returns whether it has encoded one.
   bool Update(WatchedTile& tile, TileVersion tick, bool encodes_ahead) const;
   void Refresh(std::vector<WatchedTile*>& due);
@@ -80,9 +103,10 @@ class TileCache {
   const uint64_t longest_chain_ticks_;
   std::unordered_map<uint64_t, WatchedTile> tiles_;
   std::vector<WatchedTile*> planned_;
+  std::vector<std::optional<Demand>> demands_;  // Theirs.
   int64_t round_ = 0;
   int64_t live_tiles_ = 0;
-  int64_t encodes_ = 0;
+  int64_t encodes_ = 0, coarsened_ = 0;
   int optional_encodes_ = 0;
   int detail_encodes_ = 0;
 };

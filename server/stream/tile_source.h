@@ -2,11 +2,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "kernels/codec/demand.h"
 #include "kernels/codec/tile.h"
+#include "kernels/wind/blast_wave.h"
 
 namespace leeward {
 
@@ -29,6 +32,17 @@ class Tile : public Versions {
   // Quantises what the last capture copied. If that changed the tile, or it is the first capture,
   // it gets a new version and the result is true. That version is `now`, except on a relay.
   virtual bool Update(TileVersion now) = 0;
+
+  // A tile that can hold back part of a change quantises it here, and says what it would cost. The
+  // next Update then keeps to the cut.
+  virtual std::optional<Demand> Weigh() { return std::nullopt; }
+  virtual void SetCut(float /*cut*/) {}
+};
+
+struct NewBlast {
+  RoundBlast blast;
+  uint64_t tick = 0;   // The one before it took effect.
+  uint64_t owner = 0;  // A hash of its name.
 };
 
 // The tiles of one detail volume.
@@ -84,6 +98,8 @@ class TileSource {
   // Safe on any thread. The tile must exist, and must not outlive this source.
   virtual std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const = 0;
 
+  // Those since the last call. Only on the simulation's thread.
+  virtual std::vector<NewBlast> TakeBlasts() { return {}; }
   // Copies the present state into tiles that MakeTile made. Only on the simulation's thread.
   virtual void Capture(std::span<Tile* const> tiles) = 0;
 };

@@ -123,6 +123,7 @@ absl::Status ReadSite(const v1::World& world, const std::shared_ptr<const Terrai
   settings.weather.profile_aloft = site.ProfileAloft();
   const v1::Streaming& streaming = world.streaming();
   settings.tiles.gameplay_level = streaming.has_gameplay_level() ? streaming.gameplay_level() : 1;
+  settings.gameplay_regions = !streaming.has_gameplay_level();
   return absl::OkStatus();
 }
 

@@ -31,6 +31,7 @@ struct WindSettings {
   std::vector<Updraft> updrafts;
   std::optional<DetailSettings> detail;
   TileScheme tiles;
+  bool gameplay_regions = false;
   bool second_order = false;
 
   HeightField floor_without_lakes;

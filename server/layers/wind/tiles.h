@@ -28,7 +28,13 @@ class WindTiles final : public TileSource {
   }
   std::vector<Vec3i> TilesBeside(const Vec3i& place) const override;
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override;
+  std::vector<NewBlast> TakeBlasts() override { return std::exchange(blasts_, {}); }
   void Capture(std::span<Tile* const> tiles) override;
+
+  // Keeps the tick's round blasts, with the wind that they meet. A second call does nothing.
+  void NoteBlasts(const Tick& tick, float signal_mps);
+  // Lists the regions' levels that are gameplay levels by default.
+  void DescribeRegions(v1::WindInfo& info) const;
 
  private:
   WindField& field_;
@@ -36,6 +42,8 @@ class WindTiles final : public TileSource {
   double quality_;
   std::shared_ptr<MemoryQuota> gpu_memory_;  // Null with no GPU.
   std::map<int, std::set<int>> beside_;      // By the x of a graph's tiles.
+  std::vector<NewBlast> blasts_;
+  uint64_t noted_tick_ = 0;
 };
 
 }  // namespace leeward

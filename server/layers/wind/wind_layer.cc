@@ -87,6 +87,7 @@ class WindLayer final : public Layer {
     wind.set_has_lakes(settings_.site.surface.has_lakes);
     wind.set_max_push_mps(settings_.weather.max_push_mps);
     wind.mutable_cell_names()->Add(settings_.cell_names.begin(), settings_.cell_names.end());
+    if (settings_.gameplay_regions) tiles_.DescribeRegions(wind);
   }
 
   TileSource& tiles() override { return tiles_; }
@@ -141,6 +142,9 @@ class WindLayer final : public Layer {
     const double time_s = tick.time_s;
     const double tick_s = time_s - std::exchange(clock_.tick_s, time_s);
     clock_.drift_m += Cast<double>(controls_.weather().At(time_s).wind_mps) * tick_s;
+    // Other ranks can lend their cells only after the step, which the blasts have then changed.
+    const float signal_mps = controls_.weather().At(time_s).signal_mps;
+    if (team_.ranks == nullptr) tiles_.NoteBlasts(tick, signal_mps);
 
     // A GPU is not waited for between slices, so the deadline would learn nothing from them.
     const double slice =
@@ -161,6 +165,7 @@ class WindLayer final : public Layer {
 
     const double behind_s = time_s - clock_.state_s - (step ? step->done * step->length_s : 0);
     clock_.state_s += stats_.NoteLag(behind_s);
+    if (team_.leads() && sound()) tiles_.NoteBlasts(tick, signal_mps);
     // Last, so that they take only the time that the world leaves.
     if (detail_ && sound())
       detail_->Advance(tick, tick_s, clock_.drift_m, controls_, fetch_, deadline);
