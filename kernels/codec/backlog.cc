@@ -8,8 +8,9 @@ namespace leeward::codec {
 namespace {
 
 constexpr int kGrades = Demand::kGrades;
-// An update's key, versions and counts.
-constexpr float kFixedBytes = 17;
+// Costs are fitted to real payloads, most within a tenth. This is an update's key, versions and
+// counts.
+constexpr float kFixedBytes = 16;
 // Terms must weigh as much as this many at the cut, to be worth those bytes.
 constexpr float kLeastWorth = 12;
 // A term of velocity just under this grade is 0.2 m/s in each cell.
@@ -34,7 +35,7 @@ struct Census {
       for (const Term term : terms.channel(channel)) {
         const int grade = GradeOf(channel, term);
         ++counts[grade];
-        size_bits[grade] += 0.8f * static_cast<float>(HalfOctaves(term));
+        size_bits[grade] += 1.36f * static_cast<float>(HalfOctaves(term));
       }
     }
   }
@@ -52,8 +53,8 @@ struct Census {
 
 // A term's sign and rank. The more there are, the shorter the runs between them.
 float PlaceBits(int terms) {
-  return std::max(11.5f - 0.7f * static_cast<float>(std::bit_width(static_cast<unsigned>(terms))),
-                  4.0f);
+  return std::max(12.3f - 0.95f * static_cast<float>(std::bit_width(static_cast<unsigned>(terms))),
+                  3.0f);
 }
 
 }  // namespace

@@ -26,6 +26,11 @@ target_compile_definitions(library_test PRIVATE "LW_LIBRARY=\"$<TARGET_FILE:leew
 add_dependencies(library_test leeward-cli leeward-server leeward-boat leeward-sail
   leeward-game-loop leeward-client-cost)
 
+leeward_test(library_events_test LABELS end_to_end SOURCES library_events_test.cc
+  LIBRARIES test_processes leeward::leeward leeward_codec leeward_service gRPC::grpc++
+    absl::str_format absl::strings ZLIB::ZLIB)
+add_dependencies(library_events_test leeward-server)
+
 leeward_test(library_bodies_test LABELS end_to_end
   SOURCES library_body_test.cc library_sailing_test.cc
   LIBRARIES test_processes leeward::leeward leeward_math absl::str_format absl::strings)

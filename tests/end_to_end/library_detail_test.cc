@@ -1,7 +1,4 @@
 // Detail volumes, as a game sees them at the default budget.
-#include <chrono>
-#include <thread>
-
 #include "tests/end_to_end/library_fixture.h"
 
 namespace leeward::testing {
@@ -17,18 +14,6 @@ constexpr LwPoint kSpot{512, 512, 24};
 
 LwPoint From(const LwPoint& point, double east, double north) {
   return {point.x + east, point.y + north, point.z};
-}
-
-// Calls back sixty times a second, with the seconds so far.
-template <class Frame>
-void Play(double seconds, const Frame& frame) {
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point start = Clock::now();
-  for (double time_s = 0; time_s < seconds;
-       time_s = std::chrono::duration<double>(Clock::now() - start).count()) {
-    frame(time_s);
-    std::this_thread::sleep_for(std::chrono::milliseconds(16));
-  }
 }
 
 class DetailTest : public LibraryTest {

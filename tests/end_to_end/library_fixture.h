@@ -1,9 +1,11 @@
 // What the tests of libleeward share. They use it as a game does, against the real server.
 #pragma once
 
+#include <chrono>
 #include <cmath>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include <absl/strings/str_split.h>
 #include <gmock/gmock.h>
@@ -84,6 +86,18 @@ inline LwResult AwaitResult(lw::Client& client) {
     return result.id != 0;
   });
   return result;
+}
+
+// Calls back sixty times a second, with the seconds so far.
+template <class Frame>
+void Play(double seconds, const Frame& frame) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  for (double time_s = 0; time_s < seconds;
+       time_s = std::chrono::duration<double>(Clock::now() - start).count()) {
+    frame(time_s);
+    std::this_thread::sleep_for(std::chrono::milliseconds(16));
+  }
 }
 
 class LibraryTest : public ::testing::Test {

@@ -378,5 +378,57 @@ TEST_F(DamagedPayload, DifferencesCannotPileUpToAnOverflow) {
   EXPECT_TRUE(Unchanged());
 }
 
+double VelocityError(const FlowTile& a, const FlowTile& b) {
+  double sum = 0;
+  for (int cell = 0; cell < kTileCells; ++cell) {
+    const Vec3f error = a.at(cell).velocity - b.at(cell).velocity;
+    sum += Dot(error, error);
+  }
+  return std::sqrt(sum / kTileCells);
+}
+
+TEST(FlowCodec, ACutKeepsToItsBytesAndLosesNothing) {
+  FlowEncoder exact;
+  for (int frame = 1; frame <= 20; ++frame) exact.Update(Waves(0.3f * frame), frame);
+  double coarser_error = HUGE_VAL;
+  for (const float most_bytes : {60.0f, 150.0f, 400.0f}) {
+    FlowEncoder encoder;
+    FlowDecoder decoder;
+    encoder.Update(Waves(0.3f), 1);
+    ASSERT_OK(decoder.Apply(encoder.EncodeWhole()));
+    TileVersion now = 1;
+    double bytes = 0;
+    const auto send = [&](const FlowTile& tile) {
+      encoder.Take(tile);
+      const TileVersion before = encoder.version();
+      if (!encoder.Publish(++now, encoder.demand().CutFor(most_bytes))) return false;
+      const std::string payload = encoder.EncodeDifference(before, now);
+      // The estimate counts an update's key and versions too.
+      EXPECT_LT(payload.size() + 11, 1.25 * most_bytes);
+      bytes += static_cast<double>(payload.size() + 11);
+      EXPECT_OK(decoder.Apply(payload));
+      // One who joins now holds just what one who has followed does.
+      EXPECT_EQ(VelocityError(Held(decoder), Decoded(encoder)), 0);
+      return true;
+    };
+    for (int frame = 2; frame <= 20; ++frame) send(Waves(0.3f * frame));
+    EXPECT_GT(bytes / 19, 0.7 * most_bytes);
+    const double error = VelocityError(Held(decoder), Waves(6));
+    EXPECT_LT(error, coarser_error);
+    coarser_error = error;
+    // With nothing sent, it would be 1.9 m/s on average.
+    EXPECT_LT(error, 0.6);
+    while (send(Waves(6))) ASSERT_LT(now, 500);
+    EXPECT_EQ(encoder.EncodeWhole(), exact.EncodeWhole());
+  }
+}
+
+TEST(FlowCodec, AFirstVersionHasItsMeanAtAnyCut) {
+  FlowEncoder encoder;
+  encoder.Take(Waves(0));
+  ASSERT_TRUE(encoder.Publish(1, Demand::kGrades));
+  EXPECT_LT(VelocityError(Decoded(encoder), Waves(0)), 1);
+}
+
 }  // namespace
 }  // namespace leeward

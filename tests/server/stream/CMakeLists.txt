@@ -1,2 +1,3 @@
-leeward_test(stream_test LABELS unit threads SOURCES feeder_test.cc levels_test.cc streamer_test.cc
+leeward_test(stream_test LABELS unit threads SOURCES feeder_test.cc levels_test.cc sharing_test.cc
+  streamer_test.cc
   LIBRARIES leeward_stream)

@@ -36,6 +36,7 @@ class FakeSource : public TileSource {
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override {
     return std::make_unique<FakeTile>(*this, TileKey{0, level, place});
   }
+  std::vector<NewBlast> TakeBlasts() override { return std::exchange(blasts, {}); }
   void Capture(std::span<Tile* const> tiles) override {
     for (Tile* tile : tiles) {
       auto& fake = static_cast<FakeTile&>(*tile);
@@ -64,6 +65,7 @@ class FakeSource : public TileSource {
   std::function<bool(const TileKey&)> exists = [](const TileKey&) { return true; };
   std::function<std::vector<Vec3i>(const Vec3i&)> beside;
   std::shared_ptr<const std::vector<TileBox>> boxes;
+  std::vector<NewBlast> blasts;
   std::vector<std::string> cell_names;
   double floor_m = 0;
   bool knows_floor = true;
