@@ -1,7 +1,7 @@
 # Frames in and samples out. It has no gRPC, so that TSan can test it.
 leeward_library(leeward_cache
-  SOURCES cache/frame_check.cc cache/graph_sampler.cc cache/sampler.cc cache/server_clock.cc
-    cache/site_walls.cc cache/snapshot.cc cache/tile_cells.cc cache/wind_cache.cc
+  SOURCES cache/frame_check.cc cache/graph_sampler.cc cache/jitter.cc cache/sampler.cc
+    cache/server_clock.cc cache/site_walls.cc cache/snapshot.cc cache/tile_cells.cc cache/wind_cache.cc
   PUBLIC leeward_codec leeward_projection leeward_proto
   PRIVATE absl::flat_hash_map ZLIB::ZLIB)
 # Sampling's loops need -O3 to be vectorised. With no fused arithmetic, its AVX2 copy gives the same

@@ -87,7 +87,7 @@ absl::Status BodyTileDecoder::Take(const GroupUpdate& update, const Tile& tile, 
       UnpackMotion({tile.motion().data(), static_cast<size_t>(tile.motion_size())});
   if (!motion) return Senseless(kThing);
   held.versions.push_back({*motion, static_cast<double>(update.frame_tick)});
-  if (held.versions.size() > kKeptMotions) held.versions.erase(held.versions.begin());
+  update.ForgetOld(held.versions, kKeptMotions);
   return absl::OkStatus();
 }
 

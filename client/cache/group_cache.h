@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <vector>
 
 #include "client/cache/frame_check.h"
 #include "client/cache/tick_clock.h"
@@ -24,6 +25,13 @@ struct GroupUpdate {
   bool newcomer = false;  // The client did not have this level.
   TileVersion version = 0;
   uint64_t frame_tick = 0;
+  size_t jitter_frames = 0;
+
+  // Keeps as many versions as a clean network needs, and more while samples trail further.
+  template <class Version>
+  void ForgetOld(std::vector<Version>& versions, size_t kept) const {
+    while (versions.size() > kept + jitter_frames) versions.erase(versions.begin());
+  }
 };
 
 // One thread at a time applies frames. Any number read meanwhile. A Decoder has:
@@ -102,8 +110,9 @@ class GroupCache {
     const auto id = static_cast<uint32_t>(key.place.x);
     typename Decoder::Levels& levels = levels_[id];
     levels.try_emplace(key.level);
-    return decoder_.Take({id, key.level, update.span() == 0, newcomer, version, frame.tick()}, tile,
-                         levels, held_.groups[id]);
+    return decoder_.Take({id, key.level, update.span() == 0, newcomer, version, frame.tick(),
+                          held_.clock.JitterFrames()},
+                         tile, levels, held_.groups[id]);
   }
 
   int layer_ = -1;

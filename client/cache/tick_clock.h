@@ -1,6 +1,7 @@
 // From world time to a world's ticks, for the caches that share the wind's clock.
 #pragma once
 
+#include <cmath>
 #include <optional>
 
 #include "client/cache/wind_cache.h"
@@ -20,9 +21,14 @@ struct TickClock {
 
   // With no time, it is that which is sampled by default.
   double TickAt(std::optional<double> time_s, double local_s = LocalSeconds()) const {
-    return (time_s.value_or(reading.At(local_s) - TrailSeconds(ticks_per_frame * tick_s)) -
+    return (time_s.value_or(reading.SampleTimeAt(local_s, ticks_per_frame * tick_s)) -
             start_time_s) /
            tick_s;
+  }
+
+  // How many more frames than on a clean network that time needs to be kept.
+  size_t JitterFrames() const {
+    return static_cast<size_t>(std::ceil(reading.jitter_delay_s() / (ticks_per_frame * tick_s)));
   }
 
   ClockReading reading;

@@ -17,9 +17,7 @@ namespace {
 constexpr double kGameplayHistoryS = 1;
 constexpr double kStaleTileS = 5;
 
-double TrailSeconds(const WindWorld& world) {
-  return leeward::TrailSeconds(world.ticks_per_frame * world.tick_s);
-}
+double FrameSeconds(const WindWorld& world) { return world.ticks_per_frame * world.tick_s; }
 
 std::shared_ptr<const WindWorld> MakeWindWorld(const v1::WorldInfo& info) {
   WindWorld world{.start_time_s = info.start_time_s(),
@@ -96,6 +94,7 @@ struct Holdings {
   uint64_t tick = 0;
   float lag_s = 0;
   double stream_start_s = 0;
+  double trail_s = 0;  // Of the default sample time.
 
   bool IsNewEpoch(const v1::Frame& frame) const {
     return info == nullptr || info->epoch() != frame.epoch() || frame.tick() < tick;
@@ -148,9 +147,8 @@ struct Holdings {
   void ForgetOldVersions(uint64_t key, std::shared_ptr<const TileHistory>& held) const {
     if (held->versions.size() == 1) return;
     const bool gameplay = TileKey::Unpack(key).level == world->gameplay_level;
-    const ptrdiff_t count =
-        CountUnneeded(held->versions, gameplay ? OldestGameplayTick()
-                                               : tick - TrailSeconds(*world) / world->tick_s - 0.5);
+    const ptrdiff_t count = CountUnneeded(
+        held->versions, gameplay ? OldestGameplayTick() : tick - trail_s / world->tick_s - 0.5);
     if (count == 0) return;
     TileHistory history = *held;
     history.versions.erase(history.versions.begin(), history.versions.begin() + count);
@@ -183,6 +181,7 @@ class WindCache::Builder {
       followed_.clear();
     }
     next.tick = frame.tick();
+    next.trail_s = clock_.reading().TrailSeconds(FrameSeconds(*next.world));
     // Decoders cannot go back, so the stream is over if this fails.
     streaming_ = false;
     LW_RETURN_IF_ERROR(Decode(frame, next));
@@ -323,7 +322,7 @@ CacheStatus WindCache::Status(double local_s) const {
           .tick = snapshot->tick,
           .tiles = snapshot->tiles.size(),
           .time_s = time_s,
-          .sample_time_s = time_s - TrailSeconds(world),
+          .sample_time_s = DefaultSampleTime(*snapshot, local_s),
           .frame_time_s = world.TimeOf(snapshot->tick),
           .gameplay_time_s = world.TimeOf(snapshot->complete_tick),
           .lag_s = snapshot->lag_s,
@@ -332,7 +331,7 @@ CacheStatus WindCache::Status(double local_s) const {
 
 double DefaultSampleTime(const WindSnapshot& snapshot, double local_s) {
   if (snapshot.world == nullptr) return 0;
-  return snapshot.clock.At(local_s) - TrailSeconds(*snapshot.world);
+  return snapshot.clock.SampleTimeAt(local_s, FrameSeconds(*snapshot.world));
 }
 
 }  // namespace leeward

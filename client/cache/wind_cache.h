@@ -56,9 +56,6 @@ class WindCache {
   Published<WindSnapshot> published_;
 };
 
-// A frame's time, and how late one may arrive, past the least latency, and still be in time.
-inline double TrailSeconds(double frame_s) { return frame_s + 0.06; }
-
 // The time that is sampled by default. It trails the server's clock by a little over a frame, so
 // that there is a frame on each side of it.
 double DefaultSampleTime(const WindSnapshot& snapshot, double local_s);

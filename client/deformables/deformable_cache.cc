@@ -49,7 +49,7 @@ absl::Status DeformableTileDecoder::Take(const GroupUpdate& update, const Tile& 
       skin->codec.Decode(tile.has_info() ? nullptr : last.steps.get(), tile.vertices()));
   held.versions.push_back({update.version, std::move(skin),
                            std::make_shared<const std::vector<Vec3i>>(std::move(steps))});
-  if (held.versions.size() > kKeptVersions) held.versions.erase(held.versions.begin());
+  update.ForgetOld(held.versions, kKeptVersions);
   return absl::OkStatus();
 }
 

@@ -39,7 +39,7 @@ absl::Status VolumeTileDecoder::Take(const GroupUpdate& update, const Tile& tile
   if (!update.newcomer && shown != update.level && levels.contains(shown)) return absl::OkStatus();
   held.versions.push_back({static_cast<double>(update.frame_tick), update.level,
                            std::make_shared<const QuantisedVolume>(std::move(quantised))});
-  if (held.versions.size() > kKeptVersions) held.versions.erase(held.versions.begin());
+  update.ForgetOld(held.versions, kKeptVersions);
   return absl::OkStatus();
 }
 

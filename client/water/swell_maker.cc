@@ -40,9 +40,10 @@ void SwellMaker::Start() {
 
 void SwellMaker::Refresh(double local_s) {
   // Copied, since the frames' thread would wait for a reader that stays.
-  const auto [world, sea, now_s] = [&] {
+  const auto [world, sea, now_s, delay_s] = [&] {
     const Published<WaterSnapshot>::Reader water(water_);
-    return std::tuple(water->world, on_ ? water->sea : nullptr, water->clock.At(local_s));
+    return std::tuple(water->world, on_ ? water->sea : nullptr, water->clock.At(local_s),
+                      water->clock.jitter_delay_s());
   }();
   if (synthesizer_ && (sea == nullptr || synthesizer_->waves().params() != world->ocean)) {
     synthesizer_.reset();
@@ -53,7 +54,7 @@ void SwellMaker::Refresh(double local_s) {
   if (!synthesizer_)
     synthesizer_ = MakeHostSynthesizer(Waves(world->ocean, kShortestSwellM), ocean::kMotionFields);
 
-  SwellWindow next{SwellFrame::IndexAt(now_s - kBackS)};
+  SwellWindow next{SwellFrame::IndexAt(now_s - delay_s - kBackS)};
   std::vector<int64_t> missing;
   for (int64_t index = next.first; index <= SwellFrame::IndexAt(now_s + kAheadS) + 1; ++index) {
     const SwellFrame* const known = held_.Find(index);

@@ -23,8 +23,8 @@ WaterSampler::WaterSampler(const WaterCache& cache, std::optional<double> time_s
       window_(cache.maker().window()),
       world_(snapshot_->world.get()) {
   if (world_ == nullptr) return;
-  time_s_ = time_s.value_or(snapshot_->clock.At(local_s) -
-                            TrailSeconds(world_->ticks_per_frame * world_->tick_s));
+  time_s_ = time_s.value_or(
+      snapshot_->clock.SampleTimeAt(local_s, world_->ticks_per_frame * world_->tick_s));
   tick_ = (time_s_ - world_->start_time_s) / world_->tick_s;
   in_history_ = tick_ + kRounding >= snapshot_->oldest_tick + world_->ticks_per_frame &&
                 tick_ - kRounding <= snapshot_->complete_tick;
