@@ -131,6 +131,12 @@ void AddThresholds(CLI::App& command, LoadThresholds& limits) {
   add("--max-error-mps", limits.velocity_error_mps, "The decoded velocity's RMS error");
   add("--max-server-kb", limits.server_kb_per_client, "Server memory a client; needs --metrics");
   add("--min-realtime", limits.realtime_factor, "World seconds simulated in a second");
+  const auto add_share = [&](const std::string& name, auto& limit, const std::string& description) {
+    AddNumber(command, name, limit, 0, 1, description)->group("Thresholds");
+  };
+  add_share("--min-agreed", limits.agreed_share, "The share of gameplay wind samples agreed");
+  add_share("--min-water-agreed", limits.water_agreed_share, "The same, of water samples");
+  add_share("--min-wakes", limits.wake_share, "The share of verifying boats that see their wake");
 }
 
 void AddLoad(CLI::App& program, Invocation& invocation) {
@@ -153,12 +159,16 @@ void AddLoad(CLI::App& program, Invocation& invocation) {
   AddNumber(command, "--reconnecting", options->reconnect_share, 0, 1,
             "The share that keep leaving");
   AddNumber(command, "--verifying", options->verify_share, 0, 1, "The share that decode and check");
+  AddNumber(command, "--boats", options->boat_share, 0, 1,
+            "The share that drive a boat, if the world has ripples");
   command.add_option("--metrics", options->metrics, "The server's metrics address, for its memory")
       ->type_name("HOST:PORT");
   CLI::Option* key = AddKey(command, options->key, "Signs a play token for each client");
   AddNumber(command, "--token-ttl", options->token_ttl_s, 4, kDayS,
             "Their life in seconds. They are renewed half way")
       ->needs(key);
+  AddNumber(command, "--greedy", options->greedy, 0, 64,
+            "More subjects, who ask for all that a player's limits allow; needs --key");
   AddThresholds(command, options->thresholds);
 }
 

@@ -106,6 +106,7 @@ struct LoadThresholds {
   int over_budget = 0;
   std::optional<double> frame_age_ms, command_to_frame_ms, join_ms;  // At the 99th percentile.
   std::optional<double> velocity_error_mps, server_kb_per_client, realtime_factor;
+  std::optional<double> agreed_share, water_agreed_share, wake_share;
 };
 
 struct LoadOptions {
@@ -118,7 +119,8 @@ struct LoadOptions {
   double budget_kbps = 128;
   std::optional<double> commands_per_s;
   double fan_radius_m = 3;
-  double slow_share = 0, reconnect_share = 0, verify_share = 0.01;
+  double slow_share = 0, reconnect_share = 0, verify_share = 0.01, boat_share = 0.1;
+  int greedy = 0;
   std::string metrics;
   KeyOptions key;
   double token_ttl_s = 300;

@@ -5,6 +5,8 @@
 
 #include "client/cache/frame_check.h"
 #include "client/cache/sampler.h"
+#include "client/cli/greedy_calls.h"
+#include "client/cli/greedy_stream.h"
 #include "client/cli/load_report.h"
 #include "client/cli/process_probes.h"
 #include "client/cli/service.h"
@@ -19,6 +21,8 @@ namespace {
 constexpr double kSettleS = 1;
 // For the first frames, and for the last commands.
 constexpr double kPatienceS = 10;
+// For greedy clients to take what they can, before anyone else asks.
+constexpr double kHeadStartS = 2;
 constexpr double kSpareTtlS = 600;
 constexpr double kVerifyPeriodS = 0.25;
 // A cache forgets its frames after a second.
@@ -29,6 +33,14 @@ constexpr int kPointsPerPlayer = 8;
 
 void Sleep(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
 
+template <class Member>
+Crowd CrowdOf(const char* kind, std::vector<Member>& members) {
+  Crowd crowd(kind);
+  crowd.members.resize(members.size());
+  std::ranges::transform(members, crowd.members.begin(), [](Member& member) { return &member; });
+  return crowd;
+}
+
 class LoadTest {
  public:
   LoadTest(CommonOptions common, const LoadOptions& options)
@@ -36,8 +48,9 @@ class LoadTest {
 
   absl::StatusOr<LoadReport> Run() {
     LW_RETURN_IF_ERROR(Prepare());
+    LW_RETURN_IF_ERROR(StartGreed());
     const int other_connections = CountTcpConnections();
-    Swarm swarm(common_, options_, signer_ ? &*signer_ : nullptr, players_);
+    Swarm swarm(common_, options_, signer_ ? &*signer_ : nullptr, CrowdOf("load", players_));
     const double joined_s = LocalSeconds() + options_.clients / options_.joins_per_s;
     Await(swarm, "joining", [&] { return LocalSeconds() > joined_s; }, kNever);
     Await(swarm, "joining", [&] { return !swarm.Waiting(); }, kPatienceS);
@@ -47,26 +60,60 @@ class LoadTest {
     Await(swarm, "finishing", [&] { return !swarm.Waiting(); }, kPatienceS);
     MeasureMemory();
     report_.tally = swarm.Finish();
+    FinishGreed();
     for (const std::string& error : errors_) report_.tally.AddError(error);
     return report_;
   }
 
  private:
-  // The test's own calls get one token that outlasts it.
-  absl::Status SignIn() {
-    if (options_.key.path.empty()) return absl::OkStatus();
-    LW_ASSIGN_OR_RETURN(signer_, Signer::Open(options_.key.path, options_.key.kid));
+  // For calls, which get one token that outlasts the test.
+  absl::StatusOr<std::string> SpectatorToken(const std::string& subject) const {
     const double ttl_s = options_.clients / options_.joins_per_s + options_.seconds + kSpareTtlS;
     LW_ASSIGN_OR_RETURN(
         const SignedToken token,
-        signer_->Sign({"load", "watch", {common_.world.empty() ? "*" : common_.world}, ttl_s}));
-    common_.token = token.text;
+        signer_->Sign({subject, "watch", {common_.world.empty() ? "*" : common_.world}, ttl_s}));
+    return token.text;
+  }
+
+  absl::Status SignIn() {
+    if (options_.key.path.empty()) return absl::OkStatus();
+    LW_ASSIGN_OR_RETURN(signer_, Signer::Open(options_.key.path, options_.key.kid));
+    LW_ASSIGN_OR_RETURN(common_.token, SpectatorToken("load"));
     service_ = Service(common_);
     return absl::OkStatus();
   }
 
+  absl::Status StartGreed() {
+    if (options_.greedy == 0) return absl::OkStatus();
+    const auto neighbours = std::span(players_).first(std::max<size_t>(verifiers_, 1));
+    constexpr int kEach = GreedyStream::kPerSubject;
+    greedy_streams_.reserve(options_.greedy * kEach);
+    for (int i = 0; i < options_.greedy * kEach; ++i) {
+      greedy_streams_.emplace_back(i / kEach, i % kEach, world_, neighbours);
+    }
+    Crowd crowd = CrowdOf("greedy", greedy_streams_);
+    crowd.period_s = GreedyStream::kPeriodS;
+    std::vector<std::string> tokens(options_.greedy);
+    for (int i = 0; i < options_.greedy; ++i) {
+      LW_ASSIGN_OR_RETURN(tokens[i], SpectatorToken(crowd.NameOf(i)));
+    }
+    greed_since_s_ = LocalSeconds();
+    greedy_swarm_.emplace(common_, options_, &*signer_, crowd);
+    greedy_calls_.emplace(common_, world_, tokens);
+    Sleep(kHeadStartS);
+    return absl::OkStatus();
+  }
+
+  void FinishGreed() {
+    if (!greedy_swarm_) return;
+    report_.greed = greedy_swarm_->Finish();
+    report_.greed_seconds = LocalSeconds() - greed_since_s_;
+    report_.greed.demands.merge(greedy_calls_->Finish());
+  }
+
   absl::Status Prepare() {
-    LW_RETURN_IF_ERROR(AllowConnections(options_.clients));
+    LW_RETURN_IF_ERROR(
+        AllowConnections(options_.clients + options_.greedy * (GreedyStream::kPerSubject + 1)));
     LW_RETURN_IF_ERROR(SignIn());
     LW_ASSIGN_OR_RETURN(const auto world, service_.Describe());
     // It may not stay the only world.
@@ -80,10 +127,10 @@ class LoadTest {
       LW_ASSIGN_OR_RETURN(idle_bytes_, FetchResidentBytes(options_.metrics));
     }
     cell_m_ = GroundCellM(wind);
-    terrain_ = world.info().terrain();
+    world_ = world.info();
     players_.reserve(options_.clients);
     for (int i = 0; i < options_.clients; ++i)
-      players_.emplace_back(i, options_, terrain_, start_s_);
+      players_.emplace_back(i, options_, world_.terrain(), start_s_);
     verifiers_ = std::ranges::count(players_, Role::kVerifying, &Player::role);
     return absl::OkStatus();
   }
@@ -113,11 +160,13 @@ class LoadTest {
     const double since_s = LocalSeconds(), until_s = since_s + options_.seconds;
     const std::clock_t clock = std::clock();
     swarm.SetMeasuring(true);
+    std::thread onlooker([&] { LookOn(until_s); });
     for (double now_s = since_s; now_s < until_s; now_s = LocalSeconds()) {
       Verify();
       if (ShowProgress(swarm, "measuring")) MeasurePace();
       Sleep(std::min(now_s + kVerifyPeriodS, until_s) - LocalSeconds());
     }
+    onlooker.join();
     swarm.SetMeasuring(false);
     report_.seconds = LocalSeconds() - since_s;
     report_.load_cores =
@@ -125,9 +174,19 @@ class LoadTest {
     MeasurePace();
   }
 
+  // On a thread of its own, since calls to the server return just when its frames do.
+  void LookOn(double until_s) {
+    Onlooker onlooker({players_.data(), verifiers_}, std::ranges::any_of(world_.layers(), IsWater));
+    while (LocalSeconds() < until_s) {
+      onlooker.Look(LocalSeconds());
+      Sleep(Onlooker::kPeriodS - std::fmod(LocalSeconds(), Onlooker::kPeriodS));
+    }
+    report_.sightings = onlooker.sightings();
+  }
+
   template <class T>
-  bool Succeeded(const absl::StatusOr<T>& result) {
-    if (!result.ok()) errors_.emplace_back(result.status().message());
+  bool Succeeded(const absl::StatusOr<T>& result, const std::string& prefix = "") {
+    if (!result.ok()) errors_.push_back(prefix + std::string(result.status().message()));
     return result.ok();
   }
 
@@ -151,8 +210,9 @@ class LoadTest {
     const auto random = [&] { return 2 * cell_m_ * RandomUnit(0, random_index_++); };
     const auto aside = [&] { return 2 * (random() - cell_m_); };
     const Vec3d point_m = player.PositionAt(LocalSeconds()) + Vec3d{aside(), aside(), random()};
-    return {Clamp(point_m.x, terrain_.min_m().x(), terrain_.max_m().x()),
-            Clamp(point_m.y, terrain_.min_m().y(), terrain_.max_m().y()), point_m.z};
+    const v1::TerrainInfo& terrain = world_.terrain();
+    return {Clamp(point_m.x, terrain.min_m().x(), terrain.max_m().x()),
+            Clamp(point_m.y, terrain.min_m().y(), terrain.max_m().y()), point_m.z};
   }
 
   // Asks the server for the truth, waits for the frames of that time, and compares.
@@ -164,7 +224,7 @@ class LoadTest {
       for (int j = 0; j < kPointsPerPlayer; ++j) points_m.push_back(PointNear(player));
     }
     const auto truth = service_.Sample(points_m, true);
-    if (!Succeeded(truth)) return;
+    if (!Succeeded(truth, "a Sample call failed: ")) return;
     const double until_s = LocalSeconds() + kVerifyPatienceS;
     for (int first = 0; first < truth->samples_size(); first += kPointsPerPlayer) {
       Compare(*chosen[first / kPointsPerPlayer]->cache(), points_m, *truth, first, until_s);
@@ -193,10 +253,14 @@ class LoadTest {
   Service service_;
   std::optional<Signer> signer_;
   const double start_s_ = LocalSeconds();
-  v1::TerrainInfo terrain_;
+  v1::WorldInfo world_;
   double cell_m_ = 0, idle_bytes_ = 0;
   std::vector<Player> players_;
   size_t verifiers_ = 0, next_verifier_ = 0;  // They are the first players.
+  std::vector<GreedyStream> greedy_streams_;
+  std::optional<Swarm> greedy_swarm_;
+  std::optional<GreedyCalls> greedy_calls_;
+  double greed_since_s_ = 0;
 
   LoadReport report_;
   std::vector<std::string> errors_;
@@ -215,6 +279,11 @@ absl::Status RunLoad(const CommonOptions& common, const LoadOptions& options) {
   }
   if (options.thresholds.server_kb_per_client && options.metrics.empty()) {
     return Invalid("--max-server-kb needs --metrics, with the server's metrics address");
+  }
+  if (options.greedy > 0 && options.key.path.empty()) {
+    return Invalid(
+        "--greedy needs --key, and a server with --keys: without tokens of their own, clients have "
+        "no player's limits to stay within");
   }
   LW_ASSIGN_OR_RETURN(const LoadReport report, LoadTest(common, options).Run());
   return Conclude(report, options, common.json);

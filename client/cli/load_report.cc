@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include "client/cli/json.h"
+#include "client/cli/printable.h"
 #include "kernels/status.h"
 
 namespace leeward::cli {
@@ -47,7 +48,26 @@ std::vector<std::string> Failures(const LoadReport& report, const LoadThresholds
   check("--max-error-mps", limits.velocity_error_mps, report.velocity_rms_error_mps);
   check("--max-server-kb", limits.server_kb_per_client, report.server_kb_per_client);
   check("--min-realtime", limits.realtime_factor, report.realtime_factor, -1);
+  const Sightings& seen = report.sightings;
+  check("--min-agreed", limits.agreed_share, seen.wind_agreed.value(), -1);
+  check("--min-water-agreed", limits.water_agreed_share, seen.water_agreed.value(), -1);
+  check("--min-wakes", limits.wake_share, seen.wakes.value(), -1);
   return failures;
+}
+
+double GreedyKbit(const LoadReport& report) {
+  return report.greed.bytes / 125.0 / report.greed_seconds;
+}
+
+Json GreedJson(const LoadReport& report, const LoadOptions& options) {
+  if (options.greedy == 0) return {};
+  Json demands = Json::object();
+  for (const auto& [name, demand] : report.greed.demands) {
+    demands[name] = {{"sent", demand.sent}, {"refused", demand.refused}};
+  }
+  return {{"subjects", options.greedy},           {"streams", report.greed.clients_connected},
+          {"streams_ended", report.greed.errors}, {"end_messages", report.greed.error_messages},
+          {"kbit", GreedyKbit(report)},           {"demands", demands}};
 }
 
 Json ReportJson(const LoadReport& report, const LoadOptions& options) {
@@ -60,6 +80,7 @@ Json ReportJson(const LoadReport& report, const LoadOptions& options) {
           {"error_messages", tally.error_messages},
           {"frames", tally.frames},
           {"commands", tally.commands},
+          {"retries", tally.retries},
           {"reconnects", tally.reconnects},
           {"token_renewals", tally.token_renewals},
           {"frame_age_ms", ToJson(tally.frame_age_ms)},
@@ -69,9 +90,35 @@ Json ReportJson(const LoadReport& report, const LoadOptions& options) {
           {"clients_over_budget", tally.clients_over_budget},
           {"velocity_rms_error_mps", ToJson(report.velocity_rms_error_mps)},
           {"verified_samples", report.verified_samples},
+          {"agreed_share", ToJson(report.sightings.wind_agreed.value())},
+          {"gameplay_samples", report.sightings.wind_agreed.count},
+          {"water_agreed_share", ToJson(report.sightings.water_agreed.value())},
+          {"wake_share", ToJson(report.sightings.wakes.value())},
+          {"boats", report.sightings.wakes.count},
+          {"greedy", GreedJson(report, options)},
           {"realtime_factor", ToJson(report.realtime_factor)},
           {"server_kb_per_client", ToJson(report.server_kb_per_client)},
           {"load_cores", report.load_cores}};
+}
+
+void PrintShare(const char* name, const Share& share, const char* things) {
+  absl::PrintF("%-18s %s, of %d %s\n", name, ToText(share.value(), 4), share.count, things);
+}
+
+void PrintErrors(const char* name, const Tally& tally) {
+  absl::PrintF("%-18s %d\n", name, tally.errors);
+  for (const auto& [message, count] : tally.error_messages) {
+    absl::PrintF("  %d x %s\n", count, Printable(message));
+  }
+}
+
+void PrintGreed(const LoadReport& report, const LoadOptions& options) {
+  absl::PrintF("\ngreedy             %d subjects, with %d streams and %.0f kbit/s in all\n",
+               options.greedy, report.greed.clients_connected, GreedyKbit(report));
+  for (const auto& [name, demand] : report.greed.demands) {
+    absl::PrintF("%-18s %d sent, %d refused\n", name, demand.sent, demand.refused);
+  }
+  PrintErrors("streams ended", report.greed);
 }
 
 void PrintText(const LoadReport& report, const LoadOptions& options) {
@@ -93,13 +140,14 @@ void PrintText(const LoadReport& report, const LoadOptions& options) {
                KbitPerClient(report), tally.clients_over_budget, options.budget_kbps);
   absl::PrintF("velocity error     %s, over %d samples\n",
                ToText(report.velocity_rms_error_mps, 3, " m/s RMS"), report.verified_samples);
+  PrintShare("agreed share", report.sightings.wind_agreed, "gameplay samples");
+  PrintShare("water agreed share", report.sightings.water_agreed, "samples");
+  PrintShare("wake share", report.sightings.wakes, "boats");
   absl::PrintF("world speed        %s\n", ToText(report.realtime_factor, 3, " of real time"));
   absl::PrintF("server memory      %s\n", ToText(report.server_kb_per_client, 0, " KB a client"));
   absl::PrintF("this program       %.2f cores\n", report.load_cores);
-  absl::PrintF("errors             %d\n", tally.errors);
-  for (const auto& [message, count] : tally.error_messages) {
-    absl::PrintF("  %d x %s\n", count, message);
-  }
+  PrintErrors("errors", tally);
+  if (options.greedy > 0) PrintGreed(report, options);
 }
 
 }  // namespace

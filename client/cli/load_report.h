@@ -1,13 +1,17 @@
 // The result of a load test, and its verdict.
 #pragma once
 
-#include "client/cli/player.h"
+#include "client/cli/onlooker.h"
 
 namespace leeward::cli {
 
 // What was not measured is absent.
 struct LoadReport {
   Tally tally;
+  Sightings sightings;
+  // Over all of the greedy clients' time. Its errors are their streams that the server ended.
+  Tally greed;
+  double greed_seconds = 0;
   double seconds = 0;
   int tcp_connections = 0;
   uint64_t verified_samples = 0;

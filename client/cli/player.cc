@@ -15,9 +15,23 @@ constexpr double kEyeHeightM = 2;
 constexpr double kSpreadShare = 0.9, kClusteredShare = 0.05;
 // A stream may run this far ahead of its budget, as it does to join quickly.
 constexpr double kBurstS = 0.5;
-// Commands for detail are not timed, and have the ids from here on.
-constexpr uint64_t kFirstDetailId = uint64_t{1} << 62;
-constexpr double kDetailLifetimeS = 5;
+// Commands for boats and for detail are not timed, and have the ids from these on.
+constexpr uint64_t kFirstBoatId = uint64_t{1} << 61, kFirstDetailId = uint64_t{1} << 62;
+constexpr double kDetailLifetimeS = 5, kBoatLifetimeS = 3;
+// A server remembers an id for five minutes.
+constexpr double kRetryPeriodS = 2, kOldestRetryS = 240;
+// A stream that has had frames for this long should have had its wind and its water.
+constexpr double kFirstTilesS = 2;
+
+double CountOf(double share, const LoadOptions& options) {
+  return std::ceil(share * options.clients - 1e-9);
+}
+
+// One that keeps pausing or leaving would miss the answers.
+bool SendsCommands(Role role) { return role == Role::kSteady || role == Role::kVerifying; }
+
+// Ripples are sent only where there are any, and the swell only on request.
+bool IsStandingWater(const v1::LayerInfo& layer) { return layer.has_river() || layer.has_ocean(); }
 
 // Goes from 0 to 1 and back, over and over.
 double Bounce(double x) { return std::abs(x - 2 * std::round(x / 2)); }
@@ -32,7 +46,7 @@ void Tally::AddError(const std::string& message) {
 }
 
 Role RoleOf(int index, const LoadOptions& options) {
-  const auto count = [&](double share) { return std::ceil(share * options.clients - 1e-9); };
+  const auto count = [&](double share) { return CountOf(share, options); };
   const int from_last = options.clients - 1 - index;
   if (from_last < count(options.slow_share)) return Role::kSlow;
   if (from_last < count(options.slow_share) + count(options.reconnect_share)) {
@@ -43,11 +57,18 @@ Role RoleOf(int index, const LoadOptions& options) {
 
 Player::Player(int index, const LoadOptions& options, const v1::TerrainInfo& terrain,
                double start_s)
-    : options_(options), index_(index), role_(RoleOf(index, options)), start_s_(start_s) {
+    : options_(options),
+      index_(index),
+      role_(RoleOf(index, options)),
+      start_s_(start_s),
+      drives_boat_(SendsCommands(role_) && options.speed_mps > 0 &&
+                   index < CountOf(options.boat_share, options)) {
   const Vec3d low = ToVector(terrain.min_m()), high = ToVector(terrain.max_m());
   area_m_ = (high - low) * (options.clustered ? kClusteredShare : kSpreadShare);
   corner_m_ = (low + high - area_m_) / 2.0;
-  if (role_ == Role::kVerifying) cache_ = std::make_unique<WindCache>();
+  if (role_ != Role::kVerifying) return;
+  cache_ = std::make_unique<WindCache>();
+  water_ = std::make_unique<WaterCache>();
 }
 
 Vec3d Player::PositionAt(double local_s) const {
@@ -64,7 +85,7 @@ Vec3d Player::PositionAt(double local_s) const {
 
 void Player::Join(const std::string& world, double local_s, v1::PlayRequest& request) {
   connect_s_ = local_s;
-  has_wind_ = has_detail_ = false;
+  has_tile_ = has_wind_ = has_water_ = has_detail_ = false;
   bytes_ = 0;
   request.mutable_join()->set_world(world);
   SetInterest(local_s, request);
@@ -78,6 +99,36 @@ void Player::SetInterest(double local_s, v1::PlayRequest& request) {
   SetVector(PositionAt(local_s), place.mutable_position_m());
   place.set_above_ground(true);
   if (options_.detail) AskForDetail(local_s, request);
+}
+
+void Player::Act(double local_s, v1::PlayRequest& request, Tally& tally) {
+  SetInterest(local_s, request);
+  if (drives_boat_ && std::ranges::any_of(world_->layers(), &v1::LayerInfo::has_ripples)) {
+    DriveBoat(local_s, request);
+  }
+  if (tally.measuring) Retry(local_s, request, tally);
+}
+
+// Over land, its hull does nothing.
+void Player::DriveBoat(double local_s, v1::PlayRequest& request) {
+  v1::Command& command = *request.mutable_batch()->add_commands();
+  command.set_id(kFirstBoatId + boat_commands_++);
+  v1::WaterEmitter& hull = *command.mutable_set_water_emitter();
+  hull.set_name("boat");
+  hull.set_kind(v1::WATER_EMITTER_KIND_HULL);
+  SetVector(PositionAt(local_s), hull.mutable_position_m());
+  SetVector(PositionAt(local_s + 1) - PositionAt(local_s), hull.mutable_velocity_mps());
+  hull.set_radius_m(2);
+  hull.set_length_m(6);
+  hull.set_lifetime_s(kBoatLifetimeS);
+}
+
+void Player::Retry(double local_s, v1::PlayRequest& request, Tally& tally) {
+  if (!retried_ || !retried_->tick || local_s - retried_->last_sent_s < kRetryPeriodS) return;
+  if (local_s - retried_->first_sent_s > kOldestRetryS) return retried_.reset();
+  *request.mutable_batch()->add_commands() = retried_->command;
+  retried_->last_sent_s = local_s;
+  ++tally.retries;
 }
 
 void Player::AskForDetail(double local_s, v1::PlayRequest& request) {
@@ -95,7 +146,8 @@ void Player::AskForDetail(double local_s, v1::PlayRequest& request) {
   command.mutable_create_emitter()->set_lifetime_s(kDetailLifetimeS);
 }
 
-void Player::AddCommand(double local_s, v1::PlayRequest& request, Tally& tally) {
+bool Player::AddCommand(double local_s, v1::PlayRequest& request, Tally& tally) {
+  if (!SendsCommands(role_)) return false;
   v1::Command& command = *request.mutable_batch()->add_commands();
   command.set_id(++last_command_id_);
   v1::Emitter& fan = *command.mutable_create_emitter();
@@ -109,7 +161,9 @@ void Player::AddCommand(double local_s, v1::PlayRequest& request, Tally& tally) 
   fan.set_speed_mps(10);
   fan.set_lifetime_s(1);
   pending_[last_command_id_] = {local_s};
+  if (!retried_) retried_ = {command, local_s, local_s};
   ++tally.commands;
+  return true;
 }
 
 absl::Status Player::Receive(const v1::PlayResponse& response, const Moment& now, Tally& tally) {
@@ -117,19 +171,31 @@ absl::Status Player::Receive(const v1::PlayResponse& response, const Moment& now
   if (!joined()) {
     LW_RETURN_IF_ERROR(CheckWorld(frame.world()));
     world_ = std::make_unique<v1::WorldInfo>(frame.world());
+    first_frame_s_ = now.local_s;
     ++(std::exchange(ever_joined_, true) ? tally.reconnects : tally.clients_connected);
   }
   LW_RETURN_IF_ERROR(cache_ ? cache_->Apply(frame, now.local_s) : CheckFrame(frame, *world_));
-  if (!has_wind_ && frame.tiles_size() > 0) {
-    has_wind_ = true;
-    tally.join_ms.Add(1e3 * (now.local_s - connect_s_));
-  }
+  if (water_) LW_RETURN_IF_ERROR(water_->Apply(frame, *cache_, now.local_s));
+  NoteTiles(frame, now.local_s, tally);
   if (tally.measuring && role_ != Role::kSlow) {
     tally.frame_age_ms.Add(1e3 * (now.unix_s - frame.time_s()));
   }
   CountBytes(response.ByteSizeLong(), now.local_s, tally);
   FollowCommands(frame, now.local_s, tally);
   return absl::OkStatus();
+}
+
+void Player::NoteTiles(const v1::Frame& frame, double local_s, Tally& tally) {
+  last_frame_s_ = local_s;
+  if (frame.tiles_size() > 0 && !std::exchange(has_tile_, true)) {
+    tally.join_ms.Add(1e3 * (local_s - connect_s_));
+  }
+  for (const v1::TileUpdate& update : frame.tiles()) {
+    const TileKey key = TileKey::Unpack(update.key());
+    const v1::LayerInfo& layer = world_->layers(key.layer);
+    has_wind_ |= layer.has_wind() && key.level <= static_cast<int>(world_->gameplay_level());
+    has_water_ |= IsStandingWater(layer) && key.level == 0;
+  }
 }
 
 // Judged from the stream's start: delays on the way can bunch frames up, but never bring one early.
@@ -144,22 +210,34 @@ void Player::CountBytes(size_t bytes, double local_s, Tally& tally) {
   tally.bytes += bytes;
 }
 
-void Player::FollowCommands(const v1::Frame& frame, double local_s, Tally& tally) {
-  for (const v1::CommandResult& result : frame.results()) {
-    const auto command = pending_.find(result.id());
-    if (result.id() >= kFirstDetailId) {
-      if (result.code() == 0) continue;
-      tally.AddError("a command for detail was refused: " + result.message());
-      has_detail_ = false;
-    } else if (command == pending_.end()) {
-      tally.AddError("a result came for no command");
-    } else if (result.code() != 0) {
-      tally.AddError("a command was refused: " + result.message());
-      pending_.erase(command);
-    } else {
-      command->second.tick = result.tick();
-    }
+void Player::TakeResult(const v1::CommandResult& result, Tally& tally) {
+  const auto command = pending_.find(result.id());
+  const bool retried = retried_ && retried_->command.id() == result.id();
+  if (result.id() >= kFirstBoatId) {
+    if (result.code() == 0) return;
+    const bool detail = result.id() >= kFirstDetailId;
+    tally.AddError(std::string("a command for ") + (detail ? "detail" : "a boat") +
+                   " was refused: " + result.message());
+    // They share a batch.
+    has_detail_ = false;
+  } else if (result.code() != 0) {
+    tally.AddError("a command was refused: " + result.message());
+    pending_.erase(result.id());
+    if (retried) retried_.reset();
+  } else if (retried && retried_->tick) {
+    if (result.tick() == *retried_->tick) return;
+    tally.AddError("a retried command applied twice");
+    retried_->tick = result.tick();
+  } else if (command == pending_.end()) {
+    tally.AddError("a result came for no command");
+  } else {
+    command->second.tick = result.tick();
+    if (retried) retried_->tick = result.tick();
   }
+}
+
+void Player::FollowCommands(const v1::Frame& frame, double local_s, Tally& tally) {
+  for (const v1::CommandResult& result : frame.results()) TakeResult(result, tally);
   for (const v1::LayerState& layer : frame.layers()) {
     if (!layer.has_wind()) continue;
     std::erase_if(pending_, [&](const auto& entry) {
@@ -173,7 +251,14 @@ void Player::FollowCommands(const v1::Frame& frame, double local_s, Tally& tally
 
 void Player::Leave(Tally& tally) {
   for (size_t i = 0; i < pending_.size(); ++i) tally.AddError("a command never showed in a frame");
+  if (joined() && last_frame_s_ - first_frame_s_ >= kFirstTilesS) {
+    if (!has_wind_) tally.AddError("a client got no gameplay wind");
+    if (!has_water_ && std::ranges::any_of(world_->layers(), IsStandingWater)) {
+      tally.AddError("a client got no gameplay water");
+    }
+  }
   pending_.clear();
+  retried_.reset();
   world_.reset();
 }
 

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <cmath>
 #include <mutex>
 #include <queue>
 #include <random>
@@ -11,14 +12,15 @@
 #include <absl/synchronization/mutex.h>
 #include <grpcpp/channel.h>
 
+#include "client/cache/server_clock.h"
 #include "client/net/channel.h"
 #include "leeward/v1/service.grpc.pb.h"
 
 namespace leeward::cli {
 namespace {
 
-constexpr double kInterestPeriodS = 1;
-// A slow player reads for this many interest periods, and then stops for as many.
+constexpr double kConnectPeriodS = 1;
+// A slow player reads for this many periods, and then stops for as many.
 constexpr int kSlowPeriods = 2;
 constexpr int kReconnectPeriods = 3;
 // Timers are served in batches, since each waking costs more than the work.
@@ -52,7 +54,7 @@ struct Seat {
     Operation operation;
   };
 
-  Player* player = nullptr;
+  Participant* player = nullptr;
   std::string name, token;
   double renewal_s = 0;  // When it next needs a token.
   size_t turn = 0;       // Among the addresses.
@@ -66,21 +68,20 @@ struct Seat {
 class Swarm::Loop {
  public:
   Loop(const CommonOptions& common, const LoadOptions& options, const Signer* signer,
-       std::span<Player> players)
+       const Crowd& crowd)
       : common_(common),
         signer_(signer),
+        period_s_(crowd.period_s),
         token_ttl_s_(options.token_ttl_s),
         commands_per_s_(options.commands_per_s.value_or(std::max(options.clients / 20.0, 2.0))),
-        seats_(players.size()) {
+        seats_(crowd.members.size()) {
     // Debian's Abseil would check the order of all of gRPC's locks, at a tenth of this loop's time.
     absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
     const double start_s = LocalSeconds();
-    // Command ids start at 1, so under an earlier run's names they would be taken for retries.
-    const uint32_t run = std::random_device()();
-    for (size_t i = 0; i < players.size(); ++i) {
-      seats_[i].name = absl::StrFormat("load-%08x-%d", run, i);
+    for (size_t i = 0; i < seats_.size(); ++i) {
+      seats_[i].player = crowd.members[i];
+      seats_[i].name = crowd.NameOf(seats_[i].player->identity().subject);
       seats_[i].turn = i;
-      seats_[i].player = &players[i];
       timers_.emplace(start_s + i / options.joins_per_s, &seats_[i]);
     }
     thread_ = std::thread([this] { Run(); });
@@ -142,9 +143,12 @@ class Swarm::Loop {
 
   void ServeTimers(double now_s) {
     while (timers_.top().first <= now_s) {
-      Seat& seat = *timers_.top().second;
+      const auto [due_s, waiting] = timers_.top();
+      Seat& seat = *waiting;
       timers_.pop();
-      timers_.emplace(now_s + kInterestPeriodS, &seat);
+      // From when it was due, or delays would gather the seats into ever fewer batches.
+      const double period_s = seat.stream ? period_s_ : kConnectPeriodS;
+      timers_.emplace(due_s + period_s * (1 + std::floor((now_s - due_s) / period_s + 0.5)), &seat);
       seat.stream ? Advance(seat, now_s) : Connect(seat, now_s);
     }
     for (; tally_.measuring && commands_due_ < (now_s - measuring_since_s_) * commands_per_s_;
@@ -173,8 +177,8 @@ class Swarm::Loop {
   // Returns whether the seat has a new one.
   bool RenewToken(Seat& seat, double now_s) {
     if (signer_ == nullptr || now_s < seat.renewal_s) return false;
-    absl::StatusOr<SignedToken> token =
-        signer_->Sign({seat.name, "play", {common_.world}, token_ttl_s_});
+    absl::StatusOr<SignedToken> token = signer_->Sign(
+        {seat.name, seat.player->identity().token_role, {common_.world}, token_ttl_s_});
     if (!token.ok()) {
       tally_.AddError(std::string(token.status().message()));
       return false;
@@ -192,7 +196,7 @@ class Swarm::Loop {
       Cancel(seat);
       return;
     }
-    seat.player->SetInterest(now_s, stream.waiting);
+    seat.player->Act(now_s, stream.waiting, tally_);
     if (RenewToken(seat, now_s)) {
       stream.waiting.set_token(seat.token);
       ++tally_.token_renewals;
@@ -201,14 +205,12 @@ class Swarm::Loop {
     Read(seat);
   }
 
-  // From the next player in turn that will still be reading when the answer comes.
+  // From the next player in turn that sends any.
   void SendCommand(double now_s) {
     for (size_t tries = 0; tries < seats_.size(); ++tries) {
       Seat& seat = seats_[next_commander_++ % seats_.size()];
-      const Role role = seat.player->role();
-      if (role == Role::kSlow || role == Role::kReconnecting) continue;
       if (!seat.player->joined() || seat.stream->ended) continue;
-      seat.player->AddCommand(now_s, seat.stream->waiting, tally_);
+      if (!seat.player->AddCommand(now_s, seat.stream->waiting, tally_)) continue;
       Write(seat);
       return;
     }
@@ -282,7 +284,7 @@ class Swarm::Loop {
   const CommonOptions& common_;
   const std::vector<std::string> addresses_ = SplitAddresses(common_.server);
   const Signer* const signer_;
-  const double token_ttl_s_, commands_per_s_;
+  const double period_s_, token_ttl_s_, commands_per_s_;
   grpc::CompletionQueue queue_;
 
   mutable std::mutex mutex_;
@@ -297,9 +299,13 @@ class Swarm::Loop {
   std::thread thread_;
 };
 
+Crowd::Crowd(const char* kind) : prefix(absl::StrFormat("%s-%08x", kind, std::random_device()())) {}
+
+std::string Crowd::NameOf(int subject) const { return absl::StrFormat("%s-%d", prefix, subject); }
+
 Swarm::Swarm(const CommonOptions& common, const LoadOptions& options, const Signer* signer,
-             std::span<Player> players)
-    : loop_(std::make_unique<Loop>(common, options, signer, players)) {}
+             const Crowd& crowd)
+    : loop_(std::make_unique<Loop>(common, options, signer, crowd)) {}
 
 Swarm::~Swarm() { loop_->Stop(); }
 

@@ -2,20 +2,33 @@
 #pragma once
 
 #include <memory>
-#include <span>
+#include <string>
+#include <vector>
 
-#include "client/cli/player.h"
+#include "client/cli/commands.h"
+#include "client/cli/participant.h"
 #include "client/cli/signer.h"
 
 namespace leeward::cli {
 
+// The participants of one swarm.
+struct Crowd {
+  // Its names are new, since under an earlier run's its commands would be taken for retries.
+  explicit Crowd(const char* kind);
+  std::string NameOf(int subject) const;
+
+  std::string prefix;
+  std::vector<Participant*> members;
+  double period_s = 1;  // Between each one's acts.
+};
+
 // Its methods are for one thread, which is not the one that plays.
 class Swarm {
  public:
-  // Starts connecting the players, at the options' rate. All arguments must outlive the swarm.
-  // With a signer, each player has a token of its own, and otherwise the common one.
+  // Starts connecting the players, at the options' rate. They and the other arguments must outlive
+  // the swarm. With a signer, each player has a token of its own, and otherwise the common one.
   Swarm(const CommonOptions& common, const LoadOptions& options, const Signer* signer,
-        std::span<Player> players);
+        const Crowd& crowd);
   // Closes every connection.
   ~Swarm();
 
