@@ -1,1 +1,2 @@
-leeward_test(cli_parts_test LABELS unit SOURCES cli_parts_test.cc LIBRARIES leeward_cli_core ZLIB::ZLIB)
+leeward_test(cli_parts_test LABELS unit SOURCES cli_parts_test.cc
+  LIBRARIES fake_stream leeward_cli_core ZLIB::ZLIB)

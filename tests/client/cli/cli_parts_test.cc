@@ -1,14 +1,19 @@
 // The parts of `leeward` that need no server.
 #include <zlib.h>
 
+#include <set>
+
 #include <gtest/gtest.h>
 
 #include "client/cache/frame_check.h"
 #include "client/cli/compass.h"
+#include "client/cli/greedy_stream.h"
 #include "client/cli/map_background.h"
+#include "client/cli/onlooker.h"
 #include "client/cli/player.h"
 #include "client/cli/printable.h"
 #include "client/cli/streamlines.h"
+#include "tests/client/fake_stream.h"
 #include "tests/support/status.h"
 
 namespace leeward::cli {
@@ -221,6 +226,88 @@ TEST_F(PlayerTest, ACommandCountsOnlyOnceTheWindShowsIt) {
   ASSERT_OK(Deliver(FrameAt(8, 8)));
   player_.Leave(tally_);
   EXPECT_EQ(tally_.errors, 1u);
+}
+
+TEST_F(PlayerTest, NoticesARetryThatAppliesTwice) {
+  player_.AddCommand(0.01, request_, tally_);
+  const uint64_t id = request_.batch().commands(0).id();
+  const auto answer = [&](uint64_t frame_tick, uint64_t applied_tick) {
+    v1::Frame frame = FrameAt(frame_tick, frame_tick);
+    frame.add_results()->set_id(id);
+    frame.mutable_results(0)->set_tick(applied_tick);
+    return Deliver(frame);
+  };
+  ASSERT_OK(answer(2, 2));
+  v1::PlayRequest retry;
+  player_.Act(3, retry, tally_);
+  EXPECT_EQ(retry.batch().SerializeAsString(), request_.batch().SerializeAsString());
+  ASSERT_OK(answer(62, 2));
+  EXPECT_EQ(tally_.errors, 0u);
+  player_.Act(6, retry, tally_);
+  ASSERT_OK(answer(122, 121));
+  EXPECT_EQ(tally_.errors, 1u);
+  EXPECT_TRUE(tally_.error_messages.contains("a retried command applied twice"));
+}
+
+TEST_F(PlayerTest, NoticesAStreamThatNeverBringsWind) {
+  for (const size_t tile_bytes : {10, 0}) {
+    EXPECT_EQ(tally_.errors, 0u);
+    player_.Join("", 0, request_);
+    for (int tick = 2; tick <= 60; tick += 2) ASSERT_OK(Deliver(FrameAt(tick, 0, tile_bytes)));
+    player_.Leave(tally_);
+  }
+  EXPECT_TRUE(tally_.error_messages.contains("a client got no gameplay wind"));
+}
+
+TEST(OnlookerTest, SamplesAreAgreedOnlyWhileFramesKeepComing) {
+  testing::FakeStream stream;
+  const LoadOptions options{.clients = 1, .clustered = true, .verify_share = 1};
+  v1::TerrainInfo terrain;
+  SetVector(stream.kOriginM, terrain.mutable_min_m());
+  SetVector(stream.kOriginM + Vec3d{256, 256, 0}, terrain.mutable_max_m());
+  Player player(0, options, terrain, 0);
+  Onlooker onlooker({&player, 1}, false);
+  Tally tally;
+  for (int frame = 0; frame < 22; ++frame) {
+    if (frame <= 11) {
+      const v1::PlayResponse response = testing::Seal(stream.Next(2 * frame, stream.Level(1)));
+      ASSERT_OK(player.Receive(response, {0.1 * frame, 0}, tally));
+    }
+    if (frame >= 2) onlooker.Look(0.1 * frame + 0.08);
+  }
+  EXPECT_EQ(onlooker.sightings().wind_agreed.value(), 0.5);
+  EXPECT_EQ(onlooker.sightings().wakes.value(), std::nullopt);
+}
+
+TEST_F(PlayerTest, AGreedySubjectAsksForExactlyItsLimitsAndCountsRefusals) {
+  v1::WorldInfo world = World();
+  world.add_layers()->mutable_ripples();
+  for (const int subject : {0, 1}) {
+    std::set<uint64_t> ids;
+    std::set<std::string> names;
+    Tally tally;
+    for (int index = 0; index < GreedyStream::kPerSubject; ++index) {
+      GreedyStream stream(subject, index, world, {&player_, 1});
+      for (int period = 0; period < 20; ++period) {
+        v1::PlayRequest request;
+        stream.Act(0.1 * period, request, tally);
+        v1::Frame refusals;
+        for (const v1::Command& command : request.batch().commands()) {
+          ids.insert(command.id());
+          names.insert(command.create_emitter().name() + command.set_water_emitter().name() +
+                       command.set_body().name());
+          refusals.add_results()->set_code(period % 2);
+        }
+        ASSERT_OK(stream.Receive(testing::Seal(refusals), {}, tally));
+      }
+    }
+    names.erase("");
+    EXPECT_EQ(ids.size(), 2 * 500u);
+    EXPECT_EQ(names.size(), 64u);
+    EXPECT_EQ(tally.demands["blasts"].sent, 20u);
+    EXPECT_EQ(tally.demands["blasts"].refused, 10u);
+    EXPECT_EQ(tally.errors, 0u);
+  }
 }
 
 TEST_F(PlayerTest, NoticesAServerThatOverspendsTheBudget) {
