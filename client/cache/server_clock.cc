@@ -57,7 +57,7 @@ ServerClock ServerClock::ForRecording() {
   return clock;
 }
 
-void ServerClock::Observe(double sent_s, double local_s, bool new_epoch) {
+void ServerClock::Observe(double sent_s, double local_s, bool new_epoch, double making_s) {
   if (new_epoch) quickest_.clear();
   const Arrival arrival{local_s, sent_s - local_s};
   while (!quickest_.empty() && quickest_.back().offset_s <= arrival.offset_s) quickest_.pop_back();
@@ -70,7 +70,9 @@ void ServerClock::Observe(double sent_s, double local_s, bool new_epoch) {
       reading_.latest_ == nullptr || (new_epoch && offset_s - target_s > kStepBackS);
   if (restart) reading_.latest_ = std::make_shared<ClockReading::Latest>();
   if (new_epoch) jitter_ = {};
-  if (follows_jitter_) jitter_.Observe(local_s, arrival.offset_s, target_s);
+  // A server that takes more than its half of the slack makes a frame as late as a network would.
+  const double overdue_s = std::max(making_s - kSlackS / 2, 0.0);
+  if (follows_jitter_) jitter_.Observe(local_s, arrival.offset_s - overdue_s, target_s);
   reading_.delay_s_ = reading_.DelayAt(local_s);
   reading_.target_delay_s_ = jitter_.delay_s();
   reading_.since_s_ = local_s;

@@ -105,6 +105,18 @@ TEST(JitterTest, ASlowerRouteIsNotTakenForJitterOnceTheClockHasFollowedIt) {
   EXPECT_NEAR(played.last_trail_s, kCleanTrailS, 1e-9);
 }
 
+TEST(JitterTest, AServerThatIsAlwaysSlowToSendGetsItsTime) {
+  for (const double making_s : {0.05, 0.12}) {
+    ServerClock clock;
+    for (int frame = 0; frame < 100; ++frame) {
+      const double sent_s = frame * kFramePeriodS + making_s;
+      clock.Observe(sent_s, sent_s + kOneWayS, frame == 0, making_s);
+    }
+    EXPECT_NEAR(clock.reading().TrailSeconds(kFramePeriodS),
+                std::max(kCleanTrailS, kFramePeriodS + making_s), 0.001);
+  }
+}
+
 TEST(JitterTest, AnOlderReadingCannotTakeTheSampleTimeBack) {
   ServerClock clock;
   clock.Observe(0, 0, true);
