@@ -103,14 +103,14 @@ void Player::SetInterest(double local_s, v1::PlayRequest& request) {
 
 void Player::Act(double local_s, v1::PlayRequest& request, Tally& tally) {
   SetInterest(local_s, request);
-  if (drives_boat_ && std::ranges::any_of(world_->layers(), &v1::LayerInfo::has_ripples)) {
-    DriveBoat(local_s, request);
-  }
+  if (drives_boat_) DriveBoat(local_s, request);
   if (tally.measuring) Retry(local_s, request, tally);
 }
 
 // Over land, its hull does nothing.
 void Player::DriveBoat(double local_s, v1::PlayRequest& request) {
+  const auto ripples = std::ranges::find_if(world_->layers(), &v1::LayerInfo::has_ripples);
+  if (ripples == world_->layers().end()) return;
   v1::Command& command = *request.mutable_batch()->add_commands();
   command.set_id(kFirstBoatId + boat_commands_++);
   v1::WaterEmitter& hull = *command.mutable_set_water_emitter();
@@ -118,7 +118,8 @@ void Player::DriveBoat(double local_s, v1::PlayRequest& request) {
   hull.set_kind(v1::WATER_EMITTER_KIND_HULL);
   SetVector(PositionAt(local_s), hull.mutable_position_m());
   SetVector(PositionAt(local_s + 1) - PositionAt(local_s), hull.mutable_velocity_mps());
-  hull.set_radius_m(2);
+  // A narrower one would be spread thin, and leave too faint a wake in coarse cells.
+  hull.set_radius_m(2 * ripples->ripples().spacing_m());
   hull.set_length_m(6);
   hull.set_lifetime_s(kBoatLifetimeS);
 }

@@ -18,13 +18,20 @@ terrain: {procedural: {kind: flat, size_m: 320}}
 wind: {cell_m: 20, ceiling_m: 160, spin_up: false, inflow: {speed_mps: 5, from_deg: 270}}
 )";
 
+constexpr char kSeaWorld[] = R"(
+terrain: {procedural: {kind: flat, size_m: 320}, sea_level_m: 20}
+wind: {cell_m: 40, ceiling_m: 320, spin_up: false}
+ocean: {resolution: 64}
+ripples: {cell_m: 4}
+)";
+
 class SecureCli : public ::testing::Test {
  protected:
   // From then on, commands go to it as an admin's.
-  void Start(const std::vector<std::string>& more_flags = {}) {
+  void Start(const std::vector<std::string>& more_flags = {}, const char* world = kWorld) {
     std::vector<std::string> flags = secrets_.ServerFlags();
     flags.insert(flags.end(), more_flags.begin(), more_flags.end());
-    server_.emplace(kWorld, flags);
+    server_.emplace(world, flags);
     variables_ = {{"LEEWARD_SERVER", server_->address()},
                   {"LEEWARD_CLIENT_TLS_CA", secrets_.Path("server.crt")},
                   {"LEEWARD_TOKEN", secrets_.Token("admin")}};
@@ -231,6 +238,41 @@ TEST_F(SecureCli, LoadSignsAndRenewsATokenForEachClient) {
   EXPECT_THAT(report["error_messages"], IsEmpty());
   EXPECT_GE(report["token_renewals"], 4);
   EXPECT_GT(report["verified_samples"], 0);
+}
+
+TEST_F(SecureCli, GreedyClientsRefusalsAreCountedApartFromErrors) {
+  // Their fans, blasts and calls pass these limits, and an honest player's do not.
+  Start({"--max-player-speed-mps", "20", "--max-sample-points", "1000"});
+  ExpectFailure("load --greedy 1", "--greedy needs --key");
+  const Json report =
+      Report("load --clients 2 --seconds 1 --greedy 1 --key " + secrets_.Path("ec.key"));
+  EXPECT_EQ(report["clients_connected"], 2);
+  EXPECT_THAT(report["error_messages"], IsEmpty());
+  EXPECT_EQ(report["greedy"]["streams"], 8);
+  EXPECT_EQ(report["greedy"]["streams_ended"], 0);
+  const Json& demands = report["greedy"]["demands"];
+  for (const char* refused : {"fans", "blasts", "bodies", "sample_calls"}) {
+    EXPECT_GT(demands.at(refused)["refused"], 0) << refused;
+  }
+  for (const char* taken : {"idle_commands", "geometry_calls"}) {
+    EXPECT_GT(demands.at(taken)["sent"], demands.at(taken)["refused"]) << taken;
+  }
+}
+
+TEST_F(SecureCli, LoadSeesABoatsWakeOnlyIfTheServerMakesIt) {
+  const std::string load =
+      "load --clients 1 --seconds 4 --command-rate 0 --min-wakes 1 --json --key " +
+      secrets_.Path("ec.key");
+  for (const bool allowed : {true, false}) {
+    Start({"--max-player-speed-mps", allowed ? "40" : "1"}, kSeaWorld);
+    const ProcessResult result = RunProcess(Leeward(load), Environment());
+    const Json report = Json::parse(result.output);
+    EXPECT_EQ(report["boats"], 1);
+    EXPECT_EQ(report["wake_share"], allowed ? 1 : 0);
+    EXPECT_GT(report["agreed_share"], 0);
+    EXPECT_GT(report["water_agreed_share"], 0);
+    EXPECT_EQ(result.errors.find("--min-wakes") == std::string::npos, allowed) << result.errors;
+  }
 }
 
 TEST_F(SecureCli, LoadsClientsShareAnAuthoritysTokenButNotTheirCommands) {
