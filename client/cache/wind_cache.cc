@@ -22,9 +22,7 @@ constexpr double kGameplayHistoryS = 1;
 constexpr double kStaleTileS = 5;
 constexpr size_t kMostBlasts = 4096;
 
-double TrailSeconds(const WindWorld& world) {
-  return leeward::TrailSeconds(world.ticks_per_frame * world.tick_s);
-}
+double FrameSeconds(const WindWorld& world) { return world.ticks_per_frame * world.tick_s; }
 
 std::shared_ptr<const WindWorld> MakeWindWorld(const v1::WorldInfo& info) {
   WindWorld world{.start_time_s = info.start_time_s(),
@@ -104,6 +102,7 @@ struct Holdings {
   uint64_t tick = 0;
   float lag_s = 0;
   double stream_start_s = 0;
+  double trail_s = 0;  // Of the default sample time.
 
   bool IsNewEpoch(const v1::Frame& frame) const {
     return info == nullptr || info->epoch() != frame.epoch() || frame.tick() < tick;
@@ -174,9 +173,8 @@ struct Holdings {
   void ForgetOldVersions(uint64_t key, std::shared_ptr<const TileHistory>& held) const {
     if (held->versions.size() == 1) return;
     const bool gameplay = world->IsGameplay(TileKey::Unpack(key).level);
-    const ptrdiff_t count =
-        CountUnneeded(held->versions, gameplay ? OldestGameplayTick()
-                                               : tick - TrailSeconds(*world) / world->tick_s - 0.5);
+    const ptrdiff_t count = CountUnneeded(
+        held->versions, gameplay ? OldestGameplayTick() : tick - trail_s / world->tick_s - 0.5);
     if (count == 0) return;
     TileHistory history = *held;
     history.versions.erase(history.versions.begin(), history.versions.begin() + count);
@@ -210,6 +208,7 @@ class WindCache::Builder {
       carrier_ = {};
     }
     next.tick = frame.tick();
+    next.trail_s = clock_.reading().TrailSeconds(FrameSeconds(*next.world));
     // Decoders cannot go back, so the stream is over if this fails.
     streaming_ = false;
     LW_RETURN_IF_ERROR(Decode(frame, next));
@@ -222,7 +221,8 @@ class WindCache::Builder {
       absl::erase_if(next.tiles, [](const auto& tile) { return tile.second->stale; });
     }
     for (auto& [key, history] : next.tiles) next.ForgetOldVersions(key, history);
-    clock_.Observe(frame.time_s() + frame.delay_s(), local_s, holdings_.IsNewEpoch(frame));
+    clock_.Observe(frame.time_s() + frame.delay_s(), local_s, holdings_.IsNewEpoch(frame),
+                   frame.delay_s());
     holdings_ = std::move(next);
     return WindSnapshot{.world = holdings_.world,
                         .clock = clock_.reading(),
@@ -239,7 +239,7 @@ class WindCache::Builder {
                         .lag_s = holdings_.lag_s};
   }
 
-  void ResetClock() { clock_ = {}; }
+  void ResetClock() { clock_ = ServerClock::ForRecording(); }
   void ExpireStaleTiles() { expiring_ = true; }
 
  private:
@@ -390,7 +390,7 @@ CacheStatus WindCache::Status(double local_s) const {
           .tick = snapshot->tick,
           .tiles = snapshot->tiles.size(),
           .time_s = time_s,
-          .sample_time_s = time_s - TrailSeconds(world),
+          .sample_time_s = DefaultSampleTime(*snapshot, local_s),
           .frame_time_s = world.TimeOf(snapshot->tick),
           .gameplay_time_s = world.TimeOf(snapshot->complete_tick),
           .lag_s = snapshot->lag_s,
@@ -399,7 +399,7 @@ CacheStatus WindCache::Status(double local_s) const {
 
 double DefaultSampleTime(const WindSnapshot& snapshot, double local_s) {
   if (snapshot.world == nullptr) return 0;
-  return snapshot.clock.At(local_s) - TrailSeconds(*snapshot.world);
+  return snapshot.clock.SampleTimeAt(local_s, FrameSeconds(*snapshot.world));
 }
 
 }  // namespace leeward
