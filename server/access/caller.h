@@ -23,6 +23,9 @@ struct RoleLimits {
   double max_player_budget_kbps = 1024;
   int max_player_streams = 8;
   int max_player_calls = 4;
+  double max_player_call_rate = 200;
+  double max_player_request_rate = 1000;
+  double max_sample_rate = 10'000;
   int authority_factor = 16;
 };
 

@@ -12,6 +12,29 @@ namespace leeward {
 namespace {
 
 constexpr size_t kMostVerified = 1024;
+constexpr std::chrono::seconds kSweepPeriod{10};
+// A request counts once for each so many bytes, or part of them.
+constexpr double kBytesARequest = 1024;
+
+struct MeterRule {
+  Rate rate;
+  const char *what, *remedy;
+};
+
+MeterRule RuleOf(Gate::Meter meter, const RoleLimits& limits) {
+  switch (meter) {
+    case Gate::kJoins:
+      return {{1.0 * limits.max_player_streams, 8.0 * limits.max_player_streams},
+              "new streams",
+              "keep one open, or raise the server's --max-player-streams"};
+    case Gate::kCalls:
+      return {{limits.max_player_call_rate, limits.max_player_call_rate},
+              "calls",
+              "make fewer, or raise the server's --max-player-call-rate"};
+    default:
+      return {{0.25, 8}, "GetGeometry calls", "keep the geometry, which its hash names"};
+  }
+}
 
 }  // namespace
 
@@ -89,6 +112,42 @@ absl::StatusOr<Gate::Seat> Gate::TakeSeat(const Caller& caller, Use use) {
     const std::lock_guard seat_lock(gate->mutex_);
     if (--gate->seats_[use][subject] == 0) gate->seats_[use].erase(subject);
   });
+}
+
+Gate::Allowances& Gate::AllowancesOf(const Caller& caller, Allowance::Clock::time_point now) {
+  if (now >= next_sweep_) {
+    next_sweep_ = now + kSweepPeriod;
+    const auto full = [&](const Allowance& one) { return one.IsFull(now); };
+    std::erase_if(allowances_, [&](const auto& entry) {
+      return full(entry.second.requests) && std::ranges::all_of(entry.second.meters, full);
+    });
+  }
+  return allowances_[caller.subject];
+}
+
+absl::Status Gate::Count(const Caller& caller, Meter meter, Allowance::Clock::time_point now) {
+  if (caller.role >= Role::kAuthority) return absl::OkStatus();
+  const auto [rate, what, remedy] = RuleOf(meter, limits_);
+  const std::lock_guard lock(mutex_);
+  Allowance& allowance = AllowancesOf(caller, now).meters[meter];
+  if (allowance.Refill(rate, now) < 1) {
+    return absl::ResourceExhaustedError(
+        absl::StrFormat("\"%s\" is over the limit of %g %s a second; %s", caller.subject,
+                        rate.per_s, what, remedy));
+  }
+  allowance.Spend(1);
+  return absl::OkStatus();
+}
+
+bool Gate::Pace(const Caller& caller, size_t bytes, Allowance::Clock::time_point now) {
+  if (caller.role >= Role::kAuthority) return true;
+  const double rate = limits_.max_player_request_rate;
+  const double cost = std::ceil(static_cast<double>(bytes) / kBytesARequest);
+  const std::lock_guard lock(mutex_);
+  Allowance& allowance = AllowancesOf(caller, now).requests;
+  const double left = allowance.Refill({rate, rate}, now);
+  allowance.Spend(cost);
+  return left >= cost;
 }
 
 }  // namespace leeward

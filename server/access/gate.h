@@ -1,6 +1,7 @@
 // Lets callers in by their tokens.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <mutex>
@@ -9,6 +10,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "server/access/allowance.h"
 #include "server/access/caller.h"
 #include "server/access/keys.h"
 
@@ -35,12 +37,25 @@ class Gate {
   enum Use { kStream, kCall };
   absl::StatusOr<Seat> TakeSeat(const Caller& caller, Use use);
 
+  // Counts one against a player's rate of these, or refuses it.
+  enum Meter { kJoins, kCalls, kGeometries };
+  absl::Status Count(const Caller& caller, Meter meter, Allowance::Clock::time_point now);
+  // Counts the bytes of a request that has come on a player's stream, or with 0 nothing. False
+  // while its streams should not be read.
+  bool Pace(const Caller& caller, size_t bytes, Allowance::Clock::time_point now);
+
   const RoleLimits& limits() const { return limits_; }
 
  private:
   Gate(std::filesystem::path folder, const RoleLimits& limits)
       : folder_(std::move(folder)), limits_(limits) {}
   absl::StatusOr<Caller> Verify(const std::string& token);
+
+  struct Allowances {
+    std::array<Allowance, 3> meters;
+    Allowance requests;
+  };
+  Allowances& AllowancesOf(const Caller& caller, Allowance::Clock::time_point now);
 
   const std::filesystem::path folder_;
   const RoleLimits limits_;
@@ -50,6 +65,8 @@ class Gate {
   // A public key takes most of a millisecond, and a game's server calls with one token many times.
   std::unordered_map<std::string, Caller> verified_;
   std::unordered_map<std::string, int> seats_[2];
+  std::unordered_map<std::string, Allowances> allowances_;
+  Allowance::Clock::time_point next_sweep_;
 };
 
 }  // namespace leeward

@@ -1,11 +1,6 @@
 #include "server/access/token.h"
 
-#include <jwt.h>
-#include <openssl/err.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
@@ -13,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "kernels/status.h"
+#include "server/access/signature.h"
 
 namespace leeward {
 namespace {
@@ -29,6 +25,13 @@ absl::Status Refused(const std::string& why) {
 // Null if it is missing, or the whole is no object.
 json FieldOf(const json& object, const char* name) {
   return object.is_object() && object.contains(name) ? object[name] : json();
+}
+
+// A media type, whose case does not count and whose "application/" may be left out.
+bool IsJwtType(const json& type) {
+  if (!type.is_string()) return type.is_null();
+  const std::string name = absl::AsciiStrToLower(type.get<std::string>());
+  return name == "jwt" || name == "application/jwt" || name.ends_with("+jwt");
 }
 
 // The header is not yet to be believed: it only picks the key, and must name that key's algorithm.
@@ -49,22 +52,22 @@ absl::StatusOr<const Key*> KeyFor(const std::string& token, const KeySet& keys) 
   if (FieldOf(header, "alg") != key->second.algorithm)
     return Refused("must have its key's algorithm, " + key->second.algorithm);
   if (header.contains("crit")) return Refused("has critical extensions, and none is known here");
+  if (!IsJwtType(FieldOf(header, "typ")))
+    return Refused("needs a typ of JWT, or one that ends in +jwt, or none");
   return &key->second;
 }
 
 absl::StatusOr<json> SignedClaims(const std::string& token, const Key& key) {
-  jwt_t* decoded = nullptr;
-  const int error =
-      jwt_decode(&decoded, token.c_str(), reinterpret_cast<const unsigned char*>(key.bytes.data()),
-                 static_cast<int>(key.bytes.size()));
-  const std::unique_ptr<jwt_t, decltype(&jwt_free)> owned(decoded, jwt_free);
-  // TLS shares this thread's queue of errors.
-  ERR_clear_error();
-  if (error != 0 || jwt_get_alg(decoded) != jwt_str_alg(key.algorithm.c_str()))
+  const size_t last_dot = token.rfind('.');
+  const std::string text = token.substr(0, last_dot);
+  std::string signature, claims;
+  if (!absl::WebSafeBase64Unescape(token.substr(last_dot + 1), &signature) ||
+      !IsSignedBy(key, text, signature)) {
     return Refused("fails its signature");
-  const std::unique_ptr<char, decltype(&std::free)> claims(jwt_get_grants_json(decoded, nullptr),
-                                                           std::free);
-  return json::parse(claims ? claims.get() : "", nullptr, false);
+  }
+  if (!absl::WebSafeBase64Unescape(text.substr(text.find('.') + 1), &claims))
+    return Refused("is not a signed JWT");
+  return json::parse(claims, nullptr, false);
 }
 
 absl::StatusOr<Caller> CallerOf(const json& claims, double unix_s) {

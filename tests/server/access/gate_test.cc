@@ -1,5 +1,7 @@
 #include "server/access/gate.h"
 
+#include <openssl/hmac.h>
+
 #include <fstream>
 
 #include <absl/strings/escaping.h>
@@ -57,11 +59,32 @@ TEST_F(GateTest, AKeyVerifiesOnlyItsOwnAlgorithm) {
   EXPECT_THAT(Admit(SignToken(kClaims, "test", "HS256", std::string(32, 'x'))),
               Refused("signature"));
   EXPECT_THAT(Admit(SignToken(kClaims, "../test", "HS256", "x")), Refused("no kid"));
-  // libjwt would read the header's last `alg`, whichever the first is.
+  // Parsers differ on which of two `alg`s counts.
   const std::string twice =
       absl::WebSafeBase64Escape(R"({"alg":"HS256","kid":"test","typ":"JWT","alg":"none"})");
   EXPECT_THAT(Admit(twice + not_signed.substr(not_signed.find('.')) + "AAAA"),
               Refused("the token"));
+}
+
+TEST_F(GateTest, TakesATokenWithNoTypeOrAnExplicitOne) {
+  const std::string secret = "a secret that has at least thirty-two bytes";
+  std::ofstream(credentials.keys() / "typed.secret") << secret;
+  gate->Reload();
+  const auto admit = [&](const std::string& more) {
+    const std::string text =
+        absl::WebSafeBase64Escape(R"({"alg":"HS256","kid":"typed")" + more + "}") + "." +
+        absl::WebSafeBase64Escape(kClaims);
+    std::string mac(32, '\0');
+    HMAC(EVP_sha256(), secret.data(), static_cast<int>(secret.size()),
+         reinterpret_cast<const unsigned char*>(text.data()), text.size(),
+         reinterpret_cast<unsigned char*>(mac.data()), nullptr);
+    return Admit(text + "." + absl::WebSafeBase64Escape(mac));
+  };
+  for (const char* type :
+       {"", R"(,"typ":"jwt")", R"(,"typ":"at+jwt")", R"(,"typ":"application/AT+JWT")"})
+    EXPECT_OK(admit(type)) << type;
+  for (const char* type : {R"(,"typ":"JOSE+JSON")", R"(,"typ":7)"})
+    EXPECT_THAT(admit(type), Refused("needs a typ"));
 }
 
 TEST_F(GateTest, NamesTheClaimThatIsWrong) {
@@ -108,6 +131,30 @@ TEST_F(GateTest, APlayersSeatsAreLimitedAndComeBack) {
   EXPECT_OK(gate->TakeSeat(Admit(credentials.Token("ann", "authority")).value(), Gate::kStream));
   seat.reset();
   EXPECT_OK(gate->TakeSeat(ann, Gate::kStream));
+}
+
+TEST_F(GateTest, APlayersRatesAreItsOwnAndComeBack) {
+  const Caller ann{"ann", Role::kPlay}, bob{"bob", Role::kWatch}, host{"host", Role::kAuthority};
+  auto now = Allowance::Clock::now();
+  const auto count = [&](const Caller& caller, Gate::Meter meter) {
+    int taken = 0;
+    while (taken < 999 && gate->Count(caller, meter, now).ok()) ++taken;
+    return taken;
+  };
+  for (const Caller& caller : {ann, bob}) {
+    EXPECT_EQ(count(caller, Gate::kCalls), 200);
+    EXPECT_EQ(count(caller, Gate::kGeometries), 8);
+    EXPECT_EQ(count(caller, Gate::kJoins), 8);
+  }
+  EXPECT_EQ(count(host, Gate::kGeometries), 999);
+  now += std::chrono::seconds(12);
+  EXPECT_EQ(count(ann, Gate::kGeometries), 3);
+
+  EXPECT_TRUE(gate->Pace(ann, size_t{1000} * 1024, now));
+  EXPECT_FALSE(gate->Pace(ann, size_t{500} * 1024, now));
+  EXPECT_TRUE(gate->Pace(bob, 1, now));
+  EXPECT_FALSE(gate->Pace(ann, 0, now + std::chrono::milliseconds(499)));
+  EXPECT_TRUE(gate->Pace(ann, 0, now + std::chrono::milliseconds(501)));
 }
 
 TEST(CallerTest, OnlyAnAuthorityKeepsItsDetailPriority) {
