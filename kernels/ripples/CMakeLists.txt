@@ -1,2 +1,2 @@
-leeward_library(leeward_ripples SOURCES solver.cc PUBLIC leeward_sheet leeward_water)
+leeward_library(leeward_ripples SOURCES solver.cc turns.cc PUBLIC leeward_sheet leeward_water)
 leeward_kernels(leeward_ripples kernels.cc)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/ripples/turns.h"
 #include "kernels/water/gravity.h"
 
 namespace leeward {
@@ -78,13 +79,71 @@ int RippleSolver::Wake(const Place2& brick, std::vector<Place2>& unfathomed) {
   return slot;
 }
 
-void RippleSolver::Reshape() {
+Place2 RippleSolver::BrickAt(const Vec3d& cell) const {
+  return Place2{static_cast<int>(Clamp(cell.x, 0.0, params_.cells.x - 1.0)),
+                static_cast<int>(Clamp(cell.y, 0.0, params_.cells.y - 1.0))}
+      .brick();
+}
+
+Sheet::Survey RippleSolver::Look(float waking_m) {
   const auto crossing_s = static_cast<float>(params_.cell_m / params_.speed_mps);
-  // As room runs out, the faintest waves go first, so that new wakes still have some.
+  return sheet_.Look(state_, {ripples::kHeight, ripples::kRate, crossing_s}, waking_m);
+}
+
+std::vector<Place2> RippleSolver::InOrderOfClaim(const std::set<Place2>& bricks,
+                                                 std::span<const Fleet> fleets) const {
+  std::vector<std::vector<Place2>> under(fleets.size());
+  for (size_t fleet = 0; fleet < fleets.size(); ++fleet) {
+    under[fleet].resize(fleets[fleet].size());
+    std::ranges::transform(fleets[fleet], under[fleet].begin(), [&](const Vec3d& hull_m) {
+      return BrickAt((hull_m - CentreOf({})) / params_.cell_m);
+    });
+  }
+  return InTurns(bricks, under);
+}
+
+size_t RippleSolver::CountAsleep() const {
+  size_t count = 0;
+  for (size_t index = 0; index < placed_.size(); ++index) {
+    const Place2& brick = placed_[index].first;
+    if ((index == 0 || placed_[index - 1].first != brick) && sheet_.SlotOf(brick) == 0) ++count;
+  }
+  return count;
+}
+
+// Between surveys, what little room there is goes to the first in turn.
+void RippleSolver::WakeFirstInTurn(std::span<const Fleet> fleets, std::vector<Place2>& unfathomed) {
+  std::set<Place2> reached;
+  for (const auto& [brick, rise] : placed_) reached.insert(reached.end(), brick);
+  std::vector<Place2> first = InOrderOfClaim(reached, fleets);
+  first.resize(std::min(first.size(), params_.most_bricks - plenty()));
+  for (const Place2& brick : first) Wake(brick, unfathomed);
+}
+
+// The last in turn lose their faint waves first. Some room stays free for new ones.
+std::set<Place2> RippleSolver::ShareOut(const std::set<Place2>& wanted,
+                                        std::span<const Fleet> fleets) {
   const float fullness = static_cast<float>(sheet_.slots().size()) / params_.most_bricks;
-  const float waking_m = kWakingM * std::exp2(20 * std::max(fullness - 0.75f, 0.0f));
-  const Sheet::Survey survey =
-      sheet_.Look(state_, {ripples::kHeight, ripples::kRate, crossing_s}, waking_m);
+  std::set<Place2> tall = Look(kWakingM * std::exp2(20 * std::max(fullness - 0.75f, 0.0f))).wanted;
+  for (const auto& [brick, rise] : placed_) tall.insert(brick);
+  const size_t room = params_.most_bricks - params_.most_bricks / 16;
+  std::set<Place2> kept;
+  for (const Place2& brick : InOrderOfClaim(wanted, fleets)) {
+    if (kept.size() >= plenty() && !tall.contains(brick)) continue;
+    crowded_ = kept.size() == room;
+    if (crowded_) break;
+    kept.insert(brick);
+  }
+  return kept;
+}
+
+void RippleSolver::Reshape(std::span<const Fleet> fleets) {
+  Sheet::Survey survey = Look(kWakingM);
+  crowded_ = false;
+  if (std::max(survey.wanted.size(), sheet_.slots().size()) + CountAsleep() > plenty()) {
+    for (const auto& [brick, rise] : placed_) survey.wanted.insert(brick);
+    survey.wanted = ShareOut(survey.wanted, fleets);
+  }
   std::vector<Place2> unfathomed;
   for (const auto& [brick, sum] : survey.sums) {
     if (!survey.wanted.contains(brick)) {
@@ -94,7 +153,6 @@ void RippleSolver::Reshape() {
       unfathomed.push_back(brick);
     }
   }
-  crowded_ = false;
   for (const Place2& brick : survey.wanted) Wake(brick, unfathomed);
   Fathom(unfathomed);
 }
@@ -105,14 +163,9 @@ void RippleSolver::Place(const WaterEmitter& given, double dt_s) {
   const double reach_m = kShapeReach * emitter.radius_m + Length(emitter.velocity_mps) * dt_s;
   const Vec3d at = (emitter.position_m - CentreOf({})) / cell_m,
               extent = emitter.Extent(reach_m) / cell_m;
-  const auto corner = [&](const Vec3d& cell) {
-    return Place2{static_cast<int>(Clamp(cell.x, 0.0, params_.cells.x - 1.0)),
-                  static_cast<int>(Clamp(cell.y, 0.0, params_.cells.y - 1.0))}
-        .brick();
-  };
   const Vec3f half = Cast<float>(emitter.half_length_m / emitter.radius_m);
   const Vec3f step = Cast<float>(emitter.velocity_mps * (dt_s / emitter.radius_m));
-  const Place2 first = corner(at - extent), last = corner(at + extent);
+  const Place2 first = BrickAt(at - extent), last = BrickAt(at + extent);
   for (Place2 brick = first; brick.y <= last.y; ++brick.y) {
     for (brick.x = first.x; brick.x <= last.x; ++brick.x) {
       const Place2 cell = brick.CellAt(0);
@@ -130,7 +183,8 @@ void RippleSolver::Place(const WaterEmitter& given, double dt_s) {
 }
 
 // A wake follows the hull's speed through the water.
-void RippleSolver::Disturb(double dt_s, std::span<const WaterEmitter> emitters) {
+void RippleSolver::Disturb(double dt_s, std::span<const WaterEmitter> emitters,
+                           std::span<const Fleet> fleets) {
   constexpr double kSlightestMps = 0.01;
   std::vector<Vec3d> hulls_m;
   for (const WaterEmitter& emitter : emitters) {
@@ -150,13 +204,16 @@ void RippleSolver::Disturb(double dt_s, std::span<const WaterEmitter> emitters) 
   std::ranges::stable_sort(placed_, {}, [](const auto& entry) { return entry.first.key(); });
 
   std::vector<Place2> unfathomed;
+  const bool short_of_room = sheet_.slots().size() + CountAsleep() > plenty();
+  if (short_of_room) WakeFirstInTurn(fleets, unfathomed);
   std::vector<SheetBrick> bricks;
   std::vector<ripples::RaisedBrick> lists;
   std::vector<ripples::PlacedRise> rises;
   for (size_t first = 0, end = 0; first < placed_.size(); first = end) {
     while (end < placed_.size() && placed_[end].first == placed_[first].first)
       rises.push_back(placed_[end++].second);
-    const int slot = Wake(placed_[first].first, unfathomed);
+    const Place2& brick = placed_[first].first;
+    const int slot = short_of_room ? sheet_.SlotOf(brick) : Wake(brick, unfathomed);
     if (slot == 0) continue;
     bricks.push_back({slot});
     lists.push_back({static_cast<int32_t>(first), static_cast<int32_t>(end)});
@@ -170,7 +227,8 @@ void RippleSolver::Disturb(double dt_s, std::span<const WaterEmitter> emitters) 
                                         rises_.const_view(), speeds_.read(), state_.write()});
 }
 
-void RippleSolver::Step(double dt_s, std::span<const WaterEmitter> emitters) {
+void RippleSolver::Step(double dt_s, std::span<const WaterEmitter> emitters,
+                        std::span<const Fleet> fleets) {
   const ripples::StepWaves step{static_cast<float>(dt_s),
                                 static_cast<float>(dt_s / (params_.cell_m * params_.cell_m)),
                                 static_cast<float>(kViscosity * params_.cell_m / params_.speed_mps),
@@ -189,8 +247,8 @@ void RippleSolver::Step(double dt_s, std::span<const WaterEmitter> emitters) {
   } else {
     state_.Swap(next_);
   }
-  Disturb(dt_s, emitters);
-  if (++steps_ % kSheetMargin == 0 && sound()) Reshape();
+  Disturb(dt_s, emitters, fleets);
+  if (++steps_ % kSheetMargin == 0 && sound()) Reshape(fleets);
 }
 
 std::vector<float> RippleSolver::Read(std::span<const Place2> cells) {

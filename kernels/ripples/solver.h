@@ -24,6 +24,8 @@ class RippleSolver {
  public:
   // The water at each point, with no waves.
   using StillWater = std::function<std::vector<WaterPoint>(std::span<const Vec3d>)>;
+  // Where one owner's hulls are.
+  using Fleet = std::vector<Vec3d>;
 
   // In radii. Beyond it an emitter's shape is under a thousandth of its height.
   static constexpr double kShapeReach = 3.2;
@@ -43,8 +45,10 @@ class RippleSolver {
 
   // The Courant limit, with room for the viscosity.
   double StableStep() const { return 0.5 * params_.cell_m / params_.speed_mps; }
-  // Each hull is where it will be at the end. The river's emitters are passed over.
-  void Step(double dt_s, std::span<const WaterEmitter> emitters);
+  // Each hull is where it will be at the end. The river's emitters are passed over. When bricks
+  // run short, the fleets share them alike.
+  void Step(double dt_s, std::span<const WaterEmitter> emitters,
+            std::span<const Fleet> fleets = {});
 
   // Each cell's height and its rate.
   std::vector<float> Read(std::span<const Place2> cells);
@@ -65,10 +69,21 @@ class RippleSolver {
   void Fathom(std::span<const Place2> bricks);
   // Returns its slot, or 0. A new one joins `unfathomed`.
   int Wake(const Place2& brick, std::vector<Place2>& unfathomed);
-  void Reshape();
+  Place2 BrickAt(const Vec3d& cell) const;
+  // Up to this many bricks, every wave has room.
+  size_t plenty() const { return params_.most_bricks - params_.most_bricks / 4; }
+  Sheet::Survey Look(float waking_m);
+  // Of the bricks in `placed_`.
+  size_t CountAsleep() const;
+  std::vector<Place2> InOrderOfClaim(const std::set<Place2>& bricks,
+                                     std::span<const Fleet> fleets) const;
+  void WakeFirstInTurn(std::span<const Fleet> fleets, std::vector<Place2>& unfathomed);
+  // Those that there is room for.
+  std::set<Place2> ShareOut(const std::set<Place2>& wanted, std::span<const Fleet> fleets);
+  void Reshape(std::span<const Fleet> fleets);
   // Adds it to `placed_`, for each brick that it reaches.
   void Place(const WaterEmitter& emitter, double dt_s);
-  void Disturb(double dt_s, std::span<const WaterEmitter> emitters);
+  void Disturb(double dt_s, std::span<const WaterEmitter> emitters, std::span<const Fleet> fleets);
 
   Device& device_;
   const RippleParams params_;

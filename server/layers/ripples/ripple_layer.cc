@@ -49,6 +49,21 @@ absl::StatusOr<RippleSettings> ReadSettings(const v1::World& world, const Terrai
   return settings;
 }
 
+std::vector<RippleSolver::Fleet> FleetsOf(const Scene& scene) {
+  std::vector<RippleSolver::Fleet> fleets;
+  const std::string* owner = nullptr;
+  for (const auto& [key, thing] : scene.things()) {
+    const auto* body = std::get_if<RigidBody>(&thing.what);
+    const auto* hull = std::get_if<WaterEmitter>(&thing.what);
+    if (body == nullptr && (hull == nullptr || !hull->ripples())) continue;
+    if (owner == nullptr || *owner != key.owner) fleets.emplace_back();
+    owner = &key.owner;
+    fleets.back().push_back(body != nullptr ? body->At(scene.time_s()).pose.position_m
+                                            : scene.Placed(key, thing, *hull).position_m);
+  }
+  return fleets;
+}
+
 class RippleLayer final : public SheetLayer {
  public:
   RippleLayer(LayerHome home, std::string cells_hash, const RippleSettings& settings,
@@ -97,13 +112,14 @@ class RippleLayer final : public SheetLayer {
   // Steps end on ticks, so that a frame shows the very time that it says.
   absl::Status Advance(const Tick& tick, Deadline& deadline) override {
     const double time_s = tick.time_s;
+    const std::vector<RippleSolver::Fleet> fleets = FleetsOf(tick.scene);
     for (bool first = true; time_s - state_s_ > 1e-6 && (first || !deadline.Passed());
          first = false) {
       const double left_s = time_s - state_s_;
       stats_.step_s = left_s / std::ceil(left_s / solver_.StableStep() - 1e-6);
       state_s_ = stats_.step_s == left_s ? time_s : state_s_ + stats_.step_s;
       stats_.updates += solver_.sheet().items();
-      solver_.Step(stats_.step_s, WaterEmittersAt(state_s_, tick, commands_tick_, true));
+      solver_.Step(stats_.step_s, WaterEmittersAt(state_s_, tick, commands_tick_, true), fleets);
       commands_tick_ = tick.number;
       ++stats_.steps;
       ++revision_;

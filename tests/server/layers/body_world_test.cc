@@ -110,6 +110,46 @@ TEST(Wakes, ANewOneHasRoomInACrowdedSea) {
   EXPECT_GT(RipplesAround(world, {25, 600}), 0.1);
 }
 
+// A boat's wake along 30 m of its way, and then a splash's ring, beside so many players' fleets.
+std::vector<double> WavesBeside(int players) {
+  WetWorld world;
+  EXPECT_OK(
+      world.Load("terrain: {procedural: {kind: flat, size_m: 64}, sea_level_m: 9}\nocean: "
+                 "{resolution: 64}\nripples: {max_cells: 100000}"));
+  for (int hull = 0; hull < 64 * players; ++hull) {
+    EXPECT_OK(world.Apply(
+        absl::StrFormat("commands {set_water_emitter {name: '%d' kind: WATER_EMITTER_KIND_HULL "
+                        "position_m {x: 20000 y: %d} radius_m: 4 depth_m: 4 velocity_mps {x: 20}}}",
+                        hull, -200 * hull),
+        {.owner = std::to_string(hull / 64), .player = true}));
+  }
+  EXPECT_OK(world.Run(4));
+  EXPECT_OK(
+      world.Apply("commands {set_body {name: 'b' position_m {y: 200 z: 9.1} velocity_mps {x: 6} "
+                  "parts {shape {box {size_m {x: 6 y: 2 z: 2}}}}}}",
+                  {.owner = "ann", .player = true}));
+  EXPECT_OK(world.Run(6));
+  EXPECT_OK(
+      world.Apply("commands {set_water_emitter {kind: WATER_EMITTER_KIND_SPLASH position_m {y: "
+                  "600} radius_m: 2 depth_m: 1}}",
+                  {.owner = "bob", .player = true}));
+  EXPECT_OK(world.Run(2));
+  const LayerStats stats = world.layer("ripples").stats();
+  EXPECT_EQ(stats.crowded, players > 0);
+  EXPECT_LE(stats.awake_cells, 100'000);
+  return {RipplesAround(world, {42, 200}), RipplesAround(world, {27, 215}),
+          RipplesAround(world, {0, 600})};
+}
+
+TEST(Wakes, FleetsFarOutAtSeaTakeNoOtherOwners) {
+  const std::vector<double> alone_m = WavesBeside(0), beside_m = WavesBeside(4);
+  for (size_t wave = 0; wave < alone_m.size(); ++wave) {
+    EXPECT_GT(alone_m[wave], 0.01) << wave;
+    // A hull in a crowded sea gets its bricks up to three steps later.
+    EXPECT_NEAR(beside_m[wave] / alone_m[wave], 1, 0.05) << wave;
+  }
+}
+
 TEST(Bodies, AGateOfTwoLeavesHoldsALakeAndBearsItsThrust) {
   const std::string lake =
       "terrain: {procedural: {kind: flat, size_m: 32}}\n"
