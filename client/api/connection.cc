@@ -28,6 +28,7 @@ absl::StatusOr<ClientOptions> ReadOptions(const LwClientOptions& given) {
                         .lease_s = given.lease_s,
                         .max_tiles = given.max_tiles,
                         .token = TextOf(given.token),
+                        .token_without_tls = given.token_without_tls,
                         .recording = TextOf(given.recording)};
   if (given.tls != nullptr) {
     LW_RETURN_IF_ERROR(CheckSize("tls", given.tls));
@@ -42,10 +43,12 @@ absl::StatusOr<ClientOptions> ReadOptions(const LwClientOptions& given) {
 absl::Status Open(const LwClientOptions* versioned, LwClient* handle) {
   if (handle == nullptr) return Invalid("client is NULL; give a place for the handle");
   *handle = {};
-  LW_ASSIGN_OR_RETURN(const LwClientOptions given, Widened("options", versioned,
-                                                           {offsetof(LwClientOptions, token),
-                                                            offsetof(LwClientOptions, recording)},
-                                                           lw_client_default_options()));
+  LW_ASSIGN_OR_RETURN(
+      const LwClientOptions given,
+      Widened("options", versioned,
+              {offsetof(LwClientOptions, token), offsetof(LwClientOptions, recording),
+               offsetof(LwClientOptions, token_without_tls)},
+              lw_client_default_options()));
   LW_ASSIGN_OR_RETURN(const ClientOptions options, ReadOptions(given));
   auto game = std::make_unique<GameClient>();
   if (given.space != nullptr) {

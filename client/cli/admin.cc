@@ -11,6 +11,7 @@
 #include "client/cli/service.h"
 #include "client/cli/signer.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -31,11 +32,10 @@ class Progress {
   void Show(const v1::Bake& bake) {
     if (terminal_) {
       const double share = bake.fraction() > 0 ? std::min(bake.fraction(), 1.0) : 0;
-      absl::FPrintF(stderr, "\r\033[K[%-*s] %3.0f%%  %s", kBarWidth,
-                    std::string(static_cast<size_t>(share * kBarWidth), '#'), 100 * share,
-                    bake.stage());
+      PrintErr("\r\033[K[%-*s] %3.0f%%  %s", kBarWidth,
+               std::string(static_cast<size_t>(share * kBarWidth), '#'), 100 * share, bake.stage());
     } else if (bake.stage() != stage_) {
-      absl::FPrintF(stderr, "%s: %s\n", bake.world(), bake.stage());
+      PrintErr("%s: %s\n", bake.world(), bake.stage());
     }
     stage_ = bake.stage();
   }
@@ -104,7 +104,7 @@ absl::Status RunToken(const CommonOptions& common, const KeyOptions& key, const 
   if (common.json) {
     PrintJson({{"token", token.text}, {"kid", signer.kid()}, {"expires_s", token.expires_s}});
   } else {
-    absl::PrintF("%s\n", token.text);
+    PrintOut("%s\n", token.text);
   }
   return absl::OkStatus();
 }
@@ -125,11 +125,11 @@ absl::Status RunCreate(const CommonOptions& common, const CreateOptions& options
     return absl::OkStatus();
   }
   if (options.no_wait) {
-    absl::PrintF("Baking '%s'; `leeward worlds` shows how far it is.\n", name);
+    PrintOut("Baking '%s'; `leeward worlds` shows how far it is.\n", name);
   } else {
-    absl::PrintF("Created '%s' in %.1f s.\n", name, took.count());
+    PrintOut("Created '%s' in %.1f s.\n", name, took.count());
   }
-  for (const std::string& warning : response.warnings()) absl::PrintF("Warning: %s\n", warning);
+  for (const std::string& warning : response.warnings()) PrintOut("Warning: %s\n", warning);
   return absl::OkStatus();
 }
 
@@ -138,14 +138,14 @@ absl::Status RunDelete(const CommonOptions& common, const std::string& name) {
   if (name.empty()) return Invalid("the name is empty; name the world to delete");
   LW_RETURN_IF_ERROR(Service(common).Delete(name));
   if (common.json) PrintJson({{"name", name}});
-  if (!common.json) absl::PrintF("Deleted '%s'.\n", name);
+  if (!common.json) PrintOut("Deleted '%s'.\n", name);
   return absl::OkStatus();
 }
 
 absl::Status RunCheckpoint(const CommonOptions& common) {
   LW_ASSIGN_OR_RETURN(const auto saved, Service(common).Checkpoint());
   if (common.json) PrintJson({{"tick", saved.tick()}, {"bytes", saved.bytes()}});
-  if (!common.json) absl::PrintF("Saved tick %d, in %.1f MB.\n", saved.tick(), saved.bytes() / 1e6);
+  if (!common.json) PrintOut("Saved tick %d, in %.1f MB.\n", saved.tick(), saved.bytes() / 1e6);
   return absl::OkStatus();
 }
 
@@ -160,12 +160,12 @@ absl::Status RunCapacity(const CommonOptions& common) {
                {"cores_left", left.cores_left()}});
     return absl::OkStatus();
   }
-  absl::PrintF("Room for\n  worlds   %d\n  clients  %d\n  memory   %.0f MB\n  cores    %.2f\n",
-               left.worlds_left(), left.clients_left(), left.memory_bytes_left() / 1e6,
-               left.cores_left());
+  PrintOut("Room for\n  worlds   %d\n  clients  %d\n  memory   %.0f MB\n  cores    %.2f\n",
+           left.worlds_left(), left.clients_left(), left.memory_bytes_left() / 1e6,
+           left.cores_left());
   if (left.gpu_memory_bytes_left() > 0)
-    absl::PrintF("  GPU      %.0f MB\n", left.gpu_memory_bytes_left() / 1e6);
-  if (left.draining()) absl::PrintF("The server is draining, and refuses new worlds.\n");
+    PrintOut("  GPU      %.0f MB\n", left.gpu_memory_bytes_left() / 1e6);
+  if (left.draining()) PrintOut("The server is draining, and refuses new worlds.\n");
   return absl::OkStatus();
 }
 

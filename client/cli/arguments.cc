@@ -11,7 +11,7 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
-#include "client/cli/printable.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -163,7 +163,7 @@ void AddLoad(CLI::App& program, Invocation& invocation) {
 }
 
 int Fail(int exit_code, const std::string& message) {
-  absl::FPrintF(stderr, "leeward: %s\n", Printable(message));
+  PrintErr("leeward: %s\n", message);
   return exit_code;
 }
 
@@ -307,7 +307,7 @@ int main(int argc, char** argv) {
   try {
     return leeward::cli::Main(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "leeward: %s\n", error.what());
+    leeward::PrintErr("leeward: %s\n", error.what());
     return 1;
   }
 }

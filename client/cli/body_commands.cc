@@ -4,10 +4,10 @@
 #include "client/cli/files.h"
 #include "client/cli/inject_command.h"
 #include "client/cli/json.h"
-#include "client/cli/printable.h"
 #include "client/cli/service.h"
 #include "kernels/bodies/model.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -51,21 +51,20 @@ void Print(const v1::BodyReport& report) {
   const v1::Body& body = report.body();
   const v1::Vec3& at = body.position_m();
   const v1::Quaternion& turn = body.orientation();
-  absl::PrintF(
+  PrintOut(
       "%s, of %s: at (%.2f, %.2f, %.2f), turned by (%.3f, %.3f, %.3f, %.3f); %.2f m/s, %.2f "
       "radians a second, %.4g m³ under water\n",
-      Printable(body.name()), report.owner().empty() ? "the world" : Printable(report.owner()),
-      at.x(), at.y(), at.z(), turn.w(), turn.x(), turn.y(), turn.z(),
-      Length(ToVector(body.velocity_mps())), Length(ToVector(body.spin_radps())),
-      report.submerged_m3());
+      body.name(), report.owner().empty() ? "the world" : report.owner(), at.x(), at.y(), at.z(),
+      turn.w(), turn.x(), turn.y(), turn.z(), Length(ToVector(body.velocity_mps())),
+      Length(ToVector(body.spin_radps())), report.submerged_m3());
   for (const auto& [medium, load] : LoadsOf(report.load())) {
     const Vec3d force = OrZero(load->force_n()), torque = OrZero(load->torque_nm());
     if (load != &report.load().total() && force == Vec3d{} && torque == Vec3d{}) continue;
-    absl::PrintF("  %-11s  (%.4g, %.4g, %.4g) N and (%.4g, %.4g, %.4g) N m\n", medium, force.x,
-                 force.y, force.z, torque.x, torque.y, torque.z);
+    PrintOut("  %-11s  (%.4g, %.4g, %.4g) N and (%.4g, %.4g, %.4g) N m\n", medium, force.x, force.y,
+             force.z, torque.x, torque.y, torque.z);
   }
   if (report.load().partial())
-    absl::PrintF("  Its load is partial: a volume has too many shapes to feel all of it.\n");
+    PrintOut("  Its load is partial: a volume has too many shapes to feel all of it.\n");
 }
 
 absl::Status RunBodies(const CommonOptions& common) {
@@ -77,7 +76,7 @@ absl::Status RunBodies(const CommonOptions& common) {
     common.json ? bodies.push_back(Described(report)) : Print(report);
   if (common.json)
     PrintJson({{"tick", response.tick()}, {"time_s", response.time_s()}, {"bodies", bodies}});
-  if (!common.json && response.bodies().empty()) absl::PrintF("The world has no bodies.\n");
+  if (!common.json && response.bodies().empty()) PrintOut("The world has no bodies.\n");
   return absl::OkStatus();
 }
 

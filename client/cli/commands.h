@@ -26,6 +26,7 @@ struct CommonOptions {
   bool json = false;
   std::string token;
   std::optional<TlsOptions> tls;
+  bool token_without_tls = false;
 };
 
 struct KeyOptions {

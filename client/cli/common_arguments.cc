@@ -36,6 +36,8 @@ std::vector<Setting<std::string>> TextsOf(Invocation& to) {
 
 std::vector<Setting<bool>> SwitchesOf(Invocation& to) {
   return {{"--tls", "LEEWARD_CLIENT_TLS", &to.tls.on, "Use TLS, as any --tls- option does"},
+          {"--token-without-tls", "LEEWARD_CLIENT_TOKEN_WITHOUT_TLS", &to.common.token_without_tls,
+           "Send the token in clear, even beyond loopback"},
           {"--json", "LEEWARD_CLIENT_JSON", &to.common.json, "Print JSON"}};
 }
 

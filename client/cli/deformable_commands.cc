@@ -4,9 +4,9 @@
 #include "client/api/requests.h"
 #include "client/cli/inject_command.h"
 #include "client/cli/json.h"
-#include "client/cli/printable.h"
 #include "client/cli/service.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -35,7 +35,7 @@ Json Described(const v1::DeformableReport& report) {
 
 void Print(const v1::DeformableReport& report) {
   const v1::Vec3 &low = report.low_m(), &high = report.high_m();
-  absl::PrintF(
+  PrintOut(
       "%s: %s of %d vertices, from (%.2f, %.2f, %.2f) to (%.2f, %.2f, %.2f); %.0f substeps a "
       "second, %d tears\n",
       report.info().name(), KindOf(report.info()), report.vertices(), low.x(), low.y(), low.z(),
@@ -44,12 +44,11 @@ void Print(const v1::DeformableReport& report) {
     absl::StrAppendFormat(text, "%.4g", value);
   };
   for (const v1::PinLoad& load : report.loads())
-    absl::PrintF("  %s bears (%s) N and (%s) N m\n", Printable(load.name()),
-                 absl::StrJoin(load.force_n(), ", ", add),
-                 absl::StrJoin(load.torque_nm(), ", ", add));
+    PrintOut("  %s bears (%s) N and (%s) N m\n", load.name(),
+             absl::StrJoin(load.force_n(), ", ", add), absl::StrJoin(load.torque_nm(), ", ", add));
   for (int first = 0; first + 2 < report.vertices_m_size(); first += 3)
-    absl::PrintF("  %d: %.3f, %.3f, %.3f\n", first / 3, report.vertices_m(first),
-                 report.vertices_m(first + 1), report.vertices_m(first + 2));
+    PrintOut("  %d: %.3f, %.3f, %.3f\n", first / 3, report.vertices_m(first),
+             report.vertices_m(first + 1), report.vertices_m(first + 2));
 }
 
 absl::Status RunDeformables(const CommonOptions& common, const std::string& name) {
@@ -63,8 +62,7 @@ absl::Status RunDeformables(const CommonOptions& common, const std::string& name
   if (common.json)
     PrintJson(
         {{"tick", response.tick()}, {"time_s", response.time_s()}, {"deformables", deformables}});
-  if (!common.json && response.deformables().empty())
-    absl::PrintF("The world has no deformables.\n");
+  if (!common.json && response.deformables().empty()) PrintOut("The world has no deformables.\n");
   return absl::OkStatus();
 }
 

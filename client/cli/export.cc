@@ -11,6 +11,7 @@
 #include "client/recording/playback.h"
 #include "client/water/water_sampler.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -61,7 +62,7 @@ absl::StatusOr<Source> OpenRecording(const ExportOptions& options, bool river, b
   playback.FinishSeeking();
   const ClientStats stats = session->Stats(LocalSeconds());
   if (!session->world()) return stats.last_error;
-  if (!stats.last_error.ok()) absl::FPrintF(stderr, "leeward: %s\n", stats.last_error.message());
+  if (!stats.last_error.ok()) PrintErr("leeward: %s\n", stats.last_error.message());
   const double time_s = stats.cache.frame_time_s;
   const auto append = [=](std::span<const Vec3d> points_m, std::vector<FlowSample>& samples) {
     const Sampler wind(session->cache(), {.time_s = time_s, .above_ground = above_ground});
@@ -154,7 +155,7 @@ absl::Status RunExport(const CommonOptions& common, const ExportOptions& options
   const double fastest_mps = FastestComponent(grid);
   const double scale_mps = options.scale_mps.value_or(std::max(std::ceil(fastest_mps), 1.0));
   if (png && fastest_mps > scale_mps)
-    absl::FPrintF(stderr, "leeward: --scale clips speeds of up to %.3g m/s\n", fastest_mps);
+    PrintErr("leeward: --scale clips speeds of up to %.3g m/s\n", fastest_mps);
   LW_ASSIGN_OR_RETURN(const std::string bytes,
                       png ? EncodeFlowMap(grid, scale_mps, options.bits, options.green == "south")
                           : EncodeVtk(grid, river));
@@ -168,10 +169,9 @@ absl::Status RunExport(const CommonOptions& common, const ExportOptions& options
     if (png) report["scale_mps"] = scale_mps;
     PrintJson(report);
   } else {
-    absl::PrintF("Wrote %s: %d x %d x %d samples, %g m apart, from (%.10g, %.10g)%s.\n",
-                 options.path, grid.cells.x, grid.cells.y, grid.cells.z, grid.spacing_m,
-                 grid.corner_m.x, grid.corner_m.y,
-                 png ? absl::StrFormat("; full scale is %g m/s", scale_mps) : "");
+    PrintOut("Wrote %s: %d x %d x %d samples, %g m apart, from (%.10g, %.10g)%s.\n", options.path,
+             grid.cells.x, grid.cells.y, grid.cells.z, grid.spacing_m, grid.corner_m.x,
+             grid.corner_m.y, png ? absl::StrFormat("; full scale is %g m/s", scale_mps) : "");
   }
   return absl::OkStatus();
 }

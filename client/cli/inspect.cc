@@ -7,10 +7,10 @@
 #include "client/cache/sampler.h"
 #include "client/cli/compass.h"
 #include "client/cli/json.h"
-#include "client/cli/printable.h"
 #include "client/cli/service.h"
 #include "client/net/client.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -58,12 +58,12 @@ absl::Status SampleCells(const CommonOptions& common, const std::vector<std::str
     PrintSamples(response, samples);
     return absl::OkStatus();
   }
-  absl::PrintF("%-20s %6s %s %7s %8s\n", "cell", "id", kWindHeading, "gusty", "density");
+  PrintOut("%-20s %6s %s %7s %8s\n", "cell", "id", kWindHeading, "gusty", "density");
   for (int i = 0; i < response.samples_size(); ++i) {
     const v1::WindSample& wind = response.samples(i).wind();
-    absl::PrintF("%-20s %6d %s %7.2f %8.3f\n", cells[i], ids[i],
-                 WindColumns(ToVector(wind.velocity_mps())), Length(ToVector(wind.gusty_mps())),
-                 wind.density());
+    PrintOut("%-20s %6d %s %7.2f %8.3f\n", cells[i], ids[i],
+             WindColumns(ToVector(wind.velocity_mps())), Length(ToVector(wind.gusty_mps())),
+             wind.density());
   }
   return absl::OkStatus();
 }
@@ -113,9 +113,9 @@ void PrintReading(const Reading& reading, const ClientStats& stats, double elaps
   const std::string level = reading.info.source == SampleSource::kTiles
                                 ? std::to_string(reading.info.level)
                                 : NameOf(reading.info.source);
-  absl::PrintF("%6.1f %s %7.2f %7s %7.1f %7.0f%s\n", elapsed_s, WindColumns(reading.velocity_mps),
-               Length(reading.gusty_mps), level, stats.kbit_per_s, 1e3 * stats.frame_age_s,
-               connected ? "" : "  reconnecting");
+  PrintOut("%6.1f %s %7.2f %7s %7.1f %7.0f%s\n", elapsed_s, WindColumns(reading.velocity_mps),
+           Length(reading.gusty_mps), level, stats.kbit_per_s, 1e3 * stats.frame_age_s,
+           connected ? "" : "  reconnecting");
   std::fflush(stdout);
 }
 
@@ -142,7 +142,8 @@ absl::StatusOr<v1::Place> FindPlace(const Service& service, const WatchOptions& 
 absl::StatusOr<std::unique_ptr<Client>> Subscribe(const CommonOptions& common,
                                                   const WatchOptions& options,
                                                   const v1::Place& place) {
-  LW_ASSIGN_OR_RETURN(auto client, Client::Open(ClientOptionsOf(common)));
+  LW_ASSIGN_OR_RETURN(const ClientOptions joining, ClientOptionsOf(common));
+  LW_ASSIGN_OR_RETURN(auto client, Client::Open(joining));
   v1::Interest interest;
   interest.set_budget_kbps(options.budget_kbps);
   *interest.add_places() = place;
@@ -185,14 +186,14 @@ absl::Status RunSample(const CommonOptions& common, const SampleCommandOptions& 
     PrintSamples(response, samples);
     return absl::OkStatus();
   }
-  absl::PrintF("%9s %9s %8s %s %7s %8s %8s\n", "x", "y", "z", kWindHeading, "gusty", "density",
-               "floor");
+  PrintOut("%9s %9s %8s %s %7s %8s %8s\n", "x", "y", "z", kWindHeading, "gusty", "density",
+           "floor");
   for (int i = 0; i < response.samples_size(); ++i) {
     const Vec3d& at = options.points_m[i];
     const v1::WindSample& wind = response.samples(i).wind();
-    absl::PrintF("%9.1f %9.1f %8.1f %s %7.2f %8.3f %8.1f%s\n", at.x, at.y, at.z,
-                 WindColumns(ToVector(wind.velocity_mps())), Length(ToVector(wind.gusty_mps())),
-                 wind.density(), wind.floor_m(), wind.solid() ? "  in the ground" : "");
+    PrintOut("%9.1f %9.1f %8.1f %s %7.2f %8.3f %8.1f%s\n", at.x, at.y, at.z,
+             WindColumns(ToVector(wind.velocity_mps())), Length(ToVector(wind.gusty_mps())),
+             wind.density(), wind.floor_m(), wind.solid() ? "  in the ground" : "");
   }
   return absl::OkStatus();
 }
@@ -201,8 +202,7 @@ absl::Status RunWatch(const CommonOptions& common, const WatchOptions& options) 
   LW_ASSIGN_OR_RETURN(const v1::Place place, FindPlace(Service(common), options));
   LW_ASSIGN_OR_RETURN(const auto client, Subscribe(common, options, place));
   if (!common.json) {
-    absl::PrintF("%6s %s %7s %7s %7s %7s\n", "s", kWindHeading, "gusty", "level", "kbit/s",
-                 "age ms");
+    PrintOut("%6s %s %7s %7s %7s %7s\n", "s", kWindHeading, "gusty", "level", "kbit/s", "age ms");
   }
   const double start_s = LocalSeconds(), seconds = options.seconds.value_or(kNever);
   for (double due_s = 0; due_s <= seconds + 1e-6 && std::ferror(stdout) == 0;
@@ -242,9 +242,8 @@ absl::Status RunInject(const CommonOptions& common, const std::string& owner, v1
     PrintJson({{"tick", result.tick()}, {"name", name}, {"notice", result.message()}});
     return absl::OkStatus();
   }
-  absl::PrintF("%s at tick %d.\n", name.empty() ? "Applied" : "Created '" + Printable(name) + "'",
-               result.tick());
-  if (!result.message().empty()) absl::PrintF("Notice: %s\n", Printable(result.message()));
+  PrintOut("%s at tick %d.\n", name.empty() ? "Applied" : "Created '" + name + "'", result.tick());
+  if (!result.message().empty()) PrintOut("Notice: %s\n", result.message());
   return absl::OkStatus();
 }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "client/cache/frame_check.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 
@@ -16,7 +17,7 @@ inline Json ToJson(const v1::Vec3& vector) { return ToJson(ToVector(vector)); }
 
 // One line, flushed so that a pipe sees it at once.
 inline void PrintJson(const Json& json) {
-  std::puts(json.dump(-1, ' ', false, Json::error_handler_t::replace).c_str());
+  PrintOut("%s\n", json.dump(-1, ' ', false, Json::error_handler_t::replace));
   std::fflush(stdout);
 }
 

@@ -8,6 +8,7 @@
 #include "client/cli/map_picture.h"
 #include "client/cli/service.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -173,7 +174,7 @@ absl::Status RunPlot(const CommonOptions& common, const PlotOptions& options) {
                  {"min_m", least_m},
                  {"max_m", most_m}});
     } else {
-      absl::PrintF("Wrote %s: water from %.2f to %.2f m.\n", options.path, least_m, most_m);
+      PrintOut("Wrote %s: water from %.2f to %.2f m.\n", options.path, least_m, most_m);
     }
     return absl::OkStatus();
   }
@@ -184,8 +185,8 @@ absl::Status RunPlot(const CommonOptions& common, const PlotOptions& options) {
                {"min_speed_mps", Length(slowest)},
                {"max_speed_mps", Length(fastest)}});
   } else {
-    absl::PrintF("Wrote %s: wind of %.1f to %.1f m/s, %g m above the ground.\n", options.path,
-                 Length(slowest), Length(fastest), options.above_ground_m);
+    PrintOut("Wrote %s: wind of %.1f to %.1f m/s, %g m above the ground.\n", options.path,
+             Length(slowest), Length(fastest), options.above_ground_m);
   }
   return absl::OkStatus();
 }

@@ -8,6 +8,7 @@
 #include "client/net/client.h"
 #include "client/recording/file.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -102,7 +103,7 @@ absl::Status Follow(const Client& client, double wanted_s, Recorder& recorder) {
   AwaitTiles(client);
   recorder.Add(RecordKind::kStart);
   const double start_s = LocalSeconds();
-  absl::FPrintF(stderr, "Recording%s.\n", wanted_s < kNever ? "" : ", until Ctrl-C");
+  PrintErr("Recording%s.\n", wanted_s < kNever ? "" : ", until Ctrl-C");
   for (bool lost = false; !Interrupted() && recorder.seconds() < wanted_s;
        std::this_thread::sleep_for(kPause)) {
     LW_RETURN_IF_ERROR(recorder.status());
@@ -110,8 +111,8 @@ absl::Status Follow(const Client& client, double wanted_s, Recorder& recorder) {
     if (stats.state == ClientState::kRefused) return stats.last_error;
     const bool was_lost = std::exchange(lost, stats.state != ClientState::kConnected);
     if (lost && !was_lost) {
-      absl::FPrintF(stderr, "leeward: the recording has a gap from %.1f s: %s\n",
-                    recorder.seconds(), stats.last_error.message());
+      PrintErr("leeward: the recording has a gap from %.1f s: %s\n", recorder.seconds(),
+               stats.last_error.message());
     }
     if (lost && LocalSeconds() - start_s > wanted_s) {
       return absl::UnavailableError(
@@ -141,7 +142,7 @@ absl::Status RunRecord(const CommonOptions& common, const RecordOptions& options
     LW_ASSIGN_OR_RETURN(geometry, service.Geometry(hash));
   }
   // A refusal should leave no file, and overwrite none.
-  ClientOptions joining = ClientOptionsOf(common);
+  LW_ASSIGN_OR_RETURN(ClientOptions joining, ClientOptionsOf(common));
   LW_RETURN_IF_ERROR(Join(joining, interest, false).status());
 
   LW_ASSIGN_OR_RETURN(auto file, RecordingWriter::Create(options.path, options.overwrite));
@@ -159,8 +160,8 @@ absl::Status RunRecord(const CommonOptions& common, const RecordOptions& options
     PrintJson(
         {{"file", options.path}, {"seconds", recorder.seconds()}, {"bytes", recorder.bytes()}});
   } else {
-    absl::PrintF("Wrote %s: %.1f s, in %.2f MB.\n", options.path, recorder.seconds(),
-                 recorder.bytes() / 1e6);
+    PrintOut("Wrote %s: %.1f s, in %.2f MB.\n", options.path, recorder.seconds(),
+             recorder.bytes() / 1e6);
   }
   return absl::OkStatus();
 }

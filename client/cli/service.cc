@@ -40,19 +40,26 @@ bool Hangs(grpc::Channel& channel) {
   return false;
 }
 
+absl::Status MaySendToken(const CommonOptions& common) {
+  if (common.token.empty() || common.tls || common.token_without_tls) return absl::OkStatus();
+  return CheckTokenStaysHere(common.server, "give --tls, or --token-without-tls to allow that");
+}
+
 }  // namespace
 
 Service::Service(const CommonOptions& common)
     : address_(common.server),
       world_(common.world),
       token_(common.token),
-      tls_(common.tls.has_value()) {
+      tls_(common.tls.has_value()),
+      may_call_(MaySendToken(common)) {
   for (const std::string& address : SplitAddresses(common.server))
     channels_.push_back(OpenChannel(address, common.tls, ChannelUse::kCalls));
 }
 
 template <class Response, class Method, class Request>
 absl::StatusOr<Response> Service::Call(Method method, const Request& request) const {
+  LW_RETURN_IF_ERROR(may_call_);
   Response response;
   grpc::Status status;
   bool reached = false;
@@ -207,9 +214,13 @@ absl::StatusOr<std::vector<uint32_t>> Service::FindCells(std::span<const std::st
   return ids;
 }
 
-ClientOptions ClientOptionsOf(const CommonOptions& common) {
-  return {
-      .address = common.server, .world = common.world, .token = common.token, .tls = common.tls};
+absl::StatusOr<ClientOptions> ClientOptionsOf(const CommonOptions& common) {
+  LW_RETURN_IF_ERROR(MaySendToken(common));
+  return ClientOptions{.address = common.server,
+                       .world = common.world,
+                       .token = common.token,
+                       .tls = common.tls,
+                       .token_without_tls = common.token_without_tls};
 }
 
 absl::StatusOr<v1::LayerInfo> WindLayerOf(const v1::WorldInfo& world) {

@@ -54,12 +54,13 @@ class Service {
 
   std::string address_, world_, token_;
   bool tls_;
+  absl::Status may_call_;
   std::vector<std::shared_ptr<grpc::Channel>> channels_;  // One for each address.
   // The last that answered. Copies share it.
   std::shared_ptr<std::atomic<size_t>> first_ = std::make_shared<std::atomic<size_t>>();
 };
 
-ClientOptions ClientOptionsOf(const CommonOptions& common);
+absl::StatusOr<ClientOptions> ClientOptionsOf(const CommonOptions& common);
 
 // Checks the world, and finds its wind.
 absl::StatusOr<v1::LayerInfo> WindLayerOf(const v1::WorldInfo& world);

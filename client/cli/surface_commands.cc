@@ -1,9 +1,9 @@
 // `leeward surfaces`, and the commands of `leeward inject` that act on them.
 #include "client/cli/inject_command.h"
 #include "client/cli/json.h"
-#include "client/cli/printable.h"
 #include "client/cli/service.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -35,7 +35,7 @@ absl::Status RunSurfaces(const CommonOptions& common, const std::vector<Vec3d>& 
     absl::StrAppendFormat(
         &text,
         "%s: %.4g litres on %.4g m²; %d of %d texels awake, %d substeps, %d limited; %d drips\n",
-        Printable(surface.instance().name()), surface.litres(), surface.area_m2(),
+        Escaped(surface.instance().name()), surface.litres(), surface.area_m2(),
         surface.awake_texels(), surface.texels(), surface.substeps(), surface.limited(),
         surface.drips_size());
   }
@@ -49,11 +49,11 @@ absl::Status RunSurfaces(const CommonOptions& common, const std::vector<Vec3d>& 
                                     : Json());
     absl::StrAppendFormat(
         &text, "(%g, %g, %g): %s\n", x, y, z,
-        hit ? absl::StrFormat("%s, with %.3g mm of film and %.3g soaked in",
-                              Printable(sample.name()), sample.film_mm(), sample.soaked_mm())
+        hit ? absl::StrFormat("%s, with %.3g mm of film and %.3g soaked in", Escaped(sample.name()),
+                              sample.film_mm(), sample.soaked_mm())
             : "no surface");
   }
-  common.json ? PrintJson(report) : void(absl::PrintF("%s", text));
+  common.json ? PrintJson(report) : void(std::fputs(text.c_str(), stdout));
   return absl::OkStatus();
 }
 

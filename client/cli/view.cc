@@ -10,6 +10,7 @@
 #include "client/viewer/host/control.h"
 #include "client/viewer/host/http_server.h"
 #include "client/viewer/host/page.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -28,7 +29,7 @@ absl::Status Serve(const CommonOptions& common, const ViewOptions& options, LwCl
   if (!live) {
     LW_RETURN_IF_ERROR(client.SetLooping(true));
     if (const absl::Status damage = client.stats().last_error; !damage.ok())
-      absl::FPrintF(stderr, "leeward: %s\n", damage.message());
+      PrintErr("leeward: %s\n", damage.message());
   }
   viewer::Control control(client, live ? common.server : options.recording, options.budget_kbps,
                           [&](const std::string& hash) {
@@ -52,7 +53,7 @@ absl::Status Serve(const CommonOptions& common, const ViewOptions& options, LwCl
   if (common.json) {
     PrintJson({{"url", url}});
   } else {
-    absl::PrintF("Viewing at %s\n", url);
+    PrintOut("Viewing at %s\n", url);
     std::fflush(stdout);
   }
   while (!Interrupted()) std::this_thread::sleep_for(std::chrono::milliseconds(100));
@@ -66,7 +67,7 @@ absl::Status RunView(const CommonOptions& common, const ViewOptions& options) {
     return absl::UnimplementedError(
         "this build has no viewer; install Node and npm, and build again with LEEWARD_VIEWER on");
   }
-  ClientOptions joining = ClientOptionsOf(common);
+  LW_ASSIGN_OR_RETURN(ClientOptions joining, ClientOptionsOf(common));
   joining.takes_any_world = true;
   joining.recording = options.recording;
   auto game = std::make_unique<GameClient>();

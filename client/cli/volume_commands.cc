@@ -5,11 +5,11 @@
 
 #include "client/cache/frame_check.h"
 #include "client/cli/json.h"
-#include "client/cli/printable.h"
 #include "client/cli/service.h"
 #include "client/net/client.h"
 #include "client/volumes/volume_sampler.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 #include "kernels/volume/mesh.h"
 
 namespace leeward::cli {
@@ -50,19 +50,19 @@ void Print(const Json& volume, const std::string& more) {
   const auto listed = [](const Json& values, const char* between) {
     return absl::StrJoin(values.get<std::vector<double>>(), between);
   };
-  absl::PrintF("%s: %s, %s cells of %g m from (%s); %s %s\n", volume.value("name", ""),
-               volume.value("kind", ""), listed(volume["cells"], " x "),
-               volume.value("cell_m", 0.0), listed(volume["origin_m"], ", "), more,
-               absl::StrJoin(volume["flags"].get<std::vector<std::string>>(), " "));
+  PrintOut("%s: %s, %s cells of %g m from (%s); %s %s\n", volume.value("name", ""),
+           volume.value("kind", ""), listed(volume["cells"], " x "), volume.value("cell_m", 0.0),
+           listed(volume["origin_m"], ", "), more,
+           absl::StrJoin(volume["flags"].get<std::vector<std::string>>(), " "));
   for (const Json& load : volume["loads"])
-    absl::PrintF("  %s bears (%s) N and (%s) N m\n", Printable(load.value("name", "")),
-                 listed(load["force_n"], ", "), listed(load["torque_nm"], ", "));
+    PrintOut("  %s bears (%s) N and (%s) N m\n", load.value("name", ""),
+             listed(load["force_n"], ", "), listed(load["torque_nm"], ", "));
 }
 
 void PrintStreamed(const Client& client, bool json) {
   const std::map<uint32_t, HeldVolume> volumes = VolumeSampler(client.volumes()).volumes();
   Json line = {{"kbit_per_s", client.stats().kbit_per_s}, {"volumes", Json::array()}};
-  if (!json) absl::PrintF("%.0f kbit/s\n", line.value("kbit_per_s", 0.0));
+  if (!json) PrintOut("%.0f kbit/s\n", line.value("kbit_per_s", 0.0));
   for (const auto& [id, volume] : volumes) {
     if (volume.versions.empty()) continue;
     const auto& [tick, level, picture] = volume.versions.back();
@@ -82,7 +82,8 @@ void PrintStreamed(const Client& client, bool json) {
 
 absl::Status Watch(const CommonOptions& common, const VolumesOptions& options,
                    const v1::SampleResponse& listed) {
-  LW_ASSIGN_OR_RETURN(const auto client, Client::Open(ClientOptionsOf(common)));
+  LW_ASSIGN_OR_RETURN(const ClientOptions joining, ClientOptionsOf(common));
+  LW_ASSIGN_OR_RETURN(const auto client, Client::Open(joining));
   v1::Interest interest;
   interest.set_budget_kbps(options.budget_kbps);
   interest.add_layers()->set_layer("volumes");
@@ -117,7 +118,7 @@ absl::Status RunVolumes(const CommonOptions& common, const VolumesOptions& optio
       Print(volume, absl::StrFormat("%d particles, %d steps", report.particles(), report.steps()));
   }
   if (common.json) PrintJson({{"tick", response.tick()}, {"volumes", volumes}});
-  if (!common.json && volumes.empty()) absl::PrintF("The world has no volumes.\n");
+  if (!common.json && volumes.empty()) PrintOut("The world has no volumes.\n");
   return absl::OkStatus();
 }
 

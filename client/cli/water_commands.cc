@@ -6,6 +6,7 @@
 #include "client/net/client.h"
 #include "client/volumes/volume_sampler.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -18,13 +19,12 @@ void SleepUntil(double local_s) {
 
 void PrintSamples(const v1::SampleResponse& response, std::span<const Vec3d> points_m, bool json) {
   Json samples = Json::array();
-  if (!json) absl::PrintF("%10s %10s %s\n", "x", "y", kWaterHeading);
+  if (!json) PrintOut("%10s %10s %s\n", "x", "y", kWaterHeading);
   for (int i = 0; i < response.samples_size(); ++i) {
     const WaterPoint water = ToWater(response.samples(i).water());
     samples.push_back({{"at_m", {points_m[i].x, points_m[i].y}}});
     samples.back().update(WaterJson(water));
-    if (!json)
-      absl::PrintF("%10.1f %10.1f %s\n", points_m[i].x, points_m[i].y, WaterColumns(water));
+    if (!json) PrintOut("%10.1f %10.1f %s\n", points_m[i].x, points_m[i].y, WaterColumns(water));
   }
   if (json)
     PrintJson({{"tick", response.tick()}, {"time_s", response.time_s()}, {"samples", samples}});
@@ -46,15 +46,16 @@ void PrintReading(const Client& client, const Vec3d& point_m, double elapsed_s, 
                  {"kbit_per_s", stats.kbit_per_s}});
     return PrintJson(line);
   }
-  absl::PrintF("%6.1f %s %7.1f%s\n", elapsed_s, WaterColumns(reading.water), stats.kbit_per_s,
-               stats.state == ClientState::kConnected ? "" : "  reconnecting");
+  PrintOut("%6.1f %s %7.1f%s\n", elapsed_s, WaterColumns(reading.water), stats.kbit_per_s,
+           stats.state == ClientState::kConnected ? "" : "  reconnecting");
   std::fflush(stdout);
 }
 
 absl::Status Watch(const CommonOptions& common, const WaterOptions& options, double seconds) {
   if (options.points_m.size() != 1) return Invalid("--watch takes one --at");
   const Vec3d& point_m = options.points_m[0];
-  LW_ASSIGN_OR_RETURN(const auto client, Client::Open(ClientOptionsOf(common)));
+  LW_ASSIGN_OR_RETURN(const ClientOptions joining, ClientOptionsOf(common));
+  LW_ASSIGN_OR_RETURN(const auto client, Client::Open(joining));
   v1::Interest interest;
   SetVector(point_m, interest.add_places()->mutable_position_m());
   interest.mutable_places(0)->set_above_ground(true);
@@ -68,7 +69,7 @@ absl::Status Watch(const CommonOptions& common, const WaterOptions& options, dou
        partial() && LocalSeconds() < until_s;) {
     SleepUntil(LocalSeconds() + 0.02);
   }
-  if (!common.json) absl::PrintF("%6s %s %7s\n", "s", kWaterHeading, "kbit/s");
+  if (!common.json) PrintOut("%6s %s %7s\n", "s", kWaterHeading, "kbit/s");
   const double start_s = LocalSeconds();
   for (int line = 0; line * options.interval_s <= seconds + 1e-6 && std::ferror(stdout) == 0;
        ++line) {

@@ -5,9 +5,9 @@
 
 #include "client/cli/compass.h"
 #include "client/cli/json.h"
-#include "client/cli/printable.h"
 #include "client/cli/service.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -41,48 +41,46 @@ void PrintLayer(const v1::LayerInfo& layer, const v1::WindState& state) {
   if (layer.has_swell()) return;
   if (layer.has_ocean()) {
     const v1::Ocean& waves = layer.ocean().waves();
-    absl::PrintF("  ocean    %d cascades of %d x %d, the largest %g m wide\n", waves.cascades(),
-                 waves.resolution(), waves.resolution(), waves.size_m());
+    PrintOut("  ocean    %d cascades of %d x %d, the largest %g m wide\n", waves.cascades(),
+             waves.resolution(), waves.resolution(), waves.size_m());
     return;
   }
   if (IsWater(layer)) {
-    absl::PrintF("  %-7s  up to %d cells of %.4g m\n", layer.name(), layer.cells(),
-                 GroundCellM(layer));
+    PrintOut("  %-7s  up to %d cells of %.4g m\n", layer.name(), layer.cells(), GroundCellM(layer));
     return;
   }
   if (layer.has_volumes()) {
-    absl::PrintF("  %-7s  up to %d cells; `leeward volumes` lists them\n", layer.name(),
-                 layer.cells());
+    PrintOut("  %-7s  up to %d cells; `leeward volumes` lists them\n", layer.name(), layer.cells());
     return;
   }
   if (layer.has_deformables()) {
-    absl::PrintF("  cloth    up to %d vertices; `leeward deformables` lists them\n", layer.cells());
+    PrintOut("  cloth    up to %d vertices; `leeward deformables` lists them\n", layer.cells());
     return;
   }
   if (layer.has_bodies()) {
-    absl::PrintF("  bodies   `leeward bodies` lists them\n");
+    PrintOut("  bodies   `leeward bodies` lists them\n");
     return;
   }
   if (layer.has_wetness()) {
-    absl::PrintF("  wetness  %d texels on %d surfaces; `leeward surfaces` lists them\n",
-                 layer.cells(), layer.wetness().surfaces_size());
+    PrintOut("  wetness  %d texels on %d surfaces; `leeward surfaces` lists them\n", layer.cells(),
+             layer.wetness().surfaces_size());
     return;
   }
   if (layer.tiles().graph_cells() > 0) {
-    absl::PrintF("  %-7s  a graph of %d cells\n", layer.name(), layer.tiles().graph_cells());
+    PrintOut("  %-7s  a graph of %d cells\n", layer.name(), layer.tiles().graph_cells());
     return;
   }
-  absl::PrintF("  %-7s  %d cells, of %.4g m at the ground\n", layer.name(), layer.cells(),
-               GroundCellM(layer));
+  PrintOut("  %-7s  %d cells, of %.4g m at the ground\n", layer.name(), layer.cells(),
+           GroundCellM(layer));
   const auto describe = [](std::string* text, const v1::WindInfo::Level& level) {
     absl::StrAppendFormat(text, "%d of %.4g m", level.cells(), level.cell_m());
   };
   if (layer.wind().levels_size() > 1) {
-    absl::PrintF("  levels   %s\n", absl::StrJoin(layer.wind().levels(), ", ", describe));
+    PrintOut("  levels   %s\n", absl::StrJoin(layer.wind().levels(), ", ", describe));
   }
   if (layer.tiles().steady_level() > 0) {
-    absl::PrintF("  detail   cells of %.4g m, %d running, %d waiting\n", layer.tiles().cell_m(),
-                 state.detail_volumes(), state.detail_waiting());
+    PrintOut("  detail   cells of %.4g m, %d running, %d waiting\n", layer.tiles().cell_m(),
+             state.detail_volumes(), state.detail_waiting());
   }
 }
 
@@ -109,21 +107,21 @@ Json WorldJson(const v1::DescribeWorldResponse& world) {
 void PrintWorld(const v1::DescribeWorldResponse& world) {
   const v1::Vec3 &low = world.info().terrain().min_m(), &high = world.info().terrain().max_m();
   const Vec3d wind = AmbientWind(world);
-  absl::PrintF("%s\n", world.info().name());
+  PrintOut("%s\n", world.info().name());
   if (world.info().has_terrain()) {
-    absl::PrintF("  terrain  x %.0f to %.0f, y %.0f to %.0f, z %.0f to %.0f m\n", low.x(), high.x(),
-                 low.y(), high.y(), low.z(), high.z());
+    PrintOut("  terrain  x %.0f to %.0f, y %.0f to %.0f, z %.0f to %.0f m\n", low.x(), high.x(),
+             low.y(), high.y(), low.z(), high.z());
   }
   for (const v1::LayerInfo& layer : world.info().layers()) {
     PrintLayer(layer, WindStateOf(world, layer));
   }
-  if (WindLayerOf(world.info()).ok()) absl::PrintF("  weather  %s\n", DescribeWeather(wind));
-  absl::PrintF("  running  tick %d, %.2f of real time, %d client%s\n", world.tick(),
-               world.realtime_factor(), world.clients(), world.clients() == 1 ? "" : "s");
-  absl::PrintF("  takes    %.0f MB of its own, %.2f cores\n", world.own_memory_bytes() / 1e6,
-               world.cores());
+  if (WindLayerOf(world.info()).ok()) PrintOut("  weather  %s\n", DescribeWeather(wind));
+  PrintOut("  running  tick %d, %.2f of real time, %d client%s\n", world.tick(),
+           world.realtime_factor(), world.clients(), world.clients() == 1 ? "" : "s");
+  PrintOut("  takes    %.0f MB of its own, %.2f cores\n", world.own_memory_bytes() / 1e6,
+           world.cores());
   if (world.own_gpu_memory_bytes() > 0)
-    absl::PrintF("  GPU      %.0f MB of its own\n", world.own_gpu_memory_bytes() / 1e6);
+    PrintOut("  GPU      %.0f MB of its own\n", world.own_gpu_memory_bytes() / 1e6);
 }
 
 // Prints text as it goes, or gathers JSON.
@@ -144,16 +142,15 @@ class Listing {
                       {"error", failed ? Json(bake.message()) : Json()}});
     if (json_) return;
     if (failed) {
-      absl::PrintF("%s\n  failed   %s\n", bake.world(), Printable(bake.message()));
+      PrintOut("%s\n  failed   %s\n", bake.world(), bake.message());
     } else {
-      absl::PrintF("%s\n  baking   %s, %.0f%%\n", bake.world(), bake.stage(),
-                   100 * bake.fraction());
+      PrintOut("%s\n  baking   %s, %.0f%%\n", bake.world(), bake.stage(), 100 * bake.fraction());
     }
   }
 
   void AddFailed(const std::string& name, const absl::Status& status) {
     failed_.push_back({{"name", name}, {"error", std::string(status.message())}});
-    if (!json_) absl::PrintF("%s\n  failed   %s\n", name, Printable(std::string(status.message())));
+    if (!json_) PrintOut("%s\n  failed   %s\n", name, std::string(status.message()));
   }
 
   bool empty() const { return worlds_.empty() && bakes_.empty() && failed_.empty(); }
@@ -195,7 +192,7 @@ absl::Status RunWorlds(const CommonOptions& common) {
   if (common.json) {
     PrintJson(listing.ToJson());
   } else if (listing.empty()) {
-    absl::PrintF("The server has no world%s.\n", common.token.empty() ? "" : " for this token");
+    PrintOut("The server has no world%s.\n", common.token.empty() ? "" : " for this token");
   }
   return absl::OkStatus();
 }

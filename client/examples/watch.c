@@ -16,6 +16,11 @@ static void Check(LwStatus status) {
   exit(EXIT_FAILURE);
 }
 
+/* Names are other players' text, whose control characters could steer the terminal. */
+static void PrintName(const char* name) {
+  for (; *name != '\0'; ++name) putchar(*name >= ' ' && *name <= '~' ? *name : '?');
+}
+
 int main(int argc, char** argv) {
   LwClientOptions options = lw_client_default_options();
   if (argc > 1) options.address = argv[1];
@@ -38,9 +43,11 @@ int main(int argc, char** argv) {
     size_t count = 0;
     Check(lw_list_bodies(client, NULL, bodies, kMostBodies, &count));
     for (const LwBodyInfo* body = bodies; body < bodies + count; ++body) {
-      printf("%s of %s, with %u parts, at %.1f, %.1f; %.2f m/s\n", body->name, body->owner,
-             body->part_count, body->position.x, body->position.y,
-             hypotf(body->velocity.x, body->velocity.y));
+      PrintName(body->name);
+      printf(" of ");
+      PrintName(body->owner);
+      printf(", with %u parts, at %.1f, %.1f; %.2f m/s\n", body->part_count, body->position.x,
+             body->position.y, hypotf(body->velocity.x, body->velocity.y));
     }
     fflush(stdout);
   }

@@ -15,6 +15,9 @@
 #include <grpcpp/security/credentials.h>
 #include <grpcpp/version_info.h>
 
+#include "kernels/loopback.h"
+#include "kernels/status.h"
+
 namespace leeward {
 namespace {
 
@@ -76,7 +79,9 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
   // gRPC would also obey http_proxy, which is set for browsing and not for a game's traffic.
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, std::getenv("grpc_proxy") != nullptr ? 1 : 0);
+  // A proxy would take what is in clear off this machine.
+  const bool proxied = std::getenv("grpc_proxy") != nullptr && (tls || !IsLoopbackTarget(address));
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, proxied ? 1 : 0);
   if (use == ChannelUse::kStream) {
     arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
     arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
@@ -86,6 +91,15 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
   if (tls && !tls->server_name.empty()) arguments.SetSslTargetNameOverride(tls->server_name);
   return grpc::CreateCustomChannel(
       address, tls ? TlsCredentials(*tls) : grpc::InsecureChannelCredentials(), arguments);
+}
+
+absl::Status CheckTokenStaysHere(const std::string& addresses, const char* remedy) {
+  for (const std::string& address : SplitAddresses(addresses)) {
+    if (IsLoopbackTarget(address)) continue;
+    return Invalid("%.80s is beyond loopback, where a token with no TLS can be read on its way; %s",
+                   address, remedy);
+  }
+  return absl::OkStatus();
 }
 
 void AddToken(const std::string& token, grpc::ClientContext& context) {

@@ -30,6 +30,9 @@ std::vector<std::string> SplitAddresses(const std::string& addresses);
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
                                            const std::optional<TlsOptions>& tls, ChannelUse use);
 
+// Refuses a list of addresses on the way to which a token with no TLS could be read. `remedy` says
+// how its caller turns TLS on, or allows that.
+absl::Status CheckTokenStaysHere(const std::string& addresses, const char* remedy);
 // The token must have passed CheckToken. An empty one is not sent.
 void AddToken(const std::string& token, grpc::ClientContext& context);
 // Names the world for a gateway, which may choose the server by it.

@@ -162,6 +162,13 @@ class Stream {
   bool writable_ = false, finishing_ = false, finished_ = false;
 };
 
+absl::Status MayHaveToken(const ClientOptions& options) {
+  if (options.tls || options.token_without_tls || !options.recording.empty())
+    return absl::OkStatus();
+  return CheckTokenStaysHere(options.address,
+                             "set the option tls, or token_without_tls to allow that");
+}
+
 absl::Status CheckOptions(const ClientOptions& options) {
   if (options.address.empty() && options.recording.empty())
     return Invalid("address is empty; give the server's host:port");
@@ -177,6 +184,7 @@ absl::Status CheckOptions(const ClientOptions& options) {
   }
   if (options.max_tiles == 0) return Invalid("max_tiles is 0; give 1 or more");
   LW_RETURN_IF_ERROR(CheckToken(options.token));
+  if (!options.token.empty()) LW_RETURN_IF_ERROR(MayHaveToken(options));
   return options.tls ? CheckTls(*options.tls) : absl::OkStatus();
 }
 
@@ -192,7 +200,8 @@ absl::Status NoServer() {
 
 class Client::Connection {
  public:
-  explicit Connection(const ClientOptions& options) : session(options) {}
+  explicit Connection(const ClientOptions& options)
+      : session(options), may_have_token(MayHaveToken(options)) {}
   ~Connection() {
     closing_ = true;
     events.Wake();
@@ -212,6 +221,7 @@ class Client::Connection {
   }
 
   Session session;
+  const absl::Status may_have_token;
   Events events;
   std::optional<Playback> playback;
 
@@ -259,6 +269,7 @@ absl::Status Client::WaitUntilConnected(double timeout_s) const {
 absl::Status Client::SetToken(std::string token) {
   if (token.empty()) return Invalid("the token is empty; give a JWT");
   LW_RETURN_IF_ERROR(CheckToken(token));
+  LW_RETURN_IF_ERROR(connection_->may_have_token);
   connection_->session.SetToken(std::move(token));
   connection_->events.Wake();
   return absl::OkStatus();

@@ -32,6 +32,7 @@ struct ClientOptions {
   size_t max_tiles = kDefaultMaxTiles;
   std::string token;
   std::optional<TlsOptions> tls;
+  bool token_without_tls = false;  // It may go in clear beyond loopback.
   // A file to play, in place of a server.
   std::string recording;
   // Called on the client's thread with each frame that it has taken, and whether it began a stream.

@@ -1,9 +1,8 @@
 #include "server/cli/address.h"
 
-#include <arpa/inet.h>
-
 #include <absl/strings/numbers.h>
 
+#include "kernels/loopback.h"
 #include "kernels/status.h"
 
 namespace leeward {
@@ -12,13 +11,7 @@ std::string Address::bare_host() const {
   return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
 }
 
-bool Address::IsLoopback() const {
-  in_addr v4{};
-  in6_addr v6{};
-  if (inet_pton(AF_INET, host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
-  if (inet_pton(AF_INET6, bare_host().c_str(), &v6) == 1) return IN6_IS_ADDR_LOOPBACK(&v6);
-  return host == "localhost";
-}
+bool Address::IsLoopback() const { return IsLoopbackHost(bare_host()); }
 
 absl::StatusOr<Address> ParseAddress(const char* flag, const std::string& text) {
   const size_t colon = text.rfind(':');

@@ -10,6 +10,8 @@
 #include <absl/strings/str_format.h>
 #include <spdlog/spdlog.h>
 
+#include "kernels/text.h"
+
 namespace leeward {
 namespace {
 
@@ -61,8 +63,8 @@ bool ProgressBar::operator()(const std::string& stage, double fraction) {
     if (terminal_) {
       const int filled = std::clamp(static_cast<int>(fraction * kBarWidth), 0, kBarWidth);
       // The cursor goes back to the start of the line, so that a log line covers the bar.
-      absl::FPrintF(stderr, "%s: [%-*s] %3.0f%% %s%s\r", title_, kBarWidth,
-                    std::string(filled, '#'), 100 * fraction, stage, kEraseToEndOfLine);
+      PrintErr("%s: [%-*s] %3.0f%% %s\033[K\r", title_, kBarWidth, std::string(filled, '#'),
+               100 * fraction, stage);
     } else {
       spdlog::info("world {}: {}, {:.0f}%", title_, stage, 100 * fraction);
     }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "kernels/status.h"
+#include "kernels/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/report.h"
 #include "server/selftest/selftest.h"
@@ -33,19 +34,19 @@ void PrintSelfTestJson(const SelfTestReport& result, bool passed) {
 }
 
 void PrintSelfTestTable(const SelfTestReport& result) {
-  absl::PrintF("%s against %s\n", result.device, result.reference);
+  PrintOut("%s against %s\n", result.device, result.reference);
   for (const SelfTestCase& test : result.cases) {
     if (test.skipped()) {
-      absl::PrintF("  SKIP  %s: %s\n", test.name, test.skip_reason);
+      PrintOut("  SKIP  %s: %s\n", test.name, test.skip_reason);
     } else {
-      absl::PrintF("  %s  %s: error %.2g, tolerance %.2g\n", test.passed ? "pass" : "FAIL",
-                   test.name, test.error, test.tolerance);
+      PrintOut("  %s  %s: error %.2g, tolerance %.2g\n", test.passed ? "pass" : "FAIL", test.name,
+               test.error, test.tolerance);
     }
   }
-  absl::PrintF("%d passed, %d failed, %d skipped\n",
-               std::ranges::count_if(result.cases, &SelfTestCase::passed),
-               std::ranges::count_if(result.cases, &SelfTestCase::failed),
-               std::ranges::count_if(result.cases, &SelfTestCase::skipped));
+  PrintOut("%d passed, %d failed, %d skipped\n",
+           std::ranges::count_if(result.cases, &SelfTestCase::passed),
+           std::ranges::count_if(result.cases, &SelfTestCase::failed),
+           std::ranges::count_if(result.cases, &SelfTestCase::skipped));
 }
 
 }  // namespace
@@ -65,7 +66,7 @@ absl::Status ShowGpu(const CommonOptions& common) {
     return why;
   }
   if (!common.json) {
-    absl::PrintF(
+    PrintOut(
         "%s\n  compute  capability %s, %d multiprocessors\n  memory   %.0f MB free of %.0f, at up "
         "to %.0f GB/s\n  CUDA     %s in the driver, %s in this build\n",
         card->name, card->compute_capability, card->multiprocessors, card->free_bytes / 1e6,

@@ -5,8 +5,24 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include "kernels/text.h"
+
 namespace leeward {
 namespace {
+
+// A message may quote a user's text, and is one line whatever that holds.
+class TextMessage final : public spdlog::custom_flag_formatter {
+ public:
+  void format(const spdlog::details::log_msg& line, const std::tm& /*time*/,
+              spdlog::memory_buf_t& out) override {
+    const std::string text = Escaped({line.payload.data(), line.payload.size()});
+    out.append(text.data(), text.data() + text.size());
+  }
+
+  std::unique_ptr<custom_flag_formatter> clone() const override {
+    return std::make_unique<TextMessage>();
+  }
+};
 
 // The fields of a JSON line that come from its message.
 class JsonMessage final : public spdlog::custom_flag_formatter {
@@ -24,7 +40,7 @@ class JsonMessage final : public spdlog::custom_flag_formatter {
     }
     fields["message"] = message;
     const std::string object =
-        fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+        Escaped(fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
     out.append(object.data() + 1, object.data() + object.size() - 1);
   }
 
@@ -37,7 +53,7 @@ class JsonMessage final : public spdlog::custom_flag_formatter {
 
 void StartLog(const LogOptions& options) {
   auto formatter = std::make_unique<spdlog::pattern_formatter>(spdlog::pattern_time_type::utc);
-  formatter->add_flag<JsonMessage>('*').set_pattern(
+  formatter->add_flag<JsonMessage>('*').add_flag<TextMessage>('v').set_pattern(
       options.format == "json" ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%*})"
                                : "%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v");
   spdlog::set_default_logger(spdlog::stderr_color_mt("leeward"));

@@ -11,6 +11,7 @@
 #include <absl/strings/str_replace.h>
 #include <spdlog/spdlog.h>
 
+#include "kernels/text.h"
 #include "server/cli/commands.h"
 #include "server/world/cores.h"
 #include "server/world/memory.h"
@@ -137,6 +138,9 @@ void AddFront(CLI::App& serve, FrontOptions& options, Limits& limits) {
   add("--max-player-budget-kbps", roles.max_player_budget_kbps, 128, 1e6, "Of a player's stream");
   add("--max-player-streams", roles.max_player_streams, 1, 1e6, "Streams of one player");
   add("--max-player-calls", roles.max_player_calls, 1, 1e6, "Its unary calls under way");
+  add("--max-player-call-rate", roles.max_player_call_rate, 1, 1e6, "Its unary calls a second");
+  add("--max-player-request-rate", roles.max_player_request_rate, 1, 1e9,
+      "Its streams' requests, or kilobytes of them, a second");
   add("--authority-factor", roles.authority_factor, 1, 1000, "Multiplies an authority's limits");
 
   const auto limit = NumberAdder(serve, "Limits");
@@ -175,6 +179,7 @@ void AddLimits(CLI::App& serve, Limits& limits, RoleLimits& roles) {
       "Emitters and bodies of one owner");
   add("--max-emitters", limits.max_emitters, 0, 1e6, "Emitters and bodies in a world");
   add("--max-sample-points", limits.max_sample_points, 1, 1e6, "Points in a Sample call");
+  add("--max-sample-rate", roles.max_sample_rate, 100, 1e9, "Points a second, for each subject");
   add("--max-tick-age-s", limits.max_tick_age_s, 0.1, 86400,
       "How long a live server's world may not tick");
 }
@@ -207,6 +212,10 @@ CLI::App* AddRelay(CLI::App& app, CommonOptions& common, RelayOptions& options) 
   add("--upstream-cert", to.certificate,
       "The relay's own certificate, for a server that wants one");
   add("--upstream-key", to.key, "Its private key");
+  relay
+      ->add_flag("--upstream-token-without-tls", to.token_without_tls,
+                 "Send tokens in clear, even beyond loopback")
+      ->group("Upstream");
   AddFront(*relay, options.front, common.limits);
   return relay;
 }
@@ -260,7 +269,7 @@ CLI::App* AddCalibrate(CLI::App& app, CommonOptions& common, CalibrateOptions& o
 }
 
 int Fail(const std::string& message, int exit_code) {
-  std::cerr << "leeward-server: " << message << '\n';
+  std::cerr << "leeward-server: " << Escaped(message) << '\n';
   return exit_code;
 }
 

@@ -5,6 +5,7 @@
 
 #include "kernels/device/device.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/console.h"
 #include "server/cli/field_export.h"
@@ -242,10 +243,9 @@ absl::Status ReplayLog(const CommonOptions& common, const std::filesystem::path&
            {"cut_short", replay.cut_short},
            {"state_hash", simulation->snapshot().Hash()}});
   } else {
-    absl::PrintF(
-        "%s: replayed ticks %d to %d, with %d commands; %d checkpoints have the same bits%s\n",
-        description.name(), start.header.tick(), simulation->tick(), replay.commands,
-        replay.checkpoints_matched, replay.cut_short ? "; the log ends within an entry" : "");
+    PrintOut("%s: replayed ticks %d to %d, with %d commands; %d checkpoints have the same bits%s\n",
+             description.name(), start.header.tick(), simulation->tick(), replay.commands,
+             replay.checkpoints_matched, replay.cut_short ? "; the log ends within an entry" : "");
   }
   return absl::OkStatus();
 }

@@ -5,6 +5,7 @@
 
 #include "kernels/codec/cell_names.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 #include "server/cli/loader.h"
 #include "server/cli/readings.h"
 #include "server/layers/table.h"
@@ -105,35 +106,34 @@ void AddValues(const v1::PointSample& sample, Json& probe) {
 }
 
 void PrintCellProbes(const Json& probes) {
-  absl::PrintF("%6s %-20s %8s %8s %8s %9s\n", "cell", "name", "x", "y", "z", "speed_mps");
+  PrintOut("%6s %-20s %8s %8s %8s %9s\n", "cell", "name", "x", "y", "z", "speed_mps");
   for (const Json& probe : probes) {
     const std::vector<double> velocity = probe["wind"]["velocity"];
-    absl::PrintF("%6d %-20s %8.2f %8.2f %8.2f %9.2f\n", probe.value("cell", 0),
-                 probe.value("name", ""), velocity[0], velocity[1], velocity[2],
-                 probe["wind"].value("speed_mps", 0.0));
+    PrintOut("%6d %-20s %8.2f %8.2f %8.2f %9.2f\n", probe.value("cell", 0), probe.value("name", ""),
+             velocity[0], velocity[1], velocity[2], probe["wind"].value("speed_mps", 0.0));
   }
 }
 
 void PrintWindProbes(const Json& probes) {
-  absl::PrintF("%10s %10s %12s %8s %8s %8s %9s\n", "x", "y", "above_ground", "east", "north", "up",
-               "speed_mps");
+  PrintOut("%10s %10s %12s %8s %8s %8s %9s\n", "x", "y", "above_ground", "east", "north", "up",
+           "speed_mps");
   for (const Json& probe : probes) {
     const std::vector<double> velocity = probe["wind"]["velocity"];
-    absl::PrintF("%10.1f %10.1f %12.1f %8.2f %8.2f %8.2f %9.2f\n", probe.value("x", 0.0),
-                 probe.value("y", 0.0), probe.value("above_ground", 0.0), velocity[0], velocity[1],
-                 velocity[2], probe["wind"].value("speed_mps", 0.0));
+    PrintOut("%10.1f %10.1f %12.1f %8.2f %8.2f %8.2f %9.2f\n", probe.value("x", 0.0),
+             probe.value("y", 0.0), probe.value("above_ground", 0.0), velocity[0], velocity[1],
+             velocity[2], probe["wind"].value("speed_mps", 0.0));
   }
 }
 
 void PrintWaterProbes(const Json& probes) {
-  absl::PrintF("%10s %10s %6s %9s %8s %8s %8s\n", "x", "y", "water", "height_m", "depth_m", "east",
-               "north");
+  PrintOut("%10s %10s %6s %9s %8s %8s %8s\n", "x", "y", "water", "height_m", "depth_m", "east",
+           "north");
   for (const Json& probe : probes) {
     const Json& water = probe["water"];
     const std::vector<double> velocity = water["velocity"];
-    absl::PrintF("%10.1f %10.1f %6s %9.3f %8.3f %8.2f %8.2f\n", probe.value("x", 0.0),
-                 probe.value("y", 0.0), water.value("kind", ""), water.value("height_m", 0.0),
-                 water.value("depth_m", 0.0), velocity[0], velocity[1]);
+    PrintOut("%10.1f %10.1f %6s %9.3f %8.3f %8.2f %8.2f\n", probe.value("x", 0.0),
+             probe.value("y", 0.0), water.value("kind", ""), water.value("height_m", 0.0),
+             water.value("depth_m", 0.0), velocity[0], velocity[1]);
   }
 }
 
@@ -214,10 +214,10 @@ void PrintProbes(const Json& probes) {
   for (const Json& probe : probes) {
     if (!probe.contains("volume")) continue;
     const Json& volume = probe["volume"];
-    absl::PrintF("(%g, %g, %g) is in %s: %.2f m/s, smoke %.2f, %.0f K\n", probe.value("x", 0.0),
-                 probe.value("y", 0.0), probe.value("above_ground", 0.0), volume.value("name", ""),
-                 volume.value("speed_mps", 0.0), volume.value("smoke", 0.0),
-                 volume.value("temperature_k", 0.0));
+    PrintOut("(%g, %g, %g) is in %s: %.2f m/s, smoke %.2f, %.0f K\n", probe.value("x", 0.0),
+             probe.value("y", 0.0), probe.value("above_ground", 0.0), volume.value("name", ""),
+             volume.value("speed_mps", 0.0), volume.value("smoke", 0.0),
+             volume.value("temperature_k", 0.0));
   }
 }
 

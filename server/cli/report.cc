@@ -1,10 +1,10 @@
 #include "server/cli/report.h"
 
-#include <iostream>
-
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_split.h>
 
 #include "kernels/codec/surface_codec.h"
+#include "kernels/text.h"
 #include "server/cli/probes.h"
 #include "server/cli/series.h"
 
@@ -76,58 +76,56 @@ void PrintLayer(const std::string& name, const Json& layer) {
   const int64_t cells = layer["cells"];
   const double megabytes = layer.value("bytes", 0.0) / 1e6;
   if (layer.contains("bodies")) {
-    if (const int count = layer.value("bodies", 0); count > 0)
-      absl::PrintF("  %s: %d\n", name, count);
+    if (const int count = layer.value("bodies", 0); count > 0) PrintOut("  %s: %d\n", name, count);
     return;
   }
   if (layer.contains("volumes")) {
-    absl::PrintF("  %s: %d, with %d particles and %d cells awake, in %.0f MB\n", name,
-                 layer.value("volumes", 0), layer.value("particles", int64_t{0}),
-                 layer.value("awake_cells", int64_t{0}), megabytes);
+    PrintOut("  %s: %d, with %d particles and %d cells awake, in %.0f MB\n", name,
+             layer.value("volumes", 0), layer.value("particles", int64_t{0}),
+             layer.value("awake_cells", int64_t{0}), megabytes);
     if (const int count = layer.value("substep_limits", 0); count > 0)
-      absl::PrintF("    %d ticks ran slowly; raise max_substeps or cell_m\n", count);
+      PrintOut("    %d ticks ran slowly; raise max_substeps or cell_m\n", count);
     if (const int count = layer.value("unconverged_solves", 0); count > 0)
-      absl::PrintF("    %d solves fell short of their tolerance\n", count);
-    if (layer.value("crowded", false)) absl::PrintF("    a liquid needs a higher max_particles\n");
+      PrintOut("    %d solves fell short of their tolerance\n", count);
+    if (layer.value("crowded", false)) PrintOut("    a liquid needs a higher max_particles\n");
     return;
   }
   if (layer.contains("surfaces")) {
-    absl::PrintF("  %s: %d surfaces, with %d of %d texels awake, in %.0f MB\n", name,
-                 layer.value("surfaces", 0), layer.value("awake_cells", int64_t{0}), cells,
-                 megabytes);
+    PrintOut("  %s: %d surfaces, with %d of %d texels awake, in %.0f MB\n", name,
+             layer.value("surfaces", 0), layer.value("awake_cells", int64_t{0}), cells, megabytes);
     if (const int64_t count = layer.value("limited_texels", int64_t{0}); count > 0)
-      absl::PrintF(
+      PrintOut(
           "    the limiter slowed %d of %d updates; raise max_substeps, or lower the resolution\n",
           count, layer.value("cell_updates", int64_t{0}));
     return;
   }
   if (layer.contains("deformables")) {
-    absl::PrintF("  %s: %d, with %d vertices and %d tears, in %.0f MB\n", name,
-                 layer.value("deformables", 0), layer.value("particles", int64_t{0}),
-                 layer.value("tears", 0), megabytes);
+    PrintOut("  %s: %d, with %d vertices and %d tears, in %.0f MB\n", name,
+             layer.value("deformables", 0), layer.value("particles", int64_t{0}),
+             layer.value("tears", 0), megabytes);
     return;
   }
   if (layer["cell_m"].is_null()) {
-    absl::PrintF("  %s: a graph of %d cells, in %.1f MB\n", name, cells, megabytes);
+    PrintOut("  %s: a graph of %d cells, in %.1f MB\n", name, cells, megabytes);
     return;
   }
   if (layer.contains("wave_height_m")) {
-    absl::PrintF("  %s: waves %.2f m high\n", name, layer.value("wave_height_m", 0.0));
+    PrintOut("  %s: waves %.2f m high\n", name, layer.value("wave_height_m", 0.0));
     return;
   }
   if (layer.contains("awake_cells")) {
-    absl::PrintF("  %s: %d cells of %g m are awake, in %.0f MB%s\n", name,
-                 layer.value("awake_cells", int64_t{0}), layer.value("cell_m", 0.0), megabytes,
-                 layer.value("crowded", false) ? "; it needs a higher max_cells" : "");
+    PrintOut("  %s: %d cells of %g m are awake, in %.0f MB%s\n", name,
+             layer.value("awake_cells", int64_t{0}), layer.value("cell_m", 0.0), megabytes,
+             layer.value("crowded", false) ? "; it needs a higher max_cells" : "");
     return;
   }
-  absl::PrintF("  %s: %d cells, of %g m at the ground, in %.0f MB\n", name, cells,
-               layer.value("cell_m", 0.0), megabytes);
+  PrintOut("  %s: %d cells, of %g m at the ground, in %.0f MB\n", name, cells,
+           layer.value("cell_m", 0.0), megabytes);
   for (const Json& level : layer["levels"]) {
-    absl::PrintF("    %9d of %g m\n", level.value("cells", int64_t{0}), level.value("cell_m", 0.0));
+    PrintOut("    %9d of %g m\n", level.value("cells", int64_t{0}), level.value("cell_m", 0.0));
   }
   if (!layer["detail_cell_m"].is_null()) {
-    absl::PrintF("    detail volumes have cells of %g m\n", layer.value("detail_cell_m", 0.0));
+    PrintOut("    detail volumes have cells of %g m\n", layer.value("detail_cell_m", 0.0));
   }
 }
 
@@ -135,7 +133,8 @@ void PrintLayer(const std::string& name, const Json& layer) {
 
 // A warning may quote a file's name, which need not be UTF-8.
 void Print(const Json& report) {
-  std::cout << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  const std::string text = report.dump(2, ' ', false, Json::error_handler_t::replace);
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) PrintOut("%s\n", line);
 }
 
 Json DescribeWorld(const Simulation& simulation, double load_s) {
@@ -153,13 +152,13 @@ Json DescribeWorld(const Simulation& simulation, double load_s) {
 }
 
 void PrintWorld(const Json& report) {
-  absl::PrintF("%s: ready in %.1f s on %s\n", report.value("name", ""), report.value("load_s", 0.0),
-               report.value("device", ""));
+  PrintOut("%s: ready in %.1f s on %s\n", report.value("name", ""), report.value("load_s", 0.0),
+           report.value("device", ""));
   if (const Json& terrain = report["terrain"]; !terrain.is_null()) {
-    absl::PrintF("  terrain: %.0f x %.0f m, from %.2f to %.2f m high, %d cells filled\n",
-                 terrain["size_m"][0].get<double>(), terrain["size_m"][1].get<double>(),
-                 terrain.value("min_m", 0.0), terrain.value("max_m", 0.0),
-                 terrain.value("filled_cells", int64_t{0}));
+    PrintOut("  terrain: %.0f x %.0f m, from %.2f to %.2f m high, %d cells filled\n",
+             terrain["size_m"][0].get<double>(), terrain["size_m"][1].get<double>(),
+             terrain.value("min_m", 0.0), terrain.value("max_m", 0.0),
+             terrain.value("filled_cells", int64_t{0}));
   }
   for (const auto& [name, layer] : report["layers"].items()) PrintLayer(name, layer);
 }
@@ -180,26 +179,26 @@ Json AuditLayers(const Simulation& simulation) {
 
 void PrintRun(const Json& report) {
   PrintWorld(report);
-  absl::PrintF("Simulated %g s in %.2f s\n", report.value("simulated_s", 0.0),
-               report.value("wall_s", 0.0));
+  PrintOut("Simulated %g s in %.2f s\n", report.value("simulated_s", 0.0),
+           report.value("wall_s", 0.0));
   if (const auto calls = report.find("gpu_calls_per_tick"); calls != report.end()) {
-    absl::PrintF(
+    PrintOut(
         "  a tick on the GPU: %.1f waits, %.1f submissions, %.1f allocations, %.0f bytes back\n",
         calls->value("waits", 0.0), calls->value("submissions", 0.0),
         calls->value("allocations", 0.0), calls->value("bytes_to_host", 0.0));
   }
   for (const auto& [name, ledger] : report["ledger"].items()) {
-    absl::PrintF("  %s ledger: initial %.7g + injected %.7g - drained %.7g = current %.7g\n", name,
-                 ledger.value("initial", 0.0), ledger.value("injected", 0.0),
-                 ledger.value("drained", 0.0), ledger.value("current", 0.0));
+    PrintOut("  %s ledger: initial %.7g + injected %.7g - drained %.7g = current %.7g\n", name,
+             ledger.value("initial", 0.0), ledger.value("injected", 0.0),
+             ledger.value("drained", 0.0), ledger.value("current", 0.0));
   }
   PrintProbes(report["probes"]);
   if (report.contains("series")) PrintSeries(report);
   for (const Json& field : report.value("exported", Json::array())) {
     const std::vector<int> points = field["points"];
-    absl::PrintF("Exported the %s %d times as %s, with %d x %d x %d points %g m apart\n",
-                 field.value("layer", ""), field.value("frames", 0), field.value("files", ""),
-                 points[0], points[1], points[2], field.value("spacing_m", 0.0));
+    PrintOut("Exported the %s %d times as %s, with %d x %d x %d points %g m apart\n",
+             field.value("layer", ""), field.value("frames", 0), field.value("files", ""),
+             points[0], points[1], points[2], field.value("spacing_m", 0.0));
   }
 }
 

@@ -9,6 +9,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "kernels/status.h"
+#include "kernels/text.h"
 #include "server/layers/table.h"
 
 namespace leeward {
@@ -51,18 +52,18 @@ std::string Padded(const std::string& label) {
 
 void PrintPeaks(const std::string& label, const Json& peaks) {
   for (const auto& [reading, peak] : peaks.items()) {
-    absl::PrintF("  %s %-17s %12.3f at %.2f s\n", Padded(label), reading, peak.value("value", 0.0),
-                 peak.value("time_s", 0.0));
+    PrintOut("  %s %-17s %12.3f at %.2f s\n", Padded(label), reading, peak.value("value", 0.0),
+             peak.value("time_s", 0.0));
   }
 }
 
 void PrintArrivals(const Json& probes, double rise_m) {
   if (probes.empty() || !probes[0].contains("flood_arrival_s")) return;
-  absl::PrintF("The flood's arrival, as a rise of %g m:\n", rise_m);
+  PrintOut("The flood's arrival, as a rise of %g m:\n", rise_m);
   for (size_t index = 0; index < probes.size(); ++index) {
     const Json& arrival = probes[index]["flood_arrival_s"];
-    absl::PrintF("  %s %s\n", Padded("probe " + LabelOf(probes[index], index)),
-                 arrival.is_null() ? "none" : absl::StrFormat("at %.2f s", arrival.get<double>()));
+    PrintOut("  %s %s\n", Padded("probe " + LabelOf(probes[index], index)),
+             arrival.is_null() ? "none" : absl::StrFormat("at %.2f s", arrival.get<double>()));
   }
 }
 
@@ -185,7 +186,7 @@ void Series::AddTo(Json& report) const {
 void PrintSeries(const Json& report) {
   const Json &series = report["series"], &probes = report["probes"], &loads = report["loads"];
   if (!probes.empty() || !loads.empty())
-    absl::PrintF("Peaks, looked for every %.3g s:\n", series.value("peaks_every_s", 0.0));
+    PrintOut("Peaks, looked for every %.3g s:\n", series.value("peaks_every_s", 0.0));
   for (size_t index = 0; index < probes.size(); ++index)
     PrintPeaks("probe " + LabelOf(probes[index], index), probes[index]["peaks"]);
   for (const Json& load : loads) {
@@ -196,7 +197,7 @@ void PrintSeries(const Json& report) {
         load["peaks"]);
   }
   PrintArrivals(probes, series.value("flood_rise_m", 0.0));
-  absl::PrintF("Wrote %d rows to %s\n", series.value("rows", int64_t{0}), series.value("file", ""));
+  PrintOut("Wrote %d rows to %s\n", series.value("rows", int64_t{0}), series.value("file", ""));
 }
 
 }  // namespace leeward

@@ -5,6 +5,7 @@
 
 #include "kernels/status.h"
 #include "kernels/surface/experiment.h"
+#include "kernels/text.h"
 #include "server/cli/commands.h"
 
 namespace leeward {
@@ -65,17 +66,16 @@ void PrintTable(const Json& rows) {
       {"Area-weighted sum, ml", "area_weighted_sum_ml", 5},
       {"Substeps in 80 steps", "substeps", 0},
       {"Their time, ms", "wall_ms", 1}};
-  absl::PrintF("| %-50s |", "");
+  PrintOut("| %-50s |", "");
   for (const Json& row : rows)
-    absl::PrintF(" %11s, %3d |", row.value("rule", ""), row.value("texels", 0));
-  absl::PrintF("\n|%s|", std::string(52, '-'));
-  for (size_t column = 0; column < rows.size(); ++column)
-    absl::PrintF("%s:|", std::string(17, '-'));
+    PrintOut(" %11s, %3d |", row.value("rule", ""), row.value("texels", 0));
+  PrintOut("\n|%s|", std::string(52, '-'));
+  for (size_t column = 0; column < rows.size(); ++column) PrintOut("%s:|", std::string(17, '-'));
   for (const auto& [title, key, decimals] : lines) {
-    absl::PrintF("\n| %-50s |", title);
-    for (const Json& row : rows) absl::PrintF(" %16.*f |", decimals, row.value(key, 0.0));
+    PrintOut("\n| %-50s |", title);
+    for (const Json& row : rows) PrintOut(" %16.*f |", decimals, row.value(key, 0.0));
   }
-  absl::PrintF("\n");
+  PrintOut("\n");
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ absl::Status Transport(const CommonOptions& common) {
     std::cout << Json{{"device", device->name()}, {"runs", rows}}.dump(2) << '\n';
     return absl::OkStatus();
   }
-  absl::PrintF("10 ml run down a 30 degree slope at 5 cm/s for 4 s, on %s\n\n", device->name());
+  PrintOut("10 ml run down a 30 degree slope at 5 cm/s for 4 s, on %s\n\n", device->name());
   PrintTable(rows);
   return absl::OkStatus();
 }
@@ -113,12 +113,12 @@ absl::Status Calibrate(const CommonOptions& common, const CalibrateOptions& opti
     std::cout << report.dump(2) << '\n';
     return absl::OkStatus();
   }
-  absl::PrintF(
+  PrintOut(
       "material:\n  geometry_transfer_factor: %.6g    # cm/s\n  saturation_transfer_factor: %.6g   "
       " # cm²/s\n",
       report.value("geometry_transfer_factor", 0.0),
       report.value("saturation_transfer_factor", 0.0));
-  absl::PrintF(
+  PrintOut(
       "# On texels of %g m, a step of %g s then passes %.4g%% downhill, and %.4g%% of each "
       "difference.\n",
       other.spacing_m, other.step_s, 100 * report.value("geometry_share", 0.0),

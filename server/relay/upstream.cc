@@ -11,6 +11,7 @@
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 
+#include "kernels/loopback.h"
 #include "kernels/status.h"
 #include "leeward/v1/service.grpc.pb.h"
 #include "server/rpc/host.h"
@@ -28,6 +29,15 @@ bool FitsAHeader(const std::string& text) { return std::ranges::all_of(text, abs
 
 absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+bool UsesTls(const UpstreamOptions& options) {
+  return options.tls || !options.server_name.empty() || !options.certificate.empty() ||
+         !options.authorities.empty();
+}
+
+bool MaySendTokens(const UpstreamOptions& options) {
+  return UsesTls(options) || options.token_without_tls || IsLoopbackTarget(options.address);
 }
 
 class GrpcFeed final : public FeedCall {
@@ -149,8 +159,10 @@ class GrpcUpstream final : public Upstream {
 
   void AddMetadata(const std::string& authorization, const std::string& route,
                    grpc::ClientContext& context) const {
+    // A relay with no token of its own has not been refused, and yet its clients may send theirs.
     for (const auto& [key, value] :
-         {std::pair<const char*, std::string>("authorization", authorization),
+         {std::pair<const char*, std::string>("authorization",
+                                              MaySendTokens(options_) ? authorization : ""),
           {kWorldHeader, route},
           {kGuardedHeader, options_.token_file.empty() ? "" : "1"}}) {
       if (!value.empty() && FitsAHeader(value)) context.AddMetadata(key, value);
@@ -184,9 +196,7 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(
   LW_ASSIGN_OR_RETURN(const TlsTexts tls,
                       ReadTls({options.certificate, options.key, options.authorities},
                               {"--upstream-cert", "--upstream-key", "--upstream-ca"}));
-  if (!options.tls && options.server_name.empty() && tls.certificate.empty() &&
-      tls.authorities.empty())
-    return grpc::InsecureChannelCredentials();
+  if (!UsesTls(options)) return grpc::InsecureChannelCredentials();
   return grpc::SslCredentials({.pem_root_certs = tls.authorities,
                                .pem_private_key = tls.key,
                                .pem_cert_chain = tls.certificate});
@@ -195,6 +205,12 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Upstream>> Upstream::Open(const UpstreamOptions& options) {
+  if (!options.token_file.empty() && !MaySendTokens(options)) {
+    return Invalid(
+        "--upstream %s is beyond loopback, where tokens with no TLS can be read on their way; "
+        "give --upstream-tls, or --upstream-token-without-tls to allow that",
+        options.address);
+  }
   LW_ASSIGN_OR_RETURN(auto credentials, CredentialsFor(options));
   auto upstream = std::make_unique<GrpcUpstream>(options, std::move(credentials));
   LW_RETURN_IF_ERROR(upstream->ReloadToken());

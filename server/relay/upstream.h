@@ -20,6 +20,7 @@ struct UpstreamOptions {
   bool tls = false;  // Any of the next four turns it on too.
   std::filesystem::path authorities, certificate, key;
   std::string server_name;
+  bool token_without_tls = false;  // Tokens may go in clear beyond loopback.
 };
 
 // A Play call, on a connection of its own. One thread may read while another writes.

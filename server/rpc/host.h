@@ -27,7 +27,8 @@ struct Call {
   std::string authorization, route;  // As the metadata gave them.
   int relays = 0;
   int64_t live_streams = 0;
-  // These two are only of a unary call.
+  // These three are only of a unary call.
+  std::string peer;
   std::function<void(const absl::Status&)> done;
   std::stop_token cancelled;
 };

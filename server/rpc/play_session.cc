@@ -47,6 +47,11 @@ PlaySession::PlaySession(const Limits& limits, Gate& gate, Caller caller,
                          std::weak_ptr<FrameSink> sink)
     : limits_(limits), gate_(gate), caller_(std::move(caller)), sink_(std::move(sink)) {}
 
+absl::Status PlaySession::Open() {
+  LW_ASSIGN_OR_RETURN(seat_, gate_.TakeSeat(caller_, Gate::kStream));
+  return gate_.Count(caller_, Gate::kJoins, Allowance::Clock::now());
+}
+
 absl::Status PlaySession::CheckToken() const { return caller_.CheckTime(UnixTimeS()); }
 
 void PlaySession::Leave() {
@@ -74,7 +79,6 @@ absl::Status PlaySession::Join(std::unique_ptr<Venue> venue, v1::PlayRequest& re
   venue_ = std::move(venue);
   LW_ASSIGN_OR_RETURN(owner_, caller_.OwnerFor(request.join().owner()));
   if (owner_.empty()) owner_ = MakeUpOwner();
-  LW_ASSIGN_OR_RETURN(seat_, gate_.TakeSeat(caller_, Gate::kStream));
   return Follow(request);
 }
 

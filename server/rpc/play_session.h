@@ -17,6 +17,8 @@ class PlaySession {
   // The limits and the gate must outlive it.
   PlaySession(const Limits& limits, Gate& gate, Caller caller, std::weak_ptr<FrameSink> sink);
 
+  // Takes a place among its subject's streams, before any request has come.
+  absl::Status Open();
   // An error from these ends the stream. A refused batch is no error: it is answered in a frame.
   // The first request goes to CheckJoin and then, with the world that it names, to Join.
   absl::Status CheckJoin(const v1::PlayRequest& request);
@@ -24,6 +26,8 @@ class PlaySession {
   absl::Status Handle(v1::PlayRequest& request);
 
   const Caller& caller() const { return caller_; }
+  // Counts a request of so many bytes, or with 0 none. False while the next should not be read.
+  bool Pace(size_t bytes) { return gate_.Pace(caller_, bytes, Allowance::Clock::now()); }
   // An error once the token has expired.
   absl::Status CheckToken() const;
   // Gives up its place among the world's clients and its subject's streams.

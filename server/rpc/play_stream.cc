@@ -29,10 +29,12 @@ class PlayStream final : public PlayReactor, public FrameSink {
       stream->authorization_ = call->authorization;
       stream->relays_ = call->relays;
       stream->session_.emplace(host.limits(), gate, call->caller, stream);
+    }
+    if (const absl::Status open = call.ok() ? stream->session_->Open() : call.status(); open.ok()) {
       stream->SetAlarm(stream->join_alarm_, &PlayStream::OnJoinDeadline);
       stream->StartRead(&stream->request_);
     } else {
-      stream->End(call.status());
+      stream->End(open);
     }
     return stream.get();
   }
@@ -67,6 +69,8 @@ class PlayStream final : public PlayReactor, public FrameSink {
       if (!session_->subscriber()) End(absl::InvalidArgumentError("the stream sent no join"));
       return;
     }
+    // An empty request counts too.
+    session_->Pace(request_.ByteSizeLong() + 1);
     if (session_->subscriber()) return ReadOnAfter(session_->Handle(request_));
     if (const absl::Status status = session_->CheckJoin(request_); !status.ok()) return End(status);
     // A relay must first ask its server.
@@ -126,9 +130,10 @@ class PlayStream final : public PlayReactor, public FrameSink {
     if (writing_) context_.TryCancel();
   }
 
-  // Results wait only while the client reads slowly, and then its commands wait too.
+  // Results wait only while the client reads slowly, and then its commands wait too. So do the
+  // requests of a player who is past its rate. Each frame that is written looks again.
   void ReadUnlessBacklogged() {
-    read_paused_ = session_->subscriber()->Backlogged();
+    read_paused_ = session_->subscriber()->Backlogged() || !session_->Pace(0);
     if (!read_paused_) StartRead(&request_);
   }
 

@@ -94,6 +94,11 @@ class Service final : public v1::LeewardService::CallbackService {
     const absl::Status status = [&]() -> absl::Status {
       LW_ASSIGN_OR_RETURN(Call call, Admit(*context));
       LW_ASSIGN_OR_RETURN(reactor->seat, gate_.TakeSeat(call.caller, Gate::kCall));
+      const auto now = Allowance::Clock::now();
+      LW_RETURN_IF_ERROR(gate_.Count(call.caller, Gate::kCalls, now));
+      if (std::string_view(method) == "GetGeometry")
+        LW_RETURN_IF_ERROR(gate_.Count(call.caller, Gate::kGeometries, now));
+      call.peer = context->peer();
       call.done = done;
       call.cancelled = reactor->cancellation.get_token();
       return host_.Handle(method, request, response, call);

@@ -198,8 +198,13 @@ absl::Status UnaryCalls::Handle(const v1::ApplyCommandsRequest& request,
 absl::Status UnaryCalls::Handle(const v1::SampleRequest& request, v1::SampleResponse& response,
                                 const Call& call) {
   LW_ASSIGN_OR_RETURN(const auto world, FindWorld(registry_, call.caller, request.world()));
-  world->Sample(request, response, call.done,
-                SenderFor(call.caller, "", registry_.limits(), roles_));
+  const Caller& caller = call.caller;
+  const SampleCaller who =
+      caller.has_token()
+          ? SampleCaller{caller.subject, roles_.max_sample_rate * caller.LimitFactor(roles_),
+                         caller.role < Role::kAuthority}
+          : SampleCaller{call.peer};
+  world->Sample(request, response, call.done, who);
   return absl::OkStatus();
 }
 

@@ -5,10 +5,13 @@
 
 #include <absl/strings/str_format.h>
 
+#include "kernels/status.h"
+#include "server/scene/share.h"
+
 namespace leeward {
 namespace {
 
-constexpr double kUnlimited = 1e18, kPlayersSharing = 8;
+constexpr double kUnlimited = 1e18;
 
 struct Quota {
   const char* what;
@@ -48,10 +51,20 @@ Quota QuotaOf(Resource resource, double own_things, double world_things) {
 
 absl::Status OverLimit(double limit, const char* what, const char* whose) {
   return absl::ResourceExhaustedError(absl::StrFormat(
-      "that would pass the limit of %.0f %s %s; remove some, or let them end", limit, what, whose));
+      "that would pass the limit of %.0f %s %s; send fewer, remove some, or let them end", limit,
+      what, whose));
 }
 
 }  // namespace
+
+absl::Status CheckShare(const Sender& sender, double own, double all, double limit,
+                        const char* what, const char* where) {
+  const auto shared = static_cast<double>(sender.ShareOf(std::llround(limit)));
+  if (all > shared) return OverLimit(shared, what, where);
+  const double fair = FairShare(shared, all - own);
+  if (!sender.player || own <= fair) return absl::OkStatus();
+  return OverLimit(fair, what, "for one player, an eighth of what the others have left");
+}
 
 absl::Status CheckQuota(const Sender& sender, int most_things, const Holdings& before,
                         const Holdings& after) {
@@ -64,11 +77,7 @@ absl::Status CheckQuota(const Sender& sender, int most_things, const Holdings& b
     if (free || all <= before.world[resource]) continue;
     const auto [what, for_owner, for_world] = QuotaOf(resource, sender.max_lasting, most_things);
     if (own > for_owner) return OverLimit(for_owner, what, "for one owner");
-    const auto shared = static_cast<double>(sender.ShareOf(std::llround(for_world)));
-    if (all > shared) return OverLimit(shared, what, "in one world");
-    const double fair = std::ceil((shared - (all - own)) / kPlayersSharing);
-    if (sender.player && own > fair)
-      return OverLimit(fair, what, "for one player, an eighth of what the others have left");
+    LW_RETURN_IF_ERROR(CheckShare(sender, own, all, for_world, what, "in one world"));
   }
   return absl::OkStatus();
 }

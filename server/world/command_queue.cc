@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "kernels/status.h"
+#include "server/scene/share.h"
+#include "server/stream/durations.h"
 
 namespace leeward {
 namespace {
@@ -15,6 +17,13 @@ constexpr size_t kMostOwners = 1 << 18;
 constexpr int64_t kMostPendingCommands = 1 << 14;
 // An idle owner's allowance is full again after this long.
 constexpr std::chrono::seconds kBurst{1};
+// The time on the world's thread that an owner is sure of, for each command of its rate.
+constexpr double kSecondsACommand = 20e-6;
+
+Rate TimeRateOf(const Sender& sender) {
+  const double share = sender.max_commands_per_s * kSecondsACommand;
+  return {share, share * kBurst.count()};
+}
 
 // Against its owner's rate. Games move many bodies in every frame, and each costs little.
 double CostOf(const v1::Command& command) { return command.has_set_body() ? 1.0 / 16 : 1; }
@@ -91,17 +100,20 @@ absl::StatusOr<CommandQueue::Owner*> CommandQueue::Admit(const Sender& sender,
                                                          Clock::time_point now) {
   if (!closed_.ok()) return closed_;
   const std::string& name = sender.owner;
-  if (pending_commands_ >= sender.ShareOf(kMostPendingCommands) ||
-      (owners_.size() >= kMostOwners && !owners_.contains(name))) {
+  const int64_t room = sender.ShareOf(kMostPendingCommands);
+  if (pending_commands_ >= room || (owners_.size() >= kMostOwners && !owners_.contains(name))) {
     return absl::ResourceExhaustedError("the world has too many commands in hand; retry shortly");
   }
   const double rate = sender.max_commands_per_s;
   const double burst = rate * kBurst.count();
-  Owner& owner = owners_.try_emplace(name, Owner{name, burst, now}).first->second;
-  const std::chrono::duration<double> idle =
-      std::max(now, owner.allowance_time) - owner.allowance_time;
-  owner.allowance = std::min(burst, owner.allowance + rate * idle.count());
-  owner.allowance_time = std::max(now, owner.allowance_time);
+  Owner& owner = owners_.try_emplace(name, Owner{name}).first->second;
+  const double allowance = owner.allowance.Refill({rate, burst}, now);
+  const auto own = static_cast<double>(owner.queued.size());
+  if (sender.player && own >= FairShare(room, pending_commands_ - own)) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "owner \"%s\" has %g commands waiting, which is its share; wait for their results", name,
+        own));
+  }
 
   // Retries are free: a refusal would tell the client that what has applied did not.
   double cost = 0;
@@ -111,28 +123,51 @@ absl::StatusOr<CommandQueue::Owner*> CommandQueue::Admit(const Sender& sender,
     cost += retry ? 0 : CostOf(command);
   }
   // But they do take room, so no more than two bursts may wait.
-  if (cost > owner.allowance || owner.queued_cost >= 2 * burst) {
+  if (cost > allowance || owner.queued_cost >= 2 * burst) {
     return absl::ResourceExhaustedError(absl::StrFormat(
         "owner \"%s\" is over the limit of %g commands a second; send fewer, or raise the server's "
         "--max-command-rate",
         name, rate));
   }
-  owner.allowance -= cost;
+  owner.allowance.Spend(cost);
   owner.queued_cost += CostOf(batch);
   for (const v1::Command& command : batch.commands()) owner.queued.insert(command.id());
   pending_commands_ += batch.commands_size();
   return &owner;
 }
 
-void CommandQueue::Apply(Clock::time_point now, store::v1::LoggedTick& log) {
-  std::vector<Pending> batches;
+void CommandQueue::Apply(Clock::time_point now, store::v1::LoggedTick& log,
+                         Clock::time_point deadline) {
+  std::vector<Pending> batches, later;
+  std::unordered_map<const Owner*, int64_t> turns;
   {
     const std::lock_guard lock(mutex_);
     Forget(now);
     batches.swap(pending_);
-    pending_commands_ = 0;
+    for (Pending& pending : batches) {
+      pending.owner->answers.ForgetBefore(now - kMemory, remembered_);
+      pending.turn = turns[pending.owner] += pending.batch.commands_size();
+    }
   }
-  for (const Pending& pending : batches) pending.done(ApplyBatch(pending, now, log));
+  std::ranges::stable_sort(batches, {}, &Pending::turn);
+  std::unordered_set<const Owner*> held_back;
+  for (Pending& pending : batches) {
+    const Rate rate = TimeRateOf(pending.sender);
+    const double left_s = pending.owner->time.Refill(rate, now);
+    const Clock::time_point start = Clock::now();
+    if (start >= deadline && (left_s < 0 || held_back.contains(pending.owner))) {
+      held_back.insert(pending.owner);
+      later.push_back(std::move(pending));
+      continue;
+    }
+    Results results = ApplyBatch(pending, now, log);
+    // A debt is of a burst at the most, since the thread may have been kept waiting.
+    pending.owner->time.Spend(std::min(SecondsSince(start), left_s + rate.burst));
+    pending.done(std::move(results));
+  }
+  const std::lock_guard lock(mutex_);
+  pending_.insert(pending_.begin(), std::make_move_iterator(later.begin()),
+                  std::make_move_iterator(later.end()));
 }
 
 // Only this thread changes an owner's answers, so it reads them without the lock. A retry that
@@ -154,6 +189,7 @@ CommandQueue::Results CommandQueue::ApplyBatch(const Pending& pending, Clock::ti
   }
 
   const std::lock_guard lock(mutex_);
+  pending_commands_ -= commands.size();
   owner.queued_cost -= CostOf(pending.batch);
   for (const v1::Command& command : commands) owner.queued.erase(owner.queued.find(command.id()));
   if (!notices.ok()) {
@@ -165,17 +201,18 @@ CommandQueue::Results CommandQueue::ApplyBatch(const Pending& pending, Clock::ti
   std::vector<v1::CommandResult> results;
   auto notice = notices->begin();
   for (const v1::Command& command : commands) {
-    const auto known = owner.answers.find(command.id());
-    const Answer answer =
-        known != owner.answers.end() ? known->second : Answer{log.tick(), *notice++};
-    if (known == owner.answers.end() && owner.name != kAnonymous) {
-      owner.answers.emplace(command.id(), answer);
-      remembered_.push_back({&owner, command.id(), now});
-    }
+    const CommandAnswer answer = owner.answers.contains(command.id())
+                                     ? owner.answers.Of(command.id())
+                                     : CommandAnswer{log.tick(), *notice++};
     v1::CommandResult& result = results.emplace_back();
     result.set_id(command.id());
     result.set_tick(answer.tick);
     result.set_message(answer.notice);
+  }
+  // Only now, since each may push out one that the batch repeats.
+  for (size_t index = 0; index < fresh.size() && owner.name != kAnonymous; ++index) {
+    owner.answers.Add(pending.sender, fresh[index]->id(), {log.tick(), (*notices)[index]}, now,
+                      remembered_);
   }
   return results;
 }
@@ -205,16 +242,12 @@ void CommandQueue::CountRefusal(const absl::Status& status, int commands) {
 }
 
 void CommandQueue::Forget(Clock::time_point now) {
-  while (!remembered_.empty() &&
-         (remembered_.size() > kRememberedCommands || now - remembered_.front().time > kMemory)) {
-    remembered_.front().owner->answers.erase(remembered_.front().id);
-    remembered_.pop_front();
-  }
   if (now < next_sweep_) return;
   next_sweep_ = now + 10 * kBurst;
+  for (auto& [name, owner] : owners_) owner.answers.ForgetBefore(now - kMemory, remembered_);
   std::erase_if(owners_, [&](const auto& entry) {
     const Owner& owner = entry.second;
-    return owner.answers.empty() && owner.queued.empty() && now - owner.allowance_time > kBurst;
+    return owner.answers.empty() && owner.queued.empty() && owner.allowance.IsFull(now);
   });
 }
 

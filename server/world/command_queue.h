@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -15,6 +14,8 @@
 
 #include <absl/status/statusor.h>
 
+#include "server/access/allowance.h"
+#include "server/world/answer_memory.h"
 #include "server/world/limits.h"
 #include "server/world/simulation.h"
 
@@ -37,17 +38,18 @@ class CommandQueue {
   // Called once, on the caller's thread or the world's. It must not block.
   using Done = std::function<void(Results)>;
 
-  // An applied command's id is remembered for this long, among a world's latest this many.
+  // An applied command's id is remembered for this long, if its owner's share has room.
   static constexpr std::chrono::minutes kMemory{5};
-  static constexpr size_t kRememberedCommands = 1 << 17;
 
   // The parts must outlive it.
   CommandQueue(const WorldParts& parts, const Limits& limits);
 
   void Submit(Sender sender, v1::CommandBatch batch, Clock::time_point now, Done done);
-  // On the world's thread. Applies what has been submitted, in order, at the log's tick, and adds
-  // what took effect to it.
-  void Apply(Clock::time_point now, store::v1::LoggedTick& log);
+  // On the world's thread. Applies what has been submitted at the log's tick, and adds what took
+  // effect to it. Owners take turns, and each one's batches keep their order. Past the deadline, an
+  // owner that has had its share of time waits for the next call.
+  void Apply(Clock::time_point now, store::v1::LoggedTick& log,
+             Clock::time_point deadline = Clock::time_point::max());
   // Fails what waits, and all that comes later. Not during Apply.
   void Close(const absl::Status& reason);
 
@@ -56,28 +58,20 @@ class CommandQueue {
   CommandStats stats() const;
 
  private:
-  struct Answer {
-    uint64_t tick = 0;
-    std::string notice;
-  };
   struct Owner {
     std::string name;
-    double allowance = 0;  // In commands.
-    Clock::time_point allowance_time;
+    Allowance allowance;  // In commands.
+    Allowance time;       // In seconds. Only the world's thread uses it.
     std::unordered_multiset<uint64_t> queued;
     double queued_cost = 0;
-    std::unordered_map<uint64_t, Answer> answers;
+    AnswerMemory answers;
   };
   struct Pending {
     Owner* owner = nullptr;
     Sender sender;
     v1::CommandBatch batch;
     Done done;
-  };
-  struct Remembered {
-    Owner* owner = nullptr;
-    uint64_t id = 0;
-    Clock::time_point time;
+    int64_t turn = 0;  // Its owner's commands in this tick, up to its own last.
   };
 
   absl::Status Check(const v1::CommandBatch& batch) const;
@@ -94,7 +88,7 @@ class CommandQueue {
   std::unordered_map<std::string, Owner> owners_;
   std::vector<Pending> pending_;
   int64_t pending_commands_ = 0;
-  std::deque<Remembered> remembered_;  // Oldest first.
+  AnswerMemory::Totals remembered_{};
   Clock::time_point next_sweep_;
   absl::Status closed_;
   CommandStats stats_;

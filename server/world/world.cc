@@ -16,8 +16,8 @@ using Seconds = std::chrono::duration<double>;
 
 // The layers stop after this share of a tick, which leaves the rest to capturing and samples.
 constexpr double kLayersShare = 0.8;
-// The sample calls that may wait, as a number of the largest.
-constexpr int64_t kMostPendingSamples = 16;
+// After this share of it, the commands of owners who have had their time wait for the next.
+constexpr double kCommandsShare = 0.1;
 constexpr size_t kMostCheckpointCalls = 64;
 
 StreamSettings SettingsOf(const Simulation& simulation, const Limits& limits) {
@@ -29,7 +29,7 @@ StreamSettings SettingsOf(const Simulation& simulation, const Limits& limits) {
 }
 
 absl::Status CheckBodyReports(const Scene& scene, const Limits& limits) {
-  constexpr int64_t kPointsABody = 10;
+  constexpr int64_t kPointsABody = SampleQueue::kPointsABody;
   const int64_t bodies =
       scene.CountIf([](const Thing& thing) { return thing.family() == Family::kBody; });
   if (bodies * kPointsABody <= limits.max_sample_points) return absl::OkStatus();
@@ -89,26 +89,15 @@ absl::Status World::health() const {
 }
 
 void World::Sample(const v1::SampleRequest& request, v1::SampleResponse& response, Done done,
-                   const Sender& sender) {
-  const int points = CountSamples(request);
+                   const SampleCaller& caller) {
+  const SampleCall call{&request, &response, std::move(done), caller};
   std::unique_lock lock(mutex_);
-  absl::Status refusal = stopped_;
-  if (points > limits_.max_sample_points) {
-    refusal.Update(absl::ResourceExhaustedError(absl::StrFormat(
-        "%s has %d items, over the limit of %d; split the call, or raise the server's "
-        "--max-sample-points",
-        request.cells().empty() ? "points_m" : "cells", points, limits_.max_sample_points)));
-  } else if (pending_points_ >= sender.ShareOf(kMostPendingSamples * limits_.max_sample_points)) {
-    refusal.Update(
-        absl::ResourceExhaustedError("the world has too many samples in hand; retry shortly"));
-  }
-  if (!refusal.ok()) {
+  const absl::Status status = stopped_.ok() ? samples_.Add(call, Clock::now()) : stopped_;
+  if (!status.ok()) {
     lock.unlock();
-    return done(refusal);
+    return call.done(status);
   }
-  samples_.push_back({&request, &response, std::move(done)});
   last_use_ = Clock::now();
-  pending_points_ += points + 1;
   changed_.notify_one();
 }
 
@@ -135,7 +124,7 @@ void World::Fail(const absl::Status& cause) {
 void World::Finish() {
   // Nothing joins the queue of a world that has stopped.
   const absl::Status reason = health();
-  for (const PendingSample& sample : std::exchange(samples_, {})) sample.done(reason);
+  for (const SampleCall& call : samples_.TakeAll()) call.done(reason);
   commands_.Close(reason);
   streamer_.Close(reason);
   for (const Keeper::Done& done : std::exchange(checkpoint_calls_, {})) done(reason);
@@ -152,17 +141,20 @@ void World::Finish() {
 bool World::AnswerSamplesUntil(Clock::time_point time) {
   do {
     std::unique_lock lock(mutex_);
-    changed_.wait_until(lock, time, [this] { return !samples_.empty() || !stopped_.ok(); });
+    if (stopped_.ok() && samples_.next_due() > Clock::now())
+      changed_.wait_until(lock, std::min(time, samples_.next_due()));
     if (!stopped_.ok()) return false;
-    if (samples_.empty()) continue;
-    const PendingSample sample = std::move(samples_.front());
-    samples_.pop_front();
-    pending_points_ -= CountSamples(*sample.request) + 1;
+    const std::optional<SampleCall> call = samples_.Take(Clock::now());
+    if (!call) continue;
     lock.unlock();
-    sample.done(monitor_.Time(kSamplePhase, [&] {
-      if (sample.request->bodies()) LW_RETURN_IF_ERROR(CheckBodyReports(*parts().scene, limits_));
-      return simulation_.Sample(*sample.request, *sample.response);
-    }));
+    const absl::Status status = monitor_.Time(kSamplePhase, [&] {
+      if (call->request->bodies()) LW_RETURN_IF_ERROR(CheckBodyReports(*parts().scene, limits_));
+      return simulation_.Sample(*call->request, *call->response);
+    });
+    lock.lock();
+    samples_.ChargeReports(*call, Clock::now());
+    lock.unlock();
+    call->done(status);
   } while (Clock::now() < time);
   return true;
 }
@@ -177,12 +169,13 @@ absl::Status World::Tick() {
   store::v1::LoggedTick log;
   log.set_tick(tick);
   log.set_skipped(tick - next);
-  monitor_.Time(kCommandsPhase, [&] { commands_.Apply(now, log); });
+  const auto after = [&](double share) {
+    return now + std::chrono::duration_cast<Clock::duration>(share * tick_length);
+  };
+  monitor_.Time(kCommandsPhase, [&] { commands_.Apply(now, log, after(kCommandsShare)); });
   if (!log.batches().empty() || streamer_.stats().clients > 0) last_use_ = now;
-  const auto deadline =
-      now + std::chrono::duration_cast<Clock::duration>(kLayersShare * tick_length);
   LW_RETURN_IF_ERROR(
-      monitor_.Time(kStepPhase, [&] { return simulation_.Advance(tick, deadline); }));
+      monitor_.Time(kStepPhase, [&] { return simulation_.Advance(tick, after(kLayersShare)); }));
   keeper_.Log(std::move(log));
 
   std::vector<v1::LayerState> states = simulation_.Report();

@@ -5,7 +5,6 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <mutex>
 #include <thread>
@@ -17,6 +16,7 @@
 #include "server/world/keeper.h"
 #include "server/world/limits.h"
 #include "server/world/monitor.h"
+#include "server/world/sample_queue.h"
 #include "server/world/simulation.h"
 
 namespace leeward {
@@ -43,7 +43,7 @@ class World {
 
   // Answers between two ticks. Both messages must live until `done` is called.
   void Sample(const v1::SampleRequest& request, v1::SampleResponse& response, Done done,
-              const Sender& sender = {});
+              const SampleCaller& caller = {});
   // Writes a checkpoint of a tick after this call.
   void Checkpoint(Keeper::Done done);
   CommandQueue& commands() { return commands_; }
@@ -59,11 +59,6 @@ class World {
 
  private:
   using Clock = std::chrono::steady_clock;
-  struct PendingSample {
-    const v1::SampleRequest* request = nullptr;
-    v1::SampleResponse* response = nullptr;
-    Done done;
-  };
 
   void Run();
   bool AnswerSamplesUntil(Clock::time_point time);
@@ -86,8 +81,7 @@ class World {
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<PendingSample> samples_;
-  int64_t pending_points_ = 0;
+  SampleQueue samples_{limits_.max_sample_points};
   std::vector<Keeper::Done> checkpoint_calls_;
   absl::Status stopped_;
   bool save_at_stop_ = false;

@@ -7,5 +7,6 @@ leeward_test(client_test LABELS unit SOURCES graph_sampler_test.cc sampler_test.
 
 leeward_test(client_access_test LABELS end_to_end
   SOURCES ../end_to_end/cli_access_test.cc ../end_to_end/library_access_test.cc
+    ../end_to_end/safe_defaults_test.cc
   LIBRARIES test_processes leeward::leeward absl::strings nlohmann_json::nlohmann_json)
 add_dependencies(client_access_test leeward-cli leeward-server)

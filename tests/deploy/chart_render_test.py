@@ -92,6 +92,16 @@ class RenderTest(unittest.TestCase):
         self.assertIn("--keys", flags)
         self.assertNotIn("--insecure", flags)
 
+    def test_only_relays_with_keys_and_no_tls_send_tokens_in_clear(self):
+        def in_clear(values):
+            relayed = {"servers": [{"name": "a", "relays": {"enabled": True}}]}
+            pod = pod_of(find(render(relayed | values), "Deployment"))
+            return "--upstream-token-without-tls" in flags_of(pod)
+
+        self.assertTrue(in_clear({}))
+        self.assertFalse(in_clear({"tls": {"secret": "tls", "name": "wind.test"}}))
+        self.assertFalse(in_clear({"access": {"insecure": True}}))
+
     def test_public_keys_become_the_pods_secret(self):
         objects = render(VALUES["everything"])
         secret = find(objects, "Secret")

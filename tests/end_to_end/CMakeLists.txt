@@ -1,5 +1,5 @@
 leeward_test(service_test LABELS end_to_end SOURCES service_access_test.cc service_bodies_test.cc service_commands_test.cc
-  service_operations_test.cc service_test.cc
+  service_fairness_test.cc service_operations_test.cc service_test.cc
   LIBRARIES test_processes leeward::leeward leeward_codec leeward_service leeward_world
     gRPC::grpc++ absl::strings
     nlohmann_json::nlohmann_json ZLIB::ZLIB)

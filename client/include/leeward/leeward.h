@@ -128,11 +128,23 @@ typedef struct LwClientOptions {
   const LwTls* tls;     /* NULL: no TLS. */
   /* The path of a file from `leeward record`. The client plays it, and connects to nothing. */
   const char* recording;
+  /* With no TLS, a token is refused unless every address is loopback: localhost, 127.0.0.0/8, ::1
+   * or a Unix socket. This lets it go in clear to any, as on a network that you trust. */
+  bool token_without_tls;
 } LwClientOptions;
 
 static inline LwClientOptions lw_client_default_options(void) {
-  LwClientOptions options = {
-      sizeof(LwClientOptions), 8192, "localhost:50051", NULL, NULL, 10, NULL, NULL, NULL, NULL};
+  LwClientOptions options = {sizeof(LwClientOptions),
+                             8192,
+                             "localhost:50051",
+                             NULL,
+                             NULL,
+                             10,
+                             NULL,
+                             NULL,
+                             NULL,
+                             NULL,
+                             false};
   return options;
 }
 
@@ -145,7 +157,8 @@ LW_API LwStatus lw_client_close(LwClient client);
  * Nothing needs it: a game may set interest, send and sample at once. */
 LW_API LwStatus lw_client_wait(LwClient client, double timeout_s);
 /* Replaces the token. Given in time, one of the same subject and role keeps the stream unbroken;
- * any other takes a reconnect. A client whose token was refused tries the new one at once. */
+ * any other takes a reconnect. A client whose token was refused tries the new one at once.
+ * LW_INVALID_ARGUMENT where lw_client_open would have refused a token for the lack of TLS. */
 LW_API LwStatus lw_client_set_token(LwClient client, const char* token);
 
 /* Later calls use the new space. Interest and emitters stay where they are in the world. */

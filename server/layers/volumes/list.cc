@@ -4,6 +4,7 @@
 
 #include "server/layers/common/messages.h"
 #include "server/layers/volumes/splashes.h"
+#include "server/scene/share.h"
 
 namespace leeward {
 namespace {
@@ -25,7 +26,7 @@ class VolumeBatch final : public LayerEdit {
   }
 
   void Commit() override {
-    for (const auto& [volume, placed] : once_) volume->AddOnce(placed);
+    for (const auto& [volume, placed] : once_) volume->AddOnce(placed, scene_.sender().owner);
     if (edit_.Commit()) list_.Retire([&](const Volume& volume) { return !edit_.Keeps(volume); });
   }
 
@@ -91,12 +92,11 @@ class VolumeBatch final : public LayerEdit {
     if (!placed.once()) return scene_.Put(given.name(), thing);
     for (Volume* volume : edit_.kept()) {
       if (!feels(volume)) continue;
-      if (std::ssize(once_) + static_cast<int64_t>(volume->waiting()) >=
-          scene_.sender().ShareOf(kMostOnceInAStep)) {
-        return absl::ResourceExhaustedError(absl::StrFormat(
-            "that would pass the limit of %d one-off emitters in a volume's step; send fewer",
-            scene_.sender().ShareOf(kMostOnceInAStep)));
-      }
+      const auto added = static_cast<double>(
+          1 + std::ranges::count_if(once_, [&](const auto& one) { return one.first == volume; }));
+      LW_RETURN_IF_ERROR(CheckShare(scene_.sender(), added + volume->waiting(scene_.sender().owner),
+                                    added + volume->waiting(), kMostOnceInAStep, "one-off emitters",
+                                    "in a volume's step"));
       once_.emplace_back(volume, placed);
     }
     return absl::OkStatus();

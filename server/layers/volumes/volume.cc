@@ -269,6 +269,7 @@ absl::StatusOr<double> Volume::CatchUp(const Tick& tick, Deadline& deadline, Vol
 void Volume::Step(double dt_s, const Tick& tick) {
   fluid_->Step(dt_s, EmittersAt(state_s_, tick));
   once_.clear();
+  once_owners_.clear();
   blasts_left_s_ -= dt_s;
   fields_.reset();
   quantised_.reset();

@@ -44,7 +44,13 @@ class Volume {
   bool Feels(const VolumeEmitter& body) const;
   void Take(std::vector<uint64_t> source_ids) { taken_ = std::move(source_ids); }
   size_t waiting() const { return once_.size(); }
-  void AddOnce(const GivenEmitter& placed) { once_.push_back(placed); }
+  int64_t waiting(const std::string& owner) const {
+    return std::ranges::count(once_owners_, owner);
+  }
+  void AddOnce(const GivenEmitter& placed, const std::string& owner) {
+    once_.push_back(placed);
+    once_owners_.push_back(owner);
+  }
 
   // Adds its steps to `stats`, and returns the time that it gave up.
   absl::StatusOr<double> Advance(const Tick& tick, Deadline& deadline, VolumeStats& stats);
@@ -100,7 +106,8 @@ class Volume {
   double born_s_ = 0, state_s_ = 0, awake_until_s_ = 0;
   uint64_t bodies_hash_ = 0;
   std::vector<GivenEmitter> once_;
-  std::vector<VolumeEmitter> near_;  // The scene's that it may feel in this tick.
+  std::vector<std::string> once_owners_;  // Of those that commands have added.
+  std::vector<VolumeEmitter> near_;       // The scene's that it may feel in this tick.
   // A gas's blasts, as sources of air, and for how much longer they act.
   std::vector<Emitter> blasts_;
   double blasts_left_s_ = 0;

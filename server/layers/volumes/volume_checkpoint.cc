@@ -128,6 +128,7 @@ absl::Status Volume::Restore(const store::v1::VolumesState::Volume& saved,
       held_[entry.id()] = {entry.id(), {v[0], v[1], v[2]}, {v[3], v[4], v[5]}};
   }
   once_.clear();
+  once_owners_.clear();
   bool sane = born_s_ >= 0 && born_s_ <= state_s_ && state_s_ < 1e11 &&
               (!arrays.empty() || (saved.particles() == 0 && fluid_->SavedFloats(0) == 0));
   for (const v1::VolumeEmitter& given : saved.once()) {

@@ -4,6 +4,7 @@
 #include "server/layers/saving/saved_arrays.h"
 #include "server/layers/saving/snapshots.h"
 #include "server/layers/wetness/splashes.h"
+#include "server/scene/share.h"
 
 namespace leeward {
 namespace {
@@ -103,6 +104,7 @@ class WetnessLayer final : public Layer {
     }
     time_s_ = time_s;
     splashes_ = 0;
+    splashes_of_.clear();
     if (std::exchange(moved_, false)) tiles_.Relist(time_s);
     const std::vector<WindPoint> winds = tick.fields.WindAt(points_m, tick.world_time_s);
     const int rays = std::max(kRaysATick / std::max(static_cast<int>(busy.size()), 1), kLeastRays);
@@ -227,8 +229,7 @@ class WetnessLayer final : public Layer {
  private:
   class Batch final : public LayerEdit {
    public:
-    Batch(WetnessLayer& layer, const SceneEdit& scene)
-        : layer_(layer), scene_(scene), splashes_(layer.splashes_) {}
+    Batch(WetnessLayer& layer, const SceneEdit& scene) : layer_(layer), scene_(scene) {}
 
     absl::Status Add(const v1::Command& command, std::string& notice) override {
       if (command.has_splash()) return AddSplash(command.splash(), notice);
@@ -240,7 +241,8 @@ class WetnessLayer final : public Layer {
     }
 
     void Commit() override {
-      layer_.splashes_ = splashes_;
+      layer_.splashes_ += splashes_;
+      layer_.splashes_of_[scene_.sender().owner] += splashes_;
       for (const std::function<void()>& action : actions_) action();
     }
 
@@ -248,11 +250,11 @@ class WetnessLayer final : public Layer {
     absl::Status AddSplash(const v1::Splash& given, std::string& notice) {
       LW_ASSIGN_OR_RETURN(const PlacedSplash splash,
                           PlacedSplash::Read(given, layer_.surfaces_, *layer_.terrain_));
-      if (++splashes_ > scene_.sender().ShareOf(kMostSplashesATick)) {
-        return absl::ResourceExhaustedError(
-            absl::StrFormat("that would pass the limit of %d splashes in a tick; send fewer",
-                            scene_.sender().ShareOf(kMostSplashesATick)));
-      }
+      ++splashes_;
+      const auto earlier = layer_.splashes_of_.find(scene_.sender().owner);
+      const int own = splashes_ + (earlier != layer_.splashes_of_.end() ? earlier->second : 0);
+      LW_RETURN_IF_ERROR(CheckShare(scene_.sender(), own, layer_.splashes_ + splashes_,
+                                    kMostSplashesATick, "splashes", "in a tick"));
       actions_.emplace_back(
           [this, splash, &notice] { notice = splash.Land(layer_.surfaces_, layer_.time_s_); });
       return absl::OkStatus();
@@ -270,7 +272,7 @@ class WetnessLayer final : public Layer {
 
     WetnessLayer& layer_;
     const SceneEdit& scene_;
-    int splashes_;
+    int splashes_ = 0;
     std::vector<std::function<void()>> actions_;
   };
 
@@ -283,7 +285,8 @@ class WetnessLayer final : public Layer {
   WetTiles tiles_;
   std::optional<double> rain_mm_per_h_;
   double time_s_ = 0;
-  int splashes_ = 0;  // In this tick.
+  int splashes_ = 0;                        // In this tick.
+  std::map<std::string, int> splashes_of_;  // The same, by owner.
   bool moved_ = false;
   LayerStats stats_;
 };

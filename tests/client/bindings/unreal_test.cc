@@ -123,6 +123,12 @@ TEST_F(UnrealTest, ABodyWaitsForItsWaterAndThenFloatsInUnrealsUnits) {
     state.velocity.z += (push.force.z / state.mass_kg + kGravityZ) * kStepS;
     state.position.z += state.velocity.z * kStepS;
   };
+  // It is no loopback address, and yet leads to that server.
+  const std::string beyond = "0.0.0.0" + server->address().substr(server->address().find(':'));
+  EXPECT_FALSE(link.Open({.address = beyond, .token = "a.b.c"}));
+  EXPECT_THAT(link.TakeProblem(), HasSubstr("beyond loopback"));
+  EXPECT_TRUE(link.Open({.address = beyond, .token = "a.b.c", .token_without_tls = true}));
+
   ASSERT_TRUE(link.Open({.address = server->address(), .world = "absent"}));
   for (int i = 0; i < 60; ++i) step();
   EXPECT_NEAR(state.position.z, 340, 1);

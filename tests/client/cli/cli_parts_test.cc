@@ -7,8 +7,8 @@
 #include "client/cli/compass.h"
 #include "client/cli/map_background.h"
 #include "client/cli/player.h"
-#include "client/cli/printable.h"
 #include "client/cli/streamlines.h"
+#include "kernels/text.h"
 #include "tests/support/status.h"
 
 namespace leeward::cli {
@@ -32,11 +32,11 @@ WindMap FlatMap(const Wind& wind) {
           .wind_mps = Tabulate(wind)};
 }
 
-TEST(Printable, EscapesControlsAndKeepsOtherText) {
-  EXPECT_EQ(Printable("voilé \"凧\" 20° — ✓"), "voilé \"凧\" 20° — ✓");
-  EXPECT_EQ(Printable("a\x1b[2J\n\x7f"), R"(a\u001b[2J\u000a\u007f)");
-  EXPECT_EQ(Printable(std::string("\xc2\x9b") + '\xe2' + "\x80\xae"), R"(\u009b\u202e)");
-  EXPECT_EQ(Printable("cut\xe2\x80"), "cut\xe2\x80");
+TEST(Escaped, EscapesControlsAndKeepsOtherText) {
+  EXPECT_EQ(Escaped("voilé \"凧\" 20° — ✓"), "voilé \"凧\" 20° — ✓");
+  EXPECT_EQ(Escaped("a\x1b[2J\n\x7f"), R"(a\u001b[2J\u000a\u007f)");
+  EXPECT_EQ(Escaped(std::string("\xc2\x9b") + '\xe2' + "\x80\xae"), R"(\u009b\u202e)");
+  EXPECT_EQ(Escaped("cut\xe2\x80"), "cut\xe2\x80");
 }
 
 TEST(Compass, NamesWhereTheWindComesFrom) {

@@ -32,6 +32,22 @@ std::string VolumeEmitter(const std::string& more) {
       more, "}}");
 }
 
+TEST(VolumeShares, EachPlayerHasAShareOfAStepsOneOffEmitters) {
+  WetWorld world;
+  ASSERT_OK(world.Load(absl::StrCat("terrain: {procedural: {kind: flat, size_m: 64}}", kTank)));
+  const auto impulses = [&](const Sender& sender) {
+    int count = 0;
+    while (world.Apply(VolumeEmitter("kind: KIND_IMPULSE outward_mps: 0.01"), sender).ok()) ++count;
+    return count;
+  };
+  // Each an eighth of what is left of 48, rounded up.
+  for (const auto& [name, share] : {std::pair("a", 6), {"b", 6}, {"c", 5}, {"d", 4}})
+    EXPECT_EQ(impulses({.owner = name, .player = true}), share);
+  EXPECT_EQ(impulses({"host"}), 64 - 21);
+  ASSERT_OK(world.Run(0.05));
+  EXPECT_EQ(impulses({.owner = "a", .player = true}), 6);
+}
+
 TEST(VolumeDescription, NamesEachMistake) {
   const auto box = [](const char* more) {
     return absl::StrCat("{name: a, position_m: [9, 9, 0], size_m: [2, 2, 2], ", more, "}");

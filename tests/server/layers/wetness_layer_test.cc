@@ -61,6 +61,23 @@ TEST_F(WetnessLayer, NamesEachMistake) {
   EXPECT_THAT(world.Load(Yaml("{name: a, @}")), FailsWith("--max-memory-mb"));
 }
 
+TEST_F(WetnessLayer, EachPlayerHasAShareOfATicksSplashes) {
+  ASSERT_OK(world.Load(Yaml("{name: a, @, INERT}")));
+  const auto splashes = [&](const Sender& sender) {
+    int count = 0;
+    while (
+        world.Apply("commands {splash {position_m {x: 30 y: 30 z: 2} litres: 0.1}}", sender).ok())
+      ++count;
+    return count;
+  };
+  // Each an eighth of what is left of 48, rounded up.
+  for (const auto& [name, share] : {std::pair("a", 6), {"b", 6}, {"c", 5}, {"d", 4}})
+    EXPECT_EQ(splashes({.owner = name, .player = true}), share);
+  EXPECT_EQ(splashes({"host"}), 64 - 21);
+  ASSERT_OK(world.Run(0.05));
+  EXPECT_EQ(splashes({.owner = "a", .player = true}), 6);
+}
+
 TEST_F(WetnessLayer, ASplashIsSharedAndCommandsApplyWholeOrNotAtAll) {
   ASSERT_OK(
       world.Load(Yaml("{name: a, @, INERT}, {name: b, @, rotation_deg: [180, 0, 0], INERT}")));

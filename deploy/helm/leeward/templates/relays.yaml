@@ -46,6 +46,8 @@ spec:
             {{- if $tls.secret }}
             - --upstream-name={{ $tls.name }}
             - {{ $tls.privateCa | ternary "--upstream-ca=/etc/leeward/tls/ca.crt" "--upstream-tls" }}
+            {{- else if $keys }}
+            - --upstream-token-without-tls
             {{- end }}
             {{- if $tls.mutual }}
             - --upstream-cert=/etc/leeward/tls/tls.crt

@@ -131,6 +131,15 @@ namespace Leeward.Tests
                     Address = server.Address,
                     Tls = new LeewardTls { Ca = "no PEM" },
                 }), "CA");
+                // It is no loopback address, and yet leads to that server.
+                var inClear = new LeewardOptions
+                {
+                    Address = server.Address.Replace("127.0.0.1", "0.0.0.0"),
+                    Token = "a.b.c",
+                };
+                Expect.Contains(OpeningFailure(inClear), "beyond loopback");
+                inClear.TokenWithoutTls = true;
+                new LeewardClient(inClear).Dispose();
                 LeewardClient client = server.Join();
                 LwPoint[] two = new LwPoint[2];
                 Expect.Contains(Expect.Throws<ArgumentException>(

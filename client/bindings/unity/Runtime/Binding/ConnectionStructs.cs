@@ -29,6 +29,7 @@ namespace Leeward
         public byte* Token;
         public LwTls* Tls;
         public byte* Recording;
+        public LwBool TokenWithoutTls;
 
         public static LwClientOptions Default => new LwClientOptions
         {

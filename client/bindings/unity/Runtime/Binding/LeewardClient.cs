@@ -41,6 +41,7 @@ namespace Leeward
                 given.Token = Utf8.Write(options.Token, ref next);
                 given.Tls = options.Tls != null ? &tls : null;
                 given.Recording = Utf8.Write(options.Recording, ref next);
+                given.TokenWithoutTls = options.TokenWithoutTls;
                 LwClient handle;
                 Native.lw_client_open(&given, &handle).ThrowIfFailed();
                 Handle = handle;

@@ -12,6 +12,8 @@ namespace Leeward
         public LwSpace Space = LwSpace.Default(LwAxes.Leeward);
         /// <summary>Null: no TLS.</summary>
         public LeewardTls Tls;
+        /// <summary>With no TLS, lets the token go in clear beyond loopback.</summary>
+        public bool TokenWithoutTls;
     }
 
     /// <summary>LwTls, with strings: PEM text, and not paths.</summary>

@@ -16,6 +16,8 @@ namespace Leeward
         public bool useTls;
         [Tooltip("The authorities to trust, as PEM. With none, the system's.")]
         public TextAsset authorities;
+        [Tooltip("With no TLS, lets the token go in clear beyond this machine.")]
+        public bool tokenWithoutTls;
         [Tooltip("Where Unity's zero lies in the world: metres east, north and up.")]
         public Vector3 originM;
         [Tooltip(
@@ -124,6 +126,7 @@ namespace Leeward
                 World = string.IsNullOrEmpty(world) ? null : world,
                 Recording = string.IsNullOrEmpty(recording) ? null : recording,
                 Token = token,
+                TokenWithoutTls = tokenWithoutTls,
                 Space = LwSpace.Default(LwAxes.Unity),
             };
             options.Space.OriginM = originM.ToPoint();

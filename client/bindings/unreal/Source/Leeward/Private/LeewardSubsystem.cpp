@@ -32,6 +32,7 @@ bool ULeewardSubsystem::Connect(const FString& Token) {
                     .token = ToUtf8(Token),
                     .recording = ToUtf8(Settings.Recording),
                     .tls = Settings.bUseTls,
+                    .token_without_tls = Settings.bTokenWithoutTls,
                     .ca = ToUtf8(Settings.Authorities),
                     .origin_m = ToLeeward(Settings.OriginM),
                     .budget_kbps = Settings.BudgetKbps});

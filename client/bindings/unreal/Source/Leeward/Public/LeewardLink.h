@@ -15,7 +15,7 @@ namespace leeward::unreal {
 struct LinkSettings {
   std::string address = "localhost:50051";
   std::string world, token, recording;
-  bool tls = false;
+  bool tls = false, token_without_tls = false;
   std::string ca;      // PEM text.
   LwPoint origin_m{};  // Where Unreal's zero lies in the world, before any rebasing.
   double budget_kbps = 128;
@@ -37,6 +37,7 @@ class Link {
     options.recording = OrNull(settings.recording);
     options.space = &space;
     options.tls = settings.tls ? &tls : nullptr;
+    options.token_without_tls = settings.token_without_tls;
     origin_ = {};
     budget_kbps_ = settings.budget_kbps;
     stream_error_ = LW_OK;

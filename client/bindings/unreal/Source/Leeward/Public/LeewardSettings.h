@@ -32,6 +32,10 @@ class LEEWARD_API ULeewardSettings : public UDeveloperSettings {
   UPROPERTY(Config, EditAnywhere, Category = "Server", meta = (MultiLine = true))
   FString Authorities;
 
+  // With no TLS, lets the token go in clear beyond this machine.
+  UPROPERTY(Config, EditAnywhere, Category = "Server")
+  bool bTokenWithoutTls = false;
+
   // Where Unreal's zero lies in the world: metres east, north and up.
   UPROPERTY(Config, EditAnywhere, Category = "Server")
   FVector OriginM = FVector::ZeroVector;
