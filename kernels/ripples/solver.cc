@@ -46,8 +46,14 @@ std::vector<const Planes*> RippleSolver::SavedPlanes() const {
   return {&state_, &speeds_, currents_};
 }
 
+// A GPU is waited for once. On the CPU, scratch space that fits the cache is faster.
 void RippleSolver::Fathom(std::span<const Place2> bricks) {
-  if (bricks.empty()) return;
+  const size_t most = device_.is_gpu() ? bricks.size() : 4;
+  for (size_t first = 0; first < bricks.size(); first += most)
+    FathomAtOnce(bricks.subspan(first, std::min(most, bricks.size() - first)));
+}
+
+void RippleSolver::FathomAtOnce(std::span<const Place2> bricks) {
   std::vector<Vec3d> centres_m;
   centres_m.reserve(bricks.size() * kSheetCells);
   for (const Place2& brick : bricks) {
@@ -99,7 +105,7 @@ std::vector<Place2> RippleSolver::InOrderOfClaim(const std::set<Place2>& bricks,
       return BrickAt((hull_m - CentreOf({})) / params_.cell_m);
     });
   }
-  return InTurns(bricks, under);
+  return InTurns(bricks, under, sheet_);
 }
 
 size_t RippleSolver::CountAsleep() const {

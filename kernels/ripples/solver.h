@@ -65,8 +65,9 @@ class RippleSolver {
     return {params_.first_m.x + cell.x * params_.cell_m,
             params_.first_m.y + cell.y * params_.cell_m};
   }
-  // Reads the water under those bricks, all at once.
+  // Reads the water under those bricks.
   void Fathom(std::span<const Place2> bricks);
+  void FathomAtOnce(std::span<const Place2> bricks);
   // Returns its slot, or 0. A new one joins `unfathomed`.
   int Wake(const Place2& brick, std::vector<Place2>& unfathomed);
   Place2 BrickAt(const Vec3d& cell) const;

@@ -1,7 +1,7 @@
 #include "kernels/ripples/turns.h"
 
 #include <algorithm>
-#include <deque>
+#include <numeric>
 #include <optional>
 
 namespace leeward {
@@ -10,12 +10,11 @@ namespace {
 // A breadth-first walk over the bricks that are left.
 class Spread {
  public:
-  explicit Spread(std::span<const Place2> from) : front_(from.begin(), from.end()) {}
+  explicit Spread(std::vector<Place2> from) : front_(std::move(from)) {}
 
   std::optional<Place2> Take(std::set<Place2>& left) {
-    while (!front_.empty()) {
-      const Place2 brick = front_.front();
-      front_.pop_front();
+    while (next_ < front_.size()) {
+      const Place2 brick = front_[next_++];
       if (left.erase(brick) == 0) continue;
       for (int side = 0; side < 4; ++side) front_.push_back(brick.Toward(side));
       return brick;
@@ -24,54 +23,59 @@ class Spread {
   }
 
  private:
-  std::deque<Place2> front_;
+  std::vector<Place2> front_;
+  size_t next_ = 0;
 };
 
-struct Claim {
-  size_t turn = 0;
-  Place2 brick;
-};
+// Each list is one claimant's bricks, in its own order.
+using Claims = std::vector<std::vector<Place2>>;
 
-void ClaimForFleets(std::span<const std::vector<Place2>> fleets, std::set<Place2>& left,
-                    std::vector<Claim>& claims) {
+Claims ClaimForFleets(std::span<const std::vector<Place2>> fleets, std::set<Place2>& left) {
+  Claims claims(fleets.size());
   std::vector<Spread> spreads(fleets.begin(), fleets.end());
-  for (size_t turn = 0; !spreads.empty(); ++turn) {
-    std::vector<Spread> going;
-    for (Spread& spread : spreads) {
-      const std::optional<Place2> brick = spread.Take(left);
-      if (!brick) continue;
-      claims.push_back({turn, *brick});
-      going.push_back(std::move(spread));
-    }
-    spreads = std::move(going);
+  std::vector<size_t> going(fleets.size());
+  std::iota(going.begin(), going.end(), 0);
+  while (!going.empty()) {
+    std::erase_if(going, [&](size_t fleet) {
+      const std::optional<Place2> brick = spreads[fleet].Take(left);
+      if (brick) claims[fleet].push_back(*brick);
+      return !brick;
+    });
   }
+  return claims;
 }
 
-void ClaimTheRest(std::set<Place2>& left, std::vector<Claim>& claims) {
-  std::vector<std::vector<Place2>> patches;
+std::vector<Place2> SmallestPatchesFirst(std::set<Place2> left) {
+  Claims patches;
   while (!left.empty()) {
-    Spread spread({&*left.begin(), 1});
+    Spread spread({*left.begin()});
     std::vector<Place2>& patch = patches.emplace_back();
     while (const std::optional<Place2> brick = spread.Take(left)) patch.push_back(*brick);
   }
   std::ranges::stable_sort(patches, {}, [](const auto& patch) { return patch.size(); });
-  size_t turn = 0;
-  for (const std::vector<Place2>& patch : patches) {
-    for (const Place2& brick : patch) claims.push_back({turn++, brick});
-  }
+  std::vector<Place2> bricks;
+  for (const std::vector<Place2>& patch : patches)
+    bricks.insert(bricks.end(), patch.begin(), patch.end());
+  return bricks;
 }
 
 }  // namespace
 
-std::vector<Place2> InTurns(const std::set<Place2>& wanted,
-                            std::span<const std::vector<Place2>> fleets) {
-  std::set<Place2> left = wanted;
-  std::vector<Claim> claims;
-  ClaimForFleets(fleets, left, claims);
-  ClaimTheRest(left, claims);
-  std::ranges::stable_sort(claims, {}, &Claim::turn);
-  std::vector<Place2> bricks(claims.size());
-  std::ranges::transform(claims, bricks.begin(), &Claim::brick);
+std::vector<Place2> InTurns(std::set<Place2> wanted, std::span<const std::vector<Place2>> fleets,
+                            const Sheet& sheet) {
+  Claims claims = ClaimForFleets(fleets, wanted);
+  claims.push_back(SmallestPatchesFirst(std::move(wanted)));
+  std::vector<std::pair<int, Place2>> turns;
+  for (const std::vector<Place2>& own : claims) {
+    int turn = 0, asleep = 0;
+    for (const Place2& brick : own) {
+      if (sheet.SlotOf(brick) != 0 || ++asleep <= kMostWokenInTurn)
+        turns.emplace_back(turn++, brick);
+    }
+  }
+  std::ranges::stable_sort(turns, {}, [](const auto& entry) { return entry.first; });
+  std::vector<Place2> bricks(turns.size());
+  std::ranges::transform(turns, bricks.begin(), [](const auto& entry) { return entry.second; });
   return bricks;
 }
 

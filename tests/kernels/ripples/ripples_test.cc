@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "kernels/ripples/solver.h"
+#include "kernels/ripples/turns.h"
 
 namespace leeward {
 namespace {
@@ -87,6 +88,21 @@ TEST_F(RipplesTest, ItIsStableAtItsLongestStepAndSleepsOnceCalm) {
   for (int step = 0; step < 120; ++step) pond.Step(pond.StableStep(), {});
   EXPECT_TRUE(pond.sound());
   EXPECT_TRUE(pond.sheet().slots().empty());
+}
+
+TEST(RippleTurns, GoFromEachFleetsHullsOutwardAndWakeOnlySoMany) {
+  const std::unique_ptr<Device> device = OpenCpuDevice(1);
+  Sheet sheet(*device, {9000, 9000}, 8);
+  sheet.Add({399, 0});
+  std::set<Place2> wanted = {{7, 5}, {8, 5}, {0, 9}, {1, 9}, {5, 9}};
+  for (int x = 0; x < 400; ++x) wanted.insert({x, 0});
+  const std::vector<std::vector<Place2>> fleets = {{{0, 0}}, {{8, 5}}};
+  const std::vector<Place2> order = InTurns(wanted, fleets, sheet);
+  const std::vector<Place2> first = {{0, 0}, {8, 5}, {5, 9}, {1, 0},
+                                     {7, 5}, {0, 9}, {2, 0}, {1, 9}};
+  ASSERT_EQ(order.size(), 5 + kMostWokenInTurn + 1);
+  EXPECT_TRUE(std::ranges::equal(std::span(order).first(first.size()), first));
+  EXPECT_EQ(order.back(), (Place2{399, 0}));
 }
 
 }  // namespace
