@@ -13,6 +13,7 @@
 #include "client/cli/swarm.h"
 #include "kernels/math/random.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -149,10 +150,9 @@ class LoadTest {
     if (second == std::exchange(shown_second_, second)) return false;
     const Tally tally = swarm.tally();
     const std::optional<double> age_ms = tally.frame_age_ms.Percentile(99);
-    absl::FPrintF(
-        stderr, "%4d s  %-9s  %d of %d clients, %d errors%s\n", second, phase,
-        tally.clients_connected, options_.clients, tally.errors + errors_.size(),
-        age_ms ? absl::StrFormat(", %d frames, p99 age %.0f ms", tally.frames, *age_ms) : "");
+    PrintErr("%4d s  %-9s  %d of %d clients, %d errors%s\n", second, phase, tally.clients_connected,
+             options_.clients, tally.errors + errors_.size(),
+             age_ms ? absl::StrFormat(", %d frames, p99 age %.0f ms", tally.frames, *age_ms) : "");
     return true;
   }
 

@@ -3,8 +3,8 @@
 #include <absl/strings/str_join.h>
 
 #include "client/cli/json.h"
-#include "client/cli/printable.h"
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward::cli {
 namespace {
@@ -102,50 +102,50 @@ Json ReportJson(const LoadReport& report, const LoadOptions& options) {
 }
 
 void PrintShare(const char* name, const Share& share, const char* things) {
-  absl::PrintF("%-18s %s, of %d %s\n", name, ToText(share.value(), 4), share.count, things);
+  PrintOut("%-18s %s, of %d %s\n", name, ToText(share.value(), 4), share.count, things);
 }
 
 void PrintErrors(const char* name, const Tally& tally) {
-  absl::PrintF("%-18s %d\n", name, tally.errors);
+  PrintOut("%-18s %d\n", name, tally.errors);
   for (const auto& [message, count] : tally.error_messages) {
-    absl::PrintF("  %d x %s\n", count, Printable(message));
+    PrintOut("  %d x %s\n", count, message);
   }
 }
 
 void PrintGreed(const LoadReport& report, const LoadOptions& options) {
-  absl::PrintF("\ngreedy             %d subjects, with %d streams and %.0f kbit/s in all\n",
-               options.greedy, report.greed.clients_connected, GreedyKbit(report));
+  PrintOut("\ngreedy             %d subjects, with %d streams and %.0f kbit/s in all\n",
+           options.greedy, report.greed.clients_connected, GreedyKbit(report));
   for (const auto& [name, demand] : report.greed.demands) {
-    absl::PrintF("%-18s %d sent, %d refused\n", name, demand.sent, demand.refused);
+    PrintOut("%-18s %d sent, %d refused\n", name, demand.sent, demand.refused);
   }
   PrintErrors("streams ended", report.greed);
 }
 
 void PrintText(const LoadReport& report, const LoadOptions& options) {
   const Tally& tally = report.tally;
-  absl::PrintF("%-18s %8s %8s %8s %8s %9s\n", "ms", "p50", "p90", "p99", "max", "count");
+  PrintOut("%-18s %8s %8s %8s %8s %9s\n", "ms", "p50", "p90", "p99", "max", "count");
   const auto print_row = [](const char* name, const Distribution& values) {
-    absl::PrintF("%-18s", name);
+    PrintOut("%-18s", name);
     for (const double percent : {50, 90, 99, 100}) {
-      absl::PrintF(" %8s", ToText(values.Percentile(percent), 1));
+      PrintOut(" %8s", ToText(values.Percentile(percent), 1));
     }
-    absl::PrintF(" %9d\n", values.count());
+    PrintOut(" %9d\n", values.count());
   };
   print_row("frame age", tally.frame_age_ms);
   print_row("command to frame", tally.command_to_frame_ms);
   print_row("join", tally.join_ms);
-  absl::PrintF("\nclients            %d of %d, on %d TCP connections, with %d reconnects\n",
-               tally.clients_connected, options.clients, report.tcp_connections, tally.reconnects);
-  absl::PrintF("bandwidth          %.1f kbit/s a client, with %d over the budget of %g\n",
-               KbitPerClient(report), tally.clients_over_budget, options.budget_kbps);
-  absl::PrintF("velocity error     %s, over %d samples\n",
-               ToText(report.velocity_rms_error_mps, 3, " m/s RMS"), report.verified_samples);
+  PrintOut("\nclients            %d of %d, on %d TCP connections, with %d reconnects\n",
+           tally.clients_connected, options.clients, report.tcp_connections, tally.reconnects);
+  PrintOut("bandwidth          %.1f kbit/s a client, with %d over the budget of %g\n",
+           KbitPerClient(report), tally.clients_over_budget, options.budget_kbps);
+  PrintOut("velocity error     %s, over %d samples\n",
+           ToText(report.velocity_rms_error_mps, 3, " m/s RMS"), report.verified_samples);
   PrintShare("agreed share", report.sightings.wind_agreed, "gameplay samples");
   PrintShare("water agreed share", report.sightings.water_agreed, "samples");
   PrintShare("wake share", report.sightings.wakes, "boats");
-  absl::PrintF("world speed        %s\n", ToText(report.realtime_factor, 3, " of real time"));
-  absl::PrintF("server memory      %s\n", ToText(report.server_kb_per_client, 0, " KB a client"));
-  absl::PrintF("this program       %.2f cores\n", report.load_cores);
+  PrintOut("world speed        %s\n", ToText(report.realtime_factor, 3, " of real time"));
+  PrintOut("server memory      %s\n", ToText(report.server_kb_per_client, 0, " KB a client"));
+  PrintOut("this program       %.2f cores\n", report.load_cores);
   PrintErrors("errors", tally);
   if (options.greedy > 0) PrintGreed(report, options);
 }

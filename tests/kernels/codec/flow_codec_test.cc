@@ -403,8 +403,9 @@ TEST(FlowCodec, ACutKeepsToItsBytesAndLosesNothing) {
       const TileVersion before = encoder.version();
       if (!encoder.Publish(++now, encoder.demand().CutFor(most_bytes))) return false;
       const std::string payload = encoder.EncodeDifference(before, now);
-      // The estimate counts an update's key and versions too.
-      EXPECT_LT(payload.size() + 11, 1.25 * most_bytes);
+      // The estimate counts an update's key and versions too. It takes the cost of the least update
+      // that is worth sending as if that could be split, which evens out over a ring's tiles.
+      EXPECT_LT(payload.size() + 11, 1.1 * most_bytes + 30);
       bytes += static_cast<double>(payload.size() + 11);
       EXPECT_OK(decoder.Apply(payload));
       // One who joins now holds just what one who has followed does.
