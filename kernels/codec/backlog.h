@@ -7,8 +7,8 @@
 
 namespace leeward::codec {
 
-// The transform is orthonormal, so the largest terms mend the most error for their bytes. What is
-// held back is not lost: it adds up with later moves, and goes once it is large or there is room.
+// What is held back is not lost: it adds up with later moves, and goes once it is large or there is
+// room.
 class Backlog {
  public:
   void Add(const Terms& change);

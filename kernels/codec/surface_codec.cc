@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "kernels/codec/census.h"
 #include "kernels/codec/syntax.h"
 #include "kernels/codec/vectorised.h"
 #include "kernels/status.h"
@@ -17,6 +18,7 @@ constexpr size_t kRememberedChanges = 32;
 constexpr float kDeadZone = 0.65f;
 constexpr int kLimit = 1 << 24;  // No value is larger.
 constexpr int kContexts = 8;
+constexpr codec::Census::Costs kCosts = {14, 8.2f, 0.66f, 0.7f};
 
 // The orthonormal DCT-II's matrix, or its transpose.
 SurfacePlane Cosines(bool transposed) {
@@ -158,23 +160,40 @@ absl::StatusOr<std::vector<int32_t>> ReadSurface(std::string_view payload, Surfa
 
 }  // namespace
 
-bool SurfaceEncoder::Update(const SurfaceTile& tile, TileVersion now) {
-  std::vector<Move> moves;
+void SurfaceEncoder::Take(const SurfaceTile& tile) {
+  waiting_.clear();
   for (int channel = 0; channel < std::ssize(format_); ++channel) {
     const SurfacePlane truth =
         format_[channel].smooth ? Transform(tile[channel], false) : tile[channel];
     const float per_step = 1 / format_[channel].step;
     for (int node = 0; node < kSurfaceNodes; ++node) {
-      int32_t& held = held_[channel * kSurfaceNodes + node];
+      const int32_t held = held_[channel * kSurfaceNodes + node];
       const float steps = truth[node] * per_step;
       // NaN changes nothing.
       if (!(std::fabs(steps - static_cast<float>(held)) > (version_ == 0 ? 0.5f : kDeadZone)))
         continue;
       const auto next = static_cast<int32_t>(std::lround(Clamp<float>(steps, -kLimit, kLimit)));
-      if (next != held)
-        moves.push_back({channel * kSurfaceNodes + node, next - std::exchange(held, next)});
+      if (next != held) waiting_.push_back({channel * kSurfaceNodes + node, next - held});
     }
   }
+}
+
+Demand SurfaceEncoder::demand() const {
+  codec::Census census;
+  for (const Move& move : waiting_) census.Add(move.by, 0);
+  return census.DemandAt(kCosts);
+}
+
+bool SurfaceEncoder::Publish(TileVersion now, float cut) {
+  std::vector<Move> moves = std::exchange(waiting_, {});
+  if (cut > 0) {
+    codec::Census census;
+    for (const Move& move : moves) census.Add(move.by, 0);
+    census.SetCut(cut);
+    for (const Move& move : std::exchange(moves, {}))
+      (census.Passes(move.by, 0) ? moves : waiting_).push_back(move);
+  }
+  for (const Move& move : moves) held_[move.index] += move.by;
   if (version_ != 0 && moves.empty()) return false;
   Remember(std::move(moves), now);
   return true;

@@ -10,6 +10,7 @@
 
 #include <absl/status/status.h>
 
+#include "kernels/codec/demand.h"
 #include "kernels/codec/tile.h"
 
 namespace leeward {
@@ -54,7 +55,13 @@ class SurfaceEncoder {
   explicit SurfaceEncoder(SurfaceFormat format)
       : format_(format), held_(format.size() * kSurfaceNodes) {}
 
-  bool Update(const SurfaceTile& tile, TileVersion now);
+  void Take(const SurfaceTile& tile);
+  Demand demand() const;
+  bool Publish(TileVersion now, float cut = 0);
+  bool Update(const SurfaceTile& tile, TileVersion now) {
+    Take(tile);
+    return Publish(now);
+  }
   absl::Status Follow(std::string_view payload, TileVersion now);
   TileVersion version() const { return version_; }
   TileVersion After(TileVersion from) const;
@@ -74,6 +81,7 @@ class SurfaceEncoder {
 
   SurfaceFormat format_;
   std::vector<int32_t> held_;
+  std::vector<Move> waiting_;  // From those to the last tile that it took.
   TileVersion version_ = 0;
   std::deque<Change> history_;
 };

@@ -3,5 +3,6 @@ leeward_library(leeward_graph
     run_map.cc
   PUBLIC leeward_math leeward_solids absl::flat_hash_map PRIVATE TBB::tbb)
 
-leeward_library(leeward_sheet SOURCES sheet.cc sheet_share.cc PUBLIC leeward_device leeward_ranks)
+leeward_library(leeward_sheet SOURCES sheet.cc sheet_share.cc
+  PUBLIC leeward_device leeward_ranks absl::flat_hash_map)
 leeward_kernels(leeward_sheet kernels.cc)

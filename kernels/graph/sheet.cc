@@ -43,8 +43,8 @@ Planes& Sheet::AddPlanes(int planes) {
 }
 
 int Sheet::SlotOf(const Place2& brick) const {
-  const auto found = slots_.find(brick);
-  return found != slots_.end() ? found->second : 0;
+  const auto found = index_.find(std::pair(brick.x, brick.y));
+  return found != index_.end() ? found->second : 0;
 }
 
 void Sheet::Grow() {
@@ -59,9 +59,9 @@ void Sheet::Grow() {
 }
 
 int Sheet::Add(const Place2& brick) {
-  if (full() || !Holds(brick.CellAt(0)) || slots_.contains(brick)) return 0;
+  if (full() || !Holds(brick.CellAt(0)) || SlotOf(brick) != 0) return 0;
   if (free_.empty()) Grow();
-  const int slot = slots_[brick] = free_.back();
+  const int slot = slots_[brick] = index_[{brick.x, brick.y}] = free_.back();
   free_.pop_back();
   changed_ = true;
   return slot;
@@ -73,6 +73,7 @@ void Sheet::Clear() {
 
 void Sheet::Remove(Place2 brick) {
   free_.push_back(slots_.extract(brick).mapped());
+  index_.erase(std::pair(brick.x, brick.y));
   copies_.erase(brick);
   changed_ = true;
 }
@@ -126,7 +127,7 @@ Sheet::Survey Sheet::Look(const Planes& state, const Activity& activity, float w
            {std::pair(-1, row.first(kSheetMargin)), {0, row}, {1, row.last(kSheetMargin)}}) {
         const Place2 beside{place.x + east, place.y + north};
         const float peak = std::ranges::max(part);
-        if (peak > waking || (peak > waking / 4 && slots_.contains(beside)))
+        if (peak > waking || (peak > waking / 4 && SlotOf(beside) != 0))
           survey.wanted.insert(beside);
       }
     }

@@ -8,6 +8,8 @@
 #include <span>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "kernels/device/buffer.h"
 #include "kernels/graph/sheet_kernels.h"
 
@@ -112,7 +114,8 @@ class Sheet {
   const int most_bricks_;
   std::deque<Planes> planes_;
   std::map<Place2, int> slots_;
-  std::vector<Place2> order_;  // Of the kernels' bricks.
+  absl::flat_hash_map<std::pair<int, int>, int> index_;  // The same, for quick finding.
+  std::vector<Place2> order_;                            // Of the kernels' bricks.
   std::set<Place2> copies_;
   bool arranged_ = false;
   std::vector<int> free_;

@@ -98,6 +98,14 @@ bool DetailVolumes::Reaches(const Vec3i& tile) const {
   return std::ranges::any_of(Tiles(), [&](const TileRange& range) { return Holds(range, tile); });
 }
 
+bool DetailVolumes::IsOver(const Vec3d& point_m) const {
+  const Stencil stencil = Stencil::Around(world_.finder.layout(), 0, point_m);
+  const Vec3i tile = CornerOf(stencil, stencil.Nearest()) / kTileSide;
+  return std::ranges::any_of(Tiles(), [&](const TileRange& range) {
+    return Holds(range, {tile.x, tile.y, range.first.z});
+  });
+}
+
 // By priority. Within one, every owner's first request goes before any owner's second, and then the
 // older before the newer.
 std::vector<const DetailRequest*> DetailVolumes::InOrderOfClaim(

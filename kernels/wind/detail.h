@@ -44,6 +44,8 @@ class DetailVolumes {
 
   // Whether any volume, running or fading, touches the tile.
   bool Reaches(const Vec3i& tile) const;
+  // Whether one touches a tile over, under or at the point.
+  bool IsOver(const Vec3d& point_m) const;
   // These take the world's wind at a cell or a tile of level 0, and blend the volumes' into it.
   void Overlay(const Vec3i& place, Flowf& flow);
   void Overlay(const Vec3i& place, FlowTile& tile);

@@ -63,6 +63,8 @@ std::vector<WindAtPoint> WindField::Sample(std::span<const Vec3d> points_m, bool
 
 // False if the level lacks a tile that the point needs.
 bool WindField::Place(int level, const Vec3d& point_m, bool above_ground, Site& site) const {
+  // Most points are far from these levels, whose floors are dear to find.
+  if (IsDetail(level) && (level > 0 || !detail_->IsOver(point_m))) return false;
   const auto cell_m = static_cast<float>(layout().CellSize(level));
   const Footing footing = finder_.FootingAt(level, point_m);
   const Vec3d at = point_m + Vec3d{0, 0, above_ground ? footing.floor_m : 0};
@@ -78,7 +80,7 @@ bool WindField::Place(int level, const Vec3d& point_m, bool above_ground, Site& 
           cave ? Descent() : footing.DescentTo(z_m, cell_m)};
 
   const Vec3i tile = CornerOf(site.stencil, site.stencil.Nearest()) / kTileSide;
-  if (IsDetail(level) && (level > 0 || !detail_->Reaches(tile))) return false;
+  if (IsDetail(level) && !detail_->Reaches(tile)) return false;
   if (level < layout().ground_level && !finder_.HasTile(level, tile)) return false;
   for (int corner = 0; corner < 8; ++corner) {
     site.walls[corner] = finder_.WallsAt(level, CornerOf(site.stencil, corner));

@@ -31,6 +31,10 @@ MeterRule RuleOf(Gate::Meter meter, const RoleLimits& limits) {
       return {{limits.max_player_call_rate, limits.max_player_call_rate},
               "calls",
               "make fewer, or raise the server's --max-player-call-rate"};
+    case Gate::kCallKilobytes:
+      return {{limits.max_player_request_rate, 2 * limits.max_player_request_rate},
+              "kilobytes of requests",
+              "send less, or raise the server's --max-player-request-rate"};
     default:
       return {{0.25, 8}, "GetGeometry calls", "keep the geometry, which its hash names"};
   }
@@ -125,7 +129,8 @@ Gate::Allowances& Gate::AllowancesOf(const Caller& caller, Allowance::Clock::tim
   return allowances_[caller.subject];
 }
 
-absl::Status Gate::Count(const Caller& caller, Meter meter, Allowance::Clock::time_point now) {
+absl::Status Gate::Count(const Caller& caller, Meter meter, Allowance::Clock::time_point now,
+                         double amount) {
   if (caller.role >= Role::kAuthority) return absl::OkStatus();
   const auto [rate, what, remedy] = RuleOf(meter, limits_);
   const std::lock_guard lock(mutex_);
@@ -135,7 +140,7 @@ absl::Status Gate::Count(const Caller& caller, Meter meter, Allowance::Clock::ti
         absl::StrFormat("\"%s\" is over the limit of %g %s a second; %s", caller.subject,
                         rate.per_s, what, remedy));
   }
-  allowance.Spend(1);
+  allowance.Spend(amount);
   return absl::OkStatus();
 }
 

@@ -37,9 +37,10 @@ class Gate {
   enum Use { kStream, kCall };
   absl::StatusOr<Seat> TakeSeat(const Caller& caller, Use use);
 
-  // Counts one against a player's rate of these, or refuses it.
-  enum Meter { kJoins, kCalls, kGeometries };
-  absl::Status Count(const Caller& caller, Meter meter, Allowance::Clock::time_point now);
+  // Counts an amount against a player's rate of these, or refuses it.
+  enum Meter { kJoins, kCalls, kGeometries, kCallKilobytes };
+  absl::Status Count(const Caller& caller, Meter meter, Allowance::Clock::time_point now,
+                     double amount = 1);
   // Counts the bytes of a request that has come on a player's stream, or with 0 nothing. False
   // while its streams should not be read.
   bool Pace(const Caller& caller, size_t bytes, Allowance::Clock::time_point now);
@@ -52,7 +53,7 @@ class Gate {
   absl::StatusOr<Caller> Verify(const std::string& token);
 
   struct Allowances {
-    std::array<Allowance, 3> meters;
+    std::array<Allowance, 4> meters;
     Allowance requests;
   };
   Allowances& AllowancesOf(const Caller& caller, Allowance::Clock::time_point now);

@@ -219,7 +219,7 @@ void AddStreams(const StreamStats& stats, const Labels& world, Scrape& scrape) {
                  stats.bytes);
   scrape.Counter("leeward_tile_encodes_total", "Payloads encoded.", world, stats.encodes);
   scrape.Counter("leeward_tiles_coarsened_total",
-                 "Times that a tile of wind held back part of its change, to fit a budget.", world,
+                 "Times that a tile held back part of its change, to fit a budget.", world,
                  stats.coarsened_tiles);
   scrape.Gauge("leeward_places_unserved",
                "Players' places that are past their share, and get no tiles.", world,

@@ -1,12 +1,14 @@
 #include "server/rpc/rpc_server.h"
 
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
 #include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
+#include <grpcpp/alarm.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <spdlog/spdlog.h>
@@ -22,27 +24,51 @@ namespace {
 constexpr std::chrono::seconds kShutdownPatience{1};
 constexpr int kMostRelays = 8;
 
+// A player that calls again as soon as it is refused would keep a core busy with its requests.
+constexpr std::chrono::milliseconds kRefusalPause{100};
+
 // Keeps its caller's seat until gRPC has sent the answer, and let go of it.
 class UnaryReactor final : public grpc::ServerUnaryReactor {
  public:
+  void FinishLater(const grpc::Status& status) {
+    pause_.Set(std::chrono::system_clock::now() + kRefusalPause,
+               [this, status](bool /*expired*/) { Finish(status); });
+  }
+
   Gate::Seat seat;
   std::stop_source cancellation;
+  google::protobuf::Arena arena;
 
  private:
   void OnCancel() override { cancellation.request_stop(); }
   void OnDone() override { delete this; }
+
+  grpc::Alarm pause_;
 };
 
-class Service final : public v1::LeewardService::CallbackService {
+// Unary calls come as bytes, so that one which is refused is never parsed.
+template <template <class> class... Methods>
+struct Chain {
+  using Service = v1::LeewardService::WithCallbackMethod_Play<v1::LeewardService::Service>;
+};
+template <template <class> class First, template <class> class... Rest>
+struct Chain<First, Rest...> {
+  using Service = First<typename Chain<Rest...>::Service>;
+};
+#define LW_RAW_METHOD(Name) v1::LeewardService::WithRawCallbackMethod_##Name,
+using RawService = Chain<LW_UNARY_METHODS(LW_RAW_METHOD) std::type_identity_t>::Service;
+#undef LW_RAW_METHOD
+
+class Service final : public RawService {
  public:
   Service(Host& host, Gate& gate) : host_(host), gate_(gate) {}
 
   RpcStats stats() const { return counters_.stats(); }
 
-#define LW_UNARY_CALL(Name)                                                          \
-  grpc::ServerUnaryReactor* Name(Context* context, const v1::Name##Request* request, \
-                                 v1::Name##Response* response) override {            \
-    return Unary(#Name, context, *request, *response);                               \
+#define LW_UNARY_CALL(Name)                                                                    \
+  grpc::ServerUnaryReactor* Name(Context* context, const grpc::ByteBuffer* request,            \
+                                 grpc::ByteBuffer* response) override {                        \
+    return Unary<v1::Name##Request, v1::Name##Response>(#Name, *context, *request, *response); \
   }
   LW_UNARY_METHODS(LW_UNARY_CALL)
 #undef LW_UNARY_CALL
@@ -83,25 +109,41 @@ class Service final : public v1::LeewardService::CallbackService {
     return call;
   }
 
-  grpc::ServerUnaryReactor* Unary(const char* method, Context* context,
-                                  const google::protobuf::Message& request,
-                                  google::protobuf::Message& response) {
+  absl::StatusOr<Call> AdmitUnary(std::string_view method, const Context& context, size_t bytes,
+                                  UnaryReactor& reactor) {
+    LW_ASSIGN_OR_RETURN(Call call, Admit(context));
+    LW_ASSIGN_OR_RETURN(reactor.seat, gate_.TakeSeat(call.caller, Gate::kCall));
+    const auto now = Allowance::Clock::now();
+    LW_RETURN_IF_ERROR(gate_.Count(call.caller, Gate::kCalls, now));
+    LW_RETURN_IF_ERROR(gate_.Count(call.caller, Gate::kCallKilobytes, now, bytes / 1024.0));
+    if (method == "GetGeometry")
+      LW_RETURN_IF_ERROR(gate_.Count(call.caller, Gate::kGeometries, now));
+    call.peer = context.peer();
+    call.cancelled = reactor.cancellation.get_token();
+    return call;
+  }
+
+  template <class Request, class Response>
+  grpc::ServerUnaryReactor* Unary(const char* method, const Context& context,
+                                  grpc::ByteBuffer bytes, grpc::ByteBuffer& answer) {
     auto* reactor = new UnaryReactor;
-    const auto done = [this, method, reactor](const absl::Status& status) {
+    auto* request = google::protobuf::Arena::CreateMessage<Request>(&reactor->arena);
+    auto* response = google::protobuf::Arena::CreateMessage<Response>(&reactor->arena);
+    const auto done = [this, method, reactor, response, &answer](const absl::Status& status) {
       counters_.Count(method, status);
-      reactor->Finish(ToGrpc(status));
+      if (reactor->seat && absl::IsResourceExhausted(status))
+        return reactor->FinishLater(ToGrpc(status));
+      bool own_buffer = false;
+      reactor->Finish(status.ok() ? grpc::SerializationTraits<Response>::Serialize(
+                                        *response, &answer, &own_buffer)
+                                  : ToGrpc(status));
     };
     const absl::Status status = [&]() -> absl::Status {
-      LW_ASSIGN_OR_RETURN(Call call, Admit(*context));
-      LW_ASSIGN_OR_RETURN(reactor->seat, gate_.TakeSeat(call.caller, Gate::kCall));
-      const auto now = Allowance::Clock::now();
-      LW_RETURN_IF_ERROR(gate_.Count(call.caller, Gate::kCalls, now));
-      if (std::string_view(method) == "GetGeometry")
-        LW_RETURN_IF_ERROR(gate_.Count(call.caller, Gate::kGeometries, now));
-      call.peer = context->peer();
+      LW_ASSIGN_OR_RETURN(Call call, AdmitUnary(method, context, bytes.Length(), *reactor));
+      if (!grpc::SerializationTraits<Request>::Deserialize(&bytes, request).ok())
+        return Invalid("the request cannot be parsed; check that its text is UTF-8");
       call.done = done;
-      call.cancelled = reactor->cancellation.get_token();
-      return host_.Handle(method, request, response, call);
+      return host_.Handle(method, *request, *response, call);
     }();
     if (!status.ok()) done(status);
     return reactor;

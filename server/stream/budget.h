@@ -2,34 +2,37 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 namespace leeward {
 
-// The gameplay level spends first. While other tiles wait, a share of the income is put aside for
-// them, so a busy gameplay level only slows them down. The bucket is shallow, which keeps bursts
-// small, but it deepens by the size of any tile that waits: the largest tile gets through in time.
-// Detail volumes have no share, and leave the bucket as full for the next frame as it can be.
+// The gameplay level spends first, and then the wind's finer ones. While other tiles wait, a share
+// of the income is put aside for them, so a busy gameplay level only slows them down. The bucket is
+// shallow, which keeps bursts small, but it deepens by the size of any tile that waits: the largest
+// tile gets through in time. Detail volumes have no share, and leave the bucket as full for the
+// next frame as it can be.
 class Budget {
  public:
-  enum Use { kGameplay, kLooks, kDetail };
+  enum Use { kGameplay, kFine, kLooks, kDetail };
 
   // Opens a frame. `earned` is the income since the last one and `usual` that of one frame.
   void Earn(double earned, double usual) {
     const double before = bytes_;
     usual_ = usual;
-    bytes_ = std::min(bytes_ + earned,
-                      2 * usual + awaited_[kGameplay] + awaited_[kLooks] + awaited_[kDetail]);
+    bytes_ = std::min(bytes_ + earned, std::reduce(awaited_.begin(), awaited_.end(), 2 * usual));
     reserved_ =
         std::min(reserved_ + kReservedShare * std::max(0.0, bytes_ - before), awaited_[kLooks]);
-    awaited_[kGameplay] = awaited_[kLooks] = awaited_[kDetail] = 0;
+    awaited_ = {};
   }
 
   // If the answer is no, the budget saves up for it.
   bool Affords(Use use, double bytes) {
     double available = bytes_;
-    if (use == kGameplay) available -= reserved_;
-    if (use == kLooks && awaited_[kGameplay] > 0) available = std::min(available, reserved_);
-    if (use == kDetail) available = awaited_[kGameplay] > 0 ? 0 : spare() - usual_;
+    const bool wanted = awaited_[kGameplay] > 0 || awaited_[kFine] > 0;
+    if (use == kGameplay || use == kFine) available -= reserved_;
+    if (use == kLooks && wanted) available = std::min(available, reserved_);
+    if (use == kDetail) available = wanted ? 0 : spare() - usual_;
     if (bytes > available) awaited_[use] = bytes;
     return bytes <= available;
   }
@@ -50,7 +53,7 @@ class Budget {
   double bytes_ = 0;
   double reserved_ = 0;
   double usual_ = 0;
-  double awaited_[3] = {0, 0, 0};
+  std::array<double, 4> awaited_{};
 };
 
 }  // namespace leeward

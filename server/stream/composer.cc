@@ -49,7 +49,9 @@ PlaceClaim* Composer::Claim(Subscriber& subscriber) {
     unsettled_ = true;
     claim_ = {interest_.subject, interest_.player, static_cast<int>(interest_.places.size())};
     budget_kbps_ = interest_.budget_kbps;
-    place_kbps_ = std::max(budget_kbps_ / std::max(claim_.wanted, 1), kDefaultBudgetKbps);
+    const double each_kbps = budget_kbps_ / std::max(claim_.wanted, 1);
+    place_kbps_ = std::max(each_kbps, kDefaultBudgetKbps);
+    rationed_ = each_kbps >= kDefaultBudgetKbps;
   }
   return &claim_;
 }
@@ -209,14 +211,25 @@ bool Composer::Earn(const Round& round) {
 Composer::Rank Composer::RankOf(const Slot& slot) const {
   if (slot.watched->coarsest && slot.held == 0) return Rank::kFirstWind;
   if (!slot.watched->gameplay) {
+    // These are small, and would otherwise wait for a coarse tile's change of any size.
+    if (rationed_ && slot.held != 0 && slot.watched->fine &&
+        settings_.world.layers(slot.watched->layer).has_wind())
+      return Rank::kFine;
     const bool late = slot.watched->fine && slot.frames_behind >= kFineLateFrames;
     return late && !volumes_.empty() ? Rank::kFineLate : Rank::kLooks;
   }
+  // A new tile that has waited long competes with changes that leave it no room.
+  const auto either = [&](Rank changes, Rank fresh) {
+    const bool competes = overrun_ == changes && slot.frames_waited >= kPatienceFrames;
+    return slot.held != 0 || competes ? changes : fresh;
+  };
+  if (!slot.watched->water) return either(Rank::kGameplay, Rank::kGameplayNew);
+  if (rationed_ && slot.held != 0 && settings_.world.layers(slot.watched->layer).has_ripples())
+    return Rank::kRipples;
+  // One who joins gets the water under it before the wind's farther tiles.
+  if (slot.held == 0 && slot.nearness == 1) return Rank::kGameplayNew;
   // A flood may want any amount, and must not cost a client its wind.
-  if (slot.watched->water) return Rank::kWater;
-  // One that has waited long competes with changes that leave it no room.
-  const bool competes = overrun_ && slot.frames_waited >= kPatienceFrames;
-  return slot.held == 0 && !competes ? Rank::kGameplayNew : Rank::kGameplay;
+  return either(Rank::kWater, Rank::kWaterNew);
 }
 
 // The tiles that the client lacks or that have changed, most urgent first.
@@ -238,16 +251,19 @@ std::vector<Composer::Slot*> Composer::Waiting(uint64_t tick) {
 
 // Nothing overtakes a tile that does not fit, or small tiles could starve a large one.
 void Composer::AddTiles(uint64_t tick, FrameWriter& frame) {
-  bool gameplay_fits = true, overrun = false;
+  bool gameplay_fits = true;
+  std::optional<Rank> overrun;
   for (Slot* slot : Waiting(tick)) {
     if (frame.size() > kMostFrameBytes) break;
     const Rank rank = RankOf(*slot);
     if (rank >= Rank::kFineLate) {
       if (!AddNewest(*slot, slot->watched->detail ? Budget::kDetail : Budget::kLooks, frame)) break;
+    } else if (rank == Rank::kFine) {
+      gameplay_fits = gameplay_fits && AddNewest(*slot, Budget::kFine, frame);
     } else if (gameplay_fits) {
       gameplay_fits = slot->held != 0 ? AddChain(*slot, tick, frame)
                                       : AddNewest(*slot, Budget::kGameplay, frame);
-      overrun = !gameplay_fits && rank == Rank::kGameplay;
+      if (!gameplay_fits) overrun = rank;
     }
   }
   overrun_ = overrun;

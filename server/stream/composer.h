@@ -41,7 +41,17 @@ class Composer final : public FrameMaker {
     uint64_t blasts_seen = 0;  // A serial.
   };
   // In the order of sending.
-  enum class Rank { kFirstWind, kGameplay, kGameplayNew, kWater, kFineLate, kLooks };
+  enum class Rank {
+    kFirstWind,
+    kGameplay,
+    kRipples,
+    kGameplayNew,
+    kWater,
+    kWaterNew,
+    kFine,
+    kFineLate,
+    kLooks
+  };
   Rank RankOf(const Slot& slot) const;
 
   void Follow(const Round& round);
@@ -81,9 +91,10 @@ class Composer final : public FrameMaker {
   std::pair<int, int>
       allotted_;            // The claim's full and served places, when they were last followed.
   bool unsettled_ = false;  // The interest is new, or waits for its places' floors.
-  bool overrun_ = false;    // The last frame had no room for all the wind's gameplay changes.
+  std::optional<Rank> overrun_;  // The changes for which the last frame had no room.
   int frames_unsettled_ = 0;
   bool greeted_ = false;
+  bool rationed_ = false;  // Its budget is one that the wind's changes are cut to fit.
 };
 
 }  // namespace leeward

@@ -164,6 +164,7 @@ double DistanceToTiles(const Vec3d& point, const Vec3i& first, const Vec3i& last
 bool Rings::Wants(const Interest::Subscription& subscription, int level, bool only_gameplay) const {
   const int layer = subscription.layer;
   if (level < settings_.sources[layer]->layout().steady_level) return false;
+  if (only_gameplay && settings_.world.layers(layer).tiles().on_request()) return false;
   const bool gameplay = settings_.IsGameplay(layer, level);
   if (level < subscription.finest_level) return gameplay && subscription.gameplay_regions;
   return !only_gameplay || gameplay || level == settings_.LastLevel(layer);

@@ -1,4 +1,4 @@
-// Keeps the wind's changes around any place within a client's budget, for all clients alike.
+// Keeps a layer's changes around any place within a client's budget, for all clients alike.
 #pragma once
 
 #include <span>

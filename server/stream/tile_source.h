@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "kernels/codec/demand.h"
@@ -36,7 +37,13 @@ class Tile : public Versions {
   // A tile that can hold back part of a change quantises it here, and says what it would cost. The
   // next Update then keeps to the cut.
   virtual std::optional<Demand> Weigh() { return std::nullopt; }
-  virtual void SetCut(float /*cut*/) {}
+  void SetCut(float cut) { cut_ = cut; }
+
+ protected:
+  float TakeCut() { return std::exchange(cut_, 0); }
+
+ private:
+  float cut_ = 0;
 };
 
 struct NewBlast {

@@ -12,7 +12,11 @@ namespace {
 constexpr int64_t kMostWaiting = 16;
 // There is so many times that room for callers with nothing waiting.
 constexpr int64_t kRoomForFirstCalls = 8;
-constexpr double kLongestHoldS = 1;
+constexpr double kLongestHoldS = 1, kLongestLoneHoldS = 5;
+// Of the world's thread, for a player with the default rate.
+constexpr double kPlayersShare = 0.02, kUsualPointsPerS = 10'000;
+// A call of more takes some milliseconds.
+constexpr int64_t kMostPointsBeforeFrame = 512;
 constexpr std::chrono::seconds kSweepPeriod{10};
 // About what a point's answer takes.
 constexpr int64_t kBytesAPoint = 100;
@@ -63,7 +67,7 @@ absl::Status SampleQueue::Add(const SampleCall& call, Clock::time_point now) {
       allowance == nullptr
           ? 0
           : std::max(-allowance->Refill(RateOf(caller), now), 0.0) / caller.points_per_s);
-  if (hold.count() > kLongestHoldS) {
+  if (hold.count() > (lines_.contains(caller.name) ? kLongestHoldS : kLongestLoneHoldS)) {
     return absl::ResourceExhaustedError(absl::StrFormat(
         "\"%s\" is over the limit of %g points a second; sample fewer, or raise the server's "
         "--max-sample-rate",
@@ -81,14 +85,19 @@ absl::Status SampleQueue::Add(const SampleCall& call, Clock::time_point now) {
   return absl::OkStatus();
 }
 
-std::optional<SampleCall> SampleQueue::Take(Clock::time_point now) {
+SampleQueue::Clock::time_point SampleQueue::Waiting::Due(bool frame_is_near) const {
+  const bool large = call.caller.player && points > kMostPointsBeforeFrame;
+  return large && frame_is_near ? Clock::time_point::max() : due;
+}
+
+std::optional<SampleCall> SampleQueue::Take(Clock::time_point now, bool frame_is_near) {
   const auto finish = [](const Line& line) {
     return line.served + std::max(line.calls.front().points, kLeastPoints);
   };
   auto next = lines_.end();
   for (auto entry = lines_.begin(); entry != lines_.end(); ++entry) {
     Line& line = entry->second;
-    if (line.calls.front().due > now) {
+    if (line.calls.front().Due(frame_is_near) > now) {
       line.served = round_;
     } else if (next == lines_.end() || finish(line) < finish(next->second)) {
       next = entry;
@@ -106,8 +115,13 @@ std::optional<SampleCall> SampleQueue::Take(Clock::time_point now) {
   return std::move(taken.call);
 }
 
-void SampleQueue::ChargeReports(const SampleCall& call, Clock::time_point now) {
-  const int64_t points = PointsOfReports(*call.response);
+void SampleQueue::Charge(const SampleCall& call, Clock::time_point now, double took_s) {
+  int64_t points = PointsOfReports(*call.response);
+  if (call.caller.player) {
+    const int64_t paid = std::max<int64_t>(CountSamples(*call.request), kLeastPoints);
+    const auto by_time = static_cast<int64_t>(took_s / kPlayersShare * kUsualPointsPerS);
+    points = std::max(points, by_time - paid);
+  }
   if (const auto own = lines_.find(call.caller.name); own != lines_.end())
     own->second.served += points;
   if (Allowance* const allowance = AllowanceOf(call.caller, now)) {
@@ -116,9 +130,10 @@ void SampleQueue::ChargeReports(const SampleCall& call, Clock::time_point now) {
   }
 }
 
-SampleQueue::Clock::time_point SampleQueue::next_due() const {
+SampleQueue::Clock::time_point SampleQueue::next_due(bool frame_is_near) const {
   Clock::time_point due = Clock::time_point::max();
-  for (const auto& [name, line] : lines_) due = std::min(due, line.calls.front().due);
+  for (const auto& [name, line] : lines_)
+    due = std::min(due, line.calls.front().Due(frame_is_near));
   return due;
 }
 

@@ -40,14 +40,17 @@ class SampleQueue {
   // Of one call.
   explicit SampleQueue(int most_points) : most_points_(most_points) {}
 
-  // A call past its caller's rate is held back for up to a second, and past that is refused.
+  // A call past its caller's rate is held back. If others of its own wait too, and it would be for
+  // over a second, it is refused.
   absl::Status Add(const SampleCall& call, Clock::time_point now);
   // Of those that are due, the one whose caller will have had the fewest points.
-  std::optional<SampleCall> Take(Clock::time_point now);
-  // Counts the reports in a taken call's answer, whose size is known only now.
-  void ChargeReports(const SampleCall& call, Clock::time_point now);
+  // While a frame is soon due, it passes over players' large calls.
+  std::optional<SampleCall> Take(Clock::time_point now, bool frame_is_near = false);
+  // Counts what is known of a taken call only now: the reports in its answer, and the processor's
+  // time that it took.
+  void Charge(const SampleCall& call, Clock::time_point now, double took_s = 0);
   // When Take will next have one, if any waits.
-  Clock::time_point next_due() const;
+  Clock::time_point next_due(bool frame_is_near = false) const;
   std::vector<SampleCall> TakeAll();
 
  private:
@@ -55,6 +58,8 @@ class SampleQueue {
     SampleCall call;
     int64_t points = 0;
     Clock::time_point due;
+
+    Clock::time_point Due(bool frame_is_near) const;
   };
   struct Line {
     std::deque<Waiting> calls;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <ctime>
 #include <utility>
 
 #include <spdlog/spdlog.h>
@@ -19,6 +20,13 @@ constexpr double kLayersShare = 0.8;
 // After this share of it, the commands of owners who have had their time wait for the next.
 constexpr double kCommandsShare = 0.1;
 constexpr size_t kMostCheckpointCalls = 64;
+
+// The processor's time that this thread has had.
+double ThreadSeconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
 
 StreamSettings SettingsOf(const Simulation& simulation, const Limits& limits) {
   StreamSettings settings{.world = simulation.info(),
@@ -139,20 +147,23 @@ void World::Finish() {
 
 // Answers at least one, so that a world that is always late still answers. False once stopped.
 bool World::AnswerSamplesUntil(Clock::time_point time) {
+  // Just after a frame there is the longest wait for the next.
+  const bool frame_is_near = simulation_.tick() != last_send_tick_;
   do {
     std::unique_lock lock(mutex_);
-    if (stopped_.ok() && samples_.next_due() > Clock::now())
-      changed_.wait_until(lock, std::min(time, samples_.next_due()));
+    if (stopped_.ok() && samples_.next_due(frame_is_near) > Clock::now())
+      changed_.wait_until(lock, std::min(time, samples_.next_due(frame_is_near)));
     if (!stopped_.ok()) return false;
-    const std::optional<SampleCall> call = samples_.Take(Clock::now());
+    const std::optional<SampleCall> call = samples_.Take(Clock::now(), frame_is_near);
     if (!call) continue;
     lock.unlock();
+    const double before_s = ThreadSeconds();
     const absl::Status status = monitor_.Time(kSamplePhase, [&] {
       if (call->request->bodies()) LW_RETURN_IF_ERROR(CheckBodyReports(*parts().scene, limits_));
       return simulation_.Sample(*call->request, *call->response);
     });
     lock.lock();
-    samples_.ChargeReports(*call, Clock::now());
+    samples_.Charge(*call, Clock::now(), ThreadSeconds() - before_s);
     lock.unlock();
     call->done(status);
   } while (Clock::now() < time);

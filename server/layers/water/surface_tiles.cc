@@ -13,15 +13,26 @@ constexpr size_t kTilesAtOnce = 128;
 
 class FilledTile final : public Coded<CapturedTile, SurfaceEncoder> {
  public:
-  FilledTile(SurfaceFormat format, SurfaceTiles::Filler fill)
-      : Coded(format), fill_(std::move(fill)), planes_(format.size()) {}
+  FilledTile(SurfaceFormat format, SurfaceTiles::Filler fill, bool may_cut)
+      : Coded(format), may_cut_(may_cut), fill_(std::move(fill)), planes_(format.size()) {}
 
   void Capture() override { fresh_ |= fill_(planes_); }
+  std::optional<Demand> Weigh() override {
+    if (!may_cut_) return std::nullopt;
+    Take();
+    return coder_.demand();
+  }
   bool Update(TileVersion now) override {
-    return std::exchange(fresh_, false) && coder_.Update(planes_, now);
+    Take();
+    return coder_.Publish(now, TakeCut());
   }
 
  private:
+  void Take() {
+    if (std::exchange(fresh_, false)) coder_.Take(planes_);
+  }
+
+  const bool may_cut_;
   SurfaceTiles::Filler fill_;
   SurfaceTile planes_;
   bool fresh_ = true;
@@ -76,7 +87,9 @@ bool SurfaceTiles::HasTile(int level, const Vec3i& place) const {
 }
 
 std::unique_ptr<Tile> SurfaceTiles::MakeTile(int level, const Vec3i& place) const {
-  return std::make_unique<FilledTile>(format_, make_filler_(level, place));
+  // Players can make ripples as busy as they like. A river's level must never be a guess.
+  const bool may_cut = format_.data() == kRippleFormat;
+  return std::make_unique<FilledTile>(format_, make_filler_(level, place), may_cut);
 }
 
 void SurfaceTiles::Capture(std::span<Tile* const> tiles) {

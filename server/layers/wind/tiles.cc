@@ -25,13 +25,12 @@ class WindTile final : public Coded<Tile, FlowEncoder> {
   std::optional<Demand> Weigh() override {
     if (!may_cut_) return std::nullopt;
     Take();
-    cut_ = 0;
+    weighed_ = true;
     return coder_.demand();
   }
-  void SetCut(float cut) override { cut_ = cut; }
   bool Update(TileVersion now) override {
-    if (!cut_) Take();
-    return coder_.Publish(now, std::exchange(cut_, std::nullopt).value_or(0));
+    if (!std::exchange(weighed_, false)) Take();
+    return coder_.Publish(now, TakeCut());
   }
 
  private:
@@ -41,7 +40,7 @@ class WindTile final : public Coded<Tile, FlowEncoder> {
   }
 
   const bool may_cut_;
-  std::optional<float> cut_;  // From Weigh until Update.
+  bool weighed_ = false;
   WindField::Capture capture_;
   std::optional<MemoryLease> room_;
 };

@@ -86,5 +86,26 @@ TEST(SurfaceCodec, ReadsStoredBytesAndRefusesDamagedOnes) {
   ExpectNear(decoder.Reconstruct(), TileAt(4));
 }
 
+TEST(SurfaceCodec, ACutSendsTheTallestWavesFirstAndLosesNothing) {
+  SurfaceTile waves(1);
+  for (int node = 0; node < kSurfaceNodes; ++node)
+    waves[0][node] = 0.5f * std::sin(0.4f * (node % 16)) + 0.05f * std::sin(0.37f * node * node);
+  SurfaceEncoder encoder(kRippleFormat), exact(kRippleFormat);
+  for (SurfaceEncoder* each : {&encoder, &exact}) each->Update(SurfaceTile(1), 1);
+  exact.Update(waves, 2);
+  encoder.Take(waves);
+  ASSERT_TRUE(encoder.Publish(2, encoder.demand().CutFor(50)));
+  EXPECT_LT(encoder.EncodeDifference(1, 2).size(), 50);
+  EXPECT_GT(exact.EncodeDifference(1, 2).size(), 150);
+  SurfaceDecoder decoder(kRippleFormat);
+  ASSERT_OK(decoder.Apply(encoder.EncodeWhole()));
+  const SurfaceTile held = decoder.Reconstruct();
+  for (int node = 0; node < kSurfaceNodes; ++node) EXPECT_NEAR(held[0][node], waves[0][node], 0.1);
+  // The rest goes with no new capture, as when the ripples have gone to sleep.
+  for (TileVersion now = 3; encoder.Publish(now, encoder.demand().CutFor(50));)
+    ASSERT_LT(++now, 50);
+  EXPECT_EQ(encoder.EncodeWhole(), exact.EncodeWhole());
+}
+
 }  // namespace
 }  // namespace leeward

@@ -45,7 +45,7 @@ TEST_F(StreamerTest, EveryClientsRingsFitItsBudgetAndACalmPlaceIsNotCut) {
       gameplay += ration.key.level == kGameplayLevel ? BytesAt(ration) : 0;
     }
     // A frame of the default budget has 1,600 bytes.
-    EXPECT_LE(gameplay, 0.45 * 1600 + 1);
+    EXPECT_LE(gameplay, 0.4 * 1600 + 1);
     EXPECT_LE(all, 0.65 * 1600 + 1);
     fullest = std::max(fullest, all);
   }

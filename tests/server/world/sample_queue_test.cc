@@ -30,7 +30,7 @@ class SampleQueueTest : public ::testing::Test {
     while (names.size() < most) {
       const std::optional<SampleCall> call = queue.Take(now);
       if (!call) break;
-      queue.ChargeReports(*call, now);
+      queue.Charge(*call, now);
       names += call->caller.name;
     }
     return names;
@@ -86,6 +86,20 @@ TEST_F(SampleQueueTest, EmptyCallsAndReportsCountToo) {
   EXPECT_EQ(Served(), "b");
   ASSERT_OK(Add({"b", 1000}, 0));
   EXPECT_EQ(queue.next_due(), now + milliseconds(500));
+}
+
+TEST_F(SampleQueueTest, APlayersDearCallCountsByItsTimeAndWaitsUntilAFrameHasGone) {
+  const SampleCaller player{"p", 10'000, true};
+  ASSERT_OK(Add(player, 1000));
+  ASSERT_OK(Add({"a"}, 1000));
+  ASSERT_OK(Add({"q", 10'000, true}, 10));
+  EXPECT_EQ(queue.Take(now, true).value().caller.name, "q");
+  EXPECT_EQ(queue.Take(now, true).value().caller.name, "a");
+  EXPECT_FALSE(queue.Take(now, true));
+  // That is its share of three seconds, of which it had saved one.
+  queue.Charge(queue.Take(now).value(), now, 0.06);
+  ASSERT_OK(Add(player, 1000));
+  EXPECT_NEAR(std::chrono::duration<double>(queue.next_due() - now).count(), 2, 0.01);
 }
 
 }  // namespace
