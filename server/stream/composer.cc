@@ -224,10 +224,9 @@ Composer::Rank Composer::RankOf(const Slot& slot) const {
     return slot.held != 0 || competes ? changes : fresh;
   };
   if (!slot.watched->water) return either(Rank::kGameplay, Rank::kGameplayNew);
-  if (rationed_ && slot.held != 0 && settings_.world.layers(slot.watched->layer).has_ripples())
-    return Rank::kRipples;
-  // One who joins gets the water under it before the wind's farther tiles.
-  if (slot.held == 0 && slot.nearness == 1) return Rank::kGameplayNew;
+  // These are few bytes: the water under one who joins, and the changes of ripples.
+  const bool ripples = settings_.world.layers(slot.watched->layer).has_ripples();
+  if (slot.held == 0 ? slot.nearness == 1 : rationed_ && ripples) return Rank::kLittleWater;
   // A flood may want any amount, and must not cost a client its wind.
   return either(Rank::kWater, Rank::kWaterNew);
 }

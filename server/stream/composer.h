@@ -44,7 +44,7 @@ class Composer final : public FrameMaker {
   enum class Rank {
     kFirstWind,
     kGameplay,
-    kRipples,
+    kLittleWater,
     kGameplayNew,
     kWater,
     kWaterNew,
