@@ -11,10 +11,10 @@ namespace {
 constexpr Census::Costs kCosts = {16, 12.3f, 0.95f, 1.36f};
 constexpr int kUnlimited = std::numeric_limits<int>::max();
 
-// A player feels the velocity most, and then the gusts.
+// A step of the velocity or of the SH is felt about alike in a gust. Twist and density are not
+// felt.
 int WeightOf(int channel) {
-  if (channel < kTwist) return 4;
-  return channel == kIntensity ? 3 : 0;
+  return channel < kTwist || (channel >= kIntensity && channel < kDensity) ? 4 : 0;
 }
 
 Census CensusOf(const Terms& terms, bool first) {

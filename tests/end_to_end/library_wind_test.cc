@@ -70,7 +70,8 @@ TEST_F(LibraryTest, AnEmitterOfOneClientShowsInAnothersSamplesAsTheServerHasIt) 
   EXPECT_TRUE(matched) << "a fan of " << northward.value() << " m/s, off by " << error.value();
   // Gusts add the errors of the SH, whose steps are twice the velocity's.
   EXPECT_LT(gusty_error.value(), 0.2);
-  RecordProperty("rms_error_mps", absl::StrCat(error.value()));
+  RecordProperty("rms_error_mps",
+                 absl::StrCat(error.value(), ", with gusts ", gusty_error.value()));
 }
 
 TEST_F(LibraryTest, TheDefaultBudgetFollowsAQuickChangeOfWeatherOrSaysThatItCannot) {

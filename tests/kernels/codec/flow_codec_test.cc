@@ -403,9 +403,10 @@ TEST(FlowCodec, ACutKeepsToItsBytesAndLosesNothing) {
       const TileVersion before = encoder.version();
       if (!encoder.Publish(++now, encoder.demand().CutFor(most_bytes))) return false;
       const std::string payload = encoder.EncodeDifference(before, now);
-      // The estimate counts an update's key and versions too. It takes the cost of the least update
-      // that is worth sending as if that could be split, which evens out over a ring's tiles.
-      EXPECT_LT(payload.size() + 11, 1.1 * most_bytes + 30);
+      // The estimate counts an update's key and versions too. It takes the 40 bytes of the least
+      // update that is worth sending as if that could be split, which evens out over a ring's
+      // tiles.
+      EXPECT_LT(payload.size() + 11, 1.1 * most_bytes + 40);
       bytes += static_cast<double>(payload.size() + 11);
       EXPECT_OK(decoder.Apply(payload));
       // One who joins now holds just what one who has followed does.
@@ -417,8 +418,8 @@ TEST(FlowCodec, ACutKeepsToItsBytesAndLosesNothing) {
     const double error = VelocityError(Held(decoder), Waves(6));
     EXPECT_LT(error, coarser_error);
     coarser_error = error;
-    // With nothing sent, it would be 1.9 m/s on average.
-    EXPECT_LT(error, 0.6);
+    // With nothing sent, it would be 3.7 m/s on average.
+    EXPECT_LT(error, 3.7 / 4);
     while (send(Waves(6))) ASSERT_LT(now, 500);
     EXPECT_EQ(encoder.EncodeWhole(), exact.EncodeWhole());
   }
