@@ -26,18 +26,30 @@ template <class Kernel, Backend kBackend>
   using L = std::conditional_t<kBackend == Backend::kScalar, OneLane, Lanes<LW_LANES> >;
   const Kernel kernel = *static_cast<const Kernel*>(erased);
   // The device keeps ranges short and the same at any thread count, so floats can hold these sums.
+  // A kernel whose ledger must close to less than their rounding has the member kSumsInDoubles.
   Tally<typename L::Float> sum;
+  double gained[L::kWidth] = {}, lost[L::kWidth] = {};
   for (int64_t item = dispatch.begin, end = dispatch.end; item < end; item += L::kWidth) {
     if constexpr (kHasTally<Kernel>) {
       const auto tally = kernel.template Run<L>(item);
-      sum = {Max(sum.peak, tally.peak), sum.gained + tally.gained, sum.lost + tally.lost};
+      sum.peak = Max(sum.peak, tally.peak);
+      if constexpr (!requires { Kernel::kSumsInDoubles; }) {
+        sum.gained = sum.gained + tally.gained;
+        sum.lost = sum.lost + tally.lost;
+      } else if (L::Any(tally.gained + tally.lost > typename L::Float(0.0f))) {
+        for (int lane = 0; lane < L::kWidth; ++lane) {
+          gained[lane] += L::Lane(tally.gained, lane);
+          lost[lane] += L::Lane(tally.lost, lane);
+        }
+      }
     } else {
       kernel.template Run<L>(item);
     }
   }
   for (int lane = 0; lane < L::kWidth; ++lane) {
-    dispatch.totals->Add(
-        Tally<float>{L::Lane(sum.peak, lane), L::Lane(sum.gained, lane), L::Lane(sum.lost, lane)});
+    dispatch.totals->Add(Tally<double>{L::Lane(sum.peak, lane),
+                                       gained[lane] + L::Lane(sum.gained, lane),
+                                       lost[lane] + L::Lane(sum.lost, lane)});
   }
   return 0;
 }

@@ -63,16 +63,20 @@ __device__ __forceinline__ void SumOverGrid(Totals own, CudaReduction& reduction
   if (threadIdx.x == 0) result = own;
 }
 
-// A thread has few items, so floats can hold its sums.
+template <class Kernel>
+inline constexpr bool kSumsInDoubles = requires { Kernel::kSumsInDoubles; };
+
+// A thread has few items, so floats can hold most kernels' sums.
 template <class Kernel>
 __device__ __forceinline__ Totals RunEvery(const Kernel& kernel, int64_t first, int64_t end,
                                            unsigned stride) {
-  Tally<float> sum;
+  using Sum = std::conditional_t<kSumsInDoubles<Kernel>, double, float>;
+  Tally<Sum> sum;
 #pragma unroll 1
   for (int64_t item = first; item < end; item += stride) {
     if constexpr (kHasTally<Kernel>) {
       const Tally<float> tally = kernel.template Run<OneLane>(item);
-      sum = {Max(sum.peak, tally.peak), sum.gained + tally.gained, sum.lost + tally.lost};
+      sum = {Max<Sum>(sum.peak, tally.peak), sum.gained + tally.gained, sum.lost + tally.lost};
     } else {
       kernel.template Run<OneLane>(item);
     }

@@ -10,6 +10,8 @@ namespace {
 // Ground that falls less toward an open edge counts as level, and drains as if by the second.
 constexpr double kLeastFall = 2e-4, kLevelFall = 1e-3;
 constexpr int kClimbCells = 8;
+// So that rounding lets nothing of a still lake over.
+constexpr double kWeirMargin = 1 + 1e-6;
 // A solid is a barrier if it is this high over the bed, so water passes under bridges.
 constexpr double kLowestBarrierM = 0.25;
 
@@ -68,6 +70,26 @@ double RiverBed::SillBetween(const Place2& a, const Place2& b, double bed_m,
   return sill_m;
 }
 
+std::pair<double, double> RiverBed::EdgeFace(const Place2& cell, int side, double own_m,
+                                             double inland_m) const {
+  // An edge under the sea would drain the sea.
+  if (edges[side] == RiverEdge::kClosed || own_m < sea_level_m.value_or(own_m))
+    return {0, river::kWall};
+  const double rise_m = own_m - inland_m;
+  const auto lake = edge_levels_m.find(cell);
+  if (edges[side] == RiverEdge::kOpen && lake != edge_levels_m.end())
+    return {0, river::kWeirEdge - (lake->second - own_m) * kWeirMargin};
+  if (rise_m < -kLeastFall * cell_m) return {rise_m, river::kFallingEdge};
+  // Where the ground climbs on, as at a valley's head, water would only pond there.
+  Place2 inland = cell;
+  for (int i = 0; i < kClimbCells && Holds(inland.Toward(side ^ 1)); ++i)
+    inland = inland.Toward(side ^ 1);
+  const bool climbs =
+      rise_m > kLeastFall * cell_m && own_m - HeightOf(inland) > kClimbCells * kLeastFall * cell_m;
+  if (climbs) return {0, river::kWall};
+  return {-kLevelFall * cell_m, river::kLevelEdge};
+}
+
 std::vector<float> RiverBed::Bake(const Place2& brick) const {
   constexpr int kPadded = kSheetSide + 2;
   const Place2 corner = brick.CellAt(0);
@@ -96,18 +118,7 @@ std::vector<float> RiverBed::Bake(const Place2& brick) const {
       return {height(other) - own_m,
               SillBetween(cell, other, std::max(own_m, height(other)), near)};
     }
-    // An edge under the sea would drain the sea.
-    if (!open_edges || own_m < sea_level_m.value_or(own_m)) return {0, river::kWall};
-    const double rise_m = Holds(behind) ? own_m - height(behind) : 0;
-    if (rise_m < -kLeastFall * cell_m) return {rise_m, river::kFallingEdge};
-    // Where the ground climbs on, as at a valley's head, water would only pond there.
-    Place2 inland = cell;
-    for (int i = 0; i < kClimbCells && Holds(inland.Toward(side ^ 1)); ++i)
-      inland = inland.Toward(side ^ 1);
-    const bool climbs = rise_m > kLeastFall * cell_m &&
-                        own_m - HeightOf(inland) > kClimbCells * kLeastFall * cell_m;
-    if (climbs) return {0, river::kWall};
-    return {-kLevelFall * cell_m, river::kLevelEdge};
+    return EdgeFace(cell, side, own_m, Holds(behind) ? height(behind) : own_m);
   };
 
   std::vector<float> planes(size_t{river::kBedPlanes} * kSheetCells);

@@ -1,6 +1,8 @@
 // The ground that a river runs on, and its bricks' geometry.
 #pragma once
 
+#include <array>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -30,6 +32,8 @@ struct RiverDam {
   }
 };
 
+enum class RiverEdge { kOpen, kClosed, kDraining };
+
 struct RiverBed {
   // Where the sea is deeper than this, it holds its level, and nothing is simulated.
   static constexpr double kShallowsM = 2;
@@ -39,9 +43,11 @@ struct RiverBed {
   Place2 cells;
   StaticScene scene;
   std::optional<double> sea_level_m;
-  bool open_edges = true;
+  std::array<RiverEdge, kSides> edges{};
   std::vector<RiverGate> gates;
   std::vector<RiverDam> dams;
+  // Of the lakes, in the cells along the edges. An open edge is a weir at that level.
+  std::map<Place2, double> edge_levels_m;
 
   bool Holds(const Place2& cell) const {
     return cell.x >= 0 && cell.y >= 0 && cell.x < cells.x && cell.y < cells.y;
@@ -66,6 +72,12 @@ struct RiverBed {
                      std::span<const RiverDam> near = {}) const;
   // The planes of river::BedPlane.
   std::vector<float> Bake(const Place2& brick) const;
+
+ private:
+  // The rise and the sill of a face on the edge. The heights are its cell's, and the next one's
+  // inland.
+  std::pair<double, double> EdgeFace(const Place2& cell, int side, double own_m,
+                                     double inland_m) const;
 };
 
 }  // namespace leeward

@@ -53,6 +53,8 @@ inline constexpr float kWall = 1e9f;
 // Open edges. Past the first the bed goes on falling. Past the second it is level or rises, so the
 // water leaves only while its own surface falls that way, by at most the cell's rise.
 inline constexpr float kFallingEdge = -1, kLevelEdge = -2;
+// This, less its crest's height over the bed: a weir, past which the bed is level and dry.
+inline constexpr float kWeirEdge = -3;
 
 // The cell half a step on, and then the limited slopes along x and y, a cell wide.
 enum ProfilePlane { kDepth, kFlowX, kFlowY, kSlopes, kProfilePlanes = kSlopes + 8 };
@@ -98,12 +100,26 @@ LW_INLINE T BeyondRounding(const T& difference, const T& depths) {
   return Select(Abs(difference) > 2e-7f * depths, difference, T(0.0f));
 }
 
-// Kahan's summation, or a deep lake would round a drizzle away.
+// Adds to a sum, and what rounding leaves out of that to `error` (Knuth's two-sum).
 template <class T>
-LW_INLINE void AddDepth(const T& change, T& depth, T& carry) {
-  const T owed = change + carry, before = depth;
-  depth = Max(before + owed, T(0.0f));
-  carry = owed - (depth - before);
+LW_INLINE void AddExactly(const T& term, T& sum, T& error) {
+  const T before = sum;
+  sum = before + term;
+  const T taken = sum - before;
+  error = error + ((before - (sum - taken)) + (term - taken));
+}
+
+// With no rounding, or a deep lake would round a drizzle away, and the ledger drift. Returns the
+// little depth that it had to make up, so as to leave none that is negative.
+template <class T>
+LW_INLINE T AddDepth(const T& change, T& depth, T& carry) {
+  AddExactly(change, depth, carry);
+  const T owed = carry;
+  carry = T(0.0f);
+  AddExactly(owed, depth, carry);
+  const T made = Max(-depth, T(0.0f));
+  depth = Max(depth, T(0.0f));
+  return made;
 }
 
 // How fast a wave crosses the cell, or infinity if its state is unsound.

@@ -14,19 +14,22 @@ LW_INLINE Tally<T> Pour(const SheetCells<L>& cells, const ReadPlanes& bed, const
   const T before = cells.Own(state, kWater);
   const auto fixed = Abs(cells.Own(bed, kHeld)) > zero;
   const T change = Select(fixed, zero, Max(wanted_m, -before));
-  T depth = before, carry = cells.Own(state, kCarry);
-  AddDepth(change, depth, carry);
+  const T old_carry = cells.Own(state, kCarry);
+  T depth = before, carry = Select(fixed, zero, old_carry);
+  const T made = AddDepth(change, depth, carry);
   const T kept = Select(fixed, zero, Min(before / Max(depth, T(kFilmM)), T(1.0f)));
   const T moving = Select(depth > T(kFilmM), kept, zero);
   cells.Write(state, kWater, depth);
-  cells.Write(state, kCarry, carry);
+  cells.Write(state, kCarry, Select(fixed, old_carry, carry));
   cells.Write(state, kU, x_mps * moving);
   cells.Write(state, kV, y_mps * moving);
-  return {SignalSpeed(x_mps * moving, y_mps * moving, depth), Max(change, zero),
+  return {SignalSpeed(x_mps * moving, y_mps * moving, depth), Max(change, zero) + made,
           Max(-change, zero)};
 }
 
 struct RainOnCells {
+  static constexpr bool kSumsInDoubles = true;
+
   float depth_m = 0;  // Negative soaks in.
   View<const SheetBrick> bricks;
   ReadPlanes bed;
@@ -42,6 +45,7 @@ struct RainOnCells {
 
 // `forcing` has its planes for each of `bricks` in turn.
 struct ForceCells {
+  static constexpr bool kSumsInDoubles = true;
   // The velocity becomes its own times (1 - grip), plus the pull.
   enum Plane { kGain, kGrip, kPullX, kPullY, kPlanes };
 

@@ -10,6 +10,8 @@ namespace leeward::river {
 // An item is a cell. Its tally is the signal speed, and the depth that the sea and the open edges
 // gave and took.
 struct MergeCells {
+  static constexpr bool kSumsInDoubles = true;
+
   Step step;
   View<const SheetBrick> bricks;
   ReadPlanes bed, state, profiles;
@@ -17,7 +19,7 @@ struct MergeCells {
 
   template <class T>
   struct Sums {
-    T inflow{}, over_edges{}, push_x{}, push_y{}, twice_curl{};
+    T over_edges{}, push_x{}, push_y{}, twice_curl{};
   };
 
   template <class L>
@@ -52,15 +54,23 @@ struct MergeCells {
     Flow<T> flow = blend.Result();
 
     const T held = cells.Own(bed, kHeld);
-    const T to_sea = Select(held > zero, sums.inflow, zero);
-    AddDepth(sums.inflow - to_sea, depth, carry);
+    T inflow = west;
+    AddExactly(east, inflow, carry), AddExactly(south, inflow, carry),
+        AddExactly(north, inflow, carry);
+    // The sea keeps its depth, and passes on what rounding has left with its next water.
+    T to_sea = inflow, sea_carry = zero;
+    AddExactly(carry, to_sea, sea_carry);
+    to_sea = Select(held > zero, to_sea, zero);
+    carry = Select(held > zero, zero, carry);
+    const T made = AddDepth(Select(held > zero, zero, inflow), depth, carry);
+    carry = Select(held > zero, sea_carry, carry);
     flow.density = depth;
     Finish(cells, sums, Select(held > zero, zero, depth), flow);
     ForEachPlane(flow, [&](int plane, const T& value) { cells.Write(next, plane, value); });
     cells.Write(next, kCarry, carry);
     // The floor on the depth hides NaN, and the carry does not.
-    return {SignalSpeed(flow.velocity.x, flow.velocity.y, depth + 0.0f * carry), Max(-to_sea, zero),
-            Max(to_sea, zero) + sums.over_edges};
+    return {SignalSpeed(flow.velocity.x, flow.velocity.y, depth + 0.0f * carry),
+            Max(-to_sea, zero) + made, Max(to_sea, zero) + sums.over_edges};
   }
 
  private:
@@ -99,6 +109,9 @@ struct MergeCells {
       other = {Select(edge, own.depth, other.depth), Select(edge, own.bed - surface, other.bed),
                Select(edge, own.across, other.across), Select(edge, own.along, other.along),
                Select(edge, zero, other.held)};
+      const auto weir = sill < T(kLevelEdge);
+      other.depth = Select(weir, zero, other.depth);
+      sill = Select(weir, kWeirEdge - sill, sill);
     }
     sill = Select(other.held < zero, T(kWall), sill);
     other.held = Max(other.held, zero);
@@ -106,8 +119,8 @@ struct MergeCells {
     const Flux<T> flux = kOut > 0 ? FluxBetween(own, other, rise, sill, step.dt_per_cell)
                                   : FluxBetween(other, own, -rise, sill, step.dt_per_cell);
     const float k = -kOut * step.dt_per_cell;
-    const T inflow = k * flux.mass;
-    sums.inflow = sums.inflow + inflow;
+    // The bound keeps the product from being fused into a sum, which would round it another way.
+    const T inflow = Max(k * flux.mass, T(-kWall));
     sums.over_edges = sums.over_edges - Select(edge, inflow, zero);
 
     // The blend carries the upwind cell's mean velocity, so that is left out of the push.

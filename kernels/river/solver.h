@@ -60,6 +60,10 @@ class RiverSolver {
   // Replaces the water, and opens a new ledger. The sea is added. False if there is no room for it
   // all.
   bool Fill(const Start& start);
+  // As RiverBed's. Call it before Fill.
+  void SetEdgeLevels(std::map<Place2, double> levels_m) {
+    bed_.edge_levels_m = std::move(levels_m);
+  }
   void OpenLedger();
   // The step under way starts again.
   void SetOpening(int gate, double opening);

@@ -198,6 +198,22 @@ double FirstWater::DepthAt(const RiverBed& bed, const Place2& cell, double bed_m
   return depth_m;
 }
 
+std::map<Place2, double> FirstWater::EdgeLevels(const RiverBed& bed) const {
+  std::map<Place2, double> found;
+  const auto look = [&](const Place2& cell) {
+    const auto lake = levels_m.find(cell.key());
+    const double still_m = std::max(level_m, lake != levels_m.end() ? lake->second : level_m);
+    if (still_m > bed.HeightOf(cell)) found[cell] = still_m;
+  };
+  for (int x = 0; x < bed.cells.x; ++x) {
+    for (const int y : {0, bed.cells.y - 1}) look({x, y});
+  }
+  for (int y = 0; y < bed.cells.y; ++y) {
+    for (const int x : {0, bed.cells.x - 1}) look({x, y});
+  }
+  return found;
+}
+
 absl::Status TooWet(const RiverSettings& settings) {
   return absl::ResourceExhaustedError(
       absl::StrFormat("max_cells allows %d cells, and the first water needs more; raise it or "

@@ -11,6 +11,8 @@ namespace leeward {
 struct FirstWater {
   // Negative where it is dry.
   double DepthAt(const RiverBed& bed, const Place2& cell, double bed_m) const;
+  // Of the still water in the cells along the edges. What a file of depths gives may be flowing.
+  std::map<Place2, double> EdgeLevels(const RiverBed& bed) const;
 
   double level_m = -1e6;                           // Everywhere.
   absl::flat_hash_map<uint64_t, double> levels_m;  // Of the lakes' cells, by their keys.

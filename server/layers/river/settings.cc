@@ -45,6 +45,26 @@ absl::StatusOr<WaterEmitter> ReadSource(const v1::River::Source& given, const Em
   return ReadWaterEmitter(emitter, rules);
 }
 
+absl::StatusOr<std::array<RiverEdge, kSides>> ReadEdges(const v1::River& river) {
+  const std::pair<const char*, v1::River::Edges> keys[] = {{"west_edge", river.west_edge()},
+                                                           {"east_edge", river.east_edge()},
+                                                           {"south_edge", river.south_edge()},
+                                                           {"north_edge", river.north_edge()},
+                                                           {"edges", river.edges()}};
+  for (const auto& [name, given] : keys) {
+    if (!v1::River::Edges_IsValid(given))
+      return Invalid("%s is unknown; give open, closed or draining", name);
+  }
+  std::array<RiverEdge, kSides> edges{};
+  for (int side = 0; side < kSides; ++side) {
+    const v1::River::Edges own = keys[side].second;
+    const v1::River::Edges given = own != v1::River::EDGES_UNSPECIFIED ? own : river.edges();
+    if (given == v1::River::EDGES_CLOSED) edges[side] = RiverEdge::kClosed;
+    if (given == v1::River::EDGES_DRAINING) edges[side] = RiverEdge::kDraining;
+  }
+  return edges;
+}
+
 absl::StatusOr<RiverBed> ReadBed(const v1::River& river,
                                  const std::shared_ptr<const Terrain>& terrain) {
   const Vec2d size_m = terrain->size_m;
@@ -54,17 +74,13 @@ absl::StatusOr<RiverBed> ReadBed(const v1::River& river,
   LW_ASSIGN_OR_RETURN(const double cell_m,
                       InRange("cell_m", river.has_cell_m() ? river.cell_m() : default_m, least_m,
                               std::max(size_m.x, size_m.y)));
-  if (!v1::River::Edges_IsValid(river.edges()))
-    return Invalid("edges is unknown; give open or closed");
+  LW_ASSIGN_OR_RETURN(const auto edges, ReadEdges(river));
   const auto count = [&](double length_m) {
     return std::max(static_cast<int>(std::ceil(length_m / cell_m - 1e-3)), 1);
   };
-  return RiverBed{terrain->origin_m,
-                  cell_m,
-                  {count(size_m.x), count(size_m.y)},
-                  StaticSceneOf(terrain),
-                  terrain->sea_level_m,
-                  river.edges() != v1::River::EDGES_CLOSED};
+  return RiverBed{
+      terrain->origin_m,    cell_m, {count(size_m.x), count(size_m.y)}, StaticSceneOf(terrain),
+      terrain->sea_level_m, edges};
 }
 
 }  // namespace

@@ -30,6 +30,7 @@ absl::Status StartRiver(const v1::World& world, const RiverSettings& settings,
   const v1::River& river = world.river();
   LW_RETURN_IF_ERROR(CheckRange("spin_up_s", river.spin_up_s(), 0, kLongestSpinUpS));
   LW_ASSIGN_OR_RETURN(const FirstWater water, ReadFirstWater(world, settings, context));
+  solver.SetEdgeLevels(water.EdgeLevels(settings.bed));
   const bool fits = solver.Fill([&](const Place2& cell, double bed_m) {
     return Flowf{.density = static_cast<float>(water.DepthAt(settings.bed, cell, bed_m))};
   });

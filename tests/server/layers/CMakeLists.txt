@@ -8,7 +8,8 @@ leeward_test(butte_levels_test LABELS long SOURCES butte_levels_test.cc LIBRARIE
 
 leeward_test(water_layer_test LABELS unit SOURCES water_layer_test.cc LIBRARIES test_water_world)
 leeward_test(wind_world_test LABELS physics SOURCES door_test.cc lakes_test.cc LIBRARIES test_water_world)
-leeward_test(water_world_test LABELS physics SOURCES water_world_test.cc LIBRARIES test_water_world)
+leeward_test(water_world_test LABELS physics SOURCES river_balance_test.cc water_world_test.cc
+  LIBRARIES test_water_world)
 leeward_test(volume_layer_test LABELS unit SOURCES mirror_test.cc particle_layer_test.cc volume_layer_test.cc
   LIBRARIES test_water_world)
 leeward_test(scene_test LABELS unit SOURCES scene_test.cc LIBRARIES test_water_world)
