@@ -7,7 +7,7 @@ leeward_library(leeward_cache
   PRIVATE ZLIB::ZLIB)
 # Sampling's loops need -O3 to be vectorised. With no fused arithmetic, its AVX2 copy gives the same
 # bits as the plain one.
-set_source_files_properties(cache/sampler.cc cache/site_walls.cc PROPERTIES
+set_source_files_properties(cache/blasts.cc cache/sampler.cc cache/site_walls.cc PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math;$<$<CONFIG:Release>:-O3>")
 
 leeward_library(leeward_water_cache

@@ -1,12 +1,16 @@
 #include "client/cache/blasts.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace leeward {
 namespace {
 
 constexpr size_t kMostOwn = 32;
-// The server's blast is the client's own if it is as strong, this near, and at most this much
+// Of those that reach a point, the newest. That bounds a sample's cost, and the tiles have the
+// rest.
+constexpr int kMostAtAPoint = 2;
+// The server's blast is the client's own if it is this near, and at most this much
 // later.
 constexpr double kSameM = 0.5, kLongestEchoS = 1;
 constexpr double kOwnMattersS = kLongestEchoS + 2 * BlastWave::kLongestS;
@@ -41,9 +45,20 @@ NearBlasts::NearBlasts(const WindSnapshot& snapshot, const OwnBlasts* own, doubl
 bool NearBlasts::IsOwn(const TimedBlast& told) const {
   return std::ranges::any_of(own_, [&](const TimedBlast& own) {
     const Vec3d gap_m = own.blast.position_m - told.blast.position_m;
-    return own.blast.speed_mps == told.blast.speed_mps && std::hypot(gap_m.x, gap_m.y) < kSameM &&
-           told.time_s >= own.time_s && told.time_s < own.time_s + kLongestEchoS;
+    return gap_m.x * gap_m.x + gap_m.y * gap_m.y < kSameM * kSameM && told.time_s >= own.time_s &&
+           told.time_s < own.time_s + kLongestEchoS;
   });
+}
+
+bool NearBlasts::Reaches(const TimedBlast& blast, const Vec3d& point_m) const {
+  const Vec3f offset_m = OffsetFrom(blast, point_m);
+  return Dot(offset_m, offset_m) < blast.wave.reach_m() * blast.wave.reach_m();
+}
+
+// A blast drifts with its wind.
+Vec3f NearBlasts::OffsetFrom(const TimedBlast& blast, const Vec3d& point_m) const {
+  return Cast<float>(point_m - blast.blast.position_m) -
+         blast.blast.wind_mps * static_cast<float>(time_s_ - blast.time_s);
 }
 
 template <class Gain>
@@ -51,18 +66,19 @@ bool NearBlasts::Push(const TimedBlast& blast, const Vec3d& point_m, int level, 
                       const Gain& gain) const {
   const auto seconds = static_cast<float>(time_s_ - blast.time_s);
   const Vec3f& wind_mps = blast.blast.wind_mps;
-  const Vec3f offset_m = Cast<float>(point_m - blast.blast.position_m) - wind_mps * seconds;
-  const float square = Dot(offset_m, offset_m), reach_m = blast.wave.reach_m();
-  if (square >= reach_m * reach_m || square == 0) return true;
-  const float distance_m = std::sqrt(square);
+  const Vec3f offset_m = OffsetFrom(blast, point_m);
+  const float distance_m = Length(offset_m);
+  if (distance_m == 0) return true;
   const Vec3f outward = offset_m / distance_m;
   // The server raises the outward speed to the blast's, and so adds less downwind.
   const float share = std::clamp(1 - Dot(wind_mps, outward) / blast.blast.speed_mps, 0.0f, 2.0f);
   const float added_mps = gain(Dot(velocity - wind_mps, outward), [&](float later_s) {
-    return share * blast.wave.OutwardAt(distance_m, seconds + later_s);
+    return share * blast.wave.OutwardAt(offset_m, distance_m, seconds + later_s);
   });
   if (added_mps == 0) return true;
-  const Sight sight = SightOf(point_m, blast.blast.position_m, level);
+  const Vec3d& centre_m = blast.blast.position_m;
+  const Sight sight =
+      IsOpenBetween(point_m, centre_m, level) ? Sight::kClear : SightOf(point_m, centre_m, level);
   if (sight != Sight::kBlocked) velocity += outward * added_mps;
   return sight != Sight::kUnknown;
 }
@@ -85,12 +101,46 @@ bool NearBlasts::AddTo(const Vec3d& point_m, int level, Vec3f& velocity) const {
     return -std::clamp(shown_mps, least_mps, most_mps);
   };
   bool known = true;
-  for (const TimedBlast& told : told_) {
+  int left = kMostAtAPoint;
+  for (const TimedBlast& told : std::views::reverse(told_)) {
+    if (!Reaches(told, point_m)) continue;
     known &= IsOwn(told) ? Push(told, point_m, level, velocity, cancel)
                          : Push(told, point_m, level, velocity, fill);
+    if (--left == 0) break;
   }
-  for (const TimedBlast& own : own_) Push(own, point_m, level, velocity, fill);
+  left = kMostAtAPoint;
+  for (const TimedBlast& own : std::views::reverse(own_)) {
+    if (own.time_s >= time_s_ || own.time_s + own.wave.lasts_s() <= time_s_ ||
+        !Reaches(own, point_m))
+      continue;
+    Push(own, point_m, level, velocity, fill);
+    if (--left == 0) break;
+  }
   return known;
+}
+
+// Whether it has all the tiles of the box between two points, and none has a wall.
+bool NearBlasts::IsOpenBetween(const Vec3d& a_m, const Vec3d& b_m, int level) const {
+  const TileLayout& layout = snapshot_.world->layout;
+  const double per_m = 1 / (kTileSide * layout.CellSize(level));
+  Vec3i first, last;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto tile_at = [&](double place_m) {
+      return static_cast<int>(std::clamp((place_m - layout.origin_m[axis]) * per_m, 0.0, 1e6));
+    };
+    first[axis] = tile_at(std::min(a_m[axis], b_m[axis]));
+    last[axis] = tile_at(std::max(a_m[axis], b_m[axis]));
+  }
+  for (int y = first.y; y <= last.y; ++y) {
+    for (int x = first.x; x <= last.x; ++x) {
+      const TileIndex::Column* column = snapshot_.tiles.Find(level, x, y);
+      for (int z = first.z; z <= last.z; ++z) {
+        const TileIndex::Entry* tile = column != nullptr ? column->Find(z) : nullptr;
+        if (tile == nullptr || tile->history->versions.back().cells->has_walls) return false;
+      }
+    }
+  }
+  return true;
 }
 
 // Steps from cell to cell along the line, after Amanatides and Woo.

@@ -38,6 +38,9 @@ class NearBlasts {
  private:
   enum class Sight { kClear, kBlocked, kUnknown };
   Sight SightOf(const Vec3d& from_m, const Vec3d& to_m, int level) const;
+  bool IsOpenBetween(const Vec3d& a_m, const Vec3d& b_m, int level) const;
+  Vec3f OffsetFrom(const TimedBlast& blast, const Vec3d& point_m) const;
+  bool Reaches(const TimedBlast& blast, const Vec3d& point_m) const;
   bool IsOwn(const TimedBlast& told) const;
   // `gain` gives the outward speed to add, from what the point has over the blast's wind, and from
   // the wave there as a function of the seconds from now.

@@ -235,16 +235,23 @@ void Sampler::FlowAt(std::span<const Vec3d> points_m, std::span<Flowf> flows,
 }
 
 std::optional<Sampler::Spot> Sampler::SpotAt(const Vec3d& point_m) const {
-  std::optional<Spot> spot;
-  SampleAll<Vec3f>({&point_m, 1}, [&](size_t, const Vec3f& velocity, double z_m, SampleInfo info) {
-    if (info.source != SampleSource::kTiles) return;
-    const TileLayout& layout = world_->layout;
-    const int level = info.level < layout.steady_level ? layout.ground_level : info.level;
-    spot = {{point_m.x, point_m.y, z_m},
-            velocity,
-            static_cast<float>(CellSize(std::min(level, layout.ground_level)))};
-  });
-  return spot;
+  SampleInfo info;
+  const Vec3f velocity = Velocity(point_m, info);
+  if (info.source != SampleSource::kTiles) return std::nullopt;
+  Sites sites(*snapshot_, tick_, above_ground_);
+  Picks picks;
+  picks.Add(0);
+  sites.Place(info.level, &point_m, picks);
+  const TileLayout& layout = world_->layout;
+  int level = info.level;
+  if (level < layout.steady_level || level >= layout.ground_level) {
+    const auto is_under = [&](double from_m) { return from_m <= sites.z_m(0) - sites.floor_m(0); };
+    level = layout.ground_level +
+            static_cast<int>(std::ranges::count_if(world_->coarser_from_m, is_under));
+  }
+  return Spot{{point_m.x, point_m.y, sites.z_m(0)},
+              velocity,
+              static_cast<float>(CellSize(std::min(level, layout.levels - 1)))};
 }
 
 Vec3f Sampler::Velocity(const Vec3d& point_m, SampleInfo& info) const {

@@ -30,6 +30,8 @@ struct WindWorld {
   GustNoise noise{0};
   GameplayRegions regions;
   float max_push_mps = 0;
+  // Where each of the levels over the ground's begins, about.
+  std::vector<double> coarser_from_m;
 
   uint32_t gameplay_levels() const { return 1U << gameplay_level | regions.levels(); }
   bool IsGameplay(int level) const { return (gameplay_levels() >> level & 1) != 0; }
@@ -46,7 +48,7 @@ struct WeatherMark {
 
 struct TimedBlast {
   double time_s = 0;  // Of the world, at its start.
-  RoundBlast blast;
+  BlastCause blast;
   BlastWave wave{blast};
 };
 

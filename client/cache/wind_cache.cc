@@ -43,6 +43,9 @@ std::shared_ptr<const WindWorld> MakeWindWorld(const v1::WorldInfo& info) {
     world.lowest_floor_m = std::max<double>(info.terrain().min_m().z(), world.surface.sea_level_m);
     world.gameplay_level = std::min<int>(info.gameplay_level(), world.layout.levels - 1);
     world.regions = GameplayRegions(layer->wind());
+    for (const v1::WindInfo::Level& level : layer->wind().levels()) {
+      if (level.from_height_m() > 0) world.coarser_from_m.push_back(level.from_height_m());
+    }
     world.max_push_mps = static_cast<float>(layer->wind().max_push_mps());
   }
   return std::make_shared<const WindWorld>(std::move(world));
@@ -149,7 +152,9 @@ struct Holdings {
     }
     const auto order = [](const TimedBlast& one) {
       const auto [x, y, z] = one.blast.position_m;
-      return std::tuple(one.time_s, x, y, z, one.blast.radius_m, one.blast.speed_mps);
+      const Vec3f& axis_m = one.blast.axis_m;
+      return std::tuple(one.time_s, x, y, z, one.blast.radius_m, one.blast.speed_mps, axis_m.x,
+                        axis_m.y, axis_m.z);
     };
     std::ranges::sort(blasts, {}, order);
     blasts.erase(std::ranges::unique(blasts, {}, order).begin(), blasts.end());
@@ -361,23 +366,23 @@ absl::Status WindCache::Apply(const v1::Frame& frame, double local_s) {
 void WindCache::ResetClock() { builder_->ResetClock(); }
 void WindCache::ExpireStaleTiles() { builder_->ExpireStaleTiles(); }
 
-void WindCache::Foretell(const Vec3d& position_m, bool above_ground, double radius_m,
-                         double speed_mps, double local_s) {
+void WindCache::Foretell(BlastCause blast, bool above_ground, double local_s) {
   constexpr float kSignalOverWind = 6;  // About: the server goes by the wind aloft.
   const Published<WindSnapshot>::Reader snapshot(published_);
   if (snapshot->world == nullptr || snapshot->weather.empty()) return;
   const WindWorld& world = *snapshot->world;
   const double time_s = DefaultSampleTime(*snapshot, local_s) - BlastWave::kRiseS;
   const Sampler sampler(*this, {.time_s = time_s, .above_ground = above_ground});
-  const std::optional<Sampler::Spot> spot = sampler.SpotAt(position_m);
-  if (!spot || !(radius_m >= 0 && radius_m < 1e6) || !(speed_mps > 0)) return;
-  const float ambient_mps = Length(snapshot->weather.back().ambient_mps);
-  const RoundBlast blast{spot->point_m,
-                         radius_m > 0 ? static_cast<float>(radius_m) : 2 * spot->cell_m,
-                         static_cast<float>(std::min<double>(speed_mps, world.max_push_mps)),
-                         spot->cell_m,
-                         std::max(kLeastSignalMps, kSignalOverWind * ambient_mps),
-                         spot->wind_mps};
+  const std::optional<Sampler::Spot> spot = sampler.SpotAt(blast.position_m);
+  // The server will refuse one that makes no sense.
+  if (!spot || !(blast.radius_m + Length(blast.axis_m) < 1e6)) return;
+  blast.position_m = spot->point_m;
+  if (blast.radius_m == 0) blast.radius_m = 2 * spot->cell_m;
+  blast.speed_mps = std::min(blast.speed_mps, world.max_push_mps);
+  blast.cell_m = spot->cell_m;
+  blast.signal_mps =
+      std::max(kLeastSignalMps, kSignalOverWind * Length(snapshot->weather.back().ambient_mps));
+  blast.wind_mps = spot->wind_mps;
   if (blast.speed_mps > 0) own_blasts_.Add({time_s, blast});
 }
 

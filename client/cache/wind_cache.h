@@ -48,10 +48,10 @@ class WindCache {
   void ResetClock();
   void ExpireStaleTiles();
 
-  // From now on, samples but for gameplay ones have this blast, which the client is sending. A
-  // radius of 0 is the server's default. One thread at a time, beside the one that applies frames.
-  void Foretell(const Vec3d& position_m, bool above_ground, double radius_m, double speed_mps,
-                double local_s);
+  // From now on, samples but for gameplay ones have this blast, which the client is sending. It
+  // needs only its position, speed and shape, and a radius of 0 is the server's default. One thread
+  // at a time, beside the one that applies frames.
+  void Foretell(BlastCause blast, bool above_ground, double local_s);
   const OwnBlasts& own_blasts() const { return own_blasts_; }
 
   CacheStatus Status(double local_s = LocalSeconds()) const;

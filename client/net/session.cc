@@ -144,18 +144,20 @@ absl::StatusOr<uint64_t> Session::Send(v1::CommandBatch batch, double now_s) {
   return id;
 }
 
-void Session::Foretell(const v1::Emitter& blast, double now_s) {
-  const v1::Shape& shape = blast.shape();
-  if (!blast.has_position_m() ||
-      (shape.kind_case() != v1::Shape::KIND_NOT_SET && !(shape.sphere().radius_m() > 0)))
-    return;
-  Vec3d position_m = ToVector(blast.position_m());
+void Session::Foretell(const v1::Emitter& given, double now_s) {
+  Vec3d position_m = ToVector(given.position_m());
+  Vec3d direction =
+      given.has_direction() ? Normalized(ToVector(given.direction())) : Vec3d{1, 0, 0};
   const auto carry = [&](const OwnBodies::Body& body) {
     position_m = body.state.pose.ToWorld(position_m);
+    direction = Rotate(body.state.pose.turn, direction);
   };
-  if (blast.body().empty() || own_bodies().Read(blast.body(), carry))
-    cache_.Foretell(position_m, blast.above_ground(), shape.sphere().radius_m(), blast.speed_mps(),
-                    now_s);
+  if (!given.has_position_m() || (!given.body().empty() && !own_bodies().Read(given.body(), carry)))
+    return;
+  BlastCause blast{.position_m = position_m, .speed_mps = static_cast<float>(given.speed_mps())};
+  const std::optional<Shape> shape = Shape::From(given.shape());
+  if (!shape || (blast.SetShape(*shape, Cast<float>(direction)) && blast.radius_m > 0))
+    cache_.Foretell(blast, given.above_ground(), now_s);
 }
 
 absl::StatusOr<uint64_t> Session::SetBodies(std::span<const BodyUpdate> updates, double now_s,

@@ -72,7 +72,7 @@ class Session {
   };
 
   ClientState StateBetweenStreams() const;
-  void Foretell(const v1::Emitter& blast, double now_s);
+  void Foretell(const v1::Emitter& given, double now_s);
   void EndTurn(const absl::Status& last_error);
   bool HasInterestToSend() const;
   void TakeInterest(v1::PlayRequest& request, double now_s);

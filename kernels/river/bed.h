@@ -33,6 +33,9 @@ struct RiverDam {
 };
 
 enum class RiverEdge { kOpen, kClosed, kDraining };
+using RiverEdges = std::array<RiverEdge, kSides>;
+inline constexpr RiverEdges kClosedEdges = {RiverEdge::kClosed, RiverEdge::kClosed,
+                                            RiverEdge::kClosed, RiverEdge::kClosed};
 
 struct RiverBed {
   // Where the sea is deeper than this, it holds its level, and nothing is simulated.
@@ -43,7 +46,7 @@ struct RiverBed {
   Place2 cells;
   StaticScene scene;
   std::optional<double> sea_level_m;
-  std::array<RiverEdge, kSides> edges{};
+  RiverEdges edges{};
   std::vector<RiverGate> gates;
   std::vector<RiverDam> dams;
   // Of the lakes, in the cells along the edges. An open edge is a weir at that level.

@@ -24,7 +24,7 @@ std::vector<float> RunRiverTrial(Device& device, int steps) {
   const auto ground = [](double x, double y) {
     return 3 - 0.07 * x + 0.3 * std::sin(0.3 * x) * std::cos(0.4 * y);
   };
-  RiverSolver solver(device, {{}, 2, kCells, {ground}, 0.0, true, {{{30, 0}, {30, 20}, 4, 0.5}}},
+  RiverSolver solver(device, {{}, 2, kCells, {ground}, 0.0, {}, {{{30, 0}, {30, 20}, 4, 0.5}}},
                      0.03, 16);
   // All is wet, since a front's thin tip would magnify the devices' rounding.
   solver.Fill(

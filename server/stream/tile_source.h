@@ -47,7 +47,7 @@ class Tile : public Versions {
 };
 
 struct NewBlast {
-  RoundBlast blast;
+  BlastCause blast;
   uint64_t tick = 0;   // The one before it took effect.
   uint64_t owner = 0;  // A hash of its name.
 };

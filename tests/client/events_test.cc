@@ -12,7 +12,7 @@
 namespace leeward::testing {
 namespace {
 
-const RoundBlast kBlast{FakeStream::kOriginM + Vec3d{100, 100, 60}, 12, 40, 4, 40};
+const BlastCause kBlast{FakeStream::kOriginM + Vec3d{100, 100, 60}, 12, 40, 4, 40};
 
 // With fine cells it is sound in still air: it starts as the blast, and moves no air for good.
 TEST(BlastWave, StartsNearTheBlastsSpeedAndTravelsAtTheSignals) {
@@ -70,6 +70,19 @@ TEST_F(EventsTest, ABlastCountsOnceWhetherOrNotTheTilesHaveIt) {
   }
 }
 
+TEST_F(EventsTest, AConeBlowsOnlyAlongItself) {
+  Send(2, gameplay);
+  v1::Frame frame = stream.Next(4, gameplay);
+  BlastCause cone = kBlast;
+  ASSERT_TRUE(cone.SetShape(Shape::Cone(12, 24), {0, 1, 0}));
+  WriteBlast(cone, FakeStream::kOriginM, *frame.add_blasts());
+  frame.mutable_blasts(0)->set_age(2);
+  ASSERT_OK(cache.Apply(frame, 0.2));
+  EXPECT_NEAR(At({100, 116, 60}, 2.5, true).y, 40, 0.1);
+  for (const Vec3d& outside_m : {Vec3d{100, 90, 60}, {116, 104, 60}, {100, 130, 60}})
+    EXPECT_EQ(Length(At(outside_m, 2.5, true)), 0);
+}
+
 TEST_F(EventsTest, ABlastStopsAtAWall) {
   stream.walls = [](const Vec3d& centre_m, double cell_m) {
     return centre_m.x < 104 && centre_m.x + cell_m > 104 ? kWallEast : 0;
@@ -85,7 +98,7 @@ TEST_F(EventsTest, TheSenderFeelsItsBlastAtOnceAndOnlyOnce) {
     return Flowf{{tick == 12 ? 9.0f : 0, 0, 0}, {}, {}, 1};
   };
   for (uint64_t tick = 2; tick <= 10; tick += 2) Send(tick, both);
-  cache.Foretell(kBlast.position_m, false, 12, 40, 0.5);
+  cache.Foretell(kBlast, false, 0.5);
   const double now = (cache.Status(0.5).sample_time_s - FakeStream::kStartS) / FakeStream::kTickS;
   EXPECT_GT(At({108, 100, 60}, now).x, 30);
   EXPECT_EQ(At({108, 100, 60}, now, true).x, 0);
@@ -98,7 +111,7 @@ TEST_F(EventsTest, BlastsMayBeForetoldWhileOthersSample) {
   Send(2, both);
   std::atomic<bool> felt = false;
   const std::jthread sending([&] {
-    while (!felt) cache.Foretell(kBlast.position_m, false, 12, 40, 0.26);
+    while (!felt) cache.Foretell(kBlast, false, 0.26);
   });
   while (At({108, 100, 60}, 2).x < 30) std::this_thread::yield();
   felt = true;

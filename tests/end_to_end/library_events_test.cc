@@ -154,6 +154,37 @@ TEST_F(EventsTest, ABlastIsFeltAtOnceByItsSenderAndAlikeByAllOthers) {
     EXPECT_LT(Distance(winds[step], refereed[step]), 0.01) << step;
 }
 
+TEST_F(EventsTest, ASenderFeelsWhatTheServerWillHaveOfEachShapeAndInCoarserCellsAloft) {
+  Start(R"(
+terrain: {procedural: {kind: flat, size_m: 384}}
+wind: {cell_m: 8, ceiling_m: 256, spin_up: false, inflow: {speed_mps: 4}}
+)");
+  const std::pair<int32_t, double> cases[] = {
+      {LW_SHAPE_BOX, 20}, {LW_SHAPE_CONE, 20}, {LW_SHAPE_CAPSULE, 20}, {LW_SHAPE_SPHERE, 50}};
+  double x = 0;
+  for (const auto& [shape, z] : cases) {
+    const LwPoint place{x += 80, 141, z};
+    lw::Client sender = SettleAt(place);
+    LwCommand blast = Blast({x, 131, z});
+    blast.shape = shape;
+    blast.box_size = {24, 24, 24};
+    blast.length = 24;
+    blast.direction = {0, 1, 0};
+    Truth truth(server->address(), [&](double) { return place; });
+    const double sent_s = sender.Times().server_s;
+    ASSERT_LW(sender.Send(blast));
+    const double at_once = Velocity(sender, place).velocity.y;
+    const double agreed = std::ranges::max(AgreedSince(sender, place, sent_s), {}, &LwVector::y).y;
+    const double peak = PeakNorthward(truth.Finish());
+    absl::PrintF("Shape %d: server %.1f m/s; sender %.1f; gameplay %.1f\n", shape, peak, at_once,
+                 agreed);
+    for (const double felt : {at_once, agreed}) {
+      EXPECT_GT(felt, 0.7 * peak) << shape;
+      EXPECT_LT(felt, peak / 0.7) << shape;
+    }
+  }
+}
+
 TEST_F(EventsTest, APilotFeelsTheDownwashInDetailAndStaysAgreed) {
   Start(kField);
   for (const double speed : {15.0, 0.0}) {

@@ -45,7 +45,7 @@ absl::StatusOr<WaterEmitter> ReadSource(const v1::River::Source& given, const Em
   return ReadWaterEmitter(emitter, rules);
 }
 
-absl::StatusOr<std::array<RiverEdge, kSides>> ReadEdges(const v1::River& river) {
+absl::StatusOr<RiverEdges> ReadEdges(const v1::River& river) {
   const std::pair<const char*, v1::River::Edges> keys[] = {{"west_edge", river.west_edge()},
                                                            {"east_edge", river.east_edge()},
                                                            {"south_edge", river.south_edge()},
@@ -55,7 +55,7 @@ absl::StatusOr<std::array<RiverEdge, kSides>> ReadEdges(const v1::River& river) 
     if (!v1::River::Edges_IsValid(given))
       return Invalid("%s is unknown; give open, closed or draining", name);
   }
-  std::array<RiverEdge, kSides> edges{};
+  RiverEdges edges{};
   for (int side = 0; side < kSides; ++side) {
     const v1::River::Edges own = keys[side].second;
     const v1::River::Edges given = own != v1::River::EDGES_UNSPECIFIED ? own : river.edges();

@@ -1,6 +1,7 @@
 #include "server/layers/wind/tiles.h"
 
 #include "kernels/codec/flow_codec.h"
+#include "kernels/wind/emitter_kernel.h"
 #include "server/layers/tiles/coded_tile.h"
 
 namespace leeward {
@@ -9,6 +10,26 @@ namespace {
 // With smaller cells, a gameplay ring would not reach its 60 m.
 constexpr double kLeastGameplayCellM = 4;
 constexpr uint64_t kBlastTicksKept = 256;
+
+// From a blast's centre.
+constexpr Vec3d kProbeWays[] = {{0, 0, 0}, {1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}};
+
+// The solver only raises the outward speed to a blast's, and pushes thin air less. So one that
+// follows another is weaker.
+void Meet(std::span<const WindAtPoint> probes, BlastCause& blast) {
+  blast.wind_mps = probes[0].flow.velocity;
+  float gains_mps = 0;
+  int open = 0;
+  for (size_t index = 1; index < probes.size(); ++index) {
+    if (probes[index].solid) continue;
+    const Flowf& flow = probes[index].flow;
+    const float outward_mps = Dot(flow.velocity - blast.wind_mps, Cast<float>(kProbeWays[index]));
+    gains_mps +=
+        Clamp(blast.speed_mps - outward_mps, 0.0f, blast.speed_mps) * ApplyEmitters::Footing(flow);
+    ++open;
+  }
+  if (open > 0) blast.speed_mps = gains_mps / static_cast<float>(open);
+}
 
 class WindTile final : public Coded<Tile, FlowEncoder> {
  public:
@@ -81,19 +102,45 @@ void WindTiles::NoteBlasts(const Tick& tick, float signal_mps) {
       std::max(std::exchange(noted_tick_, tick.number), tick.influences.previous_tick);
   // Only a world that no streamer reads has old ones.
   std::erase_if(blasts_, [&](const NewBlast& old) { return old.tick + kBlastTicksKept < since; });
-  std::vector<Vec3d> centres_m;
+  std::vector<Vec3d> points_m;
+  const size_t first = blasts_.size();
   for (const auto& [blast, its_tick, owner] : tick.influences.blasts) {
-    if (its_tick <= since || blast.shape.half_size != Vec3f{}) continue;
-    const auto cell_m = static_cast<float>(field_.finder().CellSizeAt(blast.position_m));
-    blasts_.push_back({{blast.position_m, blast.shape.radius, blast.speed_mps, cell_m, signal_mps},
-                       tick.number - 1,
-                       owner});
-    centres_m.push_back(blast.position_m);
+    BlastCause cause{
+        .position_m = blast.position_m, .speed_mps = blast.speed_mps, .signal_mps = signal_mps};
+    if (its_tick <= since || !cause.SetShape(blast.shape, blast.direction)) continue;
+    cause.cell_m = static_cast<float>(field_.finder().CellSizeAt(blast.position_m));
+    blasts_.push_back({cause, tick.number - 1, owner});
+    for (const Vec3d& way : kProbeWays)
+      points_m.push_back(blast.position_m + way * (0.7 * cause.radius_m));
   }
-  if (centres_m.empty()) return;
-  auto blast = blasts_.end() - std::ssize(centres_m);
-  for (const WindAtPoint& sample : field_.Sample(centres_m, false, layout().steady_level))
-    blast++->blast.wind_mps = sample.flow.velocity;
+  if (points_m.empty()) return;
+  const std::vector<WindAtPoint> samples = field_.Sample(points_m, false, layout().steady_level);
+  for (size_t index = first; index < blasts_.size(); ++index)
+    Meet(std::span(samples).subspan((index - first) * std::size(kProbeWays), std::size(kProbeWays)),
+         blasts_[index].blast);
+}
+
+void WindTiles::DescribeHeights(v1::WindInfo& info) const {
+  constexpr int kColumns = 3;
+  const TileLayout& tiles = layout();
+  const double step_m = tiles.CellSize(tiles.ground_level), top_m = tiles.cells.z * tiles.cell_m;
+  for (v1::WindInfo::Level& level : *info.mutable_levels()) {
+    if (level.cell_m() <= step_m) continue;
+    std::array<double, size_t{kColumns} * kColumns> heights_m{};
+    for (int column = 0; column < kColumns * kColumns; ++column) {
+      const int row = column / kColumns;
+      const double x_m =
+          tiles.origin_m.x + (column % kColumns + 0.5) / kColumns * tiles.cells.x * tiles.cell_m;
+      const double y_m = tiles.origin_m.y + (row + 0.5) / kColumns * tiles.cells.y * tiles.cell_m;
+      const double floor_m = FloorAt(x_m, y_m);
+      double& height_m = heights_m[column];
+      while (height_m < top_m && field_.finder().CellSizeAt(
+                                     {x_m, y_m, floor_m + height_m + step_m / 2}) < level.cell_m())
+        height_m += step_m;
+    }
+    std::ranges::sort(heights_m);
+    level.set_from_height_m(heights_m[heights_m.size() / 2]);
+  }
 }
 
 void WindTiles::DescribeRegions(v1::WindInfo& info) const {

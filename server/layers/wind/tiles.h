@@ -31,8 +31,10 @@ class WindTiles final : public TileSource {
   std::vector<NewBlast> TakeBlasts() override { return std::exchange(blasts_, {}); }
   void Capture(std::span<Tile* const> tiles) override;
 
-  // Keeps the tick's round blasts, with the wind that they meet. A second call does nothing.
+  // Keeps the tick's blasts, with the wind that they meet. A second call does nothing.
   void NoteBlasts(const Tick& tick, float signal_mps);
+  // Fills in where the levels that `info` lists begin.
+  void DescribeHeights(v1::WindInfo& info) const;
   // Lists the regions' levels that are gameplay levels by default.
   void DescribeRegions(v1::WindInfo& info) const;
 

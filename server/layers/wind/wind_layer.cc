@@ -87,6 +87,7 @@ class WindLayer final : public Layer {
     wind.set_has_lakes(settings_.site.surface.has_lakes);
     wind.set_max_push_mps(settings_.weather.max_push_mps);
     wind.mutable_cell_names()->Add(settings_.cell_names.begin(), settings_.cell_names.end());
+    tiles_.DescribeHeights(wind);
     if (settings_.gameplay_regions) tiles_.DescribeRegions(wind);
   }
 

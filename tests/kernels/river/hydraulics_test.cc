@@ -17,7 +17,7 @@ double Imbalance(const RiverLedger& ledger) {
 
 TEST(Lake, StaysAtRestOverRoughGround3000MetresUp) {
   const auto device = OpenCpuDevice(1);
-  RiverSolver lake(*device, {{}, 30, {90, 70}, {RoughHighland}, {}, false}, 0, kAnyBricks);
+  RiverSolver lake(*device, {{}, 30, {90, 70}, {RoughHighland}, {}, kClosedEdges}, 0, kAnyBricks);
   FillTo(lake, [](double, double) { return 3004.321; });
   double fastest_mps = 0;
   int wet = 0;
@@ -109,7 +109,7 @@ TEST(Channel, KeepsBernoullisHeadOverABump) {
     return std::max(0.2 - 0.05 * (x - 20) * (x - 20), 0.0);
   };
   const auto device = OpenCpuDevice(1);
-  RiverSolver channel(*device, {{}, kCellM, {320, 1}, {bump}, {}, false}, 0, kAnyBricks);
+  RiverSolver channel(*device, {{}, kCellM, {320, 1}, {bump}, {}, kClosedEdges}, 0, kAnyBricks);
   channel.Fill(
       [](const Place2&, double bed_m) { return Flowf{.density = static_cast<float>(2 - bed_m)}; });
   const double discharge_m3ps = kDischargeM2ps * kCellM;
@@ -158,8 +158,9 @@ TEST(DamBreak, MatchesRitterOnADryBedAndStokerOnAWetOne) {
     for (const double low_share : {0.0, 0.2}) {
       const auto device = OpenCpuDevice(1);
       const Place2 cells = along_x ? Place2{400, 2} : Place2{1, 400};
-      RiverSolver dam(*device, {{}, cell_m, cells, {[](double, double) { return 0; }}, {}, false},
-                      0, kAnyBricks);
+      RiverSolver dam(*device,
+                      {{}, cell_m, cells, {[](double, double) { return 0; }}, {}, kClosedEdges}, 0,
+                      kAnyBricks);
       const double middle_m = 200 * cell_m, time_s = 0.4 * middle_m / std::sqrt(kG * high_m);
       FillTo(dam, [&, high = high_m, x_axis = along_x](double x, double y) {
         return (x_axis ? x : y) < middle_m ? high : low_share * high;
@@ -208,7 +209,7 @@ TEST(Bowl, RocksAtThackersPeriod) {
   const double omega = std::sqrt(2 * kG * kDepthM) / kRadiusM;
   const auto device = OpenCpuDevice(1);
   const auto bowl = [](double x, double) { return kDepthM * std::pow(x / kRadiusM, 2); };
-  RiverSolver water(*device, {{-1500, 0}, 10, {300, 1}, {bowl}, {}, false}, 0, kAnyBricks);
+  RiverSolver water(*device, {{-1500, 0}, 10, {300, 1}, {bowl}, {}, kClosedEdges}, 0, kAnyBricks);
   FillTo(water, [&](double x, double) { return bowl(x, 0) - bowl(x - kShiftM, 0) + kDepthM; });
   RunFor(water, 1.25 * 2 * M_PI / omega);
   EXPECT_NEAR(AllCells(water)[150].velocity.x, -kShiftM * omega, 0.02 * kShiftM * omega);

@@ -45,7 +45,7 @@ TEST_F(RiverTest, DryBricksTakeNoMemoryAndSleepAgain) {
 }
 
 TEST_F(RiverTest, WaterStopsAndIsKeptWhenBricksRunOut) {
-  RiverSolver solver(*device, {{}, 1, {64, 16}, {Flat}, {}, false}, 0.03, 2);
+  RiverSolver solver(*device, {{}, 1, {64, 16}, {Flat}, {}, kClosedEdges}, 0.03, 2);
   const WaterEmitter source{kSource, {4, 8}, {}, 3, {}, 10};
   RunFor(solver, 20, {{&source, 1}}, 0.1f);
   EXPECT_TRUE(solver.crowded());
@@ -54,8 +54,8 @@ TEST_F(RiverTest, WaterStopsAndIsKeptWhenBricksRunOut) {
 
 TEST_F(RiverTest, AGateHoldsUntilItIsOvertoppedOrOpened) {
   // Aslant, and on a brick's edge.
-  RiverSolver solver(*device, {{}, 2, {32, 4}, {Flat}, {}, false, {{{30, -1}, {35, 9}, 5}}}, 0.03,
-                     16);
+  RiverSolver solver(*device, {{}, 2, {32, 4}, {Flat}, {}, kClosedEdges, {{{30, -1}, {35, 9}, 5}}},
+                     0.03, 16);
   FillTo(solver, [](double x, double) { return x < 20 ? 3 : 0; });
   const double all_m3 = Volume(solver, 0, 32);
   RunFor(solver, 20);
@@ -71,7 +71,7 @@ TEST_F(RiverTest, AGateHoldsUntilItIsOvertoppedOrOpened) {
 }
 
 TEST_F(RiverTest, RainFallsOnEveryCellAndADeepLakeKeepsADrizzle) {
-  RiverSolver solver(*device, {{}, 30, {20, 10}, {Flat}, {}, false}, 0.03, 16);
+  RiverSolver solver(*device, {{}, 30, {20, 10}, {Flat}, {}, kClosedEdges}, 0.03, 16);
   FillTo(solver, [](double, double) { return 500; });
   // Each step's rain is a thirtieth of the depth's last bit.
   for (int step = 0; step < 300; ++step) solver.Step(0.1f, {.rain_mps = 1e-5});
@@ -110,7 +110,7 @@ TEST_F(RiverTest, LevelGroundDrainsOverOpenEdgesOnlyWhileItsSurfaceFalls) {
 }
 
 TEST_F(RiverTest, CurrentsPushAndTheirShearBecomesTwistAndTurbulence) {
-  RiverSolver solver(*device, {{}, 1, {32, 32}, {Flat}, {}, false}, 0.01, 16);
+  RiverSolver solver(*device, {{}, 1, {32, 32}, {Flat}, {}, kClosedEdges}, 0.01, 16);
   FillTo(solver, [](double, double) { return 2; });
   const WaterEmitter currents[] = {{kCurrent, {16, 13}, {6, 0}, 2, {1, 0}},
                                    {kCurrent, {16, 19}, {6, 0}, 2, {-1, 0}}};
