@@ -75,6 +75,7 @@ struct Move {
   grid::In wall;  // Empty if no solid moves.
   grid::Out wetness;
   particles::Out particles;
+  View<const CellEmitter> sources;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
@@ -83,7 +84,8 @@ struct Move {
             velocity = particles.LoadVector<L>(kVelocity, item);
     const T wet = Load<L>(wetness, item);
     const Vec3<T> carried = grid::InterpolateFaces<L>(shape, carrier, at + velocity * T(dt_s / 2));
-    const Vec3<T> way = (velocity + (carried - velocity) * wet) * T(dt_s);
+    const Vec3<T> way = particles::MoveInSources(
+        sources, at, (velocity + (carried - velocity) * wet) * T(dt_s), dt_s);
     Vec3<T> touched;
     if (solids) {
       const Vec3<T> from = at;

@@ -87,7 +87,7 @@ void LiquidSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   FinishVelocity(dt_s);
   TakeVelocity(dt_s, grid_.ToCells(bodies, {kImpulse}));
   const bool growing = AdmitColliders(bodies, dt_s);
-  Move(dt_s);
+  Move(dt_s, grid_.ToCells(bodies, {kLiquidSource}));
   ++memo_.steps;
   memo_.last_step_s = dt_s;
   memo_.age_s += dt_s;
@@ -164,7 +164,8 @@ bool LiquidSolver::AdmitColliders(std::span<const VolumeEmitter> bodies, double 
   return growing;
 }
 
-void LiquidSolver::Move(double dt_s) {
+void LiquidSolver::Move(double dt_s, std::span<const CellEmitter> sources) {
+  bodies_.Assign(sources);
   float sweeping = 0;
   for (const CellEmitter& collider : colliders())
     sweeping = Max(sweeping, particles::SweepingSpeed(collider));
@@ -174,7 +175,7 @@ void LiquidSolver::Move(double dt_s) {
                    static_cast<float>(std::exp(-dt_s / kSlidingS)),
                    sweeping * static_cast<float>(dt_s), carrier_.in(), grid_.fill.in(),
                    grid_.distances.in(), grid_.colliders().empty() ? grid::In() : grid_.wall.in(),
-                   particles_.scratch(), particles_.out()},
+                   particles_.scratch(), particles_.out(), bodies_.const_view()},
       moved_);
   memo_.speed = 0;
   memo_.calm_s += dt_s;

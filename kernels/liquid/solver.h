@@ -48,7 +48,7 @@ class LiquidSolver final : public GridFluid {
   void FinishVelocity(double dt_s);
   void TakeVelocity(double dt_s, std::span<const CellEmitter> impulses);
   bool AdmitColliders(std::span<const VolumeEmitter> bodies, double dt_s);
-  void Move(double dt_s);
+  void Move(double dt_s, std::span<const CellEmitter> sources);
   void NoteMove(int64_t moved_particles);
   void PlaceColliders(std::vector<CellEmitter> colliders, bool force = false);
   void Renew(std::span<const VolumeEmitter> bodies, Feeding feeding);

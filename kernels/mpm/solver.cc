@@ -218,7 +218,7 @@ void MpmSolver::Substep() {
   device_.ForEach("mpm.to_particles", items,
                   mpm::ToParticles{obstacles(), material_, pace_.const_view(), awake_particles(),
                                    layout_.blocks(), nodes_.const_view(), particles_.const_keys(),
-                                   particles_.out()},
+                                   particles_.out(), sources()},
                   {sums_.view(), mpm::kStrained});
   sequence.SkipIf({});
   KeepPace();

@@ -6,7 +6,7 @@
 #include "kernels/mpm/blocks.h"
 #include "kernels/mpm/material.h"
 #include "kernels/mpm/pace_kernel.h"
-#include "kernels/particles/obstacles.h"
+#include "kernels/particles/upkeep_kernels.h"
 
 namespace leeward::mpm {
 
@@ -308,6 +308,7 @@ struct ToParticles {
   View<const Quad> nodes;
   View<const int32_t> keys;
   particles::Out particles;
+  View<const CellEmitter> sources;
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
@@ -317,7 +318,7 @@ struct ToParticles {
     Vec3<T> velocity = Broadcast<T>({}), rows[3] = {velocity, velocity, velocity};
     const T density =
         Interpolate<L>(item, at, velocity, rows) * (1.0f / particles::kParticlesPerCell);
-    Vec3<T> move = velocity * T(dt_s);
+    Vec3<T> move = particles::MoveInSources(sources, at, velocity * T(dt_s), dt_s);
     // Jelly holds together, and would keep any move that its strain did not know of.
     if (material.model != Model::kJelly) move = KeepOut<L>(item, at, move);
     particles.StoreVector<L>(kPosition, item, obstacles.Confined(at + move, 1e-3f, 0.4f));

@@ -79,6 +79,7 @@ void ParticleFluid::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
     device_.ForEach("particles.kick", particles_.items(),
                     particles::Kick{bodies_.const_view(), particles_.out()});
   }
+  bodies_.Assign(frame_.ToCells(bodies, {traits_.source}));
   Move(dt_s, before, impulses);
   ++memo_.steps;
   memo_.age_s += dt_s;

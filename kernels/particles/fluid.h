@@ -76,6 +76,8 @@ class ParticleFluid : public Fluid {
   double stirring_speed() const { return stirring_speed_; }
   void QueueGaps() { clearance_.QueueGaps(colliders_); }
   particles::Obstacles obstacles() const;
+  // Valid during Move.
+  View<const CellEmitter> sources() const { return bodies_.const_view(); }
   // Whether any solid of the static scene is near, and its load is wanted.
   bool has_solids() const { return !bricks_.solids().empty(); }
   // In cells: of the colliders, and of those solids.

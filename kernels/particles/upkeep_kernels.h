@@ -20,6 +20,21 @@ LW_INLINE void MeetSources(const View<const CellEmitter>& bodies, const Vec3<T>&
   }
 }
 
+// A particle in a source moves with it, since the stream that has left would draw out more than the
+// area times the speed. One that makes under half of that speed is blocked, and keeps its own move.
+template <class T>
+LW_INLINE Vec3<T> MoveInSources(const View<const CellEmitter>& sources, const Vec3<T>& at,
+                                Vec3<T> move, float dt_s) {
+  for (int i = 0; i < sources.size(); ++i) {
+    const Vec3<T> offset = at - Broadcast<T>(sources[i].centre),
+                  travel = Broadcast<T>(sources[i].velocity * dt_s);
+    const auto carried =
+        (sources[i].Distance(offset) < T(0.0f)) & (2.0f * Dot(move, travel) > Dot(travel, travel));
+    move = Select(carried, sources[i].VelocityAt(offset) * T(dt_s), move);
+  }
+  return move;
+}
+
 // A particle's key is 0, unless it is to go: it has left the box, or is in a drain, or is buried in
 // the static scene, or is new and has no room beside a solid, or is old and in a source, which
 // replaces it. It gains the new ones that stay, and loses those replaced. Its peak is 1 if any

@@ -91,15 +91,14 @@ TEST_F(Liquid, AClosedMeshHoldsNoLiquidAndIsBuoyedAndAThinPlateOnlyByItsOwnVolum
   EXPECT_NEAR(tank->loads().at(1).force_n.z / (kWeight * 4 / 3 * 0.343), 1, 0.1);
 }
 
-TEST_F(Liquid, ASlowSpoutThatPointsDownGainsAtMostHalfAStepsFall) {
+TEST_F(Liquid, ASlowSpoutThatPointsDownPoursItsAreaTimesItsSpeed) {
   const std::vector<VolumeEmitter> spout = {Water({0.4, 0.4, 1.2}, {1.2, 1.2, 1.6}, {0, 0, -1})};
   const auto pour =
       MakeLiquid(*device, {.box = {{}, 0.1, {16, 16, 18}}, .open_sides = grid::kAllSides}, spout);
   const int64_t before = pour->memo().injected;
   RunFor(*pour, 4, spout);
   const double speed_mps = (pour->memo().injected - before) / 8000.0 / (4 * 0.64);
-  EXPECT_GT(speed_mps, 0.95);
-  EXPECT_LT(speed_mps, 1 + 9.81 * 0.05 / 2);
+  EXPECT_NEAR(speed_mps, 1, 0.03);
 }
 
 TEST_F(Liquid, ATiltedRaftIsRightedAndAPaddleIsResisted) {

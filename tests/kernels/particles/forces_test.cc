@@ -166,6 +166,27 @@ INSTANTIATE_TEST_SUITE_P(, Blasts,
                                            Stuff::kSand, Stuff::kMud),
                          NameOfStuff);
 
+using Spouts = StuffTest;
+
+TEST_P(Spouts, OneThatPointsDownPoursItsAreaTimesItsSpeed) {
+  for (const float speed_mps : {0.5f, 1.0f, 3.0f}) {
+    const VolumeEmitter spout = Block(IsMatter() ? kMatterSource : kLiquidSource, {0.4, 0.4, 0.8},
+                                      {0.8, 0.8, 1.1}, {0, 0, -speed_mps});
+    const auto pour =
+        Make(Tank(kCellM, {12, 12, 12}, grid::kAllSides), {{0.4, 0.4, 0.8}, {0.8, 0.8, 1.1}});
+    RunFor(*pour, 0.2, {spout});
+    const int64_t before = pour->memo().injected;
+    RunFor(*pour, 1, {spout});
+    EXPECT_NEAR((pour->memo().injected - before) / 8000.0 / (0.16 * speed_mps), 1, 0.03)
+        << speed_mps;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Spouts,
+                         ::testing::Values(Stuff::kFlip, Stuff::kDivergenceFree, Stuff::kSand,
+                                           Stuff::kMud),
+                         NameOfStuff);
+
 Surroundings SteadyWind(const Vec3f& velocity_mps) {
   return {[=](const Vec3d&) { return velocity_mps; }};
 }
