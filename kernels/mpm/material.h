@@ -21,6 +21,8 @@ struct Response {
 struct Material {
   static constexpr float kMostStrain = 1.2f;
   static constexpr float kHardest = 16, kLoosest = 0.4f;
+  // Sand and mud are apart past this `plastic`.
+  static constexpr float kLeastApart = 0.2f;
   // Past this many times the density that it should have, it is squeezed by this share of the
   // excess.
   static constexpr float kDensest = 1.15f, kCrowding = 0.15f;
@@ -33,6 +35,7 @@ struct Material {
   float least_strain = 0, most_strain = 0, hardening = 0;  // Snow's.
   float friction = 0;                                      // Sand's.
   float yield = 0, viscosity = 0;                          // Mud's, in shear.
+  float closed_density = 0;  // As the nodes see it, in a stream whose grains have met.
 
   LW_INLINE float bulk() const { return lame + shear * 2 / 3; }
   // Of pressure waves, before any hardening.
@@ -71,7 +74,7 @@ struct Material {
       out.plastic = Clamp(plastic + Trace(trial - out.strain), T(-2.0f), T(kLoosest));
       out.hardness = HardnessAt(out.plastic);
     } else if (model != Model::kJelly) {
-      Flow(out, dt_s);
+      Flow(out, density, dt_s);
     }
     const T pressure = lame * Trace(out.strain);
     out.stress = (out.strain * T(2 * shear) + Vec3<T>{pressure, pressure, pressure}) * out.hardness;
@@ -82,10 +85,13 @@ struct Material {
   // change of volume. Sand's limit is its friction times its pressure (Drucker and Prager; Klár and
   // others, 2016). Mud's is constant, and what is over it relaxes by its viscosity (Bingham; Yue
   // and others, 2015). Both come apart under a pull, and must close up again before they bear a
-  // pressure.
+  // pressure. The nodes feel a landing before the grains have met, so those that are apart close
+  // no further than their density shows.
   template <class T>
-  LW_INLINE void Flow(Response<T>& out, float dt_s) const {
-    const T third = Trace(out.strain) * (1.0f / 3), swelling = 3.0f * third + out.plastic;
+  LW_INLINE void Flow(Response<T>& out, const T& density, float dt_s) const {
+    const T third = Trace(out.strain) * (1.0f / 3), strained = 3.0f * third + out.plastic;
+    const T apart = Min(out.plastic, closed_density / Max(density, T(1e-3f)) - 1.0f);
+    const T swelling = Select(apart > T(kLeastApart), Max(strained, apart), strained);
     const Vec3<T> deviation = out.strain - Vec3<T>{third, third, third};
     const T dilation = Min(swelling, T(yield / bulk()));
     out.plastic = Min(swelling - dilation, T(kLoosest));

@@ -1,6 +1,7 @@
 #include "kernels/mpm/solver.h"
 
 #include <algorithm>
+#include <array>
 #include <numbers>
 
 #include "kernels/device/sequence.h"
@@ -16,12 +17,17 @@ using mpm::kBlockNodes;
 constexpr double kUsualUpdates = 100'000, kFewestSubsteps = 4, kUsualSubsteps = 32;
 // Particles are put in the order of their blocks this often, in steps, to keep them near in memory.
 constexpr int kReorderSteps = 8;
+// The first is fitted, so that a poured pile keeps its volume. In a box one cell thick, the nodes
+// see the second share of the density.
+constexpr double kClosedDensity = 0.7, kFlatDensity = 0.47;
 
 // With the tangent, an endless slope slides at that angle. A pile's core is stronger than its
 // flank, more so the rougher the sand: past 33 degrees, the second term keeps piles at the angle.
 double FrictionOf(double radians) { return std::min(std::tan(radians), 1.127 * radians); }
 
-mpm::Material MaterialOf(const MpmParams& params, double cell_m) {
+mpm::Material MaterialOf(const MpmParams& params, const VolumeBox& box) {
+  const double cell_m = box.cell_m;
+  const auto flat_axes = std::ranges::count(std::array{box.cells.x, box.cells.y, box.cells.z}, 1);
   const double per_pa = 1 / (params.density_kgm3 * cell_m * cell_m), nu = params.poisson;
   const auto scaled = [&](double pa) { return static_cast<float>(pa * per_pa); };
   return {params.model,
@@ -32,7 +38,8 @@ mpm::Material MaterialOf(const MpmParams& params, double cell_m) {
           static_cast<float>(params.hardening),
           static_cast<float>(FrictionOf(params.friction_deg * std::numbers::pi / 180)),
           scaled(params.yield_pa),
-          scaled(params.viscosity_pas)};
+          scaled(params.viscosity_pas),
+          static_cast<float>(kClosedDensity * std::pow(kFlatDensity, flat_axes))};
 }
 
 // Planes that lay a power of two apart would crowd one set of the cache.
@@ -69,7 +76,7 @@ MpmParams MpmParams::Of(mpm::Model model) {
   }
 }
 
-double MpmParams::WaveSpeedMps() const { return MaterialOf(*this, 1).wave_speed(); }
+double MpmParams::WaveSpeedMps() const { return MaterialOf(*this, {}).wave_speed(); }
 
 int64_t MpmSolver::BytesFor(const GridParams& grid, const MpmParams& params) {
   constexpr int64_t kBlockBytes = kBlockNodes * (mpm::kReachedNodes + 6) * sizeof(Quad);
@@ -87,7 +94,7 @@ MpmSolver::MpmSolver(Device& device, const GridParams& grid, const MpmParams& pa
            params.density_kgm3, 0},
           std::move(scene)),
       params_(params),
-      material_(MaterialOf(params, grid.box.cell_m)),
+      material_(MaterialOf(params, grid.box)),
       layout_(device, grid.box.cells, params.most_particles),
       order_(device, particles_.capacity()),
       starts_(device),

@@ -6,6 +6,24 @@
 #include "kernels/particles/access.h"
 
 namespace leeward::particles {
+namespace {
+
+// Roberts's evenly spread sequence in two dimensions steps by this.
+constexpr Vec3d kRoberts{0.7548776662, 0.5698402910, 0};
+
+// A stream flattens where it lands, which would press each file of a lattice into one clump. So
+// each layer across the stream is shifted within its own plane, by up to half a spacing.
+Vec3f Staggered(Vec3f point, const Vec3f& velocity, const Vec3d& travel) {
+  const Vec3f speeds{Abs(velocity.x), Abs(velocity.y), Abs(velocity.z)};
+  const int along = speeds.z >= Max(speeds.x, speeds.y) ? 2 : speeds.y > speeds.x ? 1 : 0;
+  const double layer = std::floor(2 * (point[along] - travel[along]));
+  for (int across = 0; across < 2; ++across)
+    point[(along + 1 + across) % 3] +=
+        static_cast<float>(0.499 * std::remainder(layer * kRoberts[across], 1.0));
+  return point;
+}
+
+}  // namespace
 
 double Seeds::LongestStep(std::span<const CellEmitter> sources) {
   double step_s = HUGE_VAL;
@@ -55,9 +73,9 @@ void Seeds::Add(const Seed& seed) {
 void Seeds::FillBands(const Surroundings& water, const std::pair<Vec3f, Vec3f>& unfed) {
   unfed_ = unfed;
   const Vec3d end = Cast<double>(frame_.high());
-  // The flow differs from place to place, so the lattice cannot travel with it. It hops instead, by
-  // Roberts's evenly spread sequence. If it stood still, a slow flow would never leave the bands.
-  const Vec3d hop = Vec3d{0.7548776662, 0.5698402910, 0} * (0.5 * static_cast<double>(steps_));
+  // The flow differs from place to place, so the lattice cannot travel with it. It hops instead.
+  // If it stood still, a slow flow would never leave the bands.
+  const Vec3d hop = kRoberts * (0.5 * static_cast<double>(steps_));
   ForEachPoint({{1, 1, 1}, {end.x, end.y, 1.5}}, hop, [&](Vec3f point) {
     if (!InBand(point)) return;
     const Vec3d foot_m = frame_.ToWorld(point);
@@ -71,7 +89,11 @@ void Seeds::FillBands(const Surroundings& water, const std::pair<Vec3f, Vec3f>& 
 void Seeds::FillSources(std::span<const CellEmitter> sources) {
   for (size_t index = 0; index < sources.size(); ++index) {
     const CellEmitter& source = sources[index];
-    ForEachPoint(source.bounds(), Cast<double>(source.velocity) * age_s_, [&](const Vec3f& point) {
+    const Vec3d travel = Cast<double>(source.velocity) * age_s_;
+    const bool staggered =
+        source.kind == VolumeEmitterKind::kMatterSource && Length(source.velocity) > 0;
+    ForEachPoint(source.bounds().Grown(staggered ? 0.25 : 0), travel, [&](Vec3f point) {
+      if (staggered) point = Staggered(point, source.velocity, travel);
       const auto holds = [&](const CellEmitter& body) {
         return body.Distance(point - body.centre) < 0;
       };

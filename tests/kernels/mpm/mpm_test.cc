@@ -221,7 +221,7 @@ TEST_F(Mpm, MudResistsAShearWithItsYieldStressAndItsViscosity) {
   }
 }
 
-TEST_F(Mpm, APouredStreamKeepsMostOfItsVolume) {
+TEST_F(Mpm, APouredStreamKeepsItsVolume) {
   const std::vector<VolumeEmitter> spout = {{.kind = kMatterSource,
                                              .centre = {1, 1, 0.75},
                                              .shape = {.radius = 0.15f},
@@ -235,9 +235,8 @@ TEST_F(Mpm, APouredStreamKeepsMostOfItsVolume) {
         MakeLiquidMesh(fields.box, fields.amount).VolumeM3() / (pile->memo().particles / 8000.0);
     Note(absl::StrFormat("kept_%d", static_cast<int>(model)), kept);
     Note(absl::StrFormat("fullest_%d", static_cast<int>(model)), std::ranges::max(fields.amount));
-    // The nodes cannot see a clump within one cell.
-    EXPECT_GT(kept, 0.65);
-    EXPECT_LT(std::ranges::max(fields.amount), 5);
+    EXPECT_NEAR(kept, 1, 0.05);
+    EXPECT_LT(std::ranges::max(fields.amount), 2);
   }
 }
 
