@@ -59,6 +59,7 @@ MacGrid::MacGrid(Device& device, const GridParams& params, const StaticScene& sc
   owners_.Assign(owners);
   ForEachPlace({1, 1, 1}, shape_.cells + Vec3i{1, 1, 1},
                [&](const Vec3i& node) { has_fixed_solids_ |= measured[shape_.IndexOf(node)] < 1; });
+  if (has_fixed_solids_) beds_ = grid::FindBeds(shape_, measured);
   fixed_.buffer().Write(0, measured);
   distances.buffer().Write(0, measured);
   std::vector<float> full(shape_.floats, grid::kGhostFill);

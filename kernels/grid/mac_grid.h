@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/geometry/static_scene.h"
+#include "kernels/grid/beds.h"
 #include "kernels/grid/fluid.h"
 #include "kernels/grid/frame.h"
 #include "kernels/grid/loads.h"
@@ -28,6 +29,7 @@ class MacGrid : public CellFrame {
   // Whether any solid is near a cell.
   bool has_solids() const { return has_fixed_solids_ || !colliders_.empty(); }
   grid::In fixed_distances() const { return fixed_.in(); }
+  const std::vector<grid::Bed>& beds() const { return beds_; }
   // Wind sets the velocity on the open sides by which it enters, and water presses on those that it
   // covers.
   void Surround(const Surroundings& surroundings);
@@ -80,6 +82,7 @@ class MacGrid : public CellFrame {
   grid::Field fixed_;
   Buffer<int32_t> fixed_owners_, owners_;
   bool has_fixed_solids_ = false;
+  std::vector<grid::Bed> beds_;
   std::vector<CellEmitter> colliders_;
   Buffer<CellEmitter> placed_, pushes_;
   Buffer<grid::RimFace> rim_, heads_;

@@ -251,6 +251,7 @@ VolumeFields LiquidSolver::Read(bool whole) {
                       .box = grid_.params().box,
                       .amount = grid_.ReadCells(grid_.fill),
                       .velocity_mps = grid_.ReadVelocitiesMps()};
+  grid::EndAtBeds(grid_.beds(), fields.box, fields.amount);
   device_.ForEach("liquid.spray", particles_.items(),
                   liquid::FindSpray{shape_, grid_.fill.in(), particles_.in(), particles_.keys()});
   const std::vector<float> spray = particles_.Pick(particles::kPlainPlanes, particles::kMostSpray);

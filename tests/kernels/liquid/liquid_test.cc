@@ -3,6 +3,7 @@
 #include <absl/strings/str_format.h>
 #include <gtest/gtest.h>
 
+#include "kernels/volume/codec.h"
 #include "tests/scenes/dam_front.h"
 #include "tests/scenes/volume_scenes.h"
 
@@ -50,6 +51,40 @@ TEST_F(Liquid, APondOnRoughGroundComesToRest) {
   while (pond->memo().calm_s <= 2 && pond->memo().age_s < 60) RunFor(*pond, 1);
   Note("seconds", pond->memo().age_s);
   EXPECT_GT(pond->memo().calm_s, 2);
+}
+
+TEST_F(Liquid, ItsDepthIsRightWithinHalfACellOnTheServerAndOnAClient) {
+  for (const double slope : {0.0, 0.13, 0.5}) {
+    const auto ground = [=](double x_m, double) { return 0.3 + slope * x_m; };
+    const auto pond =
+        MakeLiquid(*device, {{{}, 0.1, {24, 6, 14}}}, {Water({}, {3, 3, 1})}, {}, {ground});
+    RunFor(*pond, 0.5);
+    const QuantisedVolume served = Quantise(pond->Read(false), 0);
+    VolumeEncoder encoder(served.kind, served.box, 0);
+    encoder.Update(served);
+    const auto got = VolumeDecoder(served.kind, served.box, 0).Apply(encoder.EncodeWhole());
+    ASSERT_TRUE(got.ok());
+    double worst_m = 0;
+    for (const QuantisedVolume* volume : {&served, &*got}) {
+      for (int place = 2; place < 78; ++place) {
+        const double x_m = 0.03 * place;
+        WaterPoint water;
+        VolumeMoment{volume, volume}.AddTo(x_m, 0.3, water);
+        worst_m = std::max(worst_m, std::abs(water.depth_m - std::max(1 - ground(x_m, 0), 0.0)));
+      }
+    }
+    Note(absl::StrFormat("cells_%g", slope), worst_m / 0.1);
+    EXPECT_LT(worst_m, 0.05) << slope;
+  }
+}
+
+TEST_F(Liquid, AThinShelfUnderItsSurfaceDoesNotHideThat) {
+  const auto tank = MakeLiquid(*device, {{{}, 0.1, {12, 6, 14}}}, {Water({}, {3, 3, 1.2})}, {},
+                               {{}, Solids({Solid::Box({0, 0.3, 0.8}, {1.6, 2, 0.2})})});
+  const QuantisedVolume served = Quantise(tank->Read(false), 0);
+  WaterPoint water;
+  ASSERT_TRUE((VolumeMoment{&served, &served}.AddTo(0.4, 0.3, water)));
+  EXPECT_NEAR(water.height_m, 1.2, 0.05);
 }
 
 TEST_F(Liquid, ASubmergedBodyFeelsArchimedesForce) {
