@@ -24,6 +24,16 @@ constexpr double kCalmMean = 0.02, kCalmPeak = 0.5;
 // Walls have no friction, so a pond would rock for minutes. Under that peak it slows by e in this.
 constexpr double kSettlingS = 4;
 
+// A film on the box's floor has a surface from this depth on, in cells.
+constexpr float kLeastFilm = 0.22f;
+
+// No surface can lie under the lowest cells' centres. A film is rounded to that depth or to none,
+// so that it shows about the volume that it has.
+void ShowFloorFilms(VolumeFields& fields) {
+  for (float& fill : std::span(fields.amount).first(fields.box.count() / fields.box.cells.z))
+    fill = Max(fill, Min(kSurfaceFill * fill / kLeastFilm, kSurfaceFill + (fill - kLeastFilm) / 5));
+}
+
 int PlanesOf(const LiquidParams& params) {
   return params.affine ? particles::kAffinePlanes : particles::kPlainPlanes;
 }
@@ -251,6 +261,8 @@ VolumeFields LiquidSolver::Read(bool whole) {
                       .box = grid_.params().box,
                       .amount = grid_.ReadCells(grid_.fill),
                       .velocity_mps = grid_.ReadVelocitiesMps()};
+  if (fields.box.cells.z > 1 && !grid::HasSide(grid_.params().open_sides, 2, 0))
+    ShowFloorFilms(fields);
   grid::EndAtBeds(grid_.beds(), fields.box, fields.amount);
   device_.ForEach("liquid.spray", particles_.items(),
                   liquid::FindSpray{shape_, grid_.fill.in(), particles_.in(), particles_.keys()});

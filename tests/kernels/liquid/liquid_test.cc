@@ -196,14 +196,18 @@ TEST_F(Liquid, KeepsItsVolumeThroughThirtySecondsOfSloshing) {
   }
 }
 
-TEST_F(Liquid, KeepsItsVolumeWhenPouredThroughANarrowHoleAtTorricellisRate) {
+// With this many cells across the tank.
+class NarrowHole : public Liquid, public ::testing::WithParamInterface<int> {};
+
+TEST_P(NarrowHole, LiquidKeepsItsVolumeAndPoursAtTorricellisRate) {
+  const int side = GetParam();
   const Solids shelf({Solid::Box({0.8, 0.8, 1.6}, {3, 3, 0.2}),
                       Solid::Box({0.8, 0.8, 1.6}, {0.3, 0.3, 0.6}).Hollow()});
   const auto open = [&](const Vec3d& at) { return !shelf.Contains(at); };
-  const auto tank = MakeLiquid(*device, {{{}, 0.05, {32, 32, 56}}},
+  const auto tank = MakeLiquid(*device, {{{}, 1.6 / side, {side, side, side * 7 / 4}}},
                                {Water({0, 0, 1.7}, {2, 2, 2.7})}, {}, {{}, shelf});
   const double start_m3 = SurfaceVolumeM3(tank->Read(false), open);
-  // It is worst as the first liquid spreads over the floor, in a film too thin to have a surface.
+  // It is worst as the first liquid spreads over the floor, in a thin film.
   double worst = 0;
   for (int look = 1; look <= 16; ++look) {
     RunFor(*tank, 0.5);
@@ -224,6 +228,8 @@ TEST_F(Liquid, KeepsItsVolumeWhenPouredThroughANarrowHoleAtTorricellisRate) {
   EXPECT_GT(SurfaceVolumeM3(tank->Read(false), [](const Vec3d& at) { return at.z < 1.5; }),
             0.5 * start_m3);
 }
+
+INSTANTIATE_TEST_SUITE_P(, NarrowHole, ::testing::Values(16, 24, 32));
 
 TEST_F(Liquid, FastLiquidNeitherVanishesNorPassesAThinWall) {
   const auto sheet = std::make_shared<const TriangleMesh>(
