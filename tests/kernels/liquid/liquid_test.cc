@@ -154,13 +154,28 @@ TEST_F(Liquid, ATiltedRaftIsRightedAndAPaddleIsResisted) {
     tank->Step(0.02, {&paddle, 1});
     impulse_ns -= 0.02 * tank->loads().at(0).force_n.x;
   }
-  // A plate's drag coefficient is 1 to 2, and this one also starts, makes waves and blocks its
-  // channel.
-  const double drag = impulse_ns / 0.8 / (0.5 * 1000 * 1.5 * 1.5 * 0.8 * 0.7);
+  // A plate's drag coefficient is 1 to 2, at the speed of the flow past it. This one blocks 28% of
+  // its channel, which raises that speed.
+  const double area_m2 = 0.8 * 0.7, past_mps = 1.5 / (1 - area_m2 / 2);
+  const double drag = impulse_ns / 0.8 / (0.5 * 1000 * past_mps * past_mps * area_m2);
   Note("drag", drag);
-  EXPECT_NEAR(drag, 3, 2);
+  EXPECT_NEAR(drag, 1.5, 0.5);
   for (const Drop& drop : tank->Read(true).particles)
     ASSERT_GT(paddle.Distance(Cast<float>(drop.position_m - paddle.centre)), -0.03);
+}
+
+// A square plate's is about 1.17 in open water. It is measured once the start is over.
+TEST_F(Liquid, ASubmergedPlateHasItsDragCoefficient) {
+  VolumeEmitter plate = Block(kCollider, {0.4, 0.7, 0.6}, {0.6, 1.3, 1.2}, {1.5f, 0, 0});
+  const auto tank = MakeLiquid(*device, {{{}, 0.1, {40, 20, 22}}}, {Water({}, {5, 3, 1.8}), plate});
+  double drag = 0;
+  for (int step = 0; step < 60; ++step) {
+    plate.centre.x += 0.04;
+    tank->Step(0.04 / 1.5, {&plate, 1});
+    if (step >= 20) drag -= tank->loads().at(0).force_n.x / (0.5 * 1000 * 1.5 * 1.5 * 0.36) / 40;
+  }
+  Note("drag", drag);
+  EXPECT_NEAR(drag / 1.17, 1, 0.15);
 }
 
 TEST_F(Liquid, TheDamBreakFrontFollowsMartinAndMoyce) {
@@ -209,24 +224,26 @@ TEST_P(NarrowHole, LiquidKeepsItsVolumeAndPoursAtTorricellisRate) {
   const double start_m3 = SurfaceVolumeM3(tank->Read(false), open);
   // It is worst as the first liquid spreads over the floor, in a thin film.
   double worst = 0;
-  for (int look = 1; look <= 16; ++look) {
+  for (int look = 1; look <= 24; ++look) {
     RunFor(*tank, 0.5);
     const VolumeFields fields = tank->Read(false);
     worst = std::max(worst, std::abs(SurfaceVolumeM3(fields, open) / start_m3 - 1));
     if (look != 12) continue;
-    // The root of the head falls evenly. Real holes pass 0.6 to 0.8 of the ideal, and this is
-    // coarse.
+    // The root of the head falls evenly. Real holes pass 0.6 to 0.8 of the ideal. A jet under six
+    // cells wide contracts too little, and passes 0.84.
     const double head_m =
         0.2 + SurfaceVolumeM3(fields, [](const Vec3d& at) { return at.z > 1.7; }) / 2.56;
     const double discharge =
         (std::sqrt(1.2) - std::sqrt(head_m)) / (6 * 0.09 / 2.56 * std::sqrt(9.81 / 2));
     Note("discharge_coefficient", discharge);
-    EXPECT_NEAR(discharge, 0.8, 0.25);
+    EXPECT_GT(discharge, 0.6);
+    EXPECT_LT(discharge, side < 32 ? 0.85 : 0.8);
   }
   Note("worst", worst);
   EXPECT_LT(worst, 0.03);
+  // The slowest real hole passes nine tenths in 11.7 s.
   EXPECT_GT(SurfaceVolumeM3(tank->Read(false), [](const Vec3d& at) { return at.z < 1.5; }),
-            0.5 * start_m3);
+            0.9 * start_m3);
 }
 
 INSTANTIATE_TEST_SUITE_P(, NarrowHole, ::testing::Values(16, 24, 32));
