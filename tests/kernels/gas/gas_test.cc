@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 
 #include "tests/scenes/volume_scenes.h"
-#include "tests/support/tables.h"
 
 namespace leeward::testing {
 namespace {
@@ -31,10 +30,22 @@ class Gas : public ::testing::Test {
   std::unique_ptr<Device> device = OpenCpuDevice(1);
 };
 
+// Ghia, Ghia and Shin (1982), J. Comput. Phys. 48, 387-411, tables I and II: a place on a centre
+// line, and the velocity across that line at Re 100 and 400.
+constexpr double kGhiaU[][3] = {
+    {0.9766, 0.84123, 0.75837},   {0.9688, 0.78871, 0.68439},   {0.9609, 0.73722, 0.61756},
+    {0.9531, 0.68717, 0.55892},   {0.8516, 0.23151, 0.29093},   {0.7344, 0.00332, 0.16256},
+    {0.6172, -0.13641, 0.02135},  {0.5000, -0.20581, -0.11477}, {0.4531, -0.21090, -0.17119},
+    {0.2813, -0.15662, -0.32726}, {0.1719, -0.10150, -0.24299}, {0.1016, -0.06434, -0.14612},
+    {0.0703, -0.04775, -0.10338}, {0.0625, -0.04192, -0.09266}, {0.0547, -0.03717, -0.08186}};
+constexpr double kGhiaV[][3] = {
+    {0.9688, -0.05906, -0.12146}, {0.9609, -0.07391, -0.15663}, {0.9531, -0.08864, -0.19254},
+    {0.9453, -0.10313, -0.22847}, {0.9063, -0.16914, -0.23827}, {0.8594, -0.22445, -0.44993},
+    {0.8047, -0.24533, -0.38598}, {0.5000, 0.05454, 0.05188},   {0.2344, 0.17527, 0.30174},
+    {0.2266, 0.17507, 0.30203},   {0.1563, 0.16077, 0.28124},   {0.0938, 0.12317, 0.22965},
+    {0.0781, 0.10890, 0.20920},   {0.0703, 0.10091, 0.19713},   {0.0625, 0.09233, 0.18360}};
+
 TEST_F(Gas, TheLidDrivenCavityMatchesGhia) {
-  const auto along = DataPath("reference/ghia_1982_u.csv"),
-             across = DataPath("reference/ghia_1982_v.csv");
-  if (!along || !across) GTEST_SKIP() << "LEEWARD_TEST_DATA is unset";
   for (const auto& [reynolds, column, seconds, tolerance] :
        {std::tuple(100, 1, 12.0, 0.03), {400, 2, 30.0, 0.05}}) {
     GasSolver gas(*device,
@@ -44,9 +55,9 @@ TEST_F(Gas, TheLidDrivenCavityMatchesGhia) {
     const VolumeFields fields = gas.Read(false);
     double worst = 0;
     for (const int axis : {0, 1}) {
-      for (const std::vector<double>& row : ReadTable(axis == 0 ? *along : *across)) {
-        // The walls' own rows say nothing, and one entry is a known misprint.
-        if (row[0] == 0 || row[0] == 1 || row[column] == -0.23827) continue;
+      for (const auto& row : axis == 0 ? kGhiaU : kGhiaV) {
+        // One entry is a known misprint.
+        if (row[column] == -0.23827) continue;
         const Vec3d at = axis == 0 ? Vec3d{0.5, row[0], 0} : Vec3d{row[0], 0.5, 0};
         worst = std::max(worst,
                          std::abs(fields.box.ValueAt(fields.velocity_mps, at)[axis] - row[column]));

@@ -179,14 +179,11 @@ TEST_F(Liquid, ASubmergedPlateHasItsDragCoefficient) {
 }
 
 TEST_F(Liquid, TheDamBreakFrontFollowsMartinAndMoyce) {
-  const auto path = DataPath("reference/martin_moyce_1952_front.csv");
-  if (!path) GTEST_SKIP() << "LEEWARD_TEST_DATA is unset";
   const auto dam =
       MakeLiquid(*device, {.box = {{}, kColumnWidthM / 16, {288, 1, 40}}, .viscosity_m2ps = 1e-6},
                  {Water({}, {kColumnWidthM, 1, 2 * kColumnWidthM})});
-  const FrontErrors errors = FollowFront(*dam, *path);
+  const FrontErrors errors = FollowFront(*dam);
   Note("mean_error", errors.mean);
-  EXPECT_EQ(errors.points, 25);
   EXPECT_LT(errors.mean, 0.15);
 }
 
