@@ -24,6 +24,16 @@ constexpr double kCalmMean = 0.02, kCalmPeak = 0.5;
 // Walls have no friction, so a pond would rock for minutes. Under that peak it slows by e in this.
 constexpr double kSettlingS = 4;
 
+// A film on the box's floor has a surface from this depth on, in cells.
+constexpr float kLeastFilm = 0.22f;
+
+// No surface can lie under the lowest cells' centres. A film is rounded to that depth or to none,
+// so that it shows about the volume that it has.
+void ShowFloorFilms(VolumeFields& fields) {
+  for (float& fill : std::span(fields.amount).first(fields.box.count() / fields.box.cells.z))
+    fill = Max(fill, Min(kSurfaceFill * fill / kLeastFilm, kSurfaceFill + (fill - kLeastFilm) / 5));
+}
+
 int PlanesOf(const LiquidParams& params) {
   return params.affine ? particles::kAffinePlanes : particles::kPlainPlanes;
 }
@@ -87,7 +97,7 @@ void LiquidSolver::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   FinishVelocity(dt_s);
   TakeVelocity(dt_s, grid_.ToCells(bodies, {kImpulse}));
   const bool growing = AdmitColliders(bodies, dt_s);
-  Move(dt_s);
+  Move(dt_s, grid_.ToCells(bodies, {kLiquidSource}));
   ++memo_.steps;
   memo_.last_step_s = dt_s;
   memo_.age_s += dt_s;
@@ -164,7 +174,8 @@ bool LiquidSolver::AdmitColliders(std::span<const VolumeEmitter> bodies, double 
   return growing;
 }
 
-void LiquidSolver::Move(double dt_s) {
+void LiquidSolver::Move(double dt_s, std::span<const CellEmitter> sources) {
+  bodies_.Assign(sources);
   float sweeping = 0;
   for (const CellEmitter& collider : colliders())
     sweeping = Max(sweeping, particles::SweepingSpeed(collider));
@@ -174,7 +185,7 @@ void LiquidSolver::Move(double dt_s) {
                    static_cast<float>(std::exp(-dt_s / kSlidingS)),
                    sweeping * static_cast<float>(dt_s), carrier_.in(), grid_.fill.in(),
                    grid_.distances.in(), grid_.colliders().empty() ? grid::In() : grid_.wall.in(),
-                   particles_.scratch(), particles_.out()},
+                   particles_.scratch(), particles_.out(), bodies_.const_view()},
       moved_);
   memo_.speed = 0;
   memo_.calm_s += dt_s;
@@ -250,6 +261,9 @@ VolumeFields LiquidSolver::Read(bool whole) {
                       .box = grid_.params().box,
                       .amount = grid_.ReadCells(grid_.fill),
                       .velocity_mps = grid_.ReadVelocitiesMps()};
+  if (fields.box.cells.z > 1 && !grid::HasSide(grid_.params().open_sides, 2, 0))
+    ShowFloorFilms(fields);
+  grid::EndAtBeds(grid_.beds(), fields.box, fields.amount);
   device_.ForEach("liquid.spray", particles_.items(),
                   liquid::FindSpray{shape_, grid_.fill.in(), particles_.in(), particles_.keys()});
   const std::vector<float> spray = particles_.Pick(particles::kPlainPlanes, particles::kMostSpray);

@@ -3,6 +3,7 @@
 #include <absl/strings/str_format.h>
 #include <gtest/gtest.h>
 
+#include "kernels/volume/codec.h"
 #include "tests/scenes/dam_front.h"
 #include "tests/scenes/volume_scenes.h"
 
@@ -52,6 +53,40 @@ TEST_F(Liquid, APondOnRoughGroundComesToRest) {
   EXPECT_GT(pond->memo().calm_s, 2);
 }
 
+TEST_F(Liquid, ItsDepthIsRightWithinHalfACellOnTheServerAndOnAClient) {
+  for (const double slope : {0.0, 0.13, 0.5}) {
+    const auto ground = [=](double x_m, double) { return 0.3 + slope * x_m; };
+    const auto pond =
+        MakeLiquid(*device, {{{}, 0.1, {24, 6, 14}}}, {Water({}, {3, 3, 1})}, {}, {ground});
+    RunFor(*pond, 0.5);
+    const QuantisedVolume served = Quantise(pond->Read(false), 0);
+    VolumeEncoder encoder(served.kind, served.box, 0);
+    encoder.Update(served);
+    const auto got = VolumeDecoder(served.kind, served.box, 0).Apply(encoder.EncodeWhole());
+    ASSERT_TRUE(got.ok());
+    double worst_m = 0;
+    for (const QuantisedVolume* volume : {&served, &*got}) {
+      for (int place = 2; place < 78; ++place) {
+        const double x_m = 0.03 * place;
+        WaterPoint water;
+        VolumeMoment{volume, volume}.AddTo(x_m, 0.3, water);
+        worst_m = std::max(worst_m, std::abs(water.depth_m - std::max(1 - ground(x_m, 0), 0.0)));
+      }
+    }
+    Note(absl::StrFormat("cells_%g", slope), worst_m / 0.1);
+    EXPECT_LT(worst_m, 0.05) << slope;
+  }
+}
+
+TEST_F(Liquid, AThinShelfUnderItsSurfaceDoesNotHideThat) {
+  const auto tank = MakeLiquid(*device, {{{}, 0.1, {12, 6, 14}}}, {Water({}, {3, 3, 1.2})}, {},
+                               {{}, Solids({Solid::Box({0, 0.3, 0.8}, {1.6, 2, 0.2})})});
+  const QuantisedVolume served = Quantise(tank->Read(false), 0);
+  WaterPoint water;
+  ASSERT_TRUE((VolumeMoment{&served, &served}.AddTo(0.4, 0.3, water)));
+  EXPECT_NEAR(water.height_m, 1.2, 0.05);
+}
+
 TEST_F(Liquid, ASubmergedBodyFeelsArchimedesForce) {
   VolumeEmitter turned = Block(kCollider, {0.7, 0.8, 0.6}, {1.6, 1.5, 1.2});
   turned.rotation = FromAxisAngle({1, 2, 3}, 0.7f);
@@ -91,15 +126,14 @@ TEST_F(Liquid, AClosedMeshHoldsNoLiquidAndIsBuoyedAndAThinPlateOnlyByItsOwnVolum
   EXPECT_NEAR(tank->loads().at(1).force_n.z / (kWeight * 4 / 3 * 0.343), 1, 0.1);
 }
 
-TEST_F(Liquid, ASlowSpoutThatPointsDownGainsAtMostHalfAStepsFall) {
+TEST_F(Liquid, ASlowSpoutThatPointsDownPoursItsAreaTimesItsSpeed) {
   const std::vector<VolumeEmitter> spout = {Water({0.4, 0.4, 1.2}, {1.2, 1.2, 1.6}, {0, 0, -1})};
   const auto pour =
       MakeLiquid(*device, {.box = {{}, 0.1, {16, 16, 18}}, .open_sides = grid::kAllSides}, spout);
   const int64_t before = pour->memo().injected;
   RunFor(*pour, 4, spout);
   const double speed_mps = (pour->memo().injected - before) / 8000.0 / (4 * 0.64);
-  EXPECT_GT(speed_mps, 0.95);
-  EXPECT_LT(speed_mps, 1 + 9.81 * 0.05 / 2);
+  EXPECT_NEAR(speed_mps, 1, 0.03);
 }
 
 TEST_F(Liquid, ATiltedRaftIsRightedAndAPaddleIsResisted) {
@@ -120,24 +154,36 @@ TEST_F(Liquid, ATiltedRaftIsRightedAndAPaddleIsResisted) {
     tank->Step(0.02, {&paddle, 1});
     impulse_ns -= 0.02 * tank->loads().at(0).force_n.x;
   }
-  // A plate's drag coefficient is 1 to 2, and this one also starts, makes waves and blocks its
-  // channel.
-  const double drag = impulse_ns / 0.8 / (0.5 * 1000 * 1.5 * 1.5 * 0.8 * 0.7);
+  // A plate's drag coefficient is 1 to 2, at the speed of the flow past it. This one blocks 28% of
+  // its channel, which raises that speed.
+  const double area_m2 = 0.8 * 0.7, past_mps = 1.5 / (1 - area_m2 / 2);
+  const double drag = impulse_ns / 0.8 / (0.5 * 1000 * past_mps * past_mps * area_m2);
   Note("drag", drag);
-  EXPECT_NEAR(drag, 3, 2);
+  EXPECT_NEAR(drag, 1.5, 0.5);
   for (const Drop& drop : tank->Read(true).particles)
     ASSERT_GT(paddle.Distance(Cast<float>(drop.position_m - paddle.centre)), -0.03);
 }
 
+// A square plate's is about 1.17 in open water. It is measured once the start is over.
+TEST_F(Liquid, ASubmergedPlateHasItsDragCoefficient) {
+  VolumeEmitter plate = Block(kCollider, {0.4, 0.7, 0.6}, {0.6, 1.3, 1.2}, {1.5f, 0, 0});
+  const auto tank = MakeLiquid(*device, {{{}, 0.1, {40, 20, 22}}}, {Water({}, {5, 3, 1.8}), plate});
+  double drag = 0;
+  for (int step = 0; step < 60; ++step) {
+    plate.centre.x += 0.04;
+    tank->Step(0.04 / 1.5, {&plate, 1});
+    if (step >= 20) drag -= tank->loads().at(0).force_n.x / (0.5 * 1000 * 1.5 * 1.5 * 0.36) / 40;
+  }
+  Note("drag", drag);
+  EXPECT_NEAR(drag / 1.17, 1, 0.15);
+}
+
 TEST_F(Liquid, TheDamBreakFrontFollowsMartinAndMoyce) {
-  const auto path = DataPath("reference/martin_moyce_1952_front.csv");
-  if (!path) GTEST_SKIP() << "LEEWARD_TEST_DATA is unset";
   const auto dam =
       MakeLiquid(*device, {.box = {{}, kColumnWidthM / 16, {288, 1, 40}}, .viscosity_m2ps = 1e-6},
                  {Water({}, {kColumnWidthM, 1, 2 * kColumnWidthM})});
-  const FrontErrors errors = FollowFront(*dam, *path);
+  const FrontErrors errors = FollowFront(*dam);
   Note("mean_error", errors.mean);
-  EXPECT_EQ(errors.points, 25);
   EXPECT_LT(errors.mean, 0.15);
 }
 
@@ -162,34 +208,42 @@ TEST_F(Liquid, KeepsItsVolumeThroughThirtySecondsOfSloshing) {
   }
 }
 
-TEST_F(Liquid, KeepsItsVolumeWhenPouredThroughANarrowHoleAtTorricellisRate) {
+// With this many cells across the tank.
+class NarrowHole : public Liquid, public ::testing::WithParamInterface<int> {};
+
+TEST_P(NarrowHole, LiquidKeepsItsVolumeAndPoursAtTorricellisRate) {
+  const int side = GetParam();
   const Solids shelf({Solid::Box({0.8, 0.8, 1.6}, {3, 3, 0.2}),
                       Solid::Box({0.8, 0.8, 1.6}, {0.3, 0.3, 0.6}).Hollow()});
   const auto open = [&](const Vec3d& at) { return !shelf.Contains(at); };
-  const auto tank = MakeLiquid(*device, {{{}, 0.05, {32, 32, 56}}},
+  const auto tank = MakeLiquid(*device, {{{}, 1.6 / side, {side, side, side * 7 / 4}}},
                                {Water({0, 0, 1.7}, {2, 2, 2.7})}, {}, {{}, shelf});
   const double start_m3 = SurfaceVolumeM3(tank->Read(false), open);
-  // It is worst as the first liquid spreads over the floor, in a film too thin to have a surface.
+  // It is worst as the first liquid spreads over the floor, in a thin film.
   double worst = 0;
-  for (int look = 1; look <= 16; ++look) {
+  for (int look = 1; look <= 24; ++look) {
     RunFor(*tank, 0.5);
     const VolumeFields fields = tank->Read(false);
     worst = std::max(worst, std::abs(SurfaceVolumeM3(fields, open) / start_m3 - 1));
     if (look != 12) continue;
-    // The root of the head falls evenly. Real holes pass 0.6 to 0.8 of the ideal, and this is
-    // coarse.
+    // The root of the head falls evenly. Real holes pass 0.6 to 0.8 of the ideal. A jet under six
+    // cells wide contracts too little, and passes 0.84.
     const double head_m =
         0.2 + SurfaceVolumeM3(fields, [](const Vec3d& at) { return at.z > 1.7; }) / 2.56;
     const double discharge =
         (std::sqrt(1.2) - std::sqrt(head_m)) / (6 * 0.09 / 2.56 * std::sqrt(9.81 / 2));
     Note("discharge_coefficient", discharge);
-    EXPECT_NEAR(discharge, 0.8, 0.25);
+    EXPECT_GT(discharge, 0.6);
+    EXPECT_LT(discharge, side < 32 ? 0.85 : 0.8);
   }
   Note("worst", worst);
   EXPECT_LT(worst, 0.03);
+  // The slowest real hole passes nine tenths in 11.7 s.
   EXPECT_GT(SurfaceVolumeM3(tank->Read(false), [](const Vec3d& at) { return at.z < 1.5; }),
-            0.5 * start_m3);
+            0.9 * start_m3);
 }
+
+INSTANTIATE_TEST_SUITE_P(, NarrowHole, ::testing::Values(16, 24, 32));
 
 TEST_F(Liquid, FastLiquidNeitherVanishesNorPassesAThinWall) {
   const auto sheet = std::make_shared<const TriangleMesh>(
