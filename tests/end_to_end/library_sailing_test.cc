@@ -160,15 +160,20 @@ ripples: {}
 TEST_F(BodiesTest, TheRegattasBoatsBeatUpwindWhileAPlayerWatches) {
   server.emplace(ReadFile(SourcePath("deploy/worlds/regatta.yaml")),
                  std::vector<std::string>{"--threads", "1"});
-  Process regatta({BuildPath("bin/leeward-regatta"), server->address(), "6"});
+  Process regatta({BuildPath("bin/leeward-regatta"), server->address(), "12"});
   Process watch({BuildPath("bin/leeward-watch"), server->address()});
   ASSERT_EQ(regatta.Wait(), 0) << regatta.errors();
   EXPECT_EQ(regatta.errors(), "");
   const std::vector<std::string> lines = absl::StrSplit(regatta.output(), '\n', absl::SkipEmpty());
-  ASSERT_EQ(lines.size(), 12);
-  // They start at 2 m/s, which is 1.39 to windward, and would slow with no drive.
-  for (const std::string& line : {lines[10], lines[11]})
-    EXPECT_GT(std::stod(line.substr(line.find("and ") + 4)), 1.4) << line;
+  ASSERT_EQ(lines.size(), 24);
+  // They start at 2 m/s, which is 1.39 to windward, and would slow with no drive. Each wave changes
+  // that by up to 0.2, and the waves go by the date, so it takes the mean of the last four seconds.
+  for (size_t boat = 0; boat < 2; ++boat) {
+    double windward_mps = 0;
+    for (size_t line = 16 + boat; line < lines.size(); line += 2)
+      windward_mps += std::stod(lines[line].substr(lines[line].find("and ") + 4)) / 4;
+    EXPECT_GT(windward_mps, 1.4) << regatta.output();
+  }
   EXPECT_THAT(watch.output(), ::testing::HasSubstr("blue of committee, with 4 parts"));
 }
 

@@ -304,7 +304,7 @@ TEST(Checkpoints, AFullDiskIsAnErrorAndAMetricButNoCrash) {
 
 TEST(CommandLog, ReplaysALiveRunWithAStallToTheSameBits) {
   ServerProcess server(
-      "terrain: {procedural: {kind: hills, size_m: 640}, spacing_m: 20}\n"
+      "terrain: {procedural: {kind: hills, size_m: 1280}, spacing_m: 20}\n"
       "wind: {cell_m: 10, ceiling_m: 240, spin_up: false, inflow: {sway: 0.2}}\ntick_hz: 100",
       WithState({"--command-log", "--checkpoint-s", "0.5"}));
   for (int fan = 0; fan < 6; ++fan) {
