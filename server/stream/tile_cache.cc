@@ -16,6 +16,8 @@ constexpr size_t kNewTilesPerRound = 96, kWaitingTilesPerRound = 16;
 constexpr size_t kRefreshesPerRound = 128;
 constexpr int kEncodesPerRound = 384;
 
+// So many of the water's tiles take as long to start as one of the wind's.
+constexpr size_t kSurfaceTilesAsOne = 4;
 // Turns this near count as one.
 constexpr float kTurnsTogether = 32;
 
@@ -127,15 +129,18 @@ void TileCache::Activate(std::vector<WatchedTile*>& waiting) {
     return live_tiles_ >= (tile->coarsest || tile->gameplay ? limit : limit - limit / 4);
   };
   std::erase_if(waiting, has_no_room);
-  const size_t count = std::min(waiting.size(), kNewTilesPerRound);
+  const size_t count = std::min(waiting.size(), kNewTilesPerRound * kSurfaceTilesAsOne);
   std::ranges::partial_sort(waiting, waiting.begin() + count, {}, [](const WatchedTile* tile) {
     return std::tuple(tile->waits, static_cast<int>(tile->turn / kTurnsTogether), !tile->coarsest,
                       !tile->gameplay, -tile->level, tile->due_round);
   });
-  size_t waited = 0;
+  size_t waited = 0, work = 0;
   for (WatchedTile* tile : std::span(waiting).first(count)) {
     if (tile->waits && ++waited > kWaitingTilesPerRound) break;
     if (has_no_room(tile)) continue;
+    const TileLayout& layout = settings_.sources[tile->layer]->layout();
+    work += layout.gameplay_level >= 0 && !layout.grouped ? 1 : kSurfaceTilesAsOne;
+    if (work > kNewTilesPerRound * kSurfaceTilesAsOne) break;
     tile->tile =
         settings_.sources[tile->layer]->MakeTile(tile->level, TileKey::Unpack(tile->key).place);
     // Tiles that start together come due in different rounds.
