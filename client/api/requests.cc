@@ -212,12 +212,12 @@ absl::Status CheckPlace(const LwCommand& command) {
   const bool needs_position =
       command.kind == LW_COMMAND_INJECT_BOUNDARY || command.kind == LW_COMMAND_SET_WATER_EMITTER ||
       command.kind == LW_COMMAND_CREATE_VOLUME || command.kind == LW_COMMAND_SET_VOLUME_EMITTER ||
-      command.kind == LW_COMMAND_SPLASH ||
+      command.kind == LW_COMMAND_SPLASH || command.kind == LW_COMMAND_SET_SEA_LEVEL ||
       (command.kind == LW_COMMAND_CREATE_EMITTER && command.cell == LW_NO_CELL);
   if (Rides(command)) {
-    constexpr int32_t kCannotRide[] = {LW_COMMAND_INJECT_BOUNDARY, LW_COMMAND_CREATE_VOLUME,
-                                       LW_COMMAND_SPLASH, LW_COMMAND_CREATE_DEFORMABLE,
-                                       LW_COMMAND_GRAB};
+    constexpr int32_t kCannotRide[] = {
+        LW_COMMAND_INJECT_BOUNDARY,   LW_COMMAND_CREATE_VOLUME, LW_COMMAND_SPLASH,
+        LW_COMMAND_CREATE_DEFORMABLE, LW_COMMAND_GRAB,          LW_COMMAND_SET_SEA_LEVEL};
     if (std::ranges::count(kCannotRide, command.kind) > 0)
       return Invalid("body is set, and only emitters, pins and surfaces ride on one; give NULL");
   } else if (needs_position && !IsSet(command.position.x)) {
@@ -261,6 +261,13 @@ absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& spa
       break;
     case LW_COMMAND_SET_RAIN:
       message.mutable_set_rain()->set_mm_per_h(command.rain_mm_per_h);
+      break;
+    case LW_COMMAND_SET_SEA_LEVEL:
+      if (command.above_ground)
+        return Invalid(
+            "above_ground is set, and the sea's level takes no such height; give its own");
+      message.mutable_set_sea_level()->set_level_m(space.PointToWorld(command.position, false).z);
+      if (IsSet(command.ramp_s)) message.mutable_set_sea_level()->set_ramp_s(command.ramp_s);
       break;
     case LW_COMMAND_CREATE_VOLUME:
       LW_RETURN_IF_ERROR(SetVolume(command, space, *message.mutable_create_volume()));

@@ -22,8 +22,17 @@ LwWater ToC(const WaterReading& reading, const Space& space) {
   out.normal = space.DirectionToGame(water.normal());
   out.velocity = space.VectorToGame(water.velocity_mps);
   out.depth = static_cast<float>(water.depth_m / space.metres_per_unit());
-  out.swell_share = reading.swell_share;
+  out.swell_share = reading.shore.share;
   return out;
+}
+
+LwShore ToC(const Shore& shore) {
+  const auto& [by_m, east, north] = shore.warp;
+  return {{shore.gains[0], shore.gains[1], shore.gains[2], shore.gains[3]},
+          {by_m.x, by_m.y},
+          shore.breaking,
+          shore.height_m,
+          {east.x, east.y, north.x, north.y}};
 }
 
 absl::Status CheckHull(const LwHull& hull) {
@@ -120,6 +129,25 @@ LW_API LwStatus lw_query_water(LwClient client, const LwSampleOptions* options,
         waters[first + i] = ToC(readings[i], space);
         if (flows != nullptr) flows[first + i] = space.FlowToGame(readings[i].river);
       }
+    }
+    return absl::OkStatus();
+  });
+}
+
+LW_API LwStatus lw_query_shore(LwClient client, const LwSampleOptions* options,
+                               const LwPoint* points, size_t count, LwShore* shores) {
+  return WithClient(client, [&](const GameClient& game) {
+    if (count > 0 && (points == nullptr || shores == nullptr)) {
+      return Invalid("an array is NULL or of another length; give each one %d items", count);
+    }
+    LW_ASSIGN_OR_RETURN(const SampleOptions read, ReadSampleOptions(options));
+    const Space space = game.CurrentSpace();
+    WaterSampler sampler(game.client->water(), read.time_s);
+    sampler.LeaveOutSwell();
+    sampler.LeaveOutRipples();
+    for (size_t i = 0; i < count; ++i) {
+      const Vec3d point_m = space.PointToWorld(points[i], false);
+      shores[i] = ToC(sampler.At(point_m.x, point_m.y).shore);
     }
     return absl::OkStatus();
   });

@@ -36,7 +36,8 @@ bool IsSaneLoad(const Load& load) {
 }
 
 inline bool IsWater(const v1::LayerInfo& layer) {
-  return layer.has_river() || layer.has_ocean() || layer.has_swell() || layer.has_ripples();
+  return layer.has_river() || layer.has_ocean() || layer.has_swell() || layer.has_ripples() ||
+         layer.has_coast();
 }
 
 inline Vec3d ToVector(const v1::Vec3& vector) { return {vector.x(), vector.y(), vector.z()}; }

@@ -62,6 +62,12 @@ void AddWaterCommands(CLI::App& inject, Invocation& invocation) {
               "From 0, shut, to 1")
       ->required();
 
+  InjectCommand sea(inject, invocation, "sea-level", "Raise or lower the sea's mean level");
+  v1::SetSeaLevel* const change = sea.command().mutable_set_sea_level();
+  sea.Number("--level", change, &v1::SetSeaLevel::set_level_m, "Its new height, in m")->required();
+  sea.Number("--ramp", change, &v1::SetSeaLevel::set_ramp_s,
+             "The seconds that it takes. Default: 60");
+
   InjectCommand rain(inject, invocation, "rain",
                      "Set the rain on the river's terrain, and on wet surfaces");
   rain.Number("--rate", rain.command().mutable_set_rain(), &v1::SetRain::set_mm_per_h,

@@ -38,7 +38,7 @@ Json LayerJson(const v1::LayerInfo& layer, const v1::WindState& state) {
 }
 
 void PrintLayer(const v1::LayerInfo& layer, const v1::WindState& state) {
-  if (layer.has_swell()) return;
+  if (layer.has_swell() || layer.has_coast()) return;
   if (layer.has_ocean()) {
     const v1::Ocean& waves = layer.ocean().waves();
     PrintOut("  ocean    %d cascades of %d x %d, the largest %g m wide\n", waves.cascades(),

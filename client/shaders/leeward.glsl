@@ -62,24 +62,50 @@ struct LwWaves {
   float foam;  // 0 to 1.
 };
 
+// The three texels of LwShore in leeward.h.
+struct LwShore {
+  vec4 gains;
+  vec2 warp;
+  float breaking, height;
+  vec4 warpSlopes;
+};
+
 // `waves` has each texture as a layer, with linear filtering and wrapping. `rest` is the vertex's
-// place before it moves, and `share` is LwWater.swell_share there. If the textures have mipmaps,
+// place before it moves, and `shore` is from lw_query_shore there. If the textures have mipmaps,
 // waves shorter than `footprint`, the width of a pixel or a quad, are left out.
-LwWaves lwSampleOcean(highp sampler2DArray waves, LwOcean ocean, vec2 rest, float share,
+LwWaves lwSampleShore(highp sampler2DArray waves, LwOcean ocean, vec2 rest, LwShore shore,
                       float footprint) {
-  vec4 shift = vec4(0.0), slopes = vec4(0.0), flow = vec4(0.0);
+  vec4 shift = vec4(0.0);
+  vec3 east = vec3(1.0, 0.0, 0.0), north = vec3(0.0, 1.0, 0.0), velocity = vec3(0.0);
   float resolution = float(textureSize(waves, 0).x);
   for (int i = 0; i < ocean.cascades; ++i) {
-    vec2 at = rest / ocean.size[i] + vec2(ocean.offsetEast[i], ocean.offsetNorth[i]);
+    float warped = i == 0 ? 1.0 : 0.0, gain = shore.gains[i];
+    vec2 at = (rest + warped * shore.warp) / ocean.size[i] +
+              vec2(ocean.offsetEast[i], ocean.offsetNorth[i]);
     float level = log2(max(footprint * resolution / ocean.size[i], 1.0));
-    shift += share * textureLod(waves, vec3(at, 3 * i), level);
-    slopes += share * textureLod(waves, vec3(at, 3 * i + 1), level);
-    flow += share * textureLod(waves, vec3(at, 3 * i + 2), level);
+    shift += vec4(vec3(gain), min(gain, 1.0)) * textureLod(waves, vec3(at, 3 * i), level);
+    vec4 slopes = gain * textureLod(waves, vec3(at, 3 * i + 1), level);
+    vec4 flow = gain * textureLod(waves, vec3(at, 3 * i + 2), level);
+    vec3 x = vec3(slopes.z, flow.w, slopes.x), y = vec3(flow.w, slopes.w, slopes.y);
+    vec4 more = warped * shore.warpSlopes;
+    east += x + more.x * x + more.y * y;
+    north += y + more.z * x + more.w * y;
+    velocity += flow.xyz;
   }
-  vec3 normal = cross(vec3(1.0 + slopes.z, flow.w, slopes.x), vec3(flow.w, 1.0 + slopes.w, slopes.y));
+  // Surf is on the crests, and lower down as more of the waves break.
+  float crest = 4.0 * shift.z / max(shore.height, 1e-3) + 2.0 * shore.breaking;
+  shift.w += smoothstep(0.05, 0.4, shore.breaking) * smoothstep(1.0, 2.2, crest);
+  vec3 normal = cross(east, north);
   // A crest that folds over would face down.
   normal.z = max(normal.z, 0.05);
-  return LwWaves(shift.xyz, normalize(normal), flow.xyz, min(shift.w, 1.0));
+  return LwWaves(shift.xyz, normalize(normal), velocity, min(shift.w, 1.0));
+}
+
+// The same for the open sea, scaled by `share`.
+LwWaves lwSampleOcean(highp sampler2DArray waves, LwOcean ocean, vec2 rest, float share,
+                      float footprint) {
+  return lwSampleShore(waves, ocean, rest, LwShore(vec4(share), vec2(0.0), 0.0, 0.0, vec4(0.0)),
+                       footprint);
 }
 
 #endif

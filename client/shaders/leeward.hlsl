@@ -69,31 +69,58 @@ struct LwWaves {
   float foam;  // 0 to 1.
 };
 
+// The three texels of LwShore in leeward.h.
+struct LwShore {
+  float4 gains;
+  float2 warp;
+  float breaking, height;
+  float4 warpSlopes;
+};
+
 // `waves` has each texture as a layer, and `wrapping` is linear. `rest` is the vertex's place
-// before it moves, and `share` is LwWater.swell_share there. If the textures have mipmaps, waves
+// before it moves, and `shore` is from lw_query_shore there. If the textures have mipmaps, waves
 // shorter than `footprint`, the width of a pixel or a quad, are left out.
-LwWaves LwSampleOcean(Texture2DArray<float4> waves, SamplerState wrapping, LwOcean ocean,
-                      float2 rest, float share, float footprint) {
-  float4 shift = 0.0, slopes = 0.0, flow = 0.0;
+LwWaves LwSampleShore(Texture2DArray<float4> waves, SamplerState wrapping, LwOcean ocean,
+                      float2 rest, LwShore shore, float footprint) {
+  float4 shift = 0.0;
+  float3 east = float3(1.0, 0.0, 0.0), north = float3(0.0, 1.0, 0.0), velocity = 0.0;
   uint resolution, rows, layers;
   waves.GetDimensions(resolution, rows, layers);
   for (int i = 0; i < ocean.cascades; ++i) {
-    float2 at = rest / ocean.size[i] + float2(ocean.offsetEast[i], ocean.offsetNorth[i]);
+    float warped = i == 0 ? 1.0 : 0.0, gain = shore.gains[i];
+    float2 at = (rest + warped * shore.warp) / ocean.size[i] +
+                float2(ocean.offsetEast[i], ocean.offsetNorth[i]);
     float level = log2(max(footprint * resolution / ocean.size[i], 1.0));
-    shift += share * waves.SampleLevel(wrapping, float3(at, 3 * i), level);
-    slopes += share * waves.SampleLevel(wrapping, float3(at, 3 * i + 1), level);
-    flow += share * waves.SampleLevel(wrapping, float3(at, 3 * i + 2), level);
+    shift += float4(gain, gain, gain, min(gain, 1.0)) *
+             waves.SampleLevel(wrapping, float3(at, 3 * i), level);
+    float4 slopes = gain * waves.SampleLevel(wrapping, float3(at, 3 * i + 1), level);
+    float4 flow = gain * waves.SampleLevel(wrapping, float3(at, 3 * i + 2), level);
+    float3 x = float3(slopes.z, flow.w, slopes.x), y = float3(flow.w, slopes.w, slopes.y);
+    float4 more = warped * shore.warpSlopes;
+    east += x + more.x * x + more.y * y;
+    north += y + more.z * x + more.w * y;
+    velocity += flow.xyz;
   }
-  float3 normal =
-      cross(float3(1.0 + slopes.z, flow.w, slopes.x), float3(flow.w, 1.0 + slopes.w, slopes.y));
+  // Surf is on the crests, and lower down as more of the waves break.
+  float crest = 4.0 * shift.z / max(shore.height, 1e-3) + 2.0 * shore.breaking;
+  shift.w += smoothstep(0.05, 0.4, shore.breaking) * smoothstep(1.0, 2.2, crest);
+  float3 normal = cross(east, north);
   // A crest that folds over would face down.
   normal.z = max(normal.z, 0.05);
   LwWaves result;
   result.shift = shift.xyz;
   result.normal = normalize(normal);
-  result.velocity = flow.xyz;
+  result.velocity = velocity;
   result.foam = min(shift.w, 1.0);
   return result;
+}
+
+// The same for the open sea, scaled by `share`.
+LwWaves LwSampleOcean(Texture2DArray<float4> waves, SamplerState wrapping, LwOcean ocean,
+                      float2 rest, float share, float footprint) {
+  LwShore shore = (LwShore)0;
+  shore.gains = share;
+  return LwSampleShore(waves, wrapping, ocean, rest, shore, footprint);
 }
 
 #endif

@@ -40,15 +40,18 @@ absl::StatusOr<OceanLayout> OceanTextures::Fill(const WaterCache& cache,
   if (!synthesizer_ || synthesizer_->waves().params() != world->ocean) {
     synthesizer_ = MakeHostSynthesizer(Waves(world->ocean), ocean::kFields);
   }
-  OceanLayout layout{.resolution = world->ocean.resolution,
-                     .sea_level_m = world->floor.sea_level_m};
+  const auto [now_s, level_m] = [&] {
+    const WaterSampler sampler(cache, time_s);
+    return std::pair(sampler.time_s(), sampler.sea_level_m());
+  }();
+  OceanLayout layout{.resolution = world->ocean.resolution, .sea_level_m = level_m};
   for (const Cascade& cascade : synthesizer_->waves().cascades())
     layout.sizes_m.push_back(cascade.size_m);
   if (texels.data() == nullptr) return layout;
   if (texels.size() < layout.floats())
     return Invalid("texels has room for %d floats; give it %d", texels.size(), layout.floats());
 
-  const SeaMoment moment(*sea, WaterSampler(cache, time_s).time_s());
+  const SeaMoment moment(*sea, now_s);
   LW_RETURN_IF_ERROR(synthesizer_->Synthesize(moment));
   const size_t each = layout.floats() / layout.sizes_m.size();
   for (size_t cascade = 0; cascade < layout.sizes_m.size(); ++cascade) {

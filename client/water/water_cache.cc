@@ -26,7 +26,9 @@ absl::StatusOr<OceanParams> ReadOcean(const v1::Ocean& ocean, uint32_t seed) {
       !within(ocean.choppiness(), 0, 4) || !within(ocean.swell().height_m(), 0, 100) ||
       !within(ocean.swell().period_s(), 1, 100) || !within(ocean.swell().from_deg(), -720, 720) ||
       !within(ocean.resolution(), 64, 512) || !std::has_single_bit(ocean.resolution()) ||
-      !within(ocean.cascades(), 1, 4) || !within(ocean.size_m(), 10, 1e5)) {
+      !within(ocean.cascades(), 1, 4) || !within(ocean.size_m(), 10, 1e5) ||
+      (ocean.has_tide() &&
+       (!within(ocean.tide().range_m(), 0, 100) || !within(ocean.tide().period_s(), 1, 1e9)))) {
     return Senseless("an ocean");
   }
   return OceanParams{static_cast<SpectrumKind>(ocean.spectrum()),
@@ -40,7 +42,9 @@ absl::StatusOr<OceanParams> ReadOcean(const v1::Ocean& ocean, uint32_t seed) {
                      static_cast<int>(ocean.resolution()),
                      static_cast<int>(ocean.cascades()),
                      ocean.size_m(),
-                     seed};
+                     seed,
+                     ocean.tide().range_m(),
+                     ocean.tide().period_s()};
 }
 
 // Null if the world has no water.
@@ -55,6 +59,7 @@ absl::StatusOr<std::shared_ptr<const WaterWorld>> ReadWorld(const v1::WorldInfo&
                             layout.cell_m * kTileSide / kSurfaceSpan, layout.Tiles(0),
                             layout.levels};
     if (layer.has_river()) world.river = read;
+    if (layer.has_coast()) world.coast = read;
     if (layer.has_swell()) world.swell = read;
     if (layer.has_ripples()) world.ripples = read;
     if (!layer.has_ocean()) continue;
@@ -65,8 +70,11 @@ absl::StatusOr<std::shared_ptr<const WaterWorld>> ReadWorld(const v1::WorldInfo&
   if (!world.river.exists() && !world.seabed.exists()) return nullptr;
   const Vec3d low_m = ToVector(info.terrain().min_m()), high_m = ToVector(info.terrain().max_m());
   if (!(Length(high_m) < 1e10)) return Senseless("a terrain");
-  world.floor = {
-      info.terrain().sea_level_m(), world.ocean.depth_m, {low_m.x, low_m.y}, {high_m.x, high_m.y}};
+  world.floor = {info.terrain().sea_level_m(),
+                 world.ocean.depth_m,
+                 {low_m.x, low_m.y},
+                 {high_m.x, high_m.y},
+                 info.terrain().has_sea_level_m()};
   return std::make_shared<const WaterWorld>(world);
 }
 
@@ -83,6 +91,7 @@ absl::StatusOr<std::shared_ptr<const SeaHistory>> ReadSea(const std::string& pay
 SurfaceFormat FormatOf(const WaterWorld& world, int layer) {
   if (layer == world.river.index) return kRiverFormat;
   if (layer == world.seabed.index) return kSeabedFormat;
+  if (layer == world.coast.index) return kCoastFormat;
   if (layer == world.swell.index) return kSwellFormat;
   return layer == world.ripples.index ? kRippleFormat : SurfaceFormat();
 }
@@ -128,8 +137,8 @@ absl::Status WaterCache::StartStream(const v1::Frame& frame, WaterSnapshot& next
   next.dry = next.world == nullptr;
   const WaterWorld *before = held_.world.get(), *after = next.world.get();
   if (before == nullptr || after == nullptr || before->river != after->river ||
-      before->seabed != after->seabed || before->swell != after->swell ||
-      before->ripples != after->ripples) {
+      before->seabed != after->seabed || before->coast != after->coast ||
+      before->swell != after->swell || before->ripples != after->ripples) {
     next.tiles.clear();
     next.sea = nullptr;
   }

@@ -28,6 +28,9 @@ WaterSampler::WaterSampler(const WaterCache& cache, std::optional<double> time_s
   tick_ = (time_s_ - world_->start_time_s) / world_->tick_s;
   in_history_ = tick_ + kRounding >= snapshot_->oldest_tick + world_->ticks_per_frame &&
                 tick_ - kRounding <= snapshot_->complete_tick;
+  sea_level_m_ = world_->floor.sea_level_m;
+  if (snapshot_->sea != nullptr)
+    sea_level_m_ += snapshot_->sea->RiseAt(world_->ocean, time_s_ - world_->start_time_s);
   FindSwell();
 }
 
@@ -105,8 +108,9 @@ std::optional<WaterSampler::Site> WaterSampler::Find(const SurfaceLayer& layer, 
       continue;
     }
     reading.stale |= memo.tile.stale;
-    // The sea floor never changes.
-    reading.agreed &= layer.index == world_->seabed.index || (memo.tile.whole && in_history_);
+    // The sea floor and the coast never change.
+    reading.agreed &= layer.index == world_->seabed.index || layer.index == world_->coast.index ||
+                      (memo.tile.whole && in_history_);
     return site;
   }
   return std::nullopt;
@@ -140,26 +144,39 @@ void WaterSampler::AddRiver(double x_m, double y_m, WaterReading& reading) {
 
 bool WaterSampler::AddSea(double x_m, double y_m, WaterReading& reading) {
   if (!world_->seabed.exists()) return false;
-  const double level_m = world_->floor.sea_level_m;
   const double bed_m = world_->floor.At(x_m, y_m, [&](double east_m, double north_m) {
     const std::optional<Site> site = Find(world_->seabed, east_m, north_m, seabed_, reading);
     // Unknown ground is taken for land.
     return site ? site->square.Blend(site->Nodes(*site->tile->after, 0)) : 1e6f;
   });
-  if (bed_m >= level_m) return false;
-  reading.water.Submerge(level_m, bed_m);
+  const bool at_sea = bed_m < sea_level_m_;
+  reading.water.Submerge(sea_level_m_, bed_m);
+  if (reading.water.kind == WaterKind::kNone) return false;
+  const std::optional<Site> coast = Covers(world_->coast, x_m, y_m)
+                                        ? Find(world_->coast, x_m, y_m, coast_, reading)
+                                        : std::nullopt;
+  const auto nodes = [&](int channel) { return coast->Nodes(*coast->tile->after, channel); };
+  if (!at_sea && (!coast || !HasFetch(nodes))) return false;
   if (swell_) {
-    reading.swell_share = swell_->ShareOver(level_m - bed_m);
+    const SeaClimate& climate = swell_->climate();
+    reading.shore =
+        Shore::Of(climate, coast ? OpennessOf(climate, coast->square, nodes) : Openness{},
+                  at_sea ? static_cast<float>(sea_level_m_ - bed_m) : reading.water.depth_m);
     reading.stale |= adds_swell_ && !swell_is_exact_;
+  } else if (adds_swell_) {
+    AddTiledSwell(x_m, y_m, reading);
   }
-  if (swell_ || !adds_swell_) return adds_swell_;
+  return swell_ && adds_swell_;
+}
+
+void WaterSampler::AddTiledSwell(double x_m, double y_m, WaterReading& reading) {
   // Tiles lack the shortest waves, so they never agree with the whole surface.
   reading.agreed = false;
   const std::optional<Site> site = Covers(world_->swell, x_m, y_m)
                                        ? Find(world_->swell, x_m, y_m, tiled_swell_, reading)
                                        : std::nullopt;
   reading.partial |= !site;
-  if (!site) return false;
+  if (!site) return;
   Undulation wave = site->square.Shape(site->Nodes(0));
   const float east_mps = site->square.Blend(site->Nodes(1)),
               north_mps = site->square.Blend(site->Nodes(2));
@@ -167,7 +184,6 @@ bool WaterSampler::AddSea(double x_m, double y_m, WaterReading& reading) {
   wave.velocity_mps = {east_mps, north_mps,
                        site->Rate(0) + east_mps * wave.slope_x + north_mps * wave.slope_y};
   reading.water.Add(wave);
-  return false;
 }
 
 Undulation WaterSampler::RipplesAt(double x_m, double y_m, WaterReading& reading) {
@@ -192,7 +208,7 @@ void WaterSampler::At(std::span<const Vec2d> points_m, std::span<WaterReading> r
     if (!reading.partial && world_ != nullptr) {
       AddRiver(x_m, y_m, reading);
       if (AddSea(x_m, y_m, reading)) {
-        queries[count] = {x_m, y_m, reading.swell_share};
+        queries[count] = {x_m, y_m, &reading.shore};
         asking[count++] = &reading;
       }
     }

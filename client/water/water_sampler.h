@@ -7,8 +7,8 @@ namespace leeward {
 
 struct WaterReading {
   WaterPoint water;
-  Flowf river;            // Its density is the river's own depth.
-  float swell_share = 0;  // Of the open sea's waves.
+  Flowf river;  // Its density is the river's own depth.
+  Shore shore;  // Its gains are 0 where the client makes no waves.
   // The client lacks the finest tiles there, or the sea's waves, and has answered without them.
   bool partial = false;
   bool stale = false;   // It used what an earlier stream sent, or waves of another time.
@@ -22,6 +22,7 @@ class WaterSampler {
                         double local_s = LocalSeconds());
 
   double time_s() const { return time_s_; }
+  double sea_level_m() const { return sea_level_m_; }
   // From now on, readings lack the ocean's waves.
   void LeaveOutSwell() { adds_swell_ = false; }
   void LeaveOutRipples() { adds_ripples_ = false; }
@@ -69,6 +70,7 @@ class WaterSampler {
   void AddRiver(double x_m, double y_m, WaterReading& reading);
   // Returns whether the client's own swell is yet to be added.
   bool AddSea(double x_m, double y_m, WaterReading& reading);
+  void AddTiledSwell(double x_m, double y_m, WaterReading& reading);
   double CellOf(SurfaceLayer WaterWorld::* layer) const {
     return world_ != nullptr && (world_->*layer).exists() ? (world_->*layer).spacing_m : 0;
   }
@@ -77,11 +79,11 @@ class WaterSampler {
   const Published<WaterSnapshot>::Reader snapshot_;
   const Published<SwellWindow>::Reader window_;
   const WaterWorld* const world_;
-  double time_s_ = 0, tick_ = 0;
+  double time_s_ = 0, tick_ = 0, sea_level_m_ = 0;
   bool in_history_ = false;
   std::optional<Swell> swell_;
   bool swell_is_exact_ = false, adds_swell_ = true, adds_ripples_ = true;
-  Memo river_, seabed_, tiled_swell_, ripples_;
+  Memo river_, seabed_, coast_, tiled_swell_, ripples_;
 };
 
 }  // namespace leeward

@@ -28,7 +28,7 @@ struct SurfaceLayer {
 
 // What stays the same throughout an epoch.
 struct WaterWorld {
-  SurfaceLayer river, seabed, swell, ripples;
+  SurfaceLayer river, seabed, coast, swell, ripples;
   OceanParams ocean;
   Seabed floor;
   double start_time_s = 0, tick_s = 1, ticks_per_frame = 1;

@@ -45,6 +45,12 @@ inline constexpr SurfaceChannel kRiverFormat[] = {{0x1p-7f}, {0x1p-7f}, {0.02f},
                                                   {0.002f},  {0.05f},   {0.05f}, {0.05f}};
 // The floor's height over the sea's level.
 inline constexpr SurfaceChannel kSeabedFormat[] = {{0.125f}};
+// The channels of kernels/ocean/shore.h: fourteen shares, and four warps in metres.
+inline constexpr auto kCoastFormat = [] {
+  std::array<SurfaceChannel, 18> format;
+  for (size_t i = 0; i < format.size(); ++i) format[i].step = i < 14 ? 0x1p-6f : 0.25f;
+  return format;
+}();
 inline constexpr SurfaceChannel kRippleFormat[] = {{0.008f, true}};
 // The height, and the flow to the east and north.
 inline constexpr SurfaceChannel kSwellFormat[] = {{0.05f, true}, {0.25f, true}, {0.25f, true}};

@@ -22,6 +22,7 @@ struct OceanParams {
   int cascades = 3;
   double size_m = 768;  // Of the first cascade.
   uint32_t seed = 0;
+  double tide_range_m = 0, tide_period_s = 44'714;
 
   friend bool operator==(const OceanParams&, const OceanParams&) = default;
 };
@@ -41,16 +42,31 @@ struct SeaChange {
   friend bool operator==(const SeaChange&, const SeaChange&) = default;
 };
 
-// Times are world time. Spectra are taken at whole multiples of kMarkS, and blended between.
+// The sea's mean level goes from one height over the terrain's to another. Times are since tick 0.
+struct SeaRamp {
+  static constexpr double kFarthestM = 20;
+
+  double start_s = 0, length_s = 1, from_m = 0, to_m = 0;
+};
+
+// Times are world time, but for the level's. Spectra are taken at whole multiples of kMarkS, and
+// blended between.
 struct SeaHistory {
   static constexpr double kMarkS = 2;
   static constexpr size_t kMostChanges = 16;
 
   std::vector<SeaChange> changes;  // In order, and never empty.
+  std::vector<SeaRamp> ramps;      // In order.
 
   SeaWind At(double time_s) const;
   // It starts a few seconds on, so that clients hear of it before any time that they can ask about.
   void Change(double now_s, const SeaWind& to, double lag_s);
+
+  // Over the terrain's sea level: without the tide, and with it.
+  double MeanRiseAt(double elapsed_s) const;
+  double RiseAt(const OceanParams& params, double elapsed_s) const;
+  // It starts as a change does. Returns its length, which is a second for each metre or more.
+  double Ramp(double elapsed_s, double to_m, double length_s);
 };
 
 // The two marks around a time.

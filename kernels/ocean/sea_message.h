@@ -2,6 +2,7 @@
 // is a template because kernels know no protobuf.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -31,7 +32,17 @@ std::optional<SeaHistory> ReadSeaHistory(const Message& state) {
                                {change.from_speed_mps(), change.from_deg()},
                                {change.to_speed_mps(), change.to_deg()}});
   }
-  if (history.changes.empty() || history.changes.size() > SeaHistory::kMostChanges)
+  for (const auto& ramp : state.ramps()) {
+    const double earliest_s = history.ramps.empty() ? 0 : history.ramps.back().start_s;
+    if (!within(ramp.start_s(), earliest_s, 1e11) || !within(ramp.length_s(), 0.1, 1e6) ||
+        !within(std::abs(ramp.from_m()), 0, SeaRamp::kFarthestM) ||
+        !within(std::abs(ramp.to_m()), 0, SeaRamp::kFarthestM)) {
+      return std::nullopt;
+    }
+    history.ramps.push_back({ramp.start_s(), ramp.length_s(), ramp.from_m(), ramp.to_m()});
+  }
+  if (history.changes.empty() ||
+      std::max(history.changes.size(), history.ramps.size()) > SeaHistory::kMostChanges)
     return std::nullopt;
   return history;
 }

@@ -11,9 +11,7 @@ namespace leeward {
 namespace {
 
 constexpr int kTexel = ocean::kMotionFields;
-constexpr int kMostPatches = 4;
 constexpr int kNewtonSteps = 3;
-constexpr float kBreakingRatio = 0.6f;
 // Where the surface nearly folds, Newton's method would otherwise leap.
 constexpr float kLeastJacobian = 0.25f;
 // A later cascade's longest waves are about this share of its size.
@@ -84,26 +82,31 @@ struct Term {
 
 // One step of Newton's method toward the place at rest, `back` from the point, whose shift leads to
 // it. Returns the surface at the point, as the step foresees it. Each stencil has two terms.
-LW_INLINE Undulation StepBack(const Stencil* stencils, std::span<const Term> terms, float share,
-                              Vec3f& back) {
+LW_INLINE Undulation StepBack(const Stencil* stencils, std::span<const Term> terms,
+                              const Shore& shore, Vec3f& back) {
   Eight value{}, east{}, north{}, flow{};
   for (size_t i = 0; i < terms.size(); ++i) {
     const Stencil::Blend blend = stencils[i / 2].Of(*terms[i].patch);
-    const Eight per_m = terms[i].shift * terms[i].per_m;
-    value += blend.value * terms[i].shift;
+    const Eight shift = terms[i].shift * shore.gains[i / 2], per_m = shift * terms[i].per_m;
+    value += blend.value * shift;
     east += blend.east * per_m;
     north += blend.north * per_m;
-    flow += blend.value * terms[i].flow;
+    flow += blend.value * (terms[i].flow * shore.gains[i / 2]);
+    if (i != 1) continue;
+    // The sums are so far of the first cascade alone, which is warped.
+    const Warp& warp = shore.warp;
+    const Eight more = east * warp.north.x + north * warp.north.y;
+    east += east * warp.east.x + north * warp.east.y;
+    north += more;
   }
-  const Vec3f miss = Fold(value) * share - back;
-  const Vec3f along_x = Fold(east) * share + Vec3f{1, 0, 0},
-              along_y = Fold(north) * share + Vec3f{0, 1, 0};
+  const Vec3f miss = Fold(value) - back;
+  const Vec3f along_x = Fold(east) + Vec3f{1, 0, 0}, along_y = Fold(north) + Vec3f{0, 1, 0};
   const Vec3f normal = Cross(along_x, along_y);
   const float per_jacobian = 1 / std::max(normal.z, kLeastJacobian);
   const float slope_x = -normal.x * per_jacobian, slope_y = -normal.y * per_jacobian;
   back.x += (along_y.y * miss.x - along_y.x * miss.y) * per_jacobian;
   back.y += (along_x.x * miss.y - along_x.y * miss.x) * per_jacobian;
-  return {miss.z - slope_x * miss.x - slope_y * miss.y, slope_x, slope_y, Fold(flow) * share};
+  return {miss.z - slope_x * miss.x - slope_y * miss.y, slope_x, slope_y, Fold(flow)};
 }
 
 void Pack(std::span<const float> planes, int texels, SwellFrame::Patch& patch) {
@@ -139,7 +142,7 @@ absl::StatusOr<std::shared_ptr<const SwellFrame>> MakeSwellFrame(Synthesizer& sy
   LW_RETURN_IF_ERROR(synthesizer.Synthesize(moment));
   const Waves& waves = synthesizer.waves();
   SwellFrame frame{moment, waves.params().resolution, static_cast<float>(waves.params().choppiness),
-                   static_cast<float>(waves.SignificantHeight())};
+                   static_cast<float>(waves.SignificantHeight()), SeaClimate::Of(waves, moment)};
   for (int index = 0; const Cascade& cascade : waves.cascades()) {
     frame.patches.push_back({frame.resolution / cascade.size_m});
     Pack(synthesizer.Read(index++), synthesizer.texels(), frame.patches.back());
@@ -154,25 +157,20 @@ Swell::Swell(const SwellFrame& before, const SwellFrame& after, double time_s)
       static_cast<float>(Clamp((time_s - before.moment.time_s) / kSwellFrameS, 0.0, 1.0));
   const float s = 1 - t, late = t * t * (3 - 2 * t), rate = 6 * t * s / kSpan;
   significant_height_m_ = std::lerp(before.significant_height_m, after.significant_height_m, t);
+  climate_ = SeaClimate::Between(before.climate, after.climate, t);
   std::ranges::copy(std::array{1 - late, kSpan * t * s * s, late, -kSpan * t * t * s}, weights_);
   std::ranges::copy(std::array{-rate, s * (1 - 3 * t), rate, t * (3 * t - 2)}, rates_);
 }
 
-float Swell::ShareOver(double depth_m) const {
-  const auto ratio = static_cast<float>(
-      Clamp(kBreakingRatio * depth_m / std::max(significant_height_m_, 1e-3f), 0.0, 1e3));
-  return ratio / Sqrt(Sqrt(1 + ratio * ratio * ratio * ratio));
-}
-
 void Swell::At(std::span<const Query> queries, std::span<Undulation> waves,
                double shortest_m) const {
-  int patches = std::min(static_cast<int>(before_.patches.size()), kMostPatches);
+  int patches = std::min(static_cast<int>(before_.patches.size()), kMostCascades);
   while (patches > 1 && kLongestShare * before_.resolution <
                             shortest_m * before_.patches[patches - 1].texels_per_m) {
     --patches;
   }
   codec::RunVectorised([&] {
-    Term terms[2 * kMostPatches];
+    Term terms[2 * kMostCascades];
     for (int i = 0; i < 2 * patches; ++i) {
       const SwellFrame::Patch& patch = (i % 2 == 0 ? before_ : after_).patches[i / 2];
       const int first = i % 2 * 2;
@@ -185,21 +183,26 @@ void Swell::At(std::span<const Query> queries, std::span<Undulation> waves,
                   static_cast<float>(patch.texels_per_m)};
     }
     Vec3f backs[kBatch];
-    Stencil stencils[kBatch][kMostPatches];
+    Stencil stencils[kBatch][kMostCascades];
     for (int step = 1; step <= kNewtonSteps; ++step) {
       // Short waves are of no help until the long ones have brought the place near.
       const size_t used = std::min(patches, step + std::max(patches - kNewtonSteps, 0));
       for (size_t q = 0; q < queries.size(); ++q) {
+        const auto& [by_m, east, north] = queries[q].shore->warp;
+        const Vec3f& back = backs[q];
+        const Vec2f warp_m{by_m.x - east.x * back.x - north.x * back.y,
+                           by_m.y - east.y * back.x - north.y * back.y};
         for (size_t i = 0; i < used; ++i) {
           const double per_m = before_.patches[i].texels_per_m;
-          stencils[q][i] = {(queries[q].x_m - backs[q].x) * per_m,
-                            (queries[q].y_m - backs[q].y) * per_m, before_.resolution};
+          stencils[q][i] = {(queries[q].x_m - back.x + (i == 0 ? warp_m.x : 0)) * per_m,
+                            (queries[q].y_m - back.y + (i == 0 ? warp_m.y : 0)) * per_m,
+                            before_.resolution};
           stencils[q][i].Prefetch(before_.patches[i]);
           stencils[q][i].Prefetch(after_.patches[i]);
         }
       }
       for (size_t q = 0; q < queries.size(); ++q)
-        waves[q] = StepBack(stencils[q], {terms, 2 * used}, queries[q].share, backs[q]);
+        waves[q] = StepBack(stencils[q], {terms, 2 * used}, *queries[q].shore, backs[q]);
     }
   });
 }

@@ -10,8 +10,8 @@
 
 #include <absl/status/statusor.h>
 
+#include "kernels/ocean/shore.h"
 #include "kernels/ocean/synthesis.h"
-#include "kernels/water/point.h"
 
 namespace leeward {
 
@@ -37,6 +37,7 @@ struct SwellFrame {
   int resolution = 0;
   float choppiness = 0;
   float significant_height_m = 0;
+  SeaClimate climate;
   std::vector<Patch> patches;
 };
 
@@ -50,20 +51,18 @@ class Swell {
   static constexpr size_t kBatch = 16;
   struct Query {
     double x_m = 0, y_m = 0;
-    float share = 0;
+    const Shore* shore = nullptr;
   };
 
   // The frames are neighbours, with the time between them. They must outlive it.
   Swell(const SwellFrame& before, const SwellFrame& after, double time_s);
 
   float significant_height_m() const { return significant_height_m_; }
-  // The share of their size that waves keep over this depth of still water. They break at a
-  // significant height of 0.6 depths.
-  float ShareOver(double depth_m) const;
+  const SeaClimate& climate() const { return climate_; }
   // The water that the choppy shift has brought to the place. Cascades whose waves are all under
   // `shortest_m` are left out.
-  Undulation At(double x_m, double y_m, float share, double shortest_m = 0) const {
-    const Query query{x_m, y_m, share};
+  Undulation At(double x_m, double y_m, const Shore& shore, double shortest_m = 0) const {
+    const Query query{x_m, y_m, &shore};
     Undulation wave;
     At({&query, 1}, {&wave, 1}, shortest_m);
     return wave;
@@ -74,6 +73,7 @@ class Swell {
  private:
   const SwellFrame &before_, &after_;
   float significant_height_m_;
+  SeaClimate climate_;
   // Hermite's weights of the frames' positions and velocities, and those weights' rates.
   float weights_[4], rates_[4];
 };

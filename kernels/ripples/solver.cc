@@ -9,9 +9,15 @@ namespace leeward {
 namespace {
 
 constexpr float kWakingM = 0.002f;
-// Of the time in which a wave crosses a cell.
-constexpr double kViscosity = 0.08;
-// A river's level changes, so each brick looks at the depth again after this many surveys.
+// In units of a cell and g.
+constexpr double kViscosity = 0.04, kSoundDamping = 0.4;
+// In m/s through the water. A slower hull makes no waves.
+constexpr double kSlightestMps = 0.01;
+// A hull's wake comes from the pressure that it puts on a free surface, so one that is under way
+// stops being a lid, at about this Froude number.
+constexpr double kLidFroude = 0.2;
+// Rivers and tides change the level, so each brick looks at the depth again after this many
+// surveys.
 constexpr int kSurveysADepth = 16;
 // In cells. The grid would turn a narrower shape into noise.
 constexpr double kLeastRadius = 2;
@@ -26,6 +32,16 @@ WaterEmitter Resolved(WaterEmitter emitter, double cell_m) {
   return emitter;
 }
 
+// A stiff hull holds the surface as if it were deeper by its half width. One that is narrower than
+// its shape on the grid holds less of it.
+double LidOf(const WaterEmitter& hull, double resolved_m) {
+  if (hull.kind != WaterEmitterKind::kHull || hull.amount <= 0) return 0;
+  const double length_m = 2 * (hull.radius_m + Length(hull.half_length_m));
+  const double froude = Length(hull.velocity_mps) / std::sqrt(kGravity * length_m);
+  return (hull.amount + hull.radius_m) * std::pow(hull.radius_m / resolved_m, 2) *
+         std::max(1 - std::pow(froude / kLidFroude, 2), 0.0);
+}
+
 }  // namespace
 
 RippleSolver::RippleSolver(Device& device, const RippleParams& params, StillWater still)
@@ -34,6 +50,7 @@ RippleSolver::RippleSolver(Device& device, const RippleParams& params, StillWate
       still_(std::move(still)),
       sheet_(device, params.cells, params.most_bricks),
       speeds_(sheet_.AddPlanes(1)),
+      covers_(sheet_.AddPlanes(1)),
       state_(sheet_.AddPlanes(ripples::kStatePlanes)),
       next_(sheet_.AddPlanes(ripples::kStatePlanes)),
       currents_(params.drifts ? &sheet_.AddPlanes(2) : nullptr),
@@ -82,6 +99,7 @@ int RippleSolver::Wake(const Place2& brick, std::vector<Place2>& unfathomed) {
   if (slot == 0) return 0;
   unfathomed.push_back(brick);
   state_.Set(slot, std::vector<float>(state_.floats()));
+  covers_.Set(slot, std::vector<float>(covers_.floats()));
   return slot;
 }
 
@@ -92,8 +110,8 @@ Place2 RippleSolver::BrickAt(const Vec3d& cell) const {
 }
 
 Sheet::Survey RippleSolver::Look(float waking_m) {
-  const auto crossing_s = static_cast<float>(params_.cell_m / params_.speed_mps);
-  return sheet_.Look(state_, {ripples::kHeight, ripples::kRate, crossing_s}, waking_m);
+  const auto radian_s = static_cast<float>(std::sqrt(params_.cell_m / kGravity));
+  return sheet_.Look(state_, {ripples::kHeight, ripples::kRate, radian_s}, waking_m);
 }
 
 std::vector<Place2> RippleSolver::InOrderOfClaim(const std::set<Place2>& bricks,
@@ -154,8 +172,7 @@ void RippleSolver::Reshape(std::span<const Fleet> fleets) {
   for (const auto& [brick, sum] : survey.sums) {
     if (!survey.wanted.contains(brick)) {
       sheet_.Remove(brick);
-    } else if (params_.drifts &&
-               (steps_ / kSheetMargin + brick.x + brick.y) % kSurveysADepth == 0) {
+    } else if ((steps_ / kSheetMargin + brick.x + brick.y) % kSurveysADepth == 0) {
       unfathomed.push_back(brick);
     }
   }
@@ -171,9 +188,13 @@ void RippleSolver::Place(const WaterEmitter& given, double dt_s) {
               extent = emitter.Extent(reach_m) / cell_m;
   const Vec3f half = Cast<float>(emitter.half_length_m / emitter.radius_m);
   const Vec3f step = Cast<float>(emitter.velocity_mps * (dt_s / emitter.radius_m));
+  const bool splash = emitter.kind == WaterEmitterKind::kSplash;
+  const bool wakes = splash || Length(emitter.velocity_mps) > kSlightestMps;
+  const auto lid = static_cast<float>(LidOf(given, emitter.radius_m) / cell_m);
   const Place2 first = BrickAt(at - extent), last = BrickAt(at + extent);
   for (Place2 brick = first; brick.y <= last.y; ++brick.y) {
     for (brick.x = first.x; brick.x <= last.x; ++brick.x) {
+      if (!wakes && sheet_.SlotOf(brick) == 0) continue;
       const Place2 cell = brick.CellAt(0);
       const Vec3d middle_m = CentreOf(cell) + Vec3d{1, 1, 0} * (cell_m * (kSheetSide - 1) / 2);
       if (emitter.DistanceTo(middle_m.x, middle_m.y) > reach_m + 0.71 * kSheetSide * cell_m)
@@ -183,7 +204,7 @@ void RippleSolver::Place(const WaterEmitter& given, double dt_s) {
            {static_cast<float>(at.x - cell.x), static_cast<float>(at.y - cell.y),
             static_cast<float>(cell_m / emitter.radius_m), half.x, half.y,
             1 / std::max(Dot(half, half), 1e-12f), step.x, step.y, static_cast<float>(extent.y),
-            static_cast<float>(emitter.amount), emitter.kind == WaterEmitterKind::kSplash}});
+            static_cast<float>(emitter.amount), lid, splash}});
     }
   }
 }
@@ -191,7 +212,6 @@ void RippleSolver::Place(const WaterEmitter& given, double dt_s) {
 // A wake follows the hull's speed through the water.
 void RippleSolver::Disturb(double dt_s, std::span<const WaterEmitter> emitters,
                            std::span<const Fleet> fleets) {
-  constexpr double kSlightestMps = 0.01;
   std::vector<Vec3d> hulls_m;
   for (const WaterEmitter& emitter : emitters) {
     if (params_.drifts && emitter.kind == WaterEmitterKind::kHull)
@@ -204,14 +224,19 @@ void RippleSolver::Disturb(double dt_s, std::span<const WaterEmitter> emitters,
   for (WaterEmitter emitter : emitters) {
     const bool hull = emitter.kind == WaterEmitterKind::kHull;
     if (hull && params_.drifts) emitter.velocity_mps -= Cast<double>(water++->velocity_mps);
-    if (hull ? Length(emitter.velocity_mps) > kSlightestMps : emitter.ripples())
-      Place(emitter, dt_s);
+    if (emitter.ripples()) Place(emitter, dt_s);
   }
   std::ranges::stable_sort(placed_, {}, [](const auto& entry) { return entry.first.key(); });
 
   std::vector<Place2> unfathomed;
   const bool short_of_room = sheet_.slots().size() + CountAsleep() > plenty();
   if (short_of_room) WakeFirstInTurn(fleets, unfathomed);
+  Raise(short_of_room, unfathomed);
+}
+
+void RippleSolver::Raise(bool short_of_room, std::vector<Place2>& unfathomed) {
+  std::set<Place2> uncovered(covered_.begin(), covered_.end());
+  covered_.clear();
   std::vector<SheetBrick> bricks;
   std::vector<ripples::RaisedBrick> lists;
   std::vector<ripples::PlacedRise> rises;
@@ -223,42 +248,58 @@ void RippleSolver::Disturb(double dt_s, std::span<const WaterEmitter> emitters,
     if (slot == 0) continue;
     bricks.push_back({slot});
     lists.push_back({static_cast<int32_t>(first), static_cast<int32_t>(end)});
+    uncovered.erase(brick);
+    covered_.push_back(brick);
+  }
+  for (const Place2& brick : uncovered) {
+    if (sheet_.SlotOf(brick) == 0) continue;
+    bricks.push_back({sheet_.SlotOf(brick)});
+    lists.emplace_back();
   }
   Fathom(unfathomed);
   raised_.Assign(bricks);
   lists_.Assign(lists);
   rises_.Assign(rises);
-  device_.ForEach("ripples.raise", std::ssize(bricks) * kSheetCells,
-                  ripples::RaiseSurface{raised_.const_view(), lists_.const_view(),
-                                        rises_.const_view(), speeds_.read(), state_.write()});
+  device_.ForEach(
+      "ripples.raise", std::ssize(bricks) * kSheetCells,
+      ripples::RaiseSurface{raised_.const_view(), lists_.const_view(), rises_.const_view(),
+                            speeds_.read(), state_.write(), covers_.write()});
 }
 
 void RippleSolver::Step(double dt_s, std::span<const WaterEmitter> emitters,
                         std::span<const Fleet> fleets) {
-  const ripples::StepWaves step{static_cast<float>(dt_s),
-                                static_cast<float>(dt_s / (params_.cell_m * params_.cell_m)),
-                                static_cast<float>(kViscosity * params_.cell_m / params_.speed_mps),
-                                static_cast<float>(std::exp(-dt_s / params_.decay_s)),
-                                static_cast<float>(params_.speed_mps * params_.speed_mps),
-                                sheet_.bricks(),
-                                speeds_.read(),
-                                state_.read(),
-                                next_.write()};
-  device_.ForEach("ripples.step", sheet_.items(), step, stepped_);
+  Disturb(dt_s, emitters, fleets);
+  const double part_s = dt_s / kSubsteps, per_s = std::sqrt(kGravity / params_.cell_m);
+  const double cells_per_square = 1 / (kGravity * params_.cell_m);
+  for (int part = 0; part < kSubsteps; ++part) {
+    const ripples::StepWaves step{
+        static_cast<float>(part_s),
+        static_cast<float>(part_s * per_s * per_s),
+        static_cast<float>(part_s * per_s * kViscosity),
+        static_cast<float>(std::exp(-part_s / params_.decay_s)),
+        static_cast<float>(std::exp(-part_s * per_s * kSoundDamping)),
+        static_cast<float>(cells_per_square),
+        static_cast<float>(cells_per_square * params_.speed_mps * params_.speed_mps),
+        sheet_.bricks(),
+        speeds_.read(),
+        covers_.read(),
+        state_.read(),
+        next_.write()};
+    device_.ForEach("ripples.step", sheet_.items(), step, stepped_);
+    state_.Swap(next_);
+  }
   if (currents_ != nullptr) {
     device_.ForEach(
         "ripples.drift", sheet_.items(),
         ripples::DriftWaves{static_cast<float>(dt_s / params_.cell_m), sheet_.bricks(),
-                            speeds_.read(), currents_->read(), next_.read(), state_.write()});
-  } else {
+                            speeds_.read(), currents_->read(), state_.read(), next_.write()});
     state_.Swap(next_);
   }
-  Disturb(dt_s, emitters, fleets);
   if (++steps_ % kSheetMargin == 0 && sound()) Reshape(fleets);
 }
 
 std::vector<float> RippleSolver::Read(std::span<const Place2> cells) {
-  return sheet_.Gather(state_, ripples::kStatePlanes, cells);
+  return sheet_.Gather(state_, ripples::kSurfacePlanes, cells);
 }
 
 std::vector<Undulation> RippleSolver::Sample(std::span<const Vec3d> points_m) {
@@ -280,7 +321,7 @@ std::vector<Undulation> RippleSolver::Sample(std::span<const Vec3d> points_m) {
     const auto plane = [&](int which) {
       std::array<float, 4> corners{};
       for (size_t corner = 0; corner < 4; ++corner) {
-        corners[corner] = values[(4 * i + corner) * ripples::kStatePlanes + which];
+        corners[corner] = values[(4 * i + corner) * ripples::kSurfacePlanes + which];
       }
       return corners;
     };
@@ -297,14 +338,26 @@ void RippleSolver::Restore(int64_t steps) {
   crowded_ = false;
 }
 
+bool RippleSolver::IsBrick(size_t floats) {
+  constexpr size_t kUnder = size_t{kSheetCells} * (ripples::kStatePlanes - ripples::kSurfacePlanes);
+  const size_t whole = floats < BrickFloats(false) ? floats + kUnder : floats;
+  return whole == BrickFloats(false) || whole == BrickFloats(true);
+}
+
 bool RippleSolver::RestoreBrick(const Place2& brick, std::span<const float> planes) {
   const int slot = sheet_.Add(brick);
   if (slot == 0) return false;
-  state_.Set(slot, planes.first(state_.floats()));
-  speeds_.Set(slot, planes.subspan(state_.floats(), kSheetCells));
+  std::vector<float> state(state_.floats());
+  const size_t stored = planes.size() < BrickFloats(false)
+                            ? size_t{kSheetCells} * ripples::kSurfacePlanes
+                            : state.size();
+  std::ranges::copy(planes.first(stored), state.begin());
+  state_.Set(slot, state);
+  speeds_.Set(slot, planes.subspan(stored, kSheetCells));
+  covers_.Set(slot, std::vector<float>(covers_.floats()));
   if (currents_ == nullptr) return true;
   std::vector<float> currents(currents_->floats());
-  std::ranges::copy(planes.subspan(BrickFloats(false)), currents.begin());
+  std::ranges::copy(planes.subspan(stored + kSheetCells), currents.begin());
   currents_->Set(slot, currents);
   return true;
 }

@@ -14,7 +14,7 @@ struct RippleParams {
   Vec2d first_m;  // The centre of cell (0, 0).
   double cell_m = 1;
   Place2 cells;
-  double speed_mps = 3;  // In deep water. In the shallows it is sqrt(g depth).
+  double speed_mps = 100;  // Water counts as no deeper than gives its long waves this speed.
   double decay_s = 6;
   int most_bricks = 4096;
   bool drifts = false;  // The water has currents.
@@ -33,7 +33,9 @@ class RippleSolver {
   static constexpr size_t BrickFloats(bool drifts) {
     return size_t{kSheetCells} * (ripples::kStatePlanes + (drifts ? 3 : 1));
   }
-  static constexpr int64_t kBrickBytes = int64_t{2 * ripples::kStatePlanes + 1} * kSheetCells * 4;
+  // The same, or one of version 1, which has only the surface.
+  static bool IsBrick(size_t floats);
+  static constexpr int64_t kBrickBytes = int64_t{2 * ripples::kStatePlanes + 2} * kSheetCells * 4;
 
   RippleSolver(Device& device, const RippleParams& params, StillWater still);
 
@@ -43,8 +45,9 @@ class RippleSolver {
   bool sound() const { return std::isfinite(stepped_.Peek().peak); }
   bool crowded() const { return crowded_; }
 
-  // The Courant limit, with room for the viscosity.
-  double StableStep() const { return 0.5 * params_.cell_m / params_.speed_mps; }
+  double StableStep() const {
+    return kSubsteps * ripples::kLongestStep * std::sqrt(params_.cell_m / kGravity);
+  }
   // Each hull is where it will be at the end. The river's emitters are passed over. When bricks
   // run short, the fleets share them alike.
   void Step(double dt_s, std::span<const WaterEmitter> emitters,
@@ -61,6 +64,8 @@ class RippleSolver {
   bool RestoreBrick(const Place2& brick, std::span<const float> planes);
 
  private:
+  static constexpr int kSubsteps = 2;
+
   Vec3d CentreOf(const Place2& cell) const {
     return {params_.first_m.x + cell.x * params_.cell_m,
             params_.first_m.y + cell.y * params_.cell_m};
@@ -84,18 +89,20 @@ class RippleSolver {
   void Reshape(std::span<const Fleet> fleets);
   // Adds it to `placed_`, for each brick that it reaches.
   void Place(const WaterEmitter& emitter, double dt_s);
+  void Raise(bool short_of_room, std::vector<Place2>& unfathomed);
   void Disturb(double dt_s, std::span<const WaterEmitter> emitters, std::span<const Fleet> fleets);
 
   Device& device_;
   const RippleParams params_;
   const StillWater still_;
   Sheet sheet_;
-  Planes &speeds_, &state_, &next_;
+  Planes &speeds_, &covers_, &state_, &next_;
   Planes* const currents_;  // Null unless it drifts.
   Buffer<SheetBrick> raised_;
   Buffer<ripples::RaisedBrick> lists_;
   Buffer<ripples::PlacedRise> rises_;
   std::vector<std::pair<Place2, ripples::PlacedRise>> placed_;  // Scratch.
+  std::vector<Place2> covered_;  // The bricks that hulls lay on in the last step.
   int64_t steps_ = 0;
   PendingTotals stepped_{device_};  // Since the last Restore.
   bool crowded_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/river/cell.h"
+#include "kernels/river/sea_reach.h"
 
 namespace leeward {
 namespace {
@@ -51,29 +52,46 @@ Place2 RiverBed::CellAt(double x_m, double y_m) const {
           static_cast<int>(Clamp((y_m - origin_m.y) / cell_m, 0.0, cells.y - 1.0))};
 }
 
+bool RiverBed::IsOpenSea(const Place2& cell, double height_m) const {
+  if (!sea_level_m || height_m >= *sea_level_m - held_m()) return false;
+  const Vec2d at_m = CentreOf(cell);
+  return sea == nullptr || sea->RiseToReach(at_m.x, at_m.y) == 0;
+}
+
+double RiverBed::FirstDepth(const Place2& cell, double height_m) const {
+  if (!sea_level_m || height_m >= *sea_level_m) return 0;
+  const Vec2d at_m = CentreOf(cell);
+  return first_sea == nullptr || first_sea->RiseToReach(at_m.x, at_m.y) == 0
+             ? *sea_level_m - height_m
+             : 0;
+}
+
+double RiverBed::SillBetween(const Vec2d& a_m, const Vec2d& b_m, double bed_m) const {
+  double sill_m = scene.BarrierBetween(a_m, b_m, bed_m, kLowestBarrierM);
+  for (const RiverGate& gate : gates) {
+    if (Parts(gate, a_m, b_m))
+      sill_m = std::max(sill_m, (1 - gate.opening) * (gate.crest_m - bed_m));
+  }
+  return sill_m;
+}
+
 double RiverBed::SillBetween(const Place2& a, const Place2& b, double bed_m,
                              std::span<const RiverDam> near) const {
   // In one order, so that both cells get the same bits.
   const Vec2d low = CentreOf(std::min(a, b)), high = CentreOf(std::max(a, b));
-  double sill_m = scene.BarrierBetween(low, high, bed_m, kLowestBarrierM);
   // Together, since one may stand on another.
   const auto is_dammed = [&](double up_m) {
     return std::ranges::any_of(near, [&](const RiverDam& dam) {
       return dam.Blocks({low.x, low.y, bed_m + up_m}, {high.x, high.y, bed_m + up_m});
     });
   };
-  sill_m = std::max(sill_m, HeightOfBarrier(is_dammed, kLowestBarrierM));
-  for (const RiverGate& gate : gates) {
-    if (Parts(gate, low, high))
-      sill_m = std::max(sill_m, (1 - gate.opening) * (gate.crest_m - bed_m));
-  }
-  return sill_m;
+  return std::max(SillBetween(low, high, bed_m), HeightOfBarrier(is_dammed, kLowestBarrierM));
 }
 
 std::pair<double, double> RiverBed::EdgeFace(const Place2& cell, int side, double own_m,
                                              double inland_m) const {
   // An edge under the sea would drain the sea.
-  if (edges[side] == RiverEdge::kClosed || own_m < sea_level_m.value_or(own_m))
+  if (edges[side] == RiverEdge::kClosed || (sea_level_m && own_m < *sea_level_m + tide_m))
     return {0, river::kWall};
   const double rise_m = own_m - inland_m;
   const auto lake = edge_levels_m.find(cell);
@@ -94,13 +112,17 @@ std::vector<float> RiverBed::Bake(const Place2& brick) const {
   constexpr int kPadded = kSheetSide + 2;
   const Place2 corner = brick.CellAt(0);
   std::vector<double> heights_m(size_t{kPadded} * kPadded);
+  std::vector<bool> at_sea(heights_m.size());
   for (int i = 0; i < kPadded * kPadded; ++i) {
-    heights_m[i] = HeightOf({corner.x + i % kPadded - 1, corner.y + i / kPadded - 1});
-    if (IsOpenSea(heights_m[i])) heights_m[i] = *sea_level_m - kShallowsM - 1e-9;
+    const Place2 cell{corner.x + i % kPadded - 1, corner.y + i / kPadded - 1};
+    heights_m[i] = HeightOf(cell);
+    at_sea[i] = IsOpenSea(cell, heights_m[i]);
+    if (at_sea[i]) heights_m[i] = sea_level_m.value_or(0) - held_m() - 1e-9;
   }
-  const auto height = [&](const Place2& cell) {
-    return heights_m[(cell.y - corner.y + 1) * kPadded + cell.x - corner.x + 1];
+  const auto index = [&](const Place2& cell) {
+    return (cell.y - corner.y + 1) * kPadded + cell.x - corner.x + 1;
   };
+  const auto height = [&](const Place2& cell) { return heights_m[index(cell)]; };
   std::vector<RiverDam> near;
   const Vec2d first_m = CentreOf({corner.x - 1, corner.y - 1}),
               last_m = CentreOf({corner.x + kSheetSide, corner.y + kSheetSide});
@@ -114,7 +136,7 @@ std::vector<float> RiverBed::Bake(const Place2& brick) const {
     const double own_m = height(cell);
     if (!Holds(cell)) return {0, river::kWall};
     if (Holds(other)) {
-      if (IsOpenSea(own_m) && IsOpenSea(height(other))) return {0, river::kWall};
+      if (at_sea[index(cell)] && at_sea[index(other)]) return {0, river::kWall};
       return {height(other) - own_m,
               SillBetween(cell, other, std::max(own_m, height(other)), near)};
     }
@@ -129,8 +151,8 @@ std::vector<float> RiverBed::Bake(const Place2& brick) const {
       planes[(river::kRise + side) * kSheetCells + i] = static_cast<float>(rise_m);
       planes[(river::kSill + side) * kSheetCells + i] = static_cast<float>(sill_m);
     }
-    const double held_m = IsOpenSea(height(cell)) ? kShallowsM : 0;
-    planes[river::kHeld * kSheetCells + i] = static_cast<float>(Holds(cell) ? held_m : -1);
+    const double depth_m = at_sea[index(cell)] ? held_m() : 0;
+    planes[river::kHeld * kSheetCells + i] = static_cast<float>(Holds(cell) ? depth_m : -1);
   }
   return planes;
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "kernels/graph/sheet.h"
 
 namespace leeward {
+
+class SeaReach;
 
 // A barrier along a line, which water may overtop.
 struct RiverGate {
@@ -38,7 +41,7 @@ inline constexpr RiverEdges kClosedEdges = {RiverEdge::kClosed, RiverEdge::kClos
                                             RiverEdge::kClosed, RiverEdge::kClosed};
 
 struct RiverBed {
-  // Where the sea is deeper than this, it holds its level, and nothing is simulated.
+  // Where the sea is deeper than this at low water, it holds its level, and nothing is simulated.
   static constexpr double kShallowsM = 2;
 
   Vec2d origin_m;  // The south-west corner.
@@ -51,6 +54,9 @@ struct RiverBed {
   std::vector<RiverDam> dams;
   // Of the lakes, in the cells along the edges. An open edge is a weir at that level.
   std::map<Place2, double> edge_levels_m;
+  double tide_m = 0;  // Half its range.
+  // With the gates shut, and as they start. If they are null, all that is under its level is sea.
+  std::shared_ptr<const SeaReach> sea, first_sea;
 
   bool Holds(const Place2& cell) const {
     return cell.x >= 0 && cell.y >= 0 && cell.x < cells.x && cell.y < cells.y;
@@ -65,14 +71,19 @@ struct RiverBed {
     const Vec2d centre_m = CentreOf(cell);
     return scene.ground(centre_m.x, centre_m.y);
   }
-  bool IsOpenSea(double height_m) const {
-    return sea_level_m && height_m < *sea_level_m - kShallowsM;
-  }
+  // The depth that the open sea counts as having, at its mean level.
+  double held_m() const { return kShallowsM + tide_m; }
+  // These two take the cell's own height.
+  bool IsOpenSea(const Place2& cell, double height_m) const;
+  // Of the sea, at the start.
+  double FirstDepth(const Place2& cell, double height_m) const;
 
   // How far the gates, the solids and those dams between two neighbouring cells rise over `bed_m`,
   // the higher bed.
   double SillBetween(const Place2& a, const Place2& b, double bed_m,
                      std::span<const RiverDam> near = {}) const;
+  // The same, between any two places and with no dams.
+  double SillBetween(const Vec2d& a_m, const Vec2d& b_m, double bed_m) const;
   // The planes of river::BedPlane.
   std::vector<float> Bake(const Place2& brick) const;
 

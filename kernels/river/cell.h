@@ -45,8 +45,8 @@ LW_INLINE void ForEachPlane(const Flow<T>& flow, const Use& use) {
 enum BedPlane {
   kRise = 0,                    // For each side: the neighbour's bed, less the cell's.
   kSill = kRise + int{kSides},  // For each side: a barrier's height over the higher bed, or a code.
-  kHeld =
-      kSill + int{kSides},  // Over 0: the sea holds the cell at this depth. Under 0: it is no cell.
+  kHeld = kSill + int{kSides},  // Over 0: the sea holds the cell at this depth, and its rise. Under
+                                // 0: it is no cell.
   kBedPlanes
 };
 inline constexpr float kWall = 1e9f;
@@ -73,7 +73,14 @@ struct Step {
   float gust_kept = 0;
   float twist_relax = 0;
   float half_angle_per_curl = 0;
+  float sea_rise_m = 0;
 };
+
+// A sea that has fallen under its cells' bed is a film there, which takes all that comes.
+template <class T>
+LW_INLINE T DepthOfSea(const T& held_m, float rise_m) {
+  return Max(held_m + rise_m, T(kFilmM));
+}
 
 // Within 0.1% from 1 cm to 100 m: one step of Halley's method from x^(5/16).
 template <class T>

@@ -9,8 +9,9 @@ std::vector<RiverNode> ReadRiverNodes(RiverSolver& solver, std::span<const Place
   std::vector<RiverNode> nodes(cells.size());
   for (size_t i = 0; i < cells.size(); ++i) {
     nodes[i] = {beds_m[i], flows[i]};
-    if (bed.IsOpenSea(beds_m[i])) {
-      nodes[i].flow.density = static_cast<float>(bed.sea_level_m.value_or(0) - beds_m[i]);
+    if (bed.IsOpenSea(cells[i], beds_m[i])) {
+      const double level_m = bed.sea_level_m.value_or(0) + solver.sea_rise_m();
+      nodes[i].flow.density = static_cast<float>(std::max(level_m - beds_m[i], 0.0));
     }
   }
   return nodes;

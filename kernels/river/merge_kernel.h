@@ -64,6 +64,7 @@ struct MergeCells {
     carry = Select(held > zero, zero, carry);
     const T made = AddDepth(Select(held > zero, zero, inflow), depth, carry);
     carry = Select(held > zero, sea_carry, carry);
+    depth = Select(held > zero, DepthOfSea(held, step.sea_rise_m), depth);
     flow.density = depth;
     Finish(cells, sums, Select(held > zero, zero, depth), flow);
     ForEachPlane(flow, [&](int plane, const T& value) { cells.Write(next, plane, value); });

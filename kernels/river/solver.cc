@@ -65,7 +65,9 @@ void RiverSolver::Furnish(const Place2& brick, int slot, bool is_new) {
   if (!is_new) return;
   std::vector<float> state(kBrickFloats);
   for (int cell = 0; cell < kSheetCells; ++cell) {
-    const float held_m = std::max(ground[river::kHeld * kSheetCells + cell], 0.0f);
+    const float given_m = ground[river::kHeld * kSheetCells + cell];
+    const float held_m =
+        given_m > 0 ? river::DepthOfSea(given_m, static_cast<float>(memo_.sea_rise_m)) : 0;
     state[river::kWater * kSheetCells + cell] = held_m;
     memo_.signal_mps = std::max<double>(memo_.signal_mps, std::sqrt(kGravity * held_m));
   }
@@ -83,12 +85,11 @@ bool RiverSolver::FirstState(const Place2& brick, const Start& start, std::span<
   for (int own = 0; own < kSheetCells; ++own) {
     const Place2 cell = brick.CellAt(own);
     Flowf flow;
-    if (const double bed_m = bed_.HeightOf(cell); bed_.Holds(cell) && bed_.IsOpenSea(bed_m)) {
-      flow.density = RiverBed::kShallowsM;
+    if (const double bed_m = bed_.HeightOf(cell); bed_.Holds(cell) && bed_.IsOpenSea(cell, bed_m)) {
+      flow.density = static_cast<float>(bed_.held_m());
     } else if (bed_.Holds(cell)) {
       flow = start(cell, bed_m);
-      const double sea_m = bed_.sea_level_m.value_or(bed_m) - bed_m;
-      flow.density = std::max({flow.density, static_cast<float>(sea_m), 0.0f});
+      flow.density = std::max(flow.density, static_cast<float>(bed_.FirstDepth(cell, bed_m)));
       wet |= flow.density > 0;
     }
     river::ForEachPlane(flow,
@@ -99,19 +100,35 @@ bool RiverSolver::FirstState(const Place2& brick, const Start& start, std::span<
   return wet;
 }
 
+bool RiverSolver::IsShore(const Place2& brick) const {
+  constexpr int kPadded = kSheetSide + 2;
+  const Place2 corner = brick.CellAt(0);
+  bool found[2] = {};
+  for (int i = 0; i < kPadded * kPadded && bed_.sea_level_m && !(found[0] && found[1]); ++i) {
+    const Place2 cell{corner.x + i % kPadded - 1, corner.y + i / kPadded - 1};
+    if (bed_.Holds(cell)) found[bed_.IsOpenSea(cell, bed_.HeightOf(cell)) ? 1 : 0] = true;
+  }
+  return found[0] && found[1];
+}
+
 // The ranks take turns to look for the wet bricks, whose owners then fill them.
 bool RiverSolver::Fill(const Start& start) {
   Restore({});
   std::vector<float> state(kBrickFloats);
   std::vector<Place2> wet;
+  shores_.clear();
   const Place2 bricks = bed_.bricks();
   const Wire::Seat seat = share_ ? team_.ranks->seat() : Wire::Seat();
   for (int64_t i = seat.rank; i < int64_t{bricks.x} * bricks.y && std::ssize(wet) <= most_bricks_;
        i += seat.size) {
     const Place2 brick{static_cast<int>(i % bricks.x), static_cast<int>(i / bricks.x)};
     if (FirstState(brick, start, state)) wet.push_back(brick);
+    if (IsShore(brick)) shores_.push_back(brick);
   }
-  if (share_) wet = team_.ranks->Join(wet);
+  if (share_) {
+    wet = team_.ranks->Join(wet);
+    shores_ = team_.ranks->Join(shores_);
+  }
   if (std::ssize(wet) > most_bricks_) {
     crowded_ = true;
     return false;
@@ -127,6 +144,11 @@ bool RiverSolver::Fill(const Start& start) {
 }
 
 void RiverSolver::OpenLedger() { memo_.ledger = {.initial = Audit().current}; }
+
+void RiverSolver::Reconcile() {
+  const RiverLedger ledger = Audit();
+  memo_.ledger.initial = ledger.current - ledger.injected + ledger.drained;
+}
 
 void RiverSolver::SetOpening(int gate, double opening) {
   RiverGate& changed = bed_.gates[gate];
@@ -183,7 +205,8 @@ void RiverSolver::BeginStep(float dt_s) {
            static_cast<float>(dt_s * kGravity * manning_ * manning_),
            static_cast<float>(std::exp(-dt_s / kTurbulenceS)),
            static_cast<float>(-std::expm1(-dt_s / kTwistS)),
-           static_cast<float>(kTwistSeconds / (4 * bed_.cell_m))};
+           static_cast<float>(kTwistSeconds / (4 * bed_.cell_m)),
+           static_cast<float>(memo_.sea_rise_m)};
   profiled_ = merged_ = 0;
   own_memo();
   merge_totals_.Take();
@@ -260,7 +283,8 @@ Sheet::Survey RiverSolver::Look() {
 }
 
 void RiverSolver::Reshape() {
-  const Sheet::Survey survey = Look();
+  Sheet::Survey survey = Look();
+  survey.wanted.insert(shores_.begin(), shores_.end());
   for (const auto& [brick, sum_m] : survey.sums) {
     if (survey.wanted.contains(brick)) continue;
     if (Owns(brick)) Count({{.lost = sum_m}});

@@ -21,6 +21,7 @@ struct RiverMemo {
   RiverLedger ledger;
   double signal_mps = 0;
   int64_t steps = 0;
+  double sea_rise_m = 0;
 };
 
 struct RiverForcing {
@@ -68,6 +69,11 @@ class RiverSolver {
   // The step under way starts again.
   void SetOpening(int gate, double opening);
   void SetDams(std::vector<RiverDam> dams);
+  // Over its own level. Set it only between steps.
+  double sea_rise_m() const { return memo_.sea_rise_m; }
+  void set_sea_rise_m(double rise_m) { memo_.sea_rise_m = rise_m; }
+  // Takes what the cells hold now for right, and corrects the ledger's first amount.
+  void Reconcile();
 
   float StableStep() const;
   // A step may be spread out: until it finishes, the cells keep their state.
@@ -102,6 +108,7 @@ class RiverSolver {
   bool Owns(const Place2& brick) const { return share_ ? share_->Owns(brick) : IsAwake(brick); }
   // Returns whether it is wet.
   bool FirstState(const Place2& brick, const Start& start, std::span<float> state);
+  bool IsShore(const Place2& brick) const;
   void MakeProfiles(int64_t end);
   Sheet::Survey Look();
   void Reshape();
@@ -123,6 +130,8 @@ class RiverSolver {
   std::unique_ptr<SheetShare> share_;  // Null with no team.
   mutable RiverMemo memo_;             // Its `injected` and `drained` are this rank's.
   bool crowded_ = false;
+  // Where the open sea meets other cells. They never sleep, since it may rise or be let in.
+  std::vector<Place2> shores_;
 
   float dt_s_ = 0;
   river::Step step_;

@@ -145,7 +145,7 @@ Json DescribeWorld(const Simulation& simulation, double load_s) {
                  {"warnings", parts.warnings}};
   report["terrain"] = simulation.info().has_terrain() ? DescribeTerrain(*parts.terrain) : Json();
   for (const v1::LayerInfo& layer : simulation.info().layers()) {
-    if (layer.has_swell()) continue;
+    if (layer.has_swell() || layer.has_coast()) continue;
     report["layers"][layer.name()] = DescribeLayer(layer, parts.layers[layer.index()]->stats());
   }
   return report;

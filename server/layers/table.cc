@@ -8,6 +8,7 @@
 #include "server/layers/bodies/tiles.h"
 #include "server/layers/deformables/deformable_layer.h"
 #include "server/layers/deformables/tiles.h"
+#include "server/layers/ocean/coast.h"
 #include "server/layers/ocean/ocean_layer.h"
 #include "server/layers/ripples/ripple_layer.h"
 #include "server/layers/river/river_layer.h"
@@ -88,7 +89,7 @@ const LayerKind kLayerKinds[] = {
     {.name = "ocean",
      .keys = "ocean",
      .is_in = [](Described world) { return world.has_ocean(); },
-     .commands = {kSetWeather},
+     .commands = {kSetWeather, kSetSeaLevel},
      .create = CreateOceanLayers,
      .effort = 1,
      .has_state_level = true,
@@ -141,6 +142,13 @@ const LayerKind kLayerKinds[] = {
      .effort = 1,
      .has_state_level = true,
      .mirror = [](const v1::LayerInfo&, const TileKey&) { return MakeVertexMirror(); }},
+    // Command logs number the layers, so those of version 1 come first.
+    {.name = "coast",
+     .keys = "ocean",
+     .is_in = [](Described world) { return world.has_ocean(); },
+     .create = One<CreateCoastLayer>,
+     .effort = 1,
+     .mirror = SurfaceMirror<kCoastFormat>},
     // The others' things may ride on its bodies, so it is made first.
     {.name = "bodies",
      .keys = "terrain, in place of wind.graph",

@@ -25,7 +25,7 @@ void Influences::Clear() {
 }
 
 std::string Influences::Pack() const {
-  std::string bytes;
+  std::string bytes(reinterpret_cast<const char*>(&sea_rise_m), sizeof sea_rise_m);
   ForEachList(*this, [&]<class T>(const std::vector<T>& list) {
     static_assert(std::is_trivially_copyable_v<T>);
     const size_t count = list.size();
@@ -36,6 +36,7 @@ std::string Influences::Pack() const {
 }
 
 void Influences::Unpack(std::string_view bytes) {
+  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&sea_rise_m), sizeof sea_rise_m));
   ForEachList(*this, [&]<class T>(std::vector<T>& list) {
     size_t count = 0;
     bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&count), sizeof count));

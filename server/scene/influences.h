@@ -45,6 +45,7 @@ struct Influences {
   void Unpack(std::string_view bytes);
 
   uint64_t previous_tick = 0;
+  double sea_rise_m = 0;  // The ocean sets it, before the river steps.
   std::vector<Collider> colliders;
   // Foils, rotors and cloth add their actuators here, before the wind steps.
   std::vector<Emitter> wind_emitters;

@@ -51,14 +51,15 @@ std::vector<float> RunRippleTrial(Device& device, int steps) {
         std::vector<WaterPoint> waters;
         for (const Vec3d& point_m : points_m)
           waters.push_back(
-              {.depth_m = static_cast<float>(3 - 0.1 * point_m.x), .velocity_mps = {0.5f, -1, 0}});
+              {.depth_m = static_cast<float>(18 - 0.6 * point_m.x), .velocity_mps = {0.5f, -1, 0}});
         return waters;
       });
   std::vector<WaterEmitter> emitters = {{kHull, {10, 8}, {2, 1}, 2, {4, 2}, 0.5},
+                                        {kHull, {16, 20}, {3, 0}, 3, {0.5, -1}, 1},
                                         {kSplash, {24, 16}, {}, 3, {}, 1}};
   for (int step = 0; step < steps; ++step) {
-    solver.Step(0.1, emitters);
-    emitters.resize(1);
+    solver.Step(0.05, emitters);
+    emitters.resize(2);
   }
   return solver.Read(AllCells());
 }

@@ -84,7 +84,7 @@ v1::WorldInfo Describe(const v1::World& world, const WorldParts& parts, double t
     layer->Describe(layer_info);
     layer_info.set_index(info.layers_size() - 1);
     if (info.has_terrain()) *info.mutable_terrain()->mutable_hash() += layer->geometry_hash();
-    if (!layer_info.has_bodies())
+    if (!layer_info.has_bodies() && !layer_info.has_coast())
       last_level = std::max(last_level, layer_info.tiles().levels() - 1);
   }
   const v1::Streaming& streaming = world.streaming();
@@ -117,8 +117,8 @@ absl::Status Resume(const Snapshot& saved, const v1::World& description, WorldPa
     layer->Describe(info);
     const auto& entries = saved.header.layers();
     const auto entry = std::ranges::find(entries, info.name(), &store::v1::Checkpoint::Layer::name);
-    // It keeps nothing that it cannot find again.
-    if (entry == entries.end() && info.has_bodies()) continue;
+    // These keep nothing that they cannot find again.
+    if (entry == entries.end() && (info.has_bodies() || info.has_coast())) continue;
     if (entry == entries.end()) return absl::FailedPreconditionError("it has no " + info.name());
     const LayerSnapshot& own = saved.layers[entry - entries.begin()];
     if (own.kept || (own.far && !layer->is_split())) {

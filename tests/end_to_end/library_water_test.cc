@@ -187,6 +187,31 @@ TEST_F(WaterTest, AThinClientGetsTilesAndOthersAlmostNothing) {
   EXPECT_LT((last.bytes_received - first.bytes_received) / (last.frames - first.frames), 40);
 }
 
+TEST_F(WaterTest, TheSeaRisesForEveryoneAndAnIslandSheltersItsLee) {
+  Start(kOcean);
+  const LwSpace unreal = lw_default_space(LW_AXES_UNREAL);
+  const LwPoint places[] = {{20, 512, 0}, {1004, 512, 0}};
+  lw::Client windward = Join(places[0]), lee = Join(places[1]),
+             engine = Join({}, LW_WATER_MODE_SURFACE, &unreal);
+  LwShore shores[2];
+  ASSERT_LW(windward.Shore({places, 1}, {shores, 1}));
+  ASSERT_LW(lee.Shore({places + 1, 1}, {shores + 1, 1}));
+  EXPECT_NEAR(shores[0].significant_height_m, 2.1, 0.2);
+  EXPECT_LT(shores[1].significant_height_m, shores[0].significant_height_m / 2);
+
+  LwCommand raise = lw_default_command(LW_COMMAND_SET_SEA_LEVEL);
+  raise.position = {0, 0, 150};
+  raise.ramp_s = 2;
+  ASSERT_LW(engine.Send(raise));
+  ASSERT_EQ(AwaitResult(engine).status, LW_OK);
+  LwOcean ocean{};
+  ASSERT_TRUE(
+      WaitUntil([&] { return lee.FillOceanTextures(ocean) == LW_OK && ocean.sea_level > 0.1; }));
+  EXPECT_LT(Compare({&lee, 1}, places[1]).first, 0.01);
+  ASSERT_TRUE(WaitUntil([&] { return server->Metric("leeward_layer_sea_level_meters") == 1.5; }));
+  EXPECT_THAT(Cli("inject sea-level --level 50").errors, HasSubstr("level_m is 50"));
+}
+
 TEST_F(WaterTest, AGateFloodsThePlainForEveryoneAndAHullFeelsIt) {
   Start(kPond);
   const LwSpace unity = lw_default_space(LW_AXES_UNITY);

@@ -82,6 +82,19 @@ Snapshot WetWorld::Save() {
   return simulation_->snapshot();
 }
 
+std::string GridOf(const Vec2d& size_m, double cell_m,
+                   const std::function<double(double, double)>& height) {
+  const int columns = static_cast<int>(size_m.x / cell_m),
+            rows = static_cast<int>(size_m.y / cell_m);
+  std::string grid = absl::StrFormat("ncols %d\nnrows %d\nxllcorner 0\nyllcorner 0\ncellsize %g\n",
+                                     columns, rows, cell_m);
+  for (int row = rows - 1; row >= 0; --row) {
+    for (int column = 0; column < columns; ++column)
+      absl::StrAppendFormat(&grid, "%g ", height((column + 0.5) * cell_m, (row + 0.5) * cell_m));
+  }
+  return grid;
+}
+
 WaterClient::WaterClient(WetWorld& world, const Vec2d& place_m, double reach_m, bool thin)
     : world_(world) {
   water_.maker().set_on(!thin);

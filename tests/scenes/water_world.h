@@ -31,6 +31,10 @@ class WetWorld {
   std::unique_ptr<Simulation> simulation_;
 };
 
+// An ASCII grid whose south-west corner is at 0, with the heights at its cells' centres.
+std::string GridOf(const Vec2d& size_m, double cell_m,
+                   const std::function<double(double x_m, double y_m)>& height);
+
 // It gets the finest tiles within a distance of a place, and each layer's coarsest.
 class WaterClient {
  public:

@@ -2,6 +2,8 @@
 // for shaders.test.js.
 //
 //   shader_cases ADDRESS AXES
+#include <array>
+#include <bit>
 #include <cmath>
 #include <iostream>
 #include <random>
@@ -53,7 +55,19 @@ Json OceanTextures(const lw::Client& client, const LwSampleOptions& at) {
   Check(client.FillOceanTextures(ocean));
   std::vector<float> texels(size_t{12} * ocean.cascades * ocean.resolution * ocean.resolution);
   Check(client.FillOceanTextures(ocean, texels, at));
-  return {{"resolution", ocean.resolution},
+  // Each vertex has its number as z, and three texels of its shore.
+  Json rests = Json::array(), shores = Json::array();
+  for (int i = 0; i < 100; ++i) {
+    const LwPoint rest{0.4 * (i % 10) - 2, 0.04 * i - 2, 1.0 * i};
+    LwShore shore;
+    Check(client.Shore({&rest, 1}, {&shore, 1}, at));
+    rests.push_back({rest.x, rest.y, rest.z});
+    for (const auto& texel : std::bit_cast<std::array<std::array<float, 4>, 3>>(shore))
+      shores.push_back(texel);
+  }
+  return {{"rests", rests},
+          {"shores", shores},
+          {"resolution", ocean.resolution},
           {"cascades", ocean.cascades},
           {"sizes", ocean.size_m},
           {"offsets", ocean.offset},

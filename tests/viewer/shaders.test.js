@@ -9,9 +9,17 @@ import { built, openPage, run, scratch, serve, until } from "./support.js";
 
 const INCLUDES = fileURLToPath(new URL("../../client/shaders", import.meta.url));
 
+// The floor rises toward the east, so the waves shoal, turn and begin to break.
+const BEACH = join(scratch, "beach.asc");
+const floor = Array.from({ length: 32 }, (_, i) => Math.min(8 + 0.5 * (i + 0.5), 19)).join(" ");
+writeFileSync(
+  BEACH,
+  `ncols 32\nnrows 32\nxllcorner 0\nyllcorner 0\ncellsize 10\n${`${floor}\n`.repeat(32)}`,
+);
+
 // A tilted vortex and a fan give every channel something to say.
 const WORLD = `
-terrain: {procedural: {kind: flat, size_m: 320}, sea_level_m: 20}
+terrain: {file: ${BEACH}, sea_level_m: 20}
 wind:
   cell_m: 10
   ceiling_m: 160
@@ -29,25 +37,35 @@ const GLSL = (expression) => `#version 300 es
   uniform highp sampler2DArray waves;
   in vec4 a, b;
   out vec4 result;
-  LwWaves sea() { return lwSampleOcean(waves, LwOcean(3, SIZE, EAST, NORTH), a.xy, 1.0, 0.0); }
+  const vec4 shores[300] = vec4[300](SHORES);
+  LwWaves sea() {
+    int i = 3 * int(a.z + 0.5);
+    vec4 second = shores[i + 1];
+    LwShore shore = LwShore(shores[i], second.xy, second.z, second.w, shores[i + 2]);
+    return lwSampleShore(waves, LwOcean(3, SIZE, EAST, NORTH), a.xy, shore, 0.0);
+  }
   void main() { result = vec4(${expression}, 0.0); }`;
 
 const HLSL = (expression) => `#include "leeward.hlsl"
   Texture3D<float4> flows;
   Texture2DArray<float4> waves;
   SamplerState filtering;
+  static const float4 shores[300] = {SHORES};
   LwWaves sea(float4 a) {
+    int i = 3 * int(a.z + 0.5);
+    float4 second = shores[i + 1];
+    LwShore shore = {shores[i], second.xy, second.z, second.w, shores[i + 2]};
     LwOcean ocean = {3, SIZE, EAST, NORTH};
-    return LwSampleOcean(waves, filtering, ocean, a.xy, 1.0, 0.0);
+    return LwSampleShore(waves, filtering, ocean, a.xy, shore, 0.0);
   }
   float4 main(float4 a : A, float4 b : B) : SV_Target { return float4(${expression}, 0.0); }`;
 
-function withOcean(source, { sizes, offsets }, type) {
+function withOcean(source, { sizes, offsets, shores }, type) {
   const vector = (values) => `${type}(${values.map((value) => value.toFixed(9))})`;
-  return source.replace(
-    "SIZE, EAST, NORTH",
-    [sizes, ...[0, 1].map((axis) => offsets.map((o) => o[axis]))].map(vector),
-  );
+  const frames = [sizes, ...[0, 1].map((axis) => offsets.map((o) => o[axis]))];
+  return source
+    .replace("SIZE, EAST, NORTH", frames.map(vector))
+    .replace("SHORES", shores.map(vector));
 }
 
 /** glslang compiles the HLSL, and SPIRV-Cross turns the result into something that WebGL runs. */
@@ -177,7 +195,8 @@ test("the shaders agree with the library", async (t) => {
     }
 
     await t.test(`${language} puts the ocean's vertices on the queried surface`, async (t) => {
-      const rests = Array.from({ length: 100 }, (_, i) => [0.4 * (i % 10) - 2, 0.04 * i - 2, 0]);
+      const { rests } = ocean;
+      assert.ok(Math.hypot(...ocean.shores[1].slice(0, 2)) > 5, "the waves are warped");
       const draw = async (which) =>
         page.evaluate(drawInBrowser, {
           fragment: await compile(which),

@@ -296,7 +296,9 @@ enum {
   LW_COMMAND_MOVE_PIN = 18,
   /* Pulls `vertex` of the deformable `name` toward the position, for lifetime_s or 2 s. With no
    * position it lets go. */
-  LW_COMMAND_GRAB = 19
+  LW_COMMAND_GRAB = 19,
+  /* Brings the sea's mean level to the height of the position, in ramp_s or 60 s. */
+  LW_COMMAND_SET_SEA_LEVEL = 20
 };
 
 enum {
@@ -582,8 +584,8 @@ typedef struct LwWater {
   LwVector normal;
   LwVector velocity; /* At the surface. */
   float depth;
-  /* What the shallows leave of the open sea's waves, 0 to 1: scale the ocean's textures by it. It
-   * is 0 in LW_WATER_MODE_TILES. */
+  /* The waves' height over the open sea's, up to 1. Scaling the ocean's textures by it is a rough
+   * stand-in for lw_query_shore. It is 0 in LW_WATER_MODE_TILES. */
   float swell_share;
   uint8_t kind;
   uint16_t flags;
@@ -641,7 +643,7 @@ typedef struct LwOcean {
   uint32_t size;
   uint32_t resolution, cascades;
   float significant_height_m; /* 0 if no textures were made. */
-  double sea_level;
+  double sea_level;           /* With the tide. */
   /* A point `east` and `north` metres from the game's zero has the repeating texture coordinates
    * (east, north) / size_m[cascade] + offset[cascade]. */
   double size_m[4];
@@ -660,6 +662,20 @@ typedef struct LwOcean {
  * sea's state has come, which needs an interest. */
 LW_API LwStatus lw_fill_ocean_textures(LwClient client, const LwSampleOptions* options,
                                        LwOcean* ocean, float* texels, size_t capacity);
+
+/* What land and shallows do to the ocean's textures at a place: three RGBA texels for a shader, in
+ * metres east and north. All is 0 where there are no waves, and in LW_WATER_MODE_TILES. */
+typedef struct LwShore {
+  float gains[4]; /* Scale each cascade by its own. */
+  float warp[2];  /* Read the first cascade this much farther east and north. */
+  float breaking; /* The share of their energy that the waves have lost as surf, 0 to 1. */
+  float significant_height_m;
+  float warp_slopes[4]; /* The warp's change over a metre east, and then over one north. */
+} LwShore;
+
+/* Of `options`, which may be NULL, only the time counts. */
+LW_API LwStatus lw_query_shore(LwClient client, const LwSampleOptions* options,
+                               const LwPoint* points, size_t count, LwShore* shores);
 
 /* ---- Volumes ---- */
 

@@ -145,6 +145,11 @@ class Client {
     return lw_query_water(handle_, &options, points.data(), points.size(),
                           match ? Matching(points, waters, {}) : nullptr, OrNull(flows));
   }
+  LwStatus Shore(std::span<const LwPoint> points, std::span<LwShore> shores,
+                 const LwSampleOptions& options = lw_default_sample_options()) const {
+    return lw_query_shore(handle_, &options, points.data(), points.size(),
+                          Matching(points, shores, {}));
+  }
   // The probes replace those of `hull`.
   LwStatus LoadHull(std::span<const LwHullProbe> probes, LwHull hull, LwHullLoad& load,
                     const LwSampleOptions& options = lw_default_sample_options()) const {

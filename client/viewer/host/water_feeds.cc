@@ -1,4 +1,7 @@
 // Water: a grid of rivers and ripples, the ocean's textures, and the whole surface at points.
+#include <array>
+#include <bit>
+
 #include "client/viewer/host/reply.h"
 #include "kernels/status.h"
 
@@ -7,7 +10,8 @@ namespace {
 
 constexpr uint32_t kLongestSide = 512;
 
-// Two RGBA textures: height, depth and the flow east and north; swell share, kind and the slopes.
+// Three RGBA textures: height, depth and the flow east and north; whether it is sea, its kind and
+// the slopes; and the shores, whose three texels each have a square of their own.
 absl::StatusOr<Reply> Grid(LwClient client, const Json& request) {
   const LwPoint first = PointOf(request.at("first"));
   const double spacing = request.at("spacing");
@@ -17,22 +21,33 @@ absl::StatusOr<Reply> Grid(LwClient client, const Json& request) {
   options.base_water = true;
   std::vector<LwPoint> points(side);
   std::vector<LwWater> waters(side);
-  std::vector<float> levels, surfaces;
+  std::vector<LwShore> row_shores(side);
+  std::vector<float> levels, surfaces, shores(size_t{12} * side * side);
   for (uint32_t row = 0; row < side; ++row) {
     for (uint32_t i = 0; i < side; ++i)
       points[i] = {first.x + i * spacing, first.y + row * spacing};
     LW_RETURN_IF_ERROR(
         Check(lw_query_water(client, &options, points.data(), side, waters.data(), nullptr)));
+    LW_RETURN_IF_ERROR(
+        Check(lw_query_shore(client, &options, points.data(), side, row_shores.data())));
+    for (size_t i = 0; i < side; ++i) {
+      const auto values = std::bit_cast<std::array<float, 12>>(row_shores[i]);
+      for (size_t texel = 0; texel < 3; ++texel)
+        std::copy_n(&values[4 * texel], 4, &shores[4 * ((texel * side + row) * side + i)]);
+    }
     for (const LwWater& water : waters) {
       const float up = std::max(water.normal.z, 0.1f);
       levels.insert(levels.end(), {static_cast<float>(water.height), water.depth, water.velocity.x,
                                    water.velocity.y});
-      surfaces.insert(surfaces.end(), {water.swell_share, static_cast<float>(water.kind),
-                                       -water.normal.x / up, -water.normal.y / up});
+      surfaces.insert(surfaces.end(),
+                      {water.kind == LW_WATER_SEA ? 1.0f : 0.0f, static_cast<float>(water.kind),
+                       -water.normal.x / up, -water.normal.y / up});
     }
   }
   Reply reply;
-  reply.json = {{"levels", reply.Floats(levels)}, {"surfaces", reply.Floats(surfaces)}};
+  reply.json = {{"levels", reply.Floats(levels)},
+                {"surfaces", reply.Floats(surfaces)},
+                {"shores", reply.Floats(shores)}};
   return reply;
 }
 
@@ -43,11 +58,9 @@ absl::StatusOr<Reply> Ocean(LwClient client, const Json&) {
   LW_RETURN_IF_ERROR(
       Check(lw_fill_ocean_textures(client, nullptr, &ocean, texels.data(), texels.size())));
   Reply reply;
-  reply.json = {{"resolution", ocean.resolution},
-                {"cascades", ocean.cascades},
-                {"sizes", ocean.size_m},
-                {"offsets", ocean.offset},
-                {"texels", reply.Floats(texels)}};
+  reply.json = {{"resolution", ocean.resolution}, {"cascades", ocean.cascades},
+                {"level", ocean.sea_level},       {"sizes", ocean.size_m},
+                {"offsets", ocean.offset},        {"texels", reply.Floats(texels)}};
   return reply;
 }
 

@@ -15,8 +15,10 @@ export function filtered<Kind extends Texture>(texture: Kind): Kind {
   return texture;
 }
 
-export function squareTexture(side: number): DataTexture {
-  return filtered(new DataTexture(new Float32Array(4 * side * side), side, side));
+/** Several squares lie one over another. */
+export function squareTexture(side: number, squares = 1): DataTexture {
+  const texels = new Float32Array(4 * side * side * squares);
+  return filtered(new DataTexture(texels, side, side * squares));
 }
 
 export function boxTexture(width: number, height: number, depth: number): Data3DTexture {

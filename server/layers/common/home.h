@@ -7,11 +7,14 @@
 
 namespace leeward {
 
+// `remedy` ends the error's message.
+absl::StatusOr<MemoryLease> TakeMemory(const LayerContext& context, const std::string& what,
+                                       const Footprint& need, const std::string& remedy);
+
 struct LayerHome {
   std::unique_ptr<Device> device;
   MemoryLease memory;
 
-  // `remedy` ends the error's message.
   static absl::StatusOr<LayerHome> Take(const LayerContext& context, const std::string& layer,
                                         const Footprint& need, const std::string& remedy);
   void AddTo(LayerStats& stats) const;

@@ -9,15 +9,19 @@ namespace leeward {
 namespace {
 
 constexpr double kFarthestBackS = 10, kFarthestAheadS = 2;
+constexpr double kDefaultRampS = 60;
 constexpr double kLagsToRespond = 3;  // 95% of a change is made in as many.
 
 // The sea floor, under one more level for the sea's state.
 class OceanTiles final : public SurfaceTiles {
  public:
   explicit OceanTiles(SeaSource& sea)
-      : SurfaceTiles(
-            OneLevelUp(sea.seabed_grid()), kSeabedFormat,
-            [&sea](int level, const Vec3i& place) { return MakeFiller(sea, level, place); }),
+      : SurfaceTiles(OneLevelUp(sea.seabed_grid()), kSeabedFormat,
+                     [&sea](int level, const Vec3i& place) {
+                       return ConstantFiller(level, place, [&sea](const Place2& node, int) {
+                         return sea.SeabedNode(node);
+                       });
+                     }),
         sea_(sea) {}
 
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override {
@@ -30,14 +34,6 @@ class OceanTiles final : public SurfaceTiles {
   static SurfaceGrid OneLevelUp(SurfaceGrid grid) {
     ++grid.levels;
     return grid;
-  }
-  static Filler MakeFiller(const SeaSource& sea, int level, const Vec3i& place) {
-    return [&sea, level, place, done = false](SurfaceTile& tile) mutable {
-      if (std::exchange(done, true)) return false;
-      for (int node = 0; node < kSurfaceNodes; ++node)
-        tile[0][node] = sea.SeabedNode(SurfaceGrid::NodeOf(level, place, node));
-      return true;
-    };
   }
 
   SeaSource& sea_;
@@ -67,6 +63,7 @@ class OceanLayer final : public Layer {
 
   absl::Status Advance(const Tick& tick, Deadline& /*deadline*/) override {
     sea_->set_elapsed_s(tick.time_s);
+    tick.influences.sea_rise_m = sea_->RiseAt(tick.time_s);
     return sea_->status();
   }
 
@@ -91,7 +88,8 @@ class OceanLayer final : public Layer {
     }
     sea_->set_elapsed_s(state.elapsed_s());
     // A new weather in the description wins, as it does for the wind.
-    if (state.weather_hash() == DescribedWeather()) sea_->history() = *std::move(history);
+    if (state.weather_hash() != DescribedWeather()) history->changes = sea_->history().changes;
+    sea_->history() = *std::move(history);
     return absl::OkStatus();
   }
 
@@ -102,8 +100,10 @@ class OceanLayer final : public Layer {
     LW_ASSIGN_OR_RETURN(const std::vector<Vec3d> points_m, PointsOf(request));
     if (points_m.empty()) return absl::OkStatus();
     LW_ASSIGN_OR_RETURN(const SeaSource::Surface surface, sea_->At(time_s));
-    ChangeWater(response,
-                [&](int i, WaterPoint& water) { AddSea(points_m[i], &surface.swell, water); });
+    const double level_m = sea_->LevelAt(sea_->ElapsedAt(time_s));
+    ChangeWater(response, [&](int i, WaterPoint& water) {
+      AddSea(points_m[i], level_m, &surface.swell, water);
+    });
     return absl::OkStatus();
   }
 
@@ -112,8 +112,10 @@ class OceanLayer final : public Layer {
     if ((parts & kStillWater) == 0) return;
     const absl::StatusOr<SeaSource::Surface> surface =
         (parts & kOceanWaves) != 0 ? sea_->At(time_s) : absl::CancelledError();
+    const double level_m =
+        sea_->LevelAt(surface.ok() ? sea_->ElapsedAt(time_s) : sea_->elapsed_s());
     for (size_t i = 0; i < points_m.size(); ++i)
-      AddSea(points_m[i], surface.ok() ? &surface->swell : nullptr, waters[i]);
+      AddSea(points_m[i], level_m, surface.ok() ? &surface->swell : nullptr, waters[i]);
   }
 
   void Report(v1::LayerState& /*state*/) const override {}
@@ -123,7 +125,8 @@ class OceanLayer final : public Layer {
  private:
   struct Batch final : LayerEdit {
     explicit Batch(SeaSource& source) : sea(source), history(source.history()) {}
-    absl::Status Add(const v1::Command& command, std::string& /*notice*/) override {
+    absl::Status Add(const v1::Command& command, std::string& notice) override {
+      if (command.has_set_sea_level()) return SetLevel(command.set_sea_level(), notice);
       const v1::SetWeather& change = command.set_weather();
       LW_ASSIGN_OR_RETURN(const SeaWind wind,
                           ReadSeaWind(change.weather(), history.changes.back().to));
@@ -132,17 +135,37 @@ class OceanLayer final : public Layer {
                      std::max(ramp_s, sea.settings().response_s) / kLagsToRespond);
       return absl::OkStatus();
     }
+    absl::Status SetLevel(const v1::SetSeaLevel& change, std::string& notice) {
+      if (!sea.seabed().has_sea)
+        return absl::FailedPreconditionError("this world has no sea; set terrain.sea_level_m");
+      if (!change.has_level_m()) return Invalid("level_m is unset; give the sea's new level");
+      const double own_m = sea.seabed().sea_level_m;
+      LW_RETURN_IF_ERROR(CheckRange("level_m", change.level_m(), own_m - SeaRamp::kFarthestM,
+                                    own_m + SeaRamp::kFarthestM));
+      LW_ASSIGN_OR_RETURN(
+          const double ramp_s,
+          InRange("ramp_s", change.has_ramp_s() ? change.ramp_s() : kDefaultRampS, 0, 1e6));
+      const double rise_m =
+          Clamp(change.level_m() - own_m, -SeaRamp::kFarthestM, SeaRamp::kFarthestM);
+      if (const double length_s = history.Ramp(sea.elapsed_s(), rise_m, ramp_s); length_s > ramp_s)
+        notice = absl::StrFormat("ramp_s was raised to %.3g, a second for each metre", length_s);
+      return absl::OkStatus();
+    }
     void Commit() override { sea.history() = std::move(history); }
     SeaSource& sea;
     SeaHistory history;
   };
 
   // `swell` may be null.
-  void AddSea(const Vec3d& at_m, const Swell* swell, WaterPoint& water) const {
-    const double level_m = sea_->seabed().sea_level_m, bed_m = sea_->BedAt(at_m.x, at_m.y);
-    if (bed_m >= level_m) return;
+  void AddSea(const Vec3d& at_m, double level_m, const Swell* swell, WaterPoint& water) const {
+    const double bed_m = sea_->BedAt(at_m.x, at_m.y);
     water.Submerge(level_m, bed_m);
-    if (swell != nullptr) water.Add(swell->At(at_m.x, at_m.y, swell->ShareOver(level_m - bed_m)));
+    if (swell == nullptr || water.kind == WaterKind::kNone) return;
+    if (bed_m < level_m) {
+      water.Add(sea_->WavesAt(*swell, {at_m.x, at_m.y}, level_m - bed_m));
+    } else if (sea_->coast().HasFetch(at_m.x, at_m.y)) {
+      water.Add(sea_->WavesAt(*swell, {at_m.x, at_m.y}, water.depth_m));
+    }
   }
 
   std::string DescribedWeather() const {
@@ -158,8 +181,7 @@ class OceanLayer final : public Layer {
 
 absl::StatusOr<std::vector<std::unique_ptr<Layer>>> CreateOceanLayers(const v1::World& world,
                                                                       const LayerContext& context) {
-  LW_ASSIGN_OR_RETURN(const OceanSettings settings, ReadOceanSettings(world, *context.terrain));
-  LW_ASSIGN_OR_RETURN(const std::shared_ptr<SeaSource> sea, SeaSource::Create(settings, context));
+  LW_ASSIGN_OR_RETURN(const std::shared_ptr<SeaSource> sea, SeaSource::Create(world, context));
   std::vector<std::unique_ptr<Layer>> layers;
   layers.push_back(std::make_unique<OceanLayer>(sea));
   layers.push_back(CreateSwellLayer(sea));

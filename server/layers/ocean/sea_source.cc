@@ -5,14 +5,13 @@
 #include "kernels/ocean/device_synthesis.h"
 #include "kernels/ocean/spectrum.h"
 #include "kernels/status.h"
+#include "server/layers/water/sea_reach.h"
 
 namespace leeward {
 namespace {
 
 constexpr int kKeptFrames = 8;
 constexpr double kLeastSeabedSpacingM = 4;
-// Higher land is sent as this high.
-constexpr double kHighestShoreM = 30;
 
 int64_t BytesOf(const OceanParams& params, int64_t frames) {
   const int64_t values =
@@ -29,8 +28,12 @@ double HeightOfCascades(const OceanParams& params, const SeaWind& wind) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<SeaSource>> SeaSource::Create(const OceanSettings& settings,
+absl::StatusOr<std::shared_ptr<SeaSource>> SeaSource::Create(const v1::World& world,
                                                              const LayerContext& context) {
+  LW_ASSIGN_OR_RETURN(const OceanSettings settings, ReadOceanSettings(world, *context.terrain));
+  Ground ground{context.terrain};
+  LW_ASSIGN_OR_RETURN(ground.reach, FindSeaReach(world, context));
+  LW_ASSIGN_OR_RETURN(ground.coast, Coast::Of(world, settings.params, context));
   // The host reads what a GPU makes, so it needs as much either way.
   const Footprint need{BytesOf(settings.params, kKeptFrames),
                        context.device->is_gpu() ? 2 * BytesOf(settings.params, 0) : 0};
@@ -58,32 +61,52 @@ absl::StatusOr<std::shared_ptr<SeaSource>> SeaSource::Create(const OceanSettings
   }
   if (!synthesizer) synthesizer = MakeHostSynthesizer(waves, ocean::kMotionFields);
   return std::make_shared<SeaSource>(std::move(home), std::move(synthesizer), settings,
-                                     context.terrain);
+                                     std::move(ground));
 }
 
 SeaSource::SeaSource(LayerHome home, std::unique_ptr<Synthesizer> synthesizer,
-                     const OceanSettings& settings, std::shared_ptr<const Terrain> terrain)
+                     const OceanSettings& settings, Ground ground)
     : home_(std::move(home)),
       synthesizer_(std::move(synthesizer)),
       settings_(settings),
-      terrain_(std::move(terrain)),
+      ground_(std::move(ground)),
       seabed_{
           terrain_->sea_level_m.value_or(0),
           settings.params.depth_m,
           terrain_->origin_m,
-          {terrain_->origin_m.x + terrain_->size_m.x, terrain_->origin_m.y + terrain_->size_m.y}},
+          {terrain_->origin_m.x + terrain_->size_m.x, terrain_->origin_m.y + terrain_->size_m.y},
+          terrain_->sea_level_m.has_value()},
       seabed_grid_(SurfaceGrid{
           terrain_->origin_m, terrain_->size_m,
           std::max({terrain_->spacing_m.x, terrain_->spacing_m.y, kLeastSeabedSpacingM})}
                        .WithAllLevels()),
       history_{{{.from = settings.wind, .to = settings.wind}}} {}
 
+// Ground that lies behind something higher counts as that high. A river floods such ground itself,
+// so then the sea never covers it.
 float SeaSource::SeabedNode(const Place2& node) const {
+  if (ground_.reach == nullptr) return SeaReach::kHighestM;
   const Vec2d at = seabed_grid_.PlaceOf(node);
-  const double step_m = kSeabedFormat[0].step;
-  const double height_m =
-      Clamp(terrain_->HeightAt(at.x, at.y) - seabed_.sea_level_m, -20'000.0, kHighestShoreM);
+  const double step_m = kSeabedFormat[0].step, own_m = terrain_->HeightAt(at.x, at.y);
+  if (const double rise_m = ground_.reach->RiseToReach(at.x, at.y);
+      rise_m > ground_.reach->RiseOver(own_m))
+    return static_cast<float>(settings_.has_river ? SeaReach::kHighestM : rise_m);
+  const double height_m = Clamp(own_m - seabed_.sea_level_m, -20'000.0, SeaReach::kHighestM);
   return static_cast<float>(step_m * std::round(height_m / step_m));
+}
+
+double SeaSource::LakeDepthAt(double x_m, double y_m) const {
+  if (!terrain_->lakes.level_at) return 0;
+  const double ground_m = terrain_->HeightAt(x_m, y_m);
+  return std::max(terrain_->lakes.level_at(x_m, y_m, ground_m) - ground_m, 0.0);
+}
+
+Undulation SeaSource::WavesAt(const Swell& swell, const Vec2d& at_m, double depth_m,
+                              double shortest_m) const {
+  const Shore shore =
+      Shore::Of(swell.climate(), coast().OpennessAt(swell.climate(), at_m.x, at_m.y),
+                static_cast<float>(depth_m));
+  return swell.At(at_m.x, at_m.y, shore, shortest_m);
 }
 
 double SeaSource::BedAt(double x_m, double y_m) const {
@@ -133,6 +156,10 @@ LayerStats SeaSource::stats() const {
                    .phase_seconds = {{"frames", making_s_}},
                    .figures = {{"wave_height_m", "leeward_layer_wave_height_meters",
                                 "The sea's significant wave height.", height_m_->second}}};
+  if (seabed_.has_sea) {
+    stats.figures.push_back({"sea_level_m", "leeward_layer_sea_level_meters",
+                             "The sea's level, with its tide.", LevelAt(elapsed_s_)});
+  }
   home_.AddTo(stats);
   return stats;
 }

@@ -5,7 +5,8 @@
 
 #include "kernels/ocean/seabed.h"
 #include "kernels/ocean/swell.h"
-#include "server/layers/ocean/settings.h"
+#include "kernels/river/sea_reach.h"
+#include "server/layers/ocean/coast.h"
 #include "server/layers/water/sheet_layer.h"
 #include "server/layers/water/surface_tiles.h"
 
@@ -19,23 +20,39 @@ class SeaSource {
     Swell swell;
   };
 
-  static absl::StatusOr<std::shared_ptr<SeaSource>> Create(const OceanSettings& settings,
+  // What stands still.
+  struct Ground {
+    std::shared_ptr<const Terrain> terrain;
+    std::shared_ptr<const SeaReach> reach;  // Null with no sea.
+    std::shared_ptr<const Coast> coast;
+  };
+
+  static absl::StatusOr<std::shared_ptr<SeaSource>> Create(const v1::World& world,
                                                            const LayerContext& context);
   SeaSource(LayerHome home, std::unique_ptr<Synthesizer> synthesizer, const OceanSettings& settings,
-            std::shared_ptr<const Terrain> terrain);
+            Ground ground);
 
-  // These five are constant, and safe on any thread.
+  // These are constant, and safe on any thread.
   const OceanSettings& settings() const { return settings_; }
   const Seabed& seabed() const { return seabed_; }
   const SurfaceGrid& seabed_grid() const { return seabed_grid_; }
   // Over the sea's level, and rounded as clients get it.
   float SeabedNode(const Place2& node) const;
   double BedAt(double x_m, double y_m) const;
+  // Of a lake as it starts, or 0.
+  double LakeDepthAt(double x_m, double y_m) const;
+  const Coast& coast() const { return *ground_.coast; }
+  // Over this depth of still water. `shortest_m` is as Swell has it.
+  Undulation WavesAt(const Swell& swell, const Vec2d& at_m, double depth_m,
+                     double shortest_m = 0) const;
 
   SeaHistory& history() { return history_; }
   // The world time of the last tick.
   double now_s() const { return start_s_ + elapsed_s_; }
   double elapsed_s() const { return elapsed_s_; }
+  double ElapsedAt(double time_s) const { return time_s - start_s_; }
+  double RiseAt(double elapsed_s) const { return history_.RiseAt(settings_.params, elapsed_s); }
+  double LevelAt(double elapsed_s) const { return seabed_.sea_level_m + RiseAt(elapsed_s); }
   void set_start_s(double time_s) { start_s_ = time_s; }
   void set_elapsed_s(double time_s) { elapsed_s_ = time_s; }
   // The first failure of its device.
@@ -50,7 +67,8 @@ class SeaSource {
   const LayerHome home_;
   const std::unique_ptr<Synthesizer> synthesizer_;
   const OceanSettings settings_;
-  const std::shared_ptr<const Terrain> terrain_;
+  const Ground ground_;
+  const Terrain* const terrain_ = ground_.terrain.get();
   const Seabed seabed_;
   const SurfaceGrid seabed_grid_;
 

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "kernels/ocean/spectrum.h"
+#include "server/layers/water/sea_reach.h"
 #include "server/layers/wind/settings.h"
 #include "server/scene/checks.h"
 
@@ -56,6 +57,8 @@ absl::StatusOr<OceanSettings> Read(const v1::Ocean& ocean) {
     params.resolution = static_cast<int>(ocean.resolution());
   }
   LW_RETURN_IF_ERROR(ReadSwell(ocean.swell(), params));
+  LW_RETURN_IF_ERROR(ReadOptional("tide.period_s", ocean.tide().has_period_s(),
+                                  ocean.tide().period_s(), 10, 1e7, params.tide_period_s));
   return settings;
 }
 
@@ -68,10 +71,13 @@ absl::StatusOr<SeaWind> ReadSeaWind(const v1::Weather& weather, const SeaWind& b
 }
 
 absl::StatusOr<OceanSettings> ReadOceanSettings(const v1::World& world, const Terrain& terrain) {
-  if (!terrain.sea_level_m) return Invalid("an ocean needs a level; set terrain.sea_level_m");
+  if (!terrain.sea_level_m && (!terrain.lakes.level_at || world.ocean().has_tide()))
+    return Invalid("an ocean needs a sea, or lakes and no tide; set terrain.sea_level_m");
   absl::StatusOr<OceanSettings> settings = Read(world.ocean());
   LW_RETURN_IF_ERROR(Within("ocean.", settings.status()));
   settings->params.seed = world.seed();
+  LW_ASSIGN_OR_RETURN(settings->params.tide_range_m, ReadTideRange(world));
+  settings->has_river = world.has_river();
   for (const auto& [where, weather] : {std::pair("wind.inflow.", &world.wind().inflow()),
                                        {"ocean.weather.", &world.ocean().weather()}}) {
     const absl::StatusOr<SeaWind> wind = ReadSeaWind(*weather, settings->wind);
@@ -94,6 +100,10 @@ v1::Ocean ToMessage(const OceanParams& params) {
   ocean.set_resolution(params.resolution);
   ocean.set_cascades(params.cascades);
   ocean.set_size_m(params.size_m);
+  if (params.tide_range_m > 0) {
+    ocean.mutable_tide()->set_range_m(params.tide_range_m);
+    ocean.mutable_tide()->set_period_s(params.tide_period_s);
+  }
   return ocean;
 }
 
@@ -107,6 +117,13 @@ v1::SeaState ToMessage(const SeaHistory& history) {
     message.set_from_deg(change.from.from_deg);
     message.set_to_speed_mps(change.to.speed_mps);
     message.set_to_deg(change.to.from_deg);
+  }
+  for (const SeaRamp& ramp : history.ramps) {
+    v1::SeaState::Ramp& message = *state.add_ramps();
+    message.set_start_s(ramp.start_s);
+    message.set_length_s(ramp.length_s);
+    message.set_from_m(ramp.from_m);
+    message.set_to_m(ramp.to_m);
   }
   return state;
 }

@@ -11,6 +11,7 @@ struct OceanSettings {
   OceanParams params;
   SeaWind wind;
   double response_s = 60;
+  bool has_river = false;
 };
 
 absl::StatusOr<OceanSettings> ReadOceanSettings(const v1::World& world, const Terrain& terrain);

@@ -1,6 +1,7 @@
 #include "server/layers/ocean/swell_layer.h"
 
 #include "server/layers/common/messages.h"
+#include "server/layers/ocean/stateless_layer.h"
 
 namespace leeward {
 namespace {
@@ -9,7 +10,7 @@ constexpr double kSpacingM = 2, kReachM = 15;
 // The nodes would turn shorter waves into noise.
 constexpr double kShortestM = 2 * kSpacingM;
 
-class SwellLayer final : public Layer {
+class SwellLayer final : public StatelessLayer {
  public:
   explicit SwellLayer(std::shared_ptr<SeaSource> sea)
       : sea_(std::move(sea)),
@@ -26,39 +27,26 @@ class SwellLayer final : public Layer {
   }
   TileSource& tiles() override { return tiles_; }
 
-  std::unique_ptr<LayerEdit> Edit(SceneEdit& /*scene*/) override { return nullptr; }
-  absl::Status Advance(const Tick& /*tick*/, Deadline& /*deadline*/) override {
-    return absl::OkStatus();
-  }
-  bool sound() const override { return true; }
-  void Recover(const LayerSnapshot* /*last_good*/) override {}
-  void Save(LayerSnapshot& /*snapshot*/) const override {}
-  absl::Status Restore(const LayerSnapshot& /*snapshot*/, uint64_t /*tick*/) override {
-    return absl::OkStatus();
-  }
-  absl::Status Sample(const v1::SampleRequest& /*request*/,
-                      v1::SampleResponse& /*response*/) override {
-    return absl::OkStatus();
-  }
-  void Report(v1::LayerState& /*state*/) const override {}
-  LayerStats stats() const override { return {}; }
-  LayerLedger Audit() override { return {}; }
-
  private:
   SurfaceTiles::Filler MakeFiller(const Vec3i& place) const {
-    std::vector<Vec3d> nodes_m(kSurfaceNodes);  // Each has its depth as z.
+    struct Node {
+      Vec2d at_m;
+      double bed_m = 0, lake_depth_m = 0;
+    };
+    std::vector<Node> nodes(kSurfaceNodes);
     for (int node = 0; node < kSurfaceNodes; ++node) {
       const auto [x, y] = tiles_.grid().PlaceOf(SurfaceGrid::NodeOf(0, place, node));
-      nodes_m[node] = {x, y, sea_->seabed().sea_level_m - sea_->BedAt(x, y)};
+      nodes[node] = {{x, y}, sea_->BedAt(x, y), sea_->LakeDepthAt(x, y)};
     }
-    return [this, nodes_m](SurfaceTile& tile) {
+    return [this, nodes](SurfaceTile& tile) {
       // The ocean's layer reports a failure, at the next tick.
       const absl::StatusOr<SeaSource::Surface> surface = sea_->At(sea_->now_s());
+      const double level_m = sea_->LevelAt(sea_->elapsed_s());
       for (int node = 0; node < kSurfaceNodes && surface.ok(); ++node) {
-        const auto [x, y, depth_m] = nodes_m[node];
+        const auto& [at_m, bed_m, lake_depth_m] = nodes[node];
+        const double depth_m = bed_m < level_m ? level_m - bed_m : lake_depth_m;
         const Undulation wave =
-            depth_m > 0 ? surface->swell.At(x, y, surface->swell.ShareOver(depth_m), kShortestM)
-                        : Undulation{};
+            depth_m > 0 ? sea_->WavesAt(surface->swell, at_m, depth_m, kShortestM) : Undulation{};
         tile[0][node] = wave.height_m;
         tile[1][node] = wave.velocity_mps.x;
         tile[2][node] = wave.velocity_mps.y;

@@ -64,6 +64,29 @@ std::vector<RippleSolver::Fleet> FleetsOf(const Scene& scene) {
   return fleets;
 }
 
+// Takes the water out of the cells that a solid stands in or crosses, at the surface.
+void CutOutSolids(const Solids& solids, double cell_m, std::span<const Vec3d> points_m,
+                  std::span<WaterPoint> waters) {
+  constexpr double kUnderM = 0.02;
+  const auto place_of = [&](size_t i) {
+    return Vec3d{points_m[i].x, points_m[i].y, waters[i].height_m - kUnderM};
+  };
+  const Vec3d east_m{cell_m / 2, 0, 0}, north_m{0, cell_m / 2, 0};
+  // The points come in rows, most of which are near no solid.
+  for (size_t first = 0; first < points_m.size() && !solids.empty(); first += kSheetSide) {
+    const size_t end = std::min(first + kSheetSide, points_m.size());
+    Bounds row{place_of(first), place_of(first)};
+    for (size_t i = first; i < end; ++i) row = row.With(place_of(i));
+    if (!solids.Near(row.Grown(cell_m)).walls) continue;
+    for (size_t i = first; i < end; ++i) {
+      const Vec3d at_m = place_of(i);
+      if (solids.Contains(at_m) || solids.Blocks(at_m - east_m, at_m + east_m) ||
+          solids.Blocks(at_m - north_m, at_m + north_m))
+        waters[i].depth_m = 0;
+    }
+  }
+}
+
 class RippleLayer final : public SheetLayer {
  public:
   RippleLayer(LayerHome home, std::string cells_hash, const RippleSettings& settings,
@@ -72,8 +95,10 @@ class RippleLayer final : public SheetLayer {
                    RippleSolver::BrickFloats(settings.params.drifts), context.scene, kRipplesBit),
         rules_(rules),
         solver_(*home_.device, settings.params,
-                [this](std::span<const Vec3d> points_m) {
-                  return fields_.WaterAt(points_m, kStillWater, 0);
+                [this, solids = context.terrain->solids](std::span<const Vec3d> points_m) {
+                  std::vector<WaterPoint> waters = fields_.WaterAt(points_m, kStillWater, 0);
+                  CutOutSolids(solids, rules_.cell_m, points_m, waters);
+                  return waters;
                 }),
         tiles_(
             settings.grid, kRippleFormat,
@@ -169,14 +194,12 @@ class RippleLayer final : public SheetLayer {
     const std::vector<float> values = solver_.Read(all.cells);
     for (size_t node = 0; node < all.cells.size(); ++node)
       (*all.tiles[node / kSurfaceNodes])[0][node % kSurfaceNodes] =
-          values[node * ripples::kStatePlanes + ripples::kHeight];
+          values[node * ripples::kSurfacePlanes + ripples::kHeight];
   }
 
   const Sheet& sheet() const override { return solver_.sheet(); }
   std::vector<const Planes*> SavedPlanes() const override { return solver_.SavedPlanes(); }
-  bool IsBrick(size_t floats) const override {
-    return floats == RippleSolver::BrickFloats(false) || floats == RippleSolver::BrickFloats(true);
-  }
+  bool IsBrick(size_t floats) const override { return RippleSolver::IsBrick(floats); }
   bool RestoreBrick(const Place2& brick, std::span<const float> planes) override {
     return solver_.RestoreBrick(brick, planes);
   }
@@ -197,11 +220,12 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateRippleLayer(const v1::World& world,
                                                          const LayerContext& context) {
   LW_ASSIGN_OR_RETURN(const RippleSettings settings, ReadSettings(world, *context.terrain));
   const auto& [params, grid] = settings;
-  const Footprint need =
-      FootprintIn(context,
-                  params.most_bricks * (RippleSolver::kBrickBytes +
-                                        int64_t{params.drifts ? 7 : 3} * kSheetCells * 4),
-                  0);
+  const Footprint need = FootprintIn(
+      context,
+      params.most_bricks *
+          (RippleSolver::kBrickBytes + int64_t{params.drifts ? 2 : 0} * kSheetCells * 4 +
+           static_cast<int64_t>(RippleSolver::BrickFloats(params.drifts)) * 4),
+      0);
   LW_ASSIGN_OR_RETURN(LayerHome home,
                       LayerHome::Take(context, "the ripples", need, "lower ripples.max_cells"));
   const EmitterRules rules{
@@ -209,8 +233,10 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateRippleLayer(const v1::World& world,
       .high_m = {grid.first_m.x + grid.size_m.x, grid.first_m.y + grid.size_m.y},
       .cell_m = params.cell_m,
       .reach_radii = RippleSolver::kShapeReach};
+  // Checkpoints name a speed that is unset so.
+  const double speed_mps = world.ripples().has_speed_mps() ? params.speed_mps : 3;
   const std::string cells = absl::StrFormat("%s %a %a %a", context.terrain->hash, params.cell_m,
-                                            params.speed_mps, grid.first_m.x);
+                                            speed_mps, grid.first_m.x);
   return std::make_unique<RippleLayer>(std::move(home), HashOf(cells), settings, rules, context);
 }
 

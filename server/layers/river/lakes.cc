@@ -44,7 +44,7 @@ absl::Status FillLake(const v1::River::Lake& lake, const RiverSettings& settings
         continue;
       const double top_m = std::max(bed.HeightOf(cell), bed.HeightOf(next));
       if (top_m + bed.SillBetween(cell, next, top_m) >= lake.level_m()) continue;
-      if (bed.IsOpenSea(bed.HeightOf(next))) {
+      if (bed.IsOpenSea(next, bed.HeightOf(next))) {
         return Invalid(
             "level_m is %g, at which the lake would spill into the sea; lower it, or close the gap "
             "with a gate",
@@ -175,10 +175,11 @@ struct FloodedTerrain {
 absl::StatusOr<Lakes> ReadLakes(const v1::World& world, LayerContext context) {
   // The river's layer gives these warnings.
   context.warn = [](const std::string&) {};
-  LW_ASSIGN_OR_RETURN(const RiverSettings settings, ReadRiverSettings(world.river(), context));
-  LW_ASSIGN_OR_RETURN(FirstWater water, ReadFirstWater(world, settings, context));
+  LW_ASSIGN_OR_RETURN(const RiverSettings settings, ReadRiverSettings(world, context));
+  absl::StatusOr<FirstWater> water = ReadFirstWater(world, settings, context);
+  LW_RETURN_IF_ERROR(Within("river.", water.status()));
   const auto surface =
-      std::make_shared<const WaterSurface>(std::move(water), settings.bed, *context.terrain);
+      std::make_shared<const WaterSurface>(*std::move(water), settings.bed, *context.terrain);
   if (surface->empty()) return Lakes{};
   return Lakes{.level_at = std::bind_front(&WaterSurface::LevelAt, surface),
                .highest_m = surface->highest_m(),
@@ -247,7 +248,7 @@ absl::StatusOr<std::shared_ptr<const Terrain>> WithLakes(const v1::World& world,
   const std::string source = SourceOfLakes(world.river());
   if (source == ground.lakes.source) return context.terrain;
   absl::StatusOr<Lakes> lakes = source.empty() ? Lakes{} : ReadLakes(world, context);
-  LW_RETURN_IF_ERROR(Within("river.", lakes.status()));
+  LW_RETURN_IF_ERROR(lakes.status());
   if (lakes->hash == ground.lakes.hash) return context.terrain;
 
   const std::string key =

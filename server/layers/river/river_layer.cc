@@ -70,7 +70,10 @@ class RiverLayer final : public SheetLayer {
     const double time_s = tick.time_s;
     solver_.SetDams(DamsAmong(tick.influences.colliders, settings_.bed));
     do {
-      if (step_s_ == 0) BeginStep(std::min(solver_.StableStep(), kLongestStepS), 0);
+      if (step_s_ == 0) {
+        solver_.set_sea_rise_m(tick.influences.sea_rise_m);
+        BeginStep(std::min(solver_.StableStep(), kLongestStepS), 0);
+      }
       const double due = std::min((time_s + 1e-6 - state_s_) / step_s_, 1.0);
       const double slice =
           home_.device->is_gpu() ? 1 : kSliceCells / std::max(1.0 * awake_cells(), 1.0);
@@ -192,7 +195,9 @@ class RiverLayer final : public SheetLayer {
   }
   absl::Status FinishCells(const absl::Status& so_far) override {
     LW_RETURN_IF_ERROR(solver_.team().Agree(so_far));
-    return solver_.FinishRestore() ? absl::OkStatus() : TooManyCells();
+    if (!solver_.FinishRestore()) return TooManyCells();
+    if (solver_.team().FromLeader(had_other_sea_)) solver_.Reconcile();
+    return absl::OkStatus();
   }
 
   void SaveOwn(store::v1::SheetState& state) const override {
@@ -203,6 +208,7 @@ class RiverLayer final : public SheetLayer {
     river.set_step_s(step_s_);
     river.set_step_done(done_);
     river.set_signal_mps(memo.signal_mps);
+    river.set_sea_rise_m(memo.sea_rise_m);
     river.set_initial(memo.ledger.initial);
     river.set_injected(memo.ledger.injected);
     river.set_drained(memo.ledger.drained);
@@ -220,7 +226,8 @@ class RiverLayer final : public SheetLayer {
       return absl::FailedPreconditionError("its river started with other water");
     const auto within = [](double value, double most) { return value >= 0 && value <= most; };
     bool sane = within(river.step_s(), kLongestStepS) && within(river.step_done(), 1) &&
-                within(river.signal_mps(), 1e5) && within(river.rain_mm_per_h(), kMostRainMmPerH);
+                within(river.signal_mps(), 1e5) && within(std::abs(river.sea_rise_m()), 100) &&
+                within(river.rain_mm_per_h(), kMostRainMmPerH);
     Controls controls;
     if (river.has_rain_mm_per_h()) controls.rain_mm_per_h = river.rain_mm_per_h();
     for (const store::v1::RiverState::Gate& saved : river.gates()) {
@@ -236,8 +243,11 @@ class RiverLayer final : public SheetLayer {
 
   void ClearCells(const store::v1::SheetState& state) override {
     const store::v1::RiverState& river = state.river();
-    solver_.Restore(
-        {{river.initial(), river.injected(), river.drained()}, river.signal_mps(), state.steps()});
+    solver_.Restore({{river.initial(), river.injected(), river.drained()},
+                     river.signal_mps(),
+                     state.steps(),
+                     river.sea_rise_m()});
+    had_other_sea_ = !river.has_sea_rise_m() && settings_.bed.sea_level_m.has_value();
     step_s_ = done_ = 0;
   }
 
@@ -250,6 +260,8 @@ class RiverLayer final : public SheetLayer {
   RiverSolver solver_;
   SurfaceTiles tiles_;
   Controls controls_;
+  // The state being restored left deep ground behind dykes out of its ledger.
+  bool had_other_sea_ = false;
   double step_s_ = 0, done_ = 0;  // Of the step under way, if there is one.
 };
 
@@ -257,8 +269,8 @@ class RiverLayer final : public SheetLayer {
 
 absl::StatusOr<std::unique_ptr<Layer>> CreateRiverLayer(const v1::World& world,
                                                         const LayerContext& context) {
-  absl::StatusOr<RiverSettings> settings = ReadRiverSettings(world.river(), context);
-  LW_RETURN_IF_ERROR(Within("river.", settings.status()));
+  absl::StatusOr<RiverSettings> settings = ReadRiverSettings(world, context);
+  LW_RETURN_IF_ERROR(settings.status());
   // A rank has a little over its share, and its halo.
   const int64_t bricks = context.team.ranks == nullptr
                              ? settings->most_bricks
@@ -268,8 +280,9 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateRiverLayer(const v1::World& world,
   absl::StatusOr<LayerHome> home =
       LayerHome::Take(context, "the river", need, "lower river.max_cells");
   LW_RETURN_IF_ERROR(context.team.Agree(home.status()));
-  const std::string cells = absl::StrFormat("%s %a %a", context.terrain->hash, settings->bed.cell_m,
-                                            settings->bed.sea_level_m.value_or(-INFINITY));
+  std::string cells = absl::StrFormat("%s %a %a", context.terrain->hash, settings->bed.cell_m,
+                                      settings->bed.sea_level_m.value_or(-INFINITY));
+  if (settings->bed.tide_m > 0) absl::StrAppendFormat(&cells, " %a", settings->bed.tide_m);
   auto layer =
       std::make_unique<RiverLayer>(*std::move(home), HashOf(cells), *std::move(settings), context);
   LW_RETURN_IF_ERROR(

@@ -1,5 +1,6 @@
 #include "server/layers/river/settings.h"
 
+#include "server/layers/water/sea_reach.h"
 #include "server/scene/checks.h"
 #include "server/storage/record_file.h"
 
@@ -12,7 +13,7 @@ constexpr double kDefaultMaxCells = 2e6, kMostMaxCells = 1e9;
 constexpr double kMostCellsInAll = 4e9;
 constexpr double kMostCellsAcross = 1 << 21;
 constexpr double kDefaultReachM = 60, kDefaultReachCells = 15, kMostReachCells = 60;
-constexpr int kMostSources = 4096, kMostGates = 256;
+constexpr int kMostSources = 4096;
 
 absl::StatusOr<RiverGate> ReadGate(const v1::River::Gate& given,
                                    std::span<const std::string> earlier) {
@@ -83,10 +84,7 @@ absl::StatusOr<RiverBed> ReadBed(const v1::River& river,
       terrain->sea_level_m, edges};
 }
 
-}  // namespace
-
-absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::River& river,
-                                                const LayerContext& context) {
+absl::StatusOr<RiverSettings> Read(const v1::River& river, const LayerContext& context) {
   RiverSettings settings;
   LW_ASSIGN_OR_RETURN(settings.bed, ReadBed(river, context.terrain));
   RiverBed& bed = settings.bed;
@@ -136,10 +134,6 @@ absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::River& river,
       context.warn(absl::StrFormat("river.sources[%d] has no discharge_m3ps, so it does nothing",
                                    settings.sources.size()));
     settings.sources.push_back(*source);
-    if (bed.IsOpenSea(bed.HeightOf(bed.CellAt(source->position_m.x, source->position_m.y)))) {
-      context.warn(absl::StrFormat("river.sources[%d] is in the open sea, where it does nothing",
-                                   settings.sources.size() - 1));
-    }
   }
   v1::River start;
   *start.mutable_lakes() = river.lakes();
@@ -147,6 +141,27 @@ absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::River& river,
   start.set_initial_depth_file(std::filesystem::path(river.initial_depth_file()).filename());
   *start.mutable_initial_depth_range_m() = river.initial_depth_range_m();
   settings.start_hash = HashOf(start.SerializeAsString());
+  return settings;
+}
+
+}  // namespace
+
+absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::World& world,
+                                                const LayerContext& context) {
+  absl::StatusOr<RiverSettings> settings = Read(world.river(), context);
+  LW_RETURN_IF_ERROR(Within("river.", settings.status()));
+  RiverBed& bed = settings->bed;
+  LW_ASSIGN_OR_RETURN(bed.tide_m, ReadTideRange(world));
+  bed.tide_m /= 2;
+  LW_ASSIGN_OR_RETURN(bed.sea, FindSeaReach(world, context));
+  LW_ASSIGN_OR_RETURN(bed.first_sea, FindSeaReach(world, context, GateSetting::kAsDescribed));
+  for (size_t index = 0; index < settings->sources.size(); ++index) {
+    const Vec3d& at_m = settings->sources[index].position_m;
+    if (const Place2 cell = bed.CellAt(at_m.x, at_m.y); bed.IsOpenSea(cell, bed.HeightOf(cell))) {
+      context.warn(
+          absl::StrFormat("river.sources[%d] is in the open sea, where it does nothing", index));
+    }
+  }
   return settings;
 }
 

@@ -24,7 +24,8 @@ struct RiverSettings {
   double NetRainMps(double mm_per_h) const { return (mm_per_h - soak_mm_per_h) / 3.6e6; }
 };
 
-absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::River& river,
+// An error names its key in full.
+absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::World& world,
                                                 const LayerContext& context);
 
 }  // namespace leeward

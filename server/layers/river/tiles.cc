@@ -52,13 +52,18 @@ SurfaceTiles MakeRiverTiles(const RiverBed& bed, double reach_m, RiverSolver& so
   const auto make_filler = [&, batch](int level, const Vec3i& place) -> SurfaceTiles::Filler {
     std::vector<Place2> cells(kSurfaceNodes);
     std::vector<double> beds_m(kSurfaceNodes);
+    bool at_sea = false;
     for (int node = 0; node < kSurfaceNodes; ++node) {
       std::tie(cells[node], beds_m[node]) =
           CellFor(bed, level, SurfaceGrid::NodeOf(level, place, node));
+      at_sea |= bed.IsOpenSea(cells[node], beds_m[node]);
     }
-    return [&solver, &revision, batch, cells, beds_m,
+    return [&solver, &revision, batch, cells, beds_m, at_sea, rise_m = 0.0,
             watch = BrickWatch(cells)](SurfaceTile& tile) mutable {
-      if (!watch.HasNews([&](const Place2& brick) { return solver.IsAwake(brick); }, revision))
+      const bool risen =
+          at_sea && std::exchange(rise_m, solver.sea_rise_m()) != solver.sea_rise_m();
+      if (!watch.HasNews([&](const Place2& brick) { return solver.IsAwake(brick); }, revision) &&
+          !risen)
         return false;
       batch->Add(tile, cells);
       batch->beds_m.insert(batch->beds_m.end(), beds_m.begin(), beds_m.end());

@@ -99,6 +99,18 @@ void SurfaceTiles::Capture(std::span<Tile* const> tiles) {
   }
 }
 
+SurfaceTiles::Filler ConstantFiller(int level, const Vec3i& place,
+                                    std::function<float(const Place2&, int)> value) {
+  return [level, place, value = std::move(value), done = false](SurfaceTile& tile) mutable {
+    if (std::exchange(done, true)) return false;
+    for (int channel = 0; channel < std::ssize(tile); ++channel) {
+      for (int node = 0; node < kSurfaceNodes; ++node)
+        tile[channel][node] = value(SurfaceGrid::NodeOf(level, place, node), channel);
+    }
+    return true;
+  };
+}
+
 BrickWatch::BrickWatch(std::span<const Place2> cells) : bricks_(cells.size()) {
   std::ranges::transform(cells, bricks_.begin(), &Place2::brick);
   std::ranges::sort(bricks_, std::less());

@@ -62,6 +62,10 @@ class SurfaceTiles : public TileSource {
   std::function<void()> finish_;
 };
 
+// For a tile that never changes. `value(node, channel)` takes the nodes of level 0.
+SurfaceTiles::Filler ConstantFiller(int level, const Vec3i& place,
+                                    std::function<float(const Place2&, int)> value);
+
 // The tiles of a batch that have news, so that all their cells are read at once.
 struct WaitingTiles {
   void Add(SurfaceTile& tile, std::span<const Place2> its_cells) {

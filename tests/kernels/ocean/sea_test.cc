@@ -62,7 +62,8 @@ TEST(Sea, HasItsSpectrumsSignificantHeightAtThreeResolutions) {
       const Swell swell = surface.At(1000.1);
       constexpr int kPoints = 20'000;
       for (int i = 0; i < kPoints; ++i) {
-        sum_m2 += std::pow(swell.At(5e4 * RandomUnit(1, i), 5e4 * RandomUnit(2, i), 1).height_m, 2);
+        sum_m2 += std::pow(
+            swell.At(5e4 * RandomUnit(1, i), 5e4 * RandomUnit(2, i), Shore::Even(1)).height_m, 2);
       }
       const double error = std::abs(
           4 * std::sqrt(sum_m2 / kPoints) / Spectrum(params, {wind_mps}).SignificantHeight() - 1);
@@ -131,9 +132,9 @@ TEST(Query, UndoesTheChoppyShiftAndFollowsTheRenderedSurfaceBetweenFrames) {
   for (int i = 0; i < kPoints; ++i) {
     const double x = 5e4 + 1e3 * RandomUnit(1, i), y = 5e4 + 1e3 * RandomUnit(2, i);
     const auto at = [&](int field) { return Texture(*whole, field, x, y); };
-    const Undulation wave = swell.At(x + at(kShiftX), y + at(kShiftY), 1);
+    const Undulation wave = swell.At(x + at(kShiftX), y + at(kShiftY), Shore::Even(1));
     height_m2 += std::pow(wave.height_m - at(kHeight), 2);
-    unshifted_m2 += std::pow(swell.At(x, y, 1).height_m - at(kHeight), 2);
+    unshifted_m2 += std::pow(swell.At(x, y, Shore::Even(1)).height_m - at(kHeight), 2);
     flow_m2ps2 += std::pow(
         Length(Cast<double>(wave.velocity_mps) - Vec3d{at(kFlowX), at(kFlowY), at(kFlowZ)}), 2);
   }
@@ -151,14 +152,17 @@ TEST(Query, ItsSlopeIsItsHeightsAndItsWaterStaysOnTheSurface) {
   double slope_error = 0, rise_error = 0;
   for (int i = 0; i < 1000; ++i) {
     const double x = -700 * RandomUnit(1, i), y = 700 * RandomUnit(2, i);
-    const Undulation wave = now.At(x, y, 1);
+    const Undulation wave = now.At(x, y, Shore::Even(1));
     slope_error +=
-        std::abs((now.At(x + 0.002, y, 1).height_m - wave.height_m) / 0.002 - wave.slope_x) / 1000;
-    const Vec3f& v = wave.velocity_mps;
-    rise_error +=
-        std::abs((next.At(x + v.x * 0.002, y + v.y * 0.002, 1).height_m - wave.height_m) / 0.002 -
-                 v.z) /
+        std::abs((now.At(x + 0.002, y, Shore::Even(1)).height_m - wave.height_m) / 0.002 -
+                 wave.slope_x) /
         1000;
+    const Vec3f& v = wave.velocity_mps;
+    rise_error += std::abs((next.At(x + v.x * 0.002, y + v.y * 0.002, Shore::Even(1)).height_m -
+                            wave.height_m) /
+                               0.002 -
+                           v.z) /
+                  1000;
   }
   EXPECT_LT(slope_error, 0.01);
   EXPECT_LT(rise_error, 0.02);
@@ -167,9 +171,13 @@ TEST(Query, ItsSlopeIsItsHeightsAndItsWaterStaysOnTheSurface) {
 TEST(Query, WavesDieDownOverShallows) {
   const Surface surface({}, Steady(15), 0);
   const Swell swell = surface.At(0);
-  EXPECT_NEAR(swell.ShareOver(100), 1, 1e-3);
-  EXPECT_NEAR(swell.ShareOver(1) * swell.significant_height_m(), 0.6, 0.01);
-  EXPECT_EQ(swell.At(3, 4, swell.ShareOver(0)).height_m, 0);
+  const auto over = [&](float depth_m) { return Shore::Of(swell.climate(), {}, depth_m); };
+  for (const float gain : over(300).gains) EXPECT_NEAR(gain, 1, 1e-3);
+  EXPECT_LT(over(300).breaking, 1e-3);
+  EXPECT_NEAR(over(1).gains[0] * swell.significant_height_m(), 0.6, 0.05);
+  EXPECT_NEAR(over(1).height_m, 0.6, 0.01);
+  EXPECT_GT(over(1).breaking, 0.9);
+  EXPECT_EQ(swell.At(3, 4, over(0)).height_m, 0);
 }
 
 TEST(Sea, FoamCoversMoreOfItInAStormAndNoneInACalm) {
@@ -208,8 +216,8 @@ TEST(Sea, FollowsTheWindWithNoJumpAndNeverChangesTheNextSeconds) {
   for (int frame = 400; frame < 480; ++frame) {
     const double time_s = frame * kSwellFrameS;
     const Surface ending(params, history, time_s - 0.1), starting(params, history, time_s);
-    EXPECT_NEAR(ending.At(time_s).At(7, 9, 1).height_m, starting.At(time_s).At(7, 9, 1).height_m,
-                1e-5);
+    EXPECT_NEAR(ending.At(time_s).At(7, 9, Shore::Even(1)).height_m,
+                starting.At(time_s).At(7, 9, Shore::Even(1)).height_m, 1e-5);
     const float height_m = starting.At(time_s).significant_height_m();
     EXPECT_TRUE(frame == 400 || (height_m >= last_m && height_m < last_m + 0.25)) << frame;
     last_m = height_m;

@@ -1,1 +1,1 @@
-leeward_test(ripples_test LABELS unit SOURCES ripples_test.cc LIBRARIES leeward_ripples)
+leeward_test(ripples_test LABELS physics SOURCES ripples_test.cc LIBRARIES leeward_ripples)

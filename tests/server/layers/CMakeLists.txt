@@ -10,6 +10,8 @@ leeward_test(water_layer_test LABELS unit SOURCES water_layer_test.cc LIBRARIES 
 leeward_test(wind_world_test LABELS physics SOURCES door_test.cc lakes_test.cc LIBRARIES test_water_world)
 leeward_test(water_world_test LABELS physics SOURCES river_balance_test.cc water_world_test.cc
   LIBRARIES test_water_world)
+leeward_test(coast_world_test LABELS physics SOURCES coast_test.cc sea_level_test.cc
+  LIBRARIES test_water_world)
 leeward_test(volume_layer_test LABELS unit SOURCES mirror_test.cc particle_layer_test.cc volume_layer_test.cc
   LIBRARIES test_water_world)
 leeward_test(scene_test LABELS unit SOURCES scene_test.cc LIBRARIES test_water_world)

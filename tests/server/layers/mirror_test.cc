@@ -83,7 +83,7 @@ class Mirrors : public ::testing::Test {
 TEST_F(Mirrors, EncodeTheSameWholeTilesAndDifferences) {
   ASSERT_OK(world.Load(EveryLayer()));
   const v1::WorldInfo& info = world.simulation().info();
-  ASSERT_EQ(info.layers_size(), 9);
+  ASSERT_EQ(info.layers_size(), 10);
   ASSERT_OK(world.Run(0.1));
   for (const v1::LayerInfo& layer : info.layers()) Watch(layer);
   std::map<std::string, int> differences;

@@ -77,8 +77,9 @@ TEST(Swell, DiesDownTowardTheShore) {
   double deep_m2 = 0, shallow_m2 = 0;
   int deep = 0, shallow = 0;
   for (int i = 0; i < 20'000; ++i) {
+    // To windward of the island.
     const v1::WaterSample water =
-        world.Sample(2048 * RandomUnit(1, i), 2048 * RandomUnit(2, i))->water();
+        world.Sample(700 * RandomUnit(1, i), 724 + 600 * RandomUnit(2, i))->water();
     const double still_m = water.depth_m() - water.height_m();
     if (still_m > 15) deep_m2 += water.height_m() * water.height_m(), ++deep;
     if (still_m > 0.5 && still_m < 1.5)

@@ -24,6 +24,7 @@ const OCEAN_BYTES_A_SECOND = 120e6;
 interface Ocean {
   resolution: number;
   cascades: number;
+  level: number;
   sizes: number[];
   offsets: [number, number][];
   texels: Float32Array;
@@ -32,8 +33,23 @@ interface Ocean {
 const shared = `${waters}
   uniform highp sampler2DArray waves;
   uniform LwOcean ocean;
+  uniform sampler2D nearShores, farShores;
+  uniform float tideLevel;
   varying vec3 place;
-  varying vec2 rest;`;
+  varying vec2 rest;
+
+  LwShore readShore(sampler2D shores, vec2 at) {
+    vec4 texels[3];
+    for (int i = 0; i < 3; ++i) texels[i] = textureLod(shores, vec2(at.x, (at.y + float(i)) / 3.0), 0.0);
+    return LwShore(texels[0], texels[1].xy, texels[1].z, texels[1].w, texels[2]);
+  }
+
+  LwWaves wavesAt(vec2 p, Water water, float footprint) {
+    LwShore shore = LwShore(vec4(min(water.depth / 3.0, 1.0)), vec2(0.0), 0.0, 0.0, vec4(0.0));
+    if (covers(nearFrame, p)) shore = readShore(nearShores, inGrid(nearFrame, p));
+    else if (covers(farFrame, p)) shore = readShore(farShores, inGrid(farFrame, p));
+    return lwSampleShore(waves, ocean, p, shore, footprint);
+  }`;
 
 // The sea is rings about the focus, which widen out to the horizon. A river's mesh is its grid.
 const vertexShader = `
@@ -49,9 +65,9 @@ const vertexShader = `
     Water water = waterAt(rest);
     place = vec3(rest, water.height);
   #ifndef FRAME
-    if (water.depth <= 0.0 || groundAt(rest) > seaLevel - 0.3) place.z = seaLevel;
+    if (water.depth <= 0.0 || groundAt(rest) > tideLevel - 0.3 || !covers(farFrame, rest)) place.z = tideLevel;
   #endif
-    place += lwSampleOcean(waves, ocean, rest, water.swellShare, quad).shift;
+    place += wavesAt(rest, water, quad).shift;
     gl_Position = projectionMatrix * viewMatrix * vec4(place, 1.0);
   }`;
 
@@ -65,11 +81,15 @@ const fragmentShader = `${waterLight}
   void main() {
     float pixel = sqrt(length(dFdx(rest)) * length(dFdy(rest)));
     Water water = waterAt(rest);
+    bool low = groundAt(rest) < tideLevel - 0.3;
+    bool dyked = low && water.sea == 0.0 && (water.depth <= 0.0 || water.height < tideLevel - 0.3);
   #ifdef FRAME
-    if (water.depth < 0.004 || groundAt(rest) < seaLevel - 0.3 || !covers(FRAME, rest)) discard;
+    if (water.depth < 0.004 || (low && !dyked) || !covers(FRAME, rest)) discard;
     if (FRAME != nearFrame && covers(nearFrame, rest)) discard;
+  #else
+    if (dyked) discard;
   #endif
-    LwWaves swell = lwSampleOcean(waves, ocean, rest, water.swellShare, pixel);
+    LwWaves swell = wavesAt(rest, water, pixel);
     vec3 grain = carried(rest * 0.9, water.flow * 0.9);
     float speed = length(water.flow), fine = 1.0 / (1.0 + pixel);
     vec2 tilt = (grain.xy - 0.5) * fine * min(0.08 + 0.7 * speed, 0.7) - water.slope;
@@ -78,7 +98,7 @@ const fragmentShader = `${waterLight}
     vec2 margin = min(rest, groundSize - rest);
     float offshore = smoothstep(0.07 * extent, 0.0, min(margin.x, margin.y)) * step(groundAt(rest), seaLevel);
     float depth = place.z - groundAt(place.xy) + 50.0 * offshore;
-    float atSea = smoothstep(0.35, 0.05, speed) * smoothstep(0.1, -0.1, groundAt(rest) - seaLevel);
+    float atSea = smoothstep(0.35, 0.05, speed) * smoothstep(0.1, -0.1, groundAt(rest) - tideLevel);
     float surf = atSea * smoothstep(1.4, 0.0, depth) * (0.5 + 0.25 * sin(9.0 * depth + 1.3 * time + 6.0 * noise3(rest / 9.0).x));
     float wake = smoothstep(0.02, 0.22, length(water.slope)) * 0.62;
     float froth = max(max(0.8 * swell.foam, surf), max(wake, 0.42 * smoothstep(0.3, 2.2, speed)));
@@ -99,8 +119,9 @@ function followOcean({ ground }: View): Record<string, Uniform> {
   const waves = new Uniform(oceanTexture(new Float32Array(4), 1, 1));
   const [size, offsetEast, offsetNorth] = [new Vector4(), new Vector4(), new Vector4()];
   const ocean = new Uniform({ cascades: 0, size, offsetEast, offsetNorth });
+  const tideLevel = new Uniform(ground.seaLevel);
   const refresh = async (): Promise<void> => {
-    const { resolution, cascades, sizes, offsets, texels } = await ask<Ocean>("ocean");
+    const { resolution, cascades, level, sizes, offsets, texels } = await ask<Ocean>("ocean");
     if (waves.value.image.width !== resolution || ocean.value.cascades !== cascades) {
       waves.value.dispose();
       waves.value = oceanTexture(texels, resolution, 3 * cascades);
@@ -108,6 +129,7 @@ function followOcean({ ground }: View): Record<string, Uniform> {
     waves.value.image.data = texels;
     waves.value.needsUpdate = true;
     ocean.value.cascades = cascades;
+    if (ground.world.seaLevel !== null) tideLevel.value = level;
     size.fromArray(sizes);
     // The library's zero is the world's, and the scene's is not.
     [offsetEast, offsetNorth].forEach((offset, axis) => {
@@ -118,7 +140,7 @@ function followOcean({ ground }: View): Record<string, Uniform> {
     await sleep(texels.byteLength / OCEAN_BYTES_A_SECOND);
   };
   if (ground.world.layers.ocean) poll(1 / 40, refresh);
-  return { waves, ocean };
+  return { waves, ocean, tideLevel };
 }
 
 export function water(view: View): void {

@@ -8,6 +8,7 @@ import type { View } from "../view";
 export const GRID_SIDE = 224;
 
 type Uniforms = Record<string, IUniform>;
+type Grid = Record<"levels" | "surfaces" | "shores", Float32Array>;
 
 /** Gives a dry node the height of its wet neighbours, so that a surface runs level into its bank. */
 function levelBanks(levels: Float32Array): void {
@@ -26,6 +27,7 @@ function follow(view: View, name: string, period: number, spacingNow: () => numb
   const { stage, ground } = view;
   const levels = new Uniform(squareTexture(GRID_SIDE));
   const surfaces = new Uniform(squareTexture(GRID_SIDE));
+  const shores = new Uniform(squareTexture(GRID_SIDE, 3));
   const frame = new Uniform(new Vector3(-1e9, -1e9, 1));
   const { river, ocean } = ground.world.layers;
   const refresh = async (): Promise<void> => {
@@ -33,14 +35,20 @@ function follow(view: View, name: string, period: number, spacingNow: () => numb
     const nodes = new Vector2().copy(stage.orbit.focus).divideScalar(spacing).round();
     const { x, y } = nodes.subScalar(GRID_SIDE / 2).multiplyScalar(spacing);
     const request = { first: ground.toWorld(new Vector3(x, y, 0)), spacing, side: GRID_SIDE };
-    const reply = await ask<Record<"levels" | "surfaces", Float32Array>>("water-grid", request);
+    const reply = await ask<Grid>("water-grid", request);
     levelBanks(reply.levels);
     upload(levels, reply.levels);
     upload(surfaces, reply.surfaces);
+    upload(shores, reply.shores);
     frame.value.set(x, y, spacing);
   };
   if (river ?? ocean) poll(period, refresh);
-  return { [`${name}Levels`]: levels, [`${name}Surfaces`]: surfaces, [`${name}Frame`]: frame };
+  return {
+    [`${name}Levels`]: levels,
+    [`${name}Surfaces`]: surfaces,
+    [`${name}Shores`]: shores,
+    [`${name}Frame`]: frame,
+  };
 }
 
 const made = new WeakMap<View, Uniforms>();

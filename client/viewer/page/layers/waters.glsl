@@ -3,7 +3,7 @@ uniform sampler2D nearLevels, nearSurfaces, farLevels, farSurfaces;
 uniform vec3 nearFrame, farFrame;
 
 struct Water {
-  float height, depth, swellShare;
+  float height, depth, sea;
   vec2 flow, slope;
 };
 
@@ -22,5 +22,5 @@ Water waterAt(vec2 p) {
   if (covers(nearFrame, p)) return readGrid(nearLevels, nearSurfaces, inGrid(nearFrame, p));
   if (covers(farFrame, p)) return readGrid(farLevels, farSurfaces, inGrid(farFrame, p));
   float depth = p == clamp(p, vec2(0.0), groundSize) ? max(seaLevel - groundAt(p), 0.0) : 100.0;
-  return Water(seaLevel, depth, min(depth / 3.0, 1.0), vec2(0.0), vec2(0.0));
+  return Water(seaLevel, depth, 1.0, vec2(0.0), vec2(0.0));
 }

@@ -47,6 +47,7 @@ namespace Leeward
         RemoveDeformable = 17,
         MovePin = 18,
         Grab = 19,
+        SetSeaLevel = 20,
     }
 
     /// <summary>The emitters of the wind, of the water and of volumes.</summary>

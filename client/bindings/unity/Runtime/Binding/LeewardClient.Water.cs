@@ -19,6 +19,18 @@ namespace Leeward
             }
         }
 
+        public LwStatus QueryShore(ReadOnlySpan<LwPoint> points, Span<LwShore> shores,
+            LwSampleOptions? options = null)
+        {
+            Require(nameof(shores), shores.Length, points.Length);
+            LwSampleOptions given = options ?? LwSampleOptions.Default;
+            fixed (LwPoint* at = &MemoryMarshal.GetReference(points))
+            fixed (LwShore* to = &MemoryMarshal.GetReference(shores))
+            {
+                return Native.lw_query_shore(Handle, &given, at, Count(points.Length), to);
+            }
+        }
+
         /// <summary>The probes replace those of `hull`.</summary>
         public LwStatus LoadHull(ReadOnlySpan<LwHullProbe> probes, LwHull hull, out LwHullLoad load,
             LwSampleOptions? options = null)

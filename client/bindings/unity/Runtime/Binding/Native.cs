@@ -97,6 +97,10 @@ namespace Leeward
             LwPoint* points, UIntPtr count, LwWater* waters, LwFlow* flows);
 
         [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern LwStatus lw_query_shore(LwClient client, LwSampleOptions* options,
+            LwPoint* points, UIntPtr count, LwShore* shores);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
         public static extern LwStatus lw_load_hull(LwClient client, LwSampleOptions* options,
             LwHull* hull, LwHullLoad* load);
 

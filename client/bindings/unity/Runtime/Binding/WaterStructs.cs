@@ -37,6 +37,14 @@ namespace Leeward
         public LwSampleFlags Flags;
     }
 
+    public unsafe struct LwShore
+    {
+        public fixed float Gains[4];
+        public fixed float Warp[2];
+        public float Breaking, SignificantHeightM;
+        public fixed float WarpSlopes[4];
+    }
+
     public unsafe struct LwOcean
     {
         public uint Size;

@@ -1,0 +1,20 @@
+// The reach of a world's sea, which its river and its ocean share.
+#pragma once
+
+#include "kernels/river/sea_reach.h"
+#include "server/layers/layer.h"
+
+namespace leeward {
+
+inline constexpr int kMostGates = 256;
+
+enum class GateSetting { kShut, kAsDescribed };
+
+// Null if the terrain has no sea level. Worlds with the same ground and gates share one.
+absl::StatusOr<std::shared_ptr<const SeaReach>> FindSeaReach(
+    const v1::World& world, const LayerContext& context, GateSetting gates = GateSetting::kShut);
+absl::StatusOr<double> ReadTideRange(const v1::World& world);
+// All that a reach depends on, with the gates shut.
+std::string KeyOfSeaReach(const v1::World& world, const Terrain& terrain);
+
+}  // namespace leeward
