@@ -43,7 +43,8 @@ struct RainOnCells {
   }
 };
 
-// `forcing` has its planes for each of `bricks` in turn.
+// `forcing` has its planes for each of `bricks` in turn. What is poured into the open sea, or drawn
+// from it, passes straight through: it is both gained and lost.
 struct ForceCells {
   static constexpr bool kSumsInDoubles = true;
   // The velocity becomes its own times (1 - grip), plus the pull.
@@ -56,14 +57,17 @@ struct ForceCells {
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
+    using T = typename L::Float;
     const SheetCells<L> cells(bricks, item);
     const auto read = [&](int plane) {
       return Load<L>(forcing,
                      (item / kSheetCells * kPlanes + plane) * kSheetCells + item % kSheetCells);
     };
-    return Pour(cells, bed, state, read(kGain),
-                cells.Own(state, kU) * (1.0f - read(kGrip)) + read(kPullX),
-                cells.Own(state, kV) * (1.0f - read(kGrip)) + read(kPullY));
+    const Tally<T> poured = Pour(cells, bed, state, read(kGain),
+                                 cells.Own(state, kU) * (1.0f - read(kGrip)) + read(kPullX),
+                                 cells.Own(state, kV) * (1.0f - read(kGrip)) + read(kPullY));
+    const T through = Select(cells.Own(bed, kHeld) > T(0.0f), Abs(read(kGain)), T(0.0f));
+    return {poured.peak, poured.gained + through, poured.lost + through};
   }
 };
 
