@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "kernels/device/arrays.h"
@@ -54,6 +55,12 @@ struct Surroundings {
   std::function<bool(const Vec3d& point_m)> is_forced;
 };
 
+// Liquid that a fluid hands to the world's water. It is negative if it is taken from that.
+struct Parcel {
+  Vec3d position_m;
+  double particles = 1;
+};
+
 class Fluid {
  public:
   virtual ~Fluid() = default;
@@ -77,6 +84,12 @@ class Fluid {
   // Whether it wanted more particles than it has room for.
   virtual bool crowded() const { return false; }
 
+  // From now on a liquid notes what leaves it by an open side. One that water surrounds is only a
+  // closer look at that water, so it notes what its sources add and its drains take instead.
+  void KeepOutflow() { keeps_outflow_ = true; }
+  // Since the last call. No checkpoint has it.
+  std::vector<Parcel> TakeOutflow() { return std::exchange(outflow_, {}); }
+
   // `whole` adds what only an export needs.
   virtual VolumeFields Read(bool whole) = 0;
 
@@ -91,6 +104,8 @@ class Fluid {
  protected:
   FluidMemo memo_;
   std::vector<ColliderLoad> loads_;
+  bool keeps_outflow_ = false;
+  std::vector<Parcel> outflow_;
 };
 
 }  // namespace leeward

@@ -1,2 +1,2 @@
-leeward_library(leeward_liquid SOURCES solver.cc PUBLIC leeward_grid leeward_particles)
+leeward_library(leeward_liquid SOURCES outflow.cc solver.cc PUBLIC leeward_grid leeward_particles)
 leeward_kernels(leeward_liquid kernels.cc)

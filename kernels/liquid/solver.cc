@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/liquid/grid_kernels.h"
+#include "kernels/liquid/outflow.h"
 #include "kernels/liquid/particle_kernels.h"
 #include "kernels/particles/seeds.h"
 #include "kernels/particles/splat.h"
@@ -217,11 +218,13 @@ void LiquidSolver::Renew(std::span<const VolumeEmitter> bodies, Feeding feeding)
   if (fed) seeds.FillBands(water_, unfed);
   seeds.FillSources(acting);
   crowded_ = seeds.crowded();
+  const std::vector<float> added =
+      crowded_ ? std::vector<float>() : seeds.Planes(particles_.planes(), params_.affine);
   // With no room, sources stop, and replace nothing.
   if (crowded_) {
     acting.clear();
   } else {
-    particles_.Append(seeds.Planes(particles_.planes(), params_.affine));
+    particles_.Append(added);
     for (const CellEmitter& source : acting)
       memo_.speed = std::max<double>(memo_.speed, source.TopSpeed());
   }
@@ -233,15 +236,24 @@ void LiquidSolver::Renew(std::span<const VolumeEmitter> bodies, Feeding feeding)
       liquid::FindCells{shape_, particles_.removed_key(), before, low, high, bodies_.const_view(),
                         grid_.distances.in(), particles_.in(), particles_.keys()},
       renewed_);
+  const int64_t sorted = particles_.count();
   particles_.QueueSort();
   clearance_.QueueGaps(colliders());
   particles_.Recount();
   const Totals renewed = renewed_.Take();
   memo_.particles = particles_.count();
-  const int64_t gained = std::max<int64_t>(std::llround(renewed.gained - renewed.lost), 0);
+  // What a source takes back has gone nowhere. What the bands do has flowed out.
+  const int64_t net = std::llround(renewed.gained - renewed.lost);
+  const int64_t gained = fed ? std::max<int64_t>(net, 0) : net;
   memo_.injected += gained;
   memo_.drained += before + gained - particles_.count();
   if (gained > 0 || before != particles_.count()) memo_.calm_s = 0;
+  if (keeps_outflow_ && fed && !acting.empty()) {
+    liquid::AddExchange(grid_, acting, {before, sorted - before, added},
+                        particles_.ReadRemoved(sorted), outflow_);
+  } else if (keeps_outflow_ && !fed && sorted - particles_.count() > std::llround(renewed.lost)) {
+    liquid::AddSpills(grid_, before, particles_.ReadRemoved(sorted), outflow_);
+  }
 
   Scatter<grid::kCentres>(grid_.scratch);
   Launch(

@@ -12,6 +12,10 @@ namespace {
 
 using enum VolumeEmitterKind;
 
+// At a round speed, each layer of a liquid's lattice would end a step just on its source's face. No
+// new layer would then replace an old one that had fallen a little behind, so the lattice lags too.
+constexpr double kLatticeLagS = 3.7e-5;
+
 }  // namespace
 
 int64_t ParticleFluid::BytesFor(const GridParams& grid, int planes, int64_t most_particles) {
@@ -83,6 +87,7 @@ void ParticleFluid::Step(double dt_s, std::span<const VolumeEmitter> bodies) {
   Move(dt_s, before, impulses);
   ++memo_.steps;
   memo_.age_s += dt_s;
+  if (sound() && may_spill()) NoteSpills();
   if (sound()) Renew(bodies);
   if (std::ranges::any_of(colliders_, particles::Grows)) memo_.calm_s = 0;
   AddLoads();
@@ -170,12 +175,59 @@ void ParticleFluid::ForgetPositions(bool wanted) {
   particles_.Arrays(particles::kPosition, 3).Fetch(positions_);
 }
 
+std::vector<Vec3d> ParticleFluid::PositionsM() const {
+  const std::vector<float>& planes = positions();
+  const int64_t count = particles_.count();
+  std::vector<Vec3d> points_m(count);
+  for (int64_t i = 0; i < count; ++i)
+    points_m[i] = frame_.ToWorld(particles::PositionIn(planes, count, i));
+  return points_m;
+}
+
+// The rest go on as they would from a checkpoint.
+bool ParticleFluid::HandOver(std::span<const int64_t> indices,
+                             std::span<const VolumeEmitter> bodies) {
+  const int64_t count = particles_.count();
+  const std::vector<CellEmitter> sources = frame_.ToCells(bodies, {traits_.source});
+  std::vector<bool> goes(count);
+  FluidMemo memo = memo_;
+  for (const int64_t index : indices) {
+    const Vec3f at = particles::PositionIn(positions(), count, index);
+    const auto holds = [&](const CellEmitter& body) { return body.Distance(at - body.centre) < 0; };
+    if (std::ranges::any_of(sources, holds)) continue;
+    goes[index] = true;
+    ++memo.drained;
+    if (keeps_outflow_) outflow_.push_back({frame_.ToWorld(at)});
+  }
+  if (memo.drained == memo_.drained) return false;
+  memo.calm_s = 0;
+  std::vector<float> arrays = particles_.ReadPlanes(0, traits_.planes);
+  size_t kept = 0;
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    if (!goes[i % count]) arrays[kept++] = arrays[i];
+  }
+  Restore(memo, colliders_, std::span(arrays).first(kept));
+  return true;
+}
+
+// Those that the next cull will find outside the box.
+void ParticleFluid::NoteSpills() {
+  const std::vector<float>& planes = positions();
+  const int64_t count = particles_.count();
+  const particles::Obstacles box = obstacles();
+  for (int64_t i = 0; i < count; ++i) {
+    const Vec3f at = particles::PositionIn(planes, count, i);
+    if (particles::Cull::InBox(box, at) == 0) outflow_.push_back({frame_.ToWorld(at)});
+  }
+}
+
 // Adds and removes particles. With no room, sources stop, and replace nothing.
 void ParticleFluid::Renew(std::span<const VolumeEmitter> bodies) {
   const int64_t before = particles_.count();
   std::vector<CellEmitter> acting = frame_.ToCells(bodies, {traits_.source});
   const std::vector<CellEmitter> drains = frame_.ToCells(bodies, {kDrain});
-  particles::Seeds seeds(frame_, memo_.age_s, memo_.steps, traits_.most_particles - before);
+  const double lag_s = traits_.source == kLiquidSource ? kLatticeLagS : 0;
+  particles::Seeds seeds(frame_, memo_.age_s - lag_s, memo_.steps, traits_.most_particles - before);
   seeds.FillSources(acting);
   crowded_ = seeds.crowded();
   if (crowded_) acting.clear();
@@ -196,7 +248,8 @@ void ParticleFluid::Renew(std::span<const VolumeEmitter> bodies) {
   const int64_t refused = Settle(before, culled_, drains);
   const Totals culled = culled_.Take();
   memo_.particles = particles_.count();
-  const int64_t gained = std::max<int64_t>(std::llround(culled.gained - culled.lost) - refused, 0);
+  // It is negative when sources take back what they gave, which has then gone nowhere.
+  const int64_t gained = std::llround(culled.gained - culled.lost) - refused;
   memo_.injected += gained;
   memo_.drained += before + gained - particles_.count();
   if (gained > 0 || before != particles_.count()) memo_.calm_s = 0;

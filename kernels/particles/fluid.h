@@ -27,6 +27,12 @@ class ParticleFluid : public Fluid {
   // Start or Restore.
   void WantLoadsOn(std::vector<bool> solids);
 
+  // In the order in which they are saved.
+  std::vector<Vec3d> PositionsM() const;
+  // Moves the particles at these places in that list to the outflow, and counts them as drained.
+  // Those in a source stay, since it would only replace them. Returns whether any went.
+  bool HandOver(std::span<const int64_t> indices, std::span<const VolumeEmitter> bodies);
+
   void Start(std::span<const VolumeEmitter> bodies) final;
   void Step(double dt_s, std::span<const VolumeEmitter> bodies) final;
   bool MayTouch(const VolumeEmitter& collider, double within_s) final;
@@ -92,6 +98,8 @@ class ParticleFluid : public Fluid {
   // Call it once particles have moved or gone. If their positions will be `wanted`, a GPU's come
   // with its next wait.
   void ForgetPositions(bool wanted = false);
+  // Whether they are wanted after each move.
+  bool follows_positions() const { return frame_.params().boxless || may_spill(); }
   double particle_kg() const;
 
   Device& device_;
@@ -102,6 +110,8 @@ class ParticleFluid : public Fluid {
  private:
   void PlaceColliders(std::vector<CellEmitter> colliders);
   void Renew(std::span<const VolumeEmitter> bodies);
+  bool may_spill() const { return keeps_outflow_ && frame_.params().open_sides != 0; }
+  void NoteSpills();
   void AddLoads();
 
   const Traits traits_;

@@ -1,6 +1,7 @@
 #include "kernels/particles/store.h"
 
 #include <algorithm>
+#include <array>
 
 #include "kernels/device/sequence.h"
 
@@ -73,6 +74,34 @@ void Store::QueueSort() {
 void Store::Recount() {
   count_ = ReadCount(starts_);
   sorting_ = false;
+}
+
+// The spare planes still have the particles as they were. Their positions are gathered over their
+// velocities.
+std::vector<Store::Removed> Store::ReadRemoved(int64_t sorted) {
+  const int64_t count = sorted - count_;
+  if (count <= 0 || !device_.status().ok()) return {};
+  const Sequence sequence(device_);
+  std::vector<int32_t> indices(count);
+  order_.Read(count_, indices);
+  keys_.Write(0, indices);
+  const std::array kept{static_cast<int32_t>(count)};
+  picked_starts_.Write(1, kept);
+  const Out gathered{spare_.view().Part(kVelocity * capacity_, 3 * capacity_), capacity_, count};
+  device_.ForEach("particles.reorder", WholeGroups(count),
+                  Reorder{3,
+                          1,
+                          keys_.const_view(),
+                          picked_starts_.const_view().Part(1, 1),
+                          {spare_.const_view(), capacity_, sorted},
+                          gathered});
+  std::vector<float> values(3 * count);
+  for (int axis = 0; axis < 3; ++axis)
+    spare_.Fetch((kVelocity + axis) * capacity_, std::span(values).subspan(axis * count, count));
+  device_.Wait();
+  std::vector<Removed> removed(count);
+  for (int64_t i = 0; i < count; ++i) removed[i] = {indices[i], PositionIn(values, count, i)};
+  return removed;
 }
 
 std::vector<float> Store::Pick(int planes, int64_t most) {

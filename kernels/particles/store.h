@@ -10,6 +10,11 @@
 
 namespace leeward::particles {
 
+// Of one of `count` particles, whose planes lie one after another.
+inline Vec3f PositionIn(std::span<const float> planes, int64_t count, int64_t index) {
+  return {planes[index], planes[count + index], planes[2 * count + index]};
+}
+
 class Store {
  public:
   static int64_t BytesFor(int planes, int64_t capacity) {
@@ -55,6 +60,13 @@ class Store {
   // Where each particle was before the last sort.
   Indices order() const { return order_.const_view(); }
   Indices starts() const { return starts_.const_view(); }
+  struct Removed {
+    int32_t index = 0;  // Before the sort.
+    Vec3f position;
+  };
+  // Those that the last sort removed, of the `sorted` that it was given. Call it straight after
+  // Recount. It uses up the keys.
+  std::vector<Removed> ReadRemoved(int64_t sorted);
   // The first `planes` of up to `most` particles, spread evenly over those whose key is 0 and
   // not 1.
   std::vector<float> Pick(int planes, int64_t most);

@@ -67,14 +67,22 @@ struct Cull {
       }
       stays = Select(distance > T(clearance), stays, stays * (1.0f - fresh));
     }
-    LW_UNROLL
-    for (int side = 0; side < 6; ++side)
-      stays = Select(obstacles.ToWall(at, side / 2, side % 2) > T(-1e-6f), stays, zero);
+    stays = stays * InBox(obstacles, at);
     T replaced = zero;
     MeetSources(bodies, at, stays, replaced);
     replaced = replaced * stays * (1.0f - fresh);
     leeward::Store<L>(keys, item, stays > replaced ? AllInts<L>(0) : AllInts<L>(removed_key));
     return {exists - stays + replaced, stays * fresh, replaced};
+  }
+
+  // 1 or 0.
+  template <class T>
+  LW_INLINE static T InBox(const Obstacles& box, const Vec3<T>& at) {
+    T inside(1.0f);
+    LW_UNROLL
+    for (int side = 0; side < 6; ++side)
+      inside = Select(box.ToWall(at, side / 2, side % 2) > T(-1e-6f), inside, T(0.0f));
+    return inside;
   }
 };
 

@@ -204,7 +204,7 @@ Totals SphSolver::StepWeaklyCompressible(double dt_s) {
 Totals SphSolver::EndStep(float dt_s) {
   PendingTotals moved(device_);
   Advance(dt_s, true, moved);
-  ForgetPositions(frame_.params().boxless);
+  ForgetPositions(follows_positions());
   return moved.Take();
 }
 
@@ -225,7 +225,7 @@ Totals SphSolver::StepDivergenceFree(float dt_s) {
   RepeatUntil(
       device_, 1, 2 * most_iterations, [&] { QueueStages(dt_s, wanted, last_progress_); },
       [&] {
-        ForgetPositions(frame_.params().boxless);
+        ForgetPositions(follows_positions());
         progress_.Read(0, {&now, 1});
         return now.stage == sph::kStages;
       });
