@@ -44,6 +44,19 @@ river:
   sources: [{position_m: [520, 402], discharge_m3ps: 900, radius_m: 40}]
   spin_up_s: 20
 """
+# Liquid leaves a box where ranks meet, and falls into the lake in two far corners.
+JET = """[{kind: liquid, position_m: [0, 0, 0.5], shape: {box: {size_m: [0.4, 0.4, 0.4]}},
+                 velocity_mps: [2, 0, 0], lifetime_s: 0.5}]"""
+RUNOFF = f"""
+name: valley
+terrain: {{procedural: {{kind: flat, size_m: 1024}}}}
+river: {{cell_m: 8, initial_level_m: 0.3, edges: closed}}
+volumes:
+  - {{name: a, position_m: [511.5, 512, 1], size_m: [1, 1, 1], cell_m: 0.1, walls: none,
+     liquid: {{}}, emitters: {JET}}}
+  - {{name: b, position_m: [40, 40, 1], sph: {{}}, emitters: {JET}}}
+  - {{name: c, position_m: [990, 990, 1], sph: {{}}, emitters: {JET}}}
+"""
 PROBES = "x,y,above_ground\n" + "".join(
     f"{x},{y},10\n" for x in range(32, 1024, 120) for y in range(32, 1024, 120)
 )
@@ -104,6 +117,13 @@ class BitsTest(RanksTest):
         text = WORLD.replace("  detail: {cell_m: 4}", "  second_order: false")
         self.write("valley.yaml", text.replace("rain_mm_per_h: 0", "rain_mm_per_h: 200"))
         self.assert_same(self.simulate(3, 3), self.simulate(1, 3))
+
+    def test_so_does_liquid_that_joins_the_river(self):
+        self.write("valley.yaml", RUNOFF)
+        split = self.simulate(3, 2)
+        self.assert_same(split, self.simulate(1, 2))
+        self.assertAlmostEqual(split["ledger"]["volumes"]["drained"], 3 * 0.224, delta=1e-6)
+        self.assertAlmostEqual(split["ledger"]["river"]["injected"], 3 * 0.224, delta=1e-6)
 
     def test_so_does_a_device_with_a_gpus_rules(self):
         text = WORLD.replace("  detail: {cell_m: 4}", "  spin_up: false")

@@ -46,21 +46,14 @@ absl::StatusOr<VolumeBox> ReadBox(const v1::Volume& given, const Vec3d& foot_m) 
                  box.cell_m, box.cells.x, box.cells.y, box.cells.z);
 }
 
-// What falls into the sea is gone. One that starts under its level, but beneath land, is in a cave.
-absl::StatusOr<VolumeBox> ReadReach(const v1::Volume& given, const Vec3d& at_m,
-                                    const Terrain& terrain) {
+absl::StatusOr<VolumeBox> ReadReach(const v1::Volume& given, const Vec3d& at_m) {
   if (given.walls() != v1::Volume::WALLS_UNSPECIFIED)
     return Invalid("walls needs a box; give size_m, or leave it out");
-  VolumeBox box{{}, kSplashCellM, {2 * kBoxlessReach, 2 * kBoxlessReach, 2 * kBoxlessReach}};
+  const Vec3i reach{kBoxlessReach, kBoxlessReach, kBoxlessReach};
+  VolumeBox box{{}, kSplashCellM, reach + reach};
   LW_RETURN_IF_ERROR(
       ReadOptional("cell_m", given.has_cell_m(), given.cell_m(), 1e-3, 10, box.cell_m));
-  const double over_sea = (at_m.z - terrain.sea_level_m.value_or(-HUGE_VAL)) / box.cell_m;
-  const bool dry_land = over_sea <= 0 && terrain.HeightAt(at_m.x, at_m.y) >= *terrain.sea_level_m;
-  const int below = dry_land
-                        ? kBoxlessReach
-                        : static_cast<int>(Clamp<double>(std::ceil(over_sea), 1, kBoxlessReach));
-  box.cells.z = kBoxlessReach + below;
-  box.origin_m = at_m - Cast<double>(Vec3i{kBoxlessReach, kBoxlessReach, below}) * box.cell_m;
+  box.origin_m = at_m - Cast<double>(reach) * box.cell_m;
   return box;
 }
 
@@ -257,8 +250,8 @@ absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain
                                                     given.above_ground(), terrain));
   settings.foot_m = foot_m;
   settings.grid.boxless = given.has_sph() && !given.has_size_m();
-  LW_ASSIGN_OR_RETURN(settings.grid.box, settings.grid.boxless ? ReadReach(given, foot_m, terrain)
-                                                               : ReadBox(given, foot_m));
+  LW_ASSIGN_OR_RETURN(settings.grid.box,
+                      settings.grid.boxless ? ReadReach(given, foot_m) : ReadBox(given, foot_m));
   LW_RETURN_IF_ERROR(ReadGrid(given, settings));
   LW_RETURN_IF_ERROR(ReadSolver(given, settings));
   LW_RETURN_IF_ERROR(

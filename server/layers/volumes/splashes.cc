@@ -6,6 +6,8 @@ namespace leeward {
 namespace {
 
 constexpr double kJoiningCells = 24, kSoakS = 8;
+// A splash moves by multiples of this, which are whole bricks of the static scene.
+constexpr double kShiftCells = 4 * particles::kBrickSide;
 
 double GapBetween(const Bounds& a, const Bounds& b) {
   const Vec3d gap = Magnitudes(a.Centre() - b.Centre()) - a.HalfSize() - b.HalfSize();
@@ -45,6 +47,18 @@ Taker FindTaker(const VolumeEmitter& source, std::span<Volume* const> volumes) {
                  Length(from_m) < 0.75 * kBoxlessReach * grid.box.cell_m};
   }
   return taker;
+}
+
+// Toward the middle of the liquid and never past it, so all that was within reach still is.
+Vec3f ShiftOfSplash(const VolumeSettings& settings, const Bounds& liquid_m) {
+  const double cell_m = settings.grid.box.cell_m;
+  const Vec3d middle = (liquid_m.Centre() - settings.foot_m) / cell_m;
+  Vec3f shift;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (Abs(middle[axis]) + liquid_m.HalfSize()[axis] / cell_m > kBoxlessReach / 2.0)
+      shift[axis] = static_cast<float>(kShiftCells * std::trunc(middle[axis] / kShiftCells));
+  }
+  return shift;
 }
 
 }  // namespace leeward

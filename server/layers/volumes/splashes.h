@@ -16,4 +16,7 @@ struct Taker {
 };
 Taker FindTaker(const VolumeEmitter& source, std::span<Volume* const> volumes);
 
+// How far to move a splash's reach, in whole cells, to keep its liquid well inside. Mostly 0.
+Vec3f ShiftOfSplash(const VolumeSettings& settings, const Bounds& liquid_m);
+
 }  // namespace leeward

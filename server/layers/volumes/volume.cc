@@ -2,6 +2,7 @@
 
 #include "server/layers/common/messages.h"
 #include "server/layers/volumes/blasts.h"
+#include "server/layers/volumes/splashes.h"
 
 namespace leeward {
 namespace {
@@ -17,6 +18,8 @@ constexpr double kNearCells = 3, kNearS = 0.05;
 constexpr size_t kMostColliders = 256;
 // With so many one-off emitters waiting, it is lagging, and takes no blasts.
 constexpr size_t kMostWaitingForBlasts = 8;
+// Of these ticks, a sleeping liquid looks in one for water that has risen over it.
+constexpr uint64_t kSleepingTicks = 16;
 
 }  // namespace
 
@@ -41,6 +44,11 @@ Volume::Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
       settings_(std::move(settings)),
       terrain_(std::move(terrain)),
       home_(std::move(home)) {
+  MakeFluid();
+}
+
+void Volume::MakeFluid() {
+  fluid_.reset();
   fluid_ = settings_.MakeFluid(*home_.device, StaticSceneOf(terrain_));
   if (settings_.solver == v1::Volume::kSph) sph_ = static_cast<SphSolver*>(fluid_.get());
   if (auto* particles = dynamic_cast<ParticleFluid*>(fluid_.get())) {
@@ -216,7 +224,9 @@ void Volume::Surround(const Tick& tick) {
     fluid_->Surround(WindWithin(tick, Content(), *terrain_));
 }
 
-absl::StatusOr<double> Volume::Advance(const Tick& tick, Deadline& deadline, VolumeStats& stats) {
+absl::StatusOr<double> Volume::Advance(const Tick& tick, Deadline& deadline, VolumeStats& stats,
+                                       Runoff& runoff) {
+  if (settings_.kind == VolumeKind::kLiquid && runoff.has_river()) fluid_->KeepOutflow();
   const bool meets_cloth = sph_ != nullptr && tick.scene.wet_cloths != nullptr;
   if (meets_cloth)
     sph_->cloths().Meet(*tick.scene.wet_cloths, std::max(tick.time_s - state_s_, 1e-3));
@@ -226,8 +236,57 @@ absl::StatusOr<double> Volume::Advance(const Tick& tick, Deadline& deadline, Vol
   if (tick.time_s - state_s_ < 1e-6) blasts_.clear();
   GiveLoads(tick);
   if (meets_cloth) sph_->cloths().Part();
+  Shed(tick, runoff);
+  if (origin_ == Origin::kSplash && fluid_->sound() && once_.empty()) Recentre();
   FitWindow();
   return given_up_s;
+}
+
+// A box keeps its liquid apart from the water that it stands in.
+void Volume::Shed(const Tick& tick, Runoff& runoff) {
+  const double cell_m = settings_.grid.box.cell_m;
+  const bool looks = settings_.grid.boxless && fluid_->sound() && runoff.has_water() &&
+                     (!asleep_ || tick.number % kSleepingTicks == 0);
+  if (looks &&
+      sph_->HandOver(runoff.FindSunk(sph_->PositionsM(), cell_m), EmittersAt(state_s_, tick))) {
+    asleep_ = false;
+    fields_.reset();
+    quantised_.reset();
+  }
+  const std::vector<Parcel> parcels = fluid_->TakeOutflow();
+  if (fluid_->sound()) runoff.Add(parcels, particle_m3(), cell_m);
+}
+
+// It becomes the splash that would have started further on, with the same liquid. So a checkpoint
+// needs only its description. It leaves no source behind.
+void Volume::Recentre() {
+  const Bounds reach_m = settings_.bounds();
+  Bounds kept_m = Occupied();
+  for (const VolumeEmitter& body : near_) {
+    if (!IsSource(body) || !Feels(body)) continue;
+    Vec3d at_m = body.centre;
+    for (int axis = 0; axis < 3; ++axis)
+      at_m[axis] = Clamp(at_m[axis], reach_m.low[axis], reach_m.high[axis]);
+    kept_m = kept_m.With(at_m);
+  }
+  const Vec3f shift = ShiftOfSplash(settings_, kept_m);
+  if (shift == Vec3f{}) return;
+  v1::Volume description = description_;
+  Assign(settings_.foot_m + Cast<double>(shift) * settings_.grid.box.cell_m,
+         *description.mutable_position_m());
+  absl::StatusOr<VolumeSettings> settings = ReadVolume(description, *terrain_);
+  if (!settings.ok()) return;
+  const FluidMemo memo = fluid_->memo();
+  std::vector<CellEmitter> colliders = fluid_->colliders();
+  std::vector<float> arrays(SavedFloats());
+  fluid_->Save(arrays);
+  for (int64_t i = 0; i < 3 * memo.particles; ++i)
+    arrays[i] -= shift[static_cast<int>(i / memo.particles)];
+  for (CellEmitter& collider : colliders) collider.centre -= shift;
+  description_ = std::move(description);
+  settings_ = *std::move(settings);
+  MakeFluid();
+  fluid_->Restore(memo, std::move(colliders), arrays);
 }
 
 absl::StatusOr<double> Volume::CatchUp(const Tick& tick, Deadline& deadline, VolumeStats& stats) {
@@ -352,12 +411,15 @@ void Volume::AddTo(LayerStats& stats) const {
   stats.crowded |= state_s_ < crowded_s_ + kNoticeS;
 }
 
+double Volume::particle_m3() const {
+  return std::pow(settings_.grid.box.cell_m, 3) / particles::kParticlesPerCell;
+}
+
 void Volume::AddTo(LayerLedger& ledger) const {
-  const double particle_m3 = std::pow(settings_.grid.box.cell_m, 3) / particles::kParticlesPerCell;
   const FluidMemo& memo = fluid_->memo();
-  ledger.injected += memo.injected * particle_m3;
-  ledger.drained += memo.drained * particle_m3;
-  ledger.current += memo.particles * particle_m3;
+  ledger.injected += memo.injected * particle_m3();
+  ledger.drained += memo.drained * particle_m3();
+  ledger.current += memo.particles * particle_m3();
 }
 
 std::shared_ptr<const VolumeFields> Volume::Fields() {

@@ -4,6 +4,7 @@
 #include "kernels/volume/quantised.h"
 #include "leeward/store/v1/store.pb.h"
 #include "server/layers/common/home.h"
+#include "server/layers/volumes/runoff.h"
 #include "server/layers/volumes/settings.h"
 #include "server/layers/volumes/surroundings.h"
 
@@ -52,8 +53,10 @@ class Volume {
     once_owners_.push_back(owner);
   }
 
-  // Adds its steps to `stats`, and returns the time that it gave up.
-  absl::StatusOr<double> Advance(const Tick& tick, Deadline& deadline, VolumeStats& stats);
+  // Adds its steps to `stats` and the liquid that leaves it to `runoff`, and returns the time that
+  // it gave up.
+  absl::StatusOr<double> Advance(const Tick& tick, Deadline& deadline, VolumeStats& stats,
+                                 Runoff& runoff);
   v1::VolumeState State() const;
   void AddTo(LayerStats& stats) const;
   void AddTo(LayerLedger& ledger) const;
@@ -77,6 +80,8 @@ class Volume {
   Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
          std::shared_ptr<const Terrain> terrain);
 
+  void MakeFluid();
+  double particle_m3() const;
   std::vector<VolumeEmitter> EmittersAt(double time_s, const Tick& tick) const;
   // Where it may have anything.
   Bounds Content() const;
@@ -85,13 +90,16 @@ class Volume {
   void GiveLoads(const Tick& tick);
   bool Sleeps(const Tick& tick);
   absl::StatusOr<double> CatchUp(const Tick& tick, Deadline& deadline, VolumeStats& stats);
+  void Shed(const Tick& tick, Runoff& runoff);
+  void Recentre();
   void FitWindow();
   void Surround(const Tick& tick);
   void Step(double dt_s, const Tick& tick);
   void PublishLoads(const Scene& scene);
 
-  const v1::Volume description_;
-  const VolumeSettings settings_;
+  // Only a splash's change, as it moves.
+  v1::Volume description_;
+  VolumeSettings settings_;
   const std::shared_ptr<const Terrain> terrain_;
   const LayerHome home_;
   std::unique_ptr<Fluid> fluid_;

@@ -85,13 +85,16 @@ class VolumeLayer final : public Layer {
     list_.time_s = time_s;
     double skipped_s = 0;
     list_.stats.lag_s = 0;
+    Runoff runoff(tick, *list_.context.terrain, list_.limits.has_water);
     for (size_t turn = 0; turn < list_.members.size(); ++turn) {
       Volume& volume = *list_.members[(tick.number + turn) % list_.members.size()];
-      LW_ASSIGN_OR_RETURN(const double given_up_s, volume.Advance(tick, deadline, list_.stats));
+      LW_ASSIGN_OR_RETURN(const double given_up_s,
+                          volume.Advance(tick, deadline, list_.stats, runoff));
       skipped_s = std::max(skipped_s, given_up_s);
       if (time_s - volume.state_s() > 1e-6)
         list_.stats.lag_s = std::max(list_.stats.lag_s, time_s - volume.state_s());
     }
+    runoff.PourInto(*list_.context.scene);
     list_.stats.skipped_s += skipped_s;
     if (std::ranges::any_of(list_.members,
                             [](const auto& volume) { return volume->settings().grid.boxless; }))
@@ -117,7 +120,8 @@ class VolumeLayer final : public Layer {
       if (volume->fluid().sound()) continue;
       const auto saved = std::ranges::find(state.volumes(), volume->info().id(),
                                            &store::v1::VolumesState::Volume::id);
-      if (saved == state.volumes().end() ||
+      // A splash that has moved since then counts its places from another middle.
+      if (saved == state.volumes().end() || !Same(saved->description(), volume->description()) ||
           !volume->RestoreFluid(*saved, FloatsOf(*last_good, saved - state.volumes().begin())))
         volume->RestoreFluid({}, {});
     }
@@ -229,12 +233,14 @@ class VolumeLayer final : public Layer {
   }
 
  private:
-  // Each lasting source that no box takes pours into one boxless volume.
+  // Each lasting source that no box takes pours into one boxless volume, unless it is buried.
   void ShareOutSources(std::span<const VolumeEmitter> emitters) {
     std::vector<Volume*> all = list_.all();
     std::map<const Volume*, std::vector<uint64_t>> shares;
     for (const VolumeEmitter& emitter : emitters) {
-      if (emitter.kind != VolumeEmitterKind::kLiquidSource) continue;
+      if (emitter.kind != VolumeEmitterKind::kLiquidSource ||
+          IsBuried(emitter.bounds(), *list_.context.terrain))
+        continue;
       const Volume* const taker = FindTaker(emitter, all).nearest;
       if (taker != nullptr && CheckRoom(emitter, taker->settings()).ok())
         shares[taker].push_back(emitter.id);

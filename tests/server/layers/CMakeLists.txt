@@ -12,6 +12,7 @@ leeward_test(water_world_test LABELS physics SOURCES river_balance_test.cc water
   LIBRARIES test_water_world)
 leeward_test(volume_layer_test LABELS unit SOURCES mirror_test.cc particle_layer_test.cc volume_layer_test.cc
   LIBRARIES test_water_world)
+leeward_test(runoff_test LABELS physics SOURCES runoff_test.cc LIBRARIES test_water_world)
 leeward_test(scene_test LABELS unit SOURCES scene_test.cc LIBRARIES test_water_world)
 leeward_test(body_world_test LABELS physics SOURCES body_world_test.cc LIBRARIES test_water_world)
 leeward_test(volumes_in_wind_test LABELS physics SOURCES volumes_in_wind_test.cc
