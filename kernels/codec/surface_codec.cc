@@ -15,7 +15,10 @@ constexpr int kFormat = 1;
 constexpr int kWhole = 4, kDifference = 5;
 constexpr size_t kRememberedChanges = 32;
 // In steps. At 0.5 a value that sits between two integers would flicker.
-constexpr float kDeadZone = 0.65f;
+// The errors of coefficients average out over a tile, so theirs is wider.
+constexpr float kDeadZone = 0.65f, kSmoothDeadZone = 0.85f;
+// Of the moves of a tile's coefficients. So little is not worth an update's own bytes.
+constexpr int kSlightestSquares = 12;
 constexpr int kLimit = 1 << 24;  // No value is larger.
 constexpr int kContexts = 8;
 constexpr codec::Census::Costs kCosts = {14, 8.2f, 0.66f, 0.7f};
@@ -166,16 +169,20 @@ void SurfaceEncoder::Take(const SurfaceTile& tile) {
     const SurfacePlane truth =
         format_[channel].smooth ? Transform(tile[channel], false) : tile[channel];
     const float per_step = 1 / format_[channel].step;
+    const float dead_zone = format_[channel].smooth ? kSmoothDeadZone : kDeadZone;
     for (int node = 0; node < kSurfaceNodes; ++node) {
       const int32_t held = held_[channel * kSurfaceNodes + node];
       const float steps = truth[node] * per_step;
       // NaN changes nothing.
-      if (!(std::fabs(steps - static_cast<float>(held)) > (version_ == 0 ? 0.5f : kDeadZone)))
+      if (!(std::fabs(steps - static_cast<float>(held)) > (version_ == 0 ? 0.5f : dead_zone)))
         continue;
       const auto next = static_cast<int32_t>(std::lround(Clamp<float>(steps, -kLimit, kLimit)));
       if (next != held) waiting_.push_back({channel * kSurfaceNodes + node, next - held});
     }
   }
+  int64_t squares = 0;
+  for (const Move& move : waiting_) squares += int64_t{move.by} * move.by;
+  if (version_ != 0 && format_[0].smooth && squares <= kSlightestSquares) waiting_.clear();
 }
 
 Demand SurfaceEncoder::demand() const {

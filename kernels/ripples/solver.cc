@@ -10,7 +10,7 @@ namespace {
 
 constexpr float kWakingM = 0.002f;
 // In units of a cell and g.
-constexpr double kViscosity = 0.04, kSoundDamping = 0.4;
+constexpr double kViscosity = 0.06, kSoundDamping = 0.4;
 // In m/s through the water. A slower hull makes no waves.
 constexpr double kSlightestMps = 0.01;
 // A hull's wake comes from the pressure that it puts on a free surface, so one that is under way

@@ -149,6 +149,7 @@ TEST(Wake, ClientAndServerAgreeAtFramesAndBetweenThem) {
                  absl::StrFormat("%.2g %.2g %.0f", worst_m, highest_m, 8 * bytes / 6900));
   EXPECT_GT(highest_m, 0.3);
   EXPECT_LT(worst_m, 0.02);
+  EXPECT_LT(8 * bytes / 6900, 28);
 }
 
 TEST(River, AClientHasItsDepthSurfaceAndFlow) {
