@@ -93,8 +93,8 @@ LwWaves lwSampleShore(highp sampler2DArray waves, LwOcean ocean, vec2 rest, LwSh
     velocity += flow.xyz;
   }
   // Surf is on the crests, and lower down as more of the waves break.
-  float crest = 4.0 * shift.z / max(shore.height, 1e-3) + 2.0 * shore.breaking;
-  shift.w += smoothstep(0.05, 0.4, shore.breaking) * smoothstep(1.0, 2.2, crest);
+  float crest = 4.0 * shift.z / max(shore.height, 1e-3) + shore.breaking;
+  shift.w += smoothstep(0.1, 0.5, shore.breaking) * smoothstep(0.8, 2.8, crest);
   vec3 normal = cross(east, north);
   // A crest that folds over would face down.
   normal.z = max(normal.z, 0.05);

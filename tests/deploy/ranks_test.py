@@ -143,7 +143,7 @@ class BitsTest(RanksTest):
 
     def test_an_error_on_one_rank_ends_the_job_and_is_named(self):
         command = [SERVER, "simulate", self.world, "--device", "cpu", "--cache", ""]
-        job = [*MPIRUN, "-n", "1", *command, ":", "-n", "1", *command, "--max-memory-mb", "3"]
+        job = [*MPIRUN, "-n", "1", *command, ":", "-n", "1", *command, "--max-memory-mb", "4"]
         no_wind = re.sub(r"(?s)wind:.*cell_m: 8", "river:\n  cell_m: 2", WORLD)
         for layer, text in ("wind", WORLD), ("river", no_wind):
             self.write("valley.yaml", text)

@@ -212,6 +212,35 @@ TEST_F(WaterTest, TheSeaRisesForEveryoneAndAnIslandSheltersItsLee) {
   EXPECT_THAT(Cli("inject sea-level --level 50").errors, HasSubstr("level_m is 50"));
 }
 
+// It sails 2 km up an island's windward shore in quick hops. The figure is for 10 m/s.
+TEST_F(WaterTest, ACoastCostsASailorLittle) {
+  Start(
+      "terrain: {procedural: {kind: island, seed: 7, size_m: 4096}}\nocean: {swell: {height_m: "
+      "1}}");
+  LwPoint place{400, 1000, 0};
+  lw::Client client = Join(place);
+  const auto after_frames = [&](uint64_t count) {
+    const uint64_t first = client.Stats().frames;
+    EXPECT_TRUE(WaitUntil([&] { return client.Stats().frames >= first + count; }));
+    return client.Stats();
+  };
+  const LwStats joined = after_frames(40), still = after_frames(5);
+  const double frame_bytes =
+      1.0 * (still.bytes_received - joined.bytes_received) / (still.frames - joined.frames);
+  ASSERT_LT(frame_bytes, 40);
+  for (int hop = 0; hop < 25; ++hop) {
+    place.y += 80;
+    ASSERT_LW(client.SetInterest({&place, 1}));
+    after_frames(3);
+    ASSERT_TRUE(WaitUntil([&] { return Water(client, place).flags == LW_SAMPLE_AGREED; }));
+  }
+  const LwStats last = after_frames(10);
+  const double bytes = 1.0 * (last.bytes_received - still.bytes_received) -
+                       frame_bytes * (last.frames - still.frames);
+  RecordProperty("kbps", absl::StrFormat("%.2f", 8 * bytes / 200'000));
+  EXPECT_LT(8 * bytes / 200'000, 2);
+}
+
 TEST_F(WaterTest, AGateFloodsThePlainForEveryoneAndAHullFeelsIt) {
   Start(kPond);
   const LwSpace unity = lw_default_space(LW_AXES_UNITY);

@@ -11,7 +11,8 @@ namespace {
 
 static_assert(kCoastFormat.size() == kCoastChannels);
 
-constexpr double kLeastSpacingM = 8, kMostSpans = 700;
+// A sailor pays for each node that comes into reach, so only a small world has the closest.
+constexpr double kLeastSpacingM = 8, kUsualSpacingM = 16, kFewSpans = 128, kMostSpans = 700;
 constexpr int kMargin = 32;
 
 // The still water at high tide, as the waves meet it.
@@ -118,8 +119,9 @@ absl::StatusOr<std::shared_ptr<const Coast>> Coast::Of(const v1::World& world,
   LW_ASSIGN_OR_RETURN(const std::shared_ptr<const SeaReach> sea, FindSeaReach(world, context));
 
   const auto coast = std::make_shared<Coast>();
+  const double side_m = std::max(terrain.size_m.x, terrain.size_m.y);
   const double spacing_m =
-      std::max(kLeastSpacingM, std::max(terrain.size_m.x, terrain.size_m.y) / kMostSpans);
+      std::max(Clamp(side_m / kFewSpans, kLeastSpacingM, kUsualSpacingM), side_m / kMostSpans);
   const auto spans = [&](double length_m) {
     return static_cast<int>(std::ceil(length_m / spacing_m)) + 2 * kMargin;
   };
