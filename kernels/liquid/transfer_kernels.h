@@ -3,9 +3,11 @@
 //
 // A cell's particles reach the values at most one place away. Each cell sums what its own give, and
 // adds that to its neighbours'. Rows three apart never meet, so nine launches cover the grid. Cells
-// of one row do meet, so each step along x has its own plane of sums.
+// of one row do meet. With SIMD lanes, one thread therefore takes a whole row. A GPU has a thread
+// for each cell, and a plane of sums for each step along x.
 #pragma once
 
+#include "kernels/device/runs.h"
 #include "kernels/grid/flow_kernels.h"
 #include "kernels/grid/interpolate.h"
 #include "kernels/particles/access.h"
@@ -15,8 +17,17 @@ namespace leeward::liquid {
 using enum particles::Plane;
 using particles::kParticlesPerCell;
 
-// Each has three planes, for the steps -1, 0 and 1 along x.
+// Each has three planes, for the steps -1, 0 and 1 along x. SIMD lanes use only the middle one.
 enum SumPlane { kWeights = 0, kMomenta = 3, kSumPlanes = 6 };
+
+// Calls `visit(i)` for each i under kCount. Unlike a loop, it lets GCC keep arrays in registers.
+template <int kCount, class Visit>
+LW_INLINE void Unrolled(const Visit& visit) {
+  if constexpr (kCount > 0) {
+    Unrolled<kCount - 1>(visit);
+    visit(kCount - 1);
+  }
+}
 
 // Every third row each way, from `first`. An item is one of their cells.
 struct Rows {
@@ -43,92 +54,147 @@ struct Scatter {
   particles::In particles;
   grid::Out sums;
 
-  template <class L>
-  LW_INLINE void Run(int64_t item) const {
-    using T = typename L::Float;
-    const int row = static_cast<int>(item) / rows.length;
-    const Vec3i cell = rows.first + Vec3i{static_cast<int>(item) - row * rows.length,
-                                          3 * (row % rows.across), 3 * (row / rows.across)};
-    const int lanes = shape.cells.x + 1 - cell.x, index = shape.IndexOf(cell);
-    if (row >= rows.count || lanes <= 0) return;
-    const typename L::Int first = Load<L>(starts, index);
-    const typename L::Int end = IsBefore<L>(0, lanes) ? Load<L>(starts, index + 1) : first;
-    if (!L::Any(first < end)) return;
-
-    const Vec3<T> own{CountFrom<L>(cell.x), T(static_cast<float>(cell.y)),
-                      T(static_cast<float>(cell.z))};
-    T weights[27] = {}, momenta[27] = {};
-    // Two at a time, since a pair costs no more to fetch than one.
-    for (typename L::Int next = first; L::Any(next < end); next += 2) {
-      const typename L::Index pair = L::IndexOf(next < end ? next : AllInts<L>(0));
-      Particle<T> a, b;
-      const auto fetch = [&](int plane, T& one, T& two) {
-        GatherPairs<L>(particles.values, plane * particles.capacity, pair, one, two);
-      };
-      LW_UNROLL
-      for (int axis = 0; axis < 3; ++axis) {
-        fetch(kPosition + axis, a.position[axis], b.position[axis]);
-        if (kAffinely) fetch(kAffine + 3 * kAxis + axis, a.slope[axis], b.slope[axis]);
-      }
-      if (kMoving) fetch(kVelocity + kAxis, a.speed, b.speed);
-      Take(a, Select(next < end, T(1.0f), T(0.0f)), own, weights, momenta);
-      Take(b, Select(next + 1 < end, T(1.0f), T(0.0f)), own, weights, momenta);
-    }
-    LW_UNROLL
-    for (int z = 0; z < 3; ++z) {
-      LW_UNROLL
-      for (int i = 0; i < 9; ++i) {
-        if (!Reaches(i % 3, i / 3, z)) continue;
-        const int64_t at =
-            index + (i / 3 - 1) * shape.row + (z - 1) * shape.plane + i % 3 * shape.floats;
-        Add<L>(at + kWeights * shape.floats, lanes, weights[9 * z + i]);
-        if (kMoving) Add<L>(at + kMomenta * shape.floats, lanes, momenta[9 * z + i]);
-      }
-    }
-  }
-
-  // No particle reaches the face before its cell's own.
-  LW_INLINE static constexpr bool Reaches(int x, int y, int z) {
-    return (kAxis == 0 ? x : kAxis == 1 ? y : kAxis == 2 ? z : 1) != 0;
-  }
-
   template <class T>
   struct Particle {
     Vec3<T> position, slope;
-    T speed{};
+    T speed;
   };
+  // What a cell gives to the places around it, in nine rows of three.
+  template <class T>
+  struct Shares {
+    T weights[9][3], momenta[9][3];
+  };
+
+  template <class L>
+  LW_INLINE void Run(int64_t item) const {
+    const int row = static_cast<int>(item) / rows.length;
+    Vec3i cell = rows.first + Vec3i{static_cast<int>(item) - row * rows.length,
+                                    3 * (row % rows.across), 3 * (row / rows.across)};
+    if (row >= rows.count || cell.x > shape.cells.x) return;
+    if constexpr (L::kWidth == 1) {
+      ScatterCells<L>(cell);
+    } else if (cell.x == 1) {
+      for (; cell.x <= shape.cells.x; cell.x += L::kWidth) ScatterCells<L>(cell);
+    }
+  }
+
+  template <class L>
+  LW_INLINE void ScatterCells(const Vec3i& cell) const {
+    using T = typename L::Float;
+    const int lanes = shape.cells.x + 1 - cell.x, index = shape.IndexOf(cell);
+    // A launch skips two rows in three, which hides its order from the processor.
+    if (const int later = index + 3 * shape.plane; later < shape.end)
+      L::Prefetch(reinterpret_cast<const float*>(starts.At(later, 1)));
+    const typename L::Int first = Load<L>(starts, index);
+    const typename L::Int end = IsBefore<L>(0, lanes) ? Load<L>(starts, index + 1) : first;
+    if (!L::Any(first < end)) return;
+    const int following = index + 3 * shape.row;
+    ForEachRow(following + L::kWidth - 1, [&](int /*row*/, int64_t at) {
+      L::Prefetch(sums.At(at + kWeights * shape.floats, 1));
+      if (kMoving) L::Prefetch(sums.At(at + kMomenta * shape.floats, 1));
+    });
+
+    const Vec3<T> own{CountFrom<L>(cell.x), T(static_cast<float>(cell.y)),
+                      T(static_cast<float>(cell.z))};
+    Shares<T> shares;
+    Unrolled<27>(
+        [&](int i) { shares.weights[i / 3][i % 3] = shares.momenta[i / 3][i % 3] = 0.0f; });
+    int64_t coming = starts[following];
+    // Four at a time, since they cost little more to fetch than one.
+    for (typename L::Int next = first; L::Any(next < end); coming += 4 * L::kWidth) {
+      const typename L::Index from = L::IndexOf(next < end ? next : AllInts<L>(0));
+      T position[3][4], slope[3][4], speed[4];
+      LW_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        Fetch<L>(kPosition + axis, from, coming, position[axis]);
+        if (kAffinely) Fetch<L>(kAffine + 3 * kAxis + axis, from, coming, slope[axis]);
+      }
+      if (kMoving) Fetch<L>(kVelocity + kAxis, from, coming, speed);
+      LW_UNROLL
+      for (int i = 0; i < 4; ++i, next += 1) {
+        if (!L::Any(next < end)) break;
+        Particle<T> particle{{position[0][i], position[1][i], position[2][i]}};
+        if (kAffinely) particle.slope = {slope[0][i], slope[1][i], slope[2][i]};
+        if (kMoving) particle.speed = speed[i];
+        Take(particle, Select(next < end, T(1.0f), T(0.0f)), own, shares);
+      }
+    }
+    ForEachRow(index, [&](int row, int64_t at) {
+      Add<L>(at + kWeights * shape.floats, lanes, shares.weights[row]);
+      if (kMoving) Add<L>(at + kMomenta * shape.floats, lanes, shares.momenta[row]);
+    });
+  }
+
+  // No particle reaches the face before its cell's own.
+  LW_INLINE static constexpr bool Reaches(int x, int row) {
+    return (kAxis == 0 ? x : kAxis == 1 ? row % 3 : kAxis == 2 ? row / 3 : 1) != 0;
+  }
+
+  // Calls `visit(row, at)` for the rows that a cell reaches, with their places in the middle plane.
+  template <class Visit>
+  LW_INLINE void ForEachRow(int64_t index, const Visit& visit) const {
+    Unrolled<9>([&](int row) {
+      if (Reaches(1, row))
+        visit(row, index + (row % 3 - 1) * shape.row + (row / 3 - 1) * shape.plane + shape.floats);
+    });
+  }
+
+  // It also asks for as many of the following row's particles, from `coming` on.
+  template <class L, class T>
+  LW_INLINE void Fetch(int plane, const typename L::Index& from, int64_t coming,
+                       T (&values)[4]) const {
+    constexpr int kLine = 16;
+    GatherFours<L>(particles.values, plane * particles.capacity, from, values);
+    if (coming + 4 * L::kWidth > particles.capacity) return;
+    LW_UNROLL
+    for (int i = 0; i < 4 * L::kWidth; i += kLine)
+      L::Prefetch(particles.values.At(plane * particles.capacity + coming + i, 1));
+  }
 
   template <class T>
   LW_INLINE void Take(const Particle<T>& particle, const T& mass, const Vec3<T>& own,
-                      T (&weights)[27], T (&momenta)[27]) const {
+                      Shares<T>& shares) const {
     const Vec3<T> at = grid::Lattice::Of(shape, kAxis).Nearest(particle.position) - own;
     const Vec3<T> hats[3] = {{Max(-at.x, T(0.0f)), Max(-at.y, T(0.0f)), mass * Max(-at.z, T(0.0f))},
                              {1.0f - Abs(at.x), 1.0f - Abs(at.y), mass * (1.0f - Abs(at.z))},
                              {Max(at.x, T(0.0f)), Max(at.y, T(0.0f)), mass * Max(at.z, T(0.0f))}};
     const Vec3<T>& slope = particle.slope;
     const T speed = kAffinely ? particle.speed - Dot(slope, at) : particle.speed;
-    LW_UNROLL
-    for (int row = 0; row < 9; ++row) {
-      const int y = row % 3, z = row / 3;
+    Unrolled<27>([&](int i) {
+      const int x = i % 3, row = i / 3, y = row % 3, z = row / 3;
+      if (!Reaches(x, row)) return;
       const T share = hats[y].y * hats[z].z;
-      const T middle = kAffinely ? speed + (y - 1.0f) * slope.y + (z - 1.0f) * slope.z : speed;
-      LW_UNROLL
-      for (int x = 0; x < 3; ++x) {
-        if (!Reaches(x, y, z)) continue;
-        const T weight = share * hats[x].x;
-        weights[3 * row + x] = weights[3 * row + x] + weight;
-        if (kMoving)
-          momenta[3 * row + x] =
-              momenta[3 * row + x] + weight * (kAffinely ? middle + (x - 1.0f) * slope.x : middle);
-      }
-    }
+      shares.weights[row][x] = shares.weights[row][x] + share * hats[x].x;
+      if (!kMoving) return;
+      const T there =
+          kAffinely ? speed + (y - 1.0f) * slope.y + (z - 1.0f) * slope.z + (x - 1.0f) * slope.x
+                    : speed;
+      shares.momenta[row][x] = shares.momenta[row][x] + share * (hats[x].x * there);
+    });
   }
 
-  // Lanes past the row's end would be another item's.
-  template <class L>
-  LW_INLINE void Add(int64_t at, int lanes, const typename L::Float& value) const {
-    if (lanes >= L::kWidth) return Store<L>(sums, at, Load<L>(sums, at) + value);
-    for (int lane = 0; lane < lanes; ++lane) sums[at + lane] += L::Lane(value, lane);
+  // Lanes join the three steps of a row before they add them.
+  template <class L, class T>
+  LW_INLINE void Add(int64_t at, int lanes, const T (&steps)[3]) const {
+    if constexpr (L::kWidth == 1) {
+      if (kAxis != 0) sums[at - shape.floats] += steps[0];
+      sums[at] += steps[1];
+      sums[at + shape.floats] += steps[2];
+    } else {
+      const T zero(0.0f);
+      T sum = steps[1] + L::template Shift<-1, L::kWidth>(steps[2], zero);
+      if (kAxis != 0) {
+        sum = sum + L::template Shift<1, L::kWidth>(steps[0], zero);
+        sums[at - 1] += L::Lane(steps[0], 0);
+      }
+      if (lanes >= L::kWidth) {
+        Store<L>(sums, at, Load<L>(sums, at) + sum);
+        sums[at + L::kWidth] += L::Lane(steps[2], L::kWidth - 1);
+      } else {
+        // Lanes past the row's ghost would be in another thread's row.
+        for (int lane = 0; lane <= lanes; ++lane) sums[at + lane] += L::Lane(sum, lane);
+      }
+    }
   }
 };
 
@@ -147,17 +213,21 @@ struct Collect {
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
+    constexpr int kFirst = L::kWidth == 1 ? 0 : 1, kLast = 2 - kFirst;
     const auto at = [&](int plane, int x) { return (plane + x) * shape.floats + item + 1 - x; };
     const auto sum = [&](int plane) {
-      return Load<L>(sums, at(plane, 0)) + Load<L>(sums, at(plane, 1)) +
-             Load<L>(sums, at(plane, 2));
+      T total = Load<L>(sums, at(plane, kFirst));
+      for (int x = kFirst + 1; x <= kLast; ++x) total = total + Load<L>(sums, at(plane, x));
+      return total;
     };
     const T weight = sum(kWeights);
     T value = weight * (1.0f / kParticlesPerCell);
     if (L::Any(weight > T(0.0f))) {
       if (axis != grid::kCentres) value = sum(kMomenta) / Max(weight, T(1e-20f));
-      for (int plane = 0; plane < (axis != grid::kCentres ? kSumPlanes : kMomenta); ++plane)
-        Store<L>(sums, at(plane - plane % 3, plane % 3), T(0.0f));
+      for (int x = kFirst; x <= kLast; ++x) {
+        Store<L>(sums, at(kWeights, x), T(0.0f));
+        if (axis != grid::kCentres) Store<L>(sums, at(kMomenta, x), T(0.0f));
+      }
     }
     Store<L>(values, item + axis % grid::kCentres * shape.floats, value);
   }

@@ -7,6 +7,8 @@
 namespace leeward::particles {
 namespace {
 
+constexpr int kZerosAfter = 3;
+
 int64_t ReadCount(const Buffer<int32_t>& starts) {
   int32_t count = 0;
   starts.Read(starts.size() - 1, {&count, 1});
@@ -19,7 +21,7 @@ Store::Store(Device& device, int planes, int64_t capacity, int64_t buckets)
     : device_(device),
       planes_(planes),
       // Planes that lay a power of two apart would crowd one set of the cache.
-      capacity_(WholeGroups(capacity + 1) | kItemGroup),
+      capacity_(WholeGroups(capacity + kZerosAfter) | kItemGroup),
       values_(device, planes * capacity_),
       spare_(device, planes * capacity_),
       keys_(device, capacity_),
@@ -59,7 +61,7 @@ std::vector<float> Store::ReadPlanes(int first, int planes) const {
 void Store::QueueSort() {
   if (!device_.status().ok()) return;
   sorter_.Sort("particles.sort", keys_.const_view(), count_, order_.view(), starts_.view());
-  device_.ForEach("particles.reorder", WholeGroups(count_ + 1),
+  device_.ForEach("particles.reorder", WholeGroups(count_ + kZerosAfter),
                   Reorder{planes_,
                           1,
                           order_.const_view(),

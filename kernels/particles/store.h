@@ -41,8 +41,8 @@ class Store {
   int64_t removed_key() const { return starts_.size() - 1; }
   // A value for each particle, which lasts until either of them.
   View<float> scratch() { return spare_.view().Part(0, capacity_); }
-  // Afterward, the particles with key k are those from `starts()[k]` to `starts()[k + 1]`. One
-  // more after the last is all zeros, so pairs may be read.
+  // Afterward, the particles with key k are those from `starts()[k]` to `starts()[k + 1]`. Three
+  // more after the last are all zeros, so four may be read at a time.
   void Sort() {
     QueueSort();
     Recount();
