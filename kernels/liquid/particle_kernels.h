@@ -2,6 +2,7 @@
 // follows Jiang and others (2015).
 #pragma once
 
+#include "kernels/liquid/cluster.h"
 #include "kernels/liquid/transfer_kernels.h"
 #include "kernels/particles/upkeep_kernels.h"
 
@@ -9,9 +10,9 @@ namespace leeward::liquid {
 
 // 1 for a particle in the liquid, and 0 for spray, which is too thin for the grid and flies freely.
 template <class L, class T = typename L::Float>
-LW_INLINE T Wetness(const grid::GridLayout& shape, const grid::In& fill, const Vec3<T>& at) {
+LW_INLINE T Wetness(const grid::GridLayout& shape, const grid::In& fill, const Cluster<L>& at) {
   const grid::Corners<T> corners =
-      grid::CornersAt<L>(shape, grid::Lattice::Of(shape, grid::kCentres), fill, 0, at);
+      at.CornersOf(shape, grid::Lattice::Of(shape, grid::kCentres), fill, 0);
   return Select(corners.Most() > T(0.5f), Clamp(5.0f * (corners.Value() - 0.2f), T(0.0f), T(1.0f)),
                 T(0.0f));
 }
@@ -31,12 +32,13 @@ struct TakeVelocity {
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const Vec3<T> at = particles.LoadVector<L>(kPosition, item);
-    const T wet = Wetness<L>(shape, fill, at);
+    const Cluster<L> cluster(at);
+    const T wet = Wetness(shape, fill, cluster);
     Vec3<T> velocity = particles.LoadVector<L>(kVelocity, item);
     LW_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const grid::Lattice lattice = grid::Lattice::Of(shape, axis);
-      const grid::Corners<T> corners = grid::CornersAt<L>(shape, lattice, change, axis, at);
+      const grid::Corners<T> corners = cluster.CornersOf(shape, lattice, change, axis);
       velocity[axis] = grid::Lerp(velocity[axis] - (axis == 2 ? fall : 0.0f),
                                   kept * (flip * velocity[axis] + corners.Value()), wet);
       if (!affine) continue;
@@ -83,7 +85,7 @@ struct Move {
     Vec3<T> at = particles.LoadVector<L>(kPosition, item),
             velocity = particles.LoadVector<L>(kVelocity, item);
     const T wet = Load<L>(wetness, item);
-    const Vec3<T> carried = grid::InterpolateFaces<L>(shape, carrier, at + velocity * T(dt_s / 2));
+    const Vec3<T> carried = Cluster<L>(at + velocity * T(dt_s / 2)).OfFaces(shape, carrier);
     const Vec3<T> way = particles::MoveInSources(
         sources, at, (velocity + (carried - velocity) * wet) * T(dt_s), dt_s);
     Vec3<T> touched;
@@ -242,7 +244,7 @@ struct FindSpray {
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
-    const T wet = Wetness<L>(shape, fill, particles.LoadVector<L>(kPosition, item));
+    const T wet = Wetness(shape, fill, Cluster<L>(particles.LoadVector<L>(kPosition, item)));
     Store<L>(keys, item, wet < T(0.5f) ? AllInts<L>(0) : AllInts<L>(1));
   }
 };
