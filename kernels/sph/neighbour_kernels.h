@@ -203,7 +203,8 @@ struct FindNeighbours {
       LW_UNROLL
       for (int lane = 0; lane < L::kWidth; ++lane)
         lists.entries[start + slot.of[lane] + lane] = index.of[lane];
-      used = (bits > 0) & (used < kMostNeighbours * kItemGroup) ? used + kItemGroup : used;
+      const auto kept = (bits > 0) & (used < kMostNeighbours * kItemGroup);
+      used = kept ? used + kItemGroup : used;
       bits -= lowest;
     }
   }
