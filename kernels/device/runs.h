@@ -71,4 +71,16 @@ LW_INLINE T Permute(const T& values, const typename L::Int& from) {
 #endif
 }
 
+// A gather, for indices that mostly lie just after the first lane's. The view must have a value for
+// each lane from there on.
+template <class L>
+LW_INLINE typename L::Float GatherNear(const View<const float>& view,
+                                       const typename L::Int& index) {
+  if constexpr (kPermutes<L>) {
+    const typename L::Int step = index - index[0];
+    if (!L::Any((step & -L::kWidth) != 0)) return Permute<L>(Load<L>(view, index[0]), step);
+  }
+  return Gather<L>(view, 0, L::IndexOf(index));
+}
+
 }  // namespace leeward

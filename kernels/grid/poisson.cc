@@ -68,7 +68,8 @@ void PoissonSolver::Cycle(size_t index, const TotalsTo& totals) {
     Launch(device_, "grid.residual",
            RoughResidual{shape, matrix, level.b.in(), level.x.in(), level.scratch.out()});
     Launch(device_, "grid.restrict",
-           Restrict{coarse.shape, shape, kCentres, 1, level.scratch.in(), coarse.b.out()});
+           Restrict{coarse.shape, shape, kCentres, 1, level.scratch.in(), coarse.b.out(),
+                    coarse.inverse.in()});
     coarse.x.Clear();
     Cycle(index + 1);
     if (index < kDoubledLevels && doubles_) Improve(index + 1);

@@ -6,6 +6,7 @@
 // not an unknown. Such a cell has no links, so most kernels pass it over, whatever it holds.
 #pragma once
 
+#include "kernels/device/runs.h"
 #include "kernels/device/sum.h"
 #include "kernels/grid/field.h"
 
@@ -53,10 +54,13 @@ struct Restrict {
   float scale = 1;
   In fine;
   Out coarse;
+  In inverse;  // The coarse grid's. If it is given, lanes that have no unknown get 0.
 
   template <class L>
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
+    if (!inverse.empty() && !L::Any(Load<L>(inverse, item) > T(0.0f)))
+      return Store<L>(coarse, item, T(0.0f));
     const Vec3<T> place = shape.PlaceOf<L>(item);
     const T held = shape.Holds(place);
     const Vec3<T> first = (place * T(2.0f) - Broadcast<T>({1, 1, 1})) * held;
@@ -89,8 +93,7 @@ struct Prolong {
     const Vec3<T> at = (shape.PlaceOf<L>(item) + Broadcast<T>({1, 1, 1})) * T(0.5f);
     const Vec3<T> place{Truncate(at.x), Truncate(at.y),
                         Min(Truncate(at.z), T(coarse_shape.cells.z + 1.0f))};
-    Store<L>(x, item,
-             Load<L>(x, item) + Gather<L>(coarse, 0, L::IndexOf(coarse_shape.IndexAt<L>(place))));
+    Store<L>(x, item, Load<L>(x, item) + GatherNear<L>(coarse, coarse_shape.IndexAt<L>(place)));
   }
 };
 
