@@ -75,6 +75,7 @@ absl::StatusOr<std::shared_ptr<const WaterWorld>> ReadWorld(const v1::WorldInfo&
                  {low_m.x, low_m.y},
                  {high_m.x, high_m.y},
                  info.terrain().has_sea_level_m()};
+  if (world.river.exists()) world.floor.river_tide_m = world.ocean.tide_range_m / 2;
   return std::make_shared<const WaterWorld>(world);
 }
 

@@ -149,8 +149,9 @@ bool WaterSampler::AddSea(double x_m, double y_m, WaterReading& reading) {
     // Unknown ground is taken for land.
     return site ? site->square.Blend(site->Nodes(*site->tile->after, 0)) : 1e6f;
   });
-  const bool at_sea = bed_m < sea_level_m_;
-  reading.water.Submerge(sea_level_m_, bed_m);
+  const double sea_m = reading.water.Submerge(
+      sea_level_m_, bed_m, world_->floor.LeastLevel(x_m, y_m, bed_m, sea_level_m_));
+  const bool at_sea = sea_m > 0;
   if (reading.water.kind == WaterKind::kNone) return false;
   const std::optional<Site> coast = Covers(world_->coast, x_m, y_m)
                                         ? Find(world_->coast, x_m, y_m, coast_, reading)
@@ -161,7 +162,7 @@ bool WaterSampler::AddSea(double x_m, double y_m, WaterReading& reading) {
     const SeaClimate& climate = swell_->climate();
     reading.shore =
         Shore::Of(climate, coast ? OpennessOf(climate, coast->square, nodes) : Openness{},
-                  at_sea ? static_cast<float>(sea_level_m_ - bed_m) : reading.water.depth_m);
+                  at_sea ? static_cast<float>(sea_m) : reading.water.depth_m);
     reading.stale |= adds_swell_ && !swell_is_exact_;
   } else if (adds_swell_) {
     AddTiledSwell(x_m, y_m, reading);

@@ -67,7 +67,8 @@ class Shores {
       for (size_t node = 0; node < chart.size(); ++node) {
         if (rings_[node] <= ring) continue;
         bool near = false;
-        chart.ForEachBeside(node, [&](size_t other) { near |= rings_[other] == ring - 1; });
+        chart.ForEachBeside(
+            node, [&](size_t other) { near |= Feeds(other, node) && rings_[other] == ring - 1; });
         if (!near) continue;
         rings_[node] = ring;
         nodes_.push_back(node);
@@ -80,13 +81,18 @@ class Shores {
     for (const size_t node : nodes_) {
       float sum = 0, count = 0;
       chart_.ForEachBeside(node, [&](size_t other) {
-        if (rings_[other] < rings_[node]) sum += plane[other], ++count;
+        if (Feeds(other, node) && rings_[other] < rings_[node]) sum += plane[other], ++count;
       });
       plane[node] = sum / count;
     }
   }
 
  private:
+  // No waves run down the back of a dyke.
+  bool Feeds(size_t from, size_t to) const {
+    return chart_.dyked.empty() || chart_.dyked[from] || !chart_.dyked[to];
+  }
+
   const CoastChart& chart_;
   std::vector<uint8_t> rings_;
   std::vector<size_t> nodes_;

@@ -17,6 +17,8 @@ struct CoastChart {
   double spacing_m = 1;
   std::vector<Kind> kinds;      // A wall is land, and is at least two nodes thick.
   std::vector<float> depths_m;  // Of the sea, walls or none, and 0 elsewhere.
+  // Ground that lies behind something higher, as the sea meets it. It may be left empty.
+  std::vector<bool> dyked;
 
   size_t size() const { return static_cast<size_t>(columns) * rows; }
   // Calls `use(other)` for each of the four nodes beside one.

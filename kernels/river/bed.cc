@@ -15,6 +15,8 @@ constexpr int kClimbCells = 8;
 constexpr double kWeirMargin = 1 + 1e-6;
 // A solid is a barrier if it is this high over the bed, so water passes under bridges.
 constexpr double kLowestBarrierM = 0.25;
+// The cells' centres may miss this much of the sea's greatest depth.
+constexpr double kMissedDepthM = 0.25;
 
 double Turn(const Vec2d& from, const Vec2d& to, const Vec2d& point) {
   return (to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x);
@@ -52,10 +54,24 @@ Place2 RiverBed::CellAt(double x_m, double y_m) const {
           static_cast<int>(Clamp((y_m - origin_m.y) / cell_m, 0.0, cells.y - 1.0))};
 }
 
-bool RiverBed::IsOpenSea(const Place2& cell, double height_m) const {
+bool RiverBed::IsDeepSea(const Place2& cell, double height_m) const {
   if (!sea_level_m || height_m >= *sea_level_m - held_m()) return false;
   const Vec2d at_m = CentreOf(cell);
   return sea == nullptr || sea->RiseToReach(at_m.x, at_m.y) == 0;
+}
+
+bool RiverBed::IsOpenSea(const Place2& cell, double height_m) const {
+  if (!sea_level_m || height_m >= *sea_level_m) return false;
+  if (IsDeepSea(cell, height_m)) return true;
+  if (sea == nullptr) return false;
+  const Vec2d at_m = CentreOf(cell);
+  double deepest_m = sea_moves ? sea->deepest_inland_m() : HUGE_VAL;
+  for (int side = 0; side < kSides; ++side) {
+    if (!Holds(cell.Toward(side)) && edges[side] != RiverEdge::kClosed)
+      deepest_m = std::min(deepest_m, sea->DeepestFromEdge(at_m, side));
+  }
+  return deepest_m < held_m() + kMissedDepthM && *sea_level_m - height_m > deepest_m / 2 &&
+         sea->RiseToReach(at_m.x, at_m.y) == 0;
 }
 
 double RiverBed::FirstDepth(const Place2& cell, double height_m) const {
@@ -91,8 +107,12 @@ double RiverBed::SillBetween(const Place2& a, const Place2& b, double bed_m,
 std::pair<double, double> RiverBed::EdgeFace(const Place2& cell, int side, double own_m,
                                              double inland_m) const {
   // An edge under the sea would drain the sea.
-  if (edges[side] == RiverEdge::kClosed || (sea_level_m && own_m < *sea_level_m + tide_m))
-    return {0, river::kWall};
+  const double high_m = std::max(tide_m, flood_m);
+  const Vec2d at_m = CentreOf(cell);
+  const bool at_sea = sea_level_m && own_m < *sea_level_m + high_m &&
+                      (own_m < *sea_level_m || sea == nullptr ||
+                       sea->RiseToReach(at_m.x, at_m.y) <= high_m + SeaReach::kStepM);
+  if (edges[side] == RiverEdge::kClosed || at_sea) return {0, river::kWall};
   const double rise_m = own_m - inland_m;
   const auto lake = edge_levels_m.find(cell);
   if (edges[side] == RiverEdge::kOpen && lake != edge_levels_m.end())

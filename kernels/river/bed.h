@@ -9,6 +9,7 @@
 
 #include "kernels/geometry/static_scene.h"
 #include "kernels/graph/sheet.h"
+#include "kernels/water/point.h"
 
 namespace leeward {
 
@@ -41,9 +42,6 @@ inline constexpr RiverEdges kClosedEdges = {RiverEdge::kClosed, RiverEdge::kClos
                                             RiverEdge::kClosed, RiverEdge::kClosed};
 
 struct RiverBed {
-  // Where the sea is deeper than this at low water, it holds its level, and nothing is simulated.
-  static constexpr double kShallowsM = 2;
-
   Vec2d origin_m;  // The south-west corner.
   double cell_m = 1;
   Place2 cells;
@@ -57,6 +55,8 @@ struct RiverBed {
   double tide_m = 0;  // Half its range.
   // With the gates shut, and as they start. If they are null, all that is under its level is sea.
   std::shared_ptr<const SeaReach> sea, first_sea;
+  bool sea_moves = false;  // The world has an ocean.
+  double flood_m = 0;      // How far a command has the sea over its own level, if past the tide.
 
   bool Holds(const Place2& cell) const {
     return cell.x >= 0 && cell.y >= 0 && cell.x < cells.x && cell.y < cells.y;
@@ -73,7 +73,10 @@ struct RiverBed {
   }
   // The depth that the open sea counts as having, at its mean level.
   double held_m() const { return kShallowsM + tide_m; }
-  // These two take the cell's own height.
+  // These take the cell's own height.
+  bool IsDeepSea(const Place2& cell, double height_m) const;
+  // It holds the sea's level. A sea with no deep water does so in its deeper half: at an open edge,
+  // or if it meets no edge and can move, all over.
   bool IsOpenSea(const Place2& cell, double height_m) const;
   // Of the sea, at the start.
   double FirstDepth(const Place2& cell, double height_m) const;

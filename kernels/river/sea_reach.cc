@@ -19,18 +19,41 @@ SeaReach::SeaReach(RiverBed ground, std::span<const Vec2d> from_m)
     steps_[IndexOf(node)] = steps;
     queues[steps].push_back(node);
   };
-  for (const Place2& node : Springs(from_m)) offer(node, StepsOver(ground_.HeightOf(node)));
-  for (uint8_t steps = 0; steps < kMostSteps; ++steps) {
+  const auto flood = [&](uint8_t steps, const auto& visit) {
     for (std::deque<Place2>& queue = queues[steps]; !queue.empty(); queue.pop_front()) {
       const Place2 node = queue.front();
       if (steps_[IndexOf(node)] < steps) continue;
+      visit(node);
       for (const int i : {1, 3, 5, 7, 0, 2, 6, 8}) {
         const Place2 other{node.x + i % 3 - 1, node.y + i / 3 - 1};
         if (ground_.Holds(other) && steps_[IndexOf(other)] > steps)
           offer(other, std::max(steps, StepsOver(PassBetween(node, other))));
       }
     }
+  };
+  double deepest_of_all_m = 0;
+  for (const Place2& spring : Springs(from_m)) {
+    offer(spring, StepsOver(ground_.HeightOf(spring)));
+    double deepest_m = 0;
+    std::vector<Place2> on_edge;
+    flood(0, [&](const Place2& node) {
+      deepest_m = std::max(deepest_m, ground_.sea_level_m.value_or(0) - ground_.HeightOf(node));
+      if (!ground_.Holds({node.x - 1, node.y - 1}) || !ground_.Holds({node.x + 1, node.y + 1}))
+        on_edge.push_back(node);
+    });
+    for (const Place2& node : on_edge) deepest_from_edge_m_[node] = deepest_m;
+    deepest_of_all_m = std::max(deepest_of_all_m, deepest_m);
   }
+  if (deepest_from_edge_m_.empty()) deepest_inland_m_ = deepest_of_all_m;
+  for (uint8_t steps = 1; steps < kMostSteps; ++steps) flood(steps, [](const Place2&) {});
+}
+
+double SeaReach::DeepestFromEdge(const Vec2d& at_m, int side) const {
+  const Place2 way = Place2{}.Toward(side);
+  constexpr double kFarM = 1e9;
+  const auto found =
+      deepest_from_edge_m_.find(ground_.CellAt(at_m.x + kFarM * way.x, at_m.y + kFarM * way.y));
+  return found != deepest_from_edge_m_.end() ? found->second : HUGE_VAL;
 }
 
 uint8_t SeaReach::StepsOver(double height_m) const {
@@ -46,16 +69,18 @@ std::vector<Place2> SeaReach::Springs(std::span<const Vec2d> from_m) const {
   const Place2 cells = ground_.cells;
   for (int x = 0; x < cells.x; ++x) springs.insert(springs.end(), {{x, 0}, {x, cells.y - 1}});
   for (int y = 0; y < cells.y; ++y) springs.insert(springs.end(), {{0, y}, {cells.x - 1, y}});
-  if (std::ranges::any_of(
-          springs, [&](const Place2& node) { return StepsOver(ground_.HeightOf(node)) == 0; }))
+  // Dry land at the edge may lie behind a dyke.
+  const auto is_dry = [&](const Place2& node) { return StepsOver(ground_.HeightOf(node)) > 0; };
+  if (!std::ranges::all_of(springs, is_dry)) {
+    std::erase_if(springs, is_dry);
     return springs;
+  }
   std::pair<double, Place2> lowest{HUGE_VAL, {}};
   for (Place2 node; node.y < cells.y; ++node.y) {
     for (node.x = 0; node.x < cells.x; ++node.x)
       lowest = std::min(lowest, {ground_.HeightOf(node), node});
   }
-  if (StepsOver(lowest.first) == 0) springs.push_back(lowest.second);
-  return springs;
+  return is_dry(lowest.second) ? springs : std::vector{lowest.second};
 }
 
 double SeaReach::PassBetween(const Place2& from, const Place2& to) const {

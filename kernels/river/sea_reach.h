@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "kernels/river/bed.h"
@@ -22,6 +23,11 @@ class SeaReach {
   double RiseToReach(double x_m, double y_m) const;
   // That, for ground of this height with nothing in the way.
   double RiseOver(double height_m) const { return kStepM * StepsOver(height_m); }
+  // The greatest depth of the sea that meets a side of the terrain, where that is nearest to a
+  // place. Seas that join only past the edge count apart. Infinite where none meets it.
+  double DeepestFromEdge(const Vec2d& at_m, int side) const;
+  // The same, for a sea that meets no edge.
+  double deepest_inland_m() const { return deepest_inland_m_; }
 
  private:
   uint8_t StepsOver(double height_m) const;
@@ -34,6 +40,8 @@ class SeaReach {
 
   const RiverBed ground_;
   std::vector<uint8_t> steps_;
+  std::map<Place2, double> deepest_from_edge_m_;
+  double deepest_inland_m_ = HUGE_VAL;
 };
 
 }  // namespace leeward

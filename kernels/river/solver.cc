@@ -5,6 +5,7 @@
 #include "kernels/river/footprint.h"
 #include "kernels/river/merge_kernel.h"
 #include "kernels/river/profile_kernel.h"
+#include "kernels/river/sea_reach.h"
 
 namespace leeward {
 namespace {
@@ -16,6 +17,13 @@ constexpr double kTurbulenceS = 4, kTwistS = 1;
 constexpr float kWakingM = 1e-5f;
 // Of a step's work.
 constexpr double kProfilesShare = 0.25;
+// Room is kept for emitters in so many.
+constexpr int64_t kUsualForcedBricks = 16;
+
+// In steps, since the edges are baked again for each.
+double FloodOf(const RiverBed& bed, double rise_m) {
+  return rise_m > bed.tide_m ? SeaReach::kStepM * std::ceil(rise_m / SeaReach::kStepM) : 0;
+}
 
 }  // namespace
 
@@ -32,6 +40,8 @@ RiverSolver::RiverSolver(Device& device, RiverBed bed, double manning, int most_
       profiles_(sheet_.AddPlanes(river::kProfilePlanes)),
       forced_(device),
       forcing_(device) {
+  forced_.Reserve(kUsualForcedBricks);
+  forcing_.Reserve(kUsualForcedBricks * river::ForceCells::kPlanes * kSheetCells);
   // A negative depth tells a kernel that there is no brick.
   std::vector<float> none(kBrickFloats);
   std::fill_n(&none[size_t{river::kWater} * kSheetCells], kSheetCells, -1.0f);
@@ -111,6 +121,15 @@ bool RiverSolver::IsShore(const Place2& brick) const {
   return found[0] && found[1];
 }
 
+// By bricks that are awake, or the edge.
+bool RiverSolver::IsSurrounded(const Place2& brick) const {
+  for (int i = 0; i < 9; ++i) {
+    const Place2 other{brick.x + i % 3 - 1, brick.y + i / 3 - 1};
+    if (bed_.Holds(other.CellAt(0)) && !IsAwake(other)) return false;
+  }
+  return true;
+}
+
 // The ranks take turns to look for the wet bricks, whose owners then fill them.
 bool RiverSolver::Fill(const Start& start) {
   Restore({});
@@ -156,6 +175,19 @@ void RiverSolver::SetOpening(int gate, double opening) {
   const Vec3d from_m{changed.from_m.x, changed.from_m.y};
   std::set<Place2> bricks;
   AddBricksNear(Bounds{from_m, from_m}.With({changed.to_m.x, changed.to_m.y}), bricks);
+  BakeAgain(bricks);
+}
+
+void RiverSolver::SetSeaRise(double rise_m) {
+  memo_.sea_rise_m = rise_m;
+  const double flood_m = FloodOf(bed_, rise_m);
+  if (std::exchange(bed_.flood_m, flood_m) == flood_m) return;
+  const Vec2d low_m = bed_.origin_m, high_m = bed_.CentreOf(bed_.cells);
+  std::set<Place2> bricks;
+  for (const auto& [x_m, y_m] : {low_m, high_m}) {
+    AddBricksNear({{x_m, low_m.y}, {x_m, high_m.y}}, bricks);
+    AddBricksNear({{low_m.x, y_m}, {high_m.x, y_m}}, bricks);
+  }
   BakeAgain(bricks);
 }
 
@@ -334,7 +366,9 @@ void RiverSolver::Force(std::span<const WaterEmitter> emitters) {
                                     state_.write()},
                   force_totals_);
   // A pour may be at a brick's edge, with the next look some steps away.
-  if (std::ranges::count(emitters, WaterEmitterKind::kPour, &WaterEmitter::kind) == 0) return;
+  if (std::ranges::count(emitters, WaterEmitterKind::kPour, &WaterEmitter::kind) == 0 ||
+      std::ranges::all_of(plan, [&](const auto& forced) { return IsSurrounded(forced.first); }))
+    return;
   Settle();
   if (!sound()) return;
   for (const Place2& brick : Look().wanted) Wake(brick);
@@ -370,6 +404,7 @@ void RiverSolver::Restore(const RiverMemo& memo) {
   share_ ? share_->Clear() : sheet_.Clear();
   own_memo();
   memo_ = memo;
+  bed_.flood_m = FloodOf(bed_, memo.sea_rise_m);
   if (!team_.leads()) memo_.ledger.injected = memo_.ledger.drained = 0;
   crowded_ = false;
 }

@@ -71,7 +71,7 @@ class RiverSolver {
   void SetDams(std::vector<RiverDam> dams);
   // Over its own level. Set it only between steps.
   double sea_rise_m() const { return memo_.sea_rise_m; }
-  void set_sea_rise_m(double rise_m) { memo_.sea_rise_m = rise_m; }
+  void SetSeaRise(double rise_m);
   // Takes what the cells hold now for right, and corrects the ledger's first amount.
   void Reconcile();
 
@@ -109,6 +109,7 @@ class RiverSolver {
   // Returns whether it is wet.
   bool FirstState(const Place2& brick, const Start& start, std::span<float> state);
   bool IsShore(const Place2& brick) const;
+  bool IsSurrounded(const Place2& brick) const;
   void MakeProfiles(int64_t end);
   Sheet::Survey Look();
   void Reshape();

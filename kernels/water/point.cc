@@ -9,14 +9,17 @@ constexpr float kLeastRiverM = 0.002f;
 
 }  // namespace
 
-void WaterPoint::Submerge(double sea_level_m, double bed_m) {
-  if (bed_m >= sea_level_m) return;
-  if (kind == WaterKind::kNone || height_m < sea_level_m) {
-    height_m = sea_level_m;
+double WaterPoint::Submerge(double sea_level_m, double bed_m, double least_m) {
+  const bool keeps = kind != WaterKind::kNone && height_m >= least_m;
+  const double sea_m = std::min(sea_level_m, keeps ? height_m : least_m) - bed_m;
+  if (!(sea_m > 0)) return 0;
+  if (!keeps) {
+    height_m = least_m;
     slope_x = slope_y = 0;
   }
   kind = WaterKind::kSea;
   depth_m = static_cast<float>(height_m - bed_m);
+  return sea_m;
 }
 
 void WaterPoint::Add(const Undulation& wave) {

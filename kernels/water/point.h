@@ -11,6 +11,9 @@ namespace leeward {
 // The numbers are those of the contract.
 enum class WaterKind : uint8_t { kNone, kRiver, kSea, kLiquid };
 
+// Where the sea is deeper than this at low water, it holds its level. A river simulates the rest.
+inline constexpr double kShallowsM = 2;
+
 // How a wave moves the surface at a point.
 struct Undulation {
   float height_m = 0;
@@ -27,8 +30,9 @@ struct WaterPoint {
   Vec3f velocity_mps;
 
   Vec3f normal() const { return Normalized(Vec3f{-slope_x, -slope_y, 1}); }
-  // Adds the still sea, if the bed is under it. A river's current and any higher level stay.
-  void Submerge(double sea_level_m, double bed_m);
+  // Adds the still sea, if the bed is under it. A river's current stays, and so does its level if
+  // that is over `least_m`. Returns the depth of the sea there, or 0.
+  double Submerge(double sea_level_m, double bed_m, double least_m);
   // Does nothing where there is no water.
   void Add(const Undulation& wave);
 };

@@ -31,6 +31,11 @@ struct Waters {
     return {lake_m > ground_m ? CoastChart::kLake : CoastChart::kLand, lake_m};
   }
 
+  bool IsDyked(const Vec2d& at_m) const {
+    return sea != nullptr && sea->RiseToReach(at_m.x, at_m.y) >
+                                 std::max(tide_m, sea->RiseOver(terrain.HeightAt(at_m.x, at_m.y)));
+  }
+
   // Whether a solid or a ridge stands out of the water between two places.
   bool IsWalled(const Vec2d& a, const Vec2d& b, double level_m) const {
     const double spacing_m = std::min(terrain.spacing_m.x, terrain.spacing_m.y);
@@ -70,6 +75,7 @@ CoastChart ChartOf(const SurfaceGrid& grid, const Place2& nodes, const Waters& w
     chart.kinds.push_back(kind == CoastChart::kLake && outside ? CoastChart::kLand : kind);
     const double depth_m = level_m - waters.tide_m - terrain.HeightAt(in_m.x, in_m.y);
     chart.depths_m.push_back(kind == CoastChart::kSea ? static_cast<float>(depth_m) : 0);
+    chart.dyked.push_back(waters.IsDyked(in_m));
     levels_m.push_back(level_m);
   }
   const std::vector<CoastChart::Kind> kinds = chart.kinds;
@@ -113,10 +119,12 @@ absl::StatusOr<std::shared_ptr<const Coast>> Coast::Of(const v1::World& world,
                                                        const LayerContext& context) {
   const Terrain& terrain = *context.terrain;
   const std::string key = absl::StrFormat(
-      "coast %s %s %a %a %a %a", KeyOfSeaReach(world, terrain), terrain.lakes.hash, params.fetch_m,
-      params.depth_m, params.tide_range_m, params.swell_height_m > 0 ? params.swell_from_deg : NAN);
+      "coast %s %s %a %a %a %a", KeyOfSeaReach(world, terrain, GateSetting::kAsDescribed),
+      terrain.lakes.hash, params.fetch_m, params.depth_m, params.tide_range_m,
+      params.swell_height_m > 0 ? params.swell_from_deg : NAN);
   if (auto known = context.shared->Find<Coast>(key)) return known;
-  LW_ASSIGN_OR_RETURN(const std::shared_ptr<const SeaReach> sea, FindSeaReach(world, context));
+  LW_ASSIGN_OR_RETURN(const std::shared_ptr<const SeaReach> sea,
+                      FindSeaReach(world, context, GateSetting::kAsDescribed));
 
   const auto coast = std::make_shared<Coast>();
   const double side_m = std::max(terrain.size_m.x, terrain.size_m.y);

@@ -159,10 +159,11 @@ class OceanLayer final : public Layer {
   // `swell` may be null.
   void AddSea(const Vec3d& at_m, double level_m, const Swell* swell, WaterPoint& water) const {
     const double bed_m = sea_->BedAt(at_m.x, at_m.y);
-    water.Submerge(level_m, bed_m);
+    const double sea_m =
+        water.Submerge(level_m, bed_m, sea_->seabed().LeastLevel(at_m.x, at_m.y, bed_m, level_m));
     if (swell == nullptr || water.kind == WaterKind::kNone) return;
-    if (bed_m < level_m) {
-      water.Add(sea_->WavesAt(*swell, {at_m.x, at_m.y}, level_m - bed_m));
+    if (sea_m > 0) {
+      water.Add(sea_->WavesAt(*swell, {at_m.x, at_m.y}, sea_m));
     } else if (sea_->coast().HasFetch(at_m.x, at_m.y)) {
       water.Add(sea_->WavesAt(*swell, {at_m.x, at_m.y}, water.depth_m));
     }

@@ -31,6 +31,8 @@ double HeightOfCascades(const OceanParams& params, const SeaWind& wind) {
 absl::StatusOr<std::shared_ptr<SeaSource>> SeaSource::Create(const v1::World& world,
                                                              const LayerContext& context) {
   LW_ASSIGN_OR_RETURN(const OceanSettings settings, ReadOceanSettings(world, *context.terrain));
+  if (world.ocean().has_tide() && settings.params.tide_range_m == 0)
+    context.warn("ocean.tide has no range_m, so it does nothing");
   Ground ground{context.terrain};
   LW_ASSIGN_OR_RETURN(ground.reach, FindSeaReach(world, context));
   LW_ASSIGN_OR_RETURN(ground.coast, Coast::Of(world, settings.params, context));
@@ -75,7 +77,8 @@ SeaSource::SeaSource(LayerHome home, std::unique_ptr<Synthesizer> synthesizer,
           settings.params.depth_m,
           terrain_->origin_m,
           {terrain_->origin_m.x + terrain_->size_m.x, terrain_->origin_m.y + terrain_->size_m.y},
-          terrain_->sea_level_m.has_value()},
+          terrain_->sea_level_m.has_value(),
+          settings.has_river ? std::optional(settings.params.tide_range_m / 2) : std::nullopt},
       seabed_grid_(SurfaceGrid{
           terrain_->origin_m, terrain_->size_m,
           std::max({terrain_->spacing_m.x, terrain_->spacing_m.y, kLeastSeabedSpacingM})}

@@ -44,7 +44,7 @@ absl::Status FillLake(const v1::River::Lake& lake, const RiverSettings& settings
         continue;
       const double top_m = std::max(bed.HeightOf(cell), bed.HeightOf(next));
       if (top_m + bed.SillBetween(cell, next, top_m) >= lake.level_m()) continue;
-      if (bed.IsOpenSea(next, bed.HeightOf(next))) {
+      if (bed.IsDeepSea(next, bed.HeightOf(next))) {
         return Invalid(
             "level_m is %g, at which the lake would spill into the sea; lower it, or close the gap "
             "with a gate",
@@ -103,7 +103,8 @@ class WaterSurface {
         highest_m_ = std::max(highest_m_, bed_m + depth_m);
       }
     }
-    if (highest_m_ <= sea_m) highest_m_ = kDry;
+    // A lake behind a dyke may lie under the sea's level.
+    if (highest_m_ <= sea_m && bricks_.empty()) highest_m_ = kDry;
   }
 
   bool empty() const { return highest_m_ == kDry; }

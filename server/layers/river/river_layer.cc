@@ -71,7 +71,7 @@ class RiverLayer final : public SheetLayer {
     solver_.SetDams(DamsAmong(tick.influences.colliders, settings_.bed));
     do {
       if (step_s_ == 0) {
-        solver_.set_sea_rise_m(tick.influences.sea_rise_m);
+        solver_.SetSeaRise(tick.influences.sea_rise_m);
         BeginStep(std::min(solver_.StableStep(), kLongestStepS), 0);
       }
       const double due = std::min((time_s + 1e-6 - state_s_) / step_s_, 1.0);

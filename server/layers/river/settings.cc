@@ -153,6 +153,7 @@ absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::World& world,
   RiverBed& bed = settings->bed;
   LW_ASSIGN_OR_RETURN(bed.tide_m, ReadTideRange(world));
   bed.tide_m /= 2;
+  bed.sea_moves = world.has_ocean();
   LW_ASSIGN_OR_RETURN(bed.sea, FindSeaReach(world, context));
   LW_ASSIGN_OR_RETURN(bed.first_sea, FindSeaReach(world, context, GateSetting::kAsDescribed));
   for (size_t index = 0; index < settings->sources.size(); ++index) {

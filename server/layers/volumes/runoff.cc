@@ -32,9 +32,9 @@ bool Runoff::IsInCave(const Vec3d& at_m, double cell_m) const {
 std::vector<WaterPoint> Runoff::WaterAt(std::span<const Vec3d> points_m) const {
   if (has_layers_) return tick_.fields.WaterAt(points_m, kStillWater, tick_.world_time_s);
   std::vector<WaterPoint> waters(points_m.size());
+  const double level_m = terrain_.sea_level_m.value_or(-HUGE_VAL);
   for (size_t i = 0; i < points_m.size(); ++i)
-    waters[i].Submerge(terrain_.sea_level_m.value_or(-HUGE_VAL),
-                       terrain_.HeightAt(points_m[i].x, points_m[i].y));
+    waters[i].Submerge(level_m, terrain_.HeightAt(points_m[i].x, points_m[i].y), level_m);
   return waters;
 }
 

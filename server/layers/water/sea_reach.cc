@@ -30,17 +30,6 @@ std::vector<RiverGate> GatesOf(const v1::World& world, GateSetting gates) {
   return found;
 }
 
-std::string KeyOf(const v1::World& world, const Terrain& terrain, GateSetting gates) {
-  std::string key = absl::StrFormat("reach %s %a", terrain.hash, terrain.sea_level_m.value_or(NAN));
-  for (const v1::Vec3& at_m : world.terrain().sea_from_m())
-    absl::StrAppendFormat(&key, " %a %a", at_m.x(), at_m.y());
-  for (const auto& [from_m, to_m, crest_m, opening] : GatesOf(world, gates)) {
-    absl::StrAppendFormat(&key, ",%a %a %a %a %a %a", from_m.x, from_m.y, to_m.x, to_m.y, crest_m,
-                          opening);
-  }
-  return key;
-}
-
 absl::StatusOr<std::vector<Vec2d>> ReadSprings(const v1::Terrain& given, const Terrain& terrain) {
   LW_RETURN_IF_ERROR(
       CheckRange("the number of terrain.sea_from_m", given.sea_from_m_size(), 0, kMostSprings));
@@ -84,8 +73,15 @@ absl::StatusOr<double> ReadTideRange(const v1::World& world) {
   return InRange("ocean.tide.range_m", world.ocean().tide().range_m(), 0, kMostTideM);
 }
 
-std::string KeyOfSeaReach(const v1::World& world, const Terrain& terrain) {
-  return KeyOf(world, terrain, GateSetting::kShut);
+std::string KeyOfSeaReach(const v1::World& world, const Terrain& terrain, GateSetting gates) {
+  std::string key = absl::StrFormat("reach %s %a", terrain.hash, terrain.sea_level_m.value_or(NAN));
+  for (const v1::Vec3& at_m : world.terrain().sea_from_m())
+    absl::StrAppendFormat(&key, " %a %a", at_m.x(), at_m.y());
+  for (const auto& [from_m, to_m, crest_m, opening] : GatesOf(world, gates)) {
+    absl::StrAppendFormat(&key, ",%a %a %a %a %a %a", from_m.x, from_m.y, to_m.x, to_m.y, crest_m,
+                          opening);
+  }
+  return key;
 }
 
 absl::StatusOr<std::shared_ptr<const SeaReach>> FindSeaReach(const v1::World& world,
@@ -98,7 +94,7 @@ absl::StatusOr<std::shared_ptr<const SeaReach>> FindSeaReach(const v1::World& wo
   }
   LW_RETURN_IF_ERROR(
       CheckRange("the number of river.gates", world.river().gates_size(), 0, kMostGates));
-  const std::string key = KeyOf(world, terrain, gates);
+  const std::string key = KeyOfSeaReach(world, terrain, gates);
   std::shared_ptr<const HeldReach> held = context.shared->Find<HeldReach>(key);
   if (!held) {
     LW_ASSIGN_OR_RETURN(const std::vector<Vec2d> springs_m, ReadSprings(world.terrain(), terrain));

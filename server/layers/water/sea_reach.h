@@ -14,7 +14,7 @@ enum class GateSetting { kShut, kAsDescribed };
 absl::StatusOr<std::shared_ptr<const SeaReach>> FindSeaReach(
     const v1::World& world, const LayerContext& context, GateSetting gates = GateSetting::kShut);
 absl::StatusOr<double> ReadTideRange(const v1::World& world);
-// All that a reach depends on, with the gates shut.
-std::string KeyOfSeaReach(const v1::World& world, const Terrain& terrain);
+// All that a reach depends on.
+std::string KeyOfSeaReach(const v1::World& world, const Terrain& terrain, GateSetting gates);
 
 }  // namespace leeward

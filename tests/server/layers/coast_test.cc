@@ -129,6 +129,30 @@ TEST_F(CoastTest, ABreakwaterSheltersWhetherItIsASolidOrGround) {
   EXPECT_LT(records[0].height_m, records[1].height_m / 2);
 }
 
+TEST_F(CoastTest, ADykeOrAShutGateKeepsTheWavesOutAndAnOpenGateLetsThemIn) {
+  const std::string polder = GridOf({512, 512}, 4, [](double x, double y) {
+    const double out_m = std::max(std::abs(x - 256), std::abs(y - 256));
+    if (out_m > 168) return -12;
+    return out_m < 160 || (x < 256 && std::abs(y - 256) < 24) ? -4 : 4;
+  });
+  const auto load = [&](const std::string& water, int opening) {
+    Load(polder, "sea_level_m: 0",
+         absl::StrFormat("ocean: {resolution: 128, swell: {height_m: 1}}\nriver: {cell_m: 8, %s "
+                         "gates: [{from_m: [92, 220], to_m: [92, 292], crest_m: 4, opening: %d}]}",
+                         water, opening));
+  };
+  // A declared lake has the wind's waves, and other water none.
+  for (const bool lake : {true, false}) {
+    load(lake ? "lakes: [{position_m: [256, 256], level_m: -0.5}]," : "initial_level_m: -0.5,", 0);
+    const std::vector<Record> records = Watch({{106, 256}, {106, 150}, {380, 256}}, {2, 10}, -0.5);
+    EXPECT_LT(records[0].height_m, 0.05);
+    EXPECT_LT(records[1].height_m, 0.05);
+    EXPECT_EQ(records[2].height_m > 0.03, lake);
+  }
+  load("", 1);
+  EXPECT_GT(Watch({{160, 256}}, {20, 10})[0].height_m, 0.8);
+}
+
 // A plane beach of 1 in 50, whose normal is 20 degrees off the grid.
 class BeachTest : public CoastTest {
  protected:

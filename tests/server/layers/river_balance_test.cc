@@ -69,8 +69,10 @@ class CutLakeTest : public ::testing::Test {
   // A valley that falls toward the east edge, by 1 m in 20.
   void Load(const std::string& keys) {
     std::string heights = "ncols 32\nnrows 32\nxllcorner 0\nyllcorner 0\ncellsize 4\n";
-    for (int i = 0; i < 32 * 32; ++i)
-      absl::StrAppendFormat(&heights, "%g\n", 0.2 * (31 - i % 32) + 0.5 * std::abs(i / 32 - 15.5));
+    for (int row = 0; row < 32; ++row) {
+      for (int column = 0; column < 32; ++column)
+        absl::StrAppendFormat(&heights, "%g\n", 0.2 * (31 - column) + 0.5 * std::abs(row - 15.5));
+    }
     ASSERT_OK(world.Load(absl::StrFormat("terrain: {file: %s}\nriver: {%s}",
                                          folder.Write("valley.asc", heights).string(), keys)));
   }

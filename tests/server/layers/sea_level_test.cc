@@ -24,6 +24,10 @@ class SeaLevelTest : public ::testing::Test {
     return absl::StrFormat("terrain: {file: '%s', sea_level_m: 0%s}\n",
                            folder_.Write("polder.asc", grid).string(), more);
   }
+  std::string Ground(const std::function<double(double, double)>& height_at) const {
+    return absl::StrFormat("terrain: {file: '%s', sea_level_m: 0}\n",
+                           folder_.Write("ground.asc", GridOf({256, 128}, 4, height_at)).string());
+  }
   static std::string Gate(double opening) {
     return absl::StrFormat(
         "river: {gates: [{name: sluice, from_m: [76, 112], to_m: [76, 144], crest_m: 1.5, opening: "
@@ -105,6 +109,61 @@ TEST_F(SeaLevelTest, ATideFillsAndEmptiesABasin) {
   }
   RecordProperty("drift", absl::StrFormat("%.1g", worst));
   EXPECT_LT(worst, 1e-5);
+}
+
+TEST_F(SeaLevelTest, ASeaWithNoDeepWaterEbbsAndFlows) {
+  const auto beach = [](double x, double) { return std::max(-3.0, (x - 150) / 30); };
+  const auto bowl = [](double x, double y) { return std::hypot(x - 50, y - 64) / 15 - 3; };
+  // A shallow bay, which joins the deep sea only past the edge.
+  const auto bay = [](double x, double) { return x > 200 ? -9 : x > 100 ? 3 : x / 30 - 2.5; };
+  for (const auto ground : {+beach, +bowl, +bay}) {
+    ASSERT_OK(world.Load(Ground(ground) + "river: {}\n" +
+                         absl::StrFormat(kCalm, ", tide: {range_m: 2.4, period_s: 800}")));
+    ASSERT_OK(world.Run(200));
+    EXPECT_NEAR(WaterAt(20, 64).height_m, 1.2, 0.1);
+    ASSERT_OK(world.Run(400));
+    EXPECT_NEAR(WaterAt(30, 64).height_m, -1.2, 0.1);
+    EXPECT_LT(Drift(), 1e-5);
+  }
+}
+
+TEST_F(SeaLevelTest, TheTideStaysOutOfLandBehindADykeThatCrossesTheMap) {
+  const auto coast = [](double x, double) {
+    return x < 100 ? std::max(-8.0, (x - 100) / 10) : x < 116 ? 4 : 0.5;
+  };
+  for (const std::string river : {"", "river: {}\n"}) {
+    ASSERT_OK(world.Load(Ground(coast) + river +
+                         absl::StrFormat(kCalm, ", tide: {range_m: 2, period_s: 400}")));
+    ASSERT_OK(world.Run(100));
+    EXPECT_NEAR(WaterAt(40, 64).height_m, 1, 0.01);
+    EXPECT_EQ(WaterAt(130, 64).kind, WaterKind::kNone);
+    EXPECT_EQ(WaterAt(250, 64).kind, WaterKind::kNone);
+  }
+}
+
+TEST_F(SeaLevelTest, ALagoonLagsTheTideByWhatItsInletPasses) {
+  const auto lagoon = [](double x, double y) {
+    if (x < 40) return -8.0;
+    if (x < 80) return std::abs(y - 64) < 4 ? -1.5 : 4;
+    return x < 240 && std::abs(y - 64) < 56 ? -1.5 : 4;
+  };
+  ASSERT_OK(world.Load(Ground(lagoon) + "river: {}\n" +
+                       absl::StrFormat(kCalm, ", tide: {range_m: 2, period_s: 600}")));
+  const double mean_m3 = world.layer("river").Audit().current;
+  ASSERT_OK(world.Run(150));
+  EXPECT_NEAR(WaterAt(20, 64).height_m, 1, 0.01);
+  const double rise_m = (world.layer("river").Audit().current - mean_m3) / (mean_m3 / 1.5);
+  EXPECT_LT(rise_m, 0.5);
+  EXPECT_NEAR(WaterAt(170, 64).height_m, rise_m, 0.05);
+}
+
+TEST_F(SeaLevelTest, ARaisedSeaDoesNotRunOffTheEdge) {
+  const auto tilted = [](double x, double y) { return std::max(-8.0, (x - 100) / 30 + y / 250); };
+  ASSERT_OK(world.Load(Ground(tilted) + "river: {}\n" + absl::StrFormat(kCalm, "")));
+  ASSERT_OK(world.Apply("commands {set_sea_level {level_m: 2 ramp_s: 200}}"));
+  ASSERT_OK(world.Run(900));
+  EXPECT_NEAR(WaterAt(130, 6).height_m, 2, 0.02);
+  EXPECT_LT(std::abs(WaterAt(130, 6).velocity_mps.y), 0.03);
 }
 
 TEST_F(SeaLevelTest, ARaisedSeaOvertopsTheDykeAndARiverKeepsTheFlood) {
