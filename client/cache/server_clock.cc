@@ -57,7 +57,8 @@ ServerClock ServerClock::ForRecording() {
   return clock;
 }
 
-void ServerClock::Observe(double sent_s, double local_s, bool new_epoch, double making_s) {
+void ServerClock::Observe(double sent_s, double local_s, bool new_epoch, double making_s,
+                          double skipped_s) {
   if (new_epoch) quickest_.clear();
   const Arrival arrival{local_s, sent_s - local_s};
   while (!quickest_.empty() && quickest_.back().offset_s <= arrival.offset_s) quickest_.pop_back();
@@ -71,7 +72,8 @@ void ServerClock::Observe(double sent_s, double local_s, bool new_epoch, double 
   if (restart) reading_.latest_ = std::make_shared<ClockReading::Latest>();
   if (new_epoch) jitter_ = {};
   // A server that takes more than its half of the slack makes a frame as late as a network would.
-  const double overdue_s = std::max(making_s - kSlackS / 2, 0.0);
+  // So does one that leaves frames out.
+  const double overdue_s = std::max(making_s + skipped_s - kSlackS / 2, 0.0);
   if (follows_jitter_) jitter_.Observe(local_s, arrival.offset_s - overdue_s, target_s);
   reading_.delay_s_ = reading_.DelayAt(local_s);
   reading_.target_delay_s_ = jitter_.delay_s();

@@ -48,8 +48,10 @@ class ServerClock {
   static ServerClock ForRecording();
 
   // A frame that left at a world time arrived at a local time. Only a new epoch can set the clock
-  // back, and only if it is over a second ahead. It left `making_s` after its own time.
-  void Observe(double sent_s, double local_s, bool new_epoch, double making_s = 0);
+  // back, and only if it is over a second ahead. It left `making_s` after its own time, and
+  // stands for `skipped_s` of frames before it that the server left out.
+  void Observe(double sent_s, double local_s, bool new_epoch, double making_s = 0,
+               double skipped_s = 0);
   const ClockReading& reading() const { return reading_; }
 
  private:

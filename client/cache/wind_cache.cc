@@ -226,8 +226,10 @@ class WindCache::Builder {
       absl::erase_if(next.tiles, [](const auto& tile) { return tile.second->stale; });
     }
     for (auto& [key, history] : next.tiles) next.ForgetOldVersions(key, history);
+    const double gap_s = static_cast<double>(next.tick - holdings_.tick) * next.world->tick_s;
+    const double skipped_s = frame.has_world() ? 0 : gap_s - FrameSeconds(*next.world);
     clock_.Observe(frame.time_s() + frame.delay_s(), local_s, holdings_.IsNewEpoch(frame),
-                   frame.delay_s());
+                   frame.delay_s(), std::max(skipped_s, 0.0));
     holdings_ = std::move(next);
     return WindSnapshot{.world = holdings_.world,
                         .clock = clock_.reading(),

@@ -117,6 +117,16 @@ TEST(JitterTest, AServerThatIsAlwaysSlowToSendGetsItsTime) {
   }
 }
 
+TEST(JitterTest, AServerThatLeavesFramesOutGetsTheirTime) {
+  ServerClock clock;
+  for (int frame = 0; frame < 300; ++frame) {
+    if (frame % 12 == 5) continue;
+    const double sent_s = frame * kFramePeriodS + 0.03;
+    clock.Observe(sent_s, sent_s + kOneWayS, frame == 0, 0.03, frame % 12 == 6 ? kFramePeriodS : 0);
+  }
+  EXPECT_NEAR(clock.reading().TrailSeconds(kFramePeriodS), 2 * kFramePeriodS + 0.03, 0.005);
+}
+
 TEST(JitterTest, AnOlderReadingCannotTakeTheSampleTimeBack) {
   ServerClock clock;
   clock.Observe(0, 0, true);
