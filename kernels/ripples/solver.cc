@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/ripples/turns.h"
 #include "kernels/water/gravity.h"
 
 namespace leeward {
@@ -21,6 +20,8 @@ constexpr double kLidFroude = 0.2;
 constexpr int kSurveysADepth = 16;
 // In cells. The grid would turn a narrower shape into noise.
 constexpr double kLeastRadius = 2;
+// The least of an Allowance. So many bricks take a fifth of a core.
+constexpr int kFreeBricks = 1024, kPlayersBricks = 64;
 
 // A widened shape moves as much water as it would have.
 WaterEmitter Resolved(WaterEmitter emitter, double cell_m) {
@@ -114,16 +115,23 @@ Sheet::Survey RippleSolver::Look(float waking_m) {
   return sheet_.Look(state_, {ripples::kHeight, ripples::kRate, radian_s}, waking_m);
 }
 
+Allowance RippleSolver::allowance() const {
+  return {static_cast<size_t>(std::max(params_.most_bricks / 4, kFreeBricks)),
+          std::max(params_.most_bricks / 64, kPlayersBricks)};
+}
+
 std::vector<Place2> RippleSolver::InOrderOfClaim(const std::set<Place2>& bricks,
-                                                 std::span<const Fleet> fleets) const {
-  std::vector<std::vector<Place2>> under(fleets.size());
+                                                 std::span<const Fleet> fleets,
+                                                 const Allowance& allowed) const {
+  std::vector<FleetBricks> under(fleets.size());
   for (size_t fleet = 0; fleet < fleets.size(); ++fleet) {
-    under[fleet].resize(fleets[fleet].size());
-    std::ranges::transform(fleets[fleet], under[fleet].begin(), [&](const Vec3d& hull_m) {
+    const auto& [hulls_m, player] = fleets[fleet];
+    under[fleet] = {std::vector<Place2>(hulls_m.size()), player};
+    std::ranges::transform(hulls_m, under[fleet].bricks.begin(), [&](const Vec3d& hull_m) {
       return BrickAt((hull_m - CentreOf({})) / params_.cell_m);
     });
   }
-  return InTurns(bricks, under, sheet_);
+  return InTurns(bricks, under, sheet_, allowed);
 }
 
 size_t RippleSolver::CountAsleep() const {
@@ -139,7 +147,9 @@ size_t RippleSolver::CountAsleep() const {
 void RippleSolver::WakeFirstInTurn(std::span<const Fleet> fleets, std::vector<Place2>& unfathomed) {
   std::set<Place2> reached;
   for (const auto& [brick, rise] : placed_) reached.insert(reached.end(), brick);
-  std::vector<Place2> first = InOrderOfClaim(reached, fleets);
+  Allowance allowed = allowance();
+  allowed.free -= std::min(allowed.free, sheet_.slots().size());
+  std::vector<Place2> first = InOrderOfClaim(reached, fleets, allowed);
   first.resize(std::min(first.size(), params_.most_bricks - plenty()));
   for (const Place2& brick : first) Wake(brick, unfathomed);
 }
@@ -148,11 +158,13 @@ void RippleSolver::WakeFirstInTurn(std::span<const Fleet> fleets, std::vector<Pl
 std::set<Place2> RippleSolver::ShareOut(const std::set<Place2>& wanted,
                                         std::span<const Fleet> fleets) {
   const float fullness = static_cast<float>(sheet_.slots().size()) / params_.most_bricks;
+  const std::vector<Place2> in_order = InOrderOfClaim(wanted, fleets, allowance());
+  if (in_order.size() <= plenty()) return {in_order.begin(), in_order.end()};
   std::set<Place2> tall = Look(kWakingM * std::exp2(20 * std::max(fullness - 0.75f, 0.0f))).wanted;
   for (const auto& [brick, rise] : placed_) tall.insert(brick);
   const size_t room = params_.most_bricks - params_.most_bricks / 16;
   std::set<Place2> kept;
-  for (const Place2& brick : InOrderOfClaim(wanted, fleets)) {
+  for (const Place2& brick : in_order) {
     if (kept.size() >= plenty() && !tall.contains(brick)) continue;
     crowded_ = kept.size() == room;
     if (crowded_) break;
@@ -164,7 +176,8 @@ std::set<Place2> RippleSolver::ShareOut(const std::set<Place2>& wanted,
 void RippleSolver::Reshape(std::span<const Fleet> fleets) {
   Sheet::Survey survey = Look(kWakingM);
   crowded_ = false;
-  if (std::max(survey.wanted.size(), sheet_.slots().size()) + CountAsleep() > plenty()) {
+  if (std::max(survey.wanted.size(), sheet_.slots().size()) + CountAsleep() >
+      std::min(plenty(), allowance().free)) {
     for (const auto& [brick, rise] : placed_) survey.wanted.insert(brick);
     survey.wanted = ShareOut(survey.wanted, fleets);
   }
@@ -229,7 +242,8 @@ void RippleSolver::Disturb(double dt_s, std::span<const WaterEmitter> emitters,
   std::ranges::stable_sort(placed_, {}, [](const auto& entry) { return entry.first.key(); });
 
   std::vector<Place2> unfathomed;
-  const bool short_of_room = sheet_.slots().size() + CountAsleep() > plenty();
+  const size_t room = std::ranges::any_of(fleets, &Fleet::player) ? allowance().free : plenty();
+  const bool short_of_room = sheet_.slots().size() + CountAsleep() > std::min(room, plenty());
   if (short_of_room) WakeFirstInTurn(fleets, unfathomed);
   Raise(short_of_room, unfathomed);
 }
@@ -298,8 +312,8 @@ void RippleSolver::Step(double dt_s, std::span<const WaterEmitter> emitters,
   if (++steps_ % kSheetMargin == 0 && sound()) Reshape(fleets);
 }
 
-std::vector<float> RippleSolver::Read(std::span<const Place2> cells) {
-  return sheet_.Gather(state_, ripples::kSurfacePlanes, cells);
+std::vector<float> RippleSolver::Read(std::span<const Place2> cells, int planes) {
+  return sheet_.Gather(state_, planes, cells);
 }
 
 std::vector<Undulation> RippleSolver::Sample(std::span<const Vec3d> points_m) {

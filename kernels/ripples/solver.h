@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "kernels/graph/sheet.h"
+#include "kernels/ripples/turns.h"
 #include "kernels/ripples/wave_kernel.h"
 #include "kernels/water/emitter.h"
 #include "kernels/water/point.h"
@@ -25,7 +26,10 @@ class RippleSolver {
   // The water at each point, with no waves.
   using StillWater = std::function<std::vector<WaterPoint>(std::span<const Vec3d>)>;
   // Where one owner's hulls are.
-  using Fleet = std::vector<Vec3d>;
+  struct Fleet {
+    std::vector<Vec3d> hulls_m;
+    bool player = false;
+  };
 
   // In radii. Beyond it an emitter's shape is under a thousandth of its height.
   static constexpr double kShapeReach = 3.2;
@@ -53,8 +57,8 @@ class RippleSolver {
   void Step(double dt_s, std::span<const WaterEmitter> emitters,
             std::span<const Fleet> fleets = {});
 
-  // Each cell's height and its rate.
-  std::vector<float> Read(std::span<const Place2> cells);
+  // Each cell's height, and with two planes its rate.
+  std::vector<float> Read(std::span<const Place2> cells, int planes = ripples::kSurfacePlanes);
   std::vector<Undulation> Sample(std::span<const Vec3d> points_m);
 
   // A stored brick has its part of each.
@@ -78,11 +82,13 @@ class RippleSolver {
   Place2 BrickAt(const Vec3d& cell) const;
   // Up to this many bricks, every wave has room.
   size_t plenty() const { return params_.most_bricks - params_.most_bricks / 4; }
+  // It keeps a few players from taking a core for their waves.
+  Allowance allowance() const;
   Sheet::Survey Look(float waking_m);
   // Of the bricks in `placed_`.
   size_t CountAsleep() const;
-  std::vector<Place2> InOrderOfClaim(const std::set<Place2>& bricks,
-                                     std::span<const Fleet> fleets) const;
+  std::vector<Place2> InOrderOfClaim(const std::set<Place2>& bricks, std::span<const Fleet> fleets,
+                                     const Allowance& allowed) const;
   void WakeFirstInTurn(std::span<const Fleet> fleets, std::vector<Place2>& unfathomed);
   // Those that there is room for.
   std::set<Place2> ShareOut(const std::set<Place2>& wanted, std::span<const Fleet> fleets);

@@ -30,9 +30,11 @@ class Spread {
 // Each list is one claimant's bricks, in its own order.
 using Claims = std::vector<std::vector<Place2>>;
 
-Claims ClaimForFleets(std::span<const std::vector<Place2>> fleets, std::set<Place2>& left) {
+Claims ClaimForFleets(std::span<const FleetBricks> fleets, std::set<Place2>& left) {
   Claims claims(fleets.size());
-  std::vector<Spread> spreads(fleets.begin(), fleets.end());
+  std::vector<Spread> spreads;
+  spreads.reserve(fleets.size());
+  for (const FleetBricks& fleet : fleets) spreads.emplace_back(fleet.bricks);
   std::vector<size_t> going(fleets.size());
   std::iota(going.begin(), going.end(), 0);
   while (!going.empty()) {
@@ -61,21 +63,30 @@ std::vector<Place2> SmallestPatchesFirst(std::set<Place2> left) {
 
 }  // namespace
 
-std::vector<Place2> InTurns(std::set<Place2> wanted, std::span<const std::vector<Place2>> fleets,
-                            const Sheet& sheet) {
+std::vector<Place2> InTurns(std::set<Place2> wanted, std::span<const FleetBricks> fleets,
+                            const Sheet& sheet, const Allowance& allowance) {
   Claims claims = ClaimForFleets(fleets, wanted);
   claims.push_back(SmallestPatchesFirst(std::move(wanted)));
-  std::vector<std::pair<int, Place2>> turns;
-  for (const std::vector<Place2>& own : claims) {
-    int turn = 0, asleep = 0;
-    for (const Place2& brick : own) {
+  struct Turn {
+    int number;
+    Place2 brick;
+    bool limited;
+  };
+  std::vector<Turn> turns;
+  for (size_t claimant = 0; claimant < claims.size(); ++claimant) {
+    const bool limited = claimant == fleets.size() || fleets[claimant].player;
+    int number = 0, asleep = 0;
+    for (const Place2& brick : claims[claimant]) {
       if (sheet.SlotOf(brick) != 0 || ++asleep <= kMostWokenInTurn)
-        turns.emplace_back(turn++, brick);
+        turns.push_back({number++, brick, limited});
     }
   }
-  std::ranges::stable_sort(turns, {}, [](const auto& entry) { return entry.first; });
-  std::vector<Place2> bricks(turns.size());
-  std::ranges::transform(turns, bricks.begin(), [](const auto& entry) { return entry.second; });
+  std::ranges::stable_sort(turns, {}, &Turn::number);
+  std::vector<Place2> bricks;
+  for (const auto& [number, brick, limited] : turns) {
+    if (!limited || number < allowance.turns || bricks.size() < allowance.free)
+      bricks.push_back(brick);
+  }
   return bricks;
 }
 

@@ -56,6 +56,10 @@ struct StepWaves {
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
     using T = typename L::Float;
     const SheetCells<L> cells(bricks, item);
+    cells.template Prefetch<kStatePlanes>(state);
+    cells.template Prefetch<kStatePlanes>(next);
+    cells.template Prefetch<1>(speeds_squared);
+    cells.template Prefetch<1>(covers);
     const Cross<T> depth = Map(Read(cells, speeds_squared, 0), [&](const T& square) {
       return Min(square * cells_per_square, T(most_cells));
     });
@@ -159,6 +163,8 @@ struct DriftWaves {
   LW_INLINE void Run(int64_t item) const {
     using T = typename L::Float;
     const SheetCells<L> cells(bricks, item);
+    cells.template Prefetch<kStatePlanes>(state);
+    cells.template Prefetch<kStatePlanes>(next);
     const Courant<T> own = CourantOf(cells.Own(currents, 0), cells.Own(currents, 1));
     Sums<T> sums{cells.Own(state, kHeight), cells.Own(state, kRate), T(1.0f)};
     Cross<kWest>(cells, own, sums), Cross<kEast>(cells, own, sums);

@@ -40,6 +40,7 @@ absl::Status SceneEdit::Charge(const Thing* old, Thing& thing, bool is_own) {
   for (double& amount : thing.costs.amounts) amount = std::floor(amount);
   thing.since_s = now_s();
   thing.tick = next_tick();
+  thing.player = sender_.player;
   Holdings after = holdings_;
   for (Costs* costs : {&after.world, is_own ? &after.own : nullptr}) {
     if (costs == nullptr) continue;

@@ -67,6 +67,7 @@ void StoreThing(const ThingKey& key, const Thing& thing, StoredThing& to) {
   to.mutable_costs()->Assign(thing.costs.amounts.begin(), thing.costs.amounts.end());
   to.set_tick(thing.tick);
   to.set_number(thing.number);
+  to.set_player(thing.player);
   std::visit([&](const auto& what) { StoreWhat(what, to); }, thing.what);
 }
 
@@ -188,7 +189,7 @@ absl::Status Scene::Restore(const store::v1::SceneState& state, uint64_t tick, d
     // Its tick is later only if the world's ticks have been made longer.
     Thing thing{*std::move(what), saved.lifetime_s(), {},
                 saved.body(),     saved.since_s(),    std::min(saved.tick(), tick + 1),
-                saved.number()};
+                saved.number(),   saved.player()};
     std::copy_n(saved.costs().begin(),
                 std::min<size_t>(saved.costs_size(), thing.costs.amounts.size()),
                 thing.costs.amounts.begin());

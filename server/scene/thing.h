@@ -46,6 +46,7 @@ struct Thing {
   double since_s = 0;
   uint64_t tick = 0;    // The first in which it can be felt.
   uint32_t number = 0;  // A body's or a collider's tiles are known by it.
+  bool player = false;  // A player last set it.
 };
 
 }  // namespace leeward

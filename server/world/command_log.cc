@@ -87,7 +87,9 @@ absl::Status RepeatTick(const LoggedTick& entry, Simulation& simulation, ReplayR
   for (const LoggedTick::Batch& batch : entry.batches()) {
     const std::vector<const v1::Command*> commands(batch.commands().pointer_begin(),
                                                    batch.commands().pointer_end());
-    const Sender sender{batch.owner(), std::numeric_limits<int>::max()};
+    const Sender sender{.owner = batch.owner(),
+                        .max_lasting = std::numeric_limits<int>::max(),
+                        .player = batch.player()};
     LW_RETURN_IF_ERROR(
         ApplyCommands(*simulation.parts().scene, simulation.parts().layers, sender, commands)
             .status());

@@ -185,6 +185,7 @@ CommandQueue::Results CommandQueue::ApplyBatch(const Pending& pending, Clock::ti
   if (notices.ok() && !fresh.empty()) {
     store::v1::LoggedTick::Batch& logged = *log.add_batches();
     logged.set_owner(owner.name);
+    logged.set_player(pending.sender.player);
     for (const v1::Command* command : fresh) *logged.add_commands() = *command;
   }
 

@@ -58,8 +58,9 @@ std::vector<RippleSolver::Fleet> FleetsOf(const Scene& scene) {
     if (body == nullptr && (hull == nullptr || !hull->ripples())) continue;
     if (owner == nullptr || *owner != key.owner) fleets.emplace_back();
     owner = &key.owner;
-    fleets.back().push_back(body != nullptr ? body->At(scene.time_s()).pose.position_m
-                                            : scene.Placed(key, thing, *hull).position_m);
+    fleets.back().player |= thing.player;
+    fleets.back().hulls_m.push_back(body != nullptr ? body->At(scene.time_s()).pose.position_m
+                                                    : scene.Placed(key, thing, *hull).position_m);
   }
   return fleets;
 }
@@ -191,10 +192,9 @@ class RippleLayer final : public SheetLayer {
 
   void FillWaiting() {
     const WaitingTiles all = std::exchange(waiting_, {});
-    const std::vector<float> values = solver_.Read(all.cells);
-    for (size_t node = 0; node < all.cells.size(); ++node)
-      (*all.tiles[node / kSurfaceNodes])[0][node % kSurfaceNodes] =
-          values[node * ripples::kSurfacePlanes + ripples::kHeight];
+    const std::vector<float> values = solver_.Read(all.cells, 1);
+    for (size_t tile = 0; tile < all.tiles.size(); ++tile)
+      std::copy_n(&values[tile * kSurfaceNodes], kSurfaceNodes, (*all.tiles[tile])[0].begin());
   }
 
   const Sheet& sheet() const override { return solver_.sheet(); }

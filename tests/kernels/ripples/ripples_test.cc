@@ -208,13 +208,18 @@ TEST(RippleTurns, GoFromEachFleetsHullsOutwardAndWakeOnlySoMany) {
   sheet.Add({399, 0});
   std::set<Place2> wanted = {{7, 5}, {8, 5}, {0, 9}, {1, 9}, {5, 9}};
   for (int x = 0; x < 400; ++x) wanted.insert({x, 0});
-  const std::vector<std::vector<Place2>> fleets = {{{0, 0}}, {{8, 5}}};
+  std::vector<FleetBricks> fleets = {{{Place2{0, 0}}}, {{Place2{8, 5}}}};
   const std::vector<Place2> order = InTurns(wanted, fleets, sheet);
   const std::vector<Place2> first = {{0, 0}, {8, 5}, {5, 9}, {1, 0},
                                      {7, 5}, {0, 9}, {2, 0}, {1, 9}};
   ASSERT_EQ(order.size(), 5 + kMostWokenInTurn + 1);
   EXPECT_TRUE(std::ranges::equal(std::span(order).first(first.size()), first));
   EXPECT_EQ(order.back(), (Place2{399, 0}));
+  // An allowance binds the waves of no fleet, and then a player's too.
+  EXPECT_EQ(InTurns(wanted, fleets, sheet, {.free = 4, .turns = 2}).size(), order.size() - 1);
+  fleets[0].player = true;
+  EXPECT_EQ(InTurns(wanted, fleets, sheet, {.free = 4, .turns = 2}).size(), 6);
+  EXPECT_EQ(InTurns(wanted, fleets, sheet, {.free = 20, .turns = 2}).size(), 20);
 }
 
 }  // namespace

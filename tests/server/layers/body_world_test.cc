@@ -150,6 +150,32 @@ TEST(Wakes, FleetsFarOutAtSeaTakeNoOtherOwners) {
   }
 }
 
+TEST(Wakes, APlayersFleetTakesAQuarterOfTheCellsAndAnAuthoritysMore) {
+  const std::string yaml =
+      "terrain: {procedural: {kind: flat, size_m: 64}, sea_level_m: 9}\nocean: {resolution: "
+      "64}\nripples: {}";
+  for (const bool player : {true, false}) {
+    WetWorld world, resumed;
+    ASSERT_OK(world.Load(yaml));
+    for (int hull = 0; hull < 64; ++hull) {
+      ASSERT_OK(world.Apply(
+          absl::StrFormat("commands {set_water_emitter {name: '%d' kind: WATER_EMITTER_KIND_HULL "
+                          "position_m {x: 900 y: %d} radius_m: 4 depth_m: 4 velocity_mps {x: 30}}}",
+                          hull, -200 * hull),
+          {.owner = "ann", .player = player}));
+    }
+    ASSERT_OK(world.Run(3));
+    const int64_t cells = world.layer("ripples").stats().awake_cells;
+    EXPECT_TRUE(player ? cells < 300'000 : cells > 400'000) << cells;
+    if (!player) continue;
+    const Snapshot saved = world.Save();
+    ASSERT_OK(resumed.Load(yaml, world.time_s(), &saved));
+    ASSERT_OK(world.Run(0.5));
+    ASSERT_OK(resumed.Run(0.5));
+    EXPECT_EQ(world.Save().Hash(), resumed.Save().Hash());
+  }
+}
+
 TEST(Bodies, AGateOfTwoLeavesHoldsALakeAndBearsItsThrust) {
   const std::string lake =
       "terrain: {procedural: {kind: flat, size_m: 32}}\n"
