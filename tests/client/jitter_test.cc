@@ -149,7 +149,7 @@ TEST(JitterTest, FineTilesAreKeptForTheLongerTrail) {
   double local_s = 0;
   for (int frame = 0; frame < 80; ++frame) {
     local_s = std::max(local_s, frame * kFramePeriodS + (frame % 20 == 5 ? 0.4 : 0));
-    const v1::Frame sent = stream.Next(2 * frame, {{0, 0, {3, 3, 1}}});
+    const v1::Frame sent = stream.Next(2 + 2 * frame, {{0, 0, {3, 3, 1}}});
     ASSERT_OK(cache.Apply(sent, local_s));
     ticks.Follow(sent, cache);
   }

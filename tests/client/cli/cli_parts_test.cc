@@ -270,7 +270,7 @@ TEST(OnlookerTest, SamplesAreAgreedOnlyWhileFramesKeepComing) {
   Tally tally;
   for (int frame = 0; frame < 22; ++frame) {
     if (frame <= 11) {
-      const v1::PlayResponse response = testing::Seal(stream.Next(2 * frame, stream.Level(1)));
+      const v1::PlayResponse response = testing::Seal(stream.Next(2 + 2 * frame, stream.Level(1)));
       ASSERT_OK(player.Receive(response, {0.1 * frame, 0}, tally));
     }
     if (frame >= 2) onlooker.Look(0.1 * frame + 0.08);
