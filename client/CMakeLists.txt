@@ -33,7 +33,7 @@ leeward_library(leeward_client SOURCES net/channel.cc net/client.cc net/credenti
 add_library(leeward_header INTERFACE)
 target_include_directories(leeward_header INTERFACE include)
 
-leeward_library(leeward_conversions SOURCES api/definitions.cc api/description.cc api/parts.cc
+leeward_library(leeward_conversions SOURCES api/definitions.cc api/description.cc api/edits.cc api/parts.cc
     api/requests.cc api/space.cc
   PUBLIC leeward_group_caches leeward_header)
 

@@ -230,6 +230,8 @@ absl::Status CheckPlace(const LwCommand& command) {
 }  // namespace
 
 absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& space) {
+  if (command.kind >= LW_COMMAND_ADD_SOLID && command.kind <= LW_COMMAND_LEVEL_TERRAIN)
+    return ToEdit(command, space);
   LW_RETURN_IF_ERROR(CheckPlace(command));
   v1::Command message;
   switch (command.kind) {

@@ -12,6 +12,8 @@ namespace leeward {
 // The server judges the values. This refuses only what no message can say.
 // A move's `emitter` and `body` must be those of the emitter that it moves.
 absl::StatusOr<v1::Command> ToCommand(const LwCommand& command, const Space& space);
+// The same, for the kinds that edit a terrain.
+absl::StatusOr<v1::Command> ToEdit(const LwCommand& command, const Space& space);
 absl::StatusOr<v1::Command> ToCommand(const LwVolumeDef& def, const Space& space);
 absl::StatusOr<v1::Command> ToCommand(const LwDeformableDef& def, const Space& space);
 absl::StatusOr<v1::Interest> ToInterest(const LwInterest& interest, const Space& space);

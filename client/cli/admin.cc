@@ -1,4 +1,4 @@
-// `leeward token`, `create`, `delete`, `checkpoint` and `capacity`.
+// `leeward token`, `create`, `update`, `delete`, `checkpoint` and `capacity`.
 #include <unistd.h>
 
 #include <filesystem>
@@ -12,6 +12,7 @@
 #include "client/cli/signer.h"
 #include "kernels/status.h"
 #include "kernels/text.h"
+#include "server/assets/world_file.h"
 
 namespace leeward::cli {
 namespace {
@@ -45,20 +46,17 @@ class Progress {
   std::string stage_;
 };
 
+// Its paths stay as they are, since they are the server's.
 absl::StatusOr<v1::World> ReadWorld(const std::string& path) {
   const std::filesystem::path file = path;
-  if (file.extension() == ".yaml" || file.extension() == ".yml") {
-    return Invalid("%s is YAML, which only the server's --world reads; write it as JSON", path);
-  }
   LW_ASSIGN_OR_RETURN(const std::string text, ReadFile("the world file", path));
   v1::World world;
-  if (const auto status = google::protobuf::util::JsonStringToMessage(text, &world); !status.ok()) {
-    // Under a syntax error, the parser quotes the text.
-    std::string reason(status.message());
-    std::ranges::replace(reason, '\n', ' ');
-    return Invalid("%s is not a leeward.v1.World in protobuf's JSON form: %s", path, reason);
+  // Protobuf's JSON has its own spelling of keys and enums.
+  if (file.extension() != ".json" ||
+      !google::protobuf::util::JsonStringToMessage(text, &world).ok()) {
+    LW_ASSIGN_OR_RETURN(world, ParseWorld(text, path));
   }
-  if (world.name().empty()) world.set_name(file.stem());
+  if (world.name().empty()) world.set_name(NameAfter(file));
   return world;
 }
 
@@ -70,7 +68,7 @@ absl::StatusOr<v1::CreateWorldRequest> ToRequest(const CreateOptions& options) {
   if (!options.path.empty()) {
     LW_ASSIGN_OR_RETURN(world, ReadWorld(options.path));
   } else if (options.from_world.empty() || options.name.empty()) {
-    return Invalid("create needs a JSON file, or --from WORLD and --name for a match");
+    return Invalid("create needs a world file, or --from WORLD and --name for a match");
   }
   if (!options.name.empty()) world.set_name(options.name);
   if (options.idle_expiry_s) world.set_idle_expiry_s(*options.idle_expiry_s);
@@ -129,6 +127,20 @@ absl::Status RunCreate(const CommonOptions& common, const CreateOptions& options
   } else {
     PrintOut("Created '%s' in %.1f s.\n", name, took.count());
   }
+  for (const std::string& warning : response.warnings()) PrintOut("Warning: %s\n", warning);
+  return absl::OkStatus();
+}
+
+absl::Status RunUpdate(const CommonOptions& common, const std::string& path) {
+  v1::UpdateWorldRequest request;
+  LW_ASSIGN_OR_RETURN(*request.mutable_world(), ReadWorld(path));
+  if (!common.world.empty()) request.mutable_world()->set_name(common.world);
+  LW_ASSIGN_OR_RETURN(const auto response, Service(common).Update(request));
+  if (common.json) {
+    PrintJson({{"name", response.info().name()}, {"warnings", response.warnings()}});
+    return absl::OkStatus();
+  }
+  PrintOut("Updated '%s'.\n", response.info().name());
   for (const std::string& warning : response.warnings()) PrintOut("Warning: %s\n", warning);
   return absl::OkStatus();
 }

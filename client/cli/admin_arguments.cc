@@ -1,4 +1,4 @@
-// The command lines of `leeward token`, `create`, `delete`, `checkpoint` and `capacity`.
+// The command lines of `leeward token`, `create`, `update`, `delete`, `checkpoint` and `capacity`.
 #include "client/cli/arguments.h"
 #include "client/cli/signer.h"
 
@@ -31,7 +31,7 @@ void AddCreate(CLI::App& program, Invocation& invocation) {
   CLI::App& command = *invocation.AddCommand(
       program, "create", "Start a world from a file, or a match from a world",
       [&, options] { return RunCreate(invocation.common, *options); });
-  command.add_option("file", options->path, "A World, in protobuf's JSON form");
+  command.add_option("file", options->path, "A world file. Its paths are in the server's --assets");
   command.add_option("--from", options->from_world, "The world whose bake a match shares");
   command.add_option("--name", options->name, "Default: the file's");
   command.add_option("--wind-speed", options->speed_mps, "In m/s, 10 m above the ground");
@@ -54,6 +54,12 @@ CLI::Option* AddKey(CLI::App& command, KeyOptions& key, const std::string& descr
 void AddAdmin(CLI::App& program, Invocation& invocation) {
   AddToken(program, invocation);
   AddCreate(program, invocation);
+  auto path = std::make_shared<std::string>();
+  invocation
+      .AddCommand(program, "update", "Give a running world a new description, and keep its state",
+                  [&, path] { return RunUpdate(invocation.common, *path); })
+      ->add_option("file", *path, "A world file. --world takes the place of its name")
+      ->required();
   auto name = std::make_shared<std::string>();
   invocation
       .AddCommand(program, "delete", "End a world and remove its checkpoints, or cancel its bake",

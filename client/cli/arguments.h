@@ -84,6 +84,7 @@ void AddSurfaces(CLI::App& program, Invocation& invocation);
 void AddDeformableCommands(CLI::App& inject, Invocation& invocation);
 void AddDeformables(CLI::App& program, Invocation& invocation);
 void AddBodyCommands(CLI::App& inject, Invocation& invocation);
+void AddEditCommands(CLI::App& inject, Invocation& invocation);
 void AddBodies(CLI::App& program, Invocation& invocation);
 void AddRecordingCommands(CLI::App& program, Invocation& invocation);
 void AddAdmin(CLI::App& program, Invocation& invocation);

@@ -143,6 +143,7 @@ absl::Status RunExport(const CommonOptions& common, const ExportOptions& options
 absl::Status RunLoad(const CommonOptions& common, const LoadOptions& options);
 absl::Status RunToken(const CommonOptions& common, const KeyOptions& key, const Claims& claims);
 absl::Status RunCreate(const CommonOptions& common, const CreateOptions& options);
+absl::Status RunUpdate(const CommonOptions& common, const std::string& path);
 absl::Status RunDelete(const CommonOptions& common, const std::string& name);
 absl::Status RunCheckpoint(const CommonOptions& common);
 absl::Status RunCapacity(const CommonOptions& common);

@@ -257,6 +257,7 @@ void AddInject(CLI::App& program, Invocation& invocation) {
   AddSurfaceCommands(inject, invocation);
   AddDeformableCommands(inject, invocation);
   AddBodyCommands(inject, invocation);
+  AddEditCommands(inject, invocation);
 }
 
 }  // namespace leeward::cli

@@ -21,8 +21,8 @@ constexpr std::chrono::milliseconds kPause(20);
 // Frames come from the client's thread, and marks from the command's.
 class Recorder {
  public:
-  Recorder(RecordingWriter file, std::string terrain_hash)
-      : terrain_hash_(std::move(terrain_hash)), file_(std::move(file)) {}
+  Recorder(RecordingWriter file, const v1::WorldInfo& world)
+      : terrain_hash_(world.terrain().hash()), epoch_(world.epoch()), file_(std::move(file)) {}
 
   void Add(RecordKind kind, std::string_view payload = {}) {
     const std::scoped_lock lock(mutex_);
@@ -32,7 +32,13 @@ class Recorder {
     if (written_.ok()) written_ = file_.Add(kind, time_s, payload);
   }
   void AddFrame(const v1::PlayResponse& response, bool first) {
-    if (first && OpenFrame(response)->world().terrain().hash() != terrain_hash_) moved_ = true;
+    if (const auto frame = OpenFrame(response); first) {
+      const v1::WorldInfo& world = frame->world();
+      if (world.terrain().hash() != terrain_hash_ && world.epoch() != epoch_) moved_ = true;
+      epoch_ = world.epoch();
+    } else if (frame->has_terrain()) {
+      terrain_hash_ = frame->terrain().hash();
+    }
     if (!moved_)
       Add(first ? RecordKind::kFirstFrame : RecordKind::kFrame, response.SerializeAsString());
   }
@@ -55,7 +61,9 @@ class Recorder {
 
  private:
   const double zero_s_ = LocalSeconds();
-  const std::string terrain_hash_;
+  // The client's thread's. Edits change the hash within an epoch.
+  std::string terrain_hash_;
+  uint64_t epoch_;
   std::atomic<bool> moved_ = false;
   mutable std::mutex mutex_;
   RecordingWriter file_;
@@ -146,7 +154,7 @@ absl::Status RunRecord(const CommonOptions& common, const RecordOptions& options
   LW_RETURN_IF_ERROR(Join(joining, interest, false).status());
 
   LW_ASSIGN_OR_RETURN(auto file, RecordingWriter::Create(options.path, options.overwrite));
-  Recorder recorder(std::move(file), world.info().terrain().hash());
+  Recorder recorder(std::move(file), world.info());
   if (geometry.has_heights_m()) recorder.Add(RecordKind::kGeometry, geometry.SerializeAsString());
   joining.on_frame = std::bind_front(&Recorder::AddFrame, &recorder);
   CatchInterruptions();

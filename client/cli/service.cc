@@ -15,13 +15,15 @@ namespace {
 
 using Stub = v1::LeewardService::Stub;
 
-constexpr std::chrono::seconds kDeadline{30}, kConnectPatience{2};
+constexpr std::chrono::seconds kDeadline{30}, kBakeDeadline{3600}, kConnectPatience{2};
 constexpr size_t kPointsPerCall = 4096;
 
 template <class Request>
 std::string WorldOf(const Request& request, const std::string& otherwise) {
   if constexpr (requires { request.from_world(); }) {
     return request.from_world().empty() ? request.world().name() : request.from_world();
+  } else if constexpr (requires { request.world().name(); }) {
+    return request.world().name();
   } else if constexpr (requires { request.world(); }) {
     return request.world();
   } else {
@@ -68,7 +70,9 @@ absl::StatusOr<Response> Service::Call(Method method, const Request& request) co
     const std::shared_ptr<grpc::Channel>& channel = channels_[index];
     if (tried + 1 < channels_.size() && Hangs(*channel)) continue;
     grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + kDeadline);
+    context.set_deadline(
+        std::chrono::system_clock::now() +
+        (std::is_same_v<Request, v1::UpdateWorldRequest> ? kBakeDeadline : kDeadline));
     AddToken(token_, context);
     AddRoute(WorldOf(request, world_), context);
     Stub stub(channel);
@@ -121,15 +125,22 @@ absl::StatusOr<v1::ApplyCommandsResponse> Service::Apply(const std::string& owne
   return response;
 }
 
-absl::StatusOr<v1::GetGeometryResponse> Service::Geometry(const std::string& hash) const {
+absl::StatusOr<v1::GetGeometryResponse> Service::Geometry(const std::string& hash,
+                                                          const std::string& since) const {
   v1::GetGeometryRequest request;
   request.set_hash(hash);
+  request.set_since(since);
   return Call<v1::GetGeometryResponse>(&Stub::GetGeometry, request);
 }
 
 absl::StatusOr<v1::CreateWorldResponse> Service::Create(
     const v1::CreateWorldRequest& request) const {
   return Call<v1::CreateWorldResponse>(&Stub::CreateWorld, request);
+}
+
+absl::StatusOr<v1::UpdateWorldResponse> Service::Update(
+    const v1::UpdateWorldRequest& request) const {
+  return Call<v1::UpdateWorldResponse>(&Stub::UpdateWorld, request);
 }
 
 absl::Status Service::Delete(const std::string& world) const {

@@ -30,8 +30,10 @@ class Service {
   // It has a result for each command.
   absl::StatusOr<v1::ApplyCommandsResponse> Apply(const std::string& owner,
                                                   v1::CommandBatch batch) const;
-  absl::StatusOr<v1::GetGeometryResponse> Geometry(const std::string& hash) const;
+  absl::StatusOr<v1::GetGeometryResponse> Geometry(const std::string& hash,
+                                                   const std::string& since = "") const;
   absl::StatusOr<v1::CreateWorldResponse> Create(const v1::CreateWorldRequest& request) const;
+  absl::StatusOr<v1::UpdateWorldResponse> Update(const v1::UpdateWorldRequest& request) const;
   absl::Status Delete(const std::string& world) const;
   absl::StatusOr<v1::CheckpointWorldResponse> Checkpoint() const;
   absl::StatusOr<v1::GetCapacityResponse> Capacity() const;

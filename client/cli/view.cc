@@ -32,8 +32,8 @@ absl::Status Serve(const CommonOptions& common, const ViewOptions& options, LwCl
       PrintErr("leeward: %s\n", damage.message());
   }
   viewer::Control control(client, live ? common.server : options.recording, options.budget_kbps,
-                          [&](const std::string& hash) {
-                            return live ? Service(common).Geometry(hash)
+                          [&](const std::string& hash, const std::string& since) {
+                            return live ? Service(common).Geometry(hash, since)
                                         : RecordedGeometry(options.recording);
                           });
   viewer::Boats boats(handle);

@@ -307,7 +307,14 @@ absl::Status Session::Receive(const v1::PlayResponse& response, double now_s) {
     stats_.state = ClientState::kConnected;
     state_changed_.notify_all();
   }
+  if (frame.has_terrain() && world_) *world_->mutable_terrain() = frame.terrain();
   for (const v1::CommandResult& result : frame.results()) {
+    if (result.id() == 0) {
+      v1::CommandResult news = result;
+      news.set_id(UINT64_MAX);
+      commands_.Report(std::move(news));
+      continue;
+    }
     commands_.Answer(result, now_s);
     if (detail_.Answer(result, now_s)) commands_.Report(result);
   }

@@ -99,16 +99,27 @@ void FlowEncoder::Take(const codec::Terms& change, const FlowTile& tile) {
 float FlowEncoder::quality() const { return QualityOf(state_->constants); }
 
 void FlowEncoder::Enter(const codec::Terms& change, const FlowTile& tile) {
-  State& state = *state_;
-  state.backlog.Add(change);
-  if (state.version != 0) return;
+  state_->backlog.Add(change);
+  if (state_->version == 0) SetConstants(tile);
+}
+
+bool FlowEncoder::SetConstants(const FlowTile& tile) {
+  codec::TileConstants& constants = state_->constants;
+  const codec::TileConstants before = constants;
   for (int column = 0; column < kTileColumns; ++column) {
-    state.constants.floors[column] = RoundWithin(tile.floor_m[column] / kFloorStepM,
-                                                 -codec::kMostFloorSteps, codec::kMostFloorSteps);
+    constants.floors[column] = RoundWithin(tile.floor_m[column] / kFloorStepM,
+                                           -codec::kMostFloorSteps, codec::kMostFloorSteps);
   }
-  for (int cell = 0; cell < kTileCells; ++cell) {
-    state.constants.walls[cell] = tile.walls[cell] % (1 << codec::kWallBits);
-  }
+  for (int cell = 0; cell < kTileCells; ++cell)
+    constants.walls[cell] = tile.walls[cell] % (1 << codec::kWallBits);
+  return !std::ranges::equal(before.floors, constants.floors) ||
+         !std::ranges::equal(before.walls, constants.walls);
+}
+
+void FlowEncoder::Refit(const FlowTile& tile) {
+  if (!SetConstants(tile)) return;
+  state_->history.clear();
+  state_->version = state_->previous_version = 0;
 }
 
 Demand FlowEncoder::demand() const { return state_->backlog.demand(state_->version == 0); }

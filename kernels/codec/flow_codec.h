@@ -30,6 +30,8 @@ class FlowEncoder {
   // only its floors and walls. One encoder takes one of the two forms.
   void Take(const codec::Terms& change, const FlowTile& tile);
   Demand demand() const;
+  // The tile's floors or walls may have changed. If so, it starts again with no version.
+  void Refit(const FlowTile& tile);
   // If any moves are over the cut, or this is the first call, they make the version `now`, and the
   // result is true. The others wait. `now` must grow from call to call.
   bool Publish(TileVersion now, float cut = 0);
@@ -53,6 +55,8 @@ class FlowEncoder {
   struct State;
 
   void Enter(const codec::Terms& change, const FlowTile& tile);
+  // Returns whether they have changed.
+  bool SetConstants(const FlowTile& tile);
 
   std::unique_ptr<State> state_;
 };

@@ -44,9 +44,15 @@ void Solver::SetBodies(const std::vector<Body*>& bodies) {
   for (Body* body : bodies) groups_[body->params.scheme].bodies.push_back(body);
 }
 
-void Solver::Step(double time_s, double dt_s, const Environment& environment) {
+void Solver::Build() {
   for (auto& [scheme, group] : groups_) {
     if (!group.batch) group.batch = std::make_unique<Batch>(device_, group.bodies);
+  }
+}
+
+void Solver::Step(double time_s, double dt_s, const Environment& environment) {
+  Build();
+  for (auto& [scheme, group] : groups_) {
     if (!device_.status().ok()) return;
     if (!group.batch->Step(time_s, dt_s, environment, counts_)) group.batch = nullptr;
   }

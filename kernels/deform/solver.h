@@ -23,6 +23,8 @@ class Solver {
 
   // They must outlive their use. Call it again after changing one's elements or its tetrahedra.
   void SetBodies(const std::vector<Body*>& bodies);
+  // Builds now what the next step would.
+  void Build();
   // The step should be no longer than kLongestStepS.
   void Step(double time_s, double dt_s, const Environment& environment);
   const Counts& counts() const { return counts_; }

@@ -1,6 +1,6 @@
 find_package(TBB CONFIG REQUIRED GLOBAL)
 
-leeward_library(leeward_device SOURCES cpu_device.cc device.cc fft.cc sort.cc strict_device.cc
+leeward_library(leeward_device SOURCES background.cc cpu_device.cc device.cc fft.cc sort.cc strict_device.cc
   PUBLIC leeward_math absl::statusor absl::str_format PRIVATE TBB::tbb)
 if(LEEWARD_HAS_CUDA)
   target_sources(leeward_device PRIVATE

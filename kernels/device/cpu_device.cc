@@ -9,6 +9,7 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include "kernels/device/background.h"
 #include "kernels/device/denormals.h"
 #include "kernels/device/device.h"
 
@@ -21,7 +22,11 @@ constexpr size_t kHugePage = 2 << 20;
 
 class CpuDevice final : public Device {
  public:
-  CpuDevice(int threads, Backend lanes) : Device(lanes), threads_(threads), arena_(threads) {}
+  CpuDevice(int threads, Backend lanes)
+      : Device(lanes),
+        threads_(threads),
+        arena_(threads),
+        low_arena_(threads, 1, tbb::task_arena::priority::low) {}
 
   std::string name() const override {
     const char* lanes = backend() == Backend::kLanes16  ? "AVX-512"
@@ -75,11 +80,11 @@ class CpuDevice final : public Device {
     };
     const tbb::blocked_range<int64_t> all(0, count, grain);
     if (threads_ == 1 || count <= grain) return run(all);
-    arena_.execute([&] { tbb::parallel_for(all, run); });
+    (InBackground() ? low_arena_ : arena_).execute([&] { tbb::parallel_for(all, run); });
   }
 
   int threads_;
-  tbb::task_arena arena_;
+  tbb::task_arena arena_, low_arena_;
   std::vector<Totals> partials_;
 };
 

@@ -87,14 +87,17 @@ Vec3i CellMap::PlaceOf(CellIndex cell) const {
   return MortonPlace(keys_[cell / kBrickCells]) * kBrickSide + PlaceInBrick(cell);
 }
 
+CellMap::AirBits AirOf(const BrickShape& shape) {
+  CellMap::AirBits air{};
+  for (int cell = 0; cell < kBrickCells; ++cell) {
+    if (shape.volume[cell] != 0) air[cell / kSlabCells] |= uint64_t{1} << cell % kSlabCells;
+  }
+  return air;
+}
+
 void CellGraph::MapCells(const Grid& grid, std::vector<uint64_t> keys) {
   std::vector<CellMap::AirBits> air(keys.size());
-  for (size_t brick = 0; brick < keys.size(); ++brick) {
-    for (int cell = 0; cell < kBrickCells; ++cell) {
-      if (shapes[shape_of[brick]].volume[cell] == 0) continue;
-      air[brick][cell / kSlabCells] |= uint64_t{1} << cell % kSlabCells;
-    }
-  }
+  for (size_t brick = 0; brick < keys.size(); ++brick) air[brick] = AirOf(shapes[shape_of[brick]]);
   map = {grid, std::move(keys), std::move(air)};
 }
 

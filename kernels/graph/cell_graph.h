@@ -71,6 +71,8 @@ class CellMap {
   absl::flat_hash_map<uint64_t, int32_t> brick_at_;
 };
 
+CellMap::AirBits AirOf(const BrickShape& shape);
+
 // An explicit connection, which flow crosses both ways.
 struct Connection {
   CellIndex from = kNoCell;

@@ -125,6 +125,17 @@ std::vector<std::pair<int, int>> LevelPlan::Stacks(int level) const {
   return stacks.stacks();
 }
 
+std::vector<std::pair<int, int>> LevelPlan::ColumnsUnlike(const LevelPlan& other, int level) const {
+  std::vector<std::pair<int, int>> columns;
+  for (const auto& [one, another] : {std::pair(this, &other), {&other, this}}) {
+    one->filled_[level].ForEach([&](int x, int y, const Rows& rows) {
+      const Rows* const theirs = another->filled_[level].Find(x, y);
+      if (rows != (theirs != nullptr ? *theirs : Rows{})) columns.emplace_back(x, y);
+    });
+  }
+  return columns;
+}
+
 std::pair<int, int> LevelPlan::LevelsIn(const Bounds& box) const {
   int finest = levels() - 1, coarsest = levels() - 1;
   for (int level = levels() - 2; level >= 0 && finest == level + 1; --level) {

@@ -27,6 +27,7 @@ struct Refinement {
 struct Rows {
   int low = 0, high = 0;
 
+  friend bool operator==(const Rows&, const Rows&) = default;
   bool empty() const { return low >= high; }
   bool Contains(int z) const { return z >= low && z < high; }
   void Include(const Rows& other) {
@@ -59,6 +60,8 @@ class LevelPlan {
   std::vector<std::pair<int, int>> Stacks(int level) const;
   // The finest level in any part of the box, and the coarsest.
   std::pair<int, int> LevelsIn(const Bounds& box) const;
+  // The columns of the next level where this one ends elsewhere in the other plan.
+  std::vector<std::pair<int, int>> ColumnsUnlike(const LevelPlan& other, int level) const;
 
  private:
   void FillOverGround(int level, const Bounds& box, int depth, const HeightField& ground);

@@ -9,17 +9,32 @@
 
 namespace leeward {
 
+class RunMap;
+
+// An earlier form of a whole graph, whose work need not be done again.
+struct EarlierRuns {
+  const RunMap& runs;
+  // For each of the new graph's bricks: its earlier number or -1, and whether it and the bricks
+  // beside it are as they were.
+  std::vector<int32_t> bricks;
+  std::vector<bool> settled;
+};
+
 class RunMap {
  public:
   // Bricks after `own_bricks` are another rank's, and only their `copied` cells are read.
   RunMap(const CellGraph& graph, int own_bricks, std::span<const CellIndex> copied);
+  // A brick keeps its slots if they are enough, and else takes the first gap that is.
+  RunMap(const CellGraph& graph, const EarlierRuns& earlier);
 
   // Both are whole groups. The own slots come first.
   int64_t slots() const { return slots_; }
   int64_t own_slots() const { return own_slots_; }
-  // A brick's slots follow each other, in the order of the bricks.
+  // A brick's slots follow each other. With no earlier map, they are in the order of the bricks.
   int64_t FirstSlot(int brick) const { return int64_t{firsts_[brick]} * kRunCells; }
   int64_t SlotsIn(int brick) const { return int64_t{counts_[brick]} * kRunCells; }
+  // A bit for each of its runs that is stored.
+  uint32_t MaskOf(int brick) const;
   int64_t bytes() const { return (runs_.size() + firsts_.size() + counts_.size()) * sizeof(Slot); }
 
   const std::vector<int32_t>& runs() const { return runs_; }
@@ -40,6 +55,9 @@ class RunMap {
   }
 
  private:
+  // The next brick's runs.
+  void Append(int32_t first, uint32_t mask);
+
   std::vector<int32_t> runs_, firsts_, counts_;
   int64_t slots_ = 0, own_slots_ = 0;
 };
@@ -52,5 +70,8 @@ struct RunGeometry {
 };
 
 RunGeometry CutRuns(const CellGraph& graph, const RunMap& map);
+// Makes an earlier map's geometry that of this one.
+void RecutRuns(const CellGraph& graph, const RunMap& map, const EarlierRuns& earlier,
+               RunGeometry& runs);
 
 }  // namespace leeward

@@ -32,4 +32,19 @@ class ShapePool {
   std::unordered_multimap<size_t, int32_t> by_hash_;
 };
 
+// The last shapes take the places of those that nothing has.
+template <class Shape>
+void DropUnusedShapes(std::vector<int32_t>& shape_of, std::vector<Shape>& shapes) {
+  std::vector<int32_t> numbers(shapes.size(), -1);
+  for (const int32_t shape : shape_of) numbers[shape] = shape;
+  for (size_t gap = 0; gap < shapes.size(); ++gap) {
+    while (gap < shapes.size() && numbers[shapes.size() - 1] < 0) shapes.pop_back();
+    if (gap >= shapes.size() || numbers[gap] >= 0) continue;
+    shapes[gap] = shapes.back();
+    shapes.pop_back();
+    numbers[shapes.size()] = numbers[gap] = static_cast<int32_t>(gap);
+  }
+  for (int32_t& shape : shape_of) shape = numbers[shape];
+}
+
 }  // namespace leeward

@@ -308,6 +308,8 @@ bool LiquidSolver::Restore(const FluidMemo& memo, std::vector<CellEmitter> colli
   Renew({}, Feeding::kNone);
   memo_ = memo;
   memo_.particles = particles_.count();
+  // The ground may have risen over some.
+  memo_.drained += memo.particles - memo_.particles;
   return true;
 }
 

@@ -345,6 +345,30 @@ std::vector<Undulation> RippleSolver::Sample(std::span<const Vec3d> points_m) {
   return waves;
 }
 
+void RippleSolver::FathomAgain(const Bounds& box) {
+  const Place2 first = BrickAt((box.low - CentreOf({})) / params_.cell_m),
+               last = BrickAt((box.high - CentreOf({})) / params_.cell_m);
+  std::vector<Place2> bricks;
+  for (const auto& [brick, slot] : sheet_.slots()) {
+    if (brick.x >= first.x && brick.x <= last.x && brick.y >= first.y && brick.y <= last.y)
+      bricks.push_back(brick);
+  }
+  Fathom(bricks);
+}
+
+std::vector<Place2> RippleSolver::Mend() {
+  std::vector<Place2> faulty;
+  std::vector<float> state(state_.floats());
+  for (const auto& [brick, slot] : sheet_.slots()) {
+    state_.Get(slot, state);
+    if (!std::ranges::all_of(state, [](float value) { return std::abs(value) < 1e6f; }))
+      faulty.push_back(brick);
+  }
+  for (const Place2& brick : faulty) sheet_.Remove(brick);
+  stepped_.Take();
+  return faulty;
+}
+
 void RippleSolver::Restore(int64_t steps) {
   sheet_.Clear();
   steps_ = steps;

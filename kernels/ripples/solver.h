@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "kernels/geometry/bounds_tree.h"
 #include "kernels/graph/sheet.h"
 #include "kernels/ripples/turns.h"
 #include "kernels/ripples/wave_kernel.h"
@@ -60,6 +61,11 @@ class RippleSolver {
   // Each cell's height, and with two planes its rate.
   std::vector<float> Read(std::span<const Place2> cells, int planes = ripples::kSurfacePlanes);
   std::vector<Undulation> Sample(std::span<const Vec3d> points_m);
+
+  // Reads the water again, under the bricks that reach the box.
+  void FathomAgain(const Bounds& box);
+  // Drops the bricks that are not sound, and returns them.
+  std::vector<Place2> Mend();
 
   // A stored brick has its part of each.
   std::vector<const Planes*> SavedPlanes() const;

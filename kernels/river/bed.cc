@@ -74,6 +74,17 @@ bool RiverBed::IsOpenSea(const Place2& cell, double height_m) const {
          sea->RiseToReach(at_m.x, at_m.y) == 0;
 }
 
+bool RiverBed::IsShore(const Place2& brick) const {
+  constexpr int kPadded = kSheetSide + 2;
+  const Place2 corner = brick.CellAt(0);
+  bool found[2] = {};
+  for (int i = 0; i < kPadded * kPadded && sea_level_m && !(found[0] && found[1]); ++i) {
+    const Place2 cell{corner.x + i % kPadded - 1, corner.y + i / kPadded - 1};
+    if (Holds(cell)) found[IsOpenSea(cell, HeightOf(cell)) ? 1 : 0] = true;
+  }
+  return found[0] && found[1];
+}
+
 double RiverBed::FirstDepth(const Place2& cell, double height_m) const {
   if (!sea_level_m || height_m >= *sea_level_m) return 0;
   const Vec2d at_m = CentreOf(cell);

@@ -78,6 +78,8 @@ struct RiverBed {
   // It holds the sea's level. A sea with no deep water does so in its deeper half: at an open edge,
   // or if it meets no edge and can move, all over.
   bool IsOpenSea(const Place2& cell, double height_m) const;
+  // Whether the open sea meets other cells in the brick, or at its rim.
+  bool IsShore(const Place2& brick) const;
   // Of the sea, at the start.
   double FirstDepth(const Place2& cell, double height_m) const;
 

@@ -110,17 +110,6 @@ bool RiverSolver::FirstState(const Place2& brick, const Start& start, std::span<
   return wet;
 }
 
-bool RiverSolver::IsShore(const Place2& brick) const {
-  constexpr int kPadded = kSheetSide + 2;
-  const Place2 corner = brick.CellAt(0);
-  bool found[2] = {};
-  for (int i = 0; i < kPadded * kPadded && bed_.sea_level_m && !(found[0] && found[1]); ++i) {
-    const Place2 cell{corner.x + i % kPadded - 1, corner.y + i / kPadded - 1};
-    if (bed_.Holds(cell)) found[bed_.IsOpenSea(cell, bed_.HeightOf(cell)) ? 1 : 0] = true;
-  }
-  return found[0] && found[1];
-}
-
 // By bricks that are awake, or the edge.
 bool RiverSolver::IsSurrounded(const Place2& brick) const {
   for (int i = 0; i < 9; ++i) {
@@ -142,7 +131,7 @@ bool RiverSolver::Fill(const Start& start) {
        i += seat.size) {
     const Place2 brick{static_cast<int>(i % bricks.x), static_cast<int>(i / bricks.x)};
     if (FirstState(brick, start, state)) wet.push_back(brick);
-    if (IsShore(brick)) shores_.push_back(brick);
+    if (bed_.IsShore(brick)) shores_.push_back(brick);
   }
   if (share_) {
     wet = team_.ranks->Join(wet);

@@ -1,6 +1,7 @@
 // Rivers, lakes and floods: the shallow-water equations on a sheet. docs/water.md gives the method.
 #pragma once
 
+#include <bitset>
 #include <functional>
 #include <span>
 
@@ -27,6 +28,20 @@ struct RiverMemo {
 struct RiverForcing {
   std::span<const WaterEmitter> emitters;  // Hulls and splashes are passed over.
   double rain_mps = 0;                     // Negative soaks in.
+};
+
+// A bed's bricks on ground that has changed within some boxes. It can be made on any thread.
+struct Regrade {
+  struct Brick {
+    std::vector<float> ground;  // As RiverBed::Bake gives it.
+    std::bitset<kSheetCells> was_sea;
+    bool is_shore = false, sea_has_moved = false;
+  };
+
+  Regrade(RiverBed before, StaticScene scene, std::span<const Bounds> boxes);
+
+  RiverBed bed;
+  std::map<Place2, Brick> bricks;
 };
 
 // With a team, every rank makes the same calls, except as noted, and each gets the whole river's
@@ -69,11 +84,14 @@ class RiverSolver {
   // The step under way starts again.
   void SetOpening(int gate, double opening);
   void SetDams(std::vector<RiverDam> dams);
+  void SetGround(const Regrade& regrade);
   // Over its own level. Set it only between steps.
   double sea_rise_m() const { return memo_.sea_rise_m; }
   void SetSeaRise(double rise_m);
   // Takes what the cells hold now for right, and corrects the ledger's first amount.
   void Reconcile();
+  // Empties the bricks that are not sound, opens a new ledger, and returns them.
+  std::vector<Place2> Mend();
 
   float StableStep() const;
   // A step may be spread out: until it finishes, the cells keep their state.
@@ -108,7 +126,7 @@ class RiverSolver {
   bool Owns(const Place2& brick) const { return share_ ? share_->Owns(brick) : IsAwake(brick); }
   // Returns whether it is wet.
   bool FirstState(const Place2& brick, const Start& start, std::span<float> state);
-  bool IsShore(const Place2& brick) const;
+  void MoveSea(const Place2& brick, const Regrade::Brick& own);
   bool IsSurrounded(const Place2& brick) const;
   void MakeProfiles(int64_t end);
   Sheet::Survey Look();

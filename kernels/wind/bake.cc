@@ -15,7 +15,7 @@ namespace leeward {
 std::vector<uint64_t> CandidateBricks(const SiteSurvey& survey, int level) {
   const Grid& grid = survey.plan().grid(level);
   std::vector<uint64_t> keys;
-  for (const auto& [stack_x, stack_y] : survey.plan().Stacks(level)) {
+  for (const auto& [stack_x, stack_y] : survey.Stacks(level)) {
     const Vec3i corner = Vec3i{stack_x, stack_y, 0} * kBrickSide;
     const Bounds stack{grid.CentreOf(corner), grid.CentreOf(corner + Vec3i{7, 7, grid.cells.z})};
     const bool dug =

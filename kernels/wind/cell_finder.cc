@@ -62,6 +62,22 @@ CellFinder::CellFinder(std::vector<const CellMap*> maps, Airspace air, const Sur
   }
   whole_level_ =
       std::max(layout_.ground_level + std::min(scheme.gameplay_level, 0), layout_.steady_level);
+  ListFineTiles();
+  for (int level = layout_.ground_level; level < layout_.levels; ++level)
+    floors_m_.emplace_back(int64_t{layout_.Cells(level).x} * layout_.Cells(level).y);
+  FindFloors(finest.bounds());
+}
+
+CellFinder::CellFinder(const CellFinder& before, std::vector<const CellMap*> maps, Airspace air,
+                       std::span<const Bounds> boxes)
+    : CellFinder(before) {
+  maps_ = std::move(maps);
+  air_ = std::move(air);
+  ListFineTiles();
+  for (const Bounds& box : boxes) FindFloors(box);
+}
+
+void CellFinder::ListFineTiles() {
   for (int own = layout_.steady_level; own < whole_level_; ++own) {
     for (const uint64_t key : maps_[own - layout_.steady_level]->keys()) {
       for (int level = own; level < whole_level_; ++level) {
@@ -69,15 +85,20 @@ CellFinder::CellFinder(std::vector<const CellMap*> maps, Airspace air, const Sur
       }
     }
   }
+}
 
+// Past the terrain's edge the ground goes on as it is there, so the next column counts too.
+void CellFinder::FindFloors(const Bounds& box) {
   for (int level = layout_.ground_level; level < layout_.levels; ++level) {
-    const Vec3i cells = layout_.Cells(level);
-    std::vector<float>& floors = floors_m_.emplace_back(int64_t{cells.x} * cells.y);
-    tbb::parallel_for(0, cells.y, [&](int y) {
-      for (int x = 0; x < cells.x; ++x) {
-        floors[int64_t{y} * cells.x + x] =
-            level == layout_.ground_level ? MeanGround(layout_.CellSize(level), x, y, kSurveySide)
-                                          : MeanOfFiner(level, x, y);
+    const Grid grid{layout_.origin_m, layout_.CellSize(level), layout_.Cells(level)};
+    const Bounds wide = box.Grown(layout_.CellSize(layout_.ground_level));
+    const Vec3i first = grid.PlaceOf(wide.low), last = grid.PlaceOf(wide.high);
+    std::vector<float>& floors = floors_m_[level - layout_.ground_level];
+    tbb::parallel_for(first.y, last.y + 1, [&](int y) {
+      for (int x = first.x; x <= last.x; ++x) {
+        floors[int64_t{y} * grid.cells.x + x] = level == layout_.ground_level
+                                                    ? MeanGround(grid.cell_m, x, y, kSurveySide)
+                                                    : MeanOfFiner(level, x, y);
       }
     });
   }

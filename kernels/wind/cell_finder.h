@@ -26,8 +26,12 @@ class CellFinder {
   // The maps, finest first, must outlive it.
   CellFinder(std::vector<const CellMap*> maps, Airspace air, const Surface& surface,
              const TileScheme& scheme = {});
+  // For the same world, whose ground has changed only within the boxes.
+  CellFinder(const CellFinder& before, std::vector<const CellMap*> maps, Airspace air,
+             std::span<const Bounds> boxes);
 
   const TileLayout& layout() const { return layout_; }
+  const std::vector<const CellMap*>& maps() const { return maps_; }
   const Surface& surface() const { return surface_; }
   BlendPlan NewPlan() const { return BlendPlan(static_cast<int>(maps_.size())); }
   Cube CubeAt(int level, const Vec3i& place) const {
@@ -46,6 +50,7 @@ class CellFinder {
   double FloorAt(double x_m, double y_m) const;
   // The size of the simulation's cells at a point.
   double CellSizeAt(const Vec3d& point_m) const;
+  bool HasAirAt(const Vec3d& point_m) const { return Holding(point_m).level >= 0; }
 
   bool IsBuiltUp(const Bounds& box, double cell_m) const { return air_.IsBuiltUp(box, cell_m); }
   // The cell's WallBits.
@@ -62,6 +67,8 @@ class CellFinder {
   };
   struct Taps;
 
+  void ListFineTiles();
+  void FindFloors(const Bounds& box);
   Found Holding(const Vec3d& point_m) const;
   Found AtOrAbove(Vec3d point_m) const;
   void Interpolate(const Cube& cube, int sim_level, Taps& taps) const;

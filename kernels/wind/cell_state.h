@@ -19,6 +19,8 @@ class CellState {
 
   // Both must outlive it.
   CellState(Device& device, const RunMap& runs);
+  // Takes the other's arrays, which it can then no longer use. Slots from `kept` on have still air.
+  CellState(const RunMap& runs, CellState& other, int64_t kept);
 
   FlowPlanes<const float> now() const;
   FlowPlanes<float> now();
@@ -42,12 +44,31 @@ class CellState {
   DeviceArrays Saved(bool has_old_densities, bool has_forces) const;
   // `saved` has each of those bricks in turn, and in each brick its part of each array.
   void Restore(std::span<const int32_t> bricks, std::span<const float> saved);
+  // One brick's part of that, as it stands.
+  std::vector<float> ReadSaved(int brick) const;
+  // Where a slot's channel of the flow lies in such a part, which has that many slots.
+  static int64_t SavedOffset(int64_t slots, int64_t slot, int channel) {
+    const auto [plane, index] = PlaceOfChannel(channel);
+    return 3 * slots * plane + PlaneOffset(slot, ChannelsIn(plane), index);
+  }
+  // Calls `use(first, channels)` for each array in such a part. `first` counts floats a slot.
+  template <class Use>
+  static void ForEachSaved(const Use& use) {
+    for (int plane = 0; plane < kPlanes; ++plane) use(3 * plane, ChannelsIn(plane));
+    use(kFlowChannels, 1);
+    use(kFlowChannels + 1, 3);
+  }
 
  private:
+  // With their channels: the planes, the old densities, the forces and the spares.
+  template <class Self>
+  static auto ArraysOf(Self& self);
+  void Allocate(Buffer<float>& array, int channels) const;
   Buffer<float>& SpareFor(int plane, PlaneSet changed);
 
   Device& device_;
   const RunMap& runs_;
+  const int64_t room_;  // The slots that its arrays can hold.
   std::deque<Buffer<float>> planes_, spares_;
   Buffer<float> old_densities_, forces_;
   // Scratch.

@@ -171,7 +171,7 @@ void DetailVolumes::GiveOut(std::span<const DetailRequest> requests) {
 }
 
 bool DetailVolumes::WantsToMove(const Slot& slot) const {
-  if (!slot.volume) return true;
+  if (!slot.volume || slot.outdated) return true;
   const Vec3i off = DetailVolume::CornerFor(world_, slot.aim_m) - slot.volume->corner();
   return slot.still_s >= kLeastStillS &&
          Farthest(Cast<double>(off)) >= std::round(kStray * world_.side);
@@ -183,6 +183,11 @@ void DetailVolumes::Retire(Slot& slot) {
     afterimages_.erase(afterimages_.begin());
   slot.fade = 0;
   slot.still_s = 0;
+  slot.outdated = false;
+}
+
+void DetailVolumes::Outdate(const Bounds& box) {
+  for (Slot& slot : slots_) slot.outdated |= slot.volume && slot.volume->bounds().Overlaps(box);
 }
 
 void DetailVolumes::Advance(double seconds, const DetailForcing& forcing,

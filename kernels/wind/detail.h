@@ -42,6 +42,9 @@ class DetailVolumes {
                std::span<const DetailRequest> requests, std::span<const Emitter> emitters,
                const std::function<bool()>& may_go_on);
 
+  // Those that reach the box are made again, with the flow that they have.
+  void Outdate(const Bounds& box);
+
   // Whether any volume, running or fading, touches the tile.
   bool Reaches(const Vec3i& tile) const;
   // Whether one touches a tile over, under or at the point.
@@ -60,6 +63,7 @@ class DetailVolumes {
     std::unique_ptr<DetailVolume> volume;  // Null until it has had its first turn.
     float fade = 0;
     double still_s = 0;  // Since it was made or moved.
+    bool outdated = false;
   };
   // The last flow of a volume that has ended or moved on.
   struct Afterimage {

@@ -65,32 +65,34 @@ std::vector<float> BoundaryFields(const CellGraph& graph, const std::vector<Cell
 
 }  // namespace
 
-DeviceGraph::DeviceGraph(Device& device, const CellGraph& graph,
+DeviceGraph::DeviceGraph(Device& on, const CellGraph& graph,
                          std::shared_ptr<const LevelPart> of_rank)
-    : map(graph.map),
+    : device(on),
+      map(graph.map),
       part(std::move(of_rank)),
       own_bricks(part ? part->own_bricks : static_cast<int>(graph.shape_of.size())),
       run_map(graph, own_bricks, CopiedCells(part.get())),
-      passages(part ? Passages() : Passages(graph)),
-      runs(device, run_map.runs()),
-      neighbors(device),
-      shape_of(device),
-      shapes(device),
-      mixing(device, run_map.BySlot(graph.mixing)),
-      exposure(device, run_map.BySlot(graph.exposure)),
-      veer(device),
-      charts(device),
-      boundary(device),
-      boundary_fields(device),
-      linked(device),
-      linked_fields(device),
-      first_row(device),
-      link_sources(device),
-      link_fields(device) {
+      passages(part ? Passages() : Passages(graph)) {
+  Upload(graph, CutRuns(graph, run_map));
+}
+
+DeviceGraph::DeviceGraph(Device& on, const CellGraph& graph, RunMap its_runs,
+                         const RunGeometry& geometry, Passages its_passages)
+    : device(on),
+      map(graph.map),
+      own_bricks(static_cast<int>(graph.shape_of.size())),
+      run_map(std::move(its_runs)),
+      passages(std::move(its_passages)) {
+  Upload(graph, geometry);
+}
+
+void DeviceGraph::Upload(const CellGraph& graph, const RunGeometry& geometry) {
+  runs.Assign(run_map.runs());
+  mixing.Assign(run_map.BySlot(graph.mixing));
+  exposure.Assign(run_map.BySlot(graph.exposure));
   if (!graph.veer.empty()) veer.Assign(run_map.BySlot(graph.veer));
   if (!graph.charts.empty())
     charts.Assign(ChartPlanes(run_map.BySlot(graph.charts, Quaternionf::Identity())));
-  const RunGeometry geometry = CutRuns(graph, run_map);
   neighbors.Assign(geometry.neighbors);
   shape_of.Assign(geometry.shape_of);
   shapes.Assign(geometry.shapes);

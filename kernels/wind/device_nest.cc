@@ -92,12 +92,22 @@ DeviceSeam::DeviceSeam(Device& device, const NestedGraph& graph, size_t level,
                        const RunMap& fine_runs, const RunMap& coarse_runs)
     : fine(device, graph.seams[level].fine, graph.levels[level], fine_runs, coarse_runs),
       coarse(device, graph.seams[level].coarse, graph.levels[level + 1], coarse_runs, fine_runs),
-      accounts(device, AccountsOf(graph.seams[level], graph.levels[level + 1], coarse_runs)) {}
+      accounts(device, AccountsOf(graph.seams[level], graph.levels[level + 1], coarse_runs)),
+      fine_faces(graph.seams[level].fine.faces.size()) {
+  std::ranges::transform(graph.seams[level].fine.faces, fine_faces.begin(),
+                         [](const SeamFace& at) { return int64_t{at.cell} * 8 + at.face; });
+}
 
 DeviceNest::DeviceNest(Device& device, const NestedGraph& graph, LevelParts of_rank)
-    : parts(std::move(of_rank)) {
-  for (size_t i = 0; i < graph.levels.size(); ++i)
-    levels.emplace_back(device, graph.levels[i], parts.empty() ? nullptr : parts[i]);
+    : DeviceNest(device, graph, [&](size_t level, std::deque<DeviceGraph>& to) {
+        to.emplace_back(device, graph.levels[level], of_rank.empty() ? nullptr : of_rank[level]);
+      }) {
+  parts = std::move(of_rank);
+}
+
+DeviceNest::DeviceNest(Device& device, const NestedGraph& graph,
+                       const std::function<void(size_t, std::deque<DeviceGraph>&)>& add_level) {
+  for (size_t i = 0; i < graph.levels.size(); ++i) add_level(i, levels);
   for (size_t i = 0; i < graph.seams.size(); ++i)
     seams.emplace_back(device, graph, i, levels[i].run_map, levels[i + 1].run_map);
 }
@@ -114,6 +124,8 @@ int64_t DeviceNest::host_bytes() const {
     bytes += level.map.bytes() + level.run_map.bytes() +
              (level.part ? level.part->bytes() : level.passages.bytes());
   }
+  for (const DeviceSeam& seam : seams)
+    bytes += std::ssize(seam.fine_faces) * int64_t{sizeof(int64_t)};
   return bytes;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "kernels/graph/nested_graph.h"
 #include "kernels/wind/device_graph.h"
@@ -37,10 +38,15 @@ struct DeviceSeam {
 
   Side fine, coarse;
   Buffer<SeamAccount> accounts;
+  // On the host: each fine face's cell, times 8, plus the face.
+  std::vector<int64_t> fine_faces;
 };
 
 struct DeviceNest {
   DeviceNest(Device& device, const NestedGraph& graph, LevelParts of_rank = {});
+  // `add_level` appends each of `levels`.
+  DeviceNest(Device& device, const NestedGraph& graph,
+             const std::function<void(size_t level, std::deque<DeviceGraph>&)>& add_level);
 
   int64_t slots() const;
   int64_t host_bytes() const;

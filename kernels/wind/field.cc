@@ -32,7 +32,7 @@ void WindField::Prepare(int level, const Vec3i& place, Capture& capture) const {
   capture.level = level;
   capture.place = place;
   capture.plan = finder_.NewPlan();
-  capture.resident.reset();
+  capture.has_new_plan = true;
   const bool built_up =
       finder_.IsBuiltUp(finder_.CubeAt(level + 3, place).bounds(), layout().CellSize(level));
   for (int cell = 0; cell < kTileCells; ++cell) {

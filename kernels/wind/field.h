@@ -38,7 +38,7 @@ class WindField {
   const CellFinder& finder() const { return finder_; }
   const TileLayout& layout() const { return finder_.layout(); }
 
-  // Fills all but the tile's planes.
+  // Fills all but the tile's planes. Call it again once the ground there has changed.
   void Prepare(int level, const Vec3i& place, Capture& capture) const;
   // Whether that level's tiles are best quantised on the device. A CPU's are left to other threads,
   // and detail volumes are laid over theirs on the host.

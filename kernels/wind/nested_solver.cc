@@ -30,14 +30,18 @@ NestedSolver::NestedSolver(Device& device, std::shared_ptr<const DeviceNest> gra
   for (const DeviceGraph& level : graph_->levels) {
     levels_.emplace_back(device, std::shared_ptr<const DeviceGraph>(graph_, &level), ambient,
                          params);
-    air_cells_.push_back(level.whole_map().air_cells());
   }
+  JoinLevels();
+  SetLevels([](int, WindSolver&) {});
+}
+
+void NestedSolver::JoinLevels() {
+  for (const CellMap* map : maps()) air_cells_.push_back(map->air_cells());
   std::vector<const RunMap*> runs(levels_.size());
   std::ranges::transform(levels_, runs.begin(),
                          [](const WindSolver& level) { return &level.run_map(); });
-  if (ranks() != nullptr) courier_ = std::make_unique<Courier>(device, graph_->parts, runs);
-  for (const DeviceSeam& seam : graph_->seams) entered_.emplace_back(device, seam);
-  SetLevels([](int, WindSolver&) {});
+  if (ranks() != nullptr) courier_ = std::make_unique<Courier>(device_, graph_->parts, runs);
+  for (const DeviceSeam& seam : graph_->seams) entered_.emplace_back(device_, seam);
 }
 
 std::vector<const CellMap*> NestedSolver::maps() const {

@@ -9,6 +9,8 @@
 
 namespace leeward {
 
+struct Graft;
+
 // What a level needs, besides its solver's state, to go on to the same bits.
 struct LevelPace {
   // What is left of its step once the finished steps of the next finer level are taken off. 0 if no
@@ -24,6 +26,9 @@ class NestedSolver {
  public:
   NestedSolver(Device& device, std::shared_ptr<const DeviceNest> graph, const Ambient& ambient,
                const WindParams& params = {});
+  // As WindSolver's. `samples` are those of the graft's plan. Defined in graft.cc.
+  NestedSolver(std::shared_ptr<const DeviceNest> graph, NestedSolver& from, const Graft& graft,
+               std::span<const Flowf> samples);
 
   int levels() const { return static_cast<int>(levels_.size()); }
   const WindSolver& level(int level) const { return levels_[level]; }
@@ -44,6 +49,8 @@ class NestedSolver {
   void SetLevels(const std::function<void(int level, WindSolver&)>& set);
   void Reset(const Ambient& ambient);
   void Adapt(const Ambient& ambient);
+  // Gives the undisturbed flow to the bricks that are not sound, and returns their boxes.
+  std::vector<Bounds> Mend(const Ambient& ambient);
 
   // What has entered a level's cells through its seam with the next, and is not yet made up for.
   int64_t owed_size(int level) const;
@@ -76,6 +83,8 @@ class NestedSolver {
     Buffer<float> fine_areas, coarse_areas;  // Empty unless a door narrows them.
   };
 
+  void JoinLevels();
+  void CarryOwed(int level, const NestedSolver& from, std::span<const int32_t> faces);
   void FindCovers(const WindForcing& forcing, int beginning);
   void Inject(int level, WindForcing forcing);
   // Returns the planes that it has changed.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/graph/nested_graph.h"
+#include "kernels/ranks/curve.h"
 #include "kernels/ranks/ranks.h"
 #include "kernels/wind/passages.h"
 
@@ -33,6 +34,7 @@ struct LevelPart {
   Passages passages;
   // For each of its bricks: the rank, and its number in this rank's graph or -1.
   std::vector<int32_t> owners, numbers;
+  CurveCuts cuts;
 
   // All of the halo; those of its cells that a seam settles; and its ghosts.
   HaloPlan merged, settled, ghosts;

@@ -64,11 +64,11 @@ class PartBaker {
         lists_(levels_),
         graph_{std::vector<CellGraph>(levels_), std::vector<Seam>(levels_ - 1)} {}
 
-  std::optional<GraphPart> Bake(int halo_depth) {
+  std::optional<GraphPart> Bake(int halo_depth, const CurveCuts* cuts) {
     for (int level = 0; level < levels_; ++level) {
       if (!MapWhole(level)) return std::nullopt;
     }
-    ShareOut();
+    ShareOut(cuts);
     for (int level = 0; level < levels_; ++level) {
       if (!BakeOwn(level)) return std::nullopt;
     }
@@ -125,7 +125,7 @@ class PartBaker {
   }
 
   // By columns, since most seams are level. Each level takes half the steps of the one before.
-  void ShareOut() {
+  void ShareOut(const CurveCuts* given) {
     const auto along = [&](int level, int brick) {
       const Vec3i place = MortonPlace(parts_[level].whole.keys()[brick]);
       return AlongCurve(place.x << level, place.y << level);
@@ -136,8 +136,9 @@ class PartBaker {
       for (int brick = 0; brick < std::ssize(air); ++brick)
         work.push_back({along(level, brick), std::ldexp(WorkOf(air[brick]), -level)});
     }
-    const CurveCuts cuts(std::move(work), ranks_.size());
+    const CurveCuts cuts = given != nullptr ? *given : CurveCuts(std::move(work), ranks_.size());
     for (int level = 0; level < levels_; ++level) {
+      parts_[level].cuts = cuts;
       for (int brick = 0; brick < std::ssize(lists_[level].bricks); ++brick) {
         const int owner = parts_[level].owners.emplace_back(cuts.RankAt(along(level, brick)));
         if (owner == ranks_.rank()) lists_[level].own.push_back(brick);
@@ -379,8 +380,9 @@ class PartBaker {
 }  // namespace
 
 std::optional<GraphPart> BakePart(const WindSite& site, Ranks& ranks, bool second_order,
-                                  const std::function<bool(double)>& progress) {
-  return PartBaker(site, ranks, progress).Bake(second_order ? 2 : 1);
+                                  const std::function<bool(double)>& progress,
+                                  const CurveCuts* cuts) {
+  return PartBaker(site, ranks, progress).Bake(second_order ? 2 : 1, cuts);
 }
 
 }  // namespace leeward

@@ -10,7 +10,9 @@
 namespace leeward {
 
 // Call it on every rank. `progress` is called as often on each, and must give all the same answer.
+// With an earlier part's cuts, each place stays with its rank.
 std::optional<GraphPart> BakePart(const WindSite& site, Ranks& ranks, bool second_order,
-                                  const std::function<bool(double)>& progress);
+                                  const std::function<bool(double)>& progress,
+                                  const CurveCuts* cuts = nullptr);
 
 }  // namespace leeward

@@ -21,7 +21,18 @@ Passages::Passages(const CellMap& map, std::vector<OfBrick> all) {
   bricks_ = map.LinkBricks();
 }
 
-std::vector<Passages::OfBrick> Passages::Survey(const CellGraph& graph) {
+// With nothing sheltered before, it has kept nothing, and needs the rest only if something now is.
+Passages::Passages(const CellGraph& graph, const Passages& before, const EarlierRuns& earlier) {
+  std::vector<OfBrick> all = Survey(graph, earlier.settled);
+  if (before.all_.empty() && std::ranges::any_of(all, &OfBrick::sheltered)) all = Survey(graph);
+  for (size_t brick = 0; brick < all.size() && !before.all_.empty(); ++brick) {
+    if (earlier.settled[brick]) all[brick] = before.all_[earlier.bricks[brick]];
+  }
+  *this = {graph.map, std::move(all)};
+}
+
+std::vector<Passages::OfBrick> Passages::Survey(const CellGraph& graph,
+                                                const std::vector<bool>& known) {
   const std::vector<Brick> bricks = graph.LinkBricks();
   std::vector<OfBrick> all(bricks.size());
   const auto bits = [&](CellIndex cell) -> uint8_t& {
@@ -36,8 +47,12 @@ std::vector<Passages::OfBrick> Passages::Survey(const CellGraph& graph) {
     }
   }
   for (CellIndex cell = 0; cell < map.stored_cells(); ++cell) {
-    if (!map.IsAir(cell)) continue;
     const int brick = cell / kBrickCells;
+    if (!known.empty() && known[brick]) {
+      cell += kBrickCells - 1;
+      continue;
+    }
+    if (!map.IsAir(cell)) continue;
     const bool under_sky =
         graph.exposure[cell] != 0 || (!graph.veer.empty() && graph.veer[cell] != 0);
     bool walled = false;

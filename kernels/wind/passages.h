@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/graph/cell_graph.h"
+#include "kernels/graph/run_map.h"
 
 namespace leeward {
 
@@ -20,7 +20,10 @@ class Passages {
   Passages() = default;
   explicit Passages(const CellGraph& graph);
   Passages(const CellMap& map, std::vector<OfBrick> all);
-  static std::vector<OfBrick> Survey(const CellGraph& graph);
+  // Of a graph that has changed since `before`.
+  Passages(const CellGraph& graph, const Passages& before, const EarlierRuns& earlier);
+  // Bricks that `known` marks are passed over.
+  static std::vector<OfBrick> Survey(const CellGraph& graph, const std::vector<bool>& known = {});
 
   int64_t bytes() const { return std::ssize(all_) * int64_t{sizeof(OfBrick) + sizeof(Brick)}; }
 

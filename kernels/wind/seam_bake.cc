@@ -13,17 +13,21 @@ float SpeedShare(const CellGraph& graph, CellIndex cell) {
 
 }  // namespace
 
-std::vector<SeamFace> FacesToGhosts(const CellGraph& graph, const CellMap& whole) {
+std::vector<SeamFace> FacesToGhosts(const CellGraph& graph, const CellMap& whole,
+                                    const std::vector<bool>& wanted) {
+  const auto is_wanted = [&](int brick) { return wanted.empty() || wanted[brick]; };
   const std::vector<Brick> bricks = whole.LinkBricks();
   std::vector<SeamFace> faces;
   for (int own = 0; own < std::ssize(graph.shape_of); ++own) {
     const int brick = whole.BrickAt(MortonPlace(graph.map.keys()[own]));
+    if (!is_wanted(brick) && std::ranges::none_of(bricks[brick].neighbors, is_wanted)) continue;
     const BrickShape& shape = graph.shapes[graph.shape_of[own]];
     for (CellIndex cell = brick * kBrickCells; cell < (brick + 1) * kBrickCells; ++cell) {
       for (int face = 0; face < kFaces && whole.IsAir(cell); ++face) {
         const float area = shape.area[face][cell % kBrickCells];
         const CellIndex beyond = CellBeyond(bricks[brick], cell, face);
-        if (area > 0 && !whole.IsAir(beyond)) faces.push_back({cell, beyond, face, area});
+        if (area > 0 && !whole.IsAir(beyond) && is_wanted(beyond / kBrickCells))
+          faces.push_back({cell, beyond, face, area});
       }
     }
   }
@@ -51,11 +55,17 @@ void AddGhostSources(const CellGraph& own, CellIndex ghost, const CellGraph& oth
   }
 }
 
-std::vector<Seam> BakeSeams(const SiteSurvey& survey, const std::vector<CellGraph>& levels) {
+std::vector<Seam> BakeSeams(const SiteSurvey& survey, const std::vector<CellGraph>& levels,
+                            const StackChoice& chosen) {
   std::vector<Seam> seams(levels.size() - 1);
   for (int level = 0; level < std::ssize(levels) && !seams.empty(); ++level) {
     const CellGraph& graph = levels[level];
-    std::vector<SeamFace> faces = FacesToGhosts(graph, graph.map);
+    std::vector<bool> wanted(chosen ? graph.map.keys().size() : 0);
+    for (size_t brick = 0; brick < wanted.size(); ++brick) {
+      const Vec3i place = MortonPlace(graph.map.keys()[brick]);
+      wanted[brick] = chosen(level, place.x, place.y);
+    }
+    std::vector<SeamFace> faces = FacesToGhosts(graph, graph.map, wanted);
     std::ranges::stable_sort(faces, {}, &SeamFace::ghost);
     SeamSide* side = nullptr;
     bool is_fine = false;

@@ -30,9 +30,12 @@ std::pair<int, int> LevelsAround(const Portal& portal, const LevelPlan& plan) {
   return {level, around(plan.grid(level).cell_m).second};
 }
 
+}  // namespace
+
 // A connection joins cells of one level, so each portal's finest level must reach both its mouths.
 // That can bring finer cells to another portal in turn.
 LevelPlan PlanLevels(const WindSite& site) {
+  if (site.is_detail) return {site.grid, 0, site.ground, {}};
   std::vector<Refinement> regions = site.regions;
   for (const Bounds& box : site.solids.bounds()) {
     regions.push_back({box.Grown(kSolidMargin * site.grid.cell_m)});
@@ -52,14 +55,15 @@ LevelPlan PlanLevels(const WindSite& site) {
   }
 }
 
-}  // namespace
-
 SiteSurvey::SiteSurvey(const WindSite& site)
-    : site_(site),
-      air_(site.airspace()),
-      plan_(site.is_detail ? LevelPlan(site.grid, 0, site.ground, {}) : PlanLevels(site)) {
+    : SiteSurvey(site, PlanLevels(site), [](int, int, int) { return true; }) {}
+
+SiteSurvey::SiteSurvey(const WindSite& site, LevelPlan plan, const StackChoice& chosen)
+    : site_(site), air_(site.airspace()), plan_(std::move(plan)) {
   for (int level = 0; level < plan_.levels(); ++level) {
-    columns_.push_back(SurveyGround(plan_.grid(level), site.ground, plan_.Stacks(level)));
+    std::vector<std::pair<int, int>> stacks = plan_.Stacks(level);
+    std::erase_if(stacks, [&](const auto& at) { return !chosen(level, at.first, at.second); });
+    columns_.push_back(SurveyGround(plan_.grid(level), site.ground, stacks));
   }
 }
 

@@ -8,6 +8,11 @@
 
 namespace leeward {
 
+// Chooses stacks of bricks, by their level and their x and y in bricks.
+using StackChoice = std::function<bool(int level, int x, int y)>;
+
+LevelPlan PlanLevels(const WindSite& site);
+
 // Constant, and safe on any thread. The site must outlive it.
 class SiteSurvey {
  public:
@@ -18,10 +23,15 @@ class SiteSurvey {
   };
 
   explicit SiteSurvey(const WindSite& site);
+  // Of only the ground under some of each level's stacks.
+  SiteSurvey(const WindSite& site, LevelPlan plan, const StackChoice& chosen);
 
   const WindSite& site() const { return site_; }
   const Airspace& air() const { return air_; }
   const LevelPlan& plan() const { return plan_; }
+  LevelPlan TakePlan() && { return std::move(plan_); }
+  // Those that it has surveyed, in order.
+  std::vector<std::pair<int, int>> Stacks(int level) const { return columns_[level].stacks(); }
   // Null outside the grid, and far from the level's cells.
   const SurveyedColumn* ColumnAt(int level, int x, int y) const;
   Cube CubeAt(int level, const Vec3i& place) const {

@@ -17,10 +17,6 @@ constexpr double kBeatMps = 50;
 // Of the eddy viscosity times the time that it is held, over h². Explicit diffusion allows a sixth.
 constexpr float kMostDiffusion = 0.14f;
 
-Outside OutsideOf(const Ambient& ambient) {
-  return {ambient.wind_mps, AmbientIntensity(ambient.mean_mps(), ambient.gustiness)};
-}
-
 // A pressure gradient alone would leave each wake's deficit behind as a gale, when the weather
 // falls or turns. So the whole flow fades by that part of the change. Sway does not count, or it
 // would wear the wakes away.
@@ -39,6 +35,10 @@ bool MeanDiffers(const Ambient& a, const Ambient& b) {
 
 }  // namespace
 
+Outside OutsideOf(const Ambient& ambient) {
+  return {ambient.wind_mps, AmbientIntensity(ambient.mean_mps(), ambient.gustiness)};
+}
+
 WindSolver::WindSolver(Device& device, const CellGraph& graph, const Ambient& ambient,
                        const WindParams& params)
     : WindSolver(device, std::make_shared<const DeviceGraph>(device, graph), ambient, params) {}
@@ -50,13 +50,8 @@ WindSolver::WindSolver(Device& device, std::shared_ptr<const DeviceGraph> graph,
       shared_graph_(std::move(graph)),
       graph_(*shared_graph_),
       cells_(device, graph_.run_map),
-      halos_(graph_.part ? std::make_unique<Halos>(device, *graph_.part, graph_.run_map) : nullptr),
-      open_(device),
-      touched_(device),
-      entries_(device),
-      emitters_(device),
-      reached_(device),
-      patches_(device) {
+      halos_(graph_.part ? std::make_unique<Halos>(device, *graph_.part, graph_.run_map)
+                         : nullptr) {
   Reset(ambient);
 }
 

@@ -21,6 +21,8 @@
 
 namespace leeward {
 
+struct LevelGraft;
+
 struct WindParams {
   // A step is this share of the time that the fastest wave takes to cross a cell.
   float courant = 0.25f;
@@ -70,6 +72,8 @@ struct WindMemo {
   WindLedger ledger;       // In cells.
 };
 
+Outside OutsideOf(const Ambient& ambient);
+
 // Steps come in pairs of equal length: one moves the density for the time of both, and the next the
 // velocity. Now and then a density step also merges.
 //
@@ -88,6 +92,10 @@ class WindSolver {
   // The graph is on this device or a sibling, and other solvers may share it.
   WindSolver(Device& device, std::shared_ptr<const DeviceGraph> graph, const Ambient& ambient,
              const WindParams& params = {});
+  // Goes on from another solver, on a graph that has changed, and leaves that one of no use. What
+  // the change displaces is in the ledger. Defined in graft.cc.
+  WindSolver(std::shared_ptr<const DeviceGraph> graph, WindSolver& from, const LevelGraft& graft,
+             std::span<const Flowf> samples);
   // The graph may be freed next, by a device that knows nothing of this one's queue.
   ~WindSolver() { device_.Wait(); }
 
@@ -112,6 +120,13 @@ class WindSolver {
 
   // Goes on with what that ledger has had injected and drained, from the state that it now has.
   void CarryLedger(const WindLedger& ledger);
+
+  // Counts what has come from outside, or if it is negative gone there, in cells.
+  void Enter(double amount);
+  // The places of its own bricks that have a cell that is not sound.
+  std::vector<Vec3i> FaultyBricks() const;
+  // Gives its bricks at those places the undisturbed flow, as Load would.
+  void Mend(const Ambient& ambient, std::span<const Vec3i> bricks);
 
   // These are as CellState's, and Restore's bricks are OwnBricks. After Restore, a step that was
   // under way can be finished, or another begun.
@@ -182,6 +197,12 @@ class WindSolver {
     Halo merged, settled, ghosts;
   };
 
+  // What a graft reads before its cells change hands.
+  struct Scion;
+
+  WindSolver(std::shared_ptr<const DeviceGraph> graph, WindSolver& from, const LevelGraft& graft,
+             const Scion& scion);
+  double MassIn(const LevelGraft& graft);
   std::span<const Emitter> ActingEmitters(const WindForcing& forcing);
   void PrepareStep();
   // Calls `run(name, pass)` with each pass of the step under way.
@@ -214,18 +235,18 @@ class WindSolver {
   mutable PendingTotals stepped_{device_}, drained_{device_}, injected_{device_};
   mutable bool finished_ = false;
 
-  Buffer<float> open_;
+  Buffer<float> open_{device_};
   ShutGraph shut_{device_, graph_};
 
   // Scratch.
   EmitterPlan plan_;
   std::vector<float> covers_;
   std::vector<Emitter> acting_;
-  Buffer<TouchedBrick> touched_;
-  Buffer<EmitterInBrick> entries_;
-  Buffer<PlacedEmitter> emitters_;
-  Buffer<float> reached_;
-  Buffer<PlacedPatch> patches_;
+  Buffer<TouchedBrick> touched_{device_};
+  Buffer<EmitterInBrick> entries_{device_};
+  Buffer<PlacedEmitter> emitters_{device_};
+  Buffer<float> reached_{device_};
+  Buffer<PlacedPatch> patches_{device_};
 };
 
 }  // namespace leeward

@@ -47,7 +47,6 @@ void TileReader::Settle(TileCapture& capture) {
   residents_.splice(residents_.begin(), spare_, spare_.begin());
   Resident& resident = residents_.front();
   resident.owner = capture.resident = std::make_shared<Resident*>(&resident);
-  if (!renumbers_) resident.blender.Set(std::exchange(capture.plan, BlendPlan()));
   resident.quantiser.Resize(capture.quality ? 1 : 0);
   resident.quantiser.Zero();
 }
@@ -58,6 +57,8 @@ void TileReader::Read(std::span<TileCapture* const> captures) {
   for (TileCapture* capture : captures) {
     (capture->stays ? staying : others).push_back(capture);
     if (capture->stays && !capture->resident) Settle(*capture);
+    if (std::exchange(capture->has_new_plan, false) && capture->stays && !renumbers_)
+      (*capture->resident)->blender.Set(std::exchange(capture->plan, BlendPlan()));
     capture->change = {};
   }
   std::ranges::stable_partition(staying, IsQuantised);

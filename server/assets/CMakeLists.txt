@@ -12,11 +12,15 @@ add_library(leeward_geotiff INTERFACE)
 target_include_directories(leeward_geotiff SYSTEM INTERFACE ${GEOTIFF_INCLUDE_DIR})
 target_link_libraries(leeward_geotiff INTERFACE ${GEOTIFF_LIBRARY} TIFF::TIFF)
 
+# The client's tools read world files too.
+leeward_library(leeward_world_file SOURCES input.cc world_file.cc yaml_message.cc
+  PUBLIC leeward_math leeward_proto absl::statusor absl::str_format PRIVATE absl::strings yaml-cpp)
+
 leeward_library(leeward_assets
-  SOURCES ascii_grid.cc georeference.cc geotiff.cc gltf.cc gltf_document.cc heightmap.cc input.cc
+  SOURCES ascii_grid.cc georeference.cc geotiff.cc gltf.cc gltf_document.cc heightmap.cc
     mesh_boxes.cc mesh_file.cc nodata.cc obj.cc placed_mesh.cc placement.cc png.cc probe_file.cc procedural.cc raw.cc
-    solid_list.cc solid_meshes.cc terrain.cc world_file.cc yaml_message.cc
-  PUBLIC leeward_math leeward_proto leeward_solids absl::statusor absl::str_format
+    solid_list.cc solid_meshes.cc terrain.cc terrain_change.cc terrain_edits.cc terrain_editor.cc
+  PUBLIC leeward_math leeward_store_proto leeward_world_file leeward_solids absl::statusor absl::str_format
   PRIVATE absl::strings leeward_geotiff nlohmann_json::nlohmann_json PkgConfig::assets_packages
-    PNG::PNG yaml-cpp)
+    PNG::PNG absl::flat_hash_map)
 set_source_files_properties(obj.cc PROPERTIES COMPILE_DEFINITIONS TINYOBJLOADER_USE_DOUBLE)

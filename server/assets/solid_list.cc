@@ -18,7 +18,6 @@
 namespace leeward {
 namespace {
 
-constexpr int kMaxSolids = 100'000;
 constexpr size_t kMaxNameLength = 64;
 constexpr int64_t kBytesPerSolid = 1024;
 constexpr double kMinSizeM = 1e-3, kMaxSizeM = 1e6, kMaxPlaceM = 1e9;
@@ -88,12 +87,24 @@ Affine PlacementOf(const v1::Solid& solid, const Terrain& terrain) {
   return placement;
 }
 
+uint64_t DigestOf(const Triangles& mesh) {
+  return XXH3_64bits_withSeed(
+      mesh.corners.data(), std::span(mesh.corners).size_bytes(),
+      XXH3_64bits(mesh.vertices.data(), std::span(mesh.vertices).size_bytes()));
+}
+
 // Makes solids, reading each file once, and keeps what their hash needs.
 class Maker {
  public:
   explicit Maker(int64_t max_bytes) : max_bytes_(max_bytes) {}
 
+  void Know(const std::string& file, std::shared_ptr<const TriangleMesh> mesh) {
+    const uint64_t digest = DigestOf(mesh->triangles());
+    files_[file] = {std::move(mesh), digest};
+  }
+
   absl::StatusOr<Solid> Make(const v1::Solid& description, const Terrain& terrain) {
+    const size_t first = digests_.size();
     LW_ASSIGN_OR_RETURN(const Affine placement, PlaceSolid(description, terrain));
     LW_ASSIGN_OR_RETURN(Solid solid, FormOf(description));
     solid.placement = placement;
@@ -113,11 +124,13 @@ class Maker {
                              kind,
                              {solid.shape.radius, solid.porosity, solid.drag_per_m}};
     digests_.push_back(XXH3_64bits(numbers, sizeof numbers));
+    last_digest_ = XXH3_64bits(&digests_[first], (digests_.size() - first) * sizeof(uint64_t));
     digests_.push_back(XXH3_64bits(description.name().data(), description.name().size()));
     return solid;
   }
 
   int64_t bytes() const { return bytes_; }
+  uint64_t last_digest() const { return last_digest_; }
   std::string HashWith(const std::string& ground) const {
     const XXH128_hash_t hash =
         XXH3_128bits_withSeed(digests_.data(), digests_.size() * sizeof(uint64_t),
@@ -142,9 +155,7 @@ class Maker {
       LW_ASSIGN_OR_RETURN(Triangles read, ReadMeshFile(solid.mesh(), max_bytes_ - bytes_));
       read.uvs = decltype(read.uvs)();
       bytes_ += MeshBytes(read);
-      file.digest = XXH3_64bits_withSeed(
-          read.corners.data(), std::span(read.corners).size_bytes(),
-          XXH3_64bits(read.vertices.data(), std::span(read.vertices).size_bytes()));
+      file.digest = DigestOf(read);
       file.mesh = std::make_shared<TriangleMesh>(std::move(read));
     }
     digests_.push_back(file.digest);
@@ -155,6 +166,7 @@ class Maker {
   int64_t bytes_ = 0;
   std::map<std::string, File> files_;
   std::vector<uint64_t> digests_;
+  uint64_t last_digest_ = 0;
 };
 
 bool IsBuried(const Bounds& box, const Terrain& terrain) {
@@ -214,6 +226,14 @@ absl::StatusOr<Affine> PlaceSolid(const v1::Solid& description, const Terrain& t
   return PlacementOf(description, terrain);
 }
 
+absl::StatusOr<MadeSolid> MakeSolid(const v1::Solid& description, const Terrain& terrain,
+                                    std::shared_ptr<const TriangleMesh> mesh, int64_t max_bytes) {
+  Maker maker(max_bytes);
+  if (mesh) maker.Know(description.mesh(), std::move(mesh));
+  LW_ASSIGN_OR_RETURN(Solid solid, maker.Make(description, terrain));
+  return MadeSolid{std::move(solid), maker.last_digest(), kBytesPerSolid + maker.bytes()};
+}
+
 absl::Status AddSolids(const v1::Terrain& description, int64_t max_bytes, Terrain& terrain) {
   const int count = description.solids_size();
   if (count == 0) return absl::OkStatus();
@@ -232,7 +252,9 @@ absl::Status AddSolids(const v1::Terrain& description, int64_t max_bytes, Terrai
     if (!solid.ok()) return InFile(Label(i, described.name()), solid.status());
     solids.push_back(*std::move(solid));
     terrain.solid_names.push_back(described.name());
+    terrain.solid_digests.push_back(maker.last_digest());
   }
+  terrain.description = std::make_shared<const v1::Terrain>(description);
   terrain.solids = Solids(std::move(solids));
   terrain.solids_bytes = list_bytes + maker.bytes();
   terrain.hash = maker.HashWith(terrain.hash);

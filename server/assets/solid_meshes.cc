@@ -71,9 +71,13 @@ void Fill(const PlacedSolid& placed, const Triangles& triangles, v1::SolidMesh& 
 
 }  // namespace
 
-void AddSolidMeshes(const Terrain& terrain, size_t max_bytes, v1::GetGeometryResponse& response) {
-  const size_t count = std::min(terrain.solids.placed().size(), max_bytes / kBoxBytes);
-  size_t spare_bytes = max_bytes - count * kBoxBytes, spare_triangles = kMaxTriangles;
+void AddSolidMeshes(const Terrain& terrain, size_t max_bytes, v1::GetGeometryResponse& response,
+                    const std::set<std::string>* names) {
+  std::vector<size_t> wanted;
+  for (size_t i = 0; i < terrain.solid_names.size() && wanted.size() < max_bytes / kBoxBytes; ++i) {
+    if (names == nullptr || names->contains(terrain.solid_names[i])) wanted.push_back(i);
+  }
+  size_t spare_bytes = max_bytes - wanted.size() * kBoxBytes, spare_triangles = kMaxTriangles;
   const auto take = [&](const Triangles& triangles) {
     const size_t bytes =
         triangles.vertices.size() * kVertexBytes + triangles.corners.size() * kTriangleBytes;
@@ -82,7 +86,7 @@ void AddSolidMeshes(const Terrain& terrain, size_t max_bytes, v1::GetGeometryRes
     spare_triangles -= triangles.corners.size();
     return true;
   };
-  for (size_t i = 0; i < count; ++i) {
+  for (const size_t i : wanted) {
     const PlacedSolid& placed = terrain.solids.placed()[i];
     const Solid& solid = placed.solid();
     v1::SolidMesh& mesh = *response.add_solids();

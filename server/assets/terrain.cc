@@ -15,6 +15,7 @@
 #include "server/assets/nodata.h"
 #include "server/assets/placement.h"
 #include "server/assets/solid_list.h"
+#include "server/assets/terrain_edits.h"
 
 namespace leeward {
 namespace {
@@ -170,17 +171,23 @@ absl::StatusOr<Terrain> LoadGround(const v1::Terrain& description, int64_t max_b
 
 }  // namespace
 
+float Terrain::SampleAt(int column, int row) const {
+  const int64_t index = int64_t{row} * columns + column;
+  return edits ? unedited->heights[index] + edits->RiseAt(column, row) : heights[index];
+}
+
 double Terrain::HeightAt(double x, double y) const {
   // Clamp gives its lower bound for NaN.
   const double u = Clamp((x - first_sample_m.x) / spacing_m.x, 0.0, columns - 1.0);
   const double v = Clamp((y - first_sample_m.y) / spacing_m.y, 0.0, rows - 1.0);
   const int west = static_cast<int>(u), east = std::min(west + 1, columns - 1);
   const int south = static_cast<int>(v), north = std::min(south + 1, rows - 1);
-  const auto along = [&](int64_t row) {
-    const double height = heights[row * columns + west];
-    return height + (heights[row * columns + east] - height) * (u - west);
+  const auto along = [&](int row) {
+    const double height = SampleAt(west, row);
+    return height + (SampleAt(east, row) - height) * (u - west);
   };
-  return along(south) + (along(north) - along(south)) * (v - south);
+  const double near_m = along(south);
+  return near_m + (along(north) - near_m) * (v - south);
 }
 
 double Terrain::FloorWithoutLakes(double x, double y) const {

@@ -19,6 +19,7 @@ namespace leeward {
 namespace v1 {
 class Terrain;
 }
+struct TerrainEdits;
 
 // The still water that a world starts with, besides the sea. All of it is unset if there is none.
 struct Lakes {
@@ -33,7 +34,8 @@ struct Lakes {
 struct Terrain {
   int columns = 0;
   int rows = 0;
-  // Metres, all finite. Row by row from the south, and from the west within a row.
+  // Metres, all finite. Row by row from the south, and from the west within a row. An edited
+  // terrain has none of its own: see SampleAt.
   std::vector<float> heights;
 
   Vec2d origin_m;        // The south-west corner.
@@ -51,13 +53,21 @@ struct Terrain {
   // In the description's order.
   Solids solids;
   std::vector<std::string> solid_names;
+  std::vector<uint64_t> solid_digests;  // Of all but their names.
   int64_t solids_bytes = 0;
+  std::shared_ptr<const v1::Terrain> description;  // Null if it describes no solids.
 
   // 32 hexadecimal digits that change with the heights, their places or the solids.
   std::string hash;
   std::vector<std::string> warnings;
   Lakes lakes;  // They are no part of the hash.
+  // Both are null unless commands have edited it.
+  std::shared_ptr<const Terrain> unedited;
+  std::shared_ptr<const TerrainEdits> edits;
 
+  // As its description gives it. The description's things stand on this.
+  const Terrain& described() const { return unedited ? *unedited : *this; }
+  float SampleAt(int column, int row) const;
   // Bilinear. Beyond the outermost samples the ground continues level.
   double HeightAt(double x, double y) const;
   // The ground's height, or the sea's.

@@ -66,13 +66,6 @@ fs::path Resolve(const fs::path& folder, const std::string& written) {
   return path;
 }
 
-std::string NameAfter(const fs::path& path) {
-  std::string name = path.stem().string().substr(0, kMaxNameLength);
-  std::ranges::replace_if(
-      name, [](char c) { return !absl::ascii_isalnum(c) && c != '.' && c != '_'; }, '-');
-  return name;
-}
-
 }  // namespace
 
 absl::StatusOr<v1::World> ParseWorld(std::string_view text, std::string_view name_for_messages) {
@@ -81,6 +74,13 @@ absl::StatusOr<v1::World> ParseWorld(std::string_view text, std::string_view nam
     return InFile(name_for_messages, status);
   }
   return world;
+}
+
+std::string NameAfter(const fs::path& path) {
+  std::string name = path.stem().string().substr(0, kMaxNameLength);
+  std::ranges::replace_if(
+      name, [](char c) { return !absl::ascii_isalnum(c) && c != '.' && c != '_'; }, '-');
+  return name;
 }
 
 std::vector<NamedFile> FilesOf(v1::World& world) {

@@ -20,6 +20,9 @@ absl::StatusOr<v1::World> ParseWorld(std::string_view text, std::string_view nam
 // that has no name after the file.
 absl::StatusOr<v1::World> ReadWorldFile(const std::filesystem::path& path);
 
+// What a world with no name of its own is called.
+std::string NameAfter(const std::filesystem::path& path);
+
 struct NamedFile {
   std::string field;
   const char* alternative;  // What needs no file.

@@ -47,6 +47,8 @@ struct ServeOptions {
   double checkpoint_s = 60;
   bool command_log = false;
   double max_command_log_mb = 1000;
+  int keep_command_logs = 0;  // 0: all.
+  bool watch = false;
 };
 
 struct SimulateOptions {

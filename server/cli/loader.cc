@@ -14,6 +14,7 @@
 #include "server/layers/river/lakes.h"
 #include "server/layers/table.h"
 #include "server/ranks/launch.h"
+#include "server/storage/cache_folder.h"
 
 namespace leeward {
 namespace {
@@ -70,6 +71,8 @@ absl::StatusOr<WorldParts> Load(const v1::World& description, const LoadOptions&
   LW_RETURN_IF_ERROR(LoadTerrainAndDevice(description, options, context));
   if (options.check_terrain) LW_RETURN_IF_ERROR(options.check_terrain(context.terrain));
   parts.terrain = context.terrain;
+  if (context.ground_only) return parts;
+  const auto start = std::filesystem::file_time_type::clock::now();
   context.cache_folder = options.cache_folder;
   if (options.crew != nullptr) context.split = std::bind_front(&Crew::Split, options.crew);
   parts.scene = context.scene;
@@ -77,6 +80,8 @@ absl::StatusOr<WorldParts> Load(const v1::World& description, const LoadOptions&
   parts.device = context.device->name();
   parts.gpu_health = std::bind_front(&DeviceSource::Health, options.devices);
   LW_ASSIGN_OR_RETURN(parts.layers, CreateLayers(description, context));
+  if (!options.cache_folder.empty())
+    TrimCache(options.cache_folder, std::llround(options.max_cache_mb * 1e6), start);
   return parts;
 }
 

@@ -18,6 +18,7 @@ struct LoadOptions {
   int threads = 0;  // 0: every core.
   // If empty, bakes are not kept.
   std::filesystem::path cache_folder;
+  double max_cache_mb = 4000;
   double rank_timeout_s = 60;
   bool memory_was_given = false, gpu_memory_was_given = false;
   // It may refuse a world once the terrain is loaded, before any layer is baked. It may be null.

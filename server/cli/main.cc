@@ -85,6 +85,10 @@ CLI::App* AddCommand(CLI::App& app, const char* name, const char* help, CommonOp
           "The folder that keeps bakes; \"\" for none")
       ->default_str(options.load.cache_folder);
   command
+      ->add_option("--max-cache-mb", options.load.max_cache_mb,
+                   "Its size, past which the bakes used longest ago go")
+      ->check(Between(0, 1e9));
+  command
       ->add_option_function<double>(
           "--max-memory-mb",
           [&](double megabytes) {
@@ -164,6 +168,8 @@ void AddState(CLI::App& serve, ServeOptions& options) {
   const auto add = NumberAdder(serve, group);
   add("--checkpoint-s", options.checkpoint_s, 0.1, 86400, "The time between checkpoints");
   add("--max-command-log-mb", options.max_command_log_mb, 0.001, 1e9, "The size of a command log");
+  add("--keep-command-logs", options.keep_command_logs, 0, 1e6,
+      "How many of each world's stay; 0 for all");
 }
 
 // Those that only a server applies, since it alone has the worlds.
@@ -175,6 +181,8 @@ void AddLimits(CLI::App& serve, Limits& limits, RoleLimits& roles) {
   add("--max-worlds", limits.max_worlds, 1, 1e4, "Worlds, running or baking");
   add("--max-command-rate", limits.max_command_rate, 1, 1e6, "Commands a second, for each owner");
   add("--max-batch", limits.max_batch, 1, 1024, "Commands in a batch");
+  add("--max-edit-rate", limits.max_edit_rate, 0.01, 1e4, "Edits a second, in each world");
+  add("--max-edit-m", limits.max_edit_m, 0.1, 1e6, "The longest extent of an edit");
   add("--max-emitters-per-owner", limits.max_emitters_per_owner, 0, 1e6,
       "Emitters and bodies of one owner");
   add("--max-emitters", limits.max_emitters, 0, 1e6, "Emitters and bodies in a world");
@@ -187,9 +195,10 @@ void AddLimits(CLI::App& serve, Limits& limits, RoleLimits& roles) {
 CLI::App* AddServe(CLI::App& app, CommonOptions& common, ServeOptions& options) {
   CLI::App* serve = AddCommand(app, "serve", "Run worlds and serve them over gRPC", common);
   serve->add_option("--world", options.worlds, "World files")->default_str("");
+  serve->add_flag("--watch", options.watch,
+                  "Take the changes that are saved to them, and to their files");
   serve
-      ->add_option("--assets", options.assets_folder,
-                   "The folder that CreateWorld and bodies' meshes may read")
+      ->add_option("--assets", options.assets_folder, "The folder that calls and commands may read")
       ->check(CLI::ExistingDirectory);
   AddFront(*serve, options.front, common.limits);
   AddState(*serve, options);

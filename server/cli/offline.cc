@@ -14,6 +14,7 @@
 #include "server/cli/report.h"
 #include "server/cli/series.h"
 #include "server/world/command_log.h"
+#include "server/world/resume.h"
 
 namespace leeward {
 namespace {
@@ -36,7 +37,7 @@ absl::StatusOr<std::unique_ptr<Simulation>> Start(const CommonOptions& common,
           description, {.memory = std::make_shared<MemoryQuota>(common.limits.max_memory_bytes,
                                                                 common.limits.max_gpu_memory_bytes),
                         .progress = std::ref(bar),
-                        .resuming = saved != nullptr}));
+                        .saved = saved != nullptr ? &saved->header : nullptr}));
   if (saved != nullptr) LW_RETURN_IF_ERROR(Resume(*saved, description, parts));
   return std::make_unique<Simulation>(description, std::move(parts),
                                       saved != nullptr ? saved->header.time_s() : 0);

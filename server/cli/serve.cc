@@ -9,6 +9,7 @@
 #include "kernels/status.h"
 #include "server/cli/console.h"
 #include "server/cli/front.h"
+#include "server/cli/watch.h"
 #include "server/metrics/scrape.h"
 #include "server/rpc/local_host.h"
 #include "server/world/memory.h"
@@ -64,18 +65,18 @@ void ResumeCreatedWorlds(StateFolder& state, Registry& registry) {
 // What the main thread does while the server runs.
 class Chores {
  public:
-  Chores(Registry& registry, Front& front, CoreMeter& cores, const DeviceSource& devices)
-      : registry_(registry), front_(front), cores_(cores), devices_(devices) {}
+  Chores(Registry& registry, Front& front, CoreMeter& cores, const DeviceSource& devices,
+         WorldWatch& watch)
+      : registry_(registry), front_(front), cores_(cores), devices_(devices), watch_(watch) {}
 
   // Or until a stop signal, or the loss of the GPU.
   void RunUntil(const std::function<bool()>& done) {
     do {
       front_.Tend();
-      // A deletion waits for a disk, which must not hold up a signal.
-      if (!expiry_.valid() ||
-          expiry_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
-        expiry_ = std::async(std::launch::async, [this] { registry_.Expire(); });
-      }
+      // These wait for a disk or a bake, which must not hold up a signal.
+      StartAgain(expiry_, [this] { registry_.Expire(); });
+      if (registry_.phase() == Registry::Phase::kServing)
+        StartAgain(looking_, [this] { watch_.Look(); });
       cores_.Update();
       const int64_t used_bytes = registry_.memory().used().host_bytes;
       if (used_bytes < std::exchange(used_bytes_, used_bytes)) ReturnFreeMemory();
@@ -95,11 +96,17 @@ class Chores {
   }
 
  private:
+  static void StartAgain(std::future<void>& job, std::function<void()> work) {
+    if (!job.valid() || job.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+      job = std::async(std::launch::async, std::move(work));
+  }
+
   Registry& registry_;
   Front& front_;
   CoreMeter& cores_;
   const DeviceSource& devices_;
-  std::future<void> expiry_;
+  WorldWatch& watch_;
+  std::future<void> expiry_, looking_;
   int64_t used_bytes_ = 0;
 };
 
@@ -117,7 +124,12 @@ absl::Status Serve(const CommonOptions& common, const ServeOptions& options) {
   const int64_t log_bytes =
       options.command_log ? std::llround(options.max_command_log_mb * 1e6) : 0;
   Registry registry(MakeLoader(common.load, common.limits), common.limits,
-                    {state.get(), options.checkpoint_s, log_bytes});
+                    {state.get(), options.checkpoint_s, log_bytes,
+                     options.keep_command_logs > 0 ? options.keep_command_logs : INT_MAX});
+  if (options.watch && (options.worlds.empty() || common.limits.split))
+    return Invalid(
+        "--watch needs a world file and a single rank; give --world, and run it without mpirun");
+  WorldWatch watch(options.watch ? options.worlds : std::vector<std::filesystem::path>(), registry);
   CoreMeter cores;
   LocalHost host(registry, options.front.roles, cores, options.assets_folder);
   const absl::Cleanup close = [&] { front->Close().IgnoreError(); };
@@ -133,7 +145,7 @@ absl::Status Serve(const CommonOptions& common, const ServeOptions& options) {
     std::vector<std::string> names;
     for (const auto& world : registry.List()) names.push_back(world->info().name());
     front->Announce("Serving", names, common.json);
-    Chores chores(registry, *front, cores, devices);
+    Chores chores(registry, *front, cores, devices, watch);
     chores.RunUntil([] { return false; });
     chores.Drain(options.front.drain_s);
   }

@@ -1,5 +1,6 @@
 # What a world needs of layers, with no solver.
-leeward_library(leeward_layer_base SOURCES saving/layer_snapshot.cc together.cc PUBLIC leeward_scene)
+leeward_library(leeward_layer_base SOURCES ground.cc preparation.cc saving/layer_snapshot.cc together.cc
+  PUBLIC leeward_assets leeward_scene)
 
 # Each layer has a folder.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cc)

@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@
 #include "leeward/v1/service.pb.h"
 #include "server/layers/common/deadline.h"
 #include "server/layers/common/resources.h"
+#include "server/layers/ground.h"
 #include "server/layers/saving/layer_snapshot.h"
 #include "server/layers/tick.h"
 #include "server/scene/edit.h"
@@ -26,7 +28,9 @@
 namespace leeward {
 
 class Device;
-struct Terrain;
+namespace store::v1 {
+class Checkpoint;
+}
 
 // The account of what a layer conserves: initial + injected - drained = current.
 struct LayerLedger {
@@ -42,6 +46,17 @@ struct LayerFigure {
   const char* metric;  // It is a counter if this ends in _total.
   const char* help;
   double value = 0;
+};
+
+// Of one of a layer's things that each have a clock, such as a volume.
+struct PartStats {
+  std::string name;
+  double busy_s = 0, skipped_s = 0;  // In all: the time that its steps took, and that it gave up.
+
+  void Add(const PartStats& other) {
+    busy_s += other.busy_s;
+    skipped_s += other.skipped_s;
+  }
 };
 
 struct LayerStats {
@@ -63,6 +78,7 @@ struct LayerStats {
   int64_t ranks = 1, halo_cells = 0;  // With several, the halo, memory and phases are rank 0's.
   std::map<std::string, double> phase_seconds;
   std::vector<LayerFigure> figures;
+  std::vector<PartStats> parts;
   // The error of any of its devices. From then on, what it saves is not its state.
   absl::Status failure;
 
@@ -80,6 +96,11 @@ struct LayerStats {
   }
 };
 
+// What a layer has made off the tick, for a command.
+struct Prepared {
+  virtual ~Prepared() = default;
+};
+
 // A layer's part of one batch. It checks and prices what is to go into the scene, and holds back
 // any change to the layer itself.
 class LayerEdit {
@@ -89,11 +110,16 @@ class LayerEdit {
   virtual absl::Status Add(const v1::Command& command, std::string& notice) = 0;
   // Cannot fail.
   virtual void Commit() {}
+
+  std::unique_ptr<Prepared> prepared;  // For the command in hand. It may be null.
 };
 
 // Times are seconds since the world's tick 0. Unless noted, only the world's thread calls a layer.
 class Layer {
  public:
+  // For any thread. It gives null if it fails.
+  using Job = std::function<std::unique_ptr<Prepared>()>;
+
   virtual ~Layer() = default;
 
   // Safe on any thread. Fills all but the index.
@@ -109,10 +135,17 @@ class Layer {
   virtual void SetFields(const Fields& /*fields*/) {}
   // Its claim on a tick's time, against the other layers'.
   virtual double weight() const { return 1; }
+  // Whether it gets only the time that wind and water leave.
+  virtual bool yields() const { return false; }
+  // Whether it has a step under way off the tick, for which Save or an edit would wait.
+  virtual bool busy() const { return false; }
 
   // For a batch with commands that it handles. The result must be committed or dropped before any
   // other call.
   virtual std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) = 0;
+  // The part of a command that is too slow for a tick, or null. The layer goes on meanwhile.
+  virtual Job Prepare(const v1::Command& /*command*/) { return nullptr; }
+  virtual GroundWork FollowGround() { return {}; }
   // Adds what it would cost to feel the body.
   virtual void Price(const RigidBody& /*body*/, Costs& /*costs*/) const {}
   // For a layer whose steps may be longer than a tick.
@@ -135,14 +168,26 @@ class Layer {
   // False if Advance has met a state that is not finite. Recover must then be the next call.
   virtual bool sound() const = 0;
   // Takes the fields of its own earlier snapshot, and keeps its clock and what commands have made.
-  // With none, it takes a state that cannot fail, and drops what its clients have made.
+  // With none, it resets the part that is at fault, and drops what clients have made there.
   virtual void Recover(const LayerSnapshot* last_good) = 0;
+  // If so it always gets the snapshot, and itself knows which parts have gone back to that before.
+  virtual bool recovers_in_parts() const { return false; }
 
   // This is on the tick: it only copies, and reuses the snapshot's memory.
   virtual void Save(LayerSnapshot& snapshot) const = 0;
   // Goes on from that tick as the saved layer would have. FAILED_PRECONDITION if that had other
   // cells, and DATA_LOSS if the snapshot makes no sense. After an error the layer is of no use.
   virtual absl::Status Restore(const LayerSnapshot& snapshot, uint64_t tick) = 0;
+  // Nothing if Restore can take the snapshot, which is of the world that `was` describes. Otherwise
+  // the nearest one that it can. Only rank 0 calls it.
+  virtual absl::StatusOr<std::optional<LayerSnapshot>> Refit(const LayerSnapshot& /*saved*/,
+                                                             const v1::World& /*was*/) {
+    return std::nullopt;
+  }
+  // In place of Restore, for a layer that is new to a world that has run.
+  virtual void StartAt(uint64_t /*tick*/, double /*time_s*/) {}
+  // Adds the commands that would give another layer what commands have set in this one.
+  virtual void AddSettings(std::vector<v1::Command>& /*commands*/) const {}
 
   // Fills its own part of each sample. `response` already has the tick, the time and one sample a
   // point. Layers sample in order, so waves can add to the water of those before. A point outside
@@ -169,6 +214,8 @@ class Layer {
 
   // The table of layers sets it. Safe on any thread.
   std::function<bool(const v1::Command&)> handles;
+  // Hears what Refit and Restore cannot keep.
+  std::function<void(const std::string&)> note = [](const std::string&) {};
 };
 
 // Hears of a long job's stage and the share of it that is done. Returns false to cancel the job.
@@ -189,8 +236,12 @@ struct LayerContext {
   std::shared_ptr<Scene> scene = std::make_shared<Scene>();
   Progress progress = [](const std::string&, double) { return true; };
   std::function<void(const std::string&)> warn = [](const std::string&) {};
-  // A checkpoint will replace the layers' first state, so they need not develop one.
+  // The header of the checkpoint from which the world will go on, or null.
+  const store::v1::Checkpoint* saved = nullptr;
+  // That will replace this layer's first state, so it need not develop one. The table sets it.
   bool resuming = false;
+  // The loader is to make the terrain, and no layers.
+  bool ground_only = false;
   // Makes a layer that ranks can share. In a job, each of the others calls CreateLayerPart
   // meanwhile.
   std::function<absl::StatusOr<std::unique_ptr<Layer>>(const char* name, const v1::World&,

@@ -4,6 +4,7 @@
 
 #include "kernels/codec/flow_codec.h"
 #include "kernels/codec/surface_codec.h"
+#include "leeward/store/v1/store.pb.h"
 #include "server/layers/bodies/body_layer.h"
 #include "server/layers/bodies/tiles.h"
 #include "server/layers/deformables/deformable_layer.h"
@@ -12,6 +13,7 @@
 #include "server/layers/ocean/ocean_layer.h"
 #include "server/layers/ripples/ripple_layer.h"
 #include "server/layers/river/river_layer.h"
+#include "server/layers/river/settings.h"
 #include "server/layers/volumes/tiles.h"
 #include "server/layers/volumes/volume_layer.h"
 #include "server/layers/wetness/tiles.h"
@@ -41,6 +43,8 @@ struct LayerKind {
   bool splits = false;  // Ranks can share it.
   // What can be checked before any layer is made. It may be null.
   absl::Status (*check)(Described, const LayerContext&) = nullptr;
+  // Whether a checkpoint that has the layer will give it its state. It may be null.
+  bool (*resumes)(const store::v1::Checkpoint&, Described) = nullptr;
 };
 
 template <auto kCreate>
@@ -76,7 +80,13 @@ const LayerKind kLayerKinds[] = {
      .mirror = [](const v1::LayerInfo&, const TileKey&) -> std::unique_ptr<Mirror> {
        return std::make_unique<MirrorOf<FlowEncoder>>();
      },
-     .splits = true},
+     .splits = true,
+     // Version 1 keeps the baked flow in cells that it lacks, and a changed graph starts with it.
+     .resumes =
+         [](const store::v1::Checkpoint& saved, Described world) {
+           return saved.has_scene() && !world.wind().has_graph() &&
+                  !saved.description().wind().has_graph();
+         }},
     {.name = "river",
      .keys = "river",
      .is_in = [](Described world) { return world.has_river(); },
@@ -85,7 +95,11 @@ const LayerKind kLayerKinds[] = {
      .create = One<CreateRiverLayer>,
      .effort = 2,
      .mirror = SurfaceMirror<kRiverFormat>,
-     .splits = true},
+     .splits = true,
+     .resumes =
+         [](const store::v1::Checkpoint& saved, Described world) {
+           return HashOfStart(saved.description().river()) == HashOfStart(world.river());
+         }},
     {.name = "ocean",
      .keys = "ocean",
      .is_in = [](Described world) { return world.has_ocean(); },
@@ -153,7 +167,8 @@ const LayerKind kLayerKinds[] = {
     {.name = "bodies",
      .keys = "terrain, in place of wind.graph",
      .is_in = [](Described world) { return !world.wind().has_graph(); },
-     .commands = {kSetBody, kRemoveBody, kSetVolumeEmitter, kRemoveVolumeEmitter},
+     .commands = {kSetBody, kRemoveBody, kSetVolumeEmitter, kRemoveVolumeEmitter, kAddSolid,
+                  kMoveSolid, kRemoveSolid, kEditTerrain},
      .takes =
          [](const v1::Command& command) {
            return !command.has_set_volume_emitter() || IsCollider(command);
@@ -178,8 +193,10 @@ bool IsHandledBy(const LayerKind* kind, const v1::Command& command) {
          (kind->takes == nullptr || kind->takes(command));
 }
 
-absl::StatusOr<Layers> CreateKind(const LayerKind& kind, Described world,
-                                  const LayerContext& context) {
+absl::StatusOr<Layers> CreateKind(const LayerKind& kind, Described world, LayerContext context) {
+  context.resuming = context.saved != nullptr && kind.resumes != nullptr &&
+                     kind.is_in(context.saved->description()) &&
+                     kind.resumes(*context.saved, world);
   // A listed graph is small, and has no places to split by.
   if (!kind.splits || world.wind().has_graph()) return kind.create(world, context);
   Layers layers(1);
@@ -210,6 +227,8 @@ bool HasLayer(Described world, std::string_view name) { return KindNamed(name)->
 absl::StatusOr<Layers> CreateLayers(Described world, const LayerContext& context) {
   if (world.wind().has_graph() && (NeedsTerrain(world) || !world.bodies().empty()))
     return Invalid("the other layers need a terrain, and cannot go with wind.graph; remove one");
+  if (!world.wind().has_graph())
+    context.scene->ground = std::make_shared<Ground>(context.terrain, context.memory);
   std::vector<const LayerKind*> kinds;
   for (const LayerKind& kind : kLayerKinds) {
     if (kind.create == nullptr || !kind.is_in(world)) continue;

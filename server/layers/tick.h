@@ -1,6 +1,7 @@
 // What a layer's step is given. Nothing else passes between layers.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -46,6 +47,8 @@ class Fields {
 };
 
 struct Tick {
+  double length_s() const { return time_s / static_cast<double>(std::max<uint64_t>(number, 1)); }
+
   uint64_t number = 0;
   double time_s = 0;        // At its end, since tick 0.
   double world_time_s = 0;  // The same.

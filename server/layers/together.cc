@@ -23,7 +23,14 @@ std::optional<std::string> RemoveThing(const v1::Command& command, SceneEdit& ed
 
 absl::StatusOr<std::vector<std::string>> ApplyCommands(
     Scene& scene, std::span<const std::unique_ptr<Layer>> layers, const Sender& sender,
-    std::span<const v1::Command* const> commands) {
+    std::span<const v1::Command* const> commands, Preparation* prepared) {
+  std::optional<Preparation> own;
+  if (prepared == nullptr &&
+      std::ranges::any_of(commands, [](const v1::Command* one) { return IsSlow(*one); })) {
+    prepared = &own.emplace(scene.ground, layers, commands);
+    prepared->Run();
+  }
+  if (prepared != nullptr) LW_RETURN_IF_ERROR(prepared->status());
   SceneEdit edit(scene, sender);
   edit.price = [&](const RigidBody& body, Costs& costs) {
     for (const auto& layer : layers) layer->Price(body, costs);
@@ -32,23 +39,25 @@ absl::StatusOr<std::vector<std::string>> ApplyCommands(
   std::vector<std::string> notices(commands.size());
   for (size_t index = 0; index < commands.size(); ++index) {
     const v1::Command& command = *commands[index];
-    if (std::optional<std::string> notice = RemoveThing(command, edit)) {
+    if (std::optional<std::string> notice = prepared != nullptr && IsEdit(command)
+                                                ? prepared->NoticeOf(command)
+                                                : RemoveThing(command, edit)) {
       notices[index] = *std::move(notice);
       continue;
     }
     for (size_t layer = 0; layer < layers.size(); ++layer) {
       if (!layers[layer]->handles(command)) continue;
       if (edits[layer] == nullptr) edits[layer] = layers[layer]->Edit(edit);
-      const absl::Status status = edits[layer]->Add(command, notices[index]);
-      if (status.ok()) continue;
-      return Within(commands.size() > 1 ? absl::StrFormat("command %d: ", command.id()) : "",
-                    status);
+      edits[layer]->prepared = prepared != nullptr ? prepared->Take(command) : nullptr;
+      LW_RETURN_IF_ERROR(
+          OfCommand(command, commands.size(), edits[layer]->Add(command, notices[index])));
     }
   }
   edit.Commit();
   for (const std::unique_ptr<LayerEdit>& each : edits) {
     if (each != nullptr) each->Commit();
   }
+  if (prepared != nullptr) prepared->Commit();
   return notices;
 }
 

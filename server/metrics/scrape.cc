@@ -193,6 +193,13 @@ void AddLayer(const v1::LayerInfo& info, const TickStats& ticks, const Labels& l
     scrape.Counter("leeward_layer_unconverged_solves_total",
                    "Solves that fell short of their tolerance.", layer, stats.unconverged_solves);
   }
+  for (const auto& [name, busy_s, skipped_s] : stats.parts) {
+    const Labels volume = With(layer, "volume", name);
+    scrape.Counter("leeward_volume_step_seconds_total", "The time that its steps took.", volume,
+                   busy_s);
+    scrape.Counter("leeward_volume_skipped_seconds_total", "World time that it gave up.", volume,
+                   skipped_s);
+  }
   for (const auto& [key, metric, help, value] : stats.figures) {
     std::string_view(metric).ends_with("_total") ? scrape.Counter(metric, help, layer, value)
                                                  : scrape.Gauge(metric, help, layer, value);

@@ -2,7 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include "server/assets/terrain.h"
+#include "server/assets/terrain_edits.h"
 #include "server/ranks/together.h"
 
 namespace leeward {
@@ -109,6 +109,34 @@ class SplitLayer final : public Layer {
     return std::make_unique<SplitEdit>(crew_, id_, scene, own_->Edit(scene));
   }
 
+  // Ranks bake together, and only the world's thread can give them orders.
+  GroundWork FollowGround() override {
+    return {.check = own_->FollowGround().check, .swap = [this](const GroundChange& change) {
+              Order order = OrderOf(Order::KIND_FOLLOW_GROUND, id_);
+              order.set_message(StoreEdits(*change.after).SerializeAsString());
+              const auto lock = crew_.Give(order);
+              FollowGroundTogether(crew_.ranks(), *own_, change);
+            }};
+  }
+
+  absl::StatusOr<std::optional<LayerSnapshot>> Refit(const LayerSnapshot& saved,
+                                                     const v1::World& was) override {
+    const absl::Cleanup forget = [this, quiet = std::exchange(own_->note, note)] {
+      own_->note = quiet;
+    };
+    return own_->Refit(saved, was);
+  }
+  void StartAt(uint64_t tick, double time_s) override {
+    Order order = OrderOf(Order::KIND_START_AT, id_);
+    order.set_tick(tick);
+    order.set_time_s(time_s);
+    const auto lock = crew_.Give(order);
+    own_->StartAt(tick, time_s);
+  }
+  void AddSettings(std::vector<v1::Command>& commands) const override {
+    own_->AddSettings(commands);
+  }
+
   absl::Status Advance(const Tick& tick, Deadline& deadline) override {
     Order order = OrderOf(Order::KIND_ADVANCE, id_);
     order.set_tick(tick.number);
@@ -172,7 +200,7 @@ Crew::~Crew() { const auto lock = Give(OrderOf(Order::KIND_QUIT, 0)); }
 
 std::unique_lock<std::recursive_mutex> Crew::Give(const Order& order) {
   std::unique_lock lock(mutex_);
-  ranks_.set_patience_s(order.kind() == Order::KIND_CREATE ? Ranks::kForEver : patience_s_);
+  ranks_.set_patience_s(Bakes(order) ? Ranks::kForEver : patience_s_);
   ranks_.FromLeader(order.SerializeAsString());
   return lock;
 }

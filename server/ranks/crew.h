@@ -9,10 +9,15 @@
 
 namespace leeward {
 
+inline bool Bakes(const peer::v1::Order& order) {
+  return order.kind() == peer::v1::Order::KIND_CREATE ||
+         order.kind() == peer::v1::Order::KIND_FOLLOW_GROUND;
+}
+
 // Rank 0's side. Safe on any thread.
 class Crew {
  public:
-  // A rank that keeps the others waiting for longer ends the job, except while it loads.
+  // A rank that keeps the others waiting for longer ends the job, except while it bakes.
   Crew(Ranks& ranks, double patience_s) : ranks_(ranks), patience_s_(patience_s) {}
   // Lets the other ranks go. Its layers must have ended.
   ~Crew();

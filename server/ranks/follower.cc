@@ -2,7 +2,7 @@
 
 #include "kernels/device/device.h"
 #include "kernels/device/gpu.h"
-#include "server/assets/terrain.h"
+#include "server/assets/terrain_edits.h"
 #include "server/layers/table.h"
 #include "server/ranks/crew.h"
 #include "server/ranks/together.h"
@@ -49,6 +49,10 @@ class Follower {
       case Order::KIND_RECOVER:
         if (!order.from_saved()) return layer.Recover(nullptr);
         return RecoverFrom(held.saved, layer);
+      case Order::KIND_START_AT:
+        return layer.StartAt(order.tick(), order.time_s());
+      case Order::KIND_FOLLOW_GROUND:
+        return FollowGround(order, held);
       default:
         ranks_.Fail("it has an order that it does not know; run one build on every rank");
     }
@@ -60,7 +64,19 @@ class Follower {
     std::shared_ptr<const Terrain> terrain;
     std::unique_ptr<Layer> layer;
     LayerSnapshot saved;
+    std::shared_ptr<const Terrain> edited = terrain;
   };
+
+  void FollowGround(const Order& order, Held& held) {
+    store::v1::TerrainEdits edits;
+    edits.ParseFromString(order.message());
+    const auto after =
+        RestoreEdits(held.terrain, edits, INT64_MAX, [this](const std::string& fault) {
+          ranks_.Fail(fault + "; give all ranks the same files");
+        });
+    EndIfFailed(after.status());
+    FollowGroundTogether(ranks_, *held.layer, {std::exchange(held.edited, *after), *after});
+  }
 
   void RecoverFrom(const LayerSnapshot& saved, Layer& layer) {
     const absl::StatusOr<LayerSnapshot> fetched = saved.Fetched();
@@ -75,7 +91,8 @@ class Follower {
     context.resuming = create.resuming();
     const std::string ground = create.world().terrain().SerializeAsString();
     for (const auto& [other, held] : layers_) {
-      if (held.ground == ground) context.terrain = held.terrain;
+      if (held.ground == ground && held.terrain->hash == create.terrain_hash())
+        context.terrain = held.terrain;
     }
     absl::Status prepared = prepare_(create.world(), context);
     if (prepared.ok() && context.terrain->hash != create.terrain_hash())
@@ -131,7 +148,7 @@ void FollowOrders(Ranks& ranks, double patience_s, const LayerContext& context,
     Order order;
     if (!order.ParseFromString(ranks.FromLeader(std::string()))) order.Clear();
     if (order.kind() == Order::KIND_QUIT) return;
-    if (order.kind() != Order::KIND_CREATE) ranks.set_patience_s(patience_s);
+    if (!Bakes(order)) ranks.set_patience_s(patience_s);
     follower.Follow(order);
   }
 }

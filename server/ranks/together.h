@@ -41,4 +41,12 @@ inline void AdvanceTogether(Ranks& ranks, Layer& layer, const Tick& tick, Deadli
     ranks.Fail(std::string(status.message()));
 }
 
+// So does one that cannot bake.
+inline void FollowGroundTogether(Ranks& ranks, Layer& layer, const GroundChange& change) {
+  const GroundWork work = layer.FollowGround();
+  if (const absl::Status status = work.bake(change); !status.ok())
+    ranks.Fail(std::string(status.message()));
+  work.swap(change);
+}
+
 }  // namespace leeward

@@ -12,15 +12,22 @@ constexpr int kSide = FloorLattice::kSide;
 }  // namespace
 
 MirroredFloor::Patch* MirroredFloor::Want(uint64_t key, int64_t most_awaited) {
-  auto found = patches_.find(key);
-  if (found == patches_.end()) {
-    if (awaited_ >= most_awaited) return nullptr;
+  if (awaited_ >= most_awaited && !patches_.contains(key)) return nullptr;
+  Patch& patch = patches_[key];
+  if (patch.outdated && !std::exchange(patch.awaited, true)) {
     ++awaited_;
     unasked_.push_back(key);
-    found = patches_.emplace(key, Patch()).first;
   }
-  found->second.used_frame = frame_;
-  return &found->second;
+  patch.used_frame = frame_;
+  return &patch;
+}
+
+void MirroredFloor::Outdate() {
+  for (auto& [key, patch] : patches_) patch.outdated = true;
+}
+
+bool MirroredFloor::Knows(double x_m, double y_m) {
+  return At(x_m, y_m) && !patches_.at(lattice_.SpotOf(x_m, y_m).patch).outdated;
 }
 
 std::optional<double> MirroredFloor::At(double x_m, double y_m) {
@@ -46,11 +53,12 @@ std::optional<double> MirroredFloor::At(double x_m, double y_m) {
 
 absl::Status MirroredFloor::Take(const peer::v1::Feed::FloorPatch& patch) {
   const auto found = patches_.find(patch.key());
-  if (found == patches_.end() || !found->second.heights_m.empty() ||
+  if (found == patches_.end() || !found->second.awaited ||
       patch.heights_m_size() != kSide * kSide ||
       !std::ranges::all_of(patch.heights_m(), [](float value) { return std::isfinite(value); }))
     return absl::DataLossError("a patch of the floor makes no sense");
   found->second.heights_m.assign(patch.heights_m().begin(), patch.heights_m().end());
+  found->second.awaited = found->second.outdated = false;
   --awaited_;
   return absl::OkStatus();
 }
@@ -60,7 +68,7 @@ void MirroredFloor::Ask(peer::v1::FeedRequest& request) {
   unasked_.clear();
   if (++frame_ % kKeptFrames != 0) return;
   std::erase_if(patches_, [this](const auto& entry) {
-    return !entry.second.heights_m.empty() && entry.second.used_frame + kKeptFrames < frame_;
+    return !entry.second.awaited && entry.second.used_frame + kKeptFrames < frame_;
   });
 }
 

@@ -21,6 +21,10 @@ class MirroredFloor {
   std::optional<double> At(double x_m, double y_m);
 
   absl::Status Take(const peer::v1::Feed::FloorPatch& patch);
+  // The ground has been edited. Until a patch has come again, it has the old one.
+  void Outdate();
+  // False until then.
+  bool Knows(double x_m, double y_m);
   // Once a frame. Adds the patches that it now wants, and forgets those that are long unused.
   void Ask(peer::v1::FeedRequest& request);
 
@@ -29,6 +33,7 @@ class MirroredFloor {
     std::vector<float> heights_m;  // Empty until it has come.
     int64_t used_frame = 0;
     bool surrounded = false;
+    bool awaited = false, outdated = true;
   };
 
   // Null if too many are on their way.

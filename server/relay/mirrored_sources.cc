@@ -120,7 +120,7 @@ class MirroredSources::Source final : public TileSource {
     return has_floor_ ? owner_.floor_.At(x, y).value_or(owner_.world_.terrain().min_m().z()) : 0;
   }
   bool KnowsFloor(double x, double y) const override {
-    return !has_floor_ || owner_.floor_.At(x, y).has_value();
+    return !has_floor_ || owner_.floor_.Knows(x, y);
   }
   leeward::DetailBoxes DetailBoxes() const override { return boxes_; }
   TileGroups Groups() const override { return groups_; }
@@ -175,7 +175,14 @@ std::vector<TileSource*> MirroredSources::sources() const {
 }
 
 absl::Status MirroredSources::Take(const v1::Frame& frame, const peer::v1::Feed& feed) {
-  if (absent_.size() > kMostAbsent) absent_.clear();
+  if (frame.has_terrain()) {
+    floor_.Outdate();
+    // A copy of a tile that was absent is still waiting for it.
+    for (const auto& [key, copy] : copies_) {
+      if (copy->version() == 0 && absent_.contains(key)) to_watch_.insert(key);
+    }
+  }
+  if (absent_.size() > kMostAbsent || frame.has_terrain()) absent_.clear();
   absent_.insert(feed.absent().begin(), feed.absent().end());
   for (const peer::v1::Feed::FloorPatch& patch : feed.floors())
     LW_RETURN_IF_ERROR(floor_.Take(patch));

@@ -110,6 +110,9 @@ absl::Status RelayedWorld::Follow() {
     if (!open_) LW_RETURN_IF_ERROR(Open(frame, feed));
     LW_RETURN_IF_ERROR(sources_->Take(frame, feed));
     for (const std::string& answer : feed.answers()) LW_RETURN_IF_ERROR(writer_->Answer(answer));
+    if (frame.has_terrain()) streamer_->SetTerrain(frame.terrain());
+    for (const peer::v1::Feed::Notice& notice : feed.notices())
+      streamer_->Tell({notice.owner(), notice.message()});
     Publish(frame, arrival);
 
     peer::v1::FeedRequest request;

@@ -72,6 +72,6 @@ class Host {
 // Calls `use(Name)` for each of the service's unary methods.
 #define LW_UNARY_METHODS(use)                                                               \
   use(ListWorlds) use(DescribeWorld) use(CreateWorld) use(DeleteWorld) use(CheckpointWorld) \
-      use(GetCapacity) use(ApplyCommands) use(Sample) use(GetGeometry)
+      use(UpdateWorld) use(GetCapacity) use(ApplyCommands) use(Sample) use(GetGeometry)
 
 }  // namespace leeward

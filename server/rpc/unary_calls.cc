@@ -6,49 +6,21 @@
 #include <spdlog/spdlog.h>
 
 #include "kernels/status.h"
-#include "server/assets/solid_meshes.h"
 #include "server/layers/table.h"
 #include "server/rpc/entry.h"
+#include "server/rpc/geometry.h"
 #include "server/world/asset_folder.h"
 
 namespace leeward {
 namespace {
 
-// A square of this side just fits the 4 MiB that gRPC's clients accept.
-constexpr uint32_t kLongestRasterSide = 1000;
-constexpr size_t kGeometryBytes = (4 << 20) - 1024;
-constexpr size_t kSolidsBytes = 3 << 20;
-
-// A thinned raster still reaches from the first sample to the last.
-void FillRaster(const Terrain& terrain, int max_side, v1::Raster& raster) {
-  const double thinning =
-      std::max(1.0, (std::max(terrain.columns, terrain.rows) - 1.0) / (max_side - 1));
-  const auto thinned = [&](int count) {
-    return std::min(max_side, static_cast<int>(std::ceil((count - 1) / thinning)) + 1);
-  };
-  const auto stretch = [&](int count) {
-    return count > 1 ? (count - 1.0) / (thinned(count) - 1) : 1;
-  };
-  const int columns = thinned(terrain.columns);
-  const int rows = thinned(terrain.rows);
-  const Vec2d spacing_m = {terrain.spacing_m.x * stretch(terrain.columns),
-                           terrain.spacing_m.y * stretch(terrain.rows)};
-  raster.set_columns(columns);
-  raster.set_rows(rows);
-  raster.mutable_first_m()->set_x(terrain.first_sample_m.x);
-  raster.mutable_first_m()->set_y(terrain.first_sample_m.y);
-  raster.mutable_spacing_m()->set_x(spacing_m.x);
-  raster.mutable_spacing_m()->set_y(spacing_m.y);
-  if (thinning == 1) {
-    return raster.mutable_values()->Add(terrain.heights.begin(), terrain.heights.end());
-  }
-  raster.mutable_values()->Reserve(columns * rows);
-  for (int row = 0; row < rows; ++row) {
-    for (int column = 0; column < columns; ++column) {
-      raster.add_values(terrain.HeightAt(terrain.first_sample_m.x + column * spacing_m.x,
-                                         terrain.first_sample_m.y + row * spacing_m.y));
-    }
-  }
+// Null if the world does not have, and has not lately had, the geometry with that hash.
+std::shared_ptr<const Terrain> TerrainOf(const World& world, const std::string& hash) {
+  const std::shared_ptr<Ground>& ground = world.parts().scene->ground;
+  std::shared_ptr<const Terrain> terrain =
+      ground != nullptr ? ground->Find(hash) : world.parts().terrain;
+  return terrain != nullptr && world.simulation().Describe(*terrain).hash() == hash ? terrain
+                                                                                    : nullptr;
 }
 
 absl::Status Succeed(const Call& call) {
@@ -69,7 +41,8 @@ absl::Status UnaryCalls::Handle(const v1::ListWorldsRequest& /*request*/,
   for (const auto& world : registry_.List()) {
     std::erase_if(bakes,
                   [&](const v1::Bake& bake) { return bake.world() == world->info().name(); });
-    if (call.caller.Covers(world->info().name())) *response.add_worlds() = world->info();
+    if (call.caller.Covers(world->info().name()))
+      *response.add_worlds() = world->simulation().InfoNow();
   }
   for (const v1::Bake& bake : bakes) {
     if (call.caller.Covers(bake.world())) *response.add_bakes() = bake;
@@ -85,8 +58,8 @@ absl::Status UnaryCalls::Handle(const v1::DescribeWorldRequest& request,
   LW_ASSIGN_OR_RETURN(const auto world, FindWorld(registry_, call.caller, request.world()));
   LW_RETURN_IF_ERROR(world->health());
   const TickStats stats = world->stats();
-  *response.mutable_info() = world->info();
-  *response.mutable_description() = world->description();
+  *response.mutable_info() = world->simulation().InfoNow();
+  *response.mutable_description() = world->simulation().DescriptionNow();
   response.set_tick(stats.tick);
   response.mutable_layers()->Add(stats.states.begin(), stats.states.end());
   response.set_clients(world->streamer().stats().players);
@@ -109,8 +82,10 @@ absl::StatusOr<WorldOrder> UnaryCalls::ReadOrder(const v1::CreateWorldRequest& r
     return order;
   }
   LW_ASSIGN_OR_RETURN(const auto source, FindWorld(registry_, caller, request.from_world()));
-  LW_ASSIGN_OR_RETURN(order.description, DescribeMatch(source->description(), request.world()));
-  order.terrain = source->parts().terrain;
+  LW_ASSIGN_OR_RETURN(order.description,
+                      DescribeMatch(source->simulation().DescriptionNow(), request.world()));
+  const std::shared_ptr<Ground>& ground = source->parts().scene->ground;
+  order.terrain = ground != nullptr ? ground->described() : source->parts().terrain;
   return order;
 }
 
@@ -135,6 +110,22 @@ absl::Status UnaryCalls::Handle(const v1::CreateWorldRequest& request,
       for (const std::string& warning : (*world)->parts().warnings) response.add_warnings(warning);
     }
     call.done(world.status());
+  });
+  return absl::OkStatus();
+}
+
+absl::Status UnaryCalls::Handle(const v1::UpdateWorldRequest& request,
+                                v1::UpdateWorldResponse& response, const Call& call) {
+  LW_RETURN_IF_ERROR(call.caller.MayAs(Role::kAdmin, "update a world"));
+  LW_ASSIGN_OR_RETURN(const auto world, FindWorld(registry_, call.caller, request.world().name()));
+  v1::World description = request.world();
+  description.set_name(world->info().name());
+  LW_RETURN_IF_ERROR(ConfineToFolder(assets_folder_, description));
+  RunInBackground([this, description = std::move(description), &response, call] {
+    const auto updated = registry_.Update(
+        description, [&](const std::string&, double) { return !call.cancelled.stop_requested(); });
+    if (updated.ok()) response = *updated;
+    call.done(updated.status());
   });
   return absl::OkStatus();
 }
@@ -215,16 +206,11 @@ absl::Status UnaryCalls::Handle(const v1::GetGeometryRequest& request,
     return Invalid("max_side is %d, and must be from 2 to %d", max_side, kLongestRasterSide);
   }
   for (const auto& world : registry_.List()) {
-    if (!world->info().has_terrain()) continue;
-    const Terrain& terrain = *world->parts().terrain;
-    if (world->info().terrain().hash() != request.hash() ||
-        !call.caller.Covers(world->info().name()))
-      continue;
-    for (const auto& layer : world->parts().layers) layer->AddGeometry(response);
-    AddSolidMeshes(terrain, kSolidsBytes - response.ByteSizeLong(), response);
-    const size_t heights_that_fit = (kGeometryBytes - response.ByteSizeLong()) / sizeof(float);
-    const double side = std::min<double>(max_side, std::sqrt(heights_that_fit));
-    FillRaster(terrain, static_cast<int>(side), *response.mutable_heights_m());
+    if (!world->info().has_terrain() || !call.caller.Covers(world->info().name())) continue;
+    const std::shared_ptr<const Terrain> terrain = TerrainOf(*world, request.hash()),
+                                         held = TerrainOf(*world, request.since());
+    if (terrain == nullptr) continue;
+    FillGeometry(*terrain, held.get(), world->parts().layers, static_cast<int>(max_side), response);
     return Succeed(call);
   }
   // A token that covers only some worlds learns nothing of the others.

@@ -28,6 +28,8 @@ class UnaryCalls {
                       const Call& call);
   absl::Status Handle(const v1::CreateWorldRequest& request, v1::CreateWorldResponse& response,
                       const Call& call);
+  absl::Status Handle(const v1::UpdateWorldRequest& request, v1::UpdateWorldResponse& response,
+                      const Call& call);
   absl::Status Handle(const v1::DeleteWorldRequest& request, v1::DeleteWorldResponse& response,
                       const Call& call);
   absl::Status Handle(const v1::CheckpointWorldRequest& request,

@@ -4,7 +4,6 @@ namespace leeward {
 namespace {
 
 constexpr size_t kLongestThingName = 64;
-constexpr const char* kFamilyNames[] = {"body", "emitter", "water emitter", "volume emitter"};
 
 }  // namespace
 
@@ -56,7 +55,7 @@ absl::Status SceneEdit::Charge(const Thing* old, Thing& thing, bool is_own) {
 absl::Status SceneEdit::Put(const ThingKey& key, Thing thing) {
   if (key.name.empty() || key.name.size() > kLongestThingName) {
     return Invalid("name has %d bytes; give a lasting %s a name of 1 to %d", key.name.size(),
-                   kFamilyNames[static_cast<int>(key.family)], kLongestThingName);
+                   NameOf(key.family), kLongestThingName);
   }
   thing.costs[Resource::kThings] = 1;
   LW_RETURN_IF_ERROR(Charge(Find(key), thing, key.owner == sender_.owner));
@@ -79,7 +78,7 @@ absl::Status SceneEdit::PutOneOff(Thing thing) {
 
 std::string SceneEdit::Remove(Family family, const std::string& name) {
   const Thing* thing = Find(family, name);
-  const char* what = kFamilyNames[static_cast<int>(family)];
+  const char* what = NameOf(family);
   if (thing == nullptr && Find({"", family, name}) != nullptr) {
     return absl::StrFormat(
         "the %s \"%.64s\" is the world file's, and stays; remove it from that file", what, name);

@@ -1,5 +1,7 @@
 #include "server/scene/scene.h"
 
+#include <absl/strings/str_format.h>
+
 namespace leeward {
 namespace {
 
@@ -79,10 +81,41 @@ void Scene::EraseIf(const std::function<bool(const ThingKey&, const Thing&)>& go
   });
 }
 
-void Scene::DropClients(const std::function<bool(const Thing&)>& goes) {
-  EraseIf(
-      [&](const ThingKey& key, const Thing& thing) { return !key.owner.empty() && goes(thing); },
-      goes);
+Bounds Scene::ReachOf(const ThingKey& key, const Thing& thing) const {
+  const auto around = [](const Vec3d& at_m, double reach_m) {
+    return Bounds{at_m, at_m}.Grown(reach_m);
+  };
+  return std::visit(
+      Overloaded{[&](const RigidBody& one) {
+                   return around(one.At(time_s_).pose.position_m, one.model().reach_m);
+                 },
+                 [&](const GivenEmitter& one) { return Placed(key, thing, one.emitter).bounds(); },
+                 [&](const Emitter& one) {
+                   return around(Placed(key, thing, one).position_m,
+                                 one.shape.Reach() + Length(one.offset_m));
+                 },
+                 [&](const BoundaryPatch& one) { return around(one.position_m, one.radius_m); },
+                 [&](const WaterEmitter& one) {
+                   return around(Placed(key, thing, one).position_m,
+                                 one.radius_m + Length(one.half_length_m));
+                 }},
+      thing.what);
+}
+
+void Scene::DropClients(const std::string& layer, std::span<const Bounds> faults,
+                        const std::function<bool(const Thing&)>& is_felt) {
+  const auto is_suspect = [&](const ThingKey& key, const Thing& thing) {
+    return is_felt(thing) &&
+           std::ranges::any_of(faults, std::bind_front(&Bounds::Overlaps, ReachOf(key, thing)));
+  };
+  const auto goes = [&](const ThingKey& key, const Thing& thing) {
+    if (key.owner.empty() || !is_suspect(key, thing)) return false;
+    notices_.push_back({key.owner, absl::StrFormat("the %s \"%s\" was dropped, since the %s around "
+                                                   "it was not finite; set it again, more gently",
+                                                   NameOf(key.family), key.name, layer)});
+    return true;
+  };
+  EraseIf(goes, [&](const Thing& thing) { return is_suspect({}, thing); });
 }
 
 void Scene::BeginTick(uint64_t tick, double time_s, size_t ticks_a_frame, const FeltTicks& felt) {

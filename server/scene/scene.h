@@ -13,6 +13,7 @@
 
 namespace leeward {
 
+class Ground;
 namespace store::v1 {
 class SceneState;
 }
@@ -69,8 +70,15 @@ class Scene {
   const LoadSink& loads() const { return loads_; }
   // What one layer does to another, from this tick on.
   void AddOneOff(const WaterEmitter& emitter);
-  // For a layer that they have made unsound. The world file's things stay.
-  void DropClients(const std::function<bool(const Thing&)>& goes);
+  // Of those that the layer feels, the ones that reach a box in which it has become unsound. The
+  // world file's things stay.
+  void DropClients(const std::string& layer, std::span<const Bounds> faults,
+                   const std::function<bool(const Thing&)>& is_felt);
+  // What owners are to be told of that.
+  struct Notice {
+    std::string owner, message;
+  };
+  std::vector<Notice> TakeNotices() { return std::exchange(notices_, {}); }
 
   // What the description says of a family, so that Restore can tell if that has changed.
   void NoteDescribed(Family family, std::string hash) { described_[family] = std::move(hash); }
@@ -81,6 +89,7 @@ class Scene {
   // Null unless the world has both volumes and deformables. Liquid meets the cloth as it last
   // moved, and the cloth bears the liquid's loads in its next step.
   std::unique_ptr<std::vector<WetCloth>> wet_cloths;
+  std::shared_ptr<Ground> ground;  // Null if the world has no terrain.
 
  private:
   friend class SceneEdit;
@@ -95,10 +104,12 @@ class Scene {
                const std::function<bool(const Thing&)>& passes);
   void Erase(Things::iterator entry);
   void Place(const ThingKey& key, const Thing& thing, int& colliders);
+  Bounds ReachOf(const ThingKey& key, const Thing& thing) const;
 
   const int most_things_;
   Things things_;
   std::vector<Passing> one_offs_;
+  std::vector<Notice> notices_;
   absl::flat_hash_map<std::string, Costs> owned_;
   Costs costs_;
   absl::flat_hash_map<uint32_t, const Things::value_type*> numbers_;

@@ -16,6 +16,11 @@ namespace leeward {
 // Each has names of its own.
 enum class Family { kBody, kWind, kWater, kVolume };
 
+inline const char* NameOf(Family family) {
+  constexpr const char* kNames[] = {"body", "emitter", "water emitter", "volume emitter"};
+  return kNames[static_cast<int>(family)];
+}
+
 // The world file's things have no owner.
 struct ThingKey {
   std::string owner;

@@ -62,7 +62,8 @@ std::optional<std::string> Composer::Compose(const Round& round, Subscriber& sub
 
   last_frame_ = {};
   FrameWriter frame(round.header, round.tick);
-  if (!std::exchange(greeted_, true)) Greet(frame);
+  if (!std::exchange(greeted_, true)) Greet(round, frame);
+  AddNews(round, frame);
   frame.AddDropped(dropped_);
   dropped_.clear();
   AddBlasts(frame);
@@ -83,7 +84,10 @@ std::optional<std::string> Composer::Compose(const Round& round, Subscriber& sub
 }
 
 void Composer::Follow(const Round& round) {
-  bool changed = FollowInterest();
+  // An edit moves places above the ground, and tiles come and go with it.
+  bool changed = std::exchange(followed_terrain_, round.terrain) != round.terrain;
+  unsettled_ |= changed;
+  changed |= FollowInterest();
   changed |= volumes_.Follow(round.detail_boxes, round.tick);
   changed |=
       groups_.Follow(round.groups, round.tick, [this](uint64_t key) { return DeliveryOf(key); });
@@ -186,12 +190,29 @@ void Composer::AddBlasts(FrameWriter& frame) {
 
 // A graph's names and the regions' tiles are free: paying for many would stop the frames until the
 // client gave up.
-void Composer::Greet(FrameWriter& frame) {
-  frame.AddWorld(settings_.world.SerializeAsString());
+void Composer::Greet(const Round& round, FrameWriter& frame) {
+  sent_terrain_ = round.terrain;
+  frame.AddWorld(settings_.WorldWith(round.terrain.get()));
   for (const v1::LayerInfo& layer : settings_.world.layers()) {
     const v1::WindInfo& wind = layer.wind();
     if (!wind.cell_names().empty() || !wind.gameplay_regions().empty())
       budget_.Grant(wind.ByteSizeLong());
+  }
+}
+
+void Composer::Tell(const OwnerNotice& notice) {
+  if (notice.owner == interest_.owner) notices_.push_back(notice.message);
+}
+
+void Composer::AddNews(const Round& round, FrameWriter& frame) {
+  if (std::exchange(sent_terrain_, round.terrain) != round.terrain)
+    frame.AddTerrain(round.terrain->SerializeAsString());
+  for (const std::string& message : std::exchange(notices_, {})) {
+    v1::CommandResult result;
+    result.set_tick(round.tick);
+    result.set_code(static_cast<int>(absl::StatusCode::kAborted));
+    result.set_message(message);
+    frame.AddResult(result.SerializeAsString());
   }
 }
 

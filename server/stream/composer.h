@@ -26,6 +26,7 @@ class Composer final : public FrameMaker {
   PlaceClaim* Claim(Subscriber& subscriber) override;
   // Nothing if the client's budget cannot carry a frame yet.
   std::optional<std::string> Compose(const Round& round, Subscriber& subscriber) override;
+  void Tell(const OwnerNotice& notice) override;
 
  private:
   struct Slot {
@@ -61,7 +62,8 @@ class Composer final : public FrameMaker {
   void Retarget(const std::vector<WantedTile>& wanted);
   void WatchInTurn(std::vector<std::pair<Slot*, uint64_t>>& fresh);
   void AddBlasts(FrameWriter& frame);
-  void Greet(FrameWriter& frame);
+  void Greet(const Round& round, FrameWriter& frame);
+  void AddNews(const Round& round, FrameWriter& frame);
   bool Earn(const Round& round);
   std::vector<Slot*> Waiting(uint64_t tick);
   void AddTiles(uint64_t tick, FrameWriter& frame);
@@ -82,6 +84,8 @@ class Composer final : public FrameMaker {
   NearGroups groups_;
   std::vector<Slot> slots_;  // In the order of their keys.
   std::vector<uint64_t> dropped_;
+  std::vector<std::string> notices_;
+  std::shared_ptr<const v1::TerrainInfo> followed_terrain_;
   Budget budget_;
   double budget_kbps_;
   std::optional<uint64_t> earned_until_;

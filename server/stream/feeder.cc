@@ -49,8 +49,15 @@ std::optional<std::string> Feeder::Compose(const Round& round, Subscriber& subsc
   FrameWriter frame(round.header, round.tick);
   peer::v1::Feed feed;
   if (!std::exchange(greeted_, true)) {
-    frame.AddWorld(settings_.world.SerializeAsString());
+    frame.AddWorld(settings_.WorldWith(round.terrain.get()));
     Greet(*feed.mutable_greeting());
+  }
+  if (std::exchange(sent_terrain_, round.terrain) != round.terrain)
+    frame.AddTerrain(round.terrain->SerializeAsString());
+  for (const auto& [owner, message] : std::exchange(notices_, {})) {
+    peer::v1::Feed::Notice& notice = *feed.add_notices();
+    notice.set_owner(owner);
+    notice.set_message(message);
   }
   for (const peer::v1::FeedRequest& request : subscriber.TakeFeedRequests()) Follow(request, feed);
   const int64_t most_keys = kMostKeysFactor * settings_.limits.max_watched_tiles;

@@ -20,6 +20,7 @@ class Feeder final : public FrameMaker {
   ~Feeder() override;
 
   std::optional<std::string> Compose(const Round& round, Subscriber& subscriber) override;
+  void Tell(const OwnerNotice& notice) override { notices_.push_back(notice); }
   int players() const override { return players_; }
 
  private:
@@ -43,6 +44,7 @@ class Feeder final : public FrameMaker {
   std::deque<uint64_t> floors_;  // Asked for, and not yet sent.
   std::vector<DetailBoxes> sent_boxes_;
   std::vector<TileGroups> sent_groups_;
+  std::vector<OwnerNotice> notices_;
   int players_ = 0;
   bool greeted_ = false;
 };

@@ -32,6 +32,11 @@ void FrameWriter::AddWorld(std::string_view world) {
   bytes_ += world;
 }
 
+void FrameWriter::AddTerrain(std::string_view terrain) {
+  AddLength(v1::Frame::kTerrainFieldNumber, terrain.size());
+  bytes_ += terrain;
+}
+
 void FrameWriter::AddResult(std::string_view result) {
   AddLength(v1::Frame::kResultsFieldNumber, result.size());
   bytes_ += result;

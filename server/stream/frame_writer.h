@@ -16,8 +16,9 @@ class FrameWriter {
   // `header` is a serialised Frame of that tick.
   FrameWriter(std::string_view header, uint64_t tick);
 
-  // These three take a serialised message.
+  // These four take a serialised message.
   void AddWorld(std::string_view world);
+  void AddTerrain(std::string_view terrain);
   void AddResult(std::string_view result);
   void AddFeed(std::string_view feed);
 

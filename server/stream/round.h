@@ -17,6 +17,11 @@ namespace leeward {
 // headers.
 inline constexpr int kEnvelopeBytes = 9 + 5 + 9;
 
+struct OwnerNotice {
+  uint64_t owner = 0;  // As a TileGroup has it.
+  std::string message;
+};
+
 // What all frames of one send tick share.
 struct Round {
   uint64_t tick = 0;
@@ -27,6 +32,9 @@ struct Round {
   std::vector<DetailBoxes> detail_boxes;      // For each layer.
   std::vector<TileGroups> groups;             // The same.
   std::vector<std::vector<NewBlast>> blasts;  // The same.
+  // Null until the ground is edited, and then another with each edit.
+  std::shared_ptr<const v1::TerrainInfo> terrain;
+  std::vector<OwnerNotice> notices;
 };
 
 // Knows which version of each tile one stream's reader holds. Only the stream thread uses it.
@@ -46,6 +54,8 @@ class FrameMaker {
   virtual PlaceClaim* Claim(Subscriber& /*subscriber*/) { return nullptr; }
   // The stream's next frame, which must be sent. Nothing if it is to get none yet.
   virtual std::optional<std::string> Compose(const Round& round, Subscriber& subscriber) = 0;
+  // For its next frame, if it is that owner's.
+  virtual void Tell(const OwnerNotice& notice) = 0;
   // The players that the stream stands for.
   virtual int players() const { return 1; }
   // What it can spend on each of its places. Less than the default counts as that, so that no
@@ -54,6 +64,7 @@ class FrameMaker {
   const Payloads& last_frame() const { return last_frame_; }
 
  protected:
+  std::shared_ptr<const v1::TerrainInfo> sent_terrain_;
   Payloads last_frame_;
   double place_kbps_ = kDefaultBudgetKbps;
 };

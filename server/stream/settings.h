@@ -44,6 +44,13 @@ struct StreamSettings {
             std::ranges::count(world.layers(layer).wind().gameplay_regions(), level,
                                &v1::WindInfo::RegionLevel::level) > 0);
   }
+  // Serialised, for a stream's first frame. `terrain` may be null.
+  std::string WorldWith(const v1::TerrainInfo* terrain) const {
+    if (terrain == nullptr) return world.SerializeAsString();
+    v1::WorldInfo now = world;
+    *now.mutable_terrain() = *terrain;
+    return now.SerializeAsString();
+  }
   double frame_s() const { return world.tick_s() * world.ticks_per_frame(); }
 };
 

@@ -46,6 +46,8 @@ void Streamer::Publish(uint64_t tick, std::chrono::steady_clock::time_point time
   header.set_time_s(settings_.world.start_time_s() + tick * settings_.world.tick_s());
   header.mutable_layers()->Add(layers.begin(), layers.end());
   Round round{tick, time, header.SerializeAsString()};
+  round.terrain = terrain_;
+  round.notices = std::exchange(notices_, {});
   for (TileSource* source : settings_.sources) {
     round.blasts.push_back(source->TakeBlasts());
     round.detail_boxes.push_back(source->DetailBoxes());
@@ -61,6 +63,11 @@ void Streamer::Publish(uint64_t tick, std::chrono::steady_clock::time_point time
 void Streamer::Skip() {
   const std::lock_guard lock(mutex_);
   ++stats_.skipped_rounds;
+}
+
+bool Streamer::idle() const {
+  const std::lock_guard lock(mutex_);
+  return !round_;
 }
 
 void Streamer::WaitUntilIdle() {
@@ -134,6 +141,9 @@ void Streamer::SendRound(const Round& round, StreamStats& stats) {
   cache_.Update(round.tick);
   blasts_.Add(round.blasts, round.tick);
   Allot(stats);
+  for (const OwnerNotice& notice : round.notices) {
+    for (Client& client : clients_) client.maker->Tell(notice);
+  }
   // The next round starts where this one runs out of encodes, so that all clients get their turn.
   const size_t first = first_client_;
   for (size_t turn = 0; turn < clients_.size(); ++turn) {

@@ -67,6 +67,13 @@ class Streamer {
       const std::function<bool()>& sound = [] { return true; });
   // Counts a send tick that was not published, for lack of time.
   void Skip();
+  // These two are for the thread that publishes, and go with its next round.
+  void SetTerrain(v1::TerrainInfo terrain) {
+    terrain_ = std::make_shared<const v1::TerrainInfo>(std::move(terrain));
+  }
+  void Tell(OwnerNotice notice) { notices_.push_back(std::move(notice)); }
+  // While it is, and until the next Publish, nothing reads the sources.
+  bool idle() const;
   void WaitUntilIdle();
 
   // Ends every stream with the reason, which must be an error. Not during Publish or another Close.
@@ -96,6 +103,10 @@ class Streamer {
   RecentBlasts blasts_;
   std::vector<Client> clients_;
   size_t first_client_ = 0;
+
+  // Publish's.
+  std::shared_ptr<const v1::TerrainInfo> terrain_;
+  std::vector<OwnerNotice> notices_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <functional>
 #include <system_error>
 #include <thread>
 #include <tuple>
@@ -93,9 +94,12 @@ void TileCache::Plan() {
   std::vector<WatchedTile*> waiting;
   std::vector<WatchedTile*> due;
   std::vector<WatchedTile*> due_detail;
+  std::vector<WatchedTile*> outdated;
   for (auto& [key, tile] : tiles_) {
     if (!tile.tile) {
       waiting.push_back(&tile);
+    } else if (tile.outdated) {
+      outdated.push_back(&tile);
     } else if (tile.gameplay || settings_.mirrored) {
       planned_.push_back(&tile);
     } else if (tile.coarsest && tile.due_round <= round_) {
@@ -105,9 +109,40 @@ void TileCache::Plan() {
       (tile.detail ? due_detail : due).push_back(&tile);
     }
   }
+  Refit(outdated);
   Refresh(due);
   Refresh(due_detail);
   Activate(waiting);
+}
+
+void TileCache::Outdate(int layer, std::span<const Bounds> boxes) {
+  constexpr double kMarginCells = 2;
+  const TileLayout& layout = settings_.sources[layer]->layout();
+  for (auto& [key, tile] : tiles_) {
+    if (tile.layer != layer || !tile.tile) continue;
+    const double cell_m = layout.CellSize(tile.level), side_m = kTileSide * cell_m;
+    const Vec3d low_m = layout.origin_m + Cast<double>(TileKey::Unpack(key).place) * side_m;
+    const Bounds column{{low_m.x, low_m.y, -HUGE_VAL},
+                        {low_m.x + side_m, low_m.y + side_m, HUGE_VAL}};
+    tile.outdated |= std::ranges::any_of(
+        boxes, std::bind_front(&Bounds::Overlaps, column.Grown(kMarginCells * cell_m)));
+  }
+}
+
+void TileCache::Refit(std::vector<WatchedTile*>& outdated) {
+  std::ranges::sort(outdated, {}, [](const WatchedTile* tile) {
+    return std::pair(!tile->gameplay, tile->due_round);
+  });
+  size_t work = 0;
+  for (WatchedTile* tile : outdated) {
+    const TileSource& source = *settings_.sources[tile->layer];
+    work += source.layout().gameplay_level >= 0 ? 1 : kSurfaceTilesAsOne;
+    if (work > kNewTilesPerRound * kSurfaceTilesAsOne) break;
+    source.Refit(*tile->tile, tile->level, TileKey::Unpack(tile->key).place);
+    tile->outdated = false;
+    tile->due_round = round_ + Period(*tile);
+    planned_.push_back(tile);
+  }
 }
 
 void TileCache::Refresh(std::vector<WatchedTile*>& due) {
@@ -150,6 +185,13 @@ void TileCache::Activate(std::vector<WatchedTile*>& waiting) {
 }
 
 bool TileCache::Capture() {
+  for (int layer = 0; layer < std::ssize(settings_.sources); ++layer) {
+    const std::vector<Bounds> boxes = settings_.sources[layer]->TakeOutdated();
+    if (!boxes.empty()) Outdate(layer, boxes);
+  }
+  // An outdated tile misses one capture, but no more however often its ground changes.
+  std::erase_if(planned_,
+                [](WatchedTile* tile) { return tile->rested = tile->outdated && !tile->rested; });
   std::vector<Tile*> tiles;
   for (int layer = 0; layer < std::ssize(settings_.sources); ++layer) {
     tiles.clear();

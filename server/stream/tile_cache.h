@@ -40,7 +40,9 @@ struct WatchedTile {
   bool grouped = false;
   bool coarsest = false;
   bool detail = false;
-  bool fine = false;  // Finer than the gameplay level, and not of a detail volume.
+  bool fine = false;      // Finer than the gameplay level, and not of a detail volume.
+  bool outdated = false;  // Its ground has changed.
+  bool rested = false;    // It missed its last capture for that.
   int watchers = 0;
   TileVersion version = 0;  // 0 until its first capture.
   int64_t due_round = 0;
@@ -95,6 +97,8 @@ class TileCache {
   void CutChanges();
   // Returns whether it has encoded one.
   bool Update(WatchedTile& tile, TileVersion tick, bool encodes_ahead) const;
+  void Outdate(int layer, std::span<const Bounds> boxes);
+  void Refit(std::vector<WatchedTile*>& outdated);
   void Refresh(std::vector<WatchedTile*>& due);
   void Activate(std::vector<WatchedTile*>& waiting);
   int Period(const WatchedTile& tile) const;

@@ -10,6 +10,7 @@
 
 #include "kernels/codec/demand.h"
 #include "kernels/codec/tile.h"
+#include "kernels/geometry/bounds_tree.h"
 #include "kernels/wind/blast_wave.h"
 
 namespace leeward {
@@ -81,11 +82,14 @@ struct TileGroup {
 // It may be null.
 using TileGroups = std::shared_ptr<const std::vector<TileGroup>>;
 
+inline constexpr Bounds kEverywhere = {{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL},
+                                       {HUGE_VAL, HUGE_VAL, HUGE_VAL}};
+
 class TileSource {
  public:
   virtual ~TileSource() = default;
 
-  // These three are constant, and safe on any thread.
+  // These three are safe on any thread, and change only between rounds.
   virtual const TileLayout& layout() const = 0;
   // False outside the layout, and for a tile that is all ground.
   virtual bool HasTile(int level, const Vec3i& place) const = 0;
@@ -109,6 +113,19 @@ class TileSource {
   virtual std::vector<NewBlast> TakeBlasts() { return {}; }
   // Copies the present state into tiles that MakeTile made. Only on the simulation's thread.
   virtual void Capture(std::span<Tile* const> tiles) = 0;
+
+  // The ground has changed in the box's x and y. These two are only for the simulation's thread.
+  void Outdate(const Bounds& box) {
+    constexpr size_t kMost = 256;
+    if (outdated_.size() < kMost) return outdated_.push_back(box);
+    outdated_.back() = outdated_.back().With(box.low).With(box.high);
+  }
+  std::vector<Bounds> TakeOutdated() { return std::exchange(outdated_, {}); }
+  // As MakeTile, for a tile there. Until then it may be captured, with the ground that it had.
+  virtual void Refit(Tile& /*tile*/, int /*level*/, const Vec3i& /*place*/) const {}
+
+ private:
+  std::vector<Bounds> outdated_;
 };
 
 }  // namespace leeward

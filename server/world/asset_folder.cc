@@ -49,6 +49,9 @@ absl::Status ConfineToFolder(const std::filesystem::path& folder, v1::World& des
 
 absl::Status LoadMeshes(const std::filesystem::path& folder, v1::CommandBatch& batch) {
   for (v1::Command& command : *batch.mutable_commands()) {
+    if (!command.add_solid().mesh().empty())
+      LW_RETURN_IF_ERROR(Confine(folder, "mesh", "a box, sphere or capsule",
+                                 *command.mutable_add_solid()->mutable_mesh()));
     for (int index = 0; index < command.set_body().parts_size(); ++index) {
       if (command.set_body().parts(index).mesh().file().empty()) continue;
       v1::Part& part = *command.mutable_set_body()->mutable_parts(index);

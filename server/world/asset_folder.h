@@ -14,7 +14,7 @@ namespace leeward {
 absl::Status ConfineToFolder(const std::filesystem::path& folder, v1::World& description);
 
 // Gives each mesh of the batch's bodies its boxes, in place of its file, which must be in the
-// folder.
+// folder. It resolves those of new solids, as above.
 absl::Status LoadMeshes(const std::filesystem::path& folder, v1::CommandBatch& batch);
 
 }  // namespace leeward

@@ -131,6 +131,22 @@ absl::Status CheckpointFolder::RemoveAll() const {
   return absl::OkStatus();
 }
 
+// A start is written once, and before its log, so it gives the log's age.
+void CheckpointFolder::RemoveOldLogs(int kept) const {
+  std::error_code ignored;
+  std::vector<std::pair<fs::file_time_type, fs::path>> starts;
+  for (const fs::path& file : FilesIn(path_)) {
+    if (file.extension() == ".start") starts.emplace_back(fs::last_write_time(file, ignored), file);
+  }
+  std::ranges::sort(starts, std::greater());
+  for (size_t index = kept; index < starts.size(); ++index) {
+    const fs::path log = fs::path(starts[index].second).replace_extension(".commands");
+    fs::remove(log, ignored);
+    fs::remove(starts[index].second, ignored);
+    spdlog::info("world {}: {} was removed, by --keep-command-logs", world_, log.string());
+  }
+}
+
 absl::StatusOr<std::unique_ptr<StateFolder>> StateFolder::Open(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);

@@ -39,6 +39,8 @@ class CheckpointFolder {
   absl::Status SetAsideAllAsUnused(const std::string& reason) const;
   // Leaves what was set aside, and the command logs.
   absl::Status RemoveAll() const;
+  // Removes all command logs but so many of the newest, each with its start.
+  void RemoveOldLogs(int kept) const;
 
  private:
   // Newest first.

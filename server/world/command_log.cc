@@ -97,7 +97,8 @@ absl::Status RepeatTick(const LoggedTick& entry, Simulation& simulation, ReplayR
   }
   report.lagged_ticks += entry.stopped_at().empty() ? 0 : 1;
   return simulation.Repeat(
-      entry.tick(), {entry.stopped_at().data(), static_cast<size_t>(entry.stopped_at_size())});
+      entry.tick(), {entry.stopped_at().data(), static_cast<size_t>(entry.stopped_at_size())},
+      {entry.choices().data(), static_cast<size_t>(entry.choices_size())});
 }
 
 absl::Status CheckSnapshot(const LoggedTick& entry, Simulation& simulation) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <absl/strings/str_cat.h>
+
 #include "kernels/status.h"
 #include "server/scene/share.h"
 #include "server/stream/durations.h"
@@ -19,6 +21,30 @@ constexpr int64_t kMostPendingCommands = 1 << 14;
 constexpr std::chrono::seconds kBurst{1};
 // The time on the world's thread that an owner is sure of, for each command of its rate.
 constexpr double kSecondsACommand = 20e-6;
+constexpr double kEditBurstS = 5;
+constexpr size_t kMostNewsBytes = 1024;
+
+// Which of an owner's later batches wait behind one that waits.
+enum class Hold { kSlowOnes, kAllButMoves, kAll };
+
+Hold HoldOf(const v1::CommandBatch& batch) {
+  if (std::ranges::all_of(batch.commands(), IsEdit)) return Hold::kSlowOnes;
+  return std::ranges::all_of(batch.commands(), IsSlow) ? Hold::kAllButMoves : Hold::kAll;
+}
+
+bool IsHeld(const v1::CommandBatch& batch, Hold hold) {
+  if (hold == Hold::kSlowOnes) return std::ranges::any_of(batch.commands(), IsSlow);
+  return hold == Hold::kAll || !std::ranges::all_of(batch.commands(), &v1::Command::has_set_body);
+}
+
+std::vector<const v1::Command*> FreshOf(const v1::CommandBatch& batch,
+                                        const AnswerMemory& answers) {
+  std::vector<const v1::Command*> fresh;
+  for (const v1::Command& command : batch.commands()) {
+    if (!answers.contains(command.id())) fresh.push_back(&command);
+  }
+  return fresh;
+}
 
 Rate TimeRateOf(const Sender& sender) {
   const double share = sender.max_commands_per_s * kSecondsACommand;
@@ -91,6 +117,11 @@ absl::Status CommandQueue::Check(const v1::CommandBatch& batch) const {
                              [&](const auto& layer) { return layer->handles(command); })) {
       return Unhandled(command, parts_.keys_for(command));
     }
+    if (IsEdit(command) && parts_.scene->ground != nullptr) {
+      LW_RETURN_IF_ERROR(
+          OfCommand(command, batch.commands_size(),
+                    CheckEdit(command, *parts_.scene->ground->now(), {limits_.max_edit_m})));
+    }
   }
   return absl::OkStatus();
 }
@@ -117,10 +148,12 @@ absl::StatusOr<CommandQueue::Owner*> CommandQueue::Admit(const Sender& sender,
 
   // Retries are free: a refusal would tell the client that what has applied did not.
   double cost = 0;
+  int edits = 0;
   for (const v1::Command& command : batch.commands()) {
     const bool retry = name != kAnonymous && (owner.answers.contains(command.id()) ||
                                               owner.queued.contains(command.id()));
     cost += retry ? 0 : CostOf(command);
+    edits += !retry && IsEdit(command) ? 1 : 0;
   }
   // But they do take room, so no more than two bursts may wait.
   if (cost > allowance || owner.queued_cost >= 2 * burst) {
@@ -129,6 +162,8 @@ absl::StatusOr<CommandQueue::Owner*> CommandQueue::Admit(const Sender& sender,
         "--max-command-rate",
         name, rate));
   }
+  if (edits > 0) LW_RETURN_IF_ERROR(AdmitEdits(edits, now));
+  pending_edits_ += std::ranges::count_if(batch.commands(), IsEdit);
   owner.allowance.Spend(cost);
   owner.queued_cost += CostOf(batch);
   for (const v1::Command& command : batch.commands()) owner.queued.insert(command.id());
@@ -136,8 +171,88 @@ absl::StatusOr<CommandQueue::Owner*> CommandQueue::Admit(const Sender& sender,
   return &owner;
 }
 
+absl::Status CommandQueue::AdmitEdits(int edits, Clock::time_point now) {
+  const double rate = limits_.max_edit_rate, burst = std::max(rate * kEditBurstS, 1.0);
+  if (edits > edits_.Refill({rate, burst}, now)) {
+    return absl::ResourceExhaustedError(
+        absl::StrFormat("the world is over the limit of %g edits a second, or %g at once; send "
+                        "fewer, or raise the server's --max-edit-rate",
+                        rate, burst));
+  }
+  if (static_cast<double>(pending_edits_ + edits) > burst) {
+    return absl::ResourceExhaustedError(
+        absl::StrFormat("the world has %d edits that wait for their bakes, and the limit is %g; "
+                        "wait for their results",
+                        pending_edits_, burst));
+  }
+  edits_.Spend(edits);
+  return absl::OkStatus();
+}
+
+void CommandQueue::Replace(Preparation::NewTerrain terrain,
+                           std::function<void(const absl::Status&)> done) {
+  std::unique_lock lock(mutex_);
+  if (closed_.ok()) {
+    replacement_ = {std::move(terrain), std::move(done)};
+    return;
+  }
+  const absl::Status reason = closed_;
+  lock.unlock();
+  done(reason);
+}
+
+void CommandQueue::Tell(const std::string& owner, const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  const auto found = owners_.find(owner);
+  if (found == owners_.end() || found->second.news.size() > kMostNewsBytes) return;
+  absl::StrAppend(&found->second.news, found->second.news.empty() ? "" : "; ", message);
+}
+
+void CommandQueue::ApplyReplacement(Clock::time_point deadline, bool may_edit) {
+  std::unique_lock lock(mutex_);
+  if (!replacement_) return;
+  Replacement& replacement = *replacement_;
+  lock.unlock();
+  if (!replacement.started) {
+    if (!workshop_.is_free()) return;
+    replacement.started = true;
+    workshop_.Start(std::make_unique<Preparation>(parts_.scene->ground, parts_.layers,
+                                                  replacement.terrain, true),
+                    deadline);
+  }
+  Preparation* const work = workshop_.Await({});
+  edit_waits_ = work != nullptr && !may_edit;
+  if (work == nullptr || !may_edit) return;
+  const absl::Status status = work->status();
+  if (status.ok()) work->Commit();
+  workshop_.Clear();
+  lock.lock();
+  const auto done = std::exchange(replacement_, std::nullopt)->done;
+  lock.unlock();
+  done(status);
+}
+
+// A small thing is made within the tick, but no edit is waited for.
+Preparation* CommandQueue::Prepare(Pending& pending, Clock::time_point deadline, bool may_edit) {
+  if (!pending.started) {
+    if (!workshop_.is_free()) return nullptr;
+    pending.started = true;
+    workshop_.Start(std::make_unique<Preparation>(parts_.scene->ground, parts_.layers,
+                                                  FreshOf(pending.batch, pending.owner->answers),
+                                                  EditLimits{limits_.max_edit_m}),
+                    deadline);
+  }
+  const bool edits = std::ranges::any_of(pending.batch.commands(), IsEdit);
+  Preparation* const work = workshop_.Await(edits ? Clock::time_point() : deadline);
+  if (work == nullptr || !edits || may_edit || !work->status().ok()) return work;
+  edit_waits_ = true;
+  return nullptr;
+}
+
 void CommandQueue::Apply(Clock::time_point now, store::v1::LoggedTick& log,
-                         Clock::time_point deadline) {
+                         Clock::time_point deadline, bool may_edit) {
+  edit_waits_ = false;
+  ApplyReplacement(deadline, may_edit);
   std::vector<Pending> batches, later;
   std::unordered_map<const Owner*, int64_t> turns;
   {
@@ -150,17 +265,26 @@ void CommandQueue::Apply(Clock::time_point now, store::v1::LoggedTick& log,
     }
   }
   std::ranges::stable_sort(batches, {}, &Pending::turn);
-  std::unordered_set<const Owner*> held_back;
+  std::unordered_map<const Owner*, Hold> holds;
   for (Pending& pending : batches) {
     const Rate rate = TimeRateOf(pending.sender);
     const double left_s = pending.owner->time.Refill(rate, now);
     const Clock::time_point start = Clock::now();
-    if (start >= deadline && (left_s < 0 || held_back.contains(pending.owner))) {
-      held_back.insert(pending.owner);
+    const auto hold = holds.find(pending.owner);
+    const bool held = (hold != holds.end() && IsHeld(pending.batch, hold->second)) ||
+                      (start >= deadline && left_s < 0);
+    const bool slow = std::ranges::any_of(pending.batch.commands(), IsSlow);
+    Preparation* const prepared = slow && !held ? Prepare(pending, deadline, may_edit) : nullptr;
+    if (held || (slow && prepared == nullptr)) {
+      Hold& own = holds[pending.owner];
+      own = std::max(own, HoldOf(pending.batch));
       later.push_back(std::move(pending));
       continue;
     }
-    Results results = ApplyBatch(pending, now, log);
+    Results results = ApplyBatch(pending, prepared, now, log);
+    if (slow) workshop_.Clear();
+    may_edit &=
+        std::ranges::none_of(parts_.layers, [](const auto& layer) { return layer->busy(); });
     // A debt is of a burst at the most, since the thread may have been kept waiting.
     pending.owner->time.Spend(std::min(SecondsSince(start), left_s + rate.burst));
     pending.done(std::move(results));
@@ -172,16 +296,13 @@ void CommandQueue::Apply(Clock::time_point now, store::v1::LoggedTick& log,
 
 // Only this thread changes an owner's answers, so it reads them without the lock. A retry that
 // was queued behind its original finds the answer here like any other.
-CommandQueue::Results CommandQueue::ApplyBatch(const Pending& pending, Clock::time_point now,
-                                               store::v1::LoggedTick& log) {
+CommandQueue::Results CommandQueue::ApplyBatch(const Pending& pending, Preparation* prepared,
+                                               Clock::time_point now, store::v1::LoggedTick& log) {
   Owner& owner = *pending.owner;
   const auto& commands = pending.batch.commands();
-  std::vector<const v1::Command*> fresh;
-  for (const v1::Command& command : commands) {
-    if (!owner.answers.contains(command.id())) fresh.push_back(&command);
-  }
+  const std::vector<const v1::Command*> fresh = FreshOf(pending.batch, owner.answers);
   const absl::StatusOr<std::vector<std::string>> notices =
-      ApplyCommands(*parts_.scene, parts_.layers, pending.sender, fresh);
+      ApplyCommands(*parts_.scene, parts_.layers, pending.sender, fresh, prepared);
   if (notices.ok() && !fresh.empty()) {
     store::v1::LoggedTick::Batch& logged = *log.add_batches();
     logged.set_owner(owner.name);
@@ -191,6 +312,7 @@ CommandQueue::Results CommandQueue::ApplyBatch(const Pending& pending, Clock::ti
 
   const std::lock_guard lock(mutex_);
   pending_commands_ -= commands.size();
+  pending_edits_ -= std::ranges::count_if(commands, IsEdit);
   owner.queued_cost -= CostOf(pending.batch);
   for (const v1::Command& command : commands) owner.queued.erase(owner.queued.find(command.id()));
   if (!notices.ok()) {
@@ -210,6 +332,8 @@ CommandQueue::Results CommandQueue::ApplyBatch(const Pending& pending, Clock::ti
     result.set_tick(answer.tick);
     result.set_message(answer.notice);
   }
+  if (std::string& message = *results.front().mutable_message(); !owner.news.empty())
+    absl::StrAppend(&message, message.empty() ? "" : "; ", std::exchange(owner.news, {}));
   // Only now, since each may push out one that the batch repeats.
   for (size_t index = 0; index < fresh.size() && owner.name != kAnonymous; ++index) {
     owner.answers.Add(pending.sender, fresh[index]->id(), {log.tick(), (*notices)[index]}, now,
@@ -220,11 +344,15 @@ CommandQueue::Results CommandQueue::ApplyBatch(const Pending& pending, Clock::ti
 
 void CommandQueue::Close(const absl::Status& reason) {
   std::vector<Pending> batches;
+  std::optional<Replacement> replacement;
   {
     const std::lock_guard lock(mutex_);
     if (closed_.ok()) closed_ = reason;
     batches.swap(pending_);
+    replacement.swap(replacement_);
   }
+  workshop_.Clear();
+  if (replacement) replacement->done(reason);
   for (const Pending& pending : batches) pending.done(reason);
 }
 

@@ -50,7 +50,12 @@ void Keeper::Log(LoggedTick tick) {
   const std::vector<uint32_t>& stopped_at = simulation_.stopped_at();
   if (std::ranges::any_of(stopped_at, std::identity()))
     tick.mutable_stopped_at()->Add(stopped_at.begin(), stopped_at.end());
-  if (tick.skipped() == 0 && tick.batches().empty() && tick.stopped_at().empty()) return;
+  if (const std::vector<uint32_t>& choices = simulation_.choices();
+      std::ranges::any_of(choices, std::identity()))
+    tick.mutable_choices()->Add(choices.begin(), choices.end());
+  if (tick.skipped() == 0 && tick.batches().empty() && tick.stopped_at().empty() &&
+      tick.choices().empty())
+    return;
   std::unique_lock lock(mutex_);
   if (stats_.log_is_up != true) return;
   if (ticks_.size() < kMostWaitingTicks) return ticks_.push_back(std::move(tick));
@@ -97,6 +102,7 @@ void Keeper::Run() {
 }
 
 void Keeper::OpenLog() {
+  keeping_.folder->RemoveOldLogs(keeping_.logs_kept - 1);
   const std::filesystem::path path =
       keeping_.folder->path() / absl::StrFormat("%016x.commands", simulation_.info().epoch());
   absl::Status started = simulation_.CheckSnapshot();

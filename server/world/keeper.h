@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <climits>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -21,6 +22,7 @@ struct Keeping {
   double interval_s = 60;
   int64_t max_log_bytes = 0;  // 0: no command log.
   bool from_file = false;
+  int logs_kept = INT_MAX;  // With the new one.
 };
 
 struct KeeperStats {

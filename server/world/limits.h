@@ -19,6 +19,9 @@ struct Limits {
   // Commands a second, for each owner. A second's worth may come at once.
   double max_command_rate = 500;
   int max_batch = 256;
+  // A second, in each world. Five seconds' worth may come at once.
+  double max_edit_rate = 20;
+  double max_edit_m = 512;
   int max_emitters_per_owner = 64;
   int max_emitters = 4096;
   int max_sample_points = 10'000;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include <spdlog/spdlog.h>
@@ -85,6 +86,29 @@ void Monitor::CloseWindow(double time_s) {
   own_.busy_share = std::exchange(window_busy_s_, 0) / length_s;
 }
 
+bool Monitor::LogCostliest(const LayerStats& stats, Watch& watch) const {
+  std::vector<PartStats> since = stats.parts;
+  for (PartStats& part : since) {
+    const auto before = std::ranges::find(watch.parts, part.name, &PartStats::name);
+    if (before != watch.parts.end() && before->busy_s <= part.busy_s)
+      part.Add({"", -before->busy_s, -before->skipped_s});
+  }
+  const PartStats slowest = std::ranges::max(since, {}, &PartStats::skipped_s);
+  if (slowest.skipped_s <= kNotableLagS) return false;
+  const PartStats costliest = std::ranges::max(since, {}, &PartStats::busy_s);
+  const double all_s =
+      std::accumulate(since.begin(), since.end(), 1e-9,
+                      [](double sum, const PartStats& part) { return sum + part.busy_s; });
+  spdlog::warn(
+      "world {}: the volume {} runs slowly, and has skipped {:.1f} s more; the volume {} costs the "
+      "most, with {:.0f}% of "
+      "the volumes' time; make that one coarser, or give the server more cores",
+      simulation_.info().name(), slowest.name, slowest.skipped_s, costliest.name,
+      100 * costliest.busy_s / all_s);
+  watch.parts = stats.parts;
+  return true;
+}
+
 void Monitor::Log(int layer, const LayerStats& stats, double time_s) {
   Watch& watch = watches_[layer];
   if (time_s < watch.quiet_until_s) return;
@@ -95,6 +119,8 @@ void Monitor::Log(int layer, const LayerStats& stats, double time_s) {
         "world {}: the {} was not finite, and went back to its last good state ({} times in all)",
         world, name, stats.resets);
     watch.logged_resets = stats.resets;
+  } else if (!stats.parts.empty()) {
+    if (!LogCostliest(stats, watch)) return;
   } else if (stats.lag_s > kNotableLagS) {
     spdlog::warn(
         "world {}: the {} layer is {:.1f} s behind the clock, and has skipped {:.1f} s in all; "

@@ -68,9 +68,11 @@ class Monitor {
     double quiet_until_s = 0;
     int64_t logged_resets = 0;
     bool logged_lag = false;
+    std::vector<PartStats> parts;  // As they were when they were last judged.
   };
 
   void CloseWindow(double time_s);
+  bool LogCostliest(const LayerStats& stats, Watch& watch) const;
   void Log(int layer, const LayerStats& stats, double time_s);
 
   const Simulation& simulation_;

@@ -7,6 +7,8 @@
 #include <spdlog/spdlog.h>
 
 #include "kernels/status.h"
+#include "server/world/resume.h"
+#include "server/world/update.h"
 
 namespace leeward {
 namespace {
@@ -74,6 +76,7 @@ absl::StatusOr<std::shared_ptr<World>> Registry::Create(const std::string& name,
   // Nothing else removes an entry while it bakes.
   Entry& entry = entries_.at(name);
   lock.unlock();
+  entry.stamp = StampOfFiles(entry.order.description, false);
   absl::StatusOr<std::shared_ptr<World>> world =
       Start(entry.order, [&](const std::string& stage, double fraction) {
         const bool wanted = progress(stage, fraction);
@@ -112,18 +115,22 @@ absl::StatusOr<std::shared_ptr<World>> Registry::Start(const WorldOrder& order,
   if (!progress(kStarting, 1)) return Cancelled();
 
   const std::string& name = order.description.name();
-  Keeping keeping{std::nullopt, state_.checkpoint_s, state_.max_log_bytes, order.from_file};
-  if (state_.folder != nullptr) {
-    keeping.folder = state_.folder->Of(name);
-    if (!order.resume) {
-      LW_RETURN_IF_ERROR(
-          keeping.folder->SetAsideAllAsUnused("it is new, and an earlier world had its name"));
-    }
+  Keeping keeping = KeepingFor(order);
+  if (keeping.folder && !order.resume) {
+    LW_RETURN_IF_ERROR(
+        keeping.folder->SetAsideAllAsUnused("it is new, and an earlier world had its name"));
   }
   spdlog::info("world {}: it runs on {}, from tick {}", name, loaded.parts.device,
                loaded.parts.first_tick);
   return std::make_shared<World>(order.description, std::move(loaded.parts), limits_,
                                  std::move(keeping), loaded.earliest_time_s);
+}
+
+Keeping Registry::KeepingFor(const WorldOrder& order) const {
+  Keeping keeping{std::nullopt, state_.checkpoint_s, state_.max_log_bytes, order.from_file,
+                  state_.logs_kept};
+  if (state_.folder != nullptr) keeping.folder = state_.folder->Of(order.description.name());
+  return keeping;
 }
 
 absl::StatusOr<Registry::Loaded> Registry::LoadAndResume(const WorldOrder& order,
@@ -136,7 +143,7 @@ absl::StatusOr<Registry::Loaded> Registry::LoadAndResume(const WorldOrder& order
       const CheckpointFolder folder = state_.folder->Of(order.description.name());
       LW_ASSIGN_OR_RETURN(saved, limits_.split ? folder.OpenNewest() : folder.ReadNewest());
     }
-    context.resuming = saved.has_value();
+    context.saved = saved ? &saved->header : nullptr;
     LW_ASSIGN_OR_RETURN(WorldParts parts, loader_(order.description, context));
     if (!saved) return Loaded{std::move(parts)};
 
@@ -219,7 +226,7 @@ absl::Status Registry::Delete(const std::string& name, const std::string& why) {
   if (found == entries_.end() || found->second.deleting) return NoSuchWorld(name);
   Entry& entry = found->second;
   entry.deleting = true;
-  bake_ended_.wait(lock, [&] { return entry.world || entry.failed(); });
+  bake_ended_.wait(lock, [&] { return (entry.world || entry.failed()) && !entry.updating; });
   std::shared_ptr<World> world = entry.world;
   lock.unlock();
 
@@ -271,7 +278,8 @@ absl::Status Registry::Close(const absl::Status& reason) {
     bake_ended_.wait(lock, [&] {
       return std::ranges::none_of(entries_, [](const auto& named) {
         const Entry& entry = named.second;
-        return !entry.world && !entry.failed() && entry.bake.stage() == kStarting;
+        return entry.updating ||
+               (!entry.world && !entry.failed() && entry.bake.stage() == kStarting);
       });
     });
   }
@@ -285,7 +293,7 @@ absl::Status Registry::Close(const absl::Status& reason) {
 absl::Status Registry::Liveness() const {
   const std::lock_guard lock(mutex_);
   for (const auto& [name, entry] : entries_) {
-    if (!entry.world) continue;
+    if (!entry.world || entry.updating) continue;
     const double age_s = SecondsSince(entry.world->stats().last_tick_time);
     if (age_s > limits_.max_tick_age_s) {
       return absl::InternalError(absl::StrFormat("a world has not ticked for %.0f s", age_s));

@@ -31,6 +31,7 @@ struct StateOptions {
   StateFolder* folder = nullptr;
   double checkpoint_s = 60;
   int64_t max_log_bytes = 0;  // 0: no command log.
+  int logs_kept = INT_MAX;
 };
 
 struct WorldOrder {
@@ -56,6 +57,10 @@ class Registry {
   absl::Status Reserve(WorldOrder order);
   // Returns once the world runs. Bakes take turns, and so do matches.
   absl::StatusOr<std::shared_ptr<World>> Create(const std::string& name, const Progress& progress);
+
+  // Gives the running world of that name this description, and keeps all that it can of its state.
+  // After an error the world is as it was.
+  absl::StatusOr<v1::UpdateWorldResponse> Update(v1::World description, const Progress& progress);
 
   // UNAVAILABLE while it bakes.
   absl::StatusOr<std::shared_ptr<World>> Find(const std::string& name) const;
@@ -92,7 +97,8 @@ class Registry {
     std::shared_ptr<World> world;  // Null until it runs.
     v1::Bake bake;
     std::chrono::steady_clock::time_point failure_time;
-    bool deleting = false;
+    bool deleting = false, updating = false;
+    std::string stamp;  // Of the files that it was loaded from, but for its terrain's.
 
     bool failed() const { return bake.code() != 0; }
   };
@@ -103,6 +109,12 @@ class Registry {
 
   absl::StatusOr<std::shared_ptr<World>> Start(const WorldOrder& order, const Progress& progress);
   absl::StatusOr<Loaded> LoadAndResume(const WorldOrder& order, const Progress& progress);
+  Keeping KeepingFor(const WorldOrder& order) const;
+  // In registry_update.cc. The second is false if the change is more than an edit can make.
+  absl::Status Rebuild(Entry& entry, const v1::World& description, LayerContext context,
+                       std::vector<std::string>& warnings);
+  bool TakeSolids(World& world, const std::shared_ptr<const Terrain>& terrain,
+                  std::vector<std::string>& warnings) const;
   int WorldsLeftLocked() const;
 
   const WorldLoader loader_;

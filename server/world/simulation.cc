@@ -6,12 +6,13 @@
 #include <utility>
 
 #include "kernels/status.h"
-#include "server/scene/migration.h"
 
 namespace leeward {
 namespace {
 
 constexpr int kLastLevel = 15;
+// A deadline that is farther off is as good as none.
+constexpr std::chrono::seconds kLockstepDeadline{5};
 // They go into a stream's first frame.
 constexpr size_t kMostCellNameBytes = 1 << 20;
 
@@ -58,7 +59,8 @@ uint64_t NewEpoch() {
   return std::uniform_int_distribution<uint64_t>(1)(entropy);
 }
 
-void Describe(const Terrain& terrain, v1::TerrainInfo& info) {
+v1::TerrainInfo InfoOf(const Terrain& terrain, const Layers& layers) {
+  v1::TerrainInfo info;
   info.mutable_min_m()->set_x(terrain.origin_m.x);
   info.mutable_min_m()->set_y(terrain.origin_m.y);
   info.mutable_min_m()->set_z(terrain.min_m);
@@ -67,9 +69,11 @@ void Describe(const Terrain& terrain, v1::TerrainInfo& info) {
   info.mutable_max_m()->set_z(terrain.max_m);
   if (terrain.sea_level_m) info.set_sea_level_m(*terrain.sea_level_m);
   info.set_hash(terrain.hash);
+  for (const auto& layer : layers) *info.mutable_hash() += layer->geometry_hash();
+  return info;
 }
 
-v1::WorldInfo Describe(const v1::World& world, const WorldParts& parts, double time_s) {
+v1::WorldInfo InfoOf(const v1::World& world, const WorldParts& parts, double time_s) {
   v1::WorldInfo info;
   info.set_name(world.name());
   info.set_epoch(NewEpoch());
@@ -77,13 +81,14 @@ v1::WorldInfo Describe(const v1::World& world, const WorldParts& parts, double t
   info.set_start_time_s(time_s - parts.first_tick * info.tick_s());
   info.set_ticks_per_frame(std::lround(TickHz(world) / SendHz(world)));
   info.set_seed(world.seed());
-  if (!world.wind().has_graph()) Describe(*parts.terrain, *info.mutable_terrain());
+  if (!world.wind().has_graph())
+    *info.mutable_terrain() =
+        InfoOf(parts.scene->ground ? *parts.scene->ground->now() : *parts.terrain, parts.layers);
   uint32_t last_level = 0;
   for (const auto& layer : parts.layers) {
     v1::LayerInfo& layer_info = *info.add_layers();
     layer->Describe(layer_info);
     layer_info.set_index(info.layers_size() - 1);
-    if (info.has_terrain()) *info.mutable_terrain()->mutable_hash() += layer->geometry_hash();
     if (!layer_info.has_bodies() && !layer_info.has_coast())
       last_level = std::max(last_level, layer_info.tiles().levels() - 1);
   }
@@ -95,41 +100,9 @@ v1::WorldInfo Describe(const v1::World& world, const WorldParts& parts, double t
   return info;
 }
 
-absl::Status ResumeScene(const Snapshot& saved, const WorldParts& parts) {
-  store::v1::SceneState scene;
-  if (!scene.ParseFromString(saved.header.scene()))
-    return absl::DataLossError("its scene cannot be read");
-  for (int index = 0; !saved.header.has_scene() && index < saved.header.layers_size(); ++index)
-    GatherThings(saved.header.layers(index).name(), saved.layers[index].message, parts.first_tick,
-                 scene);
-  return parts.scene->Restore(scene, parts.first_tick, saved.header.elapsed_s());
-}
-
 }  // namespace
 
 double TickHz(const v1::World& world) { return world.has_tick_hz() ? world.tick_hz() : 20; }
-
-absl::Status Resume(const Snapshot& saved, const v1::World& description, WorldParts& parts) {
-  // It is the saved tick, unless the rate has changed.
-  parts.first_tick = std::llround(std::ceil(saved.header.elapsed_s() * TickHz(description) - 1e-3));
-  for (const auto& layer : parts.layers) {
-    v1::LayerInfo info;
-    layer->Describe(info);
-    const auto& entries = saved.header.layers();
-    const auto entry = std::ranges::find(entries, info.name(), &store::v1::Checkpoint::Layer::name);
-    // These keep nothing that they cannot find again.
-    if (entry == entries.end() && (info.has_bodies() || info.has_coast())) continue;
-    if (entry == entries.end()) return absl::FailedPreconditionError("it has no " + info.name());
-    const LayerSnapshot& own = saved.layers[entry - entries.begin()];
-    if (own.kept || (own.far && !layer->is_split())) {
-      LW_ASSIGN_OR_RETURN(const LayerSnapshot near, BringNear(own));
-      LW_RETURN_IF_ERROR(layer->Restore(near, parts.first_tick));
-    } else {
-      LW_RETURN_IF_ERROR(layer->Restore(own, parts.first_tick));
-    }
-  }
-  return ResumeScene(saved, parts);
-}
 
 absl::Status CheckWorld(const v1::World& description) {
   if (description.has_version() && description.version() != 1) {
@@ -152,7 +125,7 @@ absl::Status CheckWorld(const v1::World& description) {
 Simulation::Simulation(v1::World description, WorldParts parts, double time_s)
     : description_(std::move(description)),
       parts_(std::move(parts)),
-      info_(Describe(description_, parts_, time_s)),
+      info_(InfoOf(description_, parts_, time_s)),
       tick_(parts_.first_tick),
       stopped_at_(parts_.layers.size()) {
   for (const auto& layer : parts_.layers) {
@@ -166,21 +139,29 @@ Simulation::Simulation(v1::World description, WorldParts parts, double time_s)
   TakeSnapshot();
 }
 
-absl::Status Simulation::Advance(uint64_t tick, std::chrono::steady_clock::time_point deadline) {
+absl::Status Simulation::Advance(uint64_t tick, std::chrono::steady_clock::time_point deadline,
+                                 bool resting) {
+  using Clock = std::chrono::steady_clock;
+  shares_.BeginTick(deadline, tick - tick_);
+  choices_.made.clear();
+  choices_.replayed = deadline - Clock::now() > kLockstepDeadline;
   const Tick begun = Begin(tick);
   for (size_t index = parts_.layers.size(); index-- > 0;) {
-    const auto now = std::chrono::steady_clock::now();
-    double weights = 0;
-    for (size_t left = 0; left <= index; ++left) weights += parts_.layers[left]->weight();
-    const auto for_others = (deadline - now) * (1 - parts_.layers[index]->weight() / weights);
-    LW_RETURN_IF_ERROR(AdvanceLayer(
-        index, begun,
-        Deadline(deadline - std::chrono::duration_cast<Deadline::Clock::duration>(for_others))));
+    Deadline own(choices_.replayed ? deadline : shares_.BeginTurn(index, Clock::now()));
+    own.resting = resting;
+    LW_RETURN_IF_ERROR(AdvanceLayer(index, begun, own));
+    if (!choices_.replayed) shares_.EndTurn(index, Clock::now());
   }
   return absl::OkStatus();
 }
 
-absl::Status Simulation::Repeat(uint64_t tick, std::span<const uint32_t> stopped_at) {
+bool Simulation::busy() const {
+  return std::ranges::any_of(parts_.layers, [](const auto& layer) { return layer->busy(); });
+}
+
+absl::Status Simulation::Repeat(uint64_t tick, std::span<const uint32_t> stopped_at,
+                                std::span<const uint32_t> choices) {
+  choices_ = {{choices.begin(), choices.end()}};
   const Tick begun = Begin(tick);
   for (size_t index = parts_.layers.size(); index-- > 0;) {
     LW_RETURN_IF_ERROR(AdvanceLayer(
@@ -198,17 +179,48 @@ Tick Simulation::Begin(uint64_t tick) {
 
 absl::Status Simulation::AdvanceLayer(size_t index, const Tick& tick, Deadline deadline) {
   Layer& layer = *parts_.layers[index];
+  deadline.choices = &choices_;
   LW_RETURN_IF_ERROR(layer.Advance(tick, deadline));
   stopped_at_[index] = deadline.passed_at();
   if (!layer.sound()) {
     LW_ASSIGN_OR_RETURN(const LayerSnapshot last_good, snapshot_.layers[index].Fetched());
-    layer.Recover(went_back_[index] ? nullptr : &last_good);
+    // Its state there may stand on other ground.
+    const Ground* const ground = parts_.scene->ground.get();
+    const bool usable =
+        !went_back_[index] && (ground == nullptr || ground->now() == snapshot_.terrain);
+    layer.Recover(usable || layer.recovers_in_parts() ? &last_good : nullptr);
     went_back_[index] = true;
   }
   return absl::OkStatus();
 }
 
+v1::World Simulation::DescriptionNow() const {
+  v1::World now = description_;
+  const std::shared_ptr<const Terrain> described =
+      parts_.scene->ground ? parts_.scene->ground->described() : parts_.terrain;
+  if (described == parts_.terrain) return now;
+  now.mutable_terrain()->clear_solids();
+  if (described->description)
+    *now.mutable_terrain()->mutable_solids() = described->description->solids();
+  return now;
+}
+
+v1::WorldInfo Simulation::InfoNow() const {
+  v1::WorldInfo now = info_;
+  if (parts_.scene->ground) *now.mutable_terrain() = Describe(*parts_.scene->ground->now());
+  return now;
+}
+
+v1::TerrainInfo Simulation::Describe(const Terrain& terrain) const {
+  return InfoOf(terrain, parts_.layers);
+}
+
 void Simulation::TakeSnapshot() {
+  if (const Ground* const ground = parts_.scene->ground.get()) {
+    const auto before = std::exchange(snapshot_.terrain, ground->now());
+    if (before && &before->described() != &snapshot_.terrain->described())
+      *snapshot_.header.mutable_description() = DescriptionNow();
+  }
   snapshot_.header.set_tick(tick_);
   snapshot_.header.set_scene(parts_.scene->Save());
   snapshot_.header.set_elapsed_s(elapsed_s());

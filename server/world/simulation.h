@@ -14,12 +14,15 @@
 #include "server/assets/terrain.h"
 #include "server/layers/together.h"
 #include "server/world/snapshot.h"
+#include "server/world/time_shares.h"
 
 namespace leeward {
 
 // What loading and baking make of a description.
 struct WorldParts {
-  std::shared_ptr<const Terrain> terrain;  // A stand-in with no hash, if the wind is a graph.
+  // As it was loaded: the scene has it as it now is. A stand-in with no hash, if the wind is a
+  // graph.
+  std::shared_ptr<const Terrain> terrain;
   std::shared_ptr<Scene> scene = std::make_shared<Scene>();
   Layers layers;
   // As KeysFor in the table of layers.
@@ -33,9 +36,6 @@ struct WorldParts {
 };
 
 double TickHz(const v1::World& world);
-
-// Puts freshly loaded parts into the saved state. Errors are those of Layer::Restore.
-absl::Status Resume(const Snapshot& saved, const v1::World& description, WorldParts& parts);
 
 // Checks all of a description but its terrain and layers.
 absl::Status CheckWorld(const v1::World& description);
@@ -51,16 +51,20 @@ class Simulation {
   // takes a first snapshot.
   Simulation(v1::World description, WorldParts parts, double time_s);
 
-  // Goes on to a later tick. Each layer gets an equal share of the time left to the deadline. The
-  // last goes first, so it reads the earlier ones as they were, and the wind gets all that is left.
-  // One that is no longer finite goes back to the snapshot.
-  absl::Status Advance(uint64_t tick, std::chrono::steady_clock::time_point deadline);
-  // The same, with each layer stopped as stopped_at() once said. If that is empty, none lags.
-  absl::Status Repeat(uint64_t tick, std::span<const uint32_t> stopped_at);
+  // Goes on to a later tick. The layers share the time left to the deadline. The last goes first,
+  // so it reads the earlier ones as they were, and the wind gets all that is left. One that is no
+  // longer finite goes back to the snapshot. `resting` is as a Deadline has it.
+  absl::Status Advance(uint64_t tick, std::chrono::steady_clock::time_point deadline,
+                       bool resting = false);
+  // The same, as stopped_at() and choices() once said. If those are empty, no layer lags.
+  absl::Status Repeat(uint64_t tick, std::span<const uint32_t> stopped_at,
+                      std::span<const uint32_t> choices = {});
   // One tick in lockstep.
   absl::Status Step() { return Repeat(tick_ + 1, {}); }
   // Each layer's Deadline::passed_at in the last tick.
   const std::vector<uint32_t>& stopped_at() const { return stopped_at_; }
+  const std::vector<uint32_t>& choices() const { return choices_.made; }
+  bool busy() const;
 
   // Overwrites the one snapshot, which other threads may read until the next call.
   void TakeSnapshot();
@@ -76,10 +80,14 @@ class Simulation {
 
   uint64_t tick() const { return tick_; }
   double elapsed_s() const { return tick_ * info_.tick_s(); }
-  // These three are constant, and safe on any thread.
+  // These three are constant, as the world started, and safe on any thread.
   const v1::World& description() const { return description_; }
   const v1::WorldInfo& info() const { return info_; }
   const WorldParts& parts() const { return parts_; }
+  // These two are as it now is, and also safe.
+  v1::World DescriptionNow() const;
+  v1::WorldInfo InfoNow() const;
+  v1::TerrainInfo Describe(const Terrain& terrain) const;
 
  private:
   Tick Begin(uint64_t tick);
@@ -91,6 +99,8 @@ class Simulation {
   const Fields fields_{parts_.layers};
   uint64_t tick_;
   std::vector<uint32_t> stopped_at_;
+  Choices choices_;
+  TimeShares shares_{parts_.layers};
   Snapshot snapshot_;
   absl::Status snapshot_failure_;
   // For each layer, whether it has already gone back to this snapshot.

@@ -1,6 +1,7 @@
 #include "server/world/snapshot.h"
 
 #include "kernels/status.h"
+#include "server/assets/terrain_edits.h"
 #include "server/layers/saving/file_blocks.h"
 
 namespace leeward {
@@ -63,6 +64,7 @@ absl::StatusOr<Snapshot> Open(const std::filesystem::path& path, bool read_block
 
 std::string Snapshot::Hash() const {
   std::string hashes = HashOf(header.scene());
+  if (terrain && terrain->edits) hashes += terrain->hash;
   for (const LayerSnapshot& layer : layers) {
     Digest digest = layer.far ? layer.far->digest() : Digest();
     layer
@@ -81,6 +83,8 @@ absl::StatusOr<uint64_t> WriteSnapshot(const std::filesystem::path& path, const 
   store::v1::Checkpoint header = snapshot.header;
   header.MergeFrom(extra);
   header.set_format(kFormat);
+  if (snapshot.terrain && snapshot.terrain->edits)
+    *header.mutable_edits() = StoreEdits(*snapshot.terrain);
   for (int index = 0; index < header.layers_size(); ++index) {
     header.mutable_layers(index)->set_message(snapshot.layers[index].message);
   }
@@ -104,12 +108,6 @@ absl::StatusOr<Snapshot> ReadSnapshot(const std::filesystem::path& path) {
 }
 absl::StatusOr<Snapshot> OpenSnapshot(const std::filesystem::path& path) {
   return Open(path, false);
-}
-
-absl::StatusOr<LayerSnapshot> BringNear(const LayerSnapshot& snapshot) {
-  LayerSnapshot near{.message = snapshot.message};
-  LW_RETURN_IF_ERROR(snapshot.ForEach(std::bind_front(&LayerSnapshot::Add, &near)));
-  return near;
 }
 
 absl::StatusOr<store::v1::Checkpoint> ReadSnapshotHeader(const std::filesystem::path& path) {

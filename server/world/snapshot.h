@@ -16,6 +16,8 @@ struct Snapshot {
   // It names the layers. Their messages are in `layers`, and in it only on disk.
   store::v1::Checkpoint header;
   std::vector<LayerSnapshot> layers;
+  // If it is not null, its edits stand for the header's, which it has only on disk.
+  std::shared_ptr<const Terrain> terrain;
 
   // Of the layers' states. It changes with any bit of them, but for the wind's and the river's
   // ledgers.
@@ -31,8 +33,5 @@ absl::StatusOr<Snapshot> ReadSnapshot(const std::filesystem::path& path);
 // All its blocks are far, and are read and checked when they are used.
 absl::StatusOr<Snapshot> OpenSnapshot(const std::filesystem::path& path);
 absl::StatusOr<store::v1::Checkpoint> ReadSnapshotHeader(const std::filesystem::path& path);
-
-// The same snapshot, with its far blocks in memory.
-absl::StatusOr<LayerSnapshot> BringNear(const LayerSnapshot& snapshot);
 
 }  // namespace leeward

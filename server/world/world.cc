@@ -58,6 +58,7 @@ World::World(v1::World description, WorldParts parts, const Limits& limits, Keep
       monitor_(simulation_),
       keeper_(std::move(keeping), simulation_),
       last_send_tick_(simulation_.tick()),
+      announced_(simulation_.snapshot().terrain),
       thread_([this] { Run(); }) {}
 
 World::~World() { Stop(absl::UnavailableError("the world has stopped")).IgnoreError(); }
@@ -91,6 +92,31 @@ void World::Checkpoint(Keeper::Done done) {
   done(refusal);
 }
 
+absl::Status World::HandOver(const std::function<absl::Status(const Snapshot&)>& heir,
+                             const absl::Status& reason) {
+  std::unique_lock lock(mutex_);
+  LW_RETURN_IF_ERROR(stopped_);
+  std::future<absl::Status> outcome = heir_.emplace(heir, reason).outcome.get_future();
+  lock.unlock();
+  return outcome.get();
+}
+
+void World::ServeHeir() {
+  std::unique_lock lock(mutex_);
+  if (!heir_ || !stopped_.ok() || !keeper_.idle()) return;
+  Heir heir = *std::exchange(heir_, std::nullopt);
+  lock.unlock();
+  simulation_.TakeSnapshot();
+  absl::Status taken = simulation_.CheckSnapshot();
+  if (taken.ok()) taken = heir.take(simulation_.snapshot());
+  if (taken.ok()) {
+    BeginStop(heir.reason, false);
+  } else {
+    keeper_.Write({});
+  }
+  heir.outcome.set_value(taken);
+}
+
 absl::Status World::health() const {
   const std::lock_guard lock(mutex_);
   return stopped_;
@@ -114,6 +140,7 @@ void World::Run() {
   while (AnswerSamplesUntil(TimeOf(simulation_.tick() + 1))) {
     const absl::Status status = Tick();
     if (!status.ok()) Fail(status);
+    ServeHeir();
   }
   Finish();
 }
@@ -133,6 +160,7 @@ void World::Finish() {
   // Nothing joins the queue of a world that has stopped.
   const absl::Status reason = health();
   for (const SampleCall& call : samples_.TakeAll()) call.done(reason);
+  if (heir_) heir_->outcome.set_value(reason);
   commands_.Close(reason);
   streamer_.Close(reason);
   for (const Keeper::Done& done : std::exchange(checkpoint_calls_, {})) done(reason);
@@ -183,15 +211,23 @@ absl::Status World::Tick() {
   const auto after = [&](double share) {
     return now + std::chrono::duration_cast<Clock::duration>(share * tick_length);
   };
-  monitor_.Time(kCommandsPhase, [&] { commands_.Apply(now, log, after(kCommandsShare)); });
+  const bool edit_waited = commands_.edit_waits(),
+             may_edit = streamer_.idle() && !simulation_.busy();
+  monitor_.Time(kCommandsPhase,
+                [&] { commands_.Apply(now, log, after(kCommandsShare), may_edit); });
   if (!log.batches().empty() || streamer_.stats().clients > 0) last_use_ = now;
-  LW_RETURN_IF_ERROR(
-      monitor_.Time(kStepPhase, [&] { return simulation_.Advance(tick, after(kLayersShare)); }));
+  LW_RETURN_IF_ERROR(monitor_.Time(kStepPhase, [&] {
+    return simulation_.Advance(tick, after(kLayersShare),
+                               commands_.edit_waits() || snapshot_waits_);
+  }));
   keeper_.Log(std::move(log));
+  PassOnNews();
 
   std::vector<v1::LayerState> states = simulation_.Report();
   // Clients blend a version in over a frame's ticks, so two frames are never closer than that.
-  const bool sends = tick >= last_send_tick_ + info().ticks_per_frame();
+  // An edit needs a tick that starts with no round under way, which a busy server must make for it.
+  const bool yields = edit_waited && commands_.edit_waits() && !simulation_.busy();
+  const bool sends = tick >= last_send_tick_ + info().ticks_per_frame() && !yields;
   if (sends) {
     last_send_tick_ = tick;
     absl::Status captured;
@@ -208,15 +244,30 @@ absl::Status World::Tick() {
   return absl::OkStatus();
 }
 
+void World::PassOnNews() {
+  Scene& scene = *parts().scene;
+  if (scene.ground != nullptr && scene.ground->now() != announced_) {
+    announced_ = scene.ground->now();
+    streamer_.SetTerrain(simulation_.Describe(*announced_));
+  }
+  for (const auto& [owner, message] : scene.TakeNotices()) {
+    spdlog::warn("world {}: of owner {}, {}", info().name(), owner, message);
+    commands_.Tell(owner, message);
+    streamer_.Tell({IdOf(owner, ""), message});
+  }
+}
+
 // Never both, which would make one long tick.
 void World::SnapshotOrAudit() {
   // The keeper reads the one snapshot while it writes.
   if (keeper_.idle()) {
     std::unique_lock lock(mutex_);
-    std::vector<Keeper::Done> calls = std::exchange(checkpoint_calls_, {});
-    lock.unlock();
     const double age_s = simulation_.elapsed_s() - simulation_.snapshot().header.elapsed_s();
-    if (!calls.empty() || age_s >= keeper_.interval_s()) {
+    const bool due = !checkpoint_calls_.empty() || age_s >= keeper_.interval_s();
+    snapshot_waits_ = due && simulation_.busy();
+    if (due && !snapshot_waits_) {
+      std::vector<Keeper::Done> calls = std::exchange(checkpoint_calls_, {});
+      lock.unlock();
       monitor_.Time(kSnapshotPhase, [&] { simulation_.TakeSnapshot(); });
       return keeper_.Write(std::move(calls));
     }

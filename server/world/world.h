@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <thread>
 
@@ -46,9 +47,15 @@ class World {
               const SampleCaller& caller = {});
   // Writes a checkpoint of a tick after this call.
   void Checkpoint(Keeper::Done done);
+  // Between two ticks it gives `heir` its state. If that returns no error, it stops with `reason`.
+  // One call at a time. It returns after that, with the heir's error or its own.
+  absl::Status HandOver(const std::function<absl::Status(const Snapshot&)>& heir,
+                        const absl::Status& reason);
   CommandQueue& commands() { return commands_; }
   Streamer& streamer() { return streamer_; }
 
+  const Simulation& simulation() const { return simulation_; }  // For what is safe on any thread.
+  // These two are as it started.
   const v1::World& description() const { return simulation_.description(); }
   const v1::WorldInfo& info() const { return simulation_.info(); }
   const WorldParts& parts() const { return simulation_.parts(); }
@@ -63,7 +70,9 @@ class World {
   void Run();
   bool AnswerSamplesUntil(Clock::time_point time);
   absl::Status Tick();
+  void PassOnNews();
   void SnapshotOrAudit();
+  void ServeHeir();
   void Fail(const absl::Status& cause);
   void Finish();
   Clock::time_point TimeOf(uint64_t tick) const;
@@ -78,11 +87,19 @@ class World {
   uint64_t last_send_tick_;
   std::atomic<Clock::time_point> last_use_ = start_;
   absl::Status last_checkpoint_;
+  std::shared_ptr<const Terrain> announced_;  // To the streams.
+  bool snapshot_waits_ = false;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   SampleQueue samples_{limits_.max_sample_points};
   std::vector<Keeper::Done> checkpoint_calls_;
+  struct Heir {
+    std::function<absl::Status(const Snapshot&)> take;
+    absl::Status reason;
+    std::promise<absl::Status> outcome;
+  };
+  std::optional<Heir> heir_;
   absl::Status stopped_;
   bool save_at_stop_ = false;
 

@@ -22,7 +22,7 @@ find_library(ZFP_LIBRARY zfp REQUIRED)
 target_sources(leeward-bench PRIVATE codec_benchmark.cc stream_benchmark.cc)
 target_link_libraries(leeward-bench PRIVATE leeward_stream test_scenes ${ZFP_LIBRARY})
 
-target_sources(leeward-bench PRIVATE scene_benchmark.cc water_benchmark.cc)
+target_sources(leeward-bench PRIVATE edit_benchmark.cc scene_benchmark.cc water_benchmark.cc)
 target_link_libraries(leeward-bench PRIVATE leeward_ocean_device leeward_ripples leeward_river
   test_water_world ${CMAKE_DL_LIBS})
 

@@ -182,6 +182,8 @@ class ServingTest(RanksTest):
             "inject blast --at 500,500,60 --above-ground --speed 30 --radius 90",
             "inject pour --at 512,512 --volume 4000 --radius 30",
             "inject weather --speed 14 --from 20",
+            "inject move-solid --name wall --at 500,530,0 --above-ground --rotation 0,0,40",
+            "inject terrain --at 520,420 --to 500,600 --radius 40 --lower 12",
         ):
             self.client(server, line)
         # With room for all that has just happened, so that any error is the ranks'.
@@ -194,7 +196,7 @@ class ServingTest(RanksTest):
 
         (log,) = self.folder.glob("state/*/*.commands")
         replay = json.loads(run(SERVER, "replay", log, "--cache", "", "--json"))
-        self.assertGreaterEqual(replay["commands"], 4)
+        self.assertGreaterEqual(replay["commands"], 6)
         self.assertGreaterEqual(replay["checkpoints_matched"], 2)
 
     def test_a_dead_or_hung_rank_ends_the_job_which_resumes(self):

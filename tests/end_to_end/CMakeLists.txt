@@ -6,6 +6,11 @@ leeward_test(service_test LABELS end_to_end SOURCES service_access_test.cc servi
 target_compile_definitions(service_test PRIVATE "LW_PROTOC=\"$<TARGET_FILE:protobuf::protoc>\"")
 add_dependencies(service_test leeward-server)
 
+leeward_test(edits_test LABELS end_to_end SOURCES kill_walk_test.cc service_edits_test.cc
+  LIBRARIES test_processes leeward::leeward leeward_codec leeward_service gRPC::grpc++ absl::strings
+    nlohmann_json::nlohmann_json ZLIB::ZLIB)
+add_dependencies(edits_test leeward-cli leeward-server)
+
 leeward_test(simulate_test LABELS end_to_end SOURCES simulate_export_test.cc simulate_series_test.cc
   LIBRARIES test_processes absl::str_format absl::strings nlohmann_json::nlohmann_json)
 add_dependencies(simulate_test leeward-server)

@@ -8,6 +8,7 @@
 #include "server/assets/world_file.h"
 #include "server/layers/river/lakes.h"
 #include "server/layers/table.h"
+#include "server/world/resume.h"
 
 namespace leeward::testing {
 
@@ -21,6 +22,7 @@ absl::Status WetWorld::Load(const std::string& yaml, double time_s, const Snapsh
                        {},
                        std::make_shared<MemoryQuota>(max_memory_bytes)};
   LW_ASSIGN_OR_RETURN(context.terrain, WithLakes(description, context));
+  context.saved = saved != nullptr ? &saved->header : nullptr;
   WorldParts parts{context.terrain};
   parts.scene = context.scene = std::make_shared<Scene>(most_things);
   LW_ASSIGN_OR_RETURN(parts.layers, CreateLayers(description, context));

@@ -47,6 +47,7 @@ enum {
   LW_PERMISSION_DENIED = 7,
   LW_RESOURCE_EXHAUSTED = 8,
   LW_FAILED_PRECONDITION = 9, /* The handle is closed, or was never open. */
+  LW_ABORTED = 10,            /* The server has dropped something of the client's. */
   LW_OUT_OF_RANGE = 11,       /* A place is outside the world. */
   LW_INTERNAL = 13,
   LW_UNAVAILABLE = 14,
@@ -298,7 +299,16 @@ enum {
    * position it lets go. */
   LW_COMMAND_GRAB = 19,
   /* Brings the sea's mean level to the height of the position, in ramp_s or 60 s. */
-  LW_COMMAND_SET_SEA_LEVEL = 20
+  LW_COMMAND_SET_SEA_LEVEL = 20,
+  /* Edits, which stay whatever becomes of the client. A solid has a name, a position (its middle),
+   * a rotation, and the shape of a box, a sphere or an upright capsule. */
+  LW_COMMAND_ADD_SOLID = 21,
+  LW_COMMAND_MOVE_SOLID = 22, /* name and rotation. Optional: position. */
+  LW_COMMAND_REMOVE_SOLID = 23,
+  /* Lowers the ground within `radius` of the position by `depth`, or raises it if that is negative.
+   * With a direction, it does so all along `length` from there. */
+  LW_COMMAND_DIG_TERRAIN = 24,
+  LW_COMMAND_LEVEL_TERRAIN = 25 /* The same, but to the height of the position. */
 };
 
 enum {
@@ -448,6 +458,9 @@ static inline LwCommand lw_default_command(int32_t kind) {
  */
 LW_API LwStatus lw_client_send(LwClient client, const LwCommand* commands, size_t count,
                                uint64_t* first_id);
+
+/* The id of a result that answers no command, and says what the server has dropped. */
+#define LW_NEWS_ID UINT64_MAX
 
 typedef struct LwResult {
   uint32_t size;

@@ -129,12 +129,16 @@ absl::StatusOr<Reply> Control::Status(const Json& request) {
 }
 
 absl::StatusOr<Reply> Control::Geometry(const Json& request) const {
-  LW_ASSIGN_OR_RETURN(const v1::GetGeometryResponse geometry, fetch_(request.at("hash")));
+  LW_ASSIGN_OR_RETURN(const v1::GetGeometryResponse geometry,
+                      fetch_(request.at("hash"), request.value("since", "")));
   const v1::Raster& heights = geometry.heights_m();
   Reply reply({{"columns", heights.columns()},
                {"rows", heights.rows()},
                {"first", PointJson(heights.first_m())},
                {"spacing", PointJson(heights.spacing_m())},
+               {"isChange", geometry.is_change()},
+               {"removed", std::vector<std::string>(geometry.removed_solids().begin(),
+                                                    geometry.removed_solids().end())},
                {"solids", Json::array()},
                {"surfaces", Json::array()}});
   reply.json["heights"] = reply.Floats(SpanOf(heights.values()));

@@ -11,9 +11,11 @@ namespace leeward::viewer {
 
 class Control {
  public:
-  using FetchGeometry = std::function<absl::StatusOr<v1::GetGeometryResponse>(const std::string&)>;
+  using FetchGeometry = std::function<absl::StatusOr<v1::GetGeometryResponse>(
+      const std::string& hash, const std::string& since)>;
 
-  // `source` names the server or the recording. `fetch` gives the terrain of a hash.
+  // `source` names the server or the recording. `fetch` gives the terrain of a hash, as GetGeometry
+  // does.
   Control(Client& client, std::string source, double budget_kbps, FetchGeometry fetch)
       : client_(client),
         source_(std::move(source)),

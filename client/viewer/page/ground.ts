@@ -27,6 +27,24 @@ export interface Geometry {
   heights: Float32Array;
   solids: Solid[];
   surfaces: SurfaceMesh[];
+  /** If so, the heights are a patch, and the solids replace those that are named as removed. */
+  isChange: boolean;
+  removed: string[];
+}
+
+/** In samples, for rounding. */
+const SLACK = 1e-3;
+
+/** The height at a column and a row, which need not be whole. */
+function between({ columns, rows, heights }: Geometry, column: number, row: number): number {
+  const u = Math.min(Math.max(column, 0), columns - 1);
+  const v = Math.min(Math.max(row, 0), rows - 1);
+  const along = (whole: number): number => {
+    const west = heights[whole * columns + Math.floor(u)];
+    return west + (heights[whole * columns + Math.ceil(u)] - west) * (u % 1);
+  };
+  const south = along(Math.floor(v));
+  return south + (along(Math.ceil(v)) - south) * (v % 1);
 }
 
 export class Ground {
@@ -36,6 +54,8 @@ export class Ground {
   /** Far under the ground, if there is no sea. */
   readonly seaLevel: number;
   readonly first: Vector3;
+  /** Each is called after an edit. */
+  readonly listeners: (() => void)[] = [];
 
   constructor(
     readonly world: World,
@@ -45,6 +65,29 @@ export class Ground {
     this.extent = Math.max(this.size.x, this.size.y);
     this.seaLevel = world.seaLevel ?? world.low[2] - 1e4;
     this.first = this.toScene(geometry.first);
+  }
+
+  /** Calls `draw` now, and after each edit. */
+  follow(draw: () => void): void {
+    this.listeners.push(draw);
+    draw();
+  }
+
+  /** Takes a change, or the whole terrain again. */
+  edit(change: Geometry): void {
+    const { columns, rows, first, spacing, heights, solids } = this.geometry;
+    for (let row = 0; row < rows && change.rows > 0; ++row) {
+      const v = (first[1] + row * spacing[1] - change.first[1]) / change.spacing[1];
+      if (v < -SLACK || v > change.rows - 1 + SLACK) continue;
+      for (let column = 0; column < columns; ++column) {
+        const u = (first[0] + column * spacing[0] - change.first[0]) / change.spacing[0];
+        if (u < -SLACK || u > change.columns - 1 + SLACK) continue;
+        heights[row * columns + column] = between(change, u, v);
+      }
+    }
+    const kept = change.isChange ? solids.filter(({ name }) => !change.removed.includes(name)) : [];
+    this.geometry.solids = [...kept, ...change.solids];
+    for (const listener of this.listeners) listener();
   }
 
   toScene([x, y, z]: Triple): Vector3 {
@@ -60,15 +103,8 @@ export class Ground {
   }
 
   heightAt(x: number, y: number): number {
-    const { columns, rows, spacing, heights } = this.geometry;
-    const u = Math.min(Math.max((x - this.first.x) / spacing[0], 0), columns - 1);
-    const v = Math.min(Math.max((y - this.first.y) / spacing[1], 0), rows - 1);
-    const along = (row: number): number => {
-      const west = heights[row * columns + Math.floor(u)];
-      return west + (heights[row * columns + Math.ceil(u)] - west) * (u % 1);
-    };
-    const south = along(Math.floor(v));
-    return south + (along(Math.ceil(v)) - south) * (v % 1);
+    const { spacing } = this.geometry;
+    return between(this.geometry, (x - this.first.x) / spacing[0], (y - this.first.y) / spacing[1]);
   }
 
   /** The ground or the sea. */

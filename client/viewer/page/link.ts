@@ -6,6 +6,8 @@ const STATUS_PERIOD = 0.25;
 const NOTICE_SECONDS = 6;
 const ANSWER_SECONDS = 60;
 const SILENT_SECONDS = 2;
+/** As LW_NEWS_ID. */
+const NEWS_ID = "18446744073709551615";
 
 function trouble(status: Status): string {
   const { source, reason } = status;
@@ -37,7 +39,7 @@ export class Link {
   private readonly listeners: ((status: Status) => void)[] = [];
   /** The ids of recent commands, and what to send if one is refused. */
   private readonly sent = new Map<string, object | undefined>();
-  /** The ids of the notices about its boat that have been shown. */
+  /** The notices that answer no command of its own, and have been shown. */
   private readonly told = new Set<string>();
   private hint = "";
   private noticeUntil = 0;
@@ -91,8 +93,9 @@ export class Link {
   private take(status: Status): void {
     showBanner(trouble(status) || this.fault);
     for (const { id, message, refused } of status.notices) {
-      if (message.startsWith(`body "${this.boat}"`) && !this.told.has(id)) {
-        this.told.add(id);
+      const isNews = id === NEWS_ID || message.startsWith(`body "${this.boat}"`);
+      if (isNews && !this.told.has(id + message)) {
+        this.told.add(id + message);
         this.notify(message);
       }
       const fallback = this.sent.get(id);

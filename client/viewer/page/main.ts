@@ -12,6 +12,7 @@ import { showToolbar } from "./toolbar";
 import type { View } from "./view";
 
 const LONGEST_FRAME_SECONDS = 2;
+const EDIT_SECONDS = 0.1;
 
 /** A game would name one place. The viewer looks farther, so it names four more around it. */
 function followCamera({ stage, ground, link }: View): void {
@@ -35,12 +36,17 @@ function followCamera({ stage, ground, link }: View): void {
   );
 }
 
-async function fetchGround(link: Link, world: World): Promise<Ground> {
+/** That of the world's terrain, which edits change. */
+let newestHash = "";
+
+/** Gives the newest terrain, or how it differs from the one with the hash `since`, and its hash. */
+async function fetchGeometry(link: Link, since: string): Promise<[Geometry, string]> {
   for (; ; await sleep(1)) {
     try {
-      const geometry = await ask<Geometry>("geometry", { hash: world.hash });
+      const hash = newestHash;
+      const geometry = await ask<Geometry>("geometry", { hash, since });
       link.fault = "";
-      return new Ground(world, geometry);
+      return [geometry, hash];
     } catch (error) {
       if (!(error instanceof HostError)) throw error;
       link.fault = `The terrain has not come: ${error.message}`;
@@ -48,9 +54,24 @@ async function fetchGround(link: Link, world: World): Promise<Ground> {
   }
 }
 
+async function followEdits({ link, ground }: View, first: string): Promise<never> {
+  for (let held = first; ; await sleep(EDIT_SECONDS)) {
+    if (held === newestHash) continue;
+    const [change, hash] = await fetchGeometry(link, held);
+    ground.edit(change);
+    held = hash;
+  }
+}
+
+/** All that the page is built on. An edit changes the hash and the heights. */
+function identityOf(world: World): string {
+  return JSON.stringify({ ...world, hash: world.hash !== "", low: world.low.slice(0, 2), high: world.high.slice(0, 2) });
+}
+
 async function show(link: Link, world: World, recorded: boolean): Promise<void> {
   if (world.hash === "") throw new Error("this world is a graph, whose cells have no places");
-  const ground = await fetchGround(link, world);
+  const [geometry, hash] = await fetchGeometry(link, "");
+  const ground = new Ground(world, geometry);
   const stage = new Stage(element<HTMLCanvasElement>("stage"), ground);
   const view: View = {
     stage,
@@ -63,7 +84,8 @@ async function show(link: Link, world: World, recorded: boolean): Promise<void> 
     tools: [],
   };
   for (const layer of layers) layer(view);
-  stage.castShadows();
+  ground.follow(() => stage.castShadows());
+  if (!recorded) void followEdits(view, hash);
   showToolbar(view, recorded);
   for (let last = performance.now(), frames = 1; ; ++frames) {
     await new Promise(requestAnimationFrame);
@@ -83,7 +105,8 @@ showPanels(link);
 let shown: string | undefined;
 link.listen(({ world, playback }) => {
   if (world === null) return;
-  const identity = JSON.stringify(world);
+  newestHash = world.hash;
+  const identity = identityOf(world);
   if (shown === undefined) {
     show(link, world, playback !== null).catch((error: Error) => {
       link.fault = `The viewer cannot draw: ${error.message}.`;

@@ -28,7 +28,7 @@ import common from "./common.glsl";
 import type { Ground } from "./ground";
 import { boxTexture, filtered } from "./textures";
 
-/** An opaque shader gives light, and a clear one the screen's values. A caster never moves. */
+/** An opaque shader gives light, and a clear one the screen's values. A caster moves only in an edit. */
 export const Pass = { opaque: 0, clear: 1, caster: 2 };
 
 /** Those of common.glsl. */
@@ -82,6 +82,7 @@ export class Stage {
   private readonly renderer: WebGLRenderer;
   private readonly scene = new Scene();
   private readonly opaque: WebGLRenderTarget;
+  private shadows?: WebGLRenderTarget;
 
   constructor(
     readonly canvas: HTMLCanvasElement,
@@ -102,6 +103,7 @@ export class Stage {
       depthTexture: new DepthTexture(1, 1),
     });
     this.addBackdrop();
+    ground.listeners.push(() => (this.uniforms.heights.value.needsUpdate = true));
   }
 
   /** Both shaders get leeward.glsl and common.glsl, and then `shared`. */
@@ -125,7 +127,16 @@ export class Stage {
     return thing;
   }
 
-  /** Call it once, with every caster in place. */
+  /** Draws what `make` adds, and makes it again after each edit of the ground. */
+  addForGround(make: () => Mesh[]): void {
+    let meshes: Mesh[] = [];
+    this.ground.follow(() => {
+      for (const mesh of meshes) mesh.removeFromParent().geometry.dispose();
+      meshes = make();
+    });
+  }
+
+  /** Call it with every caster in place. */
   castShadows(): void {
     const { size, world } = this.ground;
     const middle = new Vector3(size.x / 2, size.y / 2, (world.low[2] + world.high[2]) / 2);
@@ -136,12 +147,13 @@ export class Stage {
     camera.lookAt(middle.sub(this.uniforms.sun.value));
     camera.layers.set(Pass.caster);
     const side = this.detailed ? 4096 : 1024;
-    const depthTexture = new DepthTexture(side, side);
+    this.shadows ??= new WebGLRenderTarget<Texture>(side, side, { depthTexture: new DepthTexture(side, side) });
+    this.uniforms.shadows.value = null;
     // Outside the shadows' box, so that this pass looks none up.
     this.uniforms.toShadows.value.makeScale(0, 0, 0).setPosition(9, 9, 9);
-    this.renderer.setRenderTarget(new WebGLRenderTarget<Texture>(side, side, { depthTexture }));
+    this.renderer.setRenderTarget(this.shadows);
     this.renderer.render(this.scene, camera);
-    this.uniforms.shadows.value = depthTexture;
+    this.uniforms.shadows.value = this.shadows.depthTexture;
     this.uniforms.toShadows.value.copy(camera.projectionMatrix).multiply(camera.matrixWorldInverse);
   }
 

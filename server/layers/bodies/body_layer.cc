@@ -43,6 +43,13 @@ class BodyLayer final : public Layer {
     return std::make_unique<Batch>(*this, scene);
   }
 
+  GroundWork FollowGround() override {
+    return {.swap = [this](const GroundChange& change) {
+      doors_.SetTerrain(*change.after, change.boxes);
+      tiles_.SetTerrain(terrain_ = change.after);
+    }};
+  }
+
   absl::Status Advance(const Tick& tick, Deadline& /*deadline*/) override {
     if (tick.fields.has_wind()) actuators_.AddTo(tick);
     if (has_water_) {
@@ -137,7 +144,7 @@ class BodyLayer final : public Layer {
     SceneEdit& scene;
   };
 
-  const std::shared_ptr<const Terrain> terrain_;
+  std::shared_ptr<const Terrain> terrain_;
   const std::shared_ptr<Scene> scene_;
   const bool has_water_, takes_colliders_;
   Fields fields_;

@@ -158,6 +158,17 @@ bool IsWhereItWas(const Pose& now, const Pose& was) {
 
 }  // namespace
 
+void DoorLoads::SetTerrain(const Terrain& terrain, std::span<const Bounds> boxes) {
+  // Past a door's gauges.
+  constexpr double kNearM = 64;
+  terrain_ = &terrain;
+  std::erase_if(resting_, [&](const auto& entry) {
+    const Vec3d& at_m = entry.second.pose.position_m;
+    return std::ranges::any_of(
+        boxes, std::bind_front(&Bounds::Overlaps, Bounds{at_m, at_m}.Grown(kNearM)));
+  });
+}
+
 void DoorLoads::Survey(const Scene& scene, const Fields& fields, double time_s) {
   std::map<uint64_t, Resting> kept;
   std::vector<DoorPatch*> fresh;
@@ -174,9 +185,9 @@ void DoorLoads::Survey(const Scene& scene, const Fields& fields, double time_s) 
     }
     Resting& resting = kept[body.id] = {body.build, pose};
     const Solids::Nearby nearby =
-        terrain_.solids.Near(Bounds{pose.position_m, pose.position_m}.Grown(
+        terrain_->solids.Near(Bounds{pose.position_m, pose.position_m}.Grown(
             (1 + 2 * kFrameGapShare) * model.solid_reach_m));
-    if (nearby.walls || nearby.hollows) resting.patches = Slab(model, pose, terrain_).Patches();
+    if (nearby.walls || nearby.hollows) resting.patches = Slab(model, pose, *terrain_).Patches();
     for (DoorPatch& patch : resting.patches) {
       fresh.push_back(&patch);
       const Vec3d off_m = patch.normal * double{model.solid_reach_m};
@@ -189,13 +200,13 @@ void DoorLoads::Survey(const Scene& scene, const Fields& fields, double time_s) 
     // The cell of a narrow doorway may count as solid.
     const float own_m = winds[3 * i].cell_m,
                 beside_m = std::max(winds[3 * i + 1].cell_m, winds[3 * i + 2].cell_m);
-    PlaceGauges(terrain_, own_m > 0 ? own_m : beside_m, *fresh[i]);
+    PlaceGauges(*terrain_, own_m > 0 ? own_m : beside_m, *fresh[i]);
   }
   resting_ = std::move(kept);
 }
 
 DoorLoads::Loads DoorLoads::Find(const Scene& scene, const Fields& fields, double time_s) {
-  if (terrain_.solids.empty() || !fields.has_wind()) return {};
+  if (terrain_->solids.empty() || !fields.has_wind()) return {};
   Survey(scene, fields, time_s);
   std::vector<Vec3d> points_m;
   for (const auto& [id, resting] : resting_) {

@@ -19,7 +19,9 @@ class DoorLoads {
   using Loads = absl::flat_hash_map<uint64_t, Wrench>;  // By the bodies' ids.
 
   // The terrain must outlive it.
-  explicit DoorLoads(const Terrain& terrain) : terrain_(terrain) {}
+  explicit DoorLoads(const Terrain& terrain) : terrain_(&terrain) {}
+  // It differs from the last only within the boxes.
+  void SetTerrain(const Terrain& terrain, std::span<const Bounds> boxes);
 
   // It asks nothing of the wind unless there is a door.
   Loads Find(const Scene& scene, const Fields& fields, double time_s);
@@ -34,7 +36,7 @@ class DoorLoads {
 
   void Survey(const Scene& scene, const Fields& fields, double time_s);
 
-  const Terrain& terrain_;
+  const Terrain* terrain_;
   std::map<uint64_t, Resting> resting_;
 };
 

@@ -30,6 +30,24 @@ struct NamedList {
   uint32_t last_id = 0;
 };
 
+// These two are for the descriptions of a world's volumes or deformables.
+template <class List, class Description>
+bool Lists(const List& list, const Description& one) {
+  const auto found = std::ranges::find(list, one.name(), &Description::name);
+  return found != list.end() && found->SerializeAsString() == one.SerializeAsString();
+}
+
+// "" if a saved one goes on, and otherwise the end of a sentence that starts with its name.
+template <class List, class Description>
+std::string WhyNotKept(const Description& saved, bool from_file, const List& was, const List& now) {
+  const auto named = std::ranges::find(now, saved.name(), &Description::name);
+  if (named == now.end())
+    return from_file ? " has gone from the description, and its state with it" : "";
+  if (from_file)
+    return Lists(now, saved) ? "" : " starts afresh, since its description has changed";
+  return Lists(was, *named) ? "" : " has gone, since the description now has one of that name";
+}
+
 // One batch's changes to a list, which has none of them until they are committed.
 template <class T>
 class ListEdit {

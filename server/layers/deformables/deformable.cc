@@ -18,6 +18,8 @@ constexpr double kHandPerS = 15, kHandMps = 8;
 constexpr double kGrabWeights = 10, kEarthMps2 = 9.81, kMostGrabN = 1e6, kGrabS = 2;
 constexpr double kLongestMoveM = 3;  // In a tick.
 constexpr int kBlastParts = 8 * 3;
+// Contact mends anything shallower.
+constexpr double kBuriedM = 0.5;
 
 uint64_t HashOfShape(const deform::Model& model) {
   Triangles shape;
@@ -32,14 +34,12 @@ uint64_t HashOfShape(const deform::Model& model) {
 
 }  // namespace
 
-Deformable::Deformable(const v1::Deformable& description, MadeBody made, uint32_t id,
-                       bool from_file)
+Deformable::Deformable(const v1::Deformable& description, MadeBody made, bool from_file)
     : body_(std::move(made.model), made.params),
       pins_(body_, std::move(made.pin_names)),
       pin_bodies_(std::move(made.pin_bodies)),
       reach_m_(made.reach_m) {
   *saved_.mutable_description() = description;
-  saved_.set_id(id);
   saved_.set_from_file(from_file);
   saved_.set_shape_hash(HashOfShape(body_.model));
 }
@@ -281,6 +281,25 @@ bool Deformable::Restore(const Saved& saved, std::span<const float> floats) {
   body_.tears = saved.tears();
   body_.structure = deform::Structure(model, body_.params);
   return true;
+}
+
+double Deformable::FollowGround(const Terrain& terrain, double rise_m) {
+  deform::Model& model = body_.model;
+  if (!pins_.AllUnmoved()) return 0;
+  if (model.pins.empty() || !saved_.description().above_ground() || Abs(rise_m) < 1e-6) {
+    rise_m = 0;
+    for (const deform::Vertex& vertex : model.vertices) {
+      if (!model.pins.empty() && vertex.pin < 0) continue;
+      const Vec3d at_m = model.origin_m + Cast<double>(vertex.position_m);
+      const double depth_m = terrain.HeightAt(at_m.x, at_m.y) - at_m.z;
+      if (depth_m > std::max(kBuriedM, rise_m) && !terrain.solids.InHollow(at_m)) rise_m = depth_m;
+    }
+  }
+  if (rise_m == 0) return 0;
+  model.origin_m.z += rise_m;
+  pins_.Raise(rise_m);
+  saved_.clear_hands();
+  return rise_m;
 }
 
 void Deformable::Calm() {

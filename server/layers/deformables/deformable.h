@@ -4,8 +4,9 @@
 #include <absl/functional/function_ref.h>
 
 #include "kernels/deform/codec.h"
+#include "kernels/deform/solver.h"
 #include "leeward/store/v1/deformables.pb.h"
-#include "server/layers/common/resources.h"
+#include "server/layers/common/home.h"
 #include "server/layers/deformables/pins.h"
 #include "server/layers/deformables/settings.h"
 
@@ -16,13 +17,14 @@ class Deformable {
  public:
   using Saved = store::v1::DeformablesState::Body;
 
-  Deformable(const v1::Deformable& description, MadeBody made, uint32_t id, bool from_file);
+  Deformable(const v1::Deformable& description, MadeBody made, bool from_file);
 
   deform::Body& body() { return body_; }
   const deform::Body& body() const { return body_; }
   Pins& pins() { return pins_; }
   const std::string& name() const { return saved_.description().name(); }
   uint32_t id() const { return saved_.id(); }
+  void set_id(uint32_t id) { saved_.set_id(id); }
   double reach_m() const { return reach_m_; }
   // With room for its tears, its tables, its snapshot and its tiles.
   int64_t bytes() const;
@@ -64,7 +66,20 @@ class Deformable {
   // Goes on from where it last was finite, at rest and with nothing pulling it.
   void Calm();
 
+  // The ground under its position has risen by that much. One that stands on the ground goes along,
+  // and so does one that would be buried. Returns how far it has risen.
+  double FollowGround(const Terrain& terrain, double rise_m);
+  Vec2d place_m() const {
+    return {saved_.description().position_m().x(), saved_.description().position_m().y()};
+  }
+
   MemoryLease memory;
+  // A large one steps alone, so that no other's coming or going builds its tables again.
+  struct Alone {
+    LayerHome home;
+    deform::Solver solver{*home.device};
+  };
+  std::unique_ptr<Alone> alone;
 
  private:
   deform::Body body_;

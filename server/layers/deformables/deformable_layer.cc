@@ -15,10 +15,12 @@ namespace {
 
 using State = store::v1::DeformablesState;
 
-bool Lists(const google::protobuf::RepeatedPtrField<v1::Deformable>& list,
-           const v1::Deformable& one) {
-  const auto found = std::ranges::find(list, one.name(), &v1::Deformable::name);
-  return found != list.end() && found->SerializeAsString() == one.SerializeAsString();
+void AddChange(const deform::Counts& before, const deform::Counts& after, deform::Counts& sum) {
+  sum.substeps += after.substeps - before.substeps;
+  sum.projections += after.projections - before.projections;
+  sum.tears += after.tears - before.tears;
+  sum.iterations += after.iterations - before.iterations;
+  sum.unconverged += after.unconverged - before.unconverged;
 }
 
 class DeformableLayer final : public Layer {
@@ -36,9 +38,13 @@ class DeformableLayer final : public Layer {
     });
   }
 
-  absl::Status AddDescribed(const v1::Deformable& description, std::string& notice) {
-    LW_ASSIGN_OR_RETURN(std::unique_ptr<Deformable> made,
-                        list_.Make(description, list_.TakeId(), true, list_.all(), notice));
+  absl::Status AddDescribed(const v1::Deformable& description, bool is_restoring,
+                            std::string& notice) {
+    LW_ASSIGN_OR_RETURN(
+        std::unique_ptr<Deformable> made,
+        list_.Make(description, true, is_restoring ? std::vector<Deformable*>() : list_.all(),
+                   notice));
+    made->set_id(list_.TakeId());
     LW_RETURN_IF_ERROR(MountDescribed(*made));
     list_.members.push_back(std::move(made));
     return absl::OkStatus();
@@ -55,14 +61,31 @@ class DeformableLayer final : public Layer {
   TileSource& tiles() override { return tiles_; }
   // Slow motion shows more in a flag than in the wind.
   double weight() const override { return 8; }
+  bool yields() const override { return true; }
   void SetClock(double /*start_time_s*/, double /*frame_s*/) override { tiles_.Relist(); }
 
   std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override { return list_.Edit(scene, state_s_); }
+  Job Prepare(const v1::Command& command) override {
+    return command.has_create_deformable() ? list_.Prepare(command.create_deformable()) : nullptr;
+  }
+
+  GroundWork FollowGround() override {
+    return {.swap = [this](const GroundChange& change) {
+      tiles_.SetTerrain(list_.terrain = change.after);
+      environment_.scene = StaticSceneOf(change.after);
+      for (const std::unique_ptr<Deformable>& each : list_.members) {
+        const auto [x_m, y_m] = each->place_m();
+        const double rise_m = FloorOf(*change.after, x_m, y_m) - FloorOf(*change.before, x_m, y_m);
+        if (rise_m != 0 || change.Overlaps(each->body().model.bounds()))
+          each->FollowGround(*change.after, rise_m);
+      }
+    }};
+  }
 
   absl::Status Advance(const Tick& tick, Deadline& deadline) override {
     const double time_s = tick.time_s;
     if (std::exchange(list_.changed, false)) Regroup();
-    const double tick_s = time_s / static_cast<double>(std::max<uint64_t>(tick.number, 1));
+    const double tick_s = tick.length_s();
     const double step_s = tick_s / std::max(std::ceil(tick_s / deform::kLongestStepS - 1e-6), 1.0);
     const std::vector<Emitter> blasts = tick.influences.NewBlasts();
     for (const std::unique_ptr<Deformable>& each : list_.members) {
@@ -84,6 +107,9 @@ class DeformableLayer final : public Layer {
     state_s_ += stats_.NoteLag(time_s - state_s_);
     ShowCloths();
     tiles_.Relist();
+    for (const std::unique_ptr<Deformable>& each : list_.members) {
+      if (each->alone) LW_RETURN_IF_ERROR(each->alone->home.device->status());
+    }
     return home_.device->status();
   }
 
@@ -95,7 +121,9 @@ class DeformableLayer final : public Layer {
   void Recover(const LayerSnapshot* /*last_good*/) override {
     ++stats_.resets;
     for (const std::unique_ptr<Deformable>& each : list_.members) {
-      if (!each->body().sound) each->Calm();
+      if (each->body().sound) continue;
+      each->Calm();
+      if (each->alone) each->alone->solver.SetBodies({&each->body()});
     }
     list_.changed = true;
   }
@@ -125,31 +153,30 @@ class DeformableLayer final : public Layer {
     list_.members.clear();
     list_.last_id = state.last_id();
     list_.changed = true;
-    std::string notice;
     for (int index = 0; index < state.bodies_size(); ++index) {
       const State::Body& saved = state.bodies(index);
-      const auto named =
-          std::ranges::find(described_, saved.description().name(), &v1::Deformable::name);
-      if (saved.from_file() ? !Lists(described_, saved.description())
-                            : named != described_.end() && !Lists(state.described(), *named))
-        continue;
-      absl::StatusOr<std::unique_ptr<Deformable>> made =
-          list_.Make(saved.description(), saved.id(), saved.from_file(), list_.all(), notice);
-      if (absl::IsResourceExhausted(made.status()))
-        return absl::FailedPreconditionError(made.status().message());
-      if (!made.ok() || saved.id() == 0 || saved.id() > GroupTiles::kLastId ||
-          ((*made)->HasShapeOf(saved) && !(*made)->Restore(saved, FloatsOf(snapshot, index))))
-        return absl::DataLossError("one of its deformables makes no sense");
-      if (!(*made)->HasShapeOf(saved) && saved.from_file())
-        LW_RETURN_IF_ERROR(MountDescribed(**made));
-      list_.members.push_back(*std::move(made));
+      const std::string loss =
+          WhyNotKept(saved.description(), saved.from_file(), state.described(), described_);
+      if (loss.empty()) {
+        LW_RETURN_IF_ERROR(AddSaved(saved, FloatsOf(snapshot, index)));
+      } else {
+        note("the deformable " + saved.description().name() + loss);
+      }
     }
+    std::string notice;
     for (const v1::Deformable& description : described_) {
       if (!Lists(state.described(), description))
-        LW_RETURN_IF_ERROR(AddDescribed(description, notice));
+        LW_RETURN_IF_ERROR(AddDescribed(description, true, notice));
     }
+    if (std::ssize(list_.members) > list_.max_deformables)
+      note(
+          absl::StrFormat("it keeps its %d deformables, which are over "
+                          "deformable_limits.max_deformables, and takes no more",
+                          list_.members.size()));
     return absl::OkStatus();
   }
+
+  void StartAt(uint64_t /*tick*/, double time_s) override { state_s_ = time_s; }
 
   absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) override {
     const std::string& name = request.vertices_of();
@@ -170,7 +197,7 @@ class DeformableLayer final : public Layer {
   LayerStats stats() const override {
     LayerStats stats = stats_;
     home_.AddTo(stats);
-    const deform::Counts& counts = solver_.counts();
+    const deform::Counts& counts = counts_;
     stats.steps = counts.substeps;
     stats.updates = counts.projections;
     stats.solver_iterations = counts.iterations;
@@ -184,6 +211,12 @@ class DeformableLayer final : public Layer {
          static_cast<double>(counts.tears)}};
     for (const std::unique_ptr<Deformable>& each : list_.members) {
       stats.particles += std::ssize(each->body().model.vertices);
+      if (each->alone) {
+        // Its phases would go with it, and counters must not fall.
+        const auto phases = stats.phase_seconds;
+        each->alone->home.AddTo(stats);
+        stats.phase_seconds = phases;
+      }
       // The model, its snapshot, and about as much again for its structure.
       stats.host_bytes += 3 * deform::StoredFloats(each->body().model) * int64_t{sizeof(float)};
     }
@@ -194,6 +227,38 @@ class DeformableLayer final : public Layer {
   LayerLedger Audit() override { return {}; }
 
  private:
+  // It is kept whatever the limits now are.
+  absl::Status AddSaved(const State::Body& saved, std::span<const float> floats) {
+    const std::string what = "the deformable " + saved.description().name();
+    DeformableList roomy = list_.Emptied();
+    roomy.max_vertices = INT64_MAX;
+    std::string notice;
+    absl::StatusOr<std::unique_ptr<Deformable>> made =
+        roomy.Make(saved.description(), saved.from_file(), {}, notice);
+    if (absl::IsResourceExhausted(made.status())) return Within(what + ": ", made.status());
+    if (absl::IsOutOfRange(made.status())) {
+      note(what + " has gone, since the terrain is now far from it");
+      return absl::OkStatus();
+    }
+    const absl::Status senseless = absl::DataLossError("one of its deformables makes no sense");
+    if (!made.ok() || saved.id() == 0 || saved.id() > GroupTiles::kLastId) return senseless;
+    Deformable& one = *list_.members.emplace_back(*std::move(made));
+    one.set_id(saved.id());
+    if (!one.HasShapeOf(saved)) {
+      note(what + " starts afresh, since its shape has changed");
+      return saved.from_file() ? MountDescribed(one) : absl::OkStatus();
+    }
+    const auto pinned_at_m = [&] {
+      return one.body().model.pins.empty() ? 0 : one.body().model.pins[0].position_m.z;
+    };
+    const double wanted_m = pinned_at_m();
+    if (!one.Restore(saved, floats)) return senseless;
+    if (const double rise_m = one.FollowGround(*list_.terrain, wanted_m - pinned_at_m());
+        rise_m != 0)
+      note(absl::StrFormat("%s has moved by %.3g m, with the ground", what, rise_m));
+    return absl::OkStatus();
+  }
+
   absl::Status MountDescribed(Deformable& made) const {
     return made.Mount("", state_s_, [&](const std::string& name) -> absl::StatusOr<BodyState> {
       const auto found = described_bodies_.find(name);
@@ -205,9 +270,10 @@ class DeformableLayer final : public Layer {
   }
 
   void Regroup() {
-    std::vector<deform::Body*> bodies(list_.members.size());
-    std::ranges::transform(list_.members, bodies.begin(),
-                           [](const auto& each) { return &each->body(); });
+    std::vector<deform::Body*> bodies;
+    for (const std::unique_ptr<Deformable>& each : list_.members) {
+      if (!each->alone) bodies.push_back(&each->body());
+    }
     solver_.SetBodies(bodies);
   }
 
@@ -270,8 +336,14 @@ class DeformableLayer final : public Layer {
       each->FollowHands(state_s_, step_s);
       each->pins().FollowBodies(tick.scene, state_s_, step_s);
     }
-    solver_.Step(state_s_, step_s, environment_);
+    const auto step = [&](deform::Solver& solver) {
+      const deform::Counts before = solver.counts();
+      solver.Step(state_s_, step_s, environment_);
+      AddChange(before, solver.counts(), counts_);
+    };
+    step(solver_);
     for (const std::unique_ptr<Deformable>& each : list_.members) {
+      if (each->alone) step(each->alone->solver);
       each->pins().TakeImpulses();
       for (const auto& [id, force_n, torque_nm] : each->body().collider_loads)
         on_colliders_[id] = on_colliders_[id] + Wrench{force_n, torque_nm} * step_s;
@@ -294,6 +366,7 @@ class DeformableLayer final : public Layer {
   DeformableList list_;
   deform::Environment environment_;
   deform::Solver solver_;
+  deform::Counts counts_;
   DeformableTiles tiles_;
   double state_s_ = 0;
   double summed_s_ = 0;                      // That the pins' impulses cover.
@@ -310,7 +383,7 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateDeformableLayer(const v1::World& wo
   for (int index = 0; index < world.deformables_size(); ++index) {
     const std::string where = absl::StrFormat("deformables[%d]: ", index);
     std::string notice;
-    LW_RETURN_IF_ERROR(Within(where, layer->AddDescribed(world.deformables(index), notice)));
+    LW_RETURN_IF_ERROR(Within(where, layer->AddDescribed(world.deformables(index), false, notice)));
     if (!notice.empty()) context.warn(where + notice);
   }
   return layer;

@@ -13,6 +13,16 @@ constexpr double kMostWork = 2e9;
 constexpr int kMostHands = 16;
 // Tears may double a body's vertices, and a little more.
 constexpr int64_t kMostVerticesEach = deform::kMostShownVertices / 2 - 4096;
+constexpr size_t kFewestVerticesAlone = 4096;
+
+struct PreparedDeformable : Prepared {
+  std::unique_ptr<Deformable> deformable;
+  std::string notice;
+};
+
+int64_t VerticesOf(const Deformable& one) {
+  return static_cast<int64_t>(one.body().most_vertices / 2);
+}
 
 class Batch final : public LayerEdit {
  public:
@@ -45,8 +55,16 @@ class Batch final : public LayerEdit {
   }
 
   absl::Status Create(const v1::Deformable& description, std::string& notice) {
-    LW_ASSIGN_OR_RETURN(std::unique_ptr<Deformable> made,
-                        list_.Make(description, edit_.next_id(), false, edit_.counted(), notice));
+    std::unique_ptr<Deformable> made;
+    if (auto* ready = static_cast<PreparedDeformable*>(prepared.get());
+        ready != nullptr && list_.HasRoomFor(*ready->deformable, edit_.counted())) {
+      made = std::move(ready->deformable);
+      notice = ready->notice;
+    } else {
+      prepared.reset();
+      LW_ASSIGN_OR_RETURN(made, list_.Make(description, false, edit_.counted(), notice));
+    }
+    made->set_id(edit_.next_id());
     const auto find = [&](const std::string& name) -> absl::StatusOr<BodyState> {
       LW_ASSIGN_OR_RETURN(const RigidBody* const body, scene_.FindBody(name));
       return body->At(scene_.now_s());
@@ -90,7 +108,7 @@ class Batch final : public LayerEdit {
 absl::StatusOr<DeformableList> DeformableList::For(const v1::World& world,
                                                    const LayerContext& context) {
   const v1::DeformableLimits& given = world.deformable_limits();
-  DeformableList list{{}, context.terrain, context.memory, context.device->is_gpu()};
+  DeformableList list{{}, context.terrain, context.memory, context.device};
   LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_deformables", given.has_max_deformables(),
                                   given.max_deformables(), 1, 4096, list.max_deformables));
   LW_RETURN_IF_ERROR(ReadOptional("deformable_limits.max_vertices", given.has_max_vertices(),
@@ -99,8 +117,8 @@ absl::StatusOr<DeformableList> DeformableList::For(const v1::World& world,
 }
 
 absl::StatusOr<std::unique_ptr<Deformable>> DeformableList::Make(
-    const v1::Deformable& description, uint32_t id, bool from_file,
-    std::span<Deformable* const> others, std::string& notice) const {
+    const v1::Deformable& description, bool from_file, std::span<Deformable* const> others,
+    std::string& notice) const {
   if (std::ranges::count(others, description.name(), &Deformable::name) > 0)
     return absl::AlreadyExistsError(
         absl::StrFormat("name \"%s\" is another deformable's; choose another, or remove that one",
@@ -111,7 +129,7 @@ absl::StatusOr<std::unique_ptr<Deformable>> DeformableList::Make(
   int64_t room = max_vertices;
   double work = 0;
   for (const Deformable* other : others) {
-    room -= static_cast<int64_t>(other->body().most_vertices / 2);
+    room -= VerticesOf(*other);
     work += other->work();
   }
   LW_ASSIGN_OR_RETURN(
@@ -120,7 +138,7 @@ absl::StatusOr<std::unique_ptr<Deformable>> DeformableList::Make(
                      {std::min(room, kMostVerticesEach),
                       from_file ? std::max<int64_t>(memory->left().host_bytes, 1) : 0}));
   notice = absl::StrJoin(made.notices, "; ");
-  auto deformable = std::make_unique<Deformable>(description, std::move(made), id, from_file);
+  auto deformable = std::make_unique<Deformable>(description, std::move(made), from_file);
   if (work + deformable->work() > kMostWork) {
     return absl::ResourceExhaustedError(absl::StrFormat(
         "the world would need %.2g projections a second, and the limit is %.2g; make it coarser, "
@@ -128,7 +146,7 @@ absl::StatusOr<std::unique_ptr<Deformable>> DeformableList::Make(
         work + deformable->work(), kMostWork, deformable->body().params.scheme.substep_hz));
   }
   // The host keeps the body, and builds the tables that a GPU then holds too.
-  const Footprint need{deformable->bytes(), on_gpu ? deformable->bytes() : 0};
+  const Footprint need{deformable->bytes(), device->is_gpu() ? deformable->bytes() : 0};
   std::optional<MemoryLease> lease = memory->Take(need);
   if (!lease) {
     const Shortage lack = memory->ShortageFor(need);
@@ -137,7 +155,35 @@ absl::StatusOr<std::unique_ptr<Deformable>> DeformableList::Make(
                         lack.needed_bytes / 1e6, lack.memory, lack.left_bytes / 1e6, lack.flag));
   }
   deformable->memory = *std::move(lease);
+  if (deformable->body().model.vertices.size() >= kFewestVerticesAlone) {
+    deformable->alone = std::make_unique<Deformable::Alone>(LayerHome{device->OpenSibling(), {}});
+    deformable->alone->solver.SetBodies({&deformable->body()});
+  }
   return deformable;
+}
+
+bool DeformableList::HasRoomFor(const Deformable& made, std::span<Deformable* const> others) const {
+  int64_t vertices = VerticesOf(made);
+  double work = made.work();
+  for (const Deformable* other : others) {
+    if (other->name() == made.name()) return false;
+    vertices += VerticesOf(*other);
+    work += other->work();
+  }
+  return std::ssize(others) < max_deformables && vertices <= max_vertices && work <= kMostWork;
+}
+
+Layer::Job DeformableList::Prepare(const v1::Deformable& description) const {
+  return [&description,
+          empty = std::make_shared<DeformableList>(Emptied())]() -> std::unique_ptr<Prepared> {
+    auto ready = std::make_unique<PreparedDeformable>();
+    absl::StatusOr<std::unique_ptr<Deformable>> made =
+        empty->Make(description, false, {}, ready->notice);
+    if (!made.ok()) return nullptr;
+    if ((*made)->alone) (*made)->alone->solver.Build();
+    ready->deformable = *std::move(made);
+    return ready;
+  };
 }
 
 std::unique_ptr<LayerEdit> DeformableList::Edit(const SceneEdit& scene, double time_s) {

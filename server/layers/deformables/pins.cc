@@ -52,6 +52,20 @@ bool Pins::AllRideWith(int pin) const {
   });
 }
 
+bool Pins::AllUnmoved() const {
+  return std::ranges::none_of(pins_, [](const Pin& pin) {
+    return pin.rides() || pin.given.since_s() != 0 || pin.given.motion().has_lifetime_s();
+  });
+}
+
+void Pins::Raise(double rise_m) {
+  for (size_t pin = 0; pin < pins_.size(); ++pin) {
+    body_.model.pins[pin].position_m.z += rise_m;
+    pins_[pin].given.mutable_motion()->mutable_position_m()->set_z(
+        body_.model.pins[pin].position_m.z);
+  }
+}
+
 // A rider's motion lasts no time, so that it stays where it is when its body goes.
 BodyState Pins::StateOf(size_t pin, double time_s) const {
   const Motion& motion = body_.model.pins[pin];

@@ -27,6 +27,9 @@ class Pins {
              double time_s);
   // Whether they all ride on the body that this one does.
   bool AllRideWith(int pin) const;
+  // Whether they all still stand where the description put them, on no body.
+  bool AllUnmoved() const;
+  void Raise(double rise_m);
   // These two return whether the deformable has been carried off. The second is for a tick's start.
   bool Apply(int pin, const Move& move, double time_s);
   bool JumpWithBodies(const Tick& tick, double time_s);

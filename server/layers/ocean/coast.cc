@@ -93,10 +93,14 @@ CoastChart ChartOf(const SurfaceGrid& grid, const Place2& nodes, const Waters& w
 
 class CoastLayer final : public StatelessLayer {
  public:
-  explicit CoastLayer(std::shared_ptr<const Coast> coast)
-      : coast_(std::move(coast)),
+  CoastLayer(std::shared_ptr<const Coast> coast, const v1::World& world, const OceanParams& params,
+             const LayerContext& context)
+      : world_(WatersOf(world)),
+        params_(params),
+        memory_(context.memory),
+        coast_(std::move(coast)),
         tiles_(coast_->grid(), kCoastFormat, [this](int level, const Vec3i& place) {
-          return ConstantFiller(level, place, std::bind_front(&Coast::At, coast_.get()));
+          return ConstantFiller(level, place, std::bind_front(&Coast::At, coast_));
         }) {}
 
   void Describe(v1::LayerInfo& info) const override {
@@ -107,8 +111,26 @@ class CoastLayer final : public StatelessLayer {
   TileSource& tiles() override { return tiles_; }
   LayerStats stats() const override { return {.shared_bytes = coast_->bytes()}; }
 
+  GroundWork FollowGround() override {
+    const auto next = std::make_shared<std::shared_ptr<const Coast>>();
+    return {.bake = [this, next](const GroundChange& change) -> absl::Status {
+              LW_ASSIGN_OR_RETURN(
+                  *next, Coast::After(coast_, world_, params_,
+                                      {.terrain = change.after, .memory = memory_}, change));
+              return absl::OkStatus();
+            },
+            .swap =
+                [this, next](const GroundChange&) {
+                  if (*next != coast_) tiles_.Outdate(kEverywhere);
+                  coast_.swap(*next);
+                }};
+  }
+
  private:
-  const std::shared_ptr<const Coast> coast_;
+  const v1::World world_;
+  const OceanParams params_;
+  const std::shared_ptr<MemoryQuota> memory_;
+  std::shared_ptr<const Coast> coast_;
   SurfaceTiles tiles_;
 };
 
@@ -125,7 +147,47 @@ absl::StatusOr<std::shared_ptr<const Coast>> Coast::Of(const v1::World& world,
   if (auto known = context.shared->Find<Coast>(key)) return known;
   LW_ASSIGN_OR_RETURN(const std::shared_ptr<const SeaReach> sea,
                       FindSeaReach(world, context, GateSetting::kAsDescribed));
+  LW_ASSIGN_OR_RETURN(const std::shared_ptr<const Coast> coast, Bake(params, context, sea));
+  return context.shared->Add<Coast>(key, coast);
+}
 
+absl::StatusOr<std::shared_ptr<const Coast>> Coast::After(
+    const std::shared_ptr<const Coast>& before, const v1::World& world, const OceanParams& params,
+    const LayerContext& context, const GroundChange& change) {
+  constexpr char kKey[] = "coast";
+  if (auto known = change.shared.Find<Coast>(kKey)) return known;
+  LW_ASSIGN_OR_RETURN(
+      const std::shared_ptr<const SeaReach> sea,
+      SeaReachAfter(before->sea_, world, context, change, GateSetting::kAsDescribed));
+  const double tide_m = params.tide_range_m / 2;
+  const auto is_unchanged = [&](const Bounds& box) {
+    const SurfaceGrid& grid = before->grid_;
+    const auto node_at = [&](const Vec3d& at_m) {
+      return Place2{static_cast<int>(Clamp((at_m.x - grid.first_m.x) / grid.spacing_m, 0.0,
+                                           before->nodes_.x - 1.0)),
+                    static_cast<int>(Clamp((at_m.y - grid.first_m.y) / grid.spacing_m, 0.0,
+                                           before->nodes_.y - 1.0))};
+    };
+    const Bounds wide = box.Grown(3 * grid.spacing_m);
+    const Place2 first = node_at(wide.low), last = node_at(wide.high);
+    const SurfaceGrid part{grid.PlaceOf(first), {}, grid.spacing_m};
+    const Place2 nodes{last.x - first.x + 1, last.y - first.y + 1};
+    const CoastChart was = ChartOf(part, nodes, {*change.before, before->sea_.get(), tide_m}),
+                     is = ChartOf(part, nodes, {*change.after, sea.get(), tide_m});
+    const bool inland = std::ranges::count(is.kinds, CoastChart::kLand) == std::ssize(is.kinds);
+    return was.kinds == is.kinds && was.depths_m == is.depths_m &&
+           (inland || was.dyked == is.dyked);
+  };
+  if (sea == before->sea_ && std::ranges::all_of(change.boxes, is_unchanged))
+    return change.shared.Add<Coast>(kKey, before);
+  LW_ASSIGN_OR_RETURN(const std::shared_ptr<const Coast> coast, Bake(params, context, sea));
+  return change.shared.Add<Coast>(kKey, coast);
+}
+
+absl::StatusOr<std::shared_ptr<const Coast>> Coast::Bake(const OceanParams& params,
+                                                         const LayerContext& context,
+                                                         std::shared_ptr<const SeaReach> sea) {
+  const Terrain& terrain = *context.terrain;
   const auto coast = std::make_shared<Coast>();
   const double side_m = std::max(terrain.size_m.x, terrain.size_m.y);
   const double spacing_m =
@@ -150,7 +212,8 @@ absl::StatusOr<std::shared_ptr<const Coast>> Coast::Of(const v1::World& world,
                     static_cast<int16_t>(steps + std::copysign(0.5f, steps));
               }
             });
-  return context.shared->Add<Coast>(key, coast);
+  coast->sea_ = std::move(sea);
+  return coast;
 }
 
 float Coast::At(const Place2& node, int channel) const {
@@ -191,7 +254,7 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateCoastLayer(const v1::World& world,
   LW_ASSIGN_OR_RETURN(const OceanSettings settings, ReadOceanSettings(world, *context.terrain));
   LW_ASSIGN_OR_RETURN(std::shared_ptr<const Coast> coast,
                       Coast::Of(world, settings.params, context));
-  return std::make_unique<CoastLayer>(std::move(coast));
+  return std::make_unique<CoastLayer>(std::move(coast), world, settings.params, context);
 }
 
 }  // namespace leeward

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/ocean/shore.h"
+#include "kernels/river/sea_reach.h"
 #include "server/layers/ocean/settings.h"
 #include "server/layers/water/surface_tiles.h"
 
@@ -14,6 +15,11 @@ class Coast {
   static absl::StatusOr<std::shared_ptr<const Coast>> Of(const v1::World& world,
                                                          const OceanParams& params,
                                                          const LayerContext& context);
+
+  // After an edit. It is `before` itself if the waves would meet the same shores.
+  static absl::StatusOr<std::shared_ptr<const Coast>> After(
+      const std::shared_ptr<const Coast>& before, const v1::World& world, const OceanParams& params,
+      const LayerContext& context, const GroundChange& change);
 
   const SurfaceGrid& grid() const { return grid_; }
   int64_t bytes() const { return int64_t{nodes_.x} * nodes_.y * kCoastChannels * 2; }
@@ -32,12 +38,16 @@ class Coast {
     std::array<float, 4> operator()(int channel) const;
   };
 
+  static absl::StatusOr<std::shared_ptr<const Coast>> Bake(const OceanParams& params,
+                                                           const LayerContext& context,
+                                                           std::shared_ptr<const SeaReach> sea);
   std::optional<Site> Find(double x_m, double y_m) const;
 
   SurfaceGrid grid_;
   Place2 nodes_;
   std::vector<int16_t> steps_;  // Each node's channels lie together.
   MemoryLease memory_;
+  std::shared_ptr<const SeaReach> sea_;  // With the gates as described. It may be null.
 };
 
 // It sends the coast's tiles.

@@ -61,6 +61,31 @@ class OceanLayer final : public Layer {
     return std::make_unique<Batch>(*sea_);
   }
 
+  GroundWork FollowGround() override {
+    const auto next = std::make_shared<SeaSource::Floor>();
+    return {.bake = [this, next](const GroundChange& change) -> absl::Status {
+              LW_ASSIGN_OR_RETURN(*next, sea_->GroundAfter(change));
+              return absl::OkStatus();
+            },
+            .swap =
+                [this, next](const GroundChange& change) {
+                  if (sea_->SwapGround(*next)) tiles_.Outdate(kEverywhere);
+                  for (const Bounds& box : change.boxes) tiles_.Outdate(box);
+                }};
+  }
+
+  void StartAt(uint64_t /*tick*/, double time_s) override { sea_->set_elapsed_s(time_s); }
+
+  void AddSettings(std::vector<v1::Command>& commands) const override {
+    const SeaWind& now = sea_->history().changes.back().to;
+    if (now.speed_mps == sea_->settings().wind.speed_mps &&
+        now.from_deg == sea_->settings().wind.from_deg)
+      return;
+    v1::Weather& weather = *commands.emplace_back().mutable_set_weather()->mutable_weather();
+    weather.set_speed_mps(now.speed_mps);
+    weather.set_from_deg(std::fmod(now.from_deg, 360));
+  }
+
   absl::Status Advance(const Tick& tick, Deadline& /*deadline*/) override {
     sea_->set_elapsed_s(tick.time_s);
     tick.influences.sea_rise_m = sea_->RiseAt(tick.time_s);

@@ -33,7 +33,7 @@ absl::StatusOr<std::shared_ptr<SeaSource>> SeaSource::Create(const v1::World& wo
   LW_ASSIGN_OR_RETURN(const OceanSettings settings, ReadOceanSettings(world, *context.terrain));
   if (world.ocean().has_tide() && settings.params.tide_range_m == 0)
     context.warn("ocean.tide has no range_m, so it does nothing");
-  Ground ground{context.terrain};
+  Floor ground{context.terrain};
   LW_ASSIGN_OR_RETURN(ground.reach, FindSeaReach(world, context));
   LW_ASSIGN_OR_RETURN(ground.coast, Coast::Of(world, settings.params, context));
   // The host reads what a GPU makes, so it needs as much either way.
@@ -63,14 +63,17 @@ absl::StatusOr<std::shared_ptr<SeaSource>> SeaSource::Create(const v1::World& wo
   }
   if (!synthesizer) synthesizer = MakeHostSynthesizer(waves, ocean::kMotionFields);
   return std::make_shared<SeaSource>(std::move(home), std::move(synthesizer), settings,
-                                     std::move(ground));
+                                     std::move(ground), world, context.memory);
 }
 
 SeaSource::SeaSource(LayerHome home, std::unique_ptr<Synthesizer> synthesizer,
-                     const OceanSettings& settings, Ground ground)
+                     const OceanSettings& settings, Floor ground, const v1::World& world,
+                     std::shared_ptr<MemoryQuota> memory)
     : home_(std::move(home)),
       synthesizer_(std::move(synthesizer)),
       settings_(settings),
+      waters_(WatersOf(world)),
+      memory_(std::move(memory)),
       ground_(std::move(ground)),
       seabed_{
           terrain_->sea_level_m.value_or(0),
@@ -84,6 +87,21 @@ SeaSource::SeaSource(LayerHome home, std::unique_ptr<Synthesizer> synthesizer,
           std::max({terrain_->spacing_m.x, terrain_->spacing_m.y, kLeastSeabedSpacingM})}
                        .WithAllLevels()),
       history_{{{.from = settings.wind, .to = settings.wind}}} {}
+
+absl::StatusOr<SeaSource::Floor> SeaSource::GroundAfter(const GroundChange& change) const {
+  const LayerContext context{.terrain = change.after, .memory = memory_};
+  Floor ground{change.after};
+  LW_ASSIGN_OR_RETURN(ground.reach, SeaReachAfter(ground_.reach, waters_, context, change));
+  LW_ASSIGN_OR_RETURN(ground.coast,
+                      Coast::After(ground_.coast, waters_, settings_.params, context, change));
+  return ground;
+}
+
+bool SeaSource::SwapGround(Floor& ground) {
+  std::swap(ground_, ground);
+  terrain_ = ground_.terrain.get();
+  return ground_.reach != ground.reach;
+}
 
 // Ground that lies behind something higher counts as that high. A river floods such ground itself,
 // so then the sea never covers it.

@@ -21,7 +21,7 @@ class SeaSource {
   };
 
   // What stands still.
-  struct Ground {
+  struct Floor {
     std::shared_ptr<const Terrain> terrain;
     std::shared_ptr<const SeaReach> reach;  // Null with no sea.
     std::shared_ptr<const Coast> coast;
@@ -30,9 +30,14 @@ class SeaSource {
   static absl::StatusOr<std::shared_ptr<SeaSource>> Create(const v1::World& world,
                                                            const LayerContext& context);
   SeaSource(LayerHome home, std::unique_ptr<Synthesizer> synthesizer, const OceanSettings& settings,
-            Ground ground);
+            Floor ground, const v1::World& world, std::shared_ptr<MemoryQuota> memory);
 
-  // These are constant, and safe on any thread.
+  // For any thread: what would stand there after an edit.
+  absl::StatusOr<Floor> GroundAfter(const GroundChange& change) const;
+  // Returns whether the sea floor may have changed far from the edit.
+  bool SwapGround(Floor& ground);
+
+  // These are safe on any thread, and change only with the ground.
   const OceanSettings& settings() const { return settings_; }
   const Seabed& seabed() const { return seabed_; }
   const SurfaceGrid& seabed_grid() const { return seabed_grid_; }
@@ -67,8 +72,10 @@ class SeaSource {
   const LayerHome home_;
   const std::unique_ptr<Synthesizer> synthesizer_;
   const OceanSettings settings_;
-  const Ground ground_;
-  const Terrain* const terrain_ = ground_.terrain.get();
+  const v1::World waters_;
+  const std::shared_ptr<MemoryQuota> memory_;
+  Floor ground_;
+  const Terrain* terrain_ = ground_.terrain.get();
   const Seabed seabed_;
   const SurfaceGrid seabed_grid_;
 

@@ -26,6 +26,9 @@ class SwellLayer final : public StatelessLayer {
     info.mutable_swell()->set_spacing_m(kSpacingM);
   }
   TileSource& tiles() override { return tiles_; }
+  GroundWork FollowGround() override {
+    return {.swap = [this](const GroundChange&) { tiles_.Outdate(kEverywhere); }};
+  }
 
  private:
   SurfaceTiles::Filler MakeFiller(const Vec3i& place) const {

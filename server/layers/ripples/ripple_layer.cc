@@ -88,6 +88,25 @@ void CutOutSolids(const Solids& solids, double cell_m, std::span<const Vec3d> po
   }
 }
 
+// The surface and the speeds, as version 1 has them. What is under the surface follows from those.
+SavedSheet MeansOn(const SheetGrid& grid, const Place2& cells, const SavedSheet& saved) {
+  SavedSheet means{grid, size_t{kSheetCells} * (ripples::kSurfacePlanes + 1)};
+  const int speeds = saved.floats < RippleSolver::BrickFloats(false) ? int{ripples::kSurfacePlanes}
+                                                                     : int{ripples::kStatePlanes};
+  for (const auto& [brick, values] : saved.bricks) {
+    for (int own = 0; own < kSheetCells; ++own) {
+      for (const auto& [cell, area_m2] : saved.SharesOf(brick.CellAt(own), grid, cells)) {
+        for (int plane = 0; plane <= ripples::kSurfacePlanes; ++plane) {
+          means.At(cell, plane) +=
+              static_cast<float>(area_m2 / (grid.cell_m * grid.cell_m)) *
+              values[(plane < ripples::kSurfacePlanes ? plane : speeds) * kSheetCells + own];
+        }
+      }
+    }
+  }
+  return means;
+}
+
 class RippleLayer final : public SheetLayer {
  public:
   RippleLayer(LayerHome home, std::string cells_hash, const RippleSettings& settings,
@@ -95,10 +114,11 @@ class RippleLayer final : public SheetLayer {
       : SheetLayer(std::move(home), std::move(cells_hash),
                    RippleSolver::BrickFloats(settings.params.drifts), context.scene, kRipplesBit),
         rules_(rules),
+        terrain_(context.terrain),
         solver_(*home_.device, settings.params,
-                [this, solids = context.terrain->solids](std::span<const Vec3d> points_m) {
+                [this](std::span<const Vec3d> points_m) {
                   std::vector<WaterPoint> waters = fields_.WaterAt(points_m, kStillWater, 0);
-                  CutOutSolids(solids, rules_.cell_m, points_m, waters);
+                  CutOutSolids(terrain_->solids, rules_.cell_m, points_m, waters);
                   return waters;
                 }),
         tiles_(
@@ -118,6 +138,13 @@ class RippleLayer final : public SheetLayer {
 
   std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override {
     return std::make_unique<Batch>(rules_, scene);
+  }
+
+  GroundWork FollowGround() override {
+    return {.swap = [this](const GroundChange& change) {
+      terrain_ = change.after;
+      for (const Bounds& box : change.boxes) solver_.FathomAgain(box.Grown(rules_.cell_m));
+    }};
   }
 
   void Price(const RigidBody& body, Costs& costs) const override {
@@ -205,9 +232,28 @@ class RippleLayer final : public SheetLayer {
   }
   void SaveOwn(store::v1::SheetState& state) const override { state.set_steps(solver_.steps()); }
   void ClearCells(const store::v1::SheetState& state) override { solver_.Restore(state.steps()); }
-  void Reset() override { solver_.Restore(0); }
+  std::vector<Place2> Mend() override { return solver_.Mend(); }
+
+  SheetGrid grid() const override { return {solver_.params().first_m, solver_.params().cell_m}; }
+  std::optional<SheetGrid> GridIn(const v1::World& world) const override {
+    const absl::StatusOr<RippleSettings> settings = ReadSettings(world, *terrain_);
+    if (!settings.ok()) return std::nullopt;
+    return SheetGrid{settings->params.first_m, settings->params.cell_m};
+  }
+  int64_t most_bricks() const override { return solver_.params().most_bricks; }
+  SavedSheet Resampled(SavedSheet saved, const v1::World& /*was*/,
+                       store::v1::SheetState& /*state*/) const override {
+    SavedSheet sheet =
+        saved.grid == grid() ? saved : MeansOn(grid(), solver_.params().cells, saved);
+    std::erase_if(sheet.bricks,
+                  [&](const auto& entry) { return !solver_.sheet().Holds(entry.first.CellAt(0)); });
+    if (sheet.KeepMost(most_bricks(), ripples::kHeight) > 0)
+      note("the faintest ripples are stilled, since ripples.max_cells has no room for them");
+    return sheet;
+  }
 
   const EmitterRules rules_;
+  std::shared_ptr<const Terrain> terrain_;
   Fields fields_;
   RippleSolver solver_;
   SurfaceTiles tiles_;

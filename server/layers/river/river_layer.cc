@@ -5,6 +5,7 @@
 #include "kernels/river/field.h"
 #include "server/layers/common/messages.h"
 #include "server/layers/river/dams.h"
+#include "server/layers/river/resample.h"
 #include "server/layers/river/start.h"
 #include "server/layers/river/tiles.h"
 #include "server/layers/water/sheet_layer.h"
@@ -24,12 +25,22 @@ struct Controls {
   std::optional<double> rain_mm_per_h;
 };
 
+// Of what decides where the sea is, and how deep.
+std::string HashOfSea(const v1::World& world) {
+  v1::Terrain terrain = world.terrain();
+  terrain.clear_solids();
+  return absl::StrFormat("%s %d %a", HashOf(terrain.SerializeAsString()), world.has_ocean(),
+                         world.ocean().tide().range_m());
+}
+
 class RiverLayer final : public SheetLayer {
  public:
-  RiverLayer(LayerHome home, std::string cells_hash, RiverSettings settings,
+  RiverLayer(LayerHome home, std::string cells_hash, RiverSettings settings, const v1::World& world,
              const LayerContext& context)
       : SheetLayer(std::move(home), std::move(cells_hash), RiverSolver::kBrickFloats, context.scene,
                    kRiverBit),
+        terrain_(context.terrain),
+        sea_hash_(HashOfSea(world)),
         settings_(std::move(settings)),
         solver_(*home_.device, settings_.bed, settings_.manning, settings_.most_bricks,
                 context.team),
@@ -49,6 +60,27 @@ class RiverLayer final : public SheetLayer {
 
   std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override {
     return std::make_unique<Batch>(*this, scene);
+  }
+
+  GroundWork FollowGround() override {
+    const auto regrade = std::make_shared<std::optional<Regrade>>();
+    return {.bake =
+                [regrade, bed = solver_.bed()](const GroundChange& change) {
+                  regrade->emplace(bed, StaticSceneOf(change.after), change.boxes);
+                  return absl::OkStatus();
+                },
+            .swap =
+                [this, regrade](const GroundChange& change) {
+                  solver_.SetGround(regrade->value());
+                  settings_.bed.scene = solver_.bed().scene;
+                  for (const Bounds& box : change.boxes) tiles_.Outdate(box);
+                  ++revision_;
+                }};
+  }
+
+  void AddSettings(std::vector<v1::Command>& commands) const override {
+    if (controls_.rain_mm_per_h)
+      commands.emplace_back().mutable_set_rain()->set_mm_per_h(*controls_.rain_mm_per_h);
   }
 
   void Price(const RigidBody& body, Costs& costs) const override {
@@ -196,7 +228,7 @@ class RiverLayer final : public SheetLayer {
   absl::Status FinishCells(const absl::Status& so_far) override {
     LW_RETURN_IF_ERROR(solver_.team().Agree(so_far));
     if (!solver_.FinishRestore()) return TooManyCells();
-    if (solver_.team().FromLeader(had_other_sea_)) solver_.Reconcile();
+    if (solver_.team().FromLeader(reconciles_)) solver_.Reconcile();
     return absl::OkStatus();
   }
 
@@ -222,8 +254,6 @@ class RiverLayer final : public SheetLayer {
 
   absl::Status RestoreControls(const store::v1::SheetState& state) override {
     const store::v1::RiverState& river = state.river();
-    if (!river.start_hash().empty() && river.start_hash() != settings_.start_hash)
-      return absl::FailedPreconditionError("its river started with other water");
     const auto within = [](double value, double most) { return value >= 0 && value <= most; };
     bool sane = within(river.step_s(), kLongestStepS) && within(river.step_done(), 1) &&
                 within(river.signal_mps(), 1e5) && within(std::abs(river.sea_rise_m()), 100) &&
@@ -247,21 +277,49 @@ class RiverLayer final : public SheetLayer {
                      river.signal_mps(),
                      state.steps(),
                      river.sea_rise_m()});
-    had_other_sea_ = !river.has_sea_rise_m() && settings_.bed.sea_level_m.has_value();
+    reconciles_ =
+        river.resampled() || (!river.has_sea_rise_m() && settings_.bed.sea_level_m.has_value());
     step_s_ = done_ = 0;
   }
 
-  void Reset() override {
-    ClearCells({});
-    solver_.Fill([](const Place2&, double) { return Flowf{}; });
+  std::vector<Place2> Mend() override {
+    step_s_ = done_ = 0;
+    return solver_.Mend();
   }
 
-  const RiverSettings settings_;
+  SheetGrid grid() const override { return GridOf(settings_.bed); }
+  std::optional<SheetGrid> GridIn(const v1::World& world) const override {
+    const absl::StatusOr<RiverBed> bed = ReadBed(world.river(), terrain_);
+    return bed.ok() ? std::optional(GridOf(*bed)) : std::nullopt;
+  }
+  int64_t most_bricks() const override { return settings_.most_bricks; }
+  bool StartsAnew(const store::v1::SheetState& state) const override {
+    return !state.river().start_hash().empty() &&
+           state.river().start_hash() != settings_.start_hash;
+  }
+  SavedSheet Resampled(SavedSheet saved, const v1::World& was,
+                       store::v1::SheetState& state) const override {
+    SavedSheet sheet = PouredInto(settings_.bed, saved);
+    // The open sea is saved as shallow as it counts.
+    if (saved.grid != grid() || HashOfSea(was) != sea_hash_)
+      LevelSea(settings_.bed, state.river().sea_rise_m(), sheet);
+    if (const int64_t lost = sheet.KeepMost(most_bricks(), river::kWater); lost > 0)
+      note(absl::StrFormat(
+          "the river's shallowest %d cells are dried, since river.max_cells has no room for them",
+          lost * kSheetCells));
+    state.mutable_river()->set_signal_mps(FastestSignalIn(sheet));
+    return sheet;
+  }
+
+  const std::shared_ptr<const Terrain> terrain_;  // As it was described.
+  const std::string sea_hash_;
+  RiverSettings settings_;
   RiverSolver solver_;
   SurfaceTiles tiles_;
   Controls controls_;
-  // The state being restored left deep ground behind dykes out of its ledger.
-  bool had_other_sea_ = false;
+  // The state being restored is from other cells, or left deep ground behind dykes out of its
+  // ledger.
+  bool reconciles_ = false;
   double step_s_ = 0, done_ = 0;  // Of the step under way, if there is one.
 };
 
@@ -283,8 +341,8 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateRiverLayer(const v1::World& world,
   std::string cells = absl::StrFormat("%s %a %a", context.terrain->hash, settings->bed.cell_m,
                                       settings->bed.sea_level_m.value_or(-INFINITY));
   if (settings->bed.tide_m > 0) absl::StrAppendFormat(&cells, " %a", settings->bed.tide_m);
-  auto layer =
-      std::make_unique<RiverLayer>(*std::move(home), HashOf(cells), *std::move(settings), context);
+  auto layer = std::make_unique<RiverLayer>(*std::move(home), HashOf(cells), *std::move(settings),
+                                            world, context);
   LW_RETURN_IF_ERROR(
       Within("river.", StartRiver(world, layer->settings(), context, layer->solver())));
   return layer;

@@ -66,24 +66,6 @@ absl::StatusOr<RiverEdges> ReadEdges(const v1::River& river) {
   return edges;
 }
 
-absl::StatusOr<RiverBed> ReadBed(const v1::River& river,
-                                 const std::shared_ptr<const Terrain>& terrain) {
-  const Vec2d size_m = terrain->size_m;
-  const double least_m = std::max({1e-3, std::max(size_m.x, size_m.y) / kMostCellsAcross,
-                                   std::sqrt(size_m.x * size_m.y / kMostCellsInAll)});
-  const double default_m = std::max(std::min(terrain->spacing_m.x, terrain->spacing_m.y), least_m);
-  LW_ASSIGN_OR_RETURN(const double cell_m,
-                      InRange("cell_m", river.has_cell_m() ? river.cell_m() : default_m, least_m,
-                              std::max(size_m.x, size_m.y)));
-  LW_ASSIGN_OR_RETURN(const auto edges, ReadEdges(river));
-  const auto count = [&](double length_m) {
-    return std::max(static_cast<int>(std::ceil(length_m / cell_m - 1e-3)), 1);
-  };
-  return RiverBed{
-      terrain->origin_m,    cell_m, {count(size_m.x), count(size_m.y)}, StaticSceneOf(terrain),
-      terrain->sea_level_m, edges};
-}
-
 absl::StatusOr<RiverSettings> Read(const v1::River& river, const LayerContext& context) {
   RiverSettings settings;
   LW_ASSIGN_OR_RETURN(settings.bed, ReadBed(river, context.terrain));
@@ -135,16 +117,38 @@ absl::StatusOr<RiverSettings> Read(const v1::River& river, const LayerContext& c
                                    settings.sources.size()));
     settings.sources.push_back(*source);
   }
+  settings.start_hash = HashOfStart(river);
+  return settings;
+}
+
+}  // namespace
+
+std::string HashOfStart(const v1::River& river) {
   v1::River start;
   *start.mutable_lakes() = river.lakes();
   if (river.has_initial_level_m()) start.set_initial_level_m(river.initial_level_m());
   start.set_initial_depth_file(std::filesystem::path(river.initial_depth_file()).filename());
   *start.mutable_initial_depth_range_m() = river.initial_depth_range_m();
-  settings.start_hash = HashOf(start.SerializeAsString());
-  return settings;
+  return HashOf(start.SerializeAsString());
 }
 
-}  // namespace
+absl::StatusOr<RiverBed> ReadBed(const v1::River& river,
+                                 const std::shared_ptr<const Terrain>& terrain) {
+  const Vec2d size_m = terrain->size_m;
+  const double least_m = std::max({1e-3, std::max(size_m.x, size_m.y) / kMostCellsAcross,
+                                   std::sqrt(size_m.x * size_m.y / kMostCellsInAll)});
+  const double default_m = std::max(std::min(terrain->spacing_m.x, terrain->spacing_m.y), least_m);
+  LW_ASSIGN_OR_RETURN(const double cell_m,
+                      InRange("cell_m", river.has_cell_m() ? river.cell_m() : default_m, least_m,
+                              std::max(size_m.x, size_m.y)));
+  LW_ASSIGN_OR_RETURN(const auto edges, ReadEdges(river));
+  const auto count = [&](double length_m) {
+    return std::max(static_cast<int>(std::ceil(length_m / cell_m - 1e-3)), 1);
+  };
+  return RiverBed{
+      terrain->origin_m,    cell_m, {count(size_m.x), count(size_m.y)}, StaticSceneOf(terrain),
+      terrain->sea_level_m, edges};
+}
 
 absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::World& world,
                                                 const LayerContext& context) {

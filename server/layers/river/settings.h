@@ -10,7 +10,7 @@ namespace leeward {
 inline constexpr double kMostRainMmPerH = 10'000;
 
 struct RiverSettings {
-  std::string start_hash;  // Of the water that it starts with.
+  std::string start_hash;
   double reach_m = 0;
   RiverBed bed;
   std::vector<std::string> gate_names;
@@ -23,6 +23,11 @@ struct RiverSettings {
   // Of depth, for rain of this strength.
   double NetRainMps(double mm_per_h) const { return (mm_per_h - soak_mm_per_h) / 3.6e6; }
 };
+
+// Of the water that it starts with.
+std::string HashOfStart(const v1::River& river);
+absl::StatusOr<RiverBed> ReadBed(const v1::River& river,
+                                 const std::shared_ptr<const Terrain>& terrain);
 
 // An error names its key in full.
 absl::StatusOr<RiverSettings> ReadRiverSettings(const v1::World& world,

@@ -50,4 +50,10 @@ absl::StatusOr<LayerSnapshot> LayerSnapshot::Fetched() const {
   return fetched;
 }
 
+absl::StatusOr<LayerSnapshot> BringNear(const LayerSnapshot& snapshot) {
+  LayerSnapshot near{.message = snapshot.message};
+  LW_RETURN_IF_ERROR(snapshot.ForEach(std::bind_front(&LayerSnapshot::Add, &near)));
+  return near;
+}
+
 }  // namespace leeward

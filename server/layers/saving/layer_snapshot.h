@@ -69,4 +69,7 @@ struct LayerSnapshot {
   std::shared_ptr<const FarBlocks> far;  // The rest of its blocks, if there are more.
 };
 
+// The same snapshot, with all its blocks in memory.
+absl::StatusOr<LayerSnapshot> BringNear(const LayerSnapshot& snapshot);
+
 }  // namespace leeward

@@ -41,6 +41,8 @@ class GroupTiles : public TileSource {
     return level < layout_.levels && place.y == 0 && place.z == 0;
   }
   double FloorAt(double x, double y) const final { return FloorOf(*terrain_, x, y); }
+  // Only between rounds.
+  void SetTerrain(std::shared_ptr<const Terrain> terrain) { terrain_ = std::move(terrain); }
   TileGroups Groups() const final {
     const std::lock_guard lock(mutex_);
     return groups_;
@@ -58,7 +60,7 @@ class GroupTiles : public TileSource {
   }
 
  private:
-  const std::shared_ptr<const Terrain> terrain_;
+  std::shared_ptr<const Terrain> terrain_;
   const TileLayout layout_;
   mutable std::mutex mutex_;
   TileGroups groups_;

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
+#include "kernels/device/background.h"
 #include "server/layers/common/messages.h"
 #include "server/layers/volumes/splashes.h"
 #include "server/scene/share.h"
@@ -10,6 +11,20 @@ namespace leeward {
 namespace {
 
 constexpr int kMostOnceInAStep = 64;
+constexpr int64_t kLargeBytes = 32'000'000;
+
+struct PreparedVolume : Prepared {
+  absl::StatusOr<std::unique_ptr<Volume>> volume;
+};
+
+absl::StatusOr<std::unique_ptr<Volume>> MakeFilled(const v1::Volume& description,
+                                                   VolumeSettings settings,
+                                                   const LayerContext& context) {
+  LW_ASSIGN_OR_RETURN(std::unique_ptr<Volume> volume,
+                      Volume::Create(description, std::move(settings), context));
+  LW_RETURN_IF_ERROR(volume->Fill());
+  return volume;
+}
 
 class VolumeBatch final : public LayerEdit {
  public:
@@ -40,8 +55,9 @@ class VolumeBatch final : public LayerEdit {
     LW_RETURN_IF_ERROR(list_.limits.Admit(description.name(), settings, others));
     *notice_ = AdviceOn(settings, *list_.context.terrain);
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Volume> volume,
-                        Volume::Create(description, std::move(settings), list_.context));
-    LW_RETURN_IF_ERROR(volume->Start(edit_.next_id(), list_.time_s, origin));
+                        prepared ? std::move(static_cast<PreparedVolume&>(*prepared).volume)
+                                 : MakeFilled(description, std::move(settings), list_.context));
+    volume->Start(edit_.next_id(), list_.time_s, origin);
     edit_.Add(std::move(volume));
     return absl::OkStatus();
   }
@@ -154,17 +170,70 @@ std::unique_ptr<LayerEdit> VolumeList::Edit(SceneEdit& scene) {
   return std::make_unique<VolumeBatch>(*this, scene);
 }
 
+Layer::Job VolumeList::Prepare(const v1::Volume& description) const {
+  return [&description, now = context, allowed = limits]() -> std::unique_ptr<Prepared> {
+    absl::StatusOr<VolumeSettings> settings = ReadVolume(description, *now.terrain);
+    std::map<std::string, int64_t> none;
+    if (!settings.ok() || !allowed.Admit(description.name(), *settings, none).ok()) return nullptr;
+    auto made = std::make_unique<PreparedVolume>();
+    made->volume = MakeFilled(description, *std::move(settings), now);
+    if (made->volume.ok() && InBackground()) (*made->volume)->Fields();
+    return made;
+  };
+}
+
+// A boxless one has little to make, and may have moved by the time of the swap.
+GroundWork VolumeList::FollowGround() {
+  struct Plan {
+    std::string name;
+    VolumeSettings settings;
+    std::shared_ptr<Volume::Vessel> vessel;
+  };
+  const auto plans = std::make_shared<std::map<uint32_t, Plan>>();
+  for (const std::unique_ptr<Volume>& volume : members) {
+    if (!volume->settings().grid.boxless)
+      (*plans)[volume->id()] = {volume->name(), volume->settings()};
+  }
+  const auto bake = [plans, after = context](const GroundChange& change) mutable -> absl::Status {
+    after.terrain = change.after;
+    for (auto& [id, plan] : *plans) {
+      if (!change.Overlaps(plan.settings.near_bounds())) continue;
+      LW_ASSIGN_OR_RETURN(Volume::Vessel vessel,
+                          Volume::MakeVessel(plan.name, plan.settings, after));
+      plan.vessel = std::make_shared<Volume::Vessel>(std::move(vessel));
+    }
+    return absl::OkStatus();
+  };
+  const auto swap = [this, plans](const GroundChange& change) {
+    tiles.SetTerrain(context.terrain = change.after);
+    for (const std::unique_ptr<Volume>& volume : members)
+      volume->FollowGround(change, std::move((*plans)[volume->id()].vessel));
+  };
+  return {.bake = bake, .swap = swap};
+}
+
 void VolumeList::Retire(const std::function<bool(const Volume&)>& goes) {
-  std::erase_if(members, [&](const std::unique_ptr<Volume>& volume) {
-    if (!goes(*volume)) return false;
+  leaving.remove_if([](const std::future<void>& one) {
+    return one.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
+  for (std::unique_ptr<Volume>& volume : members) {
+    if (!goes(*volume)) continue;
     // Counters must not fall.
     LayerStats last = static_cast<const LayerStats&>(stats);
     volume->AddTo(last);
     stats.phase_seconds = last.phase_seconds;
+    if (const PartStats cost = volume->Cost(); cost.name == retired_splashes.name)
+      retired_splashes.Add(cost);
     volume->AddTo(retired);
     retired.drained += std::exchange(retired.current, 0);
-    return true;
-  });
+    if (volume->busy() ||
+        (!volume->settings().grid.boxless && volume->settings().bytes() > kLargeBytes)) {
+      volume->Release();
+      leaving.push_back(RunInBackground([gone = std::shared_ptr<Volume>(std::move(volume))] {}));
+    }
+    volume.reset();
+  }
+  std::erase(members, nullptr);
   tiles.Relist();
 }
 

@@ -1,6 +1,8 @@
 // A world's volumes, and the commands that change them.
 #pragma once
 
+#include <list>
+
 #include "server/layers/common/named_list.h"
 #include "server/layers/volumes/tiles.h"
 
@@ -21,9 +23,11 @@ struct VolumeList : NamedList<Volume> {
 
   // As Layer::Edit.
   std::unique_ptr<LayerEdit> Edit(SceneEdit& scene);
+  Layer::Job Prepare(const v1::Volume& description) const;
+  GroundWork FollowGround();
   void Retire(const std::function<bool(const Volume&)>& goes);
 
-  const LayerContext context;
+  LayerContext context;
   const VolumeLimits limits;
   const std::optional<v1::Volume> splashes;
   VolumeTiles tiles;
@@ -31,6 +35,8 @@ struct VolumeList : NamedList<Volume> {
   // With what the volumes that have gone had counted.
   VolumeStats stats;
   LayerLedger retired;
+  PartStats retired_splashes{"splashes"};
+  std::list<std::future<void>> leaving;  // Large ones are destroyed off the tick.
 };
 
 }  // namespace leeward

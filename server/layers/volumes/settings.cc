@@ -163,6 +163,22 @@ absl::StatusOr<GivenEmitter> ReadOwnEmitter(const v1::VolumeEmitter& given,
   return placed;
 }
 
+// A place that is wrong is left for its reader to refuse.
+v1::Volume Grounded(v1::Volume volume, const Terrain& terrain) {
+  const auto ground = [&](auto& message, const Vec3d& from_m) {
+    if (!message.above_ground()) return;
+    const absl::StatusOr<Vec3d> at_m =
+        ReadPlace(message.has_position_m(), message.position_m(), true, terrain, from_m);
+    if (!at_m.ok()) return;
+    message.mutable_position_m()->set_z(at_m->z - from_m.z);
+    message.clear_above_ground();
+  };
+  ground(volume, {});
+  for (v1::VolumeEmitter& emitter : *volume.mutable_emitters())
+    ground(emitter, VectorOf(volume.position_m()));
+  return volume;
+}
+
 }  // namespace
 
 absl::StatusOr<GivenEmitter> ReadVolumeEmitter(v1::VolumeEmitter given, const Terrain& terrain,
@@ -213,11 +229,23 @@ int64_t VolumeSettings::most_particles() const {
   return std::max({liquid.most_particles, sph.most_particles, mpm.most_particles});
 }
 
-std::unique_ptr<Fluid> VolumeSettings::MakeFluid(Device& device, const StaticScene& scene) const {
+std::unique_ptr<Fluid> VolumeSettings::MakeFluid(
+    Device& device, const std::shared_ptr<const Terrain>& terrain) const {
+  const StaticScene scene = StaticSceneOf(terrain);
   if (solver == v1::Volume::kGas) return std::make_unique<GasSolver>(device, grid, gas, scene);
-  if (solver == v1::Volume::kSph) return std::make_unique<SphSolver>(device, grid, sph, scene);
-  if (solver == v1::Volume::kMpm) return std::make_unique<MpmSolver>(device, grid, mpm, scene);
-  return std::make_unique<LiquidSolver>(device, grid, liquid, scene);
+  if (solver == v1::Volume::kLiquid)
+    return std::make_unique<LiquidSolver>(device, grid, liquid, scene);
+  std::unique_ptr<ParticleFluid> fluid;
+  if (solver == v1::Volume::kSph) {
+    fluid = std::make_unique<SphSolver>(device, grid, sph, scene);
+  } else {
+    fluid = std::make_unique<MpmSolver>(device, grid, mpm, scene);
+  }
+  std::vector<bool> named;
+  named.reserve(terrain->solid_names.size());
+  for (const std::string& name : terrain->solid_names) named.push_back(!name.empty());
+  fluid->WantLoadsOn(std::move(named));
+  return fluid;
 }
 
 int64_t VolumeSettings::bytes() const {
@@ -238,7 +266,8 @@ int64_t VolumeSettings::saved_bytes() const {
          int64_t{sizeof(float)};
 }
 
-absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain) {
+absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& description, const Terrain& terrain) {
+  const v1::Volume given = Grounded(description, terrain);
   LW_RETURN_IF_ERROR(CheckPlainName(given.name()));
   if (given.kind_case() == v1::Volume::KIND_NOT_SET)
     return Invalid("liquid, gas, sph and mpm are all unset; give one, as in `liquid: {}`");
@@ -249,6 +278,7 @@ absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain
   LW_ASSIGN_OR_RETURN(const Vec3d foot_m, ReadPlace(given.has_position_m(), given.position_m(),
                                                     given.above_ground(), terrain));
   settings.foot_m = foot_m;
+  settings.placed = given;
   settings.grid.boxless = given.has_sph() && !given.has_size_m();
   LW_ASSIGN_OR_RETURN(settings.grid.box,
                       settings.grid.boxless ? ReadReach(given, foot_m) : ReadBox(given, foot_m));

@@ -33,14 +33,18 @@ struct VolumeSettings {
   int most_substeps = 8;
   double reach_m = 0;
   std::vector<GivenEmitter> emitters;  // Their times are from the volume's creation.
+  v1::Volume placed;  // Its description, with no place that counts from the ground.
 
   Bounds bounds() const { return {grid.box.origin_m, grid.box.FarCorner()}; }
+  // All the ground that its solver looks at.
+  Bounds near_bounds() const { return bounds().Grown(4 * grid.box.cell_m); }
   // The kind of source that fills it.
   VolumeEmitterKind source() const;
   // That it counts as, against the world's limit.
   int64_t cells() const;
   int64_t most_particles() const;
-  std::unique_ptr<Fluid> MakeFluid(Device& device, const StaticScene& scene) const;
+  std::unique_ptr<Fluid> MakeFluid(Device& device,
+                                   const std::shared_ptr<const Terrain>& terrain) const;
   // With a snapshot, and what is read for tiles.
   int64_t bytes() const;
   // The part of those that stays on the host beside a GPU: the fields as read, and the snapshot.
@@ -49,7 +53,7 @@ struct VolumeSettings {
   int64_t saved_bytes() const;
 };
 
-absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& given, const Terrain& terrain);
+absl::StatusOr<VolumeSettings> ReadVolume(const v1::Volume& description, const Terrain& terrain);
 // A source in a boxless volume has nothing to clip it, so one that could never fit is refused.
 absl::Status CheckRoom(const VolumeEmitter& source, const VolumeSettings& settings);
 bool IsBuried(const Bounds& bounds, const Terrain& terrain);

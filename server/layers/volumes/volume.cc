@@ -9,9 +9,8 @@ namespace {
 
 using enum VolumeEmitterKind;
 
-constexpr double kLongestStepS = 0.1;
-// Catching up on more would look like fast motion.
-constexpr double kMostLagS = 0.25;
+// A first guess at a step's time on the CPU, for each cell and particle.
+constexpr double kUsualUpdateS = 4e-8;
 constexpr double kNoticeS = 1;
 // A boxless volume feels what is within this many cells of its liquid, or will be within this time.
 constexpr double kNearCells = 3, kNearS = 0.05;
@@ -26,43 +25,27 @@ constexpr uint64_t kSleepingTicks = 16;
 absl::StatusOr<std::unique_ptr<Volume>> Volume::Create(const v1::Volume& description,
                                                        VolumeSettings settings,
                                                        const LayerContext& context) {
-  const int64_t kept_bytes = context.device->is_gpu() ? settings.saved_bytes() : 0;
-  const Footprint need = FootprintIn(context, settings.bytes() - settings.host_bytes() + kept_bytes,
-                                     settings.host_bytes());
-  LW_ASSIGN_OR_RETURN(LayerHome home,
-                      LayerHome::Take(context, "the volume " + description.name(), need,
-                                      "raise its cell_m, or lower its max_particles"));
-  std::unique_ptr<Volume> volume(
-      new Volume(description, std::move(settings), std::move(home), context.terrain));
-  LW_RETURN_IF_ERROR(volume->home_.device->status());
-  return volume;
+  LW_ASSIGN_OR_RETURN(Vessel vessel, MakeVessel(description.name(), settings, context));
+  return std::unique_ptr<Volume>(
+      new Volume(description, std::move(settings), std::move(vessel), context.terrain));
 }
 
-Volume::Volume(v1::Volume description, VolumeSettings settings, LayerHome home,
+Volume::Volume(v1::Volume description, VolumeSettings settings, Vessel vessel,
                std::shared_ptr<const Terrain> terrain)
     : description_(std::move(description)),
       settings_(std::move(settings)),
       terrain_(std::move(terrain)),
-      home_(std::move(home)) {
-  MakeFluid();
-}
-
-void Volume::MakeFluid() {
-  fluid_.reset();
-  fluid_ = settings_.MakeFluid(*home_.device, StaticSceneOf(terrain_));
-  if (settings_.solver == v1::Volume::kSph) sph_ = static_cast<SphSolver*>(fluid_.get());
-  if (auto* particles = dynamic_cast<ParticleFluid*>(fluid_.get())) {
-    std::vector<bool> named;
-    named.reserve(terrain_->solid_names.size());
-    for (const std::string& name : terrain_->solid_names) named.push_back(!name.empty());
-    particles->WantLoadsOn(std::move(named));
-  }
-  if (settings_.solver == v1::Volume::kGas) gas_ = static_cast<GasSolver*>(fluid_.get());
+      home_(std::move(vessel.home)) {
+  Install(std::move(vessel.fluid));
+  NameGround();
   info_.set_name(description_.name());
   info_.set_kind(static_cast<v1::VolumeKind>(settings_.kind));
   info_.set_material(description_.mpm().material());
-  info_.set_ground_m(
-      FloorOf(*terrain_, description_.position_m().x(), description_.position_m().y()));
+}
+
+void Volume::NameGround() {
+  fluids_terrain_ = terrain_;
+  info_.set_ground_m(FloorOf(*terrain_, settings_.foot_m.x, settings_.foot_m.y));
 }
 
 void Volume::FitWindow() {
@@ -77,14 +60,19 @@ void Volume::FitWindow() {
   quantised_.reset();
 }
 
-absl::Status Volume::Start(uint32_t id, double time_s, Origin origin) {
+void Volume::Start(uint32_t id, double time_s, Origin origin) {
   info_.set_id(id);
-  born_s_ = state_s_ = time_s;
+  actors_.born_s = state_s_ = time_s;
   origin_ = origin;
+  if (home_.device->is_gpu() || settings_.grid.boxless) return;
+  cost_.step_s = kUsualUpdateS * static_cast<double>(settings_.cells() + memo().particles);
+}
+
+absl::Status Volume::Fill() {
   std::vector<VolumeEmitter> bodies;
   for (const GivenEmitter& placed : settings_.emitters) {
     bodies.push_back(placed.emitter);
-    if (placed.emitter.kind == kImpulse) once_.push_back(placed);
+    if (placed.emitter.kind == kImpulse) actors_.once.push_back(placed);
   }
   fluid_->Start(bodies);
   FitWindow();
@@ -104,7 +92,7 @@ Bounds Volume::Content() const {
 }
 
 bool Volume::spent() const {
-  return origin_ == Origin::kSplash && fluid_->memo().particles == 0 && once_.empty() &&
+  return origin_ == Origin::kSplash && memo().particles == 0 && !actors_.has_work() &&
          taken_.empty();
 }
 
@@ -132,44 +120,38 @@ void Volume::FindNear(const Tick& tick) {
   if (colliders.size() > kMostColliders) {
     std::ranges::stable_sort(colliders, {}, &Collider::place);
     for (const Collider* collider : std::span(colliders).subspan(kMostColliders)) {
-      if (gas_ == nullptr && Feels(collider->part)) tick.loads.LeaveOut(collider->part.id);
+      if (settings_.kind != VolumeKind::kGas && Feels(collider->part))
+        tick.loads.LeaveOut(collider->part.id);
     }
     colliders.resize(kMostColliders);
   }
-  near_ = tick.influences.volume_emitters;
-  for (const Collider* collider : colliders) near_.push_back(collider->part);
+  actors_.near_s = tick.time_s;
+  actors_.near = tick.influences.volume_emitters;
+  for (const Collider* collider : colliders) actors_.near.push_back(collider->part);
   // What a body carries may be faster than a command may be.
-  for (VolumeEmitter& emitter : near_) {
+  for (VolumeEmitter& emitter : actors_.near) {
     const float share = std::min(1.0f, kFastestEmitterMps / emitter.TopSpeed());
     emitter.velocity = emitter.velocity * share;
     emitter.spin = emitter.spin * share;
   }
 }
 
-std::vector<VolumeEmitter> Volume::EmittersAt(double time_s, const Tick& tick) const {
-  std::vector<VolumeEmitter> bodies;
-  for (const GivenEmitter& placed : settings_.emitters) {
-    const bool ended =
-        placed.given.has_lifetime_s() && time_s - born_s_ > placed.given.lifetime_s() + 1e-6;
-    if (!placed.once() && !ended) bodies.push_back(Later(placed.emitter, time_s - born_s_));
-  }
-  std::erase_if(bodies,
-                [this](const VolumeEmitter& body) { return !IsSource(body) && !Feels(body); });
-  for (const VolumeEmitter& emitter : near_) {
-    if (const VolumeEmitter body = Later(emitter, time_s - tick.time_s); Feels(body))
-      bodies.push_back(body);
-  }
-  for (const GivenEmitter& placed : once_) bodies.push_back(placed.emitter);
-  return bodies;
+void Volume::Adopt(const Tick& tick) {
+  actors_.Adopt(tick, state_s_, [this](const VolumeEmitter& body) { return Feels(body); });
+}
+
+std::vector<VolumeEmitter> Volume::EmittersAt(const Actors& actors, double time_s) const {
+  return actors.At(time_s, settings_.emitters,
+                   [this](const VolumeEmitter& body) { return Feels(body); });
 }
 
 // A source, a moving collider or cloth keeps it awake. Any other body does when it comes, goes or
 // changes. Once it is calm, a collider that touches nothing does not count.
 bool Volume::Sleeps(const Tick& tick) {
-  bool busy = settings_.fed || !once_.empty() || (sph_ != nullptr && sph_->NearCloth());
+  bool busy = settings_.fed || actors_.has_work() || (sph_ != nullptr && sph_->NearCloth());
   const bool calm = !busy && fluid_->memo().calm_s > kCalmS;
   std::string shapes;
-  for (const VolumeEmitter& body : EmittersAt(tick.time_s, tick)) {
+  for (const VolumeEmitter& body : EmittersAt(actors_, tick.time_s)) {
     if (calm && body.kind == kCollider && !fluid_->MayTouch(body, tick.time_s - state_s_)) continue;
     busy |= IsSource(body) || body.TopSpeed() > 0;
     absl::StrAppendFormat(&shapes, "%d %a %a %a", body.id, body.centre.x, body.centre.y,
@@ -184,23 +166,24 @@ bool Volume::Sleeps(const Tick& tick) {
 
 // A gas that sleeps has nothing to be moved, and the wind stands for it.
 void Volume::TakeBlasts(const Tick& tick) {
-  if (tick.influences.blasts.empty() || (gas_ != nullptr && asleep_)) return;
-  const double tick_s = tick.time_s / static_cast<double>(std::max<uint64_t>(tick.number, 1));
+  const bool is_gas = settings_.kind == VolumeKind::kGas;
+  if (tick.influences.blasts.empty() || (is_gas && asleep_)) return;
+  const double tick_s = tick.length_s();
   const std::vector<Emitter> blasts = BlastsOn(settings_, Content(), tick.influences.NewBlasts());
   if (blasts.empty()) return;
-  if (gas_ != nullptr) {
+  if (is_gas) {
     blasts_.clear();
     for (const Emitter& blast : blasts) blasts_.push_back(SourceOf(blast, settings_, tick_s));
     blasts_left_s_ = tick_s;
     return;
   }
-  if (fluid_->memo().particles == 0 || once_.size() >= kMostWaitingForBlasts) return;
-  double speed_mps = fluid_->memo().speed * settings_.grid.box.cell_m;
-  for (const GivenEmitter& waiting : once_) speed_mps += waiting.emitter.TopSpeed();
+  if (memo().particles == 0 || actors_.once.size() >= kMostWaitingForBlasts) return;
+  double speed_mps = memo().speed * settings_.grid.box.cell_m;
+  for (const GivenEmitter& waiting : actors_.once) speed_mps += waiting.emitter.TopSpeed();
   for (const v1::VolumeEmitter& impulse : ImpulsesOf(blasts, settings_, speed_mps, tick_s)) {
     // One that a checkpoint could not restore is left out.
     if (const absl::StatusOr<GivenEmitter> read = ReadVolumeEmitter(impulse, *terrain_); read.ok())
-      once_.push_back(*read);
+      actors_.once.push_back(*read);
   }
 }
 
@@ -224,21 +207,42 @@ void Volume::Surround(const Tick& tick) {
     fluid_->Surround(WindWithin(tick, Content(), *terrain_));
 }
 
-absl::StatusOr<double> Volume::Advance(const Tick& tick, Deadline& deadline, VolumeStats& stats,
-                                       Runoff& runoff) {
-  if (settings_.kind == VolumeKind::kLiquid && runoff.has_river()) fluid_->KeepOutflow();
-  const bool meets_cloth = sph_ != nullptr && tick.scene.wet_cloths != nullptr;
-  if (meets_cloth)
-    sph_->cloths().Meet(*tick.scene.wet_cloths, std::max(tick.time_s - state_s_, 1e-3));
+bool Volume::MeetsCloth(const Tick& tick) const {
+  return settings_.solver == v1::Volume::kSph && tick.scene.wet_cloths != nullptr;
+}
+
+absl::StatusOr<double> Volume::Advance(const Tick& tick, Deadline& deadline, uint32_t turn,
+                                       VolumeStats& stats, Runoff& runoff) {
+  const bool returns = busy() && turn != kWait;
+  if (returns) Settle();
   FindNear(tick);
+  actors_.Follow(tick, state_s_);
+  if (tick.time_s - state_s_ > 1.5 * tick.length_s()) Adopt(tick);
   TakeBlasts(tick);
-  absl::StatusOr<double> given_up_s = CatchUp(tick, deadline, stats);
+  double given_up_s = 0;
+  if (!busy()) {
+    if (returns) Shed(tick, runoff);
+    if (settings_.kind == VolumeKind::kLiquid && runoff.has_river()) fluid_->KeepOutflow();
+    if (MeetsCloth(tick))
+      sph_->cloths().Meet(*tick.scene.wet_cloths, std::max(tick.time_s - state_s_, 1e-3));
+    given_up_s = CatchUp(tick, deadline, turn, stats);
+  }
+  if (impulses_s_ > 0 && std::abs(std::remainder(tick.time_s, tick.frame_s)) < 1e-4)
+    PublishLoads(tick.scene);
   if (tick.time_s - state_s_ < 1e-6) blasts_.clear();
   GiveLoads(tick);
-  if (meets_cloth) sph_->cloths().Part();
+  const LayerStats done = std::exchange(uncounted_, {});
+  stats.steps += done.steps;
+  stats.updates += done.updates;
+  stats.solver_iterations += done.solver_iterations;
+  stats.unconverged_solves += done.unconverged_solves;
+  if (done.step_s > 0) stats.step_s = done.step_s;
+  if (busy()) return given_up_s;
+  if (MeetsCloth(tick)) sph_->cloths().Part();
   Shed(tick, runoff);
-  if (origin_ == Origin::kSplash && fluid_->sound() && once_.empty()) Recentre();
+  if (origin_ == Origin::kSplash && sound() && actors_.once.empty()) Recentre();
   FitWindow();
+  LW_RETURN_IF_ERROR(home_.device->status());
   return given_up_s;
 }
 
@@ -248,7 +252,7 @@ void Volume::Shed(const Tick& tick, Runoff& runoff) {
   const bool looks = settings_.grid.boxless && fluid_->sound() && runoff.has_water() &&
                      (!asleep_ || tick.number % kSleepingTicks == 0);
   if (looks &&
-      sph_->HandOver(runoff.FindSunk(sph_->PositionsM(), cell_m), EmittersAt(state_s_, tick))) {
+      sph_->HandOver(runoff.FindSunk(sph_->PositionsM(), cell_m), EmittersAt(actors_, state_s_))) {
     asleep_ = false;
     fields_.reset();
     quantised_.reset();
@@ -262,7 +266,7 @@ void Volume::Shed(const Tick& tick, Runoff& runoff) {
 void Volume::Recentre() {
   const Bounds reach_m = settings_.bounds();
   Bounds kept_m = Occupied();
-  for (const VolumeEmitter& body : near_) {
+  for (const VolumeEmitter& body : actors_.near) {
     if (!IsSource(body) || !Feels(body)) continue;
     Vec3d at_m = body.centre;
     for (int axis = 0; axis < 3; ++axis)
@@ -276,71 +280,10 @@ void Volume::Recentre() {
          *description.mutable_position_m());
   absl::StatusOr<VolumeSettings> settings = ReadVolume(description, *terrain_);
   if (!settings.ok()) return;
-  const FluidMemo memo = fluid_->memo();
-  std::vector<CellEmitter> colliders = fluid_->colliders();
-  std::vector<float> arrays(SavedFloats());
-  fluid_->Save(arrays);
-  for (int64_t i = 0; i < 3 * memo.particles; ++i)
-    arrays[i] -= shift[static_cast<int>(i / memo.particles)];
-  for (CellEmitter& collider : colliders) collider.centre -= shift;
   description_ = std::move(description);
   settings_ = *std::move(settings);
-  MakeFluid();
-  fluid_->Restore(memo, std::move(colliders), arrays);
-}
-
-absl::StatusOr<double> Volume::CatchUp(const Tick& tick, Deadline& deadline, VolumeStats& stats) {
-  asleep_ = Sleeps(tick);
-  if (asleep_) state_s_ = tick.time_s;
-  double most_lag_s = kMostLagS;
-  for (int substep = 0; tick.time_s - state_s_ > 1e-6 && fluid_->sound(); ++substep) {
-    if (substep == settings_.most_substeps) {
-      ++stats.substep_limits;
-      slowed_s_ = tick.time_s;
-      most_lag_s = 0;
-      break;
-    }
-    if (deadline.Passed()) break;
-    const bool blasts_end = !blasts_.empty() && blasts_left_s_ < 1e-6;
-    if (blasts_end) blasts_.clear();
-    if (substep == 0 || blasts_end) Surround(tick);
-    const double left_s = tick.time_s - state_s_;
-    const double stable_s = std::min(fluid_->StableStep(EmittersAt(state_s_, tick)), kLongestStepS);
-    stats.step_s = left_s / std::ceil(left_s / stable_s - 1e-6);
-    state_s_ = stats.step_s == left_s ? tick.time_s : state_s_ + stats.step_s;
-    const FluidWork before = fluid_->work();
-    Step(stats.step_s, tick);
-    const FluidWork after = fluid_->work();
-    stats.steps += after.substeps - before.substeps;
-    stats.updates += after.updates - before.updates;
-    stats.solver_iterations += after.iterations - before.iterations;
-    stats.unconverged_solves += after.unconverged - before.unconverged;
-    if (after.unconverged > before.unconverged) unconverged_s_ = tick.time_s;
-  }
-  const double given_up_s = std::max(tick.time_s - state_s_ - most_lag_s, 0.0);
-  state_s_ += given_up_s;
-  if (impulses_s_ > 0 && std::abs(std::remainder(tick.time_s, tick.frame_s)) < 1e-4)
-    PublishLoads(tick.scene);
-  LW_RETURN_IF_ERROR(home_.device->status());
-  return given_up_s;
-}
-
-void Volume::Step(double dt_s, const Tick& tick) {
-  fluid_->Step(dt_s, EmittersAt(state_s_, tick));
-  once_.clear();
-  once_owners_.clear();
-  blasts_left_s_ -= dt_s;
-  fields_.reset();
-  quantised_.reset();
-  if (fluid_->crowded()) crowded_s_ = tick.time_s;
-  for (const ColliderLoad& load : fluid_->loads()) {
-    for (ColliderLoad* sum : {&impulses_[load.id], &summed_[load.id]}) {
-      sum->force_n += load.force_n * dt_s;
-      sum->torque_nm += load.torque_nm * dt_s;
-    }
-  }
-  impulses_s_ += dt_s;
-  summed_s_ += dt_s;
+  NameGround();
+  Decant(nullptr, shift);
 }
 
 // One that sleeps or lags goes on giving what it last did. The air's load is the body's own to
@@ -354,7 +297,7 @@ void Volume::GiveLoads(const Tick& tick) {
   }
   if (settings_.kind == VolumeKind::kGas) return;
   const Medium medium = settings_.kind == VolumeKind::kMatter ? Medium::kMatter : Medium::kLiquid;
-  for (const VolumeEmitter& collider : near_) {
+  for (const VolumeEmitter& collider : actors_.near) {
     if (const auto load = held_.find(collider.id); load != held_.end())
       tick.loads.Add(medium, collider.id, {load->second.force_n, load->second.torque_nm},
                      collider.centre);
@@ -386,8 +329,8 @@ void Volume::PublishLoads(const Scene& scene) {
     const std::vector<SolidPart>& solids = body.model().solids;
     if (solids.size() == 1 && solids[0].centre_m == Vec3f{}) publish(key.owner, key.name, body.id);
   });
-  for (size_t index = 0; index < terrain_->solid_names.size(); ++index)
-    publish("", terrain_->solid_names[index], index);
+  for (size_t index = 0; index < fluids_terrain_->solid_names.size(); ++index)
+    publish("", fluids_terrain_->solid_names[index], index);
   impulses_.clear();
   impulses_s_ = 0;
 }
@@ -402,12 +345,28 @@ v1::VolumeState Volume::State() const {
   return state;
 }
 
+PartStats Volume::Cost() const {
+  return {origin_ == Origin::kSplash ? "splashes" : name(), cost_.busy_s, cost_.skipped_s};
+}
+
+LayerStats Volume::Usage() const {
+  LayerStats usage{.phase_seconds = earlier_phase_seconds_};
+  home_.AddTo(usage);
+  usage.particles = fluid_->memo().particles;
+  (home_.device->is_gpu() ? usage.gpu_bytes : usage.host_bytes) +=
+      fluid_->SavedFloats(usage.particles) * int64_t{sizeof(float)};
+  usage.awake_cells = asleep_ ? 0 : fluid_->work().awake_cells;
+  return usage;
+}
+
 void Volume::AddTo(LayerStats& stats) const {
-  home_.AddTo(stats);
-  (home_.device->is_gpu() ? stats.gpu_bytes : stats.host_bytes) +=
-      SavedFloats() * int64_t{sizeof(float)};
-  stats.particles += fluid_->memo().particles;
-  stats.awake_cells += asleep_ ? 0 : fluid_->work().awake_cells;
+  const LayerStats usage = busy() ? last_usage_ : Usage();
+  stats.host_bytes += usage.host_bytes;
+  stats.gpu_bytes += usage.gpu_bytes;
+  stats.particles += usage.particles;
+  stats.awake_cells += usage.awake_cells;
+  stats.failure.Update(usage.failure);
+  for (const auto& [phase, seconds] : usage.phase_seconds) stats.phase_seconds[phase] += seconds;
   stats.crowded |= state_s_ < crowded_s_ + kNoticeS;
 }
 
@@ -416,10 +375,9 @@ double Volume::particle_m3() const {
 }
 
 void Volume::AddTo(LayerLedger& ledger) const {
-  const FluidMemo& memo = fluid_->memo();
-  ledger.injected += memo.injected * particle_m3();
-  ledger.drained += memo.drained * particle_m3();
-  ledger.current += memo.particles * particle_m3();
+  ledger.injected += memo().injected * particle_m3();
+  ledger.drained += memo().drained * particle_m3();
+  ledger.current += memo().particles * particle_m3();
 }
 
 std::shared_ptr<const VolumeFields> Volume::Fields() {

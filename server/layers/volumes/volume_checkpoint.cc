@@ -60,7 +60,8 @@ void Volume::Save(store::v1::VolumesState::Volume& saved) const {
   saved.set_id(info_.id());
   saved.set_from_file(origin_ == Origin::kFile);
   saved.set_splash(origin_ == Origin::kSplash);
-  saved.set_born_s(born_s_);
+  if (settings_.placed.SerializeAsString() != description_.SerializeAsString())
+    *saved.mutable_placed() = settings_.placed;
   saved.set_state_s(state_s_);
   saved.set_awake_until_s(awake_until_s_);
   saved.set_bodies_hash(bodies_hash_);
@@ -85,7 +86,7 @@ void Volume::Save(store::v1::VolumesState::Volume& saved) const {
     }
     for (const float value : ValuesOf(collider)) entry.add_values(value);
   }
-  for (const GivenEmitter& placed : once_) *saved.add_once() = placed.given;
+  actors_.Save(saved);
   // An awake volume works them out again.
   if (asleep_) saved.mutable_loads()->Add(loads_.begin(), loads_.end());
 }
@@ -113,12 +114,22 @@ bool Volume::RestoreFluid(const store::v1::VolumesState::Volume& saved,
   return fluid_->Restore(memo, std::move(colliders), arrays);
 }
 
+void Volume::Empty() {
+  RestoreFluid({}, {});
+  actors_.ForgetCommands();
+}
+
 absl::Status Volume::Restore(const store::v1::VolumesState::Volume& saved,
                              std::span<const float> arrays) {
-  info_.set_id(saved.id());
-  origin_ = saved.from_file() ? Origin::kFile : saved.splash() ? Origin::kSplash : Origin::kCommand;
-  born_s_ = saved.born_s();
-  state_s_ = saved.state_s();
+  const bool sane = saved.state_s() < 1e11 &&
+                    (!arrays.empty() || (saved.particles() == 0 && fluid_->SavedFloats(0) == 0));
+  const bool restored = sane && RestoreFluid(saved, arrays);
+  Start(saved.id(), saved.state_s(),
+        saved.from_file() ? Origin::kFile
+        : saved.splash()  ? Origin::kSplash
+                          : Origin::kCommand);
+  if (!restored || !actors_.Restore(saved))
+    return absl::DataLossError("its volume " + description_.name() + " makes no sense");
   awake_until_s_ = saved.awake_until_s();
   bodies_hash_ = saved.bodies_hash();
   loads_.assign(saved.loads().begin(), saved.loads().end());
@@ -127,17 +138,6 @@ absl::Status Volume::Restore(const store::v1::VolumesState::Volume& saved,
     if (const auto& v = entry.load(); v.size() == 6)
       held_[entry.id()] = {entry.id(), {v[0], v[1], v[2]}, {v[3], v[4], v[5]}};
   }
-  once_.clear();
-  once_owners_.clear();
-  bool sane = born_s_ >= 0 && born_s_ <= state_s_ && state_s_ < 1e11 &&
-              (!arrays.empty() || (saved.particles() == 0 && fluid_->SavedFloats(0) == 0));
-  for (const v1::VolumeEmitter& given : saved.once()) {
-    const absl::StatusOr<GivenEmitter> placed = ReadVolumeEmitter(given, *terrain_);
-    sane &= placed.ok();
-    if (placed.ok()) once_.push_back(*placed);
-  }
-  if (!sane || !RestoreFluid(saved, arrays))
-    return absl::DataLossError("its volume " + description_.name() + " makes no sense");
   FitWindow();
   return home_.device->status();
 }

@@ -46,10 +46,12 @@ class VolumeLayer final : public Layer {
       : described_(world.volumes()), list_(world, context, limits) {}
 
   absl::Status AddDescribed(const v1::Volume& description) {
-    LW_ASSIGN_OR_RETURN(VolumeSettings settings, ReadVolume(description, *list_.context.terrain));
+    LW_ASSIGN_OR_RETURN(VolumeSettings settings,
+                        ReadVolume(description, list_.context.terrain->described()));
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Volume> volume,
                         Volume::Create(description, std::move(settings), list_.context));
-    LW_RETURN_IF_ERROR(volume->Start(list_.TakeId(), list_.time_s, Volume::Origin::kFile));
+    LW_RETURN_IF_ERROR(volume->Fill());
+    volume->Start(list_.TakeId(), list_.time_s, Volume::Origin::kFile);
     list_.members.push_back(std::move(volume));
     list_.tiles.Relist();
     return absl::OkStatus();
@@ -67,8 +69,14 @@ class VolumeLayer final : public Layer {
   TileSource& tiles() override { return list_.tiles; }
   // Its steps cannot be spread over ticks, and those of other layers can.
   double weight() const override { return 8; }
+  bool yields() const override { return true; }
+  bool busy() const override { return std::ranges::any_of(list_.members, &Volume::busy); }
 
   std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override { return list_.Edit(scene); }
+  Job Prepare(const v1::Command& command) override {
+    return command.has_create_volume() ? list_.Prepare(command.create_volume()) : nullptr;
+  }
+  GroundWork FollowGround() override { return list_.FollowGround(); }
 
   void AddWater(std::span<const Vec3d> points_m, WaterParts parts, double /*time_s*/,
                 std::span<WaterPoint> waters) override {
@@ -78,18 +86,18 @@ class VolumeLayer final : public Layer {
     }
   }
 
-  // They take turns to go first, so that a short tick slows them all alike.
   absl::Status Advance(const Tick& tick, Deadline& deadline) override {
     const double time_s = tick.time_s;
     ShareOutSources(tick.influences.volume_emitters);
+    const std::vector<std::pair<Volume*, uint32_t>> turns = ChooseTurns(tick, deadline);
     list_.time_s = time_s;
     double skipped_s = 0;
     list_.stats.lag_s = 0;
     Runoff runoff(tick, *list_.context.terrain, list_.limits.has_water);
-    for (size_t turn = 0; turn < list_.members.size(); ++turn) {
-      Volume& volume = *list_.members[(tick.number + turn) % list_.members.size()];
+    for (const auto& [each, turn] : turns) {
+      Volume& volume = *each;
       LW_ASSIGN_OR_RETURN(const double given_up_s,
-                          volume.Advance(tick, deadline, list_.stats, runoff));
+                          volume.Advance(tick, deadline, turn, list_.stats, runoff));
       skipped_s = std::max(skipped_s, given_up_s);
       if (time_s - volume.state_s() > 1e-6)
         list_.stats.lag_s = std::max(list_.stats.lag_s, time_s - volume.state_s());
@@ -102,40 +110,38 @@ class VolumeLayer final : public Layer {
     return absl::OkStatus();
   }
 
-  bool sound() const override {
-    return std::ranges::all_of(list_.members,
-                               [](const auto& volume) { return volume->fluid().sound(); });
-  }
+  bool sound() const override { return std::ranges::all_of(list_.members, &Volume::sound); }
+  bool recovers_in_parts() const override { return true; }
 
   void Recover(const LayerSnapshot* last_good) override {
     ++list_.stats.resets;
     store::v1::VolumesState state;
-    if (last_good == nullptr || !state.ParseFromString(last_good->message))
-      list_.context.scene->DropClients([](const Thing& thing) {
-        const auto* body = std::get_if<RigidBody>(&thing.what);
-        return body != nullptr ? (body->model().felt_by & kVolumesBit) != 0
-                               : thing.family() == Family::kVolume;
-      });
+    if (last_good != nullptr && !state.ParseFromString(last_good->message)) state.Clear();
     for (const std::unique_ptr<Volume>& volume : list_.members) {
-      if (volume->fluid().sound()) continue;
+      if (volume->sound()) continue;
+      const bool again = std::exchange(volume->went_back, true) || last_good == nullptr;
       const auto saved = std::ranges::find(state.volumes(), volume->info().id(),
                                            &store::v1::VolumesState::Volume::id);
       // A splash that has moved since then counts its places from another middle.
-      if (saved == state.volumes().end() || !Same(saved->description(), volume->description()) ||
+      if (again || saved == state.volumes().end() ||
+          !Same(saved->description(), volume->description()) ||
           !volume->RestoreFluid(*saved, FloatsOf(*last_good, saved - state.volumes().begin())))
-        volume->RestoreFluid({}, {});
+        volume->Empty();
+      if (again) DropAround(*volume);
     }
   }
 
   void Save(LayerSnapshot& snapshot) const override {
     store::v1::VolumesState state;
-    state.set_terrain_hash(list_.context.terrain->hash);
     *state.mutable_described() = described_;
     state.set_last_id(list_.last_id);
     state.set_time_s(list_.time_s);
     SavedArrays arrays;
     for (const std::unique_ptr<Volume>& volume : list_.members) {
-      arrays.AddBlock(state.volumes_size(), volume->fluid().Saved());
+      volume->Settle();
+      if (!volume->sound()) volume->Empty();
+      volume->went_back = false;
+      arrays.AddBlock(state.volumes_size(), volume->Saved());
       volume->Save(*state.add_volumes());
     }
     std::move(arrays).SaveTo(snapshot);
@@ -143,42 +149,37 @@ class VolumeLayer final : public Layer {
   }
 
   // A volume that the description has gained or changed starts afresh, and one that it has lost
-  // goes.
+  // goes. One that it stands on the ground moves with the description's ground.
   absl::Status Restore(const LayerSnapshot& snapshot, uint64_t /*tick*/) override {
     store::v1::VolumesState state;
     if (!state.ParseFromString(snapshot.message) || !HoldsFloats(snapshot, state.volumes_size()) ||
         !(state.time_s() >= 0 && state.time_s() < 1e11)) {
       return absl::DataLossError("its volumes' state cannot be read");
     }
-    if (state.terrain_hash() != list_.context.terrain->hash)
-      return absl::FailedPreconditionError("its volumes stand on another terrain");
     list_.time_s = state.time_s();
     list_.last_id = state.last_id();
-    const auto listed = [](const auto& list, const v1::Volume& volume) {
-      return std::ranges::any_of(list,
-                                 [&](const v1::Volume& other) { return Same(volume, other); });
-    };
     list_.members.clear();
     for (int index = 0; index < state.volumes_size(); ++index) {
       const store::v1::VolumesState::Volume& saved = state.volumes(index);
-      const auto named =
-          std::ranges::find(described_, saved.description().name(), &v1::Volume::name);
-      if (saved.from_file() ? !listed(described_, saved.description())
-                            : named != described_.end() && !listed(state.described(), *named))
-        continue;
-      absl::StatusOr<VolumeSettings> settings =
-          ReadVolume(saved.description(), *list_.context.terrain);
-      if (!settings.ok() || saved.id() > VolumeTiles::kLastId)
-        return absl::DataLossError("one of its volumes makes no sense");
-      LW_ASSIGN_OR_RETURN(list_.members.emplace_back(),
-                          Volume::Create(saved.description(), *std::move(settings), list_.context));
-      LW_RETURN_IF_ERROR(list_.members.back()->Restore(saved, FloatsOf(snapshot, index)));
+      const std::string loss =
+          WhyNotKept(saved.description(), saved.from_file(), state.described(), described_);
+      if (loss.empty()) {
+        LW_RETURN_IF_ERROR(AddSaved(saved, FloatsOf(snapshot, index)));
+      } else {
+        note("the volume " + saved.description().name() + loss);
+      }
     }
     for (const v1::Volume& description : described_) {
-      if (!listed(state.described(), description)) LW_RETURN_IF_ERROR(AddDescribed(description));
+      if (!Lists(state.described(), description)) LW_RETURN_IF_ERROR(AddDescribed(description));
     }
     list_.tiles.Relist();
     return absl::OkStatus();
+  }
+
+  void StartAt(uint64_t /*tick*/, double time_s) override {
+    list_.time_s = time_s;
+    for (const std::unique_ptr<Volume>& volume : list_.members)
+      volume->Start(volume->id(), time_s, Volume::Origin::kFile);
   }
 
   absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) override {
@@ -196,8 +197,8 @@ class VolumeLayer final : public Layer {
       v1::VolumeReport& report = *response.add_volumes();
       *report.mutable_info() = volume.info();
       *report.mutable_state() = volume.State();
-      report.set_particles(volume.fluid().memo().particles);
-      report.set_steps(volume.fluid().memo().steps);
+      report.set_particles(volume.memo().particles);
+      report.set_steps(volume.memo().steps);
     }
     return absl::OkStatus();
   }
@@ -215,7 +216,14 @@ class VolumeLayer final : public Layer {
                      {"substep_limits", "leeward_layer_substep_limits_total",
                       "Ticks in which a volume ran out of substeps.",
                       static_cast<double>(list_.stats.substep_limits)}};
-    for (const std::unique_ptr<Volume>& volume : list_.members) volume->AddTo(stats);
+    if (list_.splashes) stats.parts.push_back(list_.retired_splashes);
+    for (const std::unique_ptr<Volume>& volume : list_.members) {
+      volume->AddTo(stats);
+      const PartStats cost = volume->Cost();
+      const auto same = std::ranges::find(stats.parts, cost.name, &PartStats::name);
+      (same != stats.parts.end() ? *same : stats.parts.emplace_back(PartStats{cost.name}))
+          .Add(cost);
+    }
     return stats;
   }
 
@@ -227,12 +235,64 @@ class VolumeLayer final : public Layer {
   }
 
   absl::Status Export(const std::filesystem::path& folder, int frame) override {
-    for (const std::unique_ptr<Volume>& volume : list_.members)
+    for (const std::unique_ptr<Volume>& volume : list_.members) {
+      volume->Settle();
       LW_RETURN_IF_ERROR(ExportVolume(volume->WholeFields(), folder, volume->info().name(), frame));
+    }
     return absl::OkStatus();
   }
 
  private:
+  // They take turns to go first, so that a short tick slows them alike. Costly ones come last.
+  std::vector<std::pair<Volume*, uint32_t>> ChooseTurns(const Tick& tick,
+                                                        const Deadline& deadline) const {
+    const Volumes& all = list_.members;
+    const Volume::Crowd crowd{
+        std::max(static_cast<int>(std::ranges::count(all, false, &Volume::asleep)), 1),
+        std::ranges::any_of(
+            all, [&](const auto& volume) { return volume->lags_on_tick(list_.time_s); })};
+    std::vector<std::pair<Volume*, uint32_t>> turns(all.size());
+    for (size_t index = 0; index < all.size(); ++index) {
+      Volume* const volume = all[(tick.number + index) % all.size()].get();
+      turns[index] = {volume,
+                      deadline.Choose([&] { return volume->ChooseTurn(tick, deadline, crowd); })};
+    }
+    std::ranges::stable_partition(turns,
+                                  [](const auto& turn) { return turn.second != Volume::kLast; });
+    return turns;
+  }
+
+  void DropAround(const Volume& volume) {
+    const Bounds fault{volume.window().origin_m, volume.window().FarCorner()};
+    list_.context.scene->DropClients(
+        "volume " + volume.name(), std::span(&fault, 1), [&](const Thing& thing) {
+          if (const auto* body = std::get_if<RigidBody>(&thing.what))
+            return (body->model().felt_by & kVolumesBit) != 0;
+          const auto* given = std::get_if<GivenEmitter>(&thing.what);
+          return given != nullptr &&
+                 (!IsSource(given->emitter) || given->emitter.kind == volume.settings().source());
+        });
+  }
+
+  absl::Status AddSaved(const store::v1::VolumesState::Volume& saved,
+                        std::span<const float> arrays) {
+    const Terrain& terrain = *list_.context.terrain;
+    absl::StatusOr<VolumeSettings> settings =
+        saved.from_file()
+            ? ReadVolume(saved.description(), terrain.described())
+            : ReadVolume(saved.has_placed() ? saved.placed() : saved.description(), terrain);
+    if (absl::IsOutOfRange(settings.status())) {
+      note("the volume " + saved.description().name() +
+           " has gone, since the terrain is now far from it");
+      return absl::OkStatus();
+    }
+    if (!settings.ok() || saved.id() > VolumeTiles::kLastId)
+      return absl::DataLossError("one of its volumes makes no sense");
+    LW_ASSIGN_OR_RETURN(std::unique_ptr<Volume> volume,
+                        Volume::Create(saved.description(), *std::move(settings), list_.context));
+    return list_.members.emplace_back(std::move(volume))->Restore(saved, arrays);
+  }
+
   // Each lasting source that no box takes pours into one boxless volume, unless it is buried.
   void ShareOutSources(std::span<const VolumeEmitter> emitters) {
     std::vector<Volume*> all = list_.all();

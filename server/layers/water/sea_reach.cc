@@ -69,6 +69,28 @@ RiverBed GroundOf(const std::shared_ptr<const Terrain>& terrain, std::vector<Riv
 
 }  // namespace
 
+v1::World WatersOf(const v1::World& world) {
+  v1::World waters;
+  *waters.mutable_terrain()->mutable_sea_from_m() = world.terrain().sea_from_m();
+  if (world.has_river()) *waters.mutable_river()->mutable_gates() = world.river().gates();
+  return waters;
+}
+
+absl::StatusOr<std::shared_ptr<const SeaReach>> SeaReachAfter(
+    const std::shared_ptr<const SeaReach>& before, const v1::World& world,
+    const LayerContext& context, const GroundChange& change, GateSetting gates) {
+  const auto is_high = [&](const Bounds& box) {
+    const Vec3d centre_m = box.Centre();
+    return std::min(box.low.z, change.before->HeightAt(centre_m.x, centre_m.y)) >
+           change.after->sea_level_m.value_or(0) + SeaReach::kHighestM;
+  };
+  if (before == nullptr || world.has_river() || std::ranges::all_of(change.boxes, is_high))
+    return before;
+  LayerContext own = context;
+  own.shared = {std::shared_ptr<void>(), &change.shared};
+  return FindSeaReach(world, own, gates);
+}
+
 absl::StatusOr<double> ReadTideRange(const v1::World& world) {
   return InRange("ocean.tide.range_m", world.ocean().tide().range_m(), 0, kMostTideM);
 }

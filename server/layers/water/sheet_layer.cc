@@ -34,6 +34,8 @@ void SheetLayer::Report(v1::LayerState& state) const {
 void SheetLayer::Save(LayerSnapshot& snapshot) const {
   store::v1::SheetState state;
   state.set_cells_hash(cells_hash_);
+  Assign({grid().first_m.x, grid().first_m.y, 0}, *state.mutable_first_m());
+  state.set_cell_m(grid().cell_m);
   state.set_state_s(state_s_);
   state.set_commands_tick(commands_tick_);
   SaveOwn(state);
@@ -85,12 +87,52 @@ absl::Status SheetLayer::Restore(const LayerSnapshot& snapshot, uint64_t tick) {
       !(state.state_s() >= 0 && state.state_s() < 1e11)) {
     return absl::DataLossError("its water's state cannot be read");
   }
-  if (state.cells_hash() != cells_hash_)
-    return absl::FailedPreconditionError("its water has other cells");
-  state_s_ = state.state_s();
-  commands_tick_ = std::min(state.commands_tick(), tick);
-  LW_RETURN_IF_ERROR(RestoreCells(snapshot, state));
+  const bool has_cells = !state.cells_hash().empty();
+  if (has_cells && (state.cells_hash() != cells_hash_ || StartsAnew(state)))
+    return absl::FailedPreconditionError("its water has other cells, or started otherwise");
+  StartAt(std::min(state.commands_tick(), tick), state.state_s());
+  if (has_cells) LW_RETURN_IF_ERROR(RestoreCells(snapshot, state));
   return RestoreControls(state);
+}
+
+absl::StatusOr<std::optional<LayerSnapshot>> SheetLayer::Refit(const LayerSnapshot& saved,
+                                                               const v1::World& was) {
+  store::v1::SheetState state;
+  if (!state.ParseFromString(saved.message)) return std::nullopt;
+  int64_t bricks = 0;
+  LW_RETURN_IF_ERROR(saved.ForEach([&](uint64_t, std::span<const std::byte>) { ++bricks; }));
+  if (state.cells_hash() == cells_hash_ && !StartsAnew(state) && bricks <= most_bricks())
+    return std::nullopt;
+
+  const std::optional<SheetGrid> had =
+      state.cell_m() > 0 ? SheetGrid{{state.first_m().x(), state.first_m().y()}, state.cell_m()}
+                         : GridIn(was);
+  LayerSnapshot refitted;
+  if (had && !StartsAnew(state)) {
+    SavedSheet sheet{*had};
+    bool sane = true;
+    LW_RETURN_IF_ERROR(saved.ForEach([&](uint64_t key, std::span<const std::byte> bytes) {
+      const std::span floats(reinterpret_cast<const float*>(bytes.data()),
+                             bytes.size() / sizeof(float));
+      sane &= IsBrick(floats.size()) && (sheet.bricks.empty() || floats.size() == sheet.floats);
+      sheet.floats = floats.size();
+      sheet.bricks[Place2::FromKey(key)].assign(floats.begin(), floats.end());
+    }));
+    if (!sane) return absl::DataLossError("its water has a brick of the wrong size");
+    if (sheet.bricks.empty()) sheet.floats = brick_floats_;
+    Resampled(std::move(sheet), was, state).AddTo(refitted);
+    state.set_cells_hash(cells_hash_);
+  } else {
+    note(absl::StrFormat("the water of the %s starts afresh, since the description %s", name(),
+                         had ? "starts it otherwise" : "gives it other cells"));
+    state.clear_cells_hash();
+  }
+  if (state.has_river()) {
+    state.mutable_river()->clear_step_s();
+    state.mutable_river()->set_resampled(true);
+  }
+  refitted.message = state.SerializeAsString();
+  return refitted;
 }
 
 void SheetLayer::Recover(const LayerSnapshot* last_good) {
@@ -100,11 +142,17 @@ void SheetLayer::Recover(const LayerSnapshot* last_good) {
       RestoreCells(*last_good, state).ok())
     return;
   ++revision_;
-  scene_->DropClients([this](const Thing& thing) {
+  std::vector<Bounds> faults;
+  for (const Place2& brick : Mend()) {
+    const Vec2d low_m = grid().CentreOf(brick.CellAt(0)),
+                high_m = grid().CentreOf(brick.CellAt(kSheetCells - 1));
+    faults.push_back(
+        Bounds{{low_m.x, low_m.y, -HUGE_VAL}, {high_m.x, high_m.y, HUGE_VAL}}.Grown(grid().cell_m));
+  }
+  scene_->DropClients(name(), faults, [this](const Thing& thing) {
     const auto* body = std::get_if<RigidBody>(&thing.what);
     return body != nullptr ? (body->model().felt_by & bit_) != 0 : IsOwnEmitter(thing);
   });
-  Reset();
 }
 
 }  // namespace leeward

@@ -5,6 +5,7 @@
 #include "leeward/store/v1/store.pb.h"
 #include "server/layers/common/home.h"
 #include "server/layers/water/emitters.h"
+#include "server/layers/water/saved_sheet.h"
 
 namespace leeward {
 
@@ -12,6 +13,12 @@ class SheetLayer : public Layer {
  public:
   void Save(LayerSnapshot& snapshot) const final;
   absl::Status Restore(const LayerSnapshot& snapshot, uint64_t tick) final;
+  absl::StatusOr<std::optional<LayerSnapshot>> Refit(const LayerSnapshot& saved,
+                                                     const v1::World& was) final;
+  void StartAt(uint64_t tick, double time_s) final {
+    commands_tick_ = tick;
+    state_s_ = time_s;
+  }
   void Recover(const LayerSnapshot* last_good) final;
   void Report(v1::LayerState& state) const final;
 
@@ -49,17 +56,28 @@ class SheetLayer : public Layer {
   }
   // Drops all bricks, and takes what else belongs to the saved ones.
   virtual void ClearCells(const store::v1::SheetState& state) = 0;
-  // Takes a state that cannot fail.
-  virtual void Reset() = 0;
+  // Resets the bricks that are not sound, and returns them.
+  virtual std::vector<Place2> Mend() = 0;
+
+  virtual SheetGrid grid() const = 0;
+  // What that would be in another world on the same terrain.
+  virtual std::optional<SheetGrid> GridIn(const v1::World& world) const = 0;
+  virtual int64_t most_bricks() const = 0;
+  // Whether the saved water is to give way to the description's.
+  virtual bool StartsAnew(const store::v1::SheetState& /*state*/) const { return false; }
+  // Onto its own cells, and no more bricks than it may have. It brings the state up to date.
+  virtual SavedSheet Resampled(SavedSheet saved, const v1::World& was,
+                               store::v1::SheetState& state) const = 0;
 
   absl::Status RestoreBricks(const LayerSnapshot& snapshot);
   absl::Status RestoreCells(const LayerSnapshot& snapshot, const store::v1::SheetState& state);
 
   bool IsOwnEmitter(const Thing& thing) const;
+  const char* name() const { return bit_ == kRipplesBit ? "ripples" : "river"; }
 
   const std::shared_ptr<Scene> scene_;
   const LayerSet bit_;
-  const std::string cells_hash_;
+  const std::string cells_hash_;  // A state that has none leaves the cells as they are.
   const size_t brick_floats_;
 };
 

@@ -16,6 +16,7 @@ class FilledTile final : public Coded<CapturedTile, SurfaceEncoder> {
   FilledTile(SurfaceFormat format, SurfaceTiles::Filler fill, bool may_cut)
       : Coded(format), may_cut_(may_cut), fill_(std::move(fill)), planes_(format.size()) {}
 
+  void SetFiller(SurfaceTiles::Filler fill) { fill_ = std::move(fill); }
   void Capture() override { fresh_ |= fill_(planes_); }
   std::optional<Demand> Weigh() override {
     if (!may_cut_) return std::nullopt;
@@ -90,6 +91,11 @@ std::unique_ptr<Tile> SurfaceTiles::MakeTile(int level, const Vec3i& place) cons
   // Players can make ripples as busy as they like. A river's level must never be a guess.
   const bool may_cut = format_.data() == kRippleFormat;
   return std::make_unique<FilledTile>(format_, make_filler_(level, place), may_cut);
+}
+
+void SurfaceTiles::Refit(Tile& tile, int level, const Vec3i& place) const {
+  if (auto* filled = dynamic_cast<FilledTile*>(&tile))
+    filled->SetFiller(make_filler_(level, place));
 }
 
 void SurfaceTiles::Capture(std::span<Tile* const> tiles) {

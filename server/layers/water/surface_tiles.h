@@ -52,6 +52,7 @@ class SurfaceTiles : public TileSource {
   bool HasTile(int level, const Vec3i& place) const override;
   double FloorAt(double /*x*/, double /*y*/) const override { return 0; }
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override;
+  void Refit(Tile& tile, int level, const Vec3i& place) const override;
   void Capture(std::span<Tile* const> tiles) override;
 
  private:

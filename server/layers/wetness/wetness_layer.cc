@@ -81,6 +81,29 @@ class WetnessLayer final : public Layer {
     return std::make_unique<Batch>(*this, scene);
   }
 
+  // Rain slants in a wind, so a wall shelters what lies well beyond it.
+  GroundWork FollowGround() override {
+    return {.swap = [this](const GroundChange& change) {
+      constexpr double kMostSlant = 10;
+      tiles_.SetTerrain(terrain_ = change.after);
+      for (const std::unique_ptr<WetSurface>& surface : surfaces_) {
+        const Bounds own = surface->BoundsAt(time_s_);
+        const auto may_shelter = [&](const Bounds& box) {
+          return box.Grown(kMostSlant * std::max(box.high.z - own.low.z, 0.0)).Overlaps(own);
+        };
+        if (std::ranges::any_of(change.boxes, may_shelter)) surface->ForgetShelter();
+      }
+    }};
+  }
+
+  void StartAt(uint64_t /*tick*/, double time_s) override {
+    time_s_ = time_s;
+    for (const std::unique_ptr<WetSurface>& surface : surfaces_) surface->SkipTo(time_s_);
+  }
+  void AddSettings(std::vector<v1::Command>& commands) const override {
+    if (rain_mm_per_h_) commands.emplace_back().mutable_set_rain()->set_mm_per_h(*rain_mm_per_h_);
+  }
+
   // They take turns to go first, so that a short tick slows them all alike.
   absl::Status Advance(const Tick& tick, Deadline& deadline) override {
     const double time_s = tick.time_s;
@@ -157,15 +180,14 @@ class WetnessLayer final : public Layer {
     snapshot.message = state.SerializeAsString();
   }
 
-  absl::Status Restore(const LayerSnapshot& snapshot, uint64_t /*tick*/) override {
+  absl::Status Restore(const LayerSnapshot& snapshot, uint64_t tick) override {
     store::v1::WetnessState state;
     if (!state.ParseFromString(snapshot.message) || !HoldsFloats(snapshot, state.surfaces_size()) ||
         !(state.time_s() >= 0 && state.time_s() < 1e11) ||
         !(state.rain_mm_per_h() >= 0 && state.rain_mm_per_h() <= kMostRainMmPerH))
       return absl::DataLossError("its surfaces' state cannot be read");
-    time_s_ = state.time_s();
+    StartAt(tick, state.time_s());
     if (state.has_rain_mm_per_h()) rain_mm_per_h_ = state.rain_mm_per_h();
-    for (const std::unique_ptr<WetSurface>& surface : surfaces_) surface->SkipTo(time_s_);
     for (int index = 0; index < state.surfaces_size(); ++index) {
       const absl::StatusOr<WetSurface*> surface =
           FindSurface(surfaces_, state.surfaces(index).name());
@@ -276,7 +298,7 @@ class WetnessLayer final : public Layer {
     std::vector<std::function<void()>> actions_;
   };
 
-  const std::shared_ptr<const Terrain> terrain_;
+  std::shared_ptr<const Terrain> terrain_;
   const double described_rain_mm_per_h_;
   LayerHome home_;
   std::vector<MemoryLease> leases_;

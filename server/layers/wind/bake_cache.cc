@@ -8,6 +8,7 @@
 #include "kernels/wind/part_bake.h"
 #include "kernels/wind/spin_up.h"
 #include "server/layers/wind/bake_file.h"
+#include "server/storage/cache_folder.h"
 #include "server/storage/record_file.h"
 
 namespace leeward {
@@ -31,6 +32,7 @@ template <class Load, class Make, class Save>
 absl::Status Cached(const LayerContext& context, const BakeName& name, const Load& load,
                     const Make& make, const Save& save) {
   if (context.cache_folder.empty()) return make();
+  for (const char* kind : {".graph", ".flow"}) TouchBake(name.folder / (name.hash + kind));
   absl::Status loaded = load(name);
   if (loaded.ok()) return loaded;
   if (!absl::IsNotFound(loaded)) context.warn(std::string(loaded.message()) + "; baking it again");
@@ -42,29 +44,6 @@ absl::Status Cached(const LayerContext& context, const BakeName& name, const Loa
 }
 
 absl::Status Cancelled() { return absl::CancelledError("the bake was cancelled"); }
-
-absl::StatusOr<GraphPart> BakeOrLoadGraph(const WindSettings& settings,
-                                          const LayerContext& context) {
-  if (settings.graph) return GraphPart{{{BakeListedGraph(*settings.graph)}}};
-  const auto progress = [&](double share) { return context.progress("cutting cells", share); };
-  // A part is cut anew each time, since it depends on the number of ranks.
-  if (Ranks* const ranks = context.team.ranks) {
-    std::optional<GraphPart> part =
-        BakePart(settings.site, *ranks, settings.second_order, progress);
-    if (!part) return Cancelled();
-    return *std::move(part);
-  }
-  NestedGraph graph;
-  LW_RETURN_IF_ERROR(Cached(
-      context, {context.cache_folder, settings.GraphHash()},
-      [&](const BakeName& name) { return LoadGraph(name, settings.Grids(), graph); },
-      [&] {
-        if (progress(0)) graph = BakeLevels(settings.site, progress).value_or(NestedGraph{});
-        return graph.levels.empty() ? Cancelled() : absl::OkStatus();
-      },
-      [&](const BakeName& name) { return SaveGraph(name, graph); }));
-  return GraphPart{std::move(graph)};
-}
 
 bool LoadFirstModelsFlow(const WindSettings& settings, const Ambient& ambient,
                          const LayerContext& context, NestedSolver& solver) {
@@ -144,6 +123,29 @@ void WarnIfSlow(const WindSettings& settings, const LayerContext& context) {
 
 }  // namespace
 
+absl::StatusOr<GraphPart> BakeOrLoadGraph(const WindSettings& settings,
+                                          const LayerContext& context) {
+  if (settings.graph) return GraphPart{{{BakeListedGraph(*settings.graph)}}};
+  const auto progress = [&](double share) { return context.progress("cutting cells", share); };
+  // A part is cut anew each time, since it depends on the number of ranks.
+  if (Ranks* const ranks = context.team.ranks) {
+    std::optional<GraphPart> part =
+        BakePart(settings.site, *ranks, settings.second_order, progress);
+    if (!part) return Cancelled();
+    return *std::move(part);
+  }
+  NestedGraph graph;
+  LW_RETURN_IF_ERROR(Cached(
+      context, {context.cache_folder, settings.GraphHash()},
+      [&](const BakeName& name) { return LoadGraph(name, settings.Grids(), graph); },
+      [&] {
+        if (progress(0)) graph = BakeLevels(settings.site, progress).value_or(NestedGraph{});
+        return graph.levels.empty() ? Cancelled() : absl::OkStatus();
+      },
+      [&](const BakeName& name) { return SaveGraph(name, graph); }));
+  return GraphPart{std::move(graph)};
+}
+
 absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
                                          const LayerContext& context) {
   BakedWind wind{.graph_hash = settings.GraphHash()};
@@ -165,7 +167,9 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
 
   if (!wind.geometry) {
     LW_ASSIGN_OR_RETURN(const GraphPart graph, BakeOrLoadGraph(settings, context));
-    auto geometry = std::make_shared<WindGeometry>(context.device->OpenSibling(), graph);
+    auto geometry = std::make_shared<WindGeometry>(
+        context.device->OpenSibling(),
+        [&](Device& device) { return DeviceNest(device, graph.graph, graph.levels); });
     geometry->device->Wait();
     LW_RETURN_IF_ERROR(geometry->device->status());
     geometry->memory = wind.memory.Split(geometry->footprint());
@@ -175,11 +179,12 @@ absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings,
   const Ambient ambient = Weather(settings.weather, settings.inflow).At(0);
   // Only the bake's own weather sets its signal speed, so that worlds with other limits share it.
   const Ambient baked = Weather({settings.weather.profile_aloft}, settings.baked_inflow).At(0);
+  const bool spins_up = settings.spin_up && !context.resuming;
   wind.solver = std::make_unique<NestedSolver>(
       *context.device, std::shared_ptr<const DeviceNest>(wind.geometry, &wind.geometry->graph),
-      settings.spin_up ? baked : ambient, ParamsOf(settings));
+      spins_up ? baked : ambient, ParamsOf(settings));
   LW_RETURN_IF_ERROR(context.device->status());
-  if (settings.spin_up) {
+  if (spins_up) {
     LW_RETURN_IF_ERROR(DevelopOrLoadFlow(settings, baked, context, *wind.solver));
     if (FlowHash("", ambient) != FlowHash("", baked)) wind.solver->Adapt(ambient);
   }

@@ -12,8 +12,8 @@ namespace leeward {
 
 // It has a device of its own, since it may outlive the world that made it.
 struct WindGeometry {
-  WindGeometry(std::unique_ptr<Device> on, const GraphPart& cells)
-      : device(std::move(on)), graph(*device, cells.graph, cells.levels) {}
+  WindGeometry(std::unique_ptr<Device> on, const std::function<DeviceNest(Device&)>& make)
+      : device(std::move(on)), graph(make(*device)) {}
 
   Footprint footprint() const {
     return Footprint::On(device->is_gpu(), device->allocated_bytes(), graph.host_bytes());
@@ -37,6 +37,8 @@ inline int64_t SnapshotBytes(const DeviceNest& graph) {
 }
 
 // A damaged or unwritable cache gives a warning, and no error.
+absl::StatusOr<GraphPart> BakeOrLoadGraph(const WindSettings& settings,
+                                          const LayerContext& context);
 absl::StatusOr<BakedWind> BakeOrLoadWind(const WindSettings& settings, const LayerContext& context);
 
 }  // namespace leeward

@@ -71,16 +71,27 @@ std::string HashOfFeatures(const v1::Wind& wind, const WindSite& site) {
   return bytes.empty() ? "" : HashOf(bytes);
 }
 
+void StandOnLakes(const std::shared_ptr<const Terrain>& terrain, WindSettings& settings) {
+  settings.terrain_hash += terrain->lakes.hash;
+  settings.site.ground = std::bind_front(&Terrain::FloorAt, terrain);
+  settings.site.is_lake = [terrain](double x_m, double y_m) {
+    return terrain->FloorAt(x_m, y_m) > terrain->FloorWithoutLakes(x_m, y_m);
+  };
+}
+
+void StandOnGround(const std::shared_ptr<const Terrain>& terrain, WindSettings& settings) {
+  settings.terrain_hash = terrain->hash;
+  settings.site.solids = terrain->solids;
+  settings.site.ground = settings.floor_without_lakes =
+      std::bind_front(&Terrain::FloorWithoutLakes, terrain);
+}
+
 // The cells are chosen first, so lakes change neither their size nor their places.
 absl::Status AddLakes(const v1::Wind& wind, const std::shared_ptr<const Terrain>& terrain,
                       WindSettings& settings) {
   WindSite& site = settings.site;
-  settings.terrain_hash += terrain->lakes.hash;
   site.surface.has_lakes = true;
-  site.ground = std::bind_front(&Terrain::FloorAt, terrain);
-  site.is_lake = [terrain](double x_m, double y_m) {
-    return terrain->FloorAt(x_m, y_m) > terrain->FloorWithoutLakes(x_m, y_m);
-  };
+  StandOnLakes(terrain, settings);
   site.inflow_roughness_m = InflowRoughness(site, *terrain);
   return FitCellsToLakes(wind, terrain->lakes, settings);
 }
@@ -89,7 +100,8 @@ absl::Status AddLakes(const v1::Wind& wind, const std::shared_ptr<const Terrain>
 void AddWakeRegions(const v1::Wind& wind, WindSettings& settings) {
   WindSite& site = settings.site;
   const std::vector<Refinement> wakes = WakeRegions(site);
-  if (wakes.empty() || wind.has_budget()) return;
+  settings.wake_regions = wind.has_budget() ? 0 : wakes.size();
+  if (settings.wake_regions == 0) return;
   WindSite uniform = site;
   uniform.coarser_levels = 0;
   site.regions.insert(site.regions.end(), wakes.begin(), wakes.end());
@@ -103,14 +115,11 @@ absl::Status ReadSite(const v1::World& world, const std::shared_ptr<const Terrai
                       WindSettings& settings) {
   const v1::Wind& wind = world.wind();
   WindSite& site = settings.site;
-  settings.terrain_hash = terrain->hash;
   settings.north_east_m = {terrain->origin_m.x + terrain->size_m.x,
                            terrain->origin_m.y + terrain->size_m.y};
   if (terrain->sea_level_m) site.surface.sea_level_m = static_cast<float>(*terrain->sea_level_m);
   site.inflow_roughness_m = InflowRoughness(site, *terrain);
-  site.solids = terrain->solids;
-  site.ground = settings.floor_without_lakes =
-      std::bind_front(&Terrain::FloorWithoutLakes, terrain);
+  StandOnGround(terrain, settings);
   if (wind.regions_size() > kMostRegions) {
     return Invalid("regions has %d entries; the limit is %d", wind.regions_size(), kMostRegions);
   }
@@ -184,6 +193,21 @@ absl::StatusOr<WindSettings> ReadWindSettings(const v1::World& world,
                                               const std::shared_ptr<const Terrain>& terrain) {
   absl::StatusOr<WindSettings> settings = ReadWind(world, terrain);
   LW_RETURN_IF_ERROR(Within("wind.", settings.status()));
+  return settings;
+}
+
+WindSettings OnGround(WindSettings settings, const v1::Wind& wind,
+                      const std::shared_ptr<const Terrain>& terrain) {
+  WindSite& site = settings.site;
+  StandOnGround(terrain, settings);
+  if (site.surface.has_lakes) StandOnLakes(terrain, settings);
+  site.regions.resize(site.regions.size() - settings.wake_regions);
+  const std::vector<Refinement> wakes =
+      wind.has_budget() ? std::vector<Refinement>() : WakeRegions(site);
+  site.regions.insert(site.regions.end(), wakes.begin(), wakes.end());
+  settings.wake_regions = wakes.size();
+  for (const Portal& portal : std::exchange(site.portals, {})) site.AddPortal(portal);
+  settings.features_hash = HashOfFeatures(wind, site);
   return settings;
 }
 

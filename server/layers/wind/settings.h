@@ -35,6 +35,7 @@ struct WindSettings {
   bool second_order = false;
 
   HeightField floor_without_lakes;
+  size_t wake_regions = 0;   // The last of the site's.
   std::string plain_hash;    // What GraphHash would be with no lakes, and no cells for wakes.
   std::string terrain_hash;  // With the lakes'.
   // Of all else that its cells depend on. Empty if that is only the grid and the surface.
@@ -56,6 +57,10 @@ struct WindSettings {
 
 absl::StatusOr<WindSettings> ReadWindSettings(const v1::World& world,
                                               const std::shared_ptr<const Terrain>& terrain);
+
+// The same settings, with the same grid, on a terrain that has been edited.
+WindSettings OnGround(WindSettings settings, const v1::Wind& wind,
+                      const std::shared_ptr<const Terrain>& terrain);
 
 // Takes what the wind needs from the quota, or says how much that is and what would fit.
 absl::StatusOr<MemoryLease> TakeWindMemory(const WindSettings& settings, const Footprint& need,

@@ -16,7 +16,6 @@ namespace stored = store::v1;
 
 constexpr size_t kBrickBytes = WindSolver::kBrickFloats * sizeof(float);
 constexpr double kNewInflowRampS = 5;
-constexpr int kKeyLevelShift = 56;
 constexpr uint64_t kOwedKey = uint64_t{1} << 55;
 
 template <class T>
@@ -120,7 +119,7 @@ absl::StatusOr<stored::WindState> Parse(const LayerSnapshot& snapshot) {
 std::vector<LayerSnapshot::Block> BlocksOf(const NestedSolver& solver) {
   std::vector<LayerSnapshot::Block> blocks;
   for (int level = 0; level < solver.levels(); ++level) {
-    const uint64_t first = static_cast<uint64_t>(level) << kKeyLevelShift;
+    const uint64_t first = WindBlockKey(level, 0);
     for (const int32_t brick : solver.level(level).OwnBricks()) {
       const size_t floats =
           solver.level(level).run_map().SlotsIn(brick) * CellState::kSavedChannels;
@@ -188,7 +187,7 @@ void SaveCells(const NestedSolver& solver, stored::WindState& state, LayerSnapsh
     Put(own.SavedMemo(), to);
     to->set_left_s(solver.pace(level).left_s);
     for (const Emitter& blast : solver.pace(level).blasts) Store(blast, *to->add_blasts());
-    const uint64_t key = static_cast<uint64_t>(level) << kKeyLevelShift;
+    const uint64_t key = WindBlockKey(level, 0);
     AddBricks(own, key, arrays);
     if (level + 1 < solver.levels()) arrays.AddBlock(key | kOwedKey, solver.SavedOwed(level));
   }
@@ -224,8 +223,7 @@ class SavedBricks {
 
   // Nothing if it has no brick there.
   std::optional<Flowf> At(int level, const Vec3i& place) const {
-    const auto brick = bricks_.find(static_cast<uint64_t>(level) << kKeyLevelShift |
-                                    MortonCode(place / kBrickSide));
+    const auto brick = bricks_.find(WindBlockKey(level, MortonCode(place / kBrickSide)));
     if (brick == bricks_.end()) return std::nullopt;
     return FlowIn(brick->second, place.x % kBrickSide + place.y % kBrickSide * kBrickSide +
                                      place.z % kBrickSide * kSlabCells);
@@ -290,7 +288,9 @@ void SaveWind(const WindOrigin& origin, const WindClock& clock, const Weather& w
   Put(clock, &state);
   for (const Weather::Ramp& ramp : weather.ramps()) Put(ramp, state.add_weather());
   SaveCells(solver, state, snapshot);
+  state.set_cells(origin.cells);
   snapshot.message = state.SerializeAsString();
+  state.clear_cells();
   for (int level = 0; level < solver.levels(); ++level) {
     stored::WindSolver& saved =
         level == 0 ? *state.mutable_solver() : *state.mutable_coarser(level - 1);
@@ -303,7 +303,7 @@ void SaveWind(const WindOrigin& origin, const WindClock& clock, const Weather& w
 
 int RankOfWindBlock(const NestedSolver& solver, uint64_t key) {
   const LevelParts& parts = solver.graph().parts;
-  const uint64_t level = key >> kKeyLevelShift;
+  const uint64_t level = key >> kWindKeyLevelShift;
   if (level >= parts.size() || (key & kOwedKey) != 0) return kEveryRank;
   const int brick = parts[level]->whole.BrickAt(MortonPlace(key % kOwedKey));
   return brick >= 0 ? parts[level]->owners[brick] : 0;
@@ -316,8 +316,9 @@ absl::Status RestoreWind(const LayerSnapshot& snapshot, const WindOrigin& origin
   if (other_graph && (state.by_slot() || state.graph_hash() != origin.plain_graph)) {
     return absl::FailedPreconditionError("the wind's terrain, cells or roughness have changed");
   }
-  LW_RETURN_IF_ERROR(state.by_slot() ? RestoreCells(state, snapshot, solver)
-                                     : RestoreFlow(state, snapshot, other_graph, solver));
+  LW_RETURN_IF_ERROR(state.by_slot()
+                         ? RestoreCells(state, snapshot, solver)
+                         : RestoreFlow(state, snapshot, other_graph || state.resampled(), solver));
   clock = ClockOf(state);
   if (!state.by_slot()) clock.step.reset();
 

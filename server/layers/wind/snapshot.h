@@ -15,7 +15,13 @@ struct WindOrigin {
   std::string graph, inflow;
   // A snapshot of whole bricks has this graph, with no lakes and no cells for wakes.
   std::string plain_graph;
+  std::string cells;  // As DescribeCells gives them. Empty for cells that have no places.
 };
+
+inline constexpr int kWindKeyLevelShift = 56;
+inline uint64_t WindBlockKey(int level, uint64_t brick) {
+  return static_cast<uint64_t>(level) << kWindKeyLevelShift | brick;
+}
 
 // In seconds since tick 0.
 struct WindClock {

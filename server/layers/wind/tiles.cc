@@ -42,6 +42,7 @@ class WindTile final : public Coded<Tile, FlowEncoder> {
     capture_.stays = room_.has_value();
   }
   WindField::Capture& capture() { return capture_; }
+  void NoteRefit() { refitted_ = true; }
 
   std::optional<Demand> Weigh() override {
     if (!may_cut_) return std::nullopt;
@@ -56,12 +57,13 @@ class WindTile final : public Coded<Tile, FlowEncoder> {
 
  private:
   void Take() {
+    if (std::exchange(refitted_, false)) coder_.Refit(capture_.tile);
     capture_.quality ? coder_.Take(std::exchange(capture_.change, {}), capture_.tile)
                      : coder_.Take(capture_.tile);
   }
 
   const bool may_cut_;
-  bool weighed_ = false;
+  bool weighed_ = false, refitted_ = false;
   WindField::Capture capture_;
   std::optional<MemoryLease> room_;
 };
@@ -95,6 +97,12 @@ std::unique_ptr<Tile> WindTiles::MakeTile(int level, const Vec3i& place) const {
   if (gpu_memory_) tile->TakeRoom(*gpu_memory_);
   if (tile->capture().stays && field_.Quantises(level)) tile->QuantiseOnDevice();
   return tile;
+}
+
+void WindTiles::Refit(Tile& tile, int level, const Vec3i& place) const {
+  auto& own = static_cast<WindTile&>(tile);
+  field_.Prepare(level, place, own.capture());
+  own.NoteRefit();
 }
 
 void WindTiles::NoteBlasts(const Tick& tick, float signal_mps) {

@@ -28,6 +28,7 @@ class WindTiles final : public TileSource {
   }
   std::vector<Vec3i> TilesBeside(const Vec3i& place) const override;
   std::unique_ptr<Tile> MakeTile(int level, const Vec3i& place) const override;
+  void Refit(Tile& tile, int level, const Vec3i& place) const override;
   std::vector<NewBlast> TakeBlasts() override { return std::exchange(blasts_, {}); }
   void Capture(std::span<Tile* const> tiles) override;
 

@@ -6,9 +6,9 @@
 #include "kernels/wind/gusts.h"
 #include "server/layers/common/messages.h"
 #include "server/layers/wind/advice.h"
-#include "server/layers/wind/bake_cache.h"
 #include "server/layers/wind/controls.h"
-#include "server/layers/wind/snapshot.h"
+#include "server/layers/wind/ground.h"
+#include "server/layers/wind/resample.h"
 #include "server/layers/wind/tiles.h"
 #include "server/scene/checks.h"
 #include "server/storage/record_file.h"
@@ -35,9 +35,20 @@ std::string HashOfEmitters(const v1::Wind& description) {
   return HashOf(only.SerializeAsString());
 }
 
+// Of what decides the grids, if the terrain's files are as they were.
+std::string HashOfGrids(const v1::World& world) {
+  v1::World only;
+  *only.mutable_terrain() = world.terrain();
+  only.mutable_terrain()->clear_solids();
+  *only.mutable_wind() = world.wind();
+  only.mutable_wind()->clear_inflow();
+  only.mutable_wind()->clear_emitters();
+  return HashOf(only.SerializeAsString());
+}
+
 class WindLayer final : public Layer {
  public:
-  WindLayer(const v1::Wind& description, WindSettings settings, BakedWind baked, double quality,
+  WindLayer(const v1::World& world, WindSettings settings, BakedWind baked, double quality,
             const LayerContext& context)
       : device_(context.device),
         scene_(context.scene),
@@ -46,8 +57,9 @@ class WindLayer final : public Layer {
         span_m_(context.terrain->size_m),
         baked_(std::move(baked)),
         solver_(baked_.solver.get()),
-        origin_{baked_.graph_hash, HashOf(description.inflow().SerializeAsString()),
-                settings_.plain_hash},
+        grids_hash_(HashOfGrids(world)),
+        origin_{baked_.graph_hash, HashOf(world.wind().inflow().SerializeAsString()),
+                settings_.plain_hash, settings_.graph ? "" : DescribeCells(solver_->graph())},
         finder_(solver_->maps(), settings_.site.airspace(), settings_.site.surface,
                 settings_.tiles),
         detail_(settings_.detail && team_.leads()
@@ -59,7 +71,8 @@ class WindLayer final : public Layer {
         tiles_(field_, settings_, detail_.get(), quality,
                device_->is_gpu() ? context.memory : nullptr),
         controls_(settings_, finder_),
-        noise_(settings_.weather.seed) {}
+        noise_(settings_.weather.seed),
+        editor_(world.wind(), context) {}
 
   absl::Status AddEmitters(const v1::Wind& description, const LayerContext& context) {
     SceneEdit edit(*scene_);
@@ -95,6 +108,17 @@ class WindLayer final : public Layer {
 
   std::unique_ptr<LayerEdit> Edit(SceneEdit& scene) override {
     return controls_.Edit(scene, clock_.next_step_s());
+  }
+
+  GroundWork FollowGround() override {
+    const auto next = std::make_shared<std::unique_ptr<WindGround>>();
+    return {[this](const GroundChange& change) { return WindEditor::Check(settings_, change); },
+            [this, next](const GroundChange& change) -> absl::Status {
+              LW_ASSIGN_OR_RETURN(*next,
+                                  editor_.Bake(change, settings_, solver_->graph(), finder_));
+              return absl::OkStatus();
+            },
+            [this, next](const GroundChange& change) { SwapGround(change, **next); }};
   }
 
   void Price(const RigidBody& body, Costs& costs) const override {
@@ -180,12 +204,12 @@ class WindLayer final : public Layer {
     ++stats_.resets;
     clock_.step.reset();
     if (last_good != nullptr && RestoreWindCells(*last_good, *solver_).ok()) return;
-    scene_->DropClients([](const Thing& thing) {
-      const auto* body = std::get_if<RigidBody>(&thing.what);
-      return body != nullptr ? (body->model().felt_by & kWindBit) != 0
-                             : thing.family() == Family::kWind;
-    });
-    solver_->Reset(controls_.weather().At(clock_.state_s));
+    scene_->DropClients("wind", solver_->Mend(controls_.weather().At(clock_.state_s)),
+                        [](const Thing& thing) {
+                          const auto* body = std::get_if<RigidBody>(&thing.what);
+                          return body != nullptr ? (body->model().felt_by & kWindBit) != 0
+                                                 : thing.family() == Family::kWind;
+                        });
   }
 
   void Save(LayerSnapshot& snapshot) const override {
@@ -198,6 +222,25 @@ class WindLayer final : public Layer {
     clock_.commands_tick = std::min(clock_.commands_tick, tick);
     if (clock_.step) clock_.step->first_tick = std::min(clock_.step->first_tick, tick);
     return device_->status();
+  }
+
+  absl::StatusOr<std::optional<LayerSnapshot>> Refit(const LayerSnapshot& saved,
+                                                     const v1::World& was) override {
+    return RefitWind(saved, origin_, !settings_.graph && HashOfGrids(was) == grids_hash_, *solver_,
+                     note);
+  }
+
+  void StartAt(uint64_t tick, double time_s) override {
+    clock_ = {.tick_s = time_s, .state_s = time_s, .commands_tick = tick};
+  }
+
+  void AddSettings(std::vector<v1::Command>& commands) const override {
+    const WeatherSetting now = controls_.weather().target();
+    if (now.speed_mps == settings_.inflow.speed_mps && now.from_deg == settings_.inflow.from_deg)
+      return;
+    v1::Weather& weather = *commands.emplace_back().mutable_set_weather()->mutable_weather();
+    weather.set_speed_mps(now.speed_mps);
+    weather.set_from_deg(std::fmod(now.from_deg, 360));
   }
 
   absl::Status Sample(const v1::SampleRequest& request, v1::SampleResponse& response) override {
@@ -239,6 +282,7 @@ class WindLayer final : public Layer {
     LayerStats stats = stats_;
     (device_->is_gpu() ? stats.gpu_bytes : stats.host_bytes) +=
         device_->allocated_bytes() + SnapshotBytes(solver_->graph());
+    stats.host_bytes += editor_bytes_;
     stats.failure = device_->status();
     stats.shared_bytes = baked_.geometry->bytes();
     for (const auto& [kernel, seconds] : device_->launch_seconds()) {
@@ -264,6 +308,42 @@ class WindLayer final : public Layer {
   }
 
  private:
+  std::vector<BlendSource> Fetch(BlendPlan& plan) {
+    return steady_maps_ ? steady_maps_->Fetch(*solver_, plan) : solver_->Fetch(plan);
+  }
+
+  // On every rank.
+  std::vector<Flowf> ReadEverywhere(BlendPlan plan) {
+    if (plan.size() == 0) return {};
+    if (!team_.leads()) plan = finder_.NewPlan();
+    const std::vector<BlendSource> levels = Fetch(plan);
+    std::vector<Flowf> flows;
+    if (team_.leads()) flows = BlendReader(*device_).ReadFlows(plan, levels);
+    return team_.ranks != nullptr ? team_.ranks->Join(flows) : flows;
+  }
+
+  void SwapGround(const GroundChange& change, WindGround& next) {
+    const std::vector<Flowf> samples = ReadEverywhere(next.graft.plan);
+    baked_.geometry.swap(next.geometry);
+    baked_.solver = std::make_unique<NestedSolver>(
+        std::shared_ptr<const DeviceNest>(baked_.geometry, &baked_.geometry->graph), *solver_,
+        next.graft, samples);
+    solver_ = baked_.solver.get();
+    steady_maps_.swap(next.maps);
+    std::swap(settings_, next.settings);
+    std::swap(finder_, next.finder);
+    origin_.graph = settings_.GraphHash();
+    origin_.cells.swap(next.cells);
+    editor_bytes_ = editor_.Settle();
+    for (const std::vector<Bounds>* boxes : {&change.boxes, &std::as_const(next.graft.boxes)}) {
+      for (const Bounds& box : *boxes) {
+        const Bounds wide = box.Grown(2 * settings_.site.grid.cell_m);
+        tiles_.Outdate(wide);
+        if (detail_) detail_->volumes().Outdate(wide);
+      }
+    }
+  }
+
   float BeginStep(const Tick& tick) {
     const WindForcing forcing =
         controls_.ForcingAt(clock_.state_s, clock_.drift_m, tick, clock_.commands_tick);
@@ -288,15 +368,17 @@ class WindLayer final : public Layer {
   const std::shared_ptr<Device> device_;
   const std::shared_ptr<Scene> scene_;
   const Team team_;
-  const WindSettings settings_;
+  WindSettings settings_;
   const Vec2d span_m_;  // Of the terrain.
-  const BakedWind baked_;
-  NestedSolver* const solver_;
-  const WindOrigin origin_;
-  const CellFinder finder_;
+  BakedWind baked_;
+  NestedSolver* solver_;
+  const std::string grids_hash_;
+  WindOrigin origin_;
+  std::unique_ptr<SteadyMaps> steady_maps_;  // The finder's, from the first edit on.
+  CellFinder finder_;
   const FetchCells fetch_ = [this](BlendPlan& plan) {
     std::vector<BlendSource> levels;
-    team_.borrow([&] { levels = solver_->Fetch(plan); });
+    team_.borrow([&] { levels = Fetch(plan); });
     return levels;
   };
   // Null if the world has no detail volumes. They all run on rank 0.
@@ -305,6 +387,8 @@ class WindLayer final : public Layer {
   WindTiles tiles_;
   WindControls controls_;
   const GustNoise noise_;
+  WindEditor editor_;
+  int64_t editor_bytes_ = 0;
   const int64_t updates_before_ = solver_->updates();  // The spin-up's.
 
   WindClock clock_;
@@ -331,8 +415,8 @@ absl::StatusOr<std::unique_ptr<Layer>> CreateWindLayer(const v1::World& world,
       AddDescribed(world.wind(), settings, unbaked, trial, [](const std::string&) {}));
   std::ranges::for_each(AdviseOnSolids(world.wind(), settings, *context.terrain), context.warn);
   LW_ASSIGN_OR_RETURN(BakedWind baked, BakeOrLoadWind(settings, context));
-  auto layer = std::make_unique<WindLayer>(world.wind(), std::move(settings), std::move(baked),
-                                           quality, context);
+  auto layer =
+      std::make_unique<WindLayer>(world, std::move(settings), std::move(baked), quality, context);
   LW_RETURN_IF_ERROR(layer->AddEmitters(world.wind(), context));
   v1::LayerInfo info;
   layer->Describe(info);

@@ -9,6 +9,7 @@
 #include "server/assets/world_file.h"
 #include "server/stream/vectors.h"
 #include "server/world/command_log.h"
+#include "server/world/resume.h"
 #include "tests/server/layers/wind_world.h"
 #include "tests/support/files.h"
 #include "tests/support/status.h"

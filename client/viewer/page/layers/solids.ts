@@ -86,10 +86,10 @@ export function paintMaterial(stage: Stage): ShaderMaterial {
 }
 
 /** Darkens every surface that lies inside a hollow, by counting its faces in the stencil. */
-function darkenOpenings(stage: Stage, hollows: BufferGeometry): void {
+function openingMaterials(): MeshBasicMaterial[] {
   const unseen = { colorWrite: false, depthWrite: false, stencilWrite: true };
   const counting = { ...unseen, stencilFunc: AlwaysStencilFunc };
-  const materials = [
+  return [
     new MeshBasicMaterial({ ...counting, side: BackSide, stencilZFail: IncrementWrapStencilOp }),
     new MeshBasicMaterial({ ...counting, side: FrontSide, stencilZFail: DecrementWrapStencilOp }),
     new MeshBasicMaterial({
@@ -101,21 +101,29 @@ function darkenOpenings(stage: Stage, hollows: BufferGeometry): void {
       stencilFunc: NotEqualStencilFunc,
     }),
   ];
-  materials.forEach((material, i) => stage.add(new Mesh(hollows, material), Pass.clear, i - 10));
+}
+
+function paintedSolid(solid: Solid, ground: Ground): BufferGeometry {
+  const [, paint] = PAINTS.find(([name]) => name.test(solid.name)) ?? PAINTS[0];
+  const styled = solid.porous ? [...paint.slice(0, 3), 3] : paint;
+  return painted(shapeOf(solid, ground), styled, boundsOf(solid, ground).min.z);
 }
 
 export function solids({ stage, ground, targets }: View): void {
-  const all = ground.geometry.solids.filter((solid) => solid.triangles.length > 0);
-  const standing = all
-    .filter((solid) => !solid.hollow && !isWood(solid, ground))
-    .map((solid) => {
-      const [, paint] = PAINTS.find(([name]) => name.test(solid.name)) ?? PAINTS[0];
-      const styled = solid.porous ? [...paint.slice(0, 3), 3] : paint;
-      return painted(shapeOf(solid, ground), styled, boundsOf(solid, ground).min.z);
-    });
-  if (standing.length > 0) {
-    targets.push(stage.add(new Mesh(mergeGeometries(standing), paintMaterial(stage)), Pass.caster));
-  }
-  const hollows = all.filter((solid) => solid.hollow).map((solid) => shapeOf(solid, ground));
-  if (hollows.length > 0) darkenOpenings(stage, mergeGeometries(hollows));
+  const drawn = (): Solid[] => ground.geometry.solids.filter((solid) => solid.triangles.length > 0);
+  const buildings = stage.add(new Mesh(new BufferGeometry(), paintMaterial(stage)), Pass.caster);
+  targets.push(buildings);
+  ground.follow(() => {
+    const standing = drawn().filter((solid) => !solid.hollow && !isWood(solid, ground));
+    buildings.geometry.dispose();
+    buildings.visible = standing.length > 0;
+    buildings.geometry = buildings.visible ? mergeGeometries(standing.map((solid) => paintedSolid(solid, ground))) : new BufferGeometry();
+  });
+  const materials = openingMaterials();
+  stage.addForGround(() => {
+    const hollows = drawn().filter((solid) => solid.hollow);
+    if (hollows.length === 0) return [];
+    const shape = mergeGeometries(hollows.map((solid) => shapeOf(solid, ground)));
+    return materials.map((material, i) => stage.add(new Mesh(shape, material), Pass.clear, i - 10));
+  });
 }

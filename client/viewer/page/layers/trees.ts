@@ -50,30 +50,34 @@ function plant(wood: Solid, ground: Ground, most: number): number[] {
     const x = MathUtils.lerp(min.x, max.x, MathUtils.seededRandom());
     const y = MathUtils.lerp(min.y, max.y, MathUtils.seededRandom());
     const z = ground.heightAt(x, y);
+    // Drawn for every try, so that an edit moves no tree elsewhere.
+    const growth = 0.55 + 0.45 * MathUtils.seededRandom();
     caster.ray.origin.set(x, y, max.z + 1);
     const room = (caster.intersectObject(canopy).at(0)?.point.z ?? z) - z;
     const steep = Math.hypot(ground.heightAt(x + 1, y) - z, ground.heightAt(x, y + 1) - z) > 0.8;
     if (room < 2 || steep || z < ground.seaLevel + 1.5) continue;
-    trees.push(x, y, z, Math.min(room + 3, 11) * (0.55 + 0.45 * MathUtils.seededRandom()));
+    trees.push(x, y, z, Math.min(room + 3, 11) * growth);
   }
   return trees;
 }
 
 export function trees({ stage, ground }: View): void {
-  const woods = ground.geometry.solids.filter((solid) => isWood(solid, ground));
-  MathUtils.seededRandom(1);
-  const planted = woods.flatMap((wood) => plant(wood, ground, MOST_TREES / woods.length));
-  if (planted.length === 0) return;
-  const tiers = [0, 1, 2, 3, 4].map((tier) =>
-    new ConeGeometry(0.25 - 0.043 * tier, 0.34, 7, 1, true)
-      .rotateX(Math.PI / 2)
-      .translate(0, 0, 0.23 + 0.15 * tier),
-  );
-  const forest = instances(mergeGeometries(tiers), planted.length / 4);
-  forest.setAttribute("tree", new InstancedBufferAttribute(new Float32Array(planted), 4));
   const material = stage.material(
     { vertexShader, fragmentShader, side: DoubleSide },
     "varying vec3 place, colour;",
   );
-  stage.add(new Mesh(forest, material), Pass.caster);
+  stage.addForGround(() => {
+    const woods = ground.geometry.solids.filter((solid) => isWood(solid, ground));
+    MathUtils.seededRandom(1);
+    const planted = woods.flatMap((wood) => plant(wood, ground, MOST_TREES / woods.length));
+    if (planted.length === 0) return [];
+    const tiers = [0, 1, 2, 3, 4].map((tier) =>
+      new ConeGeometry(0.25 - 0.043 * tier, 0.34, 7, 1, true)
+        .rotateX(Math.PI / 2)
+        .translate(0, 0, 0.23 + 0.15 * tier),
+    );
+    const forest = instances(mergeGeometries(tiers), planted.length / 4);
+    forest.setAttribute("tree", new InstancedBufferAttribute(new Float32Array(planted), 4));
+    return [stage.add(new Mesh(forest, material), Pass.caster)];
+  });
 }

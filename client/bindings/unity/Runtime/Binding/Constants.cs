@@ -13,6 +13,7 @@ namespace Leeward
         PermissionDenied = 7,
         ResourceExhausted = 8,
         FailedPrecondition = 9,
+        Aborted = 10,
         OutOfRange = 11,
         Internal = 13,
         Unavailable = 14,
@@ -48,6 +49,11 @@ namespace Leeward
         MovePin = 18,
         Grab = 19,
         SetSeaLevel = 20,
+        AddSolid = 21,
+        MoveSolid = 22,
+        RemoveSolid = 23,
+        DigTerrain = 24,
+        LevelTerrain = 25,
     }
 
     /// <summary>The emitters of the wind, of the water and of volumes.</summary>
