@@ -11,13 +11,13 @@ namespace {
 
 using Figure = std::optional<double>;
 
-Json ToJson(const Figure& figure) { return figure ? Json(*figure) : Json(); }
+Json JsonOf(const Figure& figure) { return figure ? Json(*figure) : Json(); }
 
-Json ToJson(const Distribution& values) {
-  return {{"p50", ToJson(values.Percentile(50))},
-          {"p90", ToJson(values.Percentile(90))},
-          {"p99", ToJson(values.Percentile(99))},
-          {"max", ToJson(values.Percentile(100))},
+Json JsonOf(const Distribution& values) {
+  return {{"p50", JsonOf(values.Percentile(50))},
+          {"p90", JsonOf(values.Percentile(90))},
+          {"p99", JsonOf(values.Percentile(99))},
+          {"max", JsonOf(values.Percentile(100))},
           {"count", values.count()}};
 }
 
@@ -83,21 +83,21 @@ Json ReportJson(const LoadReport& report, const LoadOptions& options) {
           {"retries", tally.retries},
           {"reconnects", tally.reconnects},
           {"token_renewals", tally.token_renewals},
-          {"frame_age_ms", ToJson(tally.frame_age_ms)},
-          {"command_to_frame_ms", ToJson(tally.command_to_frame_ms)},
-          {"join_ms", ToJson(tally.join_ms)},
+          {"frame_age_ms", JsonOf(tally.frame_age_ms)},
+          {"command_to_frame_ms", JsonOf(tally.command_to_frame_ms)},
+          {"join_ms", JsonOf(tally.join_ms)},
           {"kbit_per_client", KbitPerClient(report)},
           {"clients_over_budget", tally.clients_over_budget},
-          {"velocity_rms_error_mps", ToJson(report.velocity_rms_error_mps)},
+          {"velocity_rms_error_mps", JsonOf(report.velocity_rms_error_mps)},
           {"verified_samples", report.verified_samples},
-          {"agreed_share", ToJson(report.sightings.wind_agreed.value())},
+          {"agreed_share", JsonOf(report.sightings.wind_agreed.value())},
           {"gameplay_samples", report.sightings.wind_agreed.count},
-          {"water_agreed_share", ToJson(report.sightings.water_agreed.value())},
-          {"wake_share", ToJson(report.sightings.wakes.value())},
+          {"water_agreed_share", JsonOf(report.sightings.water_agreed.value())},
+          {"wake_share", JsonOf(report.sightings.wakes.value())},
           {"boats", report.sightings.wakes.count},
           {"greedy", GreedJson(report, options)},
-          {"realtime_factor", ToJson(report.realtime_factor)},
-          {"server_kb_per_client", ToJson(report.server_kb_per_client)},
+          {"realtime_factor", JsonOf(report.realtime_factor)},
+          {"server_kb_per_client", JsonOf(report.server_kb_per_client)},
           {"load_cores", report.load_cores}};
 }
 

@@ -26,7 +26,7 @@ std::pair<Vec3i, Vec3i> CellsIn(const Bounds& box, const Grid& grid) {
 }  // namespace
 
 LevelPlan::LevelPlan(const Grid& grid, int coarser_levels, const HeightField& ground,
-                     std::span<const Refinement> regions) {
+                     std::span<const Refinement> regions, const Earlier* earlier) {
   for (const Refinement& region : regions) {
     ground_level_ = std::max(ground_level_, -region.doublings);
   }
@@ -36,11 +36,21 @@ LevelPlan::LevelPlan(const Grid& grid, int coarser_levels, const HeightField& gr
   filled_.resize(levels() - 1);
   for (int level = 0; level + 1 < levels(); ++level) {
     if (level > 0) SurroundFiner(level);
-    if (level == ground_level_) FillOverGround(level, grid.bounds(), kGroundDepth, ground);
+    if (level == ground_level_) {
+      const Bounds all = grid.bounds();
+      if (earlier != nullptr)
+        earlier->plan.over_ground_.ForEach(
+            [&](int x, int y, const Rows& rows) { over_ground_.At(x, y) = rows; });
+      for (const Bounds& box : earlier != nullptr ? earlier->boxes : std::span(&all, 1))
+        FindOverGround(level, box.Grown(4 * grid.cell_m), kGroundDepth, ground, over_ground_);
+      Fill(level, over_ground_);
+    }
     for (const Refinement& region : regions) {
       if (region.doublings + ground_level_ != level) continue;
       if (region.over_ground) {
-        FillOverGround(level, region.box, kRegionDepth, ground);
+        SparseColumns<Rows> found;
+        FindOverGround(level, region.box, kRegionDepth, ground, found);
+        Fill(level, found);
       } else {
         FillBox(level, region.box);
       }
@@ -48,7 +58,8 @@ LevelPlan::LevelPlan(const Grid& grid, int coarser_levels, const HeightField& gr
   }
 }
 
-void LevelPlan::FillOverGround(int level, const Bounds& box, int depth, const HeightField& ground) {
+void LevelPlan::FindOverGround(int level, const Bounds& box, int depth, const HeightField& ground,
+                               SparseColumns<Rows>& found) const {
   const Grid& coarse = grids_[level + 1];
   const auto [first, end] = CellsIn(box, coarse);
   for (int y = first.y; y < end.y; ++y) {
@@ -65,9 +76,13 @@ void LevelPlan::FillOverGround(int level, const Bounds& box, int depth, const He
         if (std::abs(east) < 2 && std::abs(north) < 2) own_high = std::max(own_high, height);
       }
       const double top = own_high + depth + std::min<double>(kDepthPerRelief * (high - low), depth);
-      filled_[level].At(x, y).Include({0, static_cast<int>(std::ceil(top / 2 - 0.25))});
+      found.At(x, y) = {0, static_cast<int>(std::ceil(top / 2 - 0.25))};
     }
   }
+}
+
+void LevelPlan::Fill(int level, const SparseColumns<Rows>& columns) {
+  columns.ForEach([&](int x, int y, const Rows& rows) { filled_[level].At(x, y).Include(rows); });
 }
 
 void LevelPlan::FillBox(int level, const Bounds& box) {

@@ -47,9 +47,15 @@ class LevelPlan {
     bool Fills(int z) const { return within.Contains(z) && !finer.Contains(z); }
   };
 
+  // A plan on the same grid, whose ground differs only within the boxes.
+  struct Earlier {
+    const LevelPlan& plan;
+    std::span<const Bounds> boxes;
+  };
+
   // `grid` has the cells at the ground, and `coarser_levels` more lie above it.
   LevelPlan(const Grid& grid, int coarser_levels, const HeightField& ground,
-            std::span<const Refinement> regions);
+            std::span<const Refinement> regions, const Earlier* earlier = nullptr);
 
   int levels() const { return static_cast<int>(grids_.size()); }
   int ground_level() const { return ground_level_; }
@@ -64,7 +70,10 @@ class LevelPlan {
   std::vector<std::pair<int, int>> ColumnsUnlike(const LevelPlan& other, int level) const;
 
  private:
-  void FillOverGround(int level, const Bounds& box, int depth, const HeightField& ground);
+  // Sets those columns of the next level that the box touches.
+  void FindOverGround(int level, const Bounds& box, int depth, const HeightField& ground,
+                      SparseColumns<Rows>& found) const;
+  void Fill(int level, const SparseColumns<Rows>& columns);
   void FillBox(int level, const Bounds& box);
   void SurroundFiner(int level);
 
@@ -72,6 +81,7 @@ class LevelPlan {
   int ground_level_ = 0;
   // For each level but the last: the cells of the next level that it or a finer one fills.
   std::vector<SparseColumns<Rows>> filled_;
+  SparseColumns<Rows> over_ground_;  // What the ground alone asks of its level.
 };
 
 }  // namespace leeward

@@ -71,7 +71,7 @@ DeviceSeam::Side::Side(Device& device, const SeamSide& side, const CellGraph& gr
 }
 
 void DeviceSeam::Side::Refresh(Device& device, PlaneSet planes, const FlowPlanes<const float>& from,
-                               const FlowPlanes<float>& to) const {
+                               const FlowPlanes<float>& to, const ItemRanges* only) const {
   const auto fill = [&]<int kChannels>(int plane, FillGhosts<kChannels> kernel) {
     kernel = {first_row.const_view(),
               sources.const_view(),
@@ -80,7 +80,8 @@ void DeviceSeam::Side::Refresh(Device& device, PlaneSet planes, const FlowPlanes
               ghosts.const_view(),
               from[plane],
               to[plane]};
-    device.ForEach("wind.ghosts", ghosts.size(), kernel);
+    if (only == nullptr) return device.ForEach("wind.ghosts", ghosts.size(), kernel);
+    for (const auto& [first, end] : *only) device.ForEach("wind.ghosts", first, end, kernel);
   };
   for (int plane = 0; plane < kPlanes; ++plane) {
     if ((planes >> plane & 1) == 0) continue;

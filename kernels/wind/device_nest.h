@@ -10,6 +10,9 @@
 
 namespace leeward {
 
+// Each is a first item and an end, in whole groups.
+using ItemRanges = std::vector<std::pair<int64_t, int64_t>>;
+
 struct DeviceSeam {
   // One level's ghosts, and its faces to them.
   struct Side {
@@ -21,8 +24,9 @@ struct DeviceSeam {
       return {cells.const_view(), face_ghosts.const_view(), sides.const_view(),
               (shut_areas.size() > 0 ? shut_areas : areas).const_view()};
     }
+    // Of all the ghosts, or `only` some.
     void Refresh(Device& device, PlaneSet planes, const FlowPlanes<const float>& from,
-                 const FlowPlanes<float>& to) const;
+                 const FlowPlanes<float>& to, const ItemRanges* only = nullptr) const;
 
     Buffer<int32_t> first_row;
     Buffer<Slot> sources, ghosts;

@@ -20,6 +20,12 @@ int OwnBrickAt(const DeviceGraph& graph, uint64_t key) {
   return brick < graph.own_bricks ? brick : -1;
 }
 
+Bounds BoundsOf(const CellMap& map, uint64_t key) {
+  const double side_m = kBrickSide * map.grid().cell_m;
+  const Vec3d low_m = map.grid().origin_m + Cast<double>(MortonPlace(key)) * side_m;
+  return {low_m, low_m + Vec3d{side_m, side_m, side_m}};
+}
+
 // Adds their samples and their box to the graft.
 std::vector<LevelGraft::NewCell> FindNewCells(const CellMap& from, const CellMap& to, uint64_t key,
                                               const CellFinder& finder, Graft& graft) {
@@ -43,9 +49,9 @@ std::vector<LevelGraft::NewCell> FindNewCells(const CellMap& from, const CellMap
   return cells;
 }
 
-std::vector<std::pair<int64_t, int64_t>> RangesOf(const std::vector<LevelGraft::Brick>& bricks,
-                                                  const RunMap& from, const RunMap& to) {
-  std::vector<std::pair<int64_t, int64_t>> all, joined;
+ItemRanges RangesOf(const std::vector<LevelGraft::Brick>& bricks, const RunMap& from,
+                    const RunMap& to) {
+  ItemRanges all, joined;
   for (const LevelGraft::Brick& brick : bricks) {
     for (const auto& [runs, number] : {std::pair(&from, brick.from), {&to, brick.to}}) {
       if (number >= 0)
@@ -59,6 +65,27 @@ std::vector<std::pair<int64_t, int64_t>> RangesOf(const std::vector<LevelGraft::
     joined.back().second = std::max(joined.back().second, range.second);
   }
   return joined;
+}
+
+// The ghosts in bricks that are near any of the boxes.
+ItemRanges GhostsNear(const SeamSide& side, const CellMap& map,
+                      const std::function<bool(const Bounds&)>& near) {
+  ItemRanges ranges;
+  int64_t item = -1;
+  int32_t brick = -1;
+  bool is_near = false;
+  for (size_t tap = 0; tap < side.ghosts.size(); ++tap) {
+    const CellIndex ghost = side.ghosts[tap].ghost;
+    if (tap > 0 && ghost == side.ghosts[tap - 1].ghost) continue;
+    ++item;
+    if (std::exchange(brick, ghost / kBrickCells) != ghost / kBrickCells)
+      is_near = near(BoundsOf(map, map.keys()[brick]));
+    if (!is_near) continue;
+    const int64_t first = item / kItemGroup * kItemGroup;
+    if (ranges.empty() || ranges.back().second < first) ranges.emplace_back(first, first);
+    ranges.back().second = first + kItemGroup;
+  }
+  return ranges;
 }
 
 // Most faces follow the one that they did, which saves looking for them.
@@ -121,8 +148,10 @@ void PutNewCell(const Flowf& flow, int64_t slot, std::span<float> state) {
 }  // namespace
 
 Graft::Graft(const DeviceNest& from, const DeviceNest& to, const NestedGraph& graph,
-             const CellFinder& finder, const std::function<bool(int, uint64_t)>& changed)
+             const CellFinder& finder, std::span<const Bounds> edited,
+             const std::function<bool(int, uint64_t)>& changed)
     : levels(to.levels.size()), plan(finder.NewPlan()) {
+  std::vector<std::vector<Bounds>> grafted(levels.size(), {edited.begin(), edited.end()});
   for (int level = 0; level < std::ssize(levels); ++level) {
     const DeviceGraph &was = from.levels[level], &is = to.levels[level];
     const CellGraph& cells = graph.levels[level];
@@ -132,6 +161,7 @@ Graft::Graft(const DeviceNest& from, const DeviceNest& to, const NestedGraph& gr
       LevelGraft::Brick brick{OwnBrickAt(was, key), OwnBrickAt(is, key)};
       if (!changed(level, key) && was.run_map.MaskOf(brick.from) == is.run_map.MaskOf(brick.to))
         continue;
+      grafted[level].push_back(BoundsOf(is.whole_map(), key));
       brick.cells = FindNewCells(was.whole_map(), is.whole_map(), key, finder, *this);
       if (brick.to < 0) brick.cells.clear();
       for (LevelGraft::NewCell& cell : brick.cells) {
@@ -143,6 +173,17 @@ Graft::Graft(const DeviceNest& from, const DeviceNest& to, const NestedGraph& gr
     levels[level].ranges = RangesOf(levels[level].bricks, was.run_map, is.run_map);
     if (level < std::ssize(to.seams))
       levels[level].faces = MatchFaces(from.seams[level], was, to.seams[level], is);
+  }
+  for (size_t level = 0; level < to.seams.size(); ++level) {
+    const auto near = [&](const Bounds& brick) {
+      const auto overlaps = std::bind_front(
+          &Bounds::Overlaps, brick.Grown(2 * graph.levels[level + 1].map.grid().cell_m));
+      return !to.parts.empty() || std::ranges::any_of(grafted[level], overlaps) ||
+             std::ranges::any_of(grafted[level + 1], overlaps);
+    };
+    levels[level].fine_ghosts = GhostsNear(graph.seams[level].fine, graph.levels[level].map, near);
+    levels[level + 1].coarse_ghosts =
+        GhostsNear(graph.seams[level].coarse, graph.levels[level + 1].map, near);
   }
 }
 
@@ -225,7 +266,8 @@ NestedSolver::NestedSolver(std::shared_ptr<const DeviceNest> graph, NestedSolver
   JoinLevels();
   for (int level = 0; level + 1 < levels(); ++level)
     CarryOwed(level, from, graft.levels[level].faces);
-  for (int level = 0; level < levels(); ++level) RefreshGhosts(level, kAllPlanes);
+  for (int level = 0; level < levels(); ++level)
+    RefreshGhosts(level, kAllPlanes, &graft.levels[level]);
 }
 
 // What had entered by a face that has gone is never made up for, and so has come from outside.

@@ -22,15 +22,19 @@ struct LevelGraft {
 
   std::vector<Brick> bricks;
   // The slots that hold all of those in both graphs, in order and in whole groups.
-  std::vector<std::pair<int64_t, int64_t>> ranges;
+  ItemRanges ranges;
+  // Of its ghosts of the next level, and of the one before: those that may have other sources.
+  ItemRanges fine_ghosts, coarse_ghosts;
   // For each fine face of its seam with the next level: the same face before, or -1.
   std::vector<int32_t> faces;
 };
 
 struct Graft {
-  // `changed(level, key)` is true of every brick that differs. The finder is for `from`.
+  // `changed(level, key)` is true of every brick that differs, and `edited` holds all the ground
+  // that does. The finder is for `from`.
   Graft(const DeviceNest& from, const DeviceNest& to, const NestedGraph& graph,
-        const CellFinder& finder, const std::function<bool(int level, uint64_t key)>& changed);
+        const CellFinder& finder, std::span<const Bounds> edited,
+        const std::function<bool(int level, uint64_t key)>& changed);
 
   std::vector<LevelGraft> levels;
   // These two are the same on every rank.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/wind/graft.h"
+
 namespace leeward {
 namespace {
 
@@ -235,13 +237,15 @@ PlaneSet NestedSolver::FinishLevel(int level) {
   return changed;
 }
 
-void NestedSolver::RefreshGhosts(int level, PlaneSet planes) {
+void NestedSolver::RefreshGhosts(int level, PlaneSet planes, const LevelGraft* only) {
   if (planes == 0 || levels() == 1) return;
-  const auto refresh = [&](const DeviceSeam::Side& side, int from) {
-    side.Refresh(device_, planes, levels_[from].source().state, levels_[level].cells());
+  const auto refresh = [&](const DeviceSeam::Side& side, int from,
+                           const ItemRanges LevelGraft::* ghosts) {
+    side.Refresh(device_, planes, levels_[from].source().state, levels_[level].cells(),
+                 only != nullptr ? &(only->*ghosts) : nullptr);
   };
-  if (level + 1 < levels()) refresh(graph_->seams[level].fine, level + 1);
-  if (level > 0) refresh(graph_->seams[level - 1].coarse, level - 1);
+  if (level + 1 < levels()) refresh(graph_->seams[level].fine, level + 1, &LevelGraft::fine_ghosts);
+  if (level > 0) refresh(graph_->seams[level - 1].coarse, level - 1, &LevelGraft::coarse_ghosts);
   levels_[level].ShareGhosts(planes);
 }
 

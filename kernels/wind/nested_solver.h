@@ -89,7 +89,7 @@ class NestedSolver {
   void Inject(int level, WindForcing forcing);
   // Returns the planes that it has changed.
   PlaneSet FinishLevel(int level);
-  void RefreshGhosts(int level, PlaneSet planes);
+  void RefreshGhosts(int level, PlaneSet planes, const LevelGraft* only = nullptr);
 
   Device& device_;
   const std::shared_ptr<const DeviceNest> graph_;

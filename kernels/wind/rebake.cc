@@ -224,7 +224,8 @@ std::vector<int32_t> Rebaker::Recut(const SiteSurvey& survey, int level, const S
 }
 
 void Rebaker::Follow(const WindSite& site, std::span<const Bounds> boxes) {
-  LevelPlan plan = PlanLevels(site);
+  const LevelPlan::Earlier earlier{plan_, boxes};
+  LevelPlan plan = PlanLevels(site, &earlier);
   const int levels = plan.levels();
   const std::vector<Stacks> stale = FindStale(site, plan, boxes);
   const auto is_stale = [&](int level, int x, int y) {

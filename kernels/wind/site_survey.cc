@@ -34,14 +34,14 @@ std::pair<int, int> LevelsAround(const Portal& portal, const LevelPlan& plan) {
 
 // A connection joins cells of one level, so each portal's finest level must reach both its mouths.
 // That can bring finer cells to another portal in turn.
-LevelPlan PlanLevels(const WindSite& site) {
+LevelPlan PlanLevels(const WindSite& site, const LevelPlan::Earlier* earlier) {
   if (site.is_detail) return {site.grid, 0, site.ground, {}};
   std::vector<Refinement> regions = site.regions;
   for (const Bounds& box : site.solids.bounds()) {
     regions.push_back({box.Grown(kSolidMargin * site.grid.cell_m)});
   }
   for (;;) {
-    LevelPlan plan(site.grid, site.coarser_levels, site.ground, regions);
+    LevelPlan plan(site.grid, site.coarser_levels, site.ground, regions, earlier);
     const size_t before = regions.size();
     for (const Portal& portal : site.portals) {
       const auto [finest, coarsest] = LevelsAround(portal, plan);

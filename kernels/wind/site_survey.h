@@ -11,7 +11,7 @@ namespace leeward {
 // Chooses stacks of bricks, by their level and their x and y in bricks.
 using StackChoice = std::function<bool(int level, int x, int y)>;
 
-LevelPlan PlanLevels(const WindSite& site);
+LevelPlan PlanLevels(const WindSite& site, const LevelPlan::Earlier* earlier = nullptr);
 
 // Constant, and safe on any thread. The site must outlive it.
 class SiteSurvey {

@@ -72,7 +72,8 @@ absl::StatusOr<WorldParts> Load(const v1::World& description, const LoadOptions&
   if (options.check_terrain) LW_RETURN_IF_ERROR(options.check_terrain(context.terrain));
   parts.terrain = context.terrain;
   if (context.ground_only) return parts;
-  const auto start = std::filesystem::file_time_type::clock::now();
+  // Files take their times from a coarser clock.
+  const auto start = std::filesystem::file_time_type::clock::now() - std::chrono::milliseconds(10);
   context.cache_folder = options.cache_folder;
   if (options.crew != nullptr) context.split = std::bind_front(&Crew::Split, options.crew);
   parts.scene = context.scene;

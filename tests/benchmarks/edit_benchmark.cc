@@ -1,4 +1,6 @@
 // world/edit: one edit of a running world, off the tick and on it.
+#include <numeric>
+
 #include <absl/strings/str_format.h>
 #include <google/protobuf/text_format.h>
 
@@ -23,6 +25,10 @@ v1::Command EditOf(int index, double middle_m) {
   return command;
 }
 
+double MeanOf(const std::vector<double>& values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
 void Edit(benchmark::State& state) {
   const double side_m = 8 * std::sqrt(1e3 * static_cast<double>(state.range(0)));
   testing::WetWorld world;
@@ -36,7 +42,7 @@ void Edit(benchmark::State& state) {
   const WorldParts& parts = world.simulation().parts();
   std::vector<double> edit_s, on_tick_s, next_tick_s, usual_tick_s;
   for ([[maybe_unused]] auto iteration : state) {
-    for (int index = 0; index < FullOrSmall(16, 2); ++index) {
+    for (int index = 0; index < FullOrSmall(32, 2); ++index) {
       const v1::Command command = EditOf(index, side_m / 2);
       const v1::Command* const batch[] = {&command};
       std::optional<Preparation> work;
@@ -49,7 +55,9 @@ void Edit(benchmark::State& state) {
       edit_s.push_back(begin_s + bake_s + swap_s);
       on_tick_s.push_back(begin_s + swap_s);
       next_tick_s.push_back(SecondsOf([&] { status.Update(world.simulation().Step()); }));
-      usual_tick_s.push_back(SecondsOf([&] { status.Update(world.simulation().Step()); }));
+      // With the first, a prime number, so that edits meet every phase of a step.
+      for (int tick = 0; tick < 6; ++tick)
+        usual_tick_s.push_back(SecondsOf([&] { status.Update(world.simulation().Step()); }));
     }
   }
   if (!status.ok()) return state.SkipWithError(status.ToString().c_str());
@@ -58,8 +66,8 @@ void Edit(benchmark::State& state) {
   state.counters["edit_s"] = Median(edit_s);
   state.counters["on_tick_s"] = Median(on_tick_s);
   state.counters["most_on_tick_s"] = std::ranges::max(on_tick_s);
-  state.counters["next_tick_s"] = Median(next_tick_s);
-  state.counters["usual_tick_s"] = Median(usual_tick_s);
+  state.counters["next_tick_s"] = MeanOf(next_tick_s);
+  state.counters["usual_tick_s"] = MeanOf(usual_tick_s);
 }
 
 BENCHMARK(Edit)

@@ -27,7 +27,7 @@ terrain:
 wind: {cell_m: 16, ceiling_m: 320, spin_up: false, regions: [{position_m: [128, 128], size_m: [32, 32], cell_m: 8}]}
 river: {cell_m: 8, spin_up_s: 0, sources: [{position_m: [128, 128], discharge_m3ps: 5}],
         gates: [{name: weir, from_m: [90, 100], to_m: [90, 140], crest_m: 30}]}
-ocean: {resolution: 32}
+ocean: {resolution: 64}
 ripples: {cell_m: 2, reach_m: 24}
 volume_limits: {}
 wetness: {surfaces: [{name: roof, resolution: 16, position_m: [128, 128, 60], mesh: MESH}]}

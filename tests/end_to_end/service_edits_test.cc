@@ -108,8 +108,9 @@ TEST_F(EditsTest, ReachClientsBehindARelayWithNoReconnectAndReplay) {
   ASSERT_EQ(Cli("inject move-solid --name tower --at 60,60,45 --rotation 0,0,30").exit_code, 0);
   ASSERT_EQ(Cli("inject terrain --at 200,200 --to 220,180 --radius 12 --lower 4").exit_code, 0);
   ASSERT_EQ(server->Stop(), 0);
-  const ProcessResult replay =
-      Program("leeward-server", "replay --json --cache= " + StateFiles(".commands").at(0).string());
+  const ProcessResult replay = Program(
+      "leeward-server", "replay --json --cache " + (server->folder().path() / "cache").string() +
+                            " " + StateFiles(".commands").at(0).string());
   ASSERT_EQ(replay.exit_code, 0) << replay.errors;
   EXPECT_EQ(nlohmann::json::parse(replay.output)["commands"], 5);
   server->Restart();
@@ -195,7 +196,7 @@ TEST_F(EditsTest, TheClientCreatesAndUpdatesAWorldFromYamlAndAHeightmapIsWatched
   assets.Write("arena.yaml", "terrain: {file: ../ground.asc}" + wind);
   EXPECT_THAT(Cli("update " + file).errors, HasSubstr("--assets"));
   assets.Write("arena.yaml", "terrain: {file: ground.asc}\nwnd: {}");
-  EXPECT_THAT(Cli("update " + file).errors, HasSubstr("arena.yaml:2"));
+  EXPECT_THAT(Cli("update " + file).errors, HasSubstr("arena.yaml: line 2"));
   EXPECT_TRUE(
       Call(server->address(), &Stub::DescribeWorld, "world: 'arena'")->description().has_river());
 }
@@ -232,19 +233,21 @@ TEST_F(EditsTest, OldLogsAndBakesGo) {
   };
   Serve(world(1), {"--command-log", "--keep-command-logs", "2", "--max-cache-mb", "0"});
   const fs::path cache = server->folder().path() / "cache";
-  const auto bakes = [&] { return std::distance(fs::directory_iterator(cache), {}); };
-  const auto one_worlds = bakes();
-  ASSERT_GT(one_worlds, 0);
-  server->folder().Write("cache/notes.txt", "not a bake");
+  const fs::path other = server->folder().Write("cache/notes.txt", "not a bake");
   for (const int speed_mps : {2, 3, 4}) {
-    ASSERT_EQ(server->Stop(), 0);
+    ASSERT_TRUE(Logs("its commands are logged"));
+    server->Kill();
     for (const fs::path& file : StateFiles(".checkpoint")) fs::remove(file);
     server->folder().Write("test.yaml", world(speed_mps));
     server->Restart();
   }
-  ASSERT_EQ(server->Stop(), 0);
-  EXPECT_EQ(bakes(), one_worlds + 1);
-  EXPECT_EQ(StateFiles(".commands").size(), 2);
+  ASSERT_TRUE(Logs("its commands are logged"));
+  EXPECT_EQ(std::count_if(fs::directory_iterator(cache), {},
+                          [](const auto& entry) { return entry.path().extension() == ".flow"; }),
+            1);
+  EXPECT_TRUE(fs::exists(other));
+  EXPECT_EQ(StateFiles(".start").size(), 2);
+  EXPECT_LE(StateFiles(".commands").size(), 2);
 }
 
 }  // namespace

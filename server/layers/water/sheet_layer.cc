@@ -122,6 +122,8 @@ absl::StatusOr<std::optional<LayerSnapshot>> SheetLayer::Refit(const LayerSnapsh
     if (sheet.bricks.empty()) sheet.floats = brick_floats_;
     Resampled(std::move(sheet), was, state).AddTo(refitted);
     state.set_cells_hash(cells_hash_);
+    note(absl::StrFormat("the water of the %s is resampled onto its present cells and ground",
+                         name()));
   } else {
     note(absl::StrFormat("the water of the %s starts afresh, since the description %s", name(),
                          had ? "starts it otherwise" : "gives it other cells"));

@@ -93,7 +93,7 @@ absl::StatusOr<std::unique_ptr<WindGround>> WindEditor::Bake(const GroundChange&
   geometry->memory.Resize(geometry->footprint());
   CellFinder next(finder, maps->maps(), after.site.airspace(), change.boxes);
   Graft graft(
-      nest, geometry->graph, part ? part->graph : rebaker_.value().graph(), finder,
+      nest, geometry->graph, part ? part->graph : rebaker_.value().graph(), finder, change.boxes,
       [&](int level, uint64_t key) { return !rebaker_ || rebaker_->changed(level).contains(key); });
   return std::make_unique<WindGround>(std::move(after), geometry, std::move(maps), std::move(next),
                                       std::move(graft), DescribeCells(geometry->graph));

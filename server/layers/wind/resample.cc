@@ -155,6 +155,7 @@ absl::StatusOr<std::optional<LayerSnapshot>> RefitWind(
       SavedFlow flow;
       LW_RETURN_IF_ERROR(flow.Read(cells, near));
       AddResampled(flow, solver, refitted);
+      note("the wind's cells have changed, and its flow is resampled onto them");
     } else {
       note("the wind's cells have changed, so its flow starts afresh, in the weather that it had");
     }

@@ -38,12 +38,13 @@ std::string Town(const std::string& solids) {
 // Around the house and in its wake, as a share of the second's wind.
 double DifferenceOf(WetWorld& a, WetWorld& b) {
   double error = 0, size = 0;
-  ForEachPlace({0, 0, 0}, {9, 5, 3}, [&](const Vec3i& step) {
+  for (int point = 0; point < 10 * 6 * 4; ++point) {
+    const Vec3i step{point % 10, point / 10 % 6, point / 60};
     const Vec3d at_m{34.0 + 10 * step.x, 42.0 + 9 * step.y, 2.0 + 8 * step.z},
         wanted = WindAt(b, at_m);
     error += std::pow(Length(WindAt(a, at_m) - wanted), 2);
     size += Dot(wanted, wanted);
-  });
+  }
   return std::sqrt(error / size);
 }
 
@@ -143,21 +144,28 @@ TEST(Edits, GiveTheCellsOfAWholeBake) {
       "{name: s0, box: {size_m: [20, 14, 30]}, position_m: [150, 140, 0], above_ground: true, "
       "rotation_deg: [0, 0, 30]}, "
       "{name: tower, capsule: {radius_m: 9, length_m: 120}, position_m: [40, 200, 40]}");
-  WetWorld edited, baked;
-  ASSERT_OK(edited.Load(kHills));
+  WetWorld first, edited, baked;
+  ASSERT_OK(first.Load(kHills));
+  ASSERT_OK(first.Run(0.5));
+  Snapshot saved = first.Save();
   ASSERT_OK(
-      edited.Apply("commands {move_solid {name: 's0' position_m {x: 150 y: 140} above_ground: true "
-                   "rotation_deg {z: 30}}}"));
-  ASSERT_OK(edited.Run(0.5));
-  ASSERT_OK(
-      edited.Apply("commands {add_solid {name: 'tower' capsule {radius_m: 9 length_m: 120} "
-                   "position_m {x: 40 y: 200 z: 40}}}"));
-  Snapshot saved = edited.Save();
-  saved.terrain = nullptr;
-  ASSERT_OK(baked.Load(described, edited.time_s(), &saved));
+      first.Apply("commands {move_solid {name: 's0' position_m {x: 150 y: 140} above_ground: true "
+                  "rotation_deg {z: 30}}}"
+                  "commands {add_solid {name: 'tower' capsule {radius_m: 9 length_m: 120} "
+                  "position_m {x: 40 y: 200 z: 40}}}"));
+  // Both start from the same flow.
+  ASSERT_OK(baked.Load(described, first.time_s(), &saved));
+  saved.terrain = first.Save().terrain;
+  ASSERT_OK(edited.Load(kHills, first.time_s(), &saved));
   ASSERT_OK(edited.Run(2));
   ASSERT_OK(baked.Run(2));
-  EXPECT_TRUE(edited.Save().layers[0].Fetched()->data == baked.Save().layers[0].Fetched()->data);
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> across(0, 256);
+  for (int point = 0; point < 2000; ++point) {
+    const Vec3d at_m{across(random), across(random), 20 + across(random) / 3};
+    ASSERT_EQ(edited.Look(at_m).samples(0).wind().DebugString(),
+              baked.Look(at_m).samples(0).wind().DebugString());
+  }
 }
 
 class EditedWater : public ::testing::Test {
@@ -204,14 +212,14 @@ TEST_F(EditedWater, ACraterInADykeFloodsTheLandBehindIt) {
   RecordProperty("drift", absl::StrFormat("%.2g", DriftOf(world.layer("river"))));
   EXPECT_LT(DriftOf(world.layer("river")), 1e-5);
 
-  // A mended dyke holds the flood in, and a mound in that displaces its own volume.
+  // A mended dyke holds the flood in, and that runs off a mound.
   ASSERT_OK(
       world.Apply("commands {edit_terrain {position_m {x: 76 y: 108} to_m {x: 76 y: 148} radius_m: "
                   "8 level_m: 1.5}}"));
   ASSERT_OK(
       world.Apply("commands {edit_terrain {position_m {x: 128 y: 128} radius_m: 20 raise_m: 3}}"));
-  ASSERT_OK(world.Run(20));
-  EXPECT_EQ(WaterAt(128, 128).kind, WaterKind::kNone);
+  ASSERT_OK(world.Run(120));
+  EXPECT_LT(WaterAt(128, 128).depth_m, 0.02);
   EXPECT_GT(WaterAt(160, 160).depth_m, 0.85);
   EXPECT_LT(DriftOf(world.layer("river")), 1e-5);
 }

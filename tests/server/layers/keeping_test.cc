@@ -149,9 +149,10 @@ TEST(AVolumeThatLags, TakesTheWholeOfEachStamp) {
     }
     EXPECT_OK(world.Run(2));
     EXPECT_EQ(world.layer("volumes").stats().skipped_s > 1, !looks.empty());
-    return before_m - Vec2d{top_m(27.2), top_m(28.6)};
+    return Vec2d{before_m.x - top_m(27.2), before_m.y - top_m(28.6)};
   };
-  const Vec2d on_time_m = dents_m({}), late_m = dents_m({1});
+  const Vec2d on_time_m = dents_m({});
+  const Vec2d late_m = dents_m({1});
   EXPECT_GT(std::min(on_time_m.x, on_time_m.y), 0.1);
   EXPECT_NEAR(late_m.x, on_time_m.x, 0.03);
   EXPECT_NEAR(late_m.y, on_time_m.y, 0.03);
@@ -166,7 +167,7 @@ volumes:
 
 std::string Smoke(double at_m) {
   return absl::StrFormat(
-      "commands {set_volume_emitter {name: 'smoke' kind: KIND_GAS smoke: 1 position_m {x: %f y: %f "
+      "commands {set_volume_emitter {name: 'jet' kind: KIND_GAS smoke: 1 position_m {x: %f y: %f "
       "z: 1} shape {sphere {radius_m: 0.5}}}}",
       at_m, at_m);
 }
@@ -202,16 +203,20 @@ TEST(AVolumeOffTheTick, ReplaysToTheSameBitsAndFeelsAllOfABriefSource) {
 
 TEST(Recovery, ResetsOnlyTheVolumeAtFaultAndTellsWhoseEmitterItDropped) {
   WetWorld first, world;
-  ASSERT_OK(first.Load(kTwoBoxes));
-  ASSERT_OK(first.Apply(Smoke(10), {"ann"}));
-  ASSERT_OK(first.Apply(Smoke(40), {"bob"}));
-  ASSERT_OK(first.Run(0.5));
-  Snapshot saved = first.Save();
-  LayerSnapshot& volumes = saved.layers[0];
-  std::fill_n(reinterpret_cast<float*>(volumes.data.data()),
-              volumes.blocks[0].bytes / sizeof(float), 9e19f);
-  ASSERT_OK(world.Load(kTwoBoxes, first.time_s(), &saved));
+  for (WetWorld* each : {&first, &world}) {
+    ASSERT_OK(each->Load(kTwoBoxes));
+    ASSERT_OK(each->Apply(Smoke(10), {"ann"}));
+    ASSERT_OK(each->Apply(Smoke(40), {"bob"}));
+    ASSERT_OK(each->Run(0.5));
+    each->Save();
+  }
+  // No command could set this.
   Scene& scene = *world.simulation().parts().scene;
+  Thing poison = scene.things().begin()->second;
+  std::get<GivenEmitter>(poison.what).emitter.velocity = {1, NAN, 1};
+  SceneEdit edit(scene, {"ann"});
+  ASSERT_OK(edit.Put("jet", poison));
+  edit.Commit();
   ASSERT_OK(world.Run(0.05));
   EXPECT_EQ(world.layer("volumes").stats().resets, 1);
   EXPECT_THAT(scene.TakeNotices(), IsEmpty());
@@ -221,7 +226,7 @@ TEST(Recovery, ResetsOnlyTheVolumeAtFaultAndTellsWhoseEmitterItDropped) {
   const std::vector<Scene::Notice> notices = scene.TakeNotices();
   ASSERT_EQ(notices.size(), 1);
   EXPECT_EQ(notices[0].owner, "ann");
-  EXPECT_THAT(notices[0].message, HasSubstr("\"smoke\" was dropped, since the volume bad"));
+  EXPECT_THAT(notices[0].message, HasSubstr("\"jet\" was dropped, since the volume bad"));
   ASSERT_EQ(scene.things().size(), 1);
   EXPECT_EQ(scene.things().begin()->first.owner, "bob");
   const Vec3d beside_m{40, 40, 1.6};
