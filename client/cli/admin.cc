@@ -50,12 +50,18 @@ class Progress {
 absl::StatusOr<v1::World> ReadWorld(const std::string& path) {
   const std::filesystem::path file = path;
   LW_ASSIGN_OR_RETURN(const std::string text, ReadFile("the world file", path));
-  v1::World world;
+  absl::StatusOr<v1::World> read = ParseWorld(text, path);
   // Protobuf's JSON has its own spelling of keys and enums.
-  if (file.extension() != ".json" ||
-      !google::protobuf::util::JsonStringToMessage(text, &world).ok()) {
-    LW_ASSIGN_OR_RETURN(world, ParseWorld(text, path));
+  if (v1::World spelt; !read.ok() && file.extension() == ".json") {
+    const auto status = google::protobuf::util::JsonStringToMessage(text, &spelt);
+    // Under a syntax error, the parser quotes the text.
+    std::string reason(status.message());
+    std::ranges::replace(reason, '\n', ' ');
+    if (!status.ok())
+      return Invalid("%s. Nor is it in protobuf's JSON form: %s", read.status().message(), reason);
+    read = std::move(spelt);
   }
+  LW_ASSIGN_OR_RETURN(v1::World world, std::move(read));
   if (world.name().empty()) world.set_name(NameAfter(file));
   return world;
 }

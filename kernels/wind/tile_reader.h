@@ -20,7 +20,7 @@ struct TileCapture {
   int level = 0;
   Vec3i place;
   BlendPlan plan;  // The reader takes it.
-  bool has_new_plan = false;
+  bool has_new_plan = true;
   FlowTile tile;
   // If this is cleared before the first read, it keeps nothing on the device, and sends its plan at
   // every read.

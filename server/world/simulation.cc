@@ -11,8 +11,6 @@ namespace leeward {
 namespace {
 
 constexpr int kLastLevel = 15;
-// A deadline that is farther off is as good as none.
-constexpr std::chrono::seconds kLockstepDeadline{5};
 // They go into a stream's first frame.
 constexpr size_t kMostCellNameBytes = 1 << 20;
 
@@ -144,7 +142,7 @@ absl::Status Simulation::Advance(uint64_t tick, std::chrono::steady_clock::time_
   using Clock = std::chrono::steady_clock;
   shares_.BeginTick(deadline, tick - tick_);
   choices_.made.clear();
-  choices_.replayed = deadline - Clock::now() > kLockstepDeadline;
+  choices_.replayed = deadline == Clock::time_point::max();
   const Tick begun = Begin(tick);
   for (size_t index = parts_.layers.size(); index-- > 0;) {
     Deadline own(choices_.replayed ? deadline : shares_.BeginTurn(index, Clock::now()));

@@ -20,7 +20,7 @@ ALERT_TESTS = SOURCE / "tests/deploy/alerts_test.yaml"
 DASHBOARD = json.loads((SOURCE / "deploy/grafana/dashboards/leeward.json").read_text())
 MANUAL = (SOURCE / "docs/monitoring.md").read_text()
 WET_WORLD = SMALL_WORLD.replace("320}", "320}, sea_level_m: 1") + "river: {}\nocean: {}\n"
-WET_WORLD += "volume_limits: {}\ndeformable_limits: {}\n"
+WET_WORLD += "splashes: {}\ndeformable_limits: {}\n"
 COTTAGE = SOURCE / "deploy/worlds/cottage.obj"
 WET_WORLD += f"wetness: {{surfaces: [{{name: hut, mesh: {COTTAGE}, position_m: [9, 9, 50]}}]}}\n"
 

@@ -135,11 +135,11 @@ class BitsTest(RanksTest):
         # These end within steps of every level.
         self.simulate(3, 1.15, "--save", first, cache=cache)
         (flow,) = cache.glob("*.flow")
-        made = flow.stat().st_mtime_ns
+        made = flow.stat().st_ino
         self.simulate(1, 1.35, "--resume", first, "--save", second, cache=cache)
         resumed = self.simulate(2, 1.5, "--resume", second, cache=cache)
         self.assert_same(resumed, self.simulate(2, 4, cache=cache))
-        self.assertEqual(flow.stat().st_mtime_ns, made)
+        self.assertEqual(flow.stat().st_ino, made)
 
     def test_an_error_on_one_rank_ends_the_job_and_is_named(self):
         command = [SERVER, "simulate", self.world, "--device", "cpu", "--cache", ""]

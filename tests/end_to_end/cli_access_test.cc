@@ -200,7 +200,7 @@ TEST_F(SecureCli, AWorldIsBakedFromJson) {
 
   ExpectFailure("create " + Write("typo.json", R"({"terain": {}})"), "terain");
   ExpectFailure("create " + Write("cut.json", R"({"name": )"), "JSON");
-  ExpectFailure("create " + Write("world.yaml", kWorld), "YAML");
+  EXPECT_EQ(Report("create " + Write("plain.yaml", kWorld))["name"], "plain");
   Write("bad.asc", "not a heightmap");
   const std::string bad = Write("bad.json", R"({"terrain": {"file": "bad.asc"}})");
   const ProcessResult result = RunProcess(Leeward("create " + bad), Environment());

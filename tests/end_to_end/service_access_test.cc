@@ -55,6 +55,10 @@ class AccessTest : public ::testing::Test {
         {"GetCapacity", Call(target, &Stub::GetCapacity, "").status()},
         {"CreateWorld",
          Call(target, &Stub::CreateWorld, "from_world: 'test' world {name: 'match'}").status()},
+        {"UpdateWorld", Call(target, &Stub::UpdateWorld,
+                             "world {name: 'test' terrain {procedural {kind: KIND_FLAT size_m: "
+                             "320}} wind {cell_m: 40 spin_up: false}}")
+                            .status()},
         {"DeleteWorld", Call(target, &Stub::DeleteWorld, world).status()}};
     EXPECT_EQ(results.size(), v1::Join::descriptor()->file()->service(0)->method_count());
     return results;
@@ -87,7 +91,7 @@ TEST_F(AccessTest, AMissingExpiredOrForgedTokenIsRefusedOnEveryRpc) {
       EXPECT_THAT(status, FailsAs(StatusCode::kUnauthenticated, reason)) << method;
     }
   }
-  EXPECT_EQ(server.Metric("leeward_rpcs_total", R"(code="UNAUTHENTICATED")"), 30);
+  EXPECT_EQ(server.Metric("leeward_rpcs_total", R"(code="UNAUTHENTICATED")"), 33);
   EXPECT_EQ(server.Metric("leeward_layer_objects"), 0);
 }
 
@@ -107,7 +111,7 @@ TEST_F(AccessTest, EachRoleMayMakeItsOwnCallsAndNoOthers) {
            {"watch", {"DescribeWorld", "GetGeometry", "ListWorlds", "Play", "Sample"}},
            {"play", {"ApplyCommands"}},
            {"authority", {"CheckpointWorld"}},
-           {"admin", {"CreateWorld", "DeleteWorld", "GetCapacity"}}}) {
+           {"admin", {"CreateWorld", "DeleteWorld", "GetCapacity", "UpdateWorld"}}}) {
     methods.insert(methods.end(), more.begin(), more.end());
     EXPECT_THAT(Allowed(As(role, role, R"(["*"])")), ::testing::UnorderedElementsAreArray(methods))
         << role;
@@ -119,6 +123,7 @@ TEST_F(AccessTest, APlayerHasOnlyItsOwnBoundedEmitters) {
   const std::string remove = "remove_emitter {name: 'fan'}";
   ASSERT_OK(Apply(ann, Fan("speed_mps: 40")));
   EXPECT_THAT(Apply(bob, remove, "ann"), Denied("another owner"));
+  EXPECT_THAT(Apply(bob, "remove_solid {name: 'wall'}"), Denied("authority"));
   EXPECT_OK(Apply(bob, remove));  // It is not ann's that goes: hers is counted below.
   EXPECT_THAT(Player(bob, "join {owner: 'ann'}").ReadToEnd(), Denied("another owner"));
 

@@ -147,19 +147,20 @@ TEST(Restart, BringsBackFieldsEmittersWeatherAndMatchesButNotWhatWasDeleted) {
   EXPECT_EQ(server.Metric("leeward_layer_objects"), 1);
   EXPECT_LT(WindAtFan(server, "kept").x(), -5);
   EXPECT_EQ(server.Metric("leeward_worlds", "running"), 2);
-  EXPECT_EQ(server.Metric("leeward_memory_quota_used_bytes"), memory);
+  // They share their geometry again, and have had no developed flow to load.
+  EXPECT_LE(server.Metric("leeward_memory_quota_used_bytes"), memory);
 }
 
-TEST(Restart, AFileWithOtherCellsStartsAfreshAndKeepsTheOldCheckpoints) {
+TEST(Restart, AFileWithOtherCellsKeepsItsEmitters) {
   ServerProcess server(kWorld, WithState());
   ASSERT_OK(Apply(server, "test", Fan(1)));
   ASSERT_EQ(server.Stop(), 0);
   server.folder().Write("test.yaml",
                         "terrain: {procedural: {kind: flat, size_m: 640}}\nwind: {cell_m: 80}");
   server.Restart();
-  EXPECT_EQ(server.Metric("leeward_layer_objects"), 0);
-  EXPECT_EQ(FilesOf(server, ".unused").size(), 2);
-  EXPECT_EQ(server.Metric("leeward_checkpoints_set_aside_total"), 2);
+  EXPECT_EQ(server.Metric("leeward_layer_objects"), 1);
+  EXPECT_THAT(server.log(), HasSubstr("resampled"));
+  EXPECT_EQ(server.Metric("leeward_checkpoints_set_aside_total"), 0);
 }
 
 TEST(Restart, TwentyKillsAlwaysLeaveAWholeCheckpoint) {

@@ -311,3 +311,26 @@ test("it plays a recording with no server, seeks, and says that it is cut short"
   await shows(page, "#frame-age", /\d ms/);
   assert.deepEqual(errors, []);
 });
+
+test("it draws an edit with no reload", async (t) => {
+  const server = await serve(
+    t,
+    "terrain: {procedural: {kind: flat, size_m: 256}, spacing_m: 2}\nwind: {cell_m: 16, ceiling_m: 200, spin_up: false}",
+  );
+  const at = ["--server", server.address];
+  const { page, errors } = await open(t, (await view(t, ...at)).address + OVER_THE_LAND);
+  const inject = (line) => run(built("bin/leeward"), "inject", ...line.split(" "), ...at);
+  const isRoof = (red, green, blue) => red > 1.5 * green && red > 2 * blue;
+  await page.evaluate(() => (window.isFirstLoad = true));
+  assert.equal(await count(page, isRoof), 0);
+  await inject("solid --name house --at 128,128,8 --box 30,30,16");
+  await sees(page, "the new roof", 500, isRoof);
+  await inject("terrain --at 128,128 --radius 60 --raise 20");
+  await until(async () => (await count(page, isRoof)) === 0, "the ground cover it");
+  await inject("terrain --at 128,128 --radius 60 --lower 20");
+  await sees(page, "the roof again", 500, isRoof);
+  await inject("remove-solid --name house");
+  await until(async () => (await count(page, isRoof)) === 0, "it go");
+  assert.equal(await page.evaluate(() => window.isFirstLoad), true);
+  assert.deepEqual(errors, []);
+});

@@ -108,7 +108,7 @@ TEST(Checkpoint, ARunResumedAtAnyTickEqualsAnUnbrokenOneBitForBit) {
   }
 }
 
-TEST(Checkpoint, GivesWayToAChangedFileAndRefusesOtherCells) {
+TEST(Checkpoint, GivesWayToAChangedFileAndRefusesDamage) {
   const Trial first;
   first.Apply(kEveryKindOfCommand);
   first.Steps(10);
@@ -127,8 +127,9 @@ TEST(Checkpoint, GivesWayToAChangedFileAndRefusesOtherCells) {
   EXPECT_EQ(slower.simulation->tick(), 5);
   EXPECT_LE(slower.simulation->Report()[0].commands_tick(), 5);
 
-  EXPECT_TRUE(
-      absl::IsFailedPrecondition(Trial(changed("cell_m: 40", "cell_m: 41"), &saved).resumed));
+  const Trial coarser(changed("cell_m: 40", "cell_m: 41"), &saved);
+  EXPECT_OK(coarser.resumed);
+  EXPECT_EQ(coarser.layer().stats().lasting, first.layer().stats().lasting);
   Snapshot short_of_a_brick = saved;
   short_of_a_brick.layers[0].blocks.pop_back();
   EXPECT_TRUE(absl::IsDataLoss(Trial(kWorld, &short_of_a_brick).resumed));

@@ -203,12 +203,15 @@ TEST(WaterCheckpoints, GoOnToTheSameBitsFromTheMiddleOfAStep) {
 
   std::string other = kMill;
   other.replace(other.find("cell_m: 2"), 9, "cell_m: 4");
-  EXPECT_THAT(second.Load(other, 0, &saved),
-              FailsAs(absl::StatusCode::kFailedPrecondition, "other cells"));
+  const auto said = [](const char* text) {
+    return ::testing::Contains(::testing::HasSubstr(text));
+  };
+  ASSERT_OK(second.Load(other, 0, &saved));
+  EXPECT_THAT(second.simulation().parts().warnings, said("river is resampled"));
   other = kMill;
   other.replace(other.find("level_m: 2}"), 10, "level_m: 1");
-  EXPECT_THAT(second.Load(other, 0, &saved),
-              FailsAs(absl::StatusCode::kFailedPrecondition, "started with other water"));
+  ASSERT_OK(second.Load(other, 0, &saved));
+  EXPECT_THAT(second.simulation().parts().warnings, said("river starts afresh"));
 }
 
 TEST(WaterCheckpoints, WaterThatIsNotFiniteIsReplaced) {
