@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Loads a server of its own, on loopback, with churn. Fails on any error, or if its memory grows.
-# With --checkpoint-cost it measures instead how much a checkpoint lengthens the longest tick.
+# With --checkpoint-cost it measures instead how much a checkpoint lengthens the longest tick, and with
+# --edit-cost what two edits a second do to that and to the memory.
 set -euo pipefail
 export LC_ALL=C
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -10,7 +11,8 @@ unset "${!LEEWARD_@}"
 
 usage() {
   echo "usage: scripts/soak.sh [--seconds 600] [--clients 100] [--max-growth-percent 3] [--world FILE]
-       scripts/soak.sh --checkpoint-cost [--seconds 40] [--max-added-ms 20] [--world FILE]" >&2
+       scripts/soak.sh --checkpoint-cost [--seconds 40] [--max-added-ms 20] [--world FILE]
+       scripts/soak.sh --edit-cost [--seconds 120] [--max-added-ms 10] [--world FILE]" >&2
   exit 2
 }
 
@@ -20,11 +22,12 @@ fail() {
   exit 1
 }
 
-mode=soak seconds='' world_file='' clients=100 max_growth_percent=3 max_added_ms=20
+mode=soak seconds='' world_file='' clients=100 max_growth_percent=3 max_added_ms=''
 while (($#)); do
   [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
   case $1:${2:+given} in
     --checkpoint-cost:*) mode=checkpoint_cost && shift && continue ;;
+    --edit-cost:*) mode=edit_cost && shift && continue ;;
     --seconds:given) seconds=$2 ;;
     --clients:given) clients=$2 ;;
     --world:given) world_file=$2 ;;
@@ -35,7 +38,7 @@ while (($#)); do
   shift 2
 done
 [[ ${seconds:-1} =~ ^[1-9][0-9]{0,4}$ && $clients =~ ^[1-9][0-9]{0,4}$ ]] || usage
-[[ $max_growth_percent =~ ^[0-9]+(\.[0-9]+)?$ && $max_added_ms =~ ^[0-9]+(\.[0-9]+)?$ ]] || usage
+[[ $max_growth_percent =~ ^[0-9]+(\.[0-9]+)?$ && ${max_added_ms:-1} =~ ^[0-9]+(\.[0-9]+)?$ ]] || usage
 
 work=$(mktemp -d)
 server='' background=''
@@ -176,20 +179,63 @@ longest_ticks() {
   done
 }
 
-checkpoint_cost() {
-  seconds=${seconds:-40}
-  ((seconds >= 20)) || fail "--seconds is $seconds; give at least 20"
-  start_server --world "${world_file:-$root/deploy/worlds/island.yaml}" --checkpoint-s 3600
-  local snapshots='leeward_phase_seconds_total.*"snapshot"' written='leeward_checkpoints_total.*"written"'
-  local copy_s count added kind
-  longest_ticks leeward capacity >"$work/without"
-  copy_s=$(metric "$snapshots") count=$(metric "$written")
-  longest_ticks leeward checkpoint >"$work/with"
-  copy_s="$(metric "$snapshots") - $copy_s" count=$(($(metric "$written") - count))
+print_longest_ticks() {
+  local kind
   for kind in without with; do
     printf 'longest tick %-7s  %s ms in the median window, %s ms in the worst\n' "$kind" \
       "$(percentile 50 <"$work/$kind")" "$(percentile 100 <"$work/$kind")"
   done
+}
+
+# A crater of 20 m is dug or filled, and a building moves, within 100 m of the player.
+edit_twice() {
+  local pair=$((++edits / 2)) change=--raise
+  local at=$((middle_x + pair * 37 % 100 - 50)),$((middle_y + pair * 61 % 100 - 50))
+  ((edits % 2)) || change=--lower
+  leeward inject terrain --at "$at" --radius 10 "$change" 3
+  leeward inject move-solid --name soak --at "$at,5" --above-ground --rotation "0,0,$edits"
+  printf '%s\n' "$(calculate "$(metric process_resident_memory_bytes) / 1e6")" >>"$work/memory"
+}
+
+# The same calls, so that the client's own work is in both.
+rest_twice() {
+  leeward capacity
+  leeward capacity
+  metric process_resident_memory_bytes >/dev/null
+}
+
+edit_cost() {
+  seconds=${seconds:-120} max_added_ms=${max_added_ms:-10}
+  ((seconds >= 30)) || fail "--seconds is $seconds; give at least 30"
+  start_server --world "${world_file:-$root/deploy/worlds/demo.yaml}" --checkpoint-s 3600
+  local middle_x middle_y edits=1 added
+  leeward worlds --json
+  read -r middle_x middle_y < <(jq -r '.worlds[0] | [0, 1] as $axes | . as $world |
+    [$axes[] | ($world.min_m[.] + $world.max_m[.]) / 2 | floor] | @tsv' "$work/last.log")
+  "$bin/leeward" watch --at "$middle_x,$middle_y,5" --above-ground >/dev/null &
+  background=$!
+  leeward inject solid --name soak --at "$middle_x,$middle_y,5" --above-ground --box 20,20,20
+  longest_ticks rest_twice >"$work/without"
+  longest_ticks edit_twice >"$work/with"
+  print_longest_ticks
+  added=$(calculate "$(percentile 50 <"$work/with") - $(percentile 50 <"$work/without")")
+  echo "added to the median   $added ms"
+  stop_server
+  check_memory
+  holds "$added < $max_added_ms" || fail "edits added $max_added_ms ms or more"
+}
+
+checkpoint_cost() {
+  seconds=${seconds:-40} max_added_ms=${max_added_ms:-20}
+  ((seconds >= 20)) || fail "--seconds is $seconds; give at least 20"
+  start_server --world "${world_file:-$root/deploy/worlds/island.yaml}" --checkpoint-s 3600
+  local snapshots='leeward_phase_seconds_total.*"snapshot"' written='leeward_checkpoints_total.*"written"'
+  local copy_s count added
+  longest_ticks leeward capacity >"$work/without"
+  copy_s=$(metric "$snapshots") count=$(metric "$written")
+  longest_ticks leeward checkpoint >"$work/with"
+  copy_s="$(metric "$snapshots") - $copy_s" count=$(($(metric "$written") - count))
+  print_longest_ticks
   added=$(calculate "$(percentile 100 <"$work/with") - $(percentile 100 <"$work/without")")
   echo "added to the worst    $added ms"
   echo "copying the state     $(calculate "1e3 * ($copy_s) / $count") ms on average, in $count" \
@@ -199,5 +245,9 @@ checkpoint_cost() {
   holds "$added < $max_added_ms" || fail "a checkpoint added $max_added_ms ms or more"
 }
 
-if [[ $mode == soak ]]; then soak; else checkpoint_cost; fi
+case $mode in
+  soak) soak ;;
+  checkpoint_cost) checkpoint_cost ;;
+  edit_cost) edit_cost ;;
+esac
 echo passed

@@ -201,6 +201,7 @@ struct FindCells {
   grid::In distances;
   particles::In particles;
   View<int32_t> keys;
+  bool buries = false;  // An old one goes too, if it is too deep in a solid to find its way out.
 
   template <class L>
   LW_INLINE Tally<typename L::Float> Run(int64_t item) const {
@@ -212,10 +213,11 @@ struct FindCells {
     const T held = shape.Holds(cell);
     T stays = held, replaced = Select(Margin(at) < T(0.0f), T(1.0f), T(0.0f));
     particles::MeetSources(bodies, at, stays, replaced);
-    if (L::Any(fresh > T(0.0f))) {
+    if (buries || L::Any(fresh > T(0.0f))) {
       const T distance =
           grid::CornersAt<L>(shape, grid::Lattice::OfNodes(shape), distances, 0, at).Value();
       stays = Select(distance > T(0.0f), stays, stays * (1.0f - fresh));
+      if (buries) stays = Select(distance > T(0.5f - grid::kFarCells), stays, T(0.0f));
     }
     replaced = replaced * stays * (1.0f - fresh);
     Store<L>(keys, item,

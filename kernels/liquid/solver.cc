@@ -208,7 +208,7 @@ void LiquidSolver::PlaceColliders(std::vector<CellEmitter> colliders, bool force
 }
 
 // Adds and removes particles, sorts them, and finds the fill.
-void LiquidSolver::Renew(std::span<const VolumeEmitter> bodies, Feeding feeding) {
+void LiquidSolver::Renew(std::span<const VolumeEmitter> bodies, Feeding feeding, bool buries) {
   const bool fed = feeding != Feeding::kNone;
   const auto unfed =
       feeding == Feeding::kAll ? std::pair<Vec3f, Vec3f>() : particles::Seeds::Unfed(grid_);
@@ -234,7 +234,7 @@ void LiquidSolver::Renew(std::span<const VolumeEmitter> bodies, Feeding feeding)
   device_.ForEach(
       "liquid.cells", particles_.items(),
       liquid::FindCells{shape_, particles_.removed_key(), before, low, high, bodies_.const_view(),
-                        grid_.distances.in(), particles_.in(), particles_.keys()},
+                        grid_.distances.in(), particles_.in(), particles_.keys(), buries},
       renewed_);
   const int64_t sorted = particles_.count();
   particles_.QueueSort();
@@ -304,11 +304,15 @@ bool LiquidSolver::Restore(const FluidMemo& memo, std::vector<CellEmitter> colli
   for (grid::Field* field : {&sums_, &change_, &carrier_, &extrapolated_}) field->Clear();
   grid_.Restore(arrays, memo.last_step_s);
   if (!arrays.empty()) particles_.Append(arrays.subspan(grid_.SavedFloats()));
-  PlaceColliders(std::move(colliders));
-  Renew({}, Feeding::kNone);
+  // The ground may have risen over some.
+  PlaceColliders({});
+  Renew({}, Feeding::kNone, true);
+  if (!colliders.empty()) {
+    PlaceColliders(std::move(colliders));
+    Renew({}, Feeding::kNone);
+  }
   memo_ = memo;
   memo_.particles = particles_.count();
-  // The ground may have risen over some.
   memo_.drained += memo.particles - memo_.particles;
   return true;
 }

@@ -51,7 +51,7 @@ class LiquidSolver final : public GridFluid {
   void Move(double dt_s, std::span<const CellEmitter> sources);
   void NoteMove(int64_t moved_particles);
   void PlaceColliders(std::vector<CellEmitter> colliders, bool force = false);
-  void Renew(std::span<const VolumeEmitter> bodies, Feeding feeding);
+  void Renew(std::span<const VolumeEmitter> bodies, Feeding feeding, bool buries = false);
   float fall(double dt_s) const {
     return static_cast<float>(grid_.params().gravity_mps2 * dt_s / grid_.cell_m());
   }

@@ -230,8 +230,9 @@ absl::StatusOr<std::string> ApplyEdit(const v1::Command& command, const EditLimi
                                     " is another solid's; choose another, or remove that one");
   }
   if (!exists) return "there was no solid " + Quoted(name) + " to remove";
+  const bool is_shared = !draft.FindSolid(name).ok();
   draft.RemoveSolid(name);
-  return "";
+  return is_shared ? "several solids were named " + Quoted(name) + ", and all have gone" : "";
 }
 
 }  // namespace leeward

@@ -284,6 +284,10 @@ absl::StatusOr<std::shared_ptr<const Terrain>> RestoreEdits(
     int64_t max_bytes, const std::function<void(const std::string&)>& note) {
   TerrainDraft draft(described);
   LW_RETURN_IF_ERROR(RestoreRises(stored, draft));
+  if (const v1::Vec3& spacing_m = stored.samples().spacing_m();
+      !stored.blocks().empty() &&
+      (spacing_m.x() != described->spacing_m.x || spacing_m.y() != described->spacing_m.y))
+    note("the edits of the ground are resampled onto the terrain's new samples");
   for (const std::string& name : stored.removed()) draft.RemoveSolid(name);
   for (const v1::Solid& solid : stored.solids()) {
     const absl::Status status = draft.SetSolid(solid, max_bytes).status();

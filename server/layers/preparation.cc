@@ -87,8 +87,9 @@ absl::Status Preparation::BakeGround() {
   lease_ = *std::move(lease);
   const GroundChange& change = change_.emplace(now, after);
   for (const GroundWork& work : works_) {
-    if (work.check && checked_) LW_RETURN_IF_ERROR(work.check(change));
+    if (work.check) objection_.Update(work.check(change));
   }
+  if (checked_) LW_RETURN_IF_ERROR(objection_);
   for (const GroundWork& work : works_) {
     if (work.bake) LW_RETURN_IF_ERROR(work.bake(change));
   }

@@ -26,6 +26,8 @@ class Preparation {
   void Run();
 
   const absl::Status& status() const { return status_; }
+  // What a check would have refused it for.
+  const absl::Status& objection() const { return objection_; }
   bool edits() const { return terrain_ != nullptr; }
   // What a layer has made for the command. It may be null.
   std::unique_ptr<Prepared> Take(const v1::Command& command);
@@ -46,7 +48,7 @@ class Preparation {
   std::vector<GroundWork> works_;
   std::vector<std::pair<const v1::Command*, Layer::Job>> jobs_;
 
-  absl::Status status_;
+  absl::Status status_, objection_;
   std::optional<GroundChange> change_;
   int64_t edit_bytes_ = 0;
   MemoryLease lease_;

@@ -28,6 +28,8 @@ absl::Status ResumeGround(const Snapshot& saved, const WorldParts& parts, const 
       false);
   work.Run();
   if (work.status().ok()) work.Commit();
+  if (!work.objection().ok())
+    note("its edits are kept, although " + std::string(work.objection().message()));
   return work.status();
 }
 

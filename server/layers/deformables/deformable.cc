@@ -20,6 +20,24 @@ constexpr double kLongestMoveM = 3;  // In a tick.
 constexpr int kBlastParts = 8 * 3;
 // Contact mends anything shallower.
 constexpr double kBuriedM = 0.5;
+constexpr int kMostLifts = 8;
+
+// How far it is to the top of what has buried the point, or 0. A mesh is only walls.
+double DepthOf(const Terrain& terrain, const Vec3d& at_m) {
+  if (terrain.solids.InHollow(at_m)) return 0;
+  if (const double depth_m = terrain.HeightAt(at_m.x, at_m.y) - at_m.z; depth_m > kBuriedM)
+    return depth_m;
+  for (const PlacedSolid* placed : terrain.solids.Overlapping({at_m, at_m})) {
+    bool buries = placed->solid().role == Solid::Role::kWall && !placed->is_mesh();
+    for (int side = 0; side < 6 && buries; ++side) {
+      Vec3d beside_m = at_m;
+      beside_m[side / 2] += side % 2 == 0 ? kBuriedM : -kBuriedM;
+      buries = placed->Encloses(beside_m) || beside_m.z < terrain.HeightAt(beside_m.x, beside_m.y);
+    }
+    if (buries) return placed->bounds().high.z - at_m.z;
+  }
+  return 0;
+}
 
 uint64_t HashOfShape(const deform::Model& model) {
   Triangles shape;
@@ -283,17 +301,21 @@ bool Deformable::Restore(const Saved& saved, std::span<const float> floats) {
   return true;
 }
 
+// What has pins is buried if they are. Otherwise all of it counts.
 double Deformable::FollowGround(const Terrain& terrain, double rise_m) {
   deform::Model& model = body_.model;
   if (!pins_.AllUnmoved()) return 0;
-  if (model.pins.empty() || !saved_.description().above_ground() || Abs(rise_m) < 1e-6) {
-    rise_m = 0;
+  if (model.pins.empty() || !saved_.description().above_ground() || Abs(rise_m) < 1e-6) rise_m = 0;
+  for (int lift = 0; lift < kMostLifts; ++lift) {
+    double depth_m = 0;
     for (const deform::Vertex& vertex : model.vertices) {
-      if (!model.pins.empty() && vertex.pin < 0) continue;
-      const Vec3d at_m = model.origin_m + Cast<double>(vertex.position_m);
-      const double depth_m = terrain.HeightAt(at_m.x, at_m.y) - at_m.z;
-      if (depth_m > std::max(kBuriedM, rise_m) && !terrain.solids.InHollow(at_m)) rise_m = depth_m;
+      if (model.pins.empty() || vertex.pin >= 0)
+        depth_m =
+            std::max(depth_m, DepthOf(terrain, model.origin_m + Cast<double>(vertex.position_m) +
+                                                   Vec3d{0, 0, rise_m}));
     }
+    if (depth_m == 0) break;
+    rise_m += depth_m;
   }
   if (rise_m == 0) return 0;
   model.origin_m.z += rise_m;

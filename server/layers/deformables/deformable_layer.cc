@@ -254,7 +254,7 @@ class DeformableLayer final : public Layer {
     const double wanted_m = pinned_at_m();
     if (!one.Restore(saved, floats)) return senseless;
     if (const double rise_m = one.FollowGround(*list_.terrain, wanted_m - pinned_at_m());
-        rise_m != 0)
+        Abs(rise_m) > 0.01)
       note(absl::StrFormat("%s has moved by %.3g m, with the ground", what, rise_m));
     return absl::OkStatus();
   }

@@ -199,7 +199,8 @@ GroundWork VolumeList::FollowGround() {
     for (auto& [id, plan] : *plans) {
       if (!change.Overlaps(plan.settings.near_bounds())) continue;
       LW_ASSIGN_OR_RETURN(Volume::Vessel vessel,
-                          Volume::MakeVessel(plan.name, plan.settings, after));
+                          Volume::MakeVessel(plan.name + ", which an edit makes a second copy of,",
+                                             plan.settings, after));
       plan.vessel = std::make_shared<Volume::Vessel>(std::move(vessel));
     }
     return absl::OkStatus();

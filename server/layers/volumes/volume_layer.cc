@@ -288,6 +288,10 @@ class VolumeLayer final : public Layer {
     }
     if (!settings.ok() || saved.id() > VolumeTiles::kLastId)
       return absl::DataLossError("one of its volumes makes no sense");
+    if (const double rise_m = settings->foot_m.z - saved.placed().position_m().z();
+        saved.has_placed() && Abs(rise_m) > 0.01)
+      note(absl::StrFormat("the volume %s has moved by %.3g m, with the ground",
+                           saved.description().name(), rise_m));
     LW_ASSIGN_OR_RETURN(std::unique_ptr<Volume> volume,
                         Volume::Create(saved.description(), *std::move(settings), list_.context));
     return list_.members.emplace_back(std::move(volume))->Restore(saved, arrays);

@@ -95,11 +95,13 @@ void Volume::Step(Actors& actors, double until_s, Stride& stride) {
 }
 
 void Volume::Absorb(const Stride& stride) {
+  if (stride.steps > 0 || stride.fields) {
+    fields_ = stride.fields;
+    quantised_.reset();
+  }
   if (stride.steps == 0) return;
   state_s_ = stride.at_s;
   blasts_left_s_ -= stride.seconds;
-  fields_ = stride.fields;
-  quantised_.reset();
   if (stride.crowded) crowded_s_ = actors_.near_s;
   if (stride.work.unconverged > 0) unconverged_s_ = actors_.near_s;
   for (const auto& [id, impulse] : stride.impulses) {
@@ -128,7 +130,6 @@ void Volume::StepAway(const Tick& tick, int most_steps) {
   SendAway([this, steps, actors = actors_, until_s = tick.time_s]() mutable {
     while (stride_.steps < steps && until_s - stride_.at_s > 1e-6 && fluid_->sound())
       Step(actors, until_s, stride_);
-    if (fluid_->sound()) stride_.fields = std::make_shared<const VolumeFields>(fluid_->Read(false));
   });
   actors_.ForgetOnce();
 }
@@ -138,7 +139,10 @@ void Volume::SendAway(std::function<void()> work) {
   last_memo_ = fluid_->memo();
   last_usage_ = Usage();
   stride_ = {state_s_};
-  away_ = RunInBackground(std::move(work));
+  away_ = RunInBackground([this, work = std::move(work)] {
+    work();
+    if (fluid_->sound()) stride_.fields = std::make_shared<const VolumeFields>(fluid_->Read(false));
+  });
 }
 
 void Volume::Settle() {
@@ -194,7 +198,11 @@ void Volume::FollowGround(const GroundChange& change, std::shared_ptr<Vessel> ve
   wind_cell_m_.reset();
   asleep_ = false;
   awake_until_s_ = std::max(awake_until_s_, state_s_ + kCalmS);
-  if (vessel == nullptr) return Decant(nullptr, {});
+  if (vessel == nullptr) {
+    fields_.reset();
+    quantised_.reset();
+    return Decant(nullptr, {});
+  }
   vessel->home.memory = {};
   SendAway([this, vessel = std::move(vessel)] { Decant(vessel.get(), {}); });
   earlier_phase_seconds_ = last_usage_.phase_seconds;

@@ -4,6 +4,7 @@
 #include <absl/strings/str_format.h>
 #include <gtest/gtest.h>
 
+#include "server/stream/vectors.h"
 #include "tests/scenes/water_world.h"
 #include "tests/support/files.h"
 #include "tests/support/status.h"
@@ -269,6 +270,11 @@ TEST(EditedVolumes, LiquidRunsThroughARemovedWallAndOffRaisedGround) {
     EXPECT_FALSE(world.Look({18.3, 20, 0.3}).samples(0).has_volume());
     EXPECT_LT(DriftOf(world.layer("volumes")), 1e-9);
     EXPECT_EQ(world.layer("volumes").stats().resets, 0);
+    ASSERT_OK(
+        world.Apply("commands {edit_terrain {position_m {x: 20 y: 20} radius_m: 10 raise_m: 10}}"));
+    ASSERT_OK(world.Run(0.1));
+    EXPECT_EQ(world.Look().volumes(0).particles(), 0);
+    EXPECT_LT(DriftOf(world.layer("volumes")), 1e-9);
   }
 }
 
@@ -287,6 +293,16 @@ TEST(EditedCloth, FallsOffARemovedTableAndRisesWithItsGround) {
   const v1::DeformableReport flag = world.Look().deformables(0);
   EXPECT_NEAR(flag.high_m().z(), top_m + 25, 0.01);
   EXPECT_LT(flag.high_m().z() - flag.low_m().z(), 1.3);
+
+  ASSERT_OK(
+      world.Apply("commands {add_solid {name: 'tower' position_m {x: 40 y: 30 z: 20} box {size_m "
+                  "{x: 10 y: 30 z: 40}}}}"));
+  ASSERT_OK(world.Run(2));
+  const v1::SampleResponse lifted = world.Look();
+  for (const v1::DeformableReport& each : lifted.deformables()) {
+    EXPECT_GT(each.low_m().z(), 39.9);
+    EXPECT_LT(Length(VectorOf(each.high_m()) - VectorOf(each.low_m())), 1.6);
+  }
 }
 
 TEST(EditedShelter, RainFallsWhereARoofWas) {

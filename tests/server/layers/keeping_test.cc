@@ -31,6 +31,7 @@ constexpr char kPlay[] = R"(
   commands {create_emitter {name: 'fan' kind: EMITTER_KIND_DIRECTIONAL direction {x: 1} speed_mps: 30 position_m {x: 30 y: 30 z: 30}}}
   commands {set_water_emitter {kind: WATER_EMITTER_KIND_POUR position_m {x: 50 y: 50} radius_m: 40 volume_m3: 8000}}
   commands {add_solid {name: 'hut' box {size_m {x: 10 y: 10 z: 16}} position_m {x: 20 y: 100 z: 8}}}
+  commands {edit_terrain {position_m {x: 110 y: 20} radius_m: 12 raise_m: 1}}
   commands {create_volume {name: 'tub' position_m {x: 60 y: 20 z: 5} size_m {x: 1 y: 1 z: 1} cell_m: 0.125 walls: WALLS_TANK liquid {}
       emitters {kind: KIND_LIQUID once: true position_m {z: 0.2} shape {box {size_m {x: 1 y: 1 z: 0.4}}}}}}
   commands {create_deformable {name: 'a' position_m {x: 70 y: 20 z: 9} cloth {grid {width_m: 1 height_m: 1}} pins {side: SIDE_LEFT}}}
@@ -47,14 +48,16 @@ TEST(ARestart, KeepsTheWeatherTheFloodAndWhatCommandsMade) {
   const Vec3d open_m{64, 70, 30}, fan_m{30, 30, 30};
   const struct {
     const char *from, *to, *named;
-  } changes[] = {{"name: barn", "name: shed", ""},
-                 {"[100, 100, 6]", "[100, 80, 6]", ""},
-                 {"ripples: {cell_m: 1}", "ripples: {cell_m: 0.5}", ""},
-                 {"ripples: {cell_m: 1}", "", "ripples layer has gone"},
-                 {"ripples:", "splashes: {}\nripples:", ""},
-                 {"max_deformables: 4", "max_deformables: 1", "max_deformables"},
-                 {"wind: {cell_m: 8", "wind: {cell_m: 4", "wind"},
-                 {"river: {cell_m: 4", "river: {cell_m: 8", "river"}};
+  } changes[] = {
+      {"name: barn", "name: shed", ""},
+      {"[100, 100, 6]", "[100, 80, 6]", ""},
+      {"ripples: {cell_m: 1}", "ripples: {cell_m: 0.5}", ""},
+      {"ripples: {cell_m: 1}", "", "ripples layer has gone"},
+      {"ripples:", "splashes: {}\nripples:", ""},
+      {"max_deformables: 4", "max_deformables: 1", "max_deformables"},
+      {"wind: {cell_m: 8", "wind: {cell_m: 4", "wind"},
+      {"size_m: 128}", "size_m: 128}\n  spacing_m: 3", "edits of the ground are resampled"},
+      {"river: {cell_m: 4", "river: {cell_m: 8", "river"}};
   for (const auto& [from, to, named] : changes) {
     SCOPED_TRACE(to);
     WetWorld after;
