@@ -47,7 +47,7 @@ Preparation::Preparation(std::shared_ptr<Ground> ground, LayerSpan layers, NewTe
 void Preparation::Run() {
   try {
     if (edits()) status_ = BakeGround();
-    // One that fails is tried again on the tick, which then gives its error.
+    // One that gives null has a fault that is quick to find, and the tick then names it.
     for (const auto& [command, job] : jobs_) {
       if (!status_.ok() || (made_[command] = job()) == nullptr) break;
     }

@@ -65,7 +65,12 @@ async function followEdits({ link, ground }: View, first: string): Promise<never
 
 /** All that the page is built on. An edit changes the hash and the heights. */
 function identityOf(world: World): string {
-  return JSON.stringify({ ...world, hash: world.hash !== "", low: world.low.slice(0, 2), high: world.high.slice(0, 2) });
+  return JSON.stringify({
+    ...world,
+    hash: world.hash !== "",
+    low: world.low.slice(0, 2),
+    high: world.high.slice(0, 2),
+  });
 }
 
 async function show(link: Link, world: World, recorded: boolean): Promise<void> {

@@ -147,7 +147,9 @@ export class Stage {
     camera.lookAt(middle.sub(this.uniforms.sun.value));
     camera.layers.set(Pass.caster);
     const side = this.detailed ? 4096 : 1024;
-    this.shadows ??= new WebGLRenderTarget<Texture>(side, side, { depthTexture: new DepthTexture(side, side) });
+    this.shadows ??= new WebGLRenderTarget<Texture>(side, side, {
+      depthTexture: new DepthTexture(side, side),
+    });
     this.uniforms.shadows.value = null;
     // Outside the shadows' box, so that this pass looks none up.
     this.uniforms.toShadows.value.makeScale(0, 0, 0).setPosition(9, 9, 9);

@@ -16,12 +16,22 @@ constexpr int64_t kMostVerticesEach = deform::kMostShownVertices / 2 - 4096;
 constexpr size_t kFewestVerticesAlone = 4096;
 
 struct PreparedDeformable : Prepared {
-  std::unique_ptr<Deformable> deformable;
+  absl::StatusOr<std::unique_ptr<Deformable>> deformable;
   std::string notice;
 };
 
 int64_t VerticesOf(const Deformable& one) {
   return static_cast<int64_t>(one.body().most_vertices / 2);
+}
+
+absl::Status CheckWork(const Deformable& made, std::span<Deformable* const> others) {
+  double work = made.work();
+  for (const Deformable* other : others) work += other->work();
+  if (work <= kMostWork) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "the world would need %.2g projections a second, and the limit is %.2g; make it coarser, "
+      "or lower its substep_hz of %.0f or its iterations",
+      work, kMostWork, made.body().params.scheme.substep_hz));
 }
 
 class Batch final : public LayerEdit {
@@ -56,14 +66,15 @@ class Batch final : public LayerEdit {
 
   absl::Status Create(const v1::Deformable& description, std::string& notice) {
     std::unique_ptr<Deformable> made;
-    if (auto* ready = static_cast<PreparedDeformable*>(prepared.get());
-        ready != nullptr && list_.HasRoomFor(*ready->deformable, edit_.counted())) {
-      made = std::move(ready->deformable);
+    if (auto* ready = static_cast<PreparedDeformable*>(prepared.get())) {
+      LW_ASSIGN_OR_RETURN(made, std::move(ready->deformable));
       notice = ready->notice;
-    } else {
-      prepared.reset();
+    }
+    // With no room, this fails before it makes anything.
+    if (made == nullptr || !list_.HasRoomFor(*made, edit_.counted())) {
       LW_ASSIGN_OR_RETURN(made, list_.Make(description, false, edit_.counted(), notice));
     }
+    LW_RETURN_IF_ERROR(CheckWork(*made, edit_.counted()));
     made->set_id(edit_.next_id());
     const auto find = [&](const std::string& name) -> absl::StatusOr<BodyState> {
       LW_ASSIGN_OR_RETURN(const RigidBody* const body, scene_.FindBody(name));
@@ -127,11 +138,7 @@ absl::StatusOr<std::unique_ptr<Deformable>> DeformableList::Make(
     return absl::ResourceExhaustedError(absl::StrFormat(
         "deformable_limits.max_deformables is %d; raise it, or remove one", max_deformables));
   int64_t room = max_vertices;
-  double work = 0;
-  for (const Deformable* other : others) {
-    room -= VerticesOf(*other);
-    work += other->work();
-  }
+  for (const Deformable* other : others) room -= VerticesOf(*other);
   LW_ASSIGN_OR_RETURN(
       MadeBody made,
       ReadDeformable(description, *terrain,
@@ -139,12 +146,7 @@ absl::StatusOr<std::unique_ptr<Deformable>> DeformableList::Make(
                       from_file ? std::max<int64_t>(memory->left().host_bytes, 1) : 0}));
   notice = absl::StrJoin(made.notices, "; ");
   auto deformable = std::make_unique<Deformable>(description, std::move(made), from_file);
-  if (work + deformable->work() > kMostWork) {
-    return absl::ResourceExhaustedError(absl::StrFormat(
-        "the world would need %.2g projections a second, and the limit is %.2g; make it coarser, "
-        "or lower its substep_hz of %.0f or its iterations",
-        work + deformable->work(), kMostWork, deformable->body().params.scheme.substep_hz));
-  }
+  LW_RETURN_IF_ERROR(CheckWork(*deformable, others));
   // The host keeps the body, and builds the tables that a GPU then holds too.
   const Footprint need{deformable->bytes(), device->is_gpu() ? deformable->bytes() : 0};
   std::optional<MemoryLease> lease = memory->Take(need);
@@ -164,24 +166,19 @@ absl::StatusOr<std::unique_ptr<Deformable>> DeformableList::Make(
 
 bool DeformableList::HasRoomFor(const Deformable& made, std::span<Deformable* const> others) const {
   int64_t vertices = VerticesOf(made);
-  double work = made.work();
   for (const Deformable* other : others) {
     if (other->name() == made.name()) return false;
     vertices += VerticesOf(*other);
-    work += other->work();
   }
-  return std::ssize(others) < max_deformables && vertices <= max_vertices && work <= kMostWork;
+  return std::ssize(others) < max_deformables && vertices <= max_vertices;
 }
 
 Layer::Job DeformableList::Prepare(const v1::Deformable& description) const {
   return [&description,
           empty = std::make_shared<DeformableList>(Emptied())]() -> std::unique_ptr<Prepared> {
     auto ready = std::make_unique<PreparedDeformable>();
-    absl::StatusOr<std::unique_ptr<Deformable>> made =
-        empty->Make(description, false, {}, ready->notice);
-    if (!made.ok()) return nullptr;
-    if ((*made)->alone) (*made)->alone->solver.Build();
-    ready->deformable = *std::move(made);
+    const auto& made = ready->deformable = empty->Make(description, false, {}, ready->notice);
+    if (made.ok() && (*made)->alone) (*made)->alone->solver.Build();
     return ready;
   };
 }

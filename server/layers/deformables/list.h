@@ -16,7 +16,7 @@ struct DeformableList : NamedList<Deformable> {
                                                    bool from_file,
                                                    std::span<Deformable* const> others,
                                                    std::string& notice) const;
-  // Whether one that was made beside no others would have been made beside these.
+  // Whether its name is free, and the limits on counts allow it beside these.
   bool HasRoomFor(const Deformable& made, std::span<Deformable* const> others) const;
   // The same limits, and no members.
   DeformableList Emptied() const {

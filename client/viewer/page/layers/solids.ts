@@ -117,7 +117,9 @@ export function solids({ stage, ground, targets }: View): void {
     const standing = drawn().filter((solid) => !solid.hollow && !isWood(solid, ground));
     buildings.geometry.dispose();
     buildings.visible = standing.length > 0;
-    buildings.geometry = buildings.visible ? mergeGeometries(standing.map((solid) => paintedSolid(solid, ground))) : new BufferGeometry();
+    buildings.geometry = buildings.visible
+      ? mergeGeometries(standing.map((solid) => paintedSolid(solid, ground)))
+      : new BufferGeometry();
   });
   const materials = openingMaterials();
   stage.addForGround(() => {
