@@ -68,6 +68,7 @@ CellFinder::CellFinder(std::vector<const CellMap*> maps, Airspace air, const Sur
   FindFloors(finest.bounds());
 }
 
+// NOLINTNEXTLINE(modernize-pass-by-value): it is copied once either way.
 CellFinder::CellFinder(const CellFinder& before, std::vector<const CellMap*> maps, Airspace air,
                        std::span<const Bounds> boxes)
     : CellFinder(before) {

@@ -212,7 +212,7 @@ struct WindSolver::Scion {
   std::vector<float> state;
 };
 
-WindSolver::WindSolver(std::shared_ptr<const DeviceGraph> graph, WindSolver& from,
+WindSolver::WindSolver(const std::shared_ptr<const DeviceGraph>& graph, WindSolver& from,
                        const LevelGraft& graft, std::span<const Flowf> samples)
     : WindSolver(graph, from, graft, Scion(graph->run_map, from, graft, samples)) {}
 

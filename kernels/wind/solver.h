@@ -94,8 +94,8 @@ class WindSolver {
              const WindParams& params = {});
   // Goes on from another solver, on a graph that has changed, and leaves that one of no use. What
   // the change displaces is in the ledger. Defined in graft.cc.
-  WindSolver(std::shared_ptr<const DeviceGraph> graph, WindSolver& from, const LevelGraft& graft,
-             std::span<const Flowf> samples);
+  WindSolver(const std::shared_ptr<const DeviceGraph>& graph, WindSolver& from,
+             const LevelGraft& graft, std::span<const Flowf> samples);
   // The graph may be freed next, by a device that knows nothing of this one's queue.
   ~WindSolver() { device_.Wait(); }
 

@@ -123,7 +123,7 @@ int64_t TerrainEdits::bytes() const {
   return sum;
 }
 
-TerrainDraft::TerrainDraft(std::shared_ptr<const Terrain> terrain)
+TerrainDraft::TerrainDraft(const std::shared_ptr<const Terrain>& terrain)
     : edits_(EditsOf(*terrain)),
       view_{.columns = terrain->columns,
             .rows = terrain->rows,
@@ -140,7 +140,7 @@ TerrainDraft::TerrainDraft(std::shared_ptr<const Terrain> terrain)
             .solid_digests = terrain->solid_digests,
             .solids_bytes = terrain->solids_bytes,
             .lakes = terrain->lakes,
-            .unedited = terrain->unedited ? terrain->unedited : std::move(terrain),
+            .unedited = terrain->unedited ? terrain->unedited : terrain,
             .edits = edits_} {}
 
 void TerrainDraft::SetRise(int column, int row, float rise_m) {
@@ -290,7 +290,7 @@ absl::StatusOr<std::shared_ptr<const Terrain>> RestoreEdits(
     note("the edits of the ground are resampled onto the terrain's new samples");
   for (const std::string& name : stored.removed()) draft.RemoveSolid(name);
   for (const v1::Solid& solid : stored.solids()) {
-    const absl::Status status = draft.SetSolid(solid, max_bytes).status();
+    absl::Status status = draft.SetSolid(solid, max_bytes).status();
     if (absl::IsResourceExhausted(status)) return status;
     if (!status.ok())
       note(absl::StrFormat("the solid %s that a command placed is left out: %s",

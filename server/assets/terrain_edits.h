@@ -43,7 +43,7 @@ struct TerrainEdits {
 // Gathers changes to a terrain, which itself stays as it is.
 class TerrainDraft {
  public:
-  explicit TerrainDraft(std::shared_ptr<const Terrain> terrain);
+  explicit TerrainDraft(const std::shared_ptr<const Terrain>& terrain);
 
   // The heights are as the changes so far have left them. The rest is the first terrain's.
   const Terrain& terrain() const { return view_; }

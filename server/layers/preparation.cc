@@ -49,7 +49,8 @@ void Preparation::Run() {
     if (edits()) status_ = BakeGround();
     // One that gives null has a fault that is quick to find, and the tick then names it.
     for (const auto& [command, job] : jobs_) {
-      if (!status_.ok() || (made_[command] = job()) == nullptr) break;
+      if (status_.ok()) made_[command] = job();
+      if (made_[command] == nullptr) break;
     }
   } catch (const std::bad_alloc&) {
     status_ = absl::ResourceExhaustedError("the machine ran out of memory");

@@ -13,7 +13,7 @@ namespace {
 // A crater and a building in turn, each 20 m wide.
 v1::Command EditOf(int index, double middle_m) {
   const std::string place = absl::StrFormat("position_m {x: %f y: %f}", middle_m + 23 * (index % 5),
-                                            middle_m + 31 * (index / 5));
+                                            middle_m + 31 * std::floor(index / 5.0));
   v1::Command command;
   google::protobuf::TextFormat::ParseFromString(
       index % 2 == 0

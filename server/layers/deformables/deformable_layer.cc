@@ -240,7 +240,7 @@ class DeformableLayer final : public Layer {
       note(what + " has gone, since the terrain is now far from it");
       return absl::OkStatus();
     }
-    const absl::Status senseless = absl::DataLossError("one of its deformables makes no sense");
+    absl::Status senseless = absl::DataLossError("one of its deformables makes no sense");
     if (!made.ok() || saved.id() == 0 || saved.id() > GroupTiles::kLastId) return senseless;
     Deformable& one = *list_.members.emplace_back(*std::move(made));
     one.set_id(saved.id());

@@ -188,7 +188,7 @@ absl::StatusOr<std::shared_ptr<const Coast>> Coast::Bake(const OceanParams& para
                                                          const LayerContext& context,
                                                          std::shared_ptr<const SeaReach> sea) {
   const Terrain& terrain = *context.terrain;
-  const auto coast = std::make_shared<Coast>();
+  auto coast = std::make_shared<Coast>();
   const double side_m = std::max(terrain.size_m.x, terrain.size_m.y);
   const double spacing_m =
       std::max(Clamp(side_m / kFewSpans, kLeastSpacingM, kUsualSpacingM), side_m / kMostSpans);
