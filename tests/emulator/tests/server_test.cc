@@ -1,4 +1,6 @@
 // The real server, with its CUDA path on the emulator and every check on.
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <map>
 #include <vector>
@@ -82,11 +84,14 @@ class Watcher {
   std::vector<LwPoint> points_;
 };
 
-std::map<std::filesystem::path, std::filesystem::file_time_type> FilesIn(
-    const std::filesystem::path& folder) {
-  std::map<std::filesystem::path, std::filesystem::file_time_type> files;
-  for (const auto& file : std::filesystem::recursive_directory_iterator(folder))
-    files[file] = file.last_write_time();
+// A bake that is written again is a new file, and one that is used has only a new time.
+std::map<std::filesystem::path, ino_t> FilesIn(const std::filesystem::path& folder) {
+  std::map<std::filesystem::path, ino_t> files;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
+    struct stat about{};
+    EXPECT_EQ(stat(file.path().c_str(), &about), 0);
+    files[file] = about.st_ino;
+  }
   return files;
 }
 

@@ -14,7 +14,7 @@ leeward_test(coast_world_test LABELS physics SOURCES coast_test.cc sea_level_tes
   LIBRARIES test_water_world)
 leeward_test(volume_layer_test LABELS unit SOURCES mirror_test.cc particle_layer_test.cc volume_layer_test.cc
   LIBRARIES test_water_world)
-leeward_test(edit_test LABELS physics SOURCES edit_test.cc keeping_test.cc LIBRARIES test_water_world)
+leeward_test(edit_test LABELS unit SOURCES edit_test.cc keeping_test.cc LIBRARIES test_water_world)
 leeward_test(runoff_test LABELS physics SOURCES runoff_test.cc LIBRARIES test_water_world)
 leeward_test(scene_test LABELS unit SOURCES scene_test.cc LIBRARIES test_water_world)
 leeward_test(body_world_test LABELS physics SOURCES body_world_test.cc LIBRARIES test_water_world)

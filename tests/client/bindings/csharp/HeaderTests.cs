@@ -29,6 +29,7 @@ namespace Leeward.Tests
             {
                 "LW_UNSET " + (double.IsNegativeInfinity(Lw.Unset) ? "-inf" : "another"),
                 $"LW_NO_CELL {Lw.NoCell}",
+                "LW_NEWS_ID " + (Lw.NewsId == ulong.MaxValue ? "1.84467e+19" : "another"),
                 $"LW_MESSAGE_SIZE {Lw.MessageSize}",
                 $"LW_MOST_DRIPS {Lw.MostDrips}",
                 $"LW_MOST_PARTS {Lw.MostParts}",

@@ -8,6 +8,8 @@ namespace Leeward
         /// <summary>For an optional number: its default when creating, or else no change.</summary>
         public const double Unset = double.NegativeInfinity;
         public const int NoCell = -1;
+        /// <summary>The id of a result that says what the server has dropped.</summary>
+        public const ulong NewsId = ulong.MaxValue;
         public const int MessageSize = 256;
         public const int MostDrips = 16;
         public const int MostParts = 32;
