@@ -184,10 +184,9 @@ namespace Leeward.Tests
 
                 // The wind blows north, onto the foil's trailing edge. Trimmed, it lifts sideways.
                 foil.transform.localRotation = Quaternion.AngleAxis(190, Vector3.up);
-                RunUntil(scene, () => Math.Abs(body.Load.Air.ForceN.X) > 60, "lift");
-                float lift = body.Load.Air.ForceN.X;
+                RunUntil(scene, () => body.Load.Air.ForceN.X < -60, "lift");
                 foil.transform.localRotation = Quaternion.AngleAxis(170, Vector3.up);
-                RunUntil(scene, () => body.Load.Air.ForceN.X * lift < -3600, "the other tack's lift");
+                RunUntil(scene, () => body.Load.Air.ForceN.X > 60, "the other tack's lift");
 
                 body.enabled = false;
                 RunUntil(scene, () => seen() == 0, "the body to go");
