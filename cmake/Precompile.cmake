@@ -39,6 +39,7 @@ function(leeward_precompile folder)
   endforeach()
 endfunction()
 
+leeward_precompile(${PROJECT_SOURCE_DIR}/input)
 leeward_precompile(${PROJECT_SOURCE_DIR}/server)
 leeward_precompile(${PROJECT_SOURCE_DIR}/client/cli)
 if(LEEWARD_TESTS)

@@ -10,9 +10,9 @@
 #include "client/cli/json.h"
 #include "client/cli/service.h"
 #include "client/cli/signer.h"
+#include "input/world_file.h"
 #include "kernels/status.h"
 #include "kernels/text.h"
-#include "server/assets/world_file.h"
 
 namespace leeward::cli {
 namespace {

@@ -1,7 +1,6 @@
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
-find_package(yaml-cpp CONFIG REQUIRED)
 pkg_check_modules(assets_packages REQUIRED IMPORTED_TARGET GLOBAL libxxhash proj
   tinygltf tinyobjloader_double)
 
@@ -11,10 +10,6 @@ find_library(GEOTIFF_LIBRARY geotiff REQUIRED)
 add_library(leeward_geotiff INTERFACE)
 target_include_directories(leeward_geotiff SYSTEM INTERFACE ${GEOTIFF_INCLUDE_DIR})
 target_link_libraries(leeward_geotiff INTERFACE ${GEOTIFF_LIBRARY} TIFF::TIFF)
-
-# The client's tools read world files too.
-leeward_library(leeward_world_file SOURCES input.cc world_file.cc yaml_message.cc
-  PUBLIC leeward_math leeward_proto absl::statusor absl::str_format PRIVATE absl::strings yaml-cpp)
 
 leeward_library(leeward_assets
   SOURCES ascii_grid.cc georeference.cc geotiff.cc gltf.cc gltf_document.cc heightmap.cc

@@ -5,9 +5,9 @@
 
 #include <absl/strings/ascii.h>
 
+#include "input/reading.h"
 #include "kernels/status.h"
 #include "server/assets/heightmap.h"
-#include "server/assets/input.h"
 
 namespace leeward {
 namespace {

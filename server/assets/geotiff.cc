@@ -7,10 +7,10 @@
 #include <cstring>
 #include <mutex>
 
+#include "input/reading.h"
 #include "kernels/status.h"
 #include "server/assets/georeference.h"
 #include "server/assets/heightmap.h"
-#include "server/assets/input.h"
 
 namespace leeward {
 namespace {

@@ -11,8 +11,8 @@
 #include <absl/strings/escaping.h>
 #include <nlohmann/json.hpp>
 
+#include "input/reading.h"
 #include "kernels/status.h"
-#include "server/assets/input.h"
 #include "server/assets/mesh_file.h"
 
 namespace leeward {

@@ -5,7 +5,7 @@
 
 #include <absl/strings/str_format.h>
 
-#include "server/assets/input.h"
+#include "input/reading.h"
 
 namespace leeward {
 

@@ -10,8 +10,8 @@
 
 #include <absl/strings/str_split.h>
 
+#include "input/reading.h"
 #include "kernels/status.h"
-#include "server/assets/input.h"
 #include "server/assets/mesh_file.h"
 
 namespace leeward {

@@ -4,9 +4,9 @@
 
 #include <csetjmp>
 
+#include "input/reading.h"
 #include "kernels/status.h"
 #include "server/assets/heightmap.h"
-#include "server/assets/input.h"
 
 namespace leeward {
 namespace {

@@ -11,8 +11,8 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
+#include "input/reading.h"
 #include "kernels/status.h"
-#include "server/assets/input.h"
 
 namespace leeward {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <absl/strings/ascii.h>
 
+#include "input/reading.h"
 #include "kernels/status.h"
 #include "leeward/v1/terrain.pb.h"
 #include "server/assets/heightmap.h"
-#include "server/assets/input.h"
 
 namespace leeward {
 namespace {

@@ -8,11 +8,11 @@
 #include <numbers>
 #include <utility>
 
+#include "input/reading.h"
 #include "kernels/range.h"
 #include "kernels/status.h"
 #include "leeward/v1/terrain.pb.h"
 #include "server/assets/heightmap.h"
-#include "server/assets/input.h"
 #include "server/assets/mesh_file.h"
 
 namespace leeward {

@@ -9,9 +9,9 @@
 
 #include <absl/strings/ascii.h>
 
+#include "input/reading.h"
 #include "kernels/status.h"
 #include "server/assets/heightmap.h"
-#include "server/assets/input.h"
 #include "server/assets/nodata.h"
 #include "server/assets/placement.h"
 #include "server/assets/solid_list.h"

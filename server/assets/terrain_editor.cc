@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "input/reading.h"
 #include "kernels/range.h"
 #include "kernels/status.h"
-#include "server/assets/input.h"
 #include "server/assets/placement.h"
 
 namespace leeward {

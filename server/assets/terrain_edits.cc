@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "input/reading.h"
 #include "kernels/status.h"
-#include "server/assets/input.h"
 #include "server/assets/placement.h"
 
 namespace leeward {

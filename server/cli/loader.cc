@@ -7,9 +7,9 @@
 #include <absl/cleanup/cleanup.h>
 #include <spdlog/spdlog.h>
 
+#include "input/world_file.h"
 #include "kernels/device/device.h"
 #include "kernels/status.h"
-#include "server/assets/world_file.h"
 #include "server/cli/console.h"
 #include "server/layers/river/lakes.h"
 #include "server/layers/table.h"

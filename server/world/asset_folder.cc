@@ -7,9 +7,9 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
+#include "input/world_file.h"
 #include "kernels/status.h"
 #include "server/assets/mesh_boxes.h"
-#include "server/assets/world_file.h"
 
 namespace leeward {
 namespace {

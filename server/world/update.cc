@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "server/assets/world_file.h"
+#include "input/world_file.h"
 
 namespace leeward {
 

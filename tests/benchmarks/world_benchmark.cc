@@ -8,10 +8,10 @@
 #include <absl/strings/str_format.h>
 #include <benchmark/benchmark.h>
 
+#include "input/world_file.h"
 #include "kernels/device/device.h"
 #include "kernels/status.h"
 #include "server/assets/terrain.h"
-#include "server/assets/world_file.h"
 #include "server/layers/layer.h"
 #include "server/layers/table.h"
 #include "tests/benchmarks/timing.h"

@@ -16,7 +16,8 @@ using ::testing::Pointwise;
 
 constexpr char kLakeAndWind[] = R"(
 terrain: {procedural: {kind: flat, size_m: 320}}
-wind: {cell_m: 20, ceiling_m: 160, spin_up: false, inflow: {speed_mps: 5, from_deg: 270}}
+wind: {cell_m: 20, ceiling_m: 160, spin_up: false,
+       inflow: {speed_mps: 5, from_deg: 270, gustiness: 0}}
 river: {cell_m: 8, edges: closed, lakes: [{position_m: [10, 10], level_m: 6}]}
 ripples: {}
 bodies: [{name: buoy, position_m: [20, 20, 6], parts: [{shape: {sphere: {radius_m: 1}}}]}]
@@ -65,7 +66,8 @@ TEST_F(CliBodies, ABodyIsListedWithItsLoadsMovedAndRemoved) {
   crate = BodyNamed("crate");
   EXPECT_THAT(crate["position_m"], IsAbout({200, 100, 50}, 0));
   EXPECT_THAT(crate["orientation"], IsAbout({0, 0, 0, 1}, 0));
-  EXPECT_GT(crate["load"]["air"]["force_n"][0], 10);
+  // 1 m² in the log law's 6.4 m/s feels 25 N for a drag coefficient of 1. A box has 0.8 to 1.2.
+  EXPECT_NEAR(crate["load"]["air"]["force_n"][0], 25, 5);
   EXPECT_EQ(crate["load"]["total"], crate["load"]["air"]);
 
   EXPECT_THAT(Text("inject remove-body --name crate"), Not(HasSubstr("Notice")));

@@ -4,10 +4,10 @@
 
 #include <absl/strings/ascii.h>
 
+#include "input/world_file.h"
 #include "server/assets/mesh_file.h"
 #include "server/assets/probe_file.h"
 #include "server/assets/terrain.h"
-#include "server/assets/world_file.h"
 #include "tests/fuzz/targets.h"
 #include "tests/server/assets/heightmap_files.h"
 #include "tests/server/assets/mesh_files.h"

@@ -3,9 +3,9 @@
 #include <google/protobuf/text_format.h>
 
 #include "client/cache/frame_check.h"
+#include "input/world_file.h"
 #include "kernels/device/device.h"
 #include "kernels/status.h"
-#include "server/assets/world_file.h"
 #include "server/layers/river/lakes.h"
 #include "server/layers/table.h"
 #include "server/world/resume.h"

@@ -3,11 +3,11 @@
 #include <absl/strings/str_replace.h>
 #include <gtest/gtest.h>
 
+#include "input/world_file.h"
 #include "kernels/status.h"
 #include "server/assets/mesh_file.h"
 #include "server/assets/solid_meshes.h"
 #include "server/assets/terrain.h"
-#include "server/assets/world_file.h"
 #include "tests/server/assets/mesh_files.h"
 #include "tests/support/files.h"
 #include "tests/support/status.h"

@@ -8,7 +8,7 @@
 #include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
-#include "server/assets/world_file.h"
+#include "input/world_file.h"
 #include "tests/server/assets/heightmap_files.h"
 #include "tests/support/files.h"
 #include "tests/support/status.h"

@@ -4,8 +4,8 @@
 #include <gmock/gmock.h>
 #include <google/protobuf/text_format.h>
 
+#include "input/world_file.h"
 #include "server/assets/probe_file.h"
-#include "server/assets/world_file.h"
 #include "tests/support/files.h"
 #include "tests/support/status.h"
 

@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "input/world_file.h"
 #include "kernels/wind/projection.h"
-#include "server/assets/world_file.h"
 #include "server/layers/common/places.h"
 #include "server/layers/wind/settings.h"
 #include "tests/scenes/water_world.h"

@@ -3,10 +3,10 @@
 
 #include <absl/strings/str_replace.h>
 
+#include "input/world_file.h"
 #include "kernels/device/device.h"
 #include "kernels/math/flow.h"
 #include "kernels/wind/cell_state.h"
-#include "server/assets/world_file.h"
 #include "server/stream/vectors.h"
 #include "server/world/command_log.h"
 #include "server/world/resume.h"

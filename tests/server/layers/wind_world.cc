@@ -4,10 +4,10 @@
 
 #include <google/protobuf/text_format.h>
 
+#include "input/world_file.h"
 #include "kernels/device/device.h"
 #include "kernels/status.h"
 #include "server/assets/terrain.h"
-#include "server/assets/world_file.h"
 #include "tests/support/status.h"
 
 namespace leeward::testing {

@@ -1,4 +1,4 @@
-#include "server/assets/world_file.h"
+#include "input/world_file.h"
 
 #include <algorithm>
 #include <string>
@@ -7,9 +7,9 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
+#include "input/reading.h"
+#include "input/yaml_message.h"
 #include "kernels/status.h"
-#include "server/assets/input.h"
-#include "server/assets/yaml_message.h"
 
 namespace leeward {
 namespace {

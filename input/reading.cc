@@ -1,4 +1,4 @@
-#include "server/assets/input.h"
+#include "input/reading.h"
 
 #include <iconv.h>
 

@@ -1,4 +1,4 @@
-#include "server/assets/yaml_message.h"
+#include "input/yaml_message.h"
 
 #include <algorithm>
 #include <charconv>
@@ -17,8 +17,8 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include "input/reading.h"
 #include "kernels/status.h"
-#include "server/assets/input.h"
 
 namespace leeward {
 namespace {
