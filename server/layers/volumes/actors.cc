@@ -49,6 +49,7 @@ void Actors::Follow(const Tick& tick, double state_s) {
     if (found == since_s.end() || found->second != one.since_s) {
       const bool cut_short = tick.time_s <= one.since_s + one.lifetime_s + kInstantS;
       if (cut_short || state_s >= one.start_s + one.lifetime_s - kInstantS) continue;
+      one.outlives = found == since_s.end();
       // Its name has gone to another.
       if (found != since_s.end()) id = IdOf("", absl::StrFormat("%d %a", id, one.since_s));
     }
@@ -60,7 +61,7 @@ void Actors::Follow(const Tick& tick, double state_s) {
 // The scene keeps a thing for whole ticks, and for at least one.
 void Actors::Adopt(const Tick& tick, double state_s, Feels feels) {
   tick.scene.ForEach<GivenEmitter>(
-      [&](const ThingKey&, const Thing& thing, const GivenEmitter& placed) {
+      [&](const ThingKey& key, const Thing& thing, const GivenEmitter& placed) {
         if (thing.lifetime_s > kLongestBriefS || !thing.body.empty() ||
             timed_.size() >= kMostTimed || Plays(placed.emitter.id))
           return;
@@ -68,11 +69,19 @@ void Actors::Adopt(const Tick& tick, double state_s, Feels feels) {
             std::max(std::floor((thing.lifetime_s + kInstantS) / tick.length_s()), 1.0);
         for (int step = 0; step <= static_cast<int>(ticks); ++step) {
           if (!feels(Later(placed.emitter, step * tick.length_s()))) continue;
-          timed_.push_back(
-              {placed, thing.since_s, std::min(thing.since_s, state_s), ticks * tick.length_s()});
+          timed_.push_back({placed, thing.since_s, std::min(thing.since_s, state_s),
+                            ticks * tick.length_s(), key});
           return;
         }
       });
+}
+
+std::vector<std::pair<ThingKey, uint64_t>> Actors::Outliving() const {
+  std::vector<std::pair<ThingKey, uint64_t>> all;
+  for (const Timed& one : timed_) {
+    if (one.outlives) all.emplace_back(one.key, one.placed.emitter.id);
+  }
+  return all;
 }
 
 void Actors::Skip(double seconds) {

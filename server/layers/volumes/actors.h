@@ -24,6 +24,8 @@ class Actors {
   void Follow(const Tick& tick, double state_s);
   // For a volume that is behind: from now on it plays the scene's brief emitters itself.
   void Adopt(const Tick& tick, double state_s, Feels feels);
+  // Those that it still plays, though the scene has ended them, with their ids.
+  std::vector<std::pair<ThingKey, uint64_t>> Outliving() const;
   // The volume gives up that much time.
   void Skip(double seconds);
   void ForgetOnce();
@@ -43,6 +45,8 @@ class Actors {
   struct Timed {
     GivenEmitter placed;
     double since_s, start_s, lifetime_s;
+    ThingKey key{};         // For its load. A checkpoint does not keep it.
+    bool outlives = false;  // The scene has ended it.
   };
 
   bool Plays(uint64_t id) const;

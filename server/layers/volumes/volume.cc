@@ -321,6 +321,7 @@ void Volume::PublishLoads(const Scene& scene) {
   };
   for (const GivenEmitter& placed : settings_.emitters)
     publish("", placed.given.name(), placed.emitter.id);
+  for (const auto& [key, id] : actors_.Outliving()) publish(key.owner, key.name, id);
   scene.ForEach<GivenEmitter>([&](const ThingKey& key, const Thing&, const GivenEmitter& placed) {
     publish(key.owner, key.name, placed.emitter.id);
   });

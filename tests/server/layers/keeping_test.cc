@@ -150,7 +150,15 @@ TEST(AVolumeThatLags, TakesTheWholeOfEachStamp) {
       for (int tick = 0; tick < 15; ++tick)
         EXPECT_OK(world.simulation().Repeat(world.simulation().tick() + 1, looks));
     }
-    EXPECT_OK(world.Run(2));
+    // The scene has ended the stamp, and a volume that still plays it tells its load.
+    float most_n = 0;
+    for (int tick = 0; tick < 40; ++tick) {
+      EXPECT_OK(world.Run(0.05));
+      const v1::SampleResponse now = world.Look();
+      for (const v1::ColliderLoad& load : now.volumes(0).state().loads())
+        most_n = std::max(most_n, load.name() == "stamp" ? load.force_n(2) : 0);
+    }
+    EXPECT_EQ(most_n > 100, !looks.empty());
     EXPECT_EQ(world.layer("volumes").stats().skipped_s > 1, !looks.empty());
     return Vec2d{before_m.x - top_m(27.2), before_m.y - top_m(28.6)};
   };
