@@ -1,4 +1,4 @@
-# What `cmake --install` and the .deb hold. The components are `library`, `programs` and, only when
+# What `cmake --install` and the .deb hold. The components are `library`, `programs`, `gdal` and, only when
 # asked for, `mpi`, `benchmarks` and `gpu-trial`, which is the rest of that archive beside its programs.
 
 include(GNUInstallDirs)
@@ -23,6 +23,7 @@ endif()
 
 set(data_dir ${CMAKE_INSTALL_DATADIR}/leeward)
 install(TARGETS leeward-server leeward-cli COMPONENT programs)
+install(TARGETS leeward_gdal LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT gdal)
 # With it the programs would depend on Open MPI, so it is only installed when asked for.
 if(TARGET leeward_mpi)
   install(TARGETS leeward_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT mpi EXCLUDE_FROM_ALL)

@@ -11,6 +11,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "kernels/status.h"
+#include "kernels/text.h"
 
 namespace leeward {
 namespace {
@@ -88,6 +89,15 @@ bool ReadAt(std::istream& stream, int64_t offset, void* out, int64_t bytes) {
   return !stream.seekg(offset).read(static_cast<char*>(out), bytes).fail();
 }
 
+absl::Status CheckHasContent(std::istream& stream) {
+  constexpr std::string_view kPointer = "version https://git-lfs";
+  if (StreamSize(stream) == 0) return Invalid("the file is empty; copy or export it again");
+  std::string start(kPointer.size(), '\0');
+  if (ReadAt(stream, 0, start.data(), std::ssize(start)) && start == kPointer)
+    return Invalid("this is a Git LFS pointer; run 'git lfs pull'");
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::string> DecodeText(std::string bytes) {
   if (!std::ranges::all_of(bytes, [](unsigned char c) { return c > 0 && c < 0x80; })) {
     const char* encoding = GuessEncoding(bytes);
@@ -121,10 +131,17 @@ std::optional<double> ParseNumber(std::string_view text) {
   return value;
 }
 
+std::string ExtensionOf(const std::filesystem::path& path) {
+  return absl::AsciiStrToLower(path.extension().string());
+}
+
 std::string Printable(std::string_view text, size_t longest) {
+  while (longest > 0 && longest < text.size() && (text[longest] & 0xc0) == 0x80) --longest;
   std::string shown(text.substr(0, longest));
-  std::ranges::replace_if(shown, [](char c) { return !absl::ascii_isprint(c); }, '?');
-  return text.size() > longest ? shown + "..." : shown;
+  const bool is_utf8 = ToUtf8(shown, "UTF-8").has_value();
+  std::ranges::replace_if(
+      shown, [&](unsigned char c) { return c < 0x80 ? !absl::ascii_isprint(c) : !is_utf8; }, '?');
+  return Escaped(shown) + (text.size() > longest ? "..." : "");
 }
 
 std::string Quoted(std::string_view text) { return absl::StrFormat("'%s'", Printable(text, 40)); }

@@ -19,6 +19,8 @@ absl::StatusOr<std::string> ReadSmallFile(const std::filesystem::path& path, int
 int64_t StreamSize(std::istream& stream);
 // Fails where the stream ends early.
 bool ReadAt(std::istream& stream, int64_t offset, void* out, int64_t bytes);
+// Refuses an empty file, and the pointer that Git LFS leaves in place of one.
+absl::Status CheckHasContent(std::istream& stream);
 
 // From UTF-8, UTF-16, UTF-32 or Windows-1252, to UTF-8 with no byte-order mark, with LF line ends,
 // and with plain spaces and minus signs.
@@ -27,7 +29,10 @@ absl::StatusOr<std::string> DecodeText(std::string bytes);
 // The whole of the text as a decimal number, in any locale. It may be NaN or infinite.
 std::optional<double> ParseNumber(std::string_view text);
 
-// For a message: on one line, and cut short.
+// In lower case, with its point.
+std::string ExtensionOf(const std::filesystem::path& path);
+
+// For a message: on one line, in UTF-8, and cut short.
 std::string Printable(std::string_view text, size_t longest = 120);
 std::string Quoted(std::string_view text);
 // Such as "1.5 GiB".

@@ -66,6 +66,16 @@ fs::path Resolve(const fs::path& folder, const std::string& written) {
   return path;
 }
 
+void AddFilesOf(v1::Cover& cover, std::vector<NamedFile>& files) {
+  constexpr char kAlternative[] = "solids with drag_per_m";
+  for (std::string& file : *cover.mutable_file())
+    files.push_back({"terrain.cover.file", kAlternative, &file});
+  for (v1::Cover::Class& own : *cover.mutable_classes()) {
+    if (!own.weight_file().empty())
+      files.push_back({"a weight_file of terrain.cover", kAlternative, own.mutable_weight_file()});
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<v1::World> ParseWorld(std::string_view text, std::string_view name_for_messages) {
@@ -88,6 +98,12 @@ std::vector<NamedFile> FilesOf(v1::World& world) {
   if (!world.terrain().file().empty()) {
     files.push_back(
         {"terrain.file", "a procedural terrain", world.mutable_terrain()->mutable_file()});
+  }
+  if (world.has_terrain()) {
+    v1::Terrain& terrain = *world.mutable_terrain();
+    for (std::string& file : *terrain.mutable_files())
+      files.push_back({"terrain.file", "a procedural terrain", &file});
+    if (terrain.has_cover()) AddFilesOf(*terrain.mutable_cover(), files);
   }
   for (int i = 0; i < world.terrain().solids_size(); ++i) {
     if (world.terrain().solids(i).mesh().empty()) continue;

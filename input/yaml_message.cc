@@ -215,6 +215,12 @@ class MessageReader {
       }
       LW_ASSIGN_OR_RETURN(const FieldDescriptor* field,
                           FindField(*message.GetDescriptor(), entry.first, path));
+      // A list may go under the singular of its key.
+      if (const auto* plural = message.GetDescriptor()->FindFieldByName(field->name() + "s");
+          plural != nullptr && plural->is_repeated() && plural->type() == field->type() &&
+          field->type() == FieldDescriptor::TYPE_STRING && entry.second.IsSequence()) {
+        field = plural;
+      }
       const std::string field_path = path.empty() ? field->name() : path + "." + field->name();
       if (const FieldDescriptor* rival = FindRival(own, field)) {
         return InvalidAt(entry.first, "%s %s; keep one of them", field_path,

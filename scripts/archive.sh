@@ -63,12 +63,12 @@ bundle_licences() {
   done | sort -u >"$folder/debian-sources.txt"
 }
 
-# pack MAX_BYTES replaces the folder by its .tar.gz.
+# pack MAX_BYTES [SUFFIX] replaces the folder by its .tar.gz.
 pack() {
   local size
   tar --create --use-compress-program 'gzip --best' --owner 0 --group 0 --directory "${root%/*}" \
-    --file "$root.tar.gz" "${root##*/}"
+    --file "$root${2:-}.tar.gz" "${root##*/}"
   rm -rf "$root"
-  size=$(stat --format %s "$root.tar.gz")
+  size=$(stat --format %s "$root${2:-}.tar.gz")
   ((size < $1)) || fail "the archive has $size bytes; the limit is $1"
 }

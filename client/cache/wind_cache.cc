@@ -36,6 +36,10 @@ std::shared_ptr<const WindWorld> MakeWindWorld(const v1::WorldInfo& info) {
     world.surface.roughness_m = static_cast<float>(layer->wind().roughness_m());
     world.surface.sea_roughness_m = static_cast<float>(layer->wind().sea_roughness_m());
     world.surface.has_lakes = layer->wind().has_lakes();
+    for (const double grade_m : layer->wind().cover_roughness_m()) {
+      if (world.surface.grades < Surface::kMostGrades && grade_m > 0 && grade_m < 1e3)
+        world.surface.grades_m[world.surface.grades++] = static_cast<float>(grade_m);
+    }
     if (info.terrain().has_sea_level_m()) {
       world.surface.sea_level_m = static_cast<float>(info.terrain().sea_level_m());
     }

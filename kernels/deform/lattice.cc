@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "kernels/deform/shapes.h"
+#include "kernels/deform/thin_parts.h"
 #include "kernels/geometry/nearest.h"
 #include "kernels/status.h"
 
@@ -17,6 +18,7 @@ struct Form {
   std::function<bool(const Vec3d&)> holds = nullptr;  // If null, it is all of its bounds.
   // The surface's nearest point within a distance, or else the point itself.
   std::function<Vec3d(const Vec3d&, double)> nearest = nullptr;
+  const TriangleMesh* mesh = nullptr;
 };
 
 void DrawToSurface(const Form& form, const Vec3d& cell_m, const std::vector<int>& cubes,
@@ -72,13 +74,18 @@ absl::StatusOr<Model> Fill(const Form& form, double cell_m, int64_t most_vertice
         cell_m);
   const Vec3i cells = Cast<int>(counts);
   std::vector<int> numbers(size_t{1} * (cells.x + 1) * (cells.y + 1) * (cells.z + 1), -1), cubes;
+  const Cubes lattice{form.bounds.low, step_m, cells};
+  std::vector<bool> taken(lattice.size());
+  for (int index = 0; index < lattice.size(); ++index) {
+    taken[index] =
+        !form.holds ||
+        form.holds(lattice.PointAt(Cast<double>(lattice.PlaceOf(index)) + Vec3d{0.5, 0.5, 0.5}));
+  }
+  if (form.mesh != nullptr) TakeThinParts(*form.mesh, lattice, taken);
   Model model{.corners = 4};
-  for (int index = 0; index < cells.x * cells.y * cells.z; ++index) {
-    const Vec3i cube{index % cells.x, index / cells.x % cells.y, index / cells.x / cells.y};
-    const auto place = [&](const Vec3d& at) {
-      return form.bounds.low + Vec3d{at.x * step_m.x, at.y * step_m.y, at.z * step_m.z};
-    };
-    if (form.holds && !form.holds(place(Cast<double>(cube) + Vec3d{0.5, 0.5, 0.5}))) continue;
+  for (int index = 0; index < lattice.size(); ++index) {
+    if (!taken[index]) continue;
+    const Vec3i cube = lattice.PlaceOf(index);
     std::array<int, 8> corners{};
     for (int corner = 0; corner < 8; ++corner) {
       const Vec3i node = cube + Vec3i{corner % 2, corner / 2 % 2, corner / 4};
@@ -86,7 +93,7 @@ absl::StatusOr<Model> Fill(const Form& form, double cell_m, int64_t most_vertice
       if (number < 0) {
         number = static_cast<int>(cubes.size());
         cubes.push_back(0);
-        model.vertices.push_back({Cast<float>(place(Cast<double>(node)))});
+        model.vertices.push_back({Cast<float>(lattice.PointAt(Cast<double>(node)))});
       }
       ++cubes[corners[corner] = number];
     }
@@ -133,8 +140,9 @@ absl::StatusOr<Model> SoftMesh(const TriangleMesh& mesh, double cell_m, int64_t 
     });
     return best_m;
   };
-  return Fill({mesh.bounds(), [&](const Vec3d& at_m) { return mesh.Encloses(at_m); }, nearest},
-              cell_m, most_vertices);
+  return Fill(
+      {mesh.bounds(), [&](const Vec3d& at_m) { return mesh.Encloses(at_m); }, nearest, &mesh},
+      cell_m, most_vertices);
 }
 
 }  // namespace leeward::deform

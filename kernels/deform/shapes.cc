@@ -3,6 +3,7 @@
 #include <numbers>
 #include <set>
 
+#include "kernels/mesh/back_faces.h"
 #include "kernels/mesh/weld.h"
 #include "kernels/status.h"
 
@@ -49,7 +50,9 @@ absl::StatusOr<Model> ClothMesh(const Triangles& mesh, int& left_out) {
   std::set<std::array<uint32_t, 3>> seen;
   Model model;
   left_out = 0;
-  for (std::array<uint32_t, 3> corners : mesh.corners) {
+  const std::vector<bool> is_back = FindBackFaces(mesh, welded);
+  for (size_t triangle = 0; triangle < mesh.corners.size(); ++triangle) {
+    std::array<uint32_t, 3> corners = mesh.corners[triangle];
     for (uint32_t& corner : corners) corner = welded[corner];
     const Vec3d &a = mesh.vertices[corners[0]], &b = mesh.vertices[corners[1]],
                 &c = mesh.vertices[corners[2]];
@@ -57,7 +60,7 @@ absl::StatusOr<Model> ClothMesh(const Triangles& mesh, int& left_out) {
     std::array<uint32_t, 3> sorted = corners;
     std::ranges::sort(sorted);
     if (Length(Cross(b - a, c - a)) <= longest_m * std::max(kLeastHeightM, 1e-4 * longest_m) ||
-        !seen.insert(sorted).second) {
+        is_back[triangle] || !seen.insert(sorted).second) {
       ++left_out;
       continue;
     }

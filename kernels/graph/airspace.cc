@@ -145,6 +145,40 @@ float Airspace::Resistance(const Cube& cell) const {
   return static_cast<float>(std::ranges::max(sum));
 }
 
+Airspace::Canopy Airspace::CanopyOver(const Cube& cell) const {
+  Canopy canopy;
+  for (int i = 0; i < kSide * kSide; ++i) {
+    const Vec3d at = SampleOf(cell, i);
+    const CoverClass& own = cover->At(at.x, at.y);
+    const double resolved = own.Resolved(cell.side_m);
+    if (own.canopy_m * resolved == 0) continue;
+    const double ground_m = ground(at.x, at.y);
+    if (ground_m <= sea_level_m || (is_lake && is_lake(at.x, at.y))) continue;
+    canopy.stands[i] = {ground_m, ground_m + own.canopy_m, own.drag_per_m * resolved * resolved};
+    canopy.top_m = std::max(canopy.top_m, ground_m + own.canopy_m);
+  }
+  return canopy;
+}
+
+// What Airspace::Resistance finds in a wide box of that height: along level lines within the cell,
+// or along upright ones that are two cells long.
+float Airspace::Canopy::Resistance(const Cube& cell) const {
+  const double z_m = cell.centre_m.z;
+  if (z_m - cell.side_m >= top_m) return 0;
+  double level = 0, upright = 0;
+  for (const Stand& stand : stands) {
+    for (int line = 0; line < kSide; ++line) {
+      const double line_m = z_m + Offset(line) * cell.side_m;
+      if (line_m >= stand.ground_m && line_m < stand.top_m)
+        level += stand.drag_per_m * cell.side_m / kSide;
+    }
+    const double within_m =
+        std::min(stand.top_m, z_m + cell.side_m) - std::max(stand.ground_m, z_m - cell.side_m);
+    upright += stand.drag_per_m * std::max(within_m, 0.0) / 2;
+  }
+  return static_cast<float>(std::max(level, upright) / static_cast<double>(stands.size()));
+}
+
 // Under a bridge the sky shows to both sides, and through a window to one at most.
 bool Airspace::SeesSky(const Node& node, double cell_m) const {
   if (node.dug) return false;

@@ -6,8 +6,10 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 
+#include "kernels/geometry/land_cover.h"
 #include "kernels/geometry/static_scene.h"
 
 namespace leeward {
@@ -31,6 +33,8 @@ struct Airspace {
   Solids solids;
   // Whether `ground` is a lake's surface there. Null if the world has no lakes.
   std::function<bool(double x_m, double y_m)> is_lake{};
+  std::shared_ptr<const LandCover> cover{};  // It may be null.
+  double sea_level_m = -HUGE_VAL;            // No canopy stands on the sea.
 
   // Whether any solid or hollow is within a cell of the box.
   bool IsBuiltUp(const Bounds& box, double cell_m) const;
@@ -47,6 +51,19 @@ struct Airspace {
   float AirShare(const Cube& cell) const;
   // The share of its speed that air loses to porous things in crossing the cell.
   float Resistance(const Cube& cell) const;
+  // The canopy over a column of cells, at a few places.
+  struct Canopy {
+    struct Stand {
+      double ground_m = 0, top_m = 0, drag_per_m = 0;
+    };
+    std::array<Stand, 16> stands;
+    double top_m = -HUGE_VAL;
+
+    // As Airspace's, for a cell of the column.
+    float Resistance(const Cube& cell) const;
+  };
+  // There must be a cover.
+  Canopy CanopyOver(const Cube& cell) const;
   // False under a roof, and so anywhere in a sealed room.
   bool SeesSky(const Node& node, double cell_m) const;
 };

@@ -1,1 +1,1 @@
-leeward_library(leeward_mesh SOURCES weld.cc PUBLIC leeward_graph PRIVATE absl::flat_hash_map)
+leeward_library(leeward_mesh SOURCES back_faces.cc weld.cc PUBLIC leeward_graph PRIVATE absl::flat_hash_map)

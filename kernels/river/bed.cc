@@ -184,6 +184,9 @@ std::vector<float> RiverBed::Bake(const Place2& brick) const {
     }
     const double depth_m = at_sea[index(cell)] ? held_m() : 0;
     planes[river::kHeld * kSheetCells + i] = static_cast<float>(Holds(cell) ? depth_m : -1);
+    planes[river::kManningSquared * kSheetCells + i] =
+        cover ? static_cast<float>(cover->ManningSquaredOver(CentreOf(cell), cell_m).value_or(-1))
+              : -1;
   }
   return planes;
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/geometry/land_cover.h"
 #include "kernels/geometry/static_scene.h"
 #include "kernels/graph/sheet.h"
 #include "kernels/water/point.h"
@@ -57,6 +58,7 @@ struct RiverBed {
   std::shared_ptr<const SeaReach> sea, first_sea;
   bool sea_moves = false;  // The world has an ocean.
   double flood_m = 0;      // How far a command has the sea over its own level, if past the tide.
+  std::shared_ptr<const LandCover> cover;  // It may be null.
 
   bool Holds(const Place2& cell) const {
     return cell.x >= 0 && cell.y >= 0 && cell.x < cells.x && cell.y < cells.y;

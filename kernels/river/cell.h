@@ -47,6 +47,7 @@ enum BedPlane {
   kSill = kRise + int{kSides},  // For each side: a barrier's height over the higher bed, or a code.
   kHeld = kSill + int{kSides},  // Over 0: the sea holds the cell at this depth, and its rise. Under
                                 // 0: it is no cell.
+  kManningSquared,              // Of its land cover. Under 0: the river's own.
   kBedPlanes
 };
 inline constexpr float kWall = 1e9f;
@@ -74,6 +75,12 @@ struct Step {
   float twist_relax = 0;
   float half_angle_per_curl = 0;
   float sea_rise_m = 0;
+  float dt_gravity = 0;
+
+  template <class T>
+  LW_INLINE T FrictionOn(const T& manning_squared) const {
+    return Select(manning_squared < T(0.0f), T(friction), dt_gravity * manning_squared);
+  }
 };
 
 // A sea that has fallen under its cells' bed is a film there, which takes all that comes.
@@ -94,7 +101,7 @@ LW_INLINE T CubeRoot(const T& x) {
 // The share of its speed that Manning's friction leaves: the root of u = u₀ - f u² / D^(4/3). Being
 // implicit, it cannot reverse a film, and a steady flow does not depend on the step.
 template <class T>
-LW_INLINE T KeptByFriction(const T& x_mps, const T& y_mps, const T& depth, float friction) {
+LW_INLINE T KeptByFriction(const T& x_mps, const T& y_mps, const T& depth, const T& friction) {
   const T floored = Max(depth, T(kFilmM));
   const T rate = friction * Sqrt(x_mps * x_mps + y_mps * y_mps) / (floored * CubeRoot(floored));
   return Select(depth > T(kFilmM), 2.0f / (1.0f + Sqrt(1.0f + 4.0f * rate)), T(0.0f));

@@ -160,8 +160,9 @@ struct MergeCells {
                 weight * cells.Own(profiles, SlopePlane(0, kOfSurface));
     const T y = flow.velocity.y + sums.push_y * per_depth -
                 weight * cells.Own(profiles, SlopePlane(1, kOfSurface));
-    const T kept = Min(KeptByFriction(x, y, depth, step.friction),
-                       kFastestMps / Max(Max(Abs(x), Abs(y)), T(1.0f)));
+    const T kept =
+        Min(KeptByFriction(x, y, depth, step.FrictionOn(cells.Own(bed, kManningSquared))),
+            kFastestMps / Max(Max(Abs(x), Abs(y)), T(1.0f)));
     flow.velocity = {x * kept, y * kept, zero};
 
     const T wet = Select(depth > T(kFilmM), T(1.0f), zero);

@@ -39,7 +39,8 @@ struct MakeProfiles {
     const T spread = own.x * east.depth + own.y * north.depth + own.depth * (east.x + north.y);
     const T x = own.x - half * (own.x * east.x + own.y * north.x + kGravity * east.surface);
     const T y = own.y - half * (own.x * east.y + own.y * north.y + kGravity * north.surface);
-    const T kept = KeptByFriction(x, y, own.depth, 0.5f * step.friction);
+    const T kept =
+        KeptByFriction(x, y, own.depth, 0.5f * step.FrictionOn(cells.Own(bed, kManningSquared)));
     cells.Write(profiles, kDepth, Max(own.depth - half * spread, T(0.0f)));
     cells.Write(profiles, kFlowX, x * kept);
     cells.Write(profiles, kFlowY, y * kept);

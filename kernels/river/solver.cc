@@ -227,7 +227,8 @@ void RiverSolver::BeginStep(float dt_s) {
            static_cast<float>(std::exp(-dt_s / kTurbulenceS)),
            static_cast<float>(-std::expm1(-dt_s / kTwistS)),
            static_cast<float>(kTwistSeconds / (4 * bed_.cell_m)),
-           static_cast<float>(memo_.sea_rise_m)};
+           static_cast<float>(memo_.sea_rise_m),
+           static_cast<float>(dt_s * kGravity)};
   profiled_ = merged_ = 0;
   own_memo();
   merge_totals_.Take();

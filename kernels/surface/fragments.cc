@@ -336,7 +336,8 @@ absl::StatusOr<int64_t> CountFragments(const Triangles& mesh, int resolution) {
   if (!(area_m2 > 1e-8 && area_m2 < 1e10))
     return Invalid("its area is %g m², and must be from 1e-8 to 1e10; check its scale", area_m2);
   if (unmapped_m2 > area_m2 / 2) {
-    return Invalid("%.0f%% of it has UVs with no area; unwrap it", 100 * unmapped_m2 / area_m2);
+    return Invalid("%.0f%% of it has no UVs, or UVs with no area; unwrap it",
+                   100 * unmapped_m2 / area_m2);
   }
   if (count <= kMostFragments) return static_cast<int64_t>(count);
   return Invalid(

@@ -60,6 +60,11 @@ class BrickCutter {
     Node node;  // Only where the brick is built up.
   };
 
+  struct ColumnCover {
+    float roughness_m = 0;
+    Airspace::Canopy canopy;
+  };
+
   static int IndexOf(const Vec3i& at) { return at.x + 1 + kSide * (at.y + 1 + kSide * (at.z + 1)); }
   const Spot& SpotAt(const Vec3i& at) const { return spots_[IndexOf(at)]; }
   Cube CubeAt(const Vec3i& at) const { return survey_.CubeAt(level_, corner_ + at); }
@@ -132,6 +137,8 @@ class BrickCutter {
     // A smaller volume behind these faces would need a shorter step than a whole cell does.
     shape.volume[cell] = std::max({open, 0.5f, total_area / kFaces});
     if (porous_) shape.drag[cell] = air_.Resistance(CubeAt(at)) * shape.volume[cell];
+    if (air_.cover && !spot.node.dug)
+      shape.drag[cell] += CoverOf(at).canopy.Resistance(CubeAt(at)) * shape.volume[cell];
     if (site_.inflow_roughness_m == 0) return;
 
     if (wall_area > 0) {
@@ -181,9 +188,22 @@ class BrickCutter {
   }
   float RoughnessOf(const Vec3i& at) const {
     const Vec3d centre_m = CubeAt(at).centre_m;
-    return site_.surface.RoughnessAt(
-        static_cast<float>(grid_.origin_m.z + SpotAt(at).column->mean * grid_.cell_m),
-        air_.is_lake && air_.is_lake(centre_m.x, centre_m.y));
+    if (site_.surface.IsWater(
+            static_cast<float>(grid_.origin_m.z + SpotAt(at).column->mean * grid_.cell_m),
+            air_.is_lake && air_.is_lake(centre_m.x, centre_m.y))) {
+      return site_.surface.sea_roughness_m;
+    }
+    return air_.cover ? CoverOf(at).roughness_m : site_.surface.roughness_m;
+  }
+  const ColumnCover& CoverOf(const Vec3i& at) const {
+    if (covers_.empty()) covers_.resize(size_t{kBrickSide} * kBrickSide);
+    ColumnCover& own = covers_[at.x + kBrickSide * at.y];
+    if (own.roughness_m > 0) return own;
+    const Cube cube = CubeAt(at);
+    own = {static_cast<float>(air_.cover->RoughnessOver({cube.centre_m.x, cube.centre_m.y},
+                                                        cube.side_m, site_.surface.roughness_m)),
+           air_.CanopyOver(cube)};
+    return own;
   }
 
   const SiteSurvey& survey_;
@@ -196,6 +216,7 @@ class BrickCutter {
   bool built_up_ = false, porous_ = false;
   bool shaded_ = false;  // Something may stand over it.
   std::array<Spot, size_t{kSide} * kSide * kSide> spots_;
+  mutable std::vector<ColumnCover> covers_;  // Each is found at its first use.
 };
 
 }  // namespace

@@ -113,20 +113,24 @@ float CellFinder::MeanGround(double cell_m, int x, int y, int samples) const {
                          layout_.origin_m.y + (y + (row + 0.5) / samples) * cell_m);
     }
   }
-  const bool is_lake = air_.is_lake && air_.is_lake(layout_.origin_m.x + (x + 0.5) * cell_m,
-                                                    layout_.origin_m.y + (y + 0.5) * cell_m);
-  return surface_.InSteps(sum / (samples * samples), is_lake);
+  const Vec2d centre_m{layout_.origin_m.x + (x + 0.5) * cell_m,
+                       layout_.origin_m.y + (y + 0.5) * cell_m};
+  return surface_.InSteps(
+      sum / (samples * samples), air_.is_lake && air_.is_lake(centre_m.x, centre_m.y),
+      air_.cover ? air_.cover->RoughnessOver(centre_m, cell_m, surface_.roughness_m) : 0);
 }
 
 float CellFinder::MeanOfFiner(int level, int x, int y) const {
   float floor_m = 0;
   int lakes = 0;
+  double roughness_m4 = 1;
   for (int i = 0; i < 4; ++i) {
     const float finer_m = ColumnFloor(level - 1, 2 * x + i % 2, 2 * y + i / 2);
     floor_m += finer_m / 4;
     lakes += surface_.IsLake(finer_m) ? 1 : 0;
+    roughness_m4 *= surface_.RoughnessAt(finer_m);
   }
-  return surface_.InSteps(floor_m, lakes > 2);
+  return surface_.InSteps(floor_m, lakes > 2, std::sqrt(std::sqrt(roughness_m4)));
 }
 
 // Finer levels have too many columns to keep.

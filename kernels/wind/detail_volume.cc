@@ -39,7 +39,8 @@ WindSite SiteAt(const DetailWorld& world, const Vec3i& corner) {
           .solids = world.site.solids,
           .aloft = world.site.aloft,
           .is_detail = true,
-          .is_lake = world.site.is_lake};
+          .is_lake = world.site.is_lake,
+          .cover = world.site.cover};
 }
 
 bool IsRim(const CellMap& map, const Vec3i& place) {

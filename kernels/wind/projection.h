@@ -28,21 +28,43 @@ struct Surface {
   // If so, a column's floor is an even number of steps over a lake, and an odd one elsewhere.
   bool has_lakes = false;
 
-  // A column's floor as tiles have it.
-  float InSteps(double floor_m, bool is_lake) const {
-    const double steps = floor_m / kFloorStepM, odd = is_lake ? 0 : 1;
-    return static_cast<float>(has_lakes ? 2 * std::round((steps - odd) / 2) + odd
-                                        : std::round(steps)) *
-           kFloorStepM;
+  // With land cover, the land's roughness lengths. Its floors are moved by a few steps, so that
+  // the remainder of a floor's steps says which is its own, and tiles need nothing more.
+  static constexpr int kMostGrades = 8;
+  int grades = 0;
+  float grades_m[kMostGrades] = {};
+
+  // A column's floor as tiles have it. `land_roughness_m` counts only with land cover.
+  float InSteps(double floor_m, bool is_lake, double land_roughness_m = 0) const {
+    const double steps = floor_m / kFloorStepM, parities = has_lakes ? 2 : 1;
+    double period = parities, remainder = has_lakes && !is_lake ? 1 : 0;
+    const auto nearest = [&] {
+      return static_cast<float>(period * std::round((steps - remainder) / period) + remainder) *
+             kFloorStepM;
+    };
+    if (grades < 2 || IsWater(nearest(), is_lake)) return nearest();
+    int grade = 0;
+    while (grade + 1 < grades &&
+           land_roughness_m * land_roughness_m > grades_m[grade] * grades_m[grade + 1]) {
+      ++grade;
+    }
+    period *= grades;
+    remainder += parities * grade;
+    return nearest() + (IsWater(nearest(), false) ? static_cast<float>(period) * kFloorStepM : 0);
+  }
+  bool IsWater(float floor_m, bool is_lake) const {
+    return is_lake || floor_m <= sea_level_m + kFloorStepM;
   }
   // These two take such a floor.
   bool IsLake(float floor_m) const {
     return (~static_cast<int>(floor_m * (1 / kFloorStepM)) & (has_lakes ? 1 : 0)) != 0;
   }
-  float RoughnessAt(float floor_m) const { return RoughnessAt(floor_m, IsLake(floor_m)); }
-  float RoughnessAt(float floor_m, bool is_lake) const {
-    const float level_m = is_lake ? floor_m : sea_level_m;
-    return floor_m <= level_m + kFloorStepM ? sea_roughness_m : roughness_m;
+  float RoughnessAt(float floor_m) const {
+    if (IsWater(floor_m, IsLake(floor_m))) return sea_roughness_m;
+    if (grades == 0) return roughness_m;
+    const int grade =
+        (static_cast<int>(floor_m * (1 / kFloorStepM)) >> (has_lakes ? 1 : 0)) % grades;
+    return grades_m[grade < 0 ? grade + grades : grade];
   }
 };
 

@@ -51,9 +51,10 @@ struct WindSite {
   // It is a detail volume: its outermost cells are ghosts, and its eddies are no larger than cells.
   bool is_detail = false;
   decltype(Airspace::is_lake) is_lake;
+  std::shared_ptr<const LandCover> cover;  // It may be null.
 
   void AddPortal(const Portal& portal);
-  Airspace airspace() const { return {ground, solids, is_lake}; }
+  Airspace airspace() const { return {ground, solids, is_lake, cover, surface.sea_level_m}; }
 
   // The log law's speed at a height above the ground, over that at 10 m.
   float Profile(float height_m) const {

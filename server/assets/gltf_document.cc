@@ -13,6 +13,7 @@
 
 #include "input/reading.h"
 #include "kernels/status.h"
+#include "server/assets/gltf_compression.h"
 #include "server/assets/mesh_file.h"
 
 namespace leeward {
@@ -59,7 +60,9 @@ int64_t ParsedBytes(std::string_view json) {
 absl::StatusOr<Json> ParseJson(std::string_view bytes) {
   LW_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::string(bytes)));
   try {
-    return Json::parse(text);
+    // nlohmann copies and writes by recursion, so what is deeper than glTF ever is gets no further.
+    return Json::parse(
+        text, [](int depth, Json::parse_event_t, Json&) { return depth <= 2 * kMaxDepth; });
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();
     return Invalid("this is not glTF's JSON (%s); export it again",
@@ -75,12 +78,6 @@ absl::Status CheckFeatures(Json& root) {
   if (!root.is_object() || !root["asset"].is_object() || !root["asset"]["version"].is_string() ||
       !root["asset"]["version"].get<std::string>().starts_with('2')) {
     return Invalid("asset.version is not 2.0; export it as glTF 2.0");
-  }
-  for (const char* name :
-       {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}) {
-    if (Lists(root["extensionsRequired"], name)) {
-      return Invalid("it needs %s, which is not supported; export it without compression", name);
-    }
   }
   if (Lists(root["extensionsUsed"], "EXT_mesh_gpu_instancing")) {
     return Invalid(
@@ -104,8 +101,12 @@ bool RemoveExtras(Json& value, int depth) {
 absl::Status ParseModel(Json& root, tinygltf::Model& model) {
   Json kept = Json::object();
   for (const char* key :
-       {"asset", "scene", "scenes", "nodes", "meshes", "accessors", "bufferViews"}) {
+       {"asset", "scene", "scenes", "nodes", "meshes", "skins", "accessors", "bufferViews"}) {
     kept[key] = std::move(root[key]);
+  }
+  // glTF may leave it out, and tinygltf may not.
+  for (Json& skin : kept["skins"]) {
+    if (skin.is_object()) skin.emplace("inverseBindMatrices", -1);
   }
   if (!RemoveExtras(kept, 0)) return Invalid("the JSON is nested too deeply; export it again");
   const std::string text = kept.dump();
@@ -156,6 +157,46 @@ absl::StatusOr<std::string> Fetch(std::string_view uri, const fs::path& folder, 
   return ReadSmallFile(path, std::min(max_bytes, kMaxMeshFileBytes));
 }
 
+absl::Status FetchBuffers(Json& root, std::string_view binary, const fs::path& folder,
+                          int64_t max_bytes, GltfDocument& document) {
+  for (Json& buffer : root["buffers"]) {
+    std::string& bytes = document.buffers.emplace_back();
+    // It is for readers that cannot decompress, and may be missing.
+    if (buffer.contains("/extensions/EXT_meshopt_compression/fallback"_json_pointer)) continue;
+    if (buffer.is_object() && buffer["uri"].is_string()) {
+      LW_ASSIGN_OR_RETURN(bytes, Fetch(buffer["uri"].get_ref<const std::string&>(), folder,
+                                       max_bytes - document.bytes));
+      document.bytes += std::ssize(bytes);
+    } else if (document.buffers.size() == 1) {
+      bytes = binary;
+    }
+  }
+  return absl::OkStatus();
+}
+
+// That of a material's first texture which has one, with the base colour's before the others.
+std::optional<Affine> UvTransformIn(const Json& object, int depth) {
+  if (!object.is_object() || depth > 3) return std::nullopt;
+  if (const auto at = "/extensions/KHR_texture_transform"_json_pointer; object.contains(at)) {
+    const Json& own = object[at];
+    if (own.value("texCoord", object.value("texCoord", 0)) != 0) return std::nullopt;
+    const auto offset = own.value("offset", std::array{0.0, 0.0});
+    const auto scale = own.value("scale", std::array{1.0, 1.0});
+    const double angle = own.value("rotation", 0.0);
+    return Affine{Vec3d{std::cos(angle), -std::sin(angle), 0} * scale[0],
+                  Vec3d{std::sin(angle), std::cos(angle), 0} * scale[1],
+                  {0, 0, 1},
+                  {offset[0], offset[1], 0}};
+  }
+  std::optional<Affine> found;
+  if (object.contains("pbrMetallicRoughness"))
+    found = UvTransformIn(object["pbrMetallicRoughness"], depth + 1);
+  for (const Json& part : object) {
+    if (!found) found = UvTransformIn(part, depth + 1);
+  }
+  return found;
+}
+
 }  // namespace
 
 absl::StatusOr<GltfDocument> OpenGltf(std::string_view file, const fs::path& folder,
@@ -169,17 +210,17 @@ absl::StatusOr<GltfDocument> OpenGltf(std::string_view file, const fs::path& fol
   LW_RETURN_IF_ERROR(CheckMeshMemory(static_cast<double>(document.bytes), max_bytes));
   LW_ASSIGN_OR_RETURN(Json root, ParseJson(chunks.json));
   LW_RETURN_IF_ERROR(CheckFeatures(root));
-  LW_RETURN_IF_ERROR(ParseModel(root, document.model));
-  for (Json& buffer : root["buffers"]) {
-    std::string& bytes = document.buffers.emplace_back();
-    if (buffer.is_object() && buffer["uri"].is_string()) {
-      LW_ASSIGN_OR_RETURN(bytes, Fetch(buffer["uri"].get_ref<const std::string&>(), folder,
-                                       max_bytes - document.bytes));
-      document.bytes += std::ssize(bytes);
-    } else if (document.buffers.size() == 1) {
-      bytes = chunks.binary;
-    }
+  try {
+    LW_RETURN_IF_ERROR(FetchBuffers(root, chunks.binary, folder, max_bytes, document));
+    LW_RETURN_IF_ERROR(Decompress(root, max_bytes, document));
+    for (const Json& material : root["materials"])
+      document.uv_transforms.push_back(UvTransformIn(material, 0).value_or(Affine{}));
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    return Invalid("this is not valid glTF (%s); export it again",
+                   Printable(what.substr(what.find(' ') + 1)));
   }
+  LW_RETURN_IF_ERROR(ParseModel(root, document.model));
   return document;
 }
 

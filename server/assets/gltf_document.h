@@ -11,12 +11,16 @@
 
 #include <absl/status/statusor.h>
 
+#include "kernels/geometry/affine.h"
+
 namespace leeward {
 
 struct GltfDocument {
-  // Only scenes, nodes, meshes, accessors and buffer views. No index in it has been checked.
+  // Only scenes, nodes, meshes, skins, accessors and buffer views. No index in it has been checked.
   tinygltf::Model model;
-  std::vector<std::string> buffers;
+  std::vector<std::string> buffers;  // None is compressed.
+  // By material: KHR_texture_transform's, of the first set of UVs, as x and y.
+  std::vector<Affine> uv_transforms;
   // The memory that all this takes.
   int64_t bytes = 0;
 };

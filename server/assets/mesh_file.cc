@@ -1,9 +1,8 @@
 #include "server/assets/mesh_file.h"
 
 #include <cmath>
+#include <sstream>
 #include <utility>
-
-#include <absl/strings/ascii.h>
 
 #include "input/reading.h"
 #include "kernels/status.h"
@@ -19,16 +18,10 @@ constexpr double kMaxCoordinate = 1e9;
 constexpr int64_t kBytesPerTriangle = 80;
 constexpr double kPeakBytesPerTriangle = 352;
 
-std::string ExtensionOf(const std::filesystem::path& path) {
-  return absl::AsciiStrToLower(path.extension().string());
-}
-
 absl::StatusOr<Triangles> Parse(std::string bytes, const std::filesystem::path& path,
                                 int64_t max_bytes) {
-  if (bytes.empty()) return Invalid("the file is empty; copy or export it again");
-  if (bytes.starts_with("version https://git-lfs")) {
-    return Invalid("this is a Git LFS pointer; run 'git lfs pull'");
-  }
+  std::istringstream start(bytes.substr(0, 100));
+  LW_RETURN_IF_ERROR(CheckHasContent(start));
   if (!IsGltf(path)) return ParseObj(std::move(bytes), max_bytes);
   return ParseGltf(bytes, path.has_parent_path() ? path.parent_path() : ".", max_bytes);
 }

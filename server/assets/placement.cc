@@ -9,6 +9,7 @@
 
 #include "kernels/range.h"
 #include "kernels/status.h"
+#include "server/assets/raster_file.h"
 
 namespace leeward {
 namespace {
@@ -92,17 +93,17 @@ Placement PlaceUnreal(const v1::Terrain::Unreal& unreal, const HeightmapHeader& 
 Placement PlaceUnity(const v1::Terrain::Unity& unity, const HeightmapHeader& header) {
   return {
       .north_first = unity.flip_vertically(),
-      .step_m = unity.size().y() / (*header.full_scale + 1),
+      .step_m = unity.size().y() / (header.full_scale == 1 ? 1 : *header.full_scale + 1),
       .base_m = unity.position().y(),
       .origin_m = {unity.position().x(), unity.position().z()},
       .spacing_m = {unity.size().x() / (header.columns - 1), unity.size().z() / (header.rows - 1)}};
 }
 
 absl::StatusOr<Placement> PlacePreset(const v1::Terrain& terrain, const HeightmapHeader& header) {
-  if (header.full_scale != 255 && header.full_scale != 65535) {
+  if (!header.full_scale) {
     return Invalid(
-        "an engine's preset needs 8- or 16-bit unsigned values; export PNG or RAW, or "
-        "remove the preset");
+        "an engine's preset needs unsigned values of up to 16 bits, or floats from 0 to 1; export "
+        "PNG, EXR or RAW, or remove the preset");
   }
   return terrain.has_unreal() ? PlaceUnreal(terrain.unreal(), header)
                               : PlaceUnity(terrain.unity(), header);
@@ -117,8 +118,12 @@ absl::StatusOr<Placement> PlaceByKeys(const v1::Terrain& terrain, const Heightma
   if (!missing.empty()) {
     return Invalid(
         "the file does not say its scale; under terrain, give %s, or else the unreal or "
-        "unity preset",
-        absl::StrJoin(missing, " and "));
+        "unity preset%s",
+        absl::StrJoin(missing, " and "),
+        header.has_colours && !header.unit_m ? ". If its colours encode heights, give encoding: "
+                                               "terrain_rgb or terrarium in place of "
+                                               "height_range_m"
+                                             : "");
   }
   Placement placement{.north_first = terrain.first_row() == 0
                                          ? header.north_first
@@ -169,7 +174,22 @@ absl::StatusOr<Span> CropAxis(char axis, double offset_m, double size_m, double 
 }  // namespace
 
 absl::Status CheckDescription(const v1::Terrain& terrain) {
-  if (terrain.file().empty() && !terrain.has_procedural()) {
+  if (!terrain.files().empty() && terrain.source_case() != v1::Terrain::SOURCE_NOT_SET)
+    return Invalid("terrain has a list of files, and also file or procedural; keep one of them");
+  if (terrain.files_size() > kMostRasterFiles) {
+    return Invalid("terrain.file lists %d files, and the limit is %d; join them with gdalwarp",
+                   terrain.files_size(), kMostRasterFiles);
+  }
+  LW_RETURN_IF_ERROR(
+      CheckRange("terrain.encoding", terrain.encoding(), 0, v1::Terrain::Encoding_MAX));
+  if (terrain.encoding() != 0) {
+    LW_RETURN_IF_ERROR(
+        CheckUnused("an encoding", {{"height_range_m", !terrain.height_range_m().empty()},
+                                    {"procedural", terrain.has_procedural()},
+                                    {"unreal", terrain.has_unreal()},
+                                    {"unity", terrain.has_unity()}}));
+  }
+  if (terrain.file().empty() && terrain.files().empty() && !terrain.has_procedural()) {
     return Invalid(
         "the world has no terrain; under terrain, give 'file: PATH' or 'procedural: {}'");
   }
@@ -241,6 +261,9 @@ absl::StatusOr<Placement> Place(const v1::Terrain& terrain, const HeightmapHeade
   const double inset = extra == 0 ? 0.5 : 0;
   placement.first_sample_m = {origin.x + inset * spacing.x, origin.y + inset * spacing.y};
   placement.size_m = {(x.count - extra) * spacing.x, (y.count - extra) * spacing.y};
+  placement.whole_origin_m = {origin.x - x.first * spacing.x, origin.y - y.first * spacing.y};
+  placement.whole_size_m = {(header.columns - extra) * spacing.x,
+                            (header.rows - extra) * spacing.y};
   placement.window = {x.first, placement.north_first ? header.rows - y.first - y.count : y.first,
                       x.count, y.count};
   return placement;

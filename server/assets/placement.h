@@ -23,6 +23,9 @@ struct Placement {
   Vec2d size_m;
   Vec2d first_sample_m;
   Vec2d spacing_m;
+  // Before the crop.
+  Vec2d whole_origin_m;
+  Vec2d whole_size_m;
 };
 
 // Checks all that can be checked without the heightmap.

@@ -1,4 +1,4 @@
-// Grey PNG, through libpng. Its errors leave by longjmp, so the functions that call setjmp hold
+// PNG, through libpng. Its errors leave by longjmp, so the functions that call setjmp hold
 // nothing that has a destructor.
 #include <png.h>
 
@@ -16,8 +16,10 @@ constexpr double kMaxInflation = 1032;
 
 class Png : public Heightmap {
  public:
-  explicit Png(std::istream& stream)
-      : stream_(stream),
+  Png(const RasterFile& file, const RasterRequest& request)
+      : stream_(file.stream),
+        pixels_(request.pixels),
+        channel_(request.channel),
         png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, Fail, Ignore)),
         info_(png_create_info_struct(png_)) {}
   Png(const Png&) = delete;
@@ -25,13 +27,20 @@ class Png : public Heightmap {
   ~Png() override { png_destroy_read_struct(&png_, &info_, nullptr); }
 
   absl::Status ReadHeader() {
-    const int64_t size = StreamSize(stream_);
-    stream_.seekg(0);
+    const int64_t size = StreamSize(*stream_);
+    stream_->seekg(0);
     if (info_ == nullptr || !ReadInfo()) return Damaged();
-    header = {.columns = png_get_image_width(png_, info_),
-              .rows = png_get_image_height(png_, info_),
-              .full_scale = png_get_bit_depth(png_, info_) == 16 ? 65535 : 255,
-              .scratch_bytes = 3.0 * png_get_rowbytes(png_, info_)};
+    header = {
+        .columns = png_get_image_width(png_, info_),
+        .rows = png_get_image_height(png_, info_),
+        .full_scale = png_get_bit_depth(png_, info_) == 16 ? 65535 : 255,
+        .has_colours = png_get_channels(png_, info_) >= 3 && png_get_bit_depth(png_, info_) == 8,
+        .scratch_bytes = 3.0 * png_get_rowbytes(png_, info_),
+        .format = absl::StrFormat("PNG of %d bits", png_get_bit_depth(png_, info_))};
+    if (pixels_ == Pixels::kPacked && !header.has_colours)
+      return Invalid("terrain.encoding needs red, green and blue of 8 bits; remove it");
+    if (const int count = png_get_channels(png_, info_); channel_ >= count)
+      return Invalid("channel is %d, and the picture has %d; count from 0", channel_, count);
     if (header.columns * header.rows / 8.0 > kMaxInflation * size) {
       return Invalid(
           "%d bytes cannot hold %d x %d pixels; the file is truncated, so copy or export "
@@ -44,14 +53,12 @@ class Png : public Heightmap {
   absl::Status Read(const Window& window, std::span<float> values) override {
     line_.resize(png_get_rowbytes(png_, info_));
     if (!ReadPixels(window, values)) return Damaged();
-    if (has_colour_) {
-      return Invalid(
-          "the picture has colours, so it is not a plain heightmap; export it as 16-bit grey");
-    }
-    return absl::OkStatus();
+    return has_colour_ ? Invalid("%s", kHasColours) : absl::OkStatus();
   }
 
  private:
+  using Pixels = RasterRequest::Pixels;
+
   static void Fail(png_structp png, const char* message) {
     static_cast<Png*>(png_get_error_ptr(png))->error_ = message;
     png_longjmp(png, 1);
@@ -60,7 +67,7 @@ class Png : public Heightmap {
   static void Ignore(png_structp, const char*) {}
 
   static void ReadBytes(png_structp png, png_bytep out, size_t count) {
-    std::istream& stream = static_cast<Png*>(png_get_io_ptr(png))->stream_;
+    std::istream& stream = *static_cast<Png*>(png_get_io_ptr(png))->stream_;
     if (!stream.read(reinterpret_cast<char*>(out), count)) png_error(png, "it ends early");
   }
 
@@ -75,8 +82,8 @@ class Png : public Heightmap {
     // Skips all ancillary chunks: gamma and colour profiles must not change heights.
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
     png_read_info(png_, info_);
-    png_set_expand(png_);
-    png_set_strip_alpha(png_);
+    pixels_ == Pixels::kClasses ? png_set_packing(png_) : png_set_expand(png_);
+    if (pixels_ != Pixels::kChannel) png_set_strip_alpha(png_);
     png_read_update_info(png_, info_);
     return true;
   }
@@ -108,13 +115,20 @@ class Png : public Heightmap {
       png_read_row(png_, line_.data(), nullptr);
       for (int64_t x = first_x, i = 0; x < header.columns; x += step_x, i += channels) {
         if (!window.Contains(x, y)) continue;
-        values[window.Index(x, y)] = sample(i);
-        has_colour_ |= channels == 3 && (sample(i + 1) != sample(i) || sample(i + 2) != sample(i));
+        int value = sample(i + channel_);
+        if (pixels_ == Pixels::kPacked) {
+          value = value << 16 | sample(i + 1) << 8 | sample(i + 2);
+        } else if (channels == 3 && pixels_ != Pixels::kChannel) {
+          has_colour_ |= sample(i + 1) != value || sample(i + 2) != value;
+        }
+        values[window.Index(x, y)] = static_cast<float>(value);
       }
     }
   }
 
-  std::istream& stream_;
+  std::shared_ptr<std::istream> stream_;
+  Pixels pixels_;
+  int channel_;
   std::string error_;
   png_structp png_;
   png_infop info_;
@@ -124,8 +138,8 @@ class Png : public Heightmap {
 
 }  // namespace
 
-OpenedHeightmap OpenPng(std::istream& stream) {
-  auto png = std::make_unique<Png>(stream);
+OpenedHeightmap OpenPng(const RasterFile& file, const RasterRequest& request) {
+  auto png = std::make_unique<Png>(file, request);
   LW_RETURN_IF_ERROR(png->ReadHeader());
   return png;
 }

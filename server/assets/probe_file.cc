@@ -1,11 +1,14 @@
 #include "server/assets/probe_file.h"
 
+#include <csv.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
@@ -39,27 +42,41 @@ struct Row {
   std::string name;
 };
 
-// Between double quotes, separators are text and two quotes are one. A quote within a bare value is
-// text too. A run of spaces is one separator. `quoted` says whether the line ends between quotes.
-Cells SplitCells(absl::string_view line, char separator, bool& quoted) {
-  Cells cells(1);
-  quoted = false;
-  for (size_t at = 0; at < line.size(); ++at) {
-    const char c = line[at];
-    if (quoted && absl::StartsWith(line.substr(at), R"("")")) {
-      cells.back() += line[++at];
-    } else if (c == '"' && (quoted || absl::StripAsciiWhitespace(cells.back()).empty())) {
-      quoted = !quoted;
-    } else if (c != separator || quoted) {
-      cells.back() += c;
-    } else if (c != ' ' || !cells.back().empty()) {
-      cells.emplace_back();
-    }
+// Splits lines into records, which go on over the end of a line that is within quotes.
+class Splitter {
+ public:
+  explicit Splitter(char separator) : separator_(separator) {
+    csv_init(&parser_, 0);
+    csv_set_delim(&parser_, separator);
   }
-  for (std::string& cell : cells) absl::StripAsciiWhitespace(&cell);
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
-}
+  Splitter(const Splitter&) = delete;
+  Splitter& operator=(const Splitter&) = delete;
+  ~Splitter() { csv_free(&parser_); }
+
+  // Nothing until a record ends. A run of spaces is one separator.
+  std::optional<Cells> Take(absl::string_view line) {
+    const std::string ended = std::string(line) + '\n';
+    const auto add = [](void* text, size_t size, void* self) {
+      auto& splitter = *static_cast<Splitter*>(self);
+      const absl::string_view cell = absl::StripAsciiWhitespace({static_cast<char*>(text), size});
+      if (!cell.empty() || splitter.separator_ != ' ') splitter.cells_.emplace_back(cell);
+    };
+    is_open_ = is_open_ || !absl::StripAsciiWhitespace(line).empty();
+    csv_parse(
+        &parser_, ended.data(), ended.size(), add,
+        [](int, void* self) { static_cast<Splitter*>(self)->is_open_ = false; }, this);
+    if (is_open_) return std::nullopt;
+    while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+    return std::exchange(cells_, {});
+  }
+  bool is_open() const { return is_open_; }
+
+ private:
+  csv_parser parser_{};
+  char separator_;
+  Cells cells_;
+  bool is_open_ = false;
+};
 
 // "Above ground (m)" is above_ground.
 bool IsColumn(absl::string_view title, absl::string_view name) {
@@ -82,8 +99,7 @@ std::optional<size_t> FindNameColumn(const Cells& titles) {
 
 std::optional<Header> ReadHeader(absl::string_view line, ColumnNames names) {
   for (const char separator : {',', ';', '\t', '|', ' '}) {
-    bool quoted = false;
-    const Cells titles = SplitCells(line, separator, quoted);
+    const Cells titles = Splitter(separator).Take(line).value_or(Cells());
     Header header{separator, titles.size(), {}, FindNameColumn(titles)};
     bool each_once = true;
     for (size_t axis = 0; axis < names.size() && each_once; ++axis) {
@@ -112,19 +128,22 @@ absl::StatusOr<std::vector<Row>> ReadRows(const std::string& text, ColumnNames n
   const bool places = names.size() > 1;
   std::optional<Header> header;
   std::vector<Row> rows;
-  int number = 0;
+  std::optional<Splitter> splitter;
+  int lines = 0, number = 0;  // The second is that of a record's first line.
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
-    ++number;
-    if (!header) {  // Titles and notes may stand above it.
+    ++lines;
+    if (!header || !splitter) {  // Titles and notes may stand above it.
       header = ReadHeader(line, names);
+      if (header) splitter.emplace(header->separator);
       continue;
     }
-    bool quoted = false;
-    Cells cells = SplitCells(line, header->separator, quoted);
+    if (!splitter->is_open()) number = lines;
+    if (!splitter->is_open() && absl::StartsWith(absl::StripLeadingAsciiWhitespace(line), "# "))
+      continue;
+    std::optional<Cells> record = splitter->Take(line);
+    if (!record) continue;
+    Cells& cells = *record;
     if (IsComment(cells) || (places && rows.empty() && IsUnits(cells))) continue;
-    if (quoted)
-      return Invalid("line %d: a quote is not closed; close it, and keep each value on one line",
-                     number);
     if (cells.size() > header->width) {
       return Invalid(
           "line %d: there are %d values under %d columns; write decimals with a point, "
@@ -137,6 +156,8 @@ absl::StatusOr<std::vector<Row>> ReadRows(const std::string& text, ColumnNames n
                     {cells[x], cells[y], cells[z]},
                     header->name_column ? cells[*header->name_column] : ""});
   }
+  if (splitter && splitter->is_open())
+    return Invalid("line %d: a quote is not closed; close it", number);
   if (!header && places)
     return Invalid("no line names each of the three columns once; start with 'x,y,above_ground'");
   if (!header)

@@ -1,8 +1,11 @@
-// Files of bare samples: the RAW of game engines, and SRTM tiles.
+// The RAW files of game engines: bare samples, with nothing to say how many or of what kind. A
+// wrong reading of one is far rougher than the right one, which is how it is noticed.
+#include <algorithm>
+#include <bit>
 #include <cmath>
-#include <filesystem>
+#include <numeric>
 
-#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 
 #include "input/reading.h"
 #include "kernels/status.h"
@@ -12,115 +15,230 @@
 namespace leeward {
 namespace {
 
-struct Encoding {
-  int bytes = 2;
-  bool big_endian = false;
-  bool is_signed = false;
+// Fewer samples along a side tell nothing.
+constexpr int64_t kLeastSide = 12;
+constexpr int64_t kProbedRows = 24, kProbedColumns = 4096;
+constexpr int64_t kMostAspect = 8;
+// Another reading is the right one if it is this much smoother.
+constexpr double kSmoother = 2.5;
 
-  int Decode(const uint8_t* sample) const {
-    if (bytes == 1) return sample[0];
-    const int value = big_endian ? sample[0] << 8 | sample[1] : sample[1] << 8 | sample[0];
-    return is_signed ? static_cast<int16_t>(value) : value;
+struct Layout {
+  int64_t columns = 0, rows = 0;
+  int bytes = 2, channels = 1;
+  bool big_endian = false;
+
+  int64_t stride() const { return int64_t{bytes} * channels; }
+
+  float Decode(const uint8_t* sample) const {
+    uint32_t value = 0;
+    for (int i = 0; i < bytes; ++i)
+      value |= uint32_t{sample[big_endian ? bytes - 1 - i : i]} << 8 * i;
+    return bytes == 4 ? std::bit_cast<float>(value) : static_cast<float>(value);
+  }
+
+  // One channel of a part of a row.
+  bool Read(std::istream& stream, int64_t column, int64_t row, std::span<float> values,
+            int channel = 0) const {
+    std::vector<uint8_t> line(values.size() * stride());
+    if (!ReadAt(stream, (row * columns + column) * stride(), line.data(), std::ssize(line)))
+      return false;
+    for (size_t x = 0; x < values.size(); ++x)
+      values[x] = Decode(&line[x * stride() + int64_t{channel} * bytes]);
+    return true;
+  }
+
+  std::string Described() const {
+    const std::string kind = bytes == 4 ? "32-bit floats" : absl::StrFormat("%d bits", 8 * bytes);
+    return absl::StrFormat(
+        "%d x %d of %s, with raw: {columns: %d, bits: %d%s%s}", columns, rows,
+        channels == 1 ? kind : absl::StrFormat("%d channels of %s", channels, kind), columns,
+        8 * bytes, channels > 1 ? absl::StrFormat(", channels: %d", channels) : "",
+        big_endian ? ", big_endian: true" : "");
   }
 };
 
+// Second differences, over the values' mean deviation. Ground has under 0.1, and noise about 2.
+struct Texture {
+  double mean = HUGE_VAL;
+  double median = HUGE_VAL;  // Along the rougher axis. A few spikes or walls do not show in it.
+  bool is_level = false;
+  bool repeats_rows = false;
+  bool repeats_channels = false;
+
+  bool IsNoise() const { return median > 0.5; }
+};
+
+double MeanOf(std::span<const double> values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+Texture TextureOf(std::istream& stream, const Layout& layout) {
+  const int64_t width = std::min(layout.columns, kProbedColumns),
+                probes = std::min(layout.rows - 2, kProbedRows);
+  std::vector<float> above(width), row(width), below(width), second(width);
+  std::vector<double> values, bends[2];
+  Texture texture{.repeats_rows = true, .repeats_channels = layout.channels > 1};
+  for (int64_t probe = 0; probe < probes; ++probe) {
+    const int64_t y = 1 + probe * (layout.rows - 2) / probes;
+    if (!layout.Read(stream, 0, y - 1, above) || !layout.Read(stream, 0, y, row) ||
+        !layout.Read(stream, 0, y + 1, below) ||
+        !layout.Read(stream, 0, y, second, std::min(layout.channels - 1, 1))) {
+      return {};
+    }
+    texture.repeats_rows &= row == above || row == below;
+    texture.repeats_channels &= row == second;
+    for (int64_t x = 1; x + 1 < width; ++x) {
+      const double along = std::abs(2.0 * row[x] - row[x - 1] - row[x + 1]),
+                   across = std::abs(2.0 * row[x] - above[x] - below[x]);
+      // Floats may mark missing data so. Bytes that are no floats give all sizes, and tiny ones.
+      if (!(along + across + std::abs(row[x]) < 1e7) || (row[x] != 0 && std::abs(row[x]) < 1e-30))
+        continue;
+      values.push_back(row[x]);
+      bends[0].push_back(along);
+      bends[1].push_back(across);
+    }
+  }
+  if (4 * std::ssize(values) < probes * (width - 2)) return {};
+  const double middle = MeanOf(values);
+  for (double& value : values) value = std::abs(value - middle);
+  const double deviation = MeanOf(values);
+  if (deviation < 1e-12) return {.mean = 0, .median = 0, .is_level = true};
+  texture.mean = (MeanOf(bends[0]) + MeanOf(bends[1])) / 2 / deviation;
+  // Level rows repeat their samples too.
+  texture.repeats_channels &= 8 * std::ranges::count(bends[0], 0.0) < 7 * std::ssize(values);
+  texture.median = 0;
+  for (std::vector<double>& some : bends) {
+    const auto half = some.begin() + std::ssize(some) / 2;
+    std::ranges::nth_element(some, half);
+    texture.median = std::max(texture.median, *half / deviation);
+  }
+  return texture;
+}
+
+// Squares, the described columns, and oblongs with a side of a power of two, or one more.
+std::vector<Layout> LayoutsThatFit(int64_t size, int64_t described_columns) {
+  std::vector<Layout> layouts;
+  for (int i = 0; i < 3 * 4; ++i) {
+    Layout layout{.bytes = 1 << i / 4, .channels = 1 + i % 4};
+    if (size % layout.stride() != 0) continue;
+    const int64_t samples = size / layout.stride();
+    std::vector<int64_t> widths = {std::llround(std::sqrt(samples)), described_columns};
+    for (int64_t side = 16; side < samples / kLeastSide; side *= 2)
+      widths.insert(widths.end(), {side, side + 1});
+    std::ranges::sort(widths);
+    widths.erase(std::ranges::unique(widths).begin(), widths.end());
+    for (const int64_t columns : widths) {
+      if (columns < kLeastSide || samples % columns != 0) continue;
+      layout.columns = columns;
+      layout.rows = samples / columns;
+      if (layout.rows < kLeastSide || columns > kMostAspect * layout.rows ||
+          layout.rows > kMostAspect * columns) {
+        continue;
+      }
+      layouts.push_back(layout);
+      if (layout.bytes > 1) layouts.emplace_back(layout).big_endian = true;
+    }
+  }
+  return layouts;
+}
+
+// The readings that look more like ground than one of that texture, the likeliest first.
+std::string BetterReadings(std::istream& stream, const Layout& read, const Texture& own) {
+  std::vector<std::pair<double, std::string>> better;
+  for (const Layout& other : LayoutsThatFit(StreamSize(stream), read.columns)) {
+    const Texture texture = TextureOf(stream, other);
+    if (texture.is_level || texture.IsNoise()) continue;
+    // Grey that is stored as colour is smooth as one channel too, but no scaled picture repeats
+    // samples along its rows alone.
+    const bool is_grey = texture.repeats_channels && !own.repeats_rows && read.channels == 1 &&
+                         other.bytes == read.bytes && other.big_endian == read.big_endian &&
+                         other.columns == other.rows && other.channels > 2;
+    // Most are square. A float's upper half is as smooth as the float, so few channels come next.
+    const double doubt = (other.columns == other.rows ? 1 : 20) * other.channels * other.channels;
+    if (is_grey || texture.mean * kSmoother < own.mean)
+      better.emplace_back((texture.mean + 1e-6) * doubt, other.Described());
+  }
+  std::ranges::sort(better);
+  better.resize(std::min<size_t>(better.size(), 3));
+  return absl::StrJoin(better, "; or ",
+                       [](std::string* out, const auto& reading) { *out += reading.second; });
+}
+
 class BareSamples : public Heightmap {
  public:
-  BareSamples(std::istream& stream, Encoding encoding) : stream_(stream), encoding_(encoding) {}
+  BareSamples(std::shared_ptr<std::istream> stream, const Layout& layout)
+      : stream_(std::move(stream)), layout_(layout) {
+    header = {.columns = layout.columns,
+              .rows = layout.rows,
+              .unit_m = layout.bytes == 4 ? std::optional(1.0) : std::nullopt,
+              .full_scale = layout.bytes == 4 ? 1 : (1 << 8 * layout.bytes) - 1,
+              .format = "RAW, " + layout.Described()};
+  }
 
   absl::Status Read(const Window& window, std::span<float> values) override {
-    const int bytes = encoding_.bytes;
-    const Encoding swapped = {bytes, !encoding_.big_endian, encoding_.is_signed};
-    std::vector<uint8_t> line(window.columns * bytes);
-    double roughness = 0, swapped_roughness = 0;
     for (int64_t y = 0; y < window.rows; ++y) {
-      const int64_t first = (window.row + y) * header.columns + window.column;
-      if (!ReadAt(stream_, first * bytes, line.data(), line.size())) {
+      if (!layout_.Read(*stream_, window.column, window.row + y,
+                        values.subspan(y * window.columns, window.columns))) {
         return Invalid("reading row %d failed; copy the file again", window.row + y + 1);
       }
-      for (int64_t x = 0; x < window.columns; ++x) {
-        const uint8_t* sample = &line[x * bytes];
-        values[y * window.columns + x] = encoding_.Decode(sample);
-        if (x == 0) continue;
-        roughness += std::abs(encoding_.Decode(sample) - encoding_.Decode(sample - bytes));
-        swapped_roughness += std::abs(swapped.Decode(sample) - swapped.Decode(sample - bytes));
-      }
-    }
-    // In the wrong order the low byte leads, and neighbours differ by much of the whole range.
-    if (!encoding_.is_signed && roughness > 4 * swapped_roughness &&
-        roughness > 2048.0 * values.size()) {
-      header.warnings.push_back(absl::StrFormat(
-          "the heights look like noise, and are smooth in the other byte order; try 'raw: "
-          "{big_endian: %s}' under terrain",
-          swapped.big_endian ? "true" : "false"));
     }
     return absl::OkStatus();
   }
 
  private:
-  std::istream& stream_;
-  Encoding encoding_;
+  std::shared_ptr<std::istream> stream_;
+  Layout layout_;
 };
 
-int64_t NearestSide(int64_t samples) { return std::llround(std::sqrt(samples)); }
-
-// The latitude of the south edge, from a name such as N42E001.hgt or n42_e001_3arc.hgt.
-std::optional<double> LatitudeInName(const std::string& file) {
-  std::string name = absl::AsciiStrToLower(std::filesystem::path(file).stem().string());
-  std::erase(name, '_');
-  for (size_t i = 0; i + 7 <= name.size(); ++i) {
-    if ((name[i] != 'n' && name[i] != 's') || (name[i + 3] != 'e' && name[i + 3] != 'w')) continue;
-    if (!absl::ascii_isdigit(name[i + 1]) || !absl::ascii_isdigit(name[i + 2])) continue;
-    const int degrees = (name[i + 1] - '0') * 10 + name[i + 2] - '0';
-    if (degrees < 90) return name[i] == 'n' ? degrees : -degrees;
+absl::StatusOr<Layout> DescribedLayout(const RasterFile& file, const v1::Terrain::Raw& raw) {
+  const uint32_t bits = raw.has_bits() ? raw.bits() : ExtensionOf(file.path) == ".r32" ? 32 : 16;
+  const uint32_t channels = raw.has_channels() ? raw.channels() : 1;
+  if (bits != 8 && bits != 16 && bits != 32)
+    return Invalid("terrain.raw.bits is %d; give 8, 16, or 32 for floats", bits);
+  if (channels < 1 || channels > 4)
+    return Invalid("terrain.raw.channels is %d; give 1 to 4", channels);
+  if ((raw.has_columns() && raw.columns() < 2) || (raw.has_rows() && raw.rows() < 2))
+    return Invalid("terrain.raw has fewer than 2 columns or rows; give at least 2 of each");
+  Layout layout{raw.columns(), raw.rows(), static_cast<int>(bits / 8), static_cast<int>(channels),
+                raw.big_endian()};
+  const int64_t samples = StreamSize(*file.stream) / layout.stride();
+  if (layout.columns == 0) {
+    layout.columns = layout.rows == 0 ? std::max<int64_t>(std::llround(std::sqrt(samples)), 1)
+                                      : samples / layout.rows;
   }
-  return std::nullopt;
+  if (layout.rows == 0) layout.rows = raw.has_columns() ? samples / layout.columns : layout.columns;
+  return layout;
 }
 
 }  // namespace
 
-OpenedHeightmap OpenRaw(std::istream& stream, const v1::Terrain& description) {
+OpenedHeightmap OpenRaw(const RasterFile& file, const v1::Terrain& description) {
   const v1::Terrain::Raw& raw = description.raw();
-  const uint32_t bits = raw.has_bits() ? raw.bits() : 16;
-  if (bits != 8 && bits != 16) return Invalid("terrain.raw.bits is %d; give 8 or 16", bits);
-  if ((raw.has_columns() && raw.columns() < 2) || (raw.has_rows() && raw.rows() < 2)) {
-    return Invalid("terrain.raw has fewer than 2 columns or rows; give at least 2 of each");
-  }
-  const int bytes = bits / 8;
-  const int64_t size = StreamSize(stream), samples = size / bytes;
-  int64_t columns = raw.columns(), rows = raw.rows();
-  if (columns == 0)
-    columns = rows == 0 ? std::max<int64_t>(NearestSide(samples), 1) : samples / rows;
-  if (rows == 0) rows = raw.has_columns() ? samples / columns : columns;
-  if (const double expected = 1.0 * columns * rows * bytes; expected != size) {
+  LW_ASSIGN_OR_RETURN(const Layout layout, DescribedLayout(file, raw));
+  const int64_t size = StreamSize(*file.stream);
+  if (const double expected =
+          static_cast<double>(layout.columns) * static_cast<double>(layout.rows * layout.stride());
+      expected != static_cast<double>(size)) {
+    const std::string better = BetterReadings(*file.stream, layout, {});
     return Invalid(
-        "the file has %d bytes, but %d x %d samples of %d bits take %.0f; if it is not "
-        "truncated, give its true columns, rows and bits under terrain.raw",
-        size, columns, rows, bits, expected);
+        "the file has %d bytes, but %d x %d samples of %d bits take %.0f; %s", size, layout.columns,
+        layout.rows, 8 * layout.bytes, expected,
+        better.empty()
+            ? "if it is not truncated, give its true columns, rows and bits under terrain.raw"
+            : "it fits " + better);
   }
-  auto heightmap = std::make_unique<BareSamples>(stream, Encoding{bytes, raw.big_endian()});
-  heightmap->header = {.columns = columns, .rows = rows, .full_scale = (1 << bits) - 1};
-  return heightmap;
-}
-
-OpenedHeightmap OpenSrtm(std::istream& stream, const v1::Terrain& description) {
-  const int64_t size = StreamSize(stream), side = NearestSide(size / 2);
-  if ((side != 1201 && side != 3601) || side * side * 2 != size) {
-    return Invalid(
-        "the file has %d bytes, and an SRTM tile has 2884802 or 25934402; it is truncated "
-        "or still zipped, so download and unpack it again",
-        size);
-  }
-  auto heightmap = std::make_unique<BareSamples>(stream, Encoding{2, true, true});
-  heightmap->header = {.columns = side, .rows = side, .nodata = -32768, .unit_m = 1};
-  if (const std::optional<double> south_deg = LatitudeInName(description.file())) {
-    const double step_deg = 1.0 / (side - 1);
-    heightmap->header.spacing_m = DegreesToMetres({step_deg, step_deg}, *south_deg + 0.5);
-  } else if (description.spacing_m().empty()) {
-    return Invalid(
-        "an SRTM tile's latitude is in its name; name it like N42E001.hgt, or give "
-        "terrain.spacing_m");
-  }
+  auto heightmap = std::make_unique<BareSamples>(file.stream, layout);
+  if (std::min(layout.columns, layout.rows) < kLeastSide) return heightmap;
+  const Texture own = TextureOf(*file.stream, layout);
+  const std::string better = BetterReadings(*file.stream, layout, own);
+  if (better.empty() && !own.IsNoise()) return heightmap;
+  const std::string doubt =
+      absl::StrFormat("as %d x %d samples of %d bits, the file %s%s", layout.columns, layout.rows,
+                      8 * layout.bytes, own.IsNoise() ? "is noise" : "does not look like ground",
+                      better.empty() ? "" : "; it fits " + better);
+  if (!raw.has_columns() || !raw.has_rows() || !raw.has_bits())
+    return Invalid("%s. To read it so anyway, give raw's columns, rows and bits", doubt);
+  heightmap->header.warnings.push_back(doubt);
   return heightmap;
 }
 

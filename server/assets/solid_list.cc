@@ -242,7 +242,7 @@ absl::Status AddSolids(const v1::Terrain& description, int64_t max_bytes, Terrai
                    count, kMaxSolids);
   }
   const int64_t list_bytes = count * kBytesPerSolid;
-  const int64_t taken = std::ssize(terrain.heights) * int64_t{sizeof(float)} + list_bytes;
+  const int64_t taken = terrain.bytes() + list_bytes;
   LW_RETURN_IF_ERROR(CheckMemory(static_cast<double>(taken), max_bytes, "use fewer solids"));
   Maker maker(max_bytes - taken);
   std::vector<Solid> solids;

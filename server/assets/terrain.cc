@@ -4,16 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <limits>
-
-#include <absl/strings/ascii.h>
 
 #include "input/reading.h"
 #include "kernels/status.h"
-#include "server/assets/heightmap.h"
+#include "server/assets/coast.h"
+#include "server/assets/cover.h"
 #include "server/assets/nodata.h"
 #include "server/assets/placement.h"
+#include "server/assets/raster_file.h"
 #include "server/assets/solid_list.h"
 #include "server/assets/terrain_edits.h"
 
@@ -25,23 +24,70 @@ constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 constexpr double kBytesPerSample = 10;
 constexpr int64_t kMaxSamples = std::numeric_limits<int32_t>::max();
 
-OpenedHeightmap OpenByExtension(std::istream& stream, const v1::Terrain& description,
-                                int64_t max_bytes) {
-  const std::string extension =
-      absl::AsciiStrToLower(std::filesystem::path(description.file()).extension().string());
-  if (StreamSize(stream) == 0) return Invalid("the file is empty; copy or export it again");
-  if (extension == ".r16" || extension == ".raw") return OpenRaw(stream, description);
-  if (description.has_raw()) {
-    return Invalid("terrain.raw applies only to .r16 and .raw files; remove it");
+OpenedHeightmap Open(std::vector<RasterFile> files, const v1::Terrain& description,
+                     int64_t max_bytes) {
+  const bool is_encoded = description.encoding() != v1::Terrain::ENCODING_UNSPECIFIED;
+  RasterRequest request{
+      .max_bytes = max_bytes,
+      .pixels = is_encoded ? RasterRequest::Pixels::kPacked : RasterRequest::Pixels::kGrey,
+      .nodata = description.has_nodata() ? std::optional(description.nodata()) : std::nullopt,
+      .as_stored = !description.spacing_m().empty() ||
+                   description.preset_case() != v1::Terrain::PRESET_NOT_SET};
+  if (const auto& size_m = description.crop().size_m(); !size_m.empty()) {
+    const auto& offset_m = description.crop().offset_m();
+    const Vec2d low_m = offset_m.empty() ? Vec2d{} : Vec2d{offset_m[0], offset_m[1]};
+    request.crop_m = {low_m, {low_m.x + size_m[0], low_m.y + size_m[size_m.size() - 1]}};
   }
-  if (extension == ".tif" || extension == ".tiff") return OpenGeoTiff(stream, max_bytes);
-  if (extension == ".asc" || extension == ".txt") return OpenAsciiGrid(stream, max_bytes);
-  if (extension == ".hgt") return OpenSrtm(stream, description);
-  if (extension == ".png") return OpenPng(stream);
-  return Invalid(
-      "the extension %s is not that of a heightmap; use .tif, .asc, .hgt, .png, .r16 or "
-      ".raw",
-      Quoted(extension));
+  LW_ASSIGN_OR_RETURN(auto heightmap, OpenRaster(std::move(files), request, description));
+  if (is_encoded) {
+    const bool is_mapbox = description.encoding() == v1::Terrain::ENCODING_TERRAIN_RGB;
+    HeightmapHeader& header = heightmap->header;
+    header.scale = is_mapbox ? 0.1 : 1.0 / 256;
+    header.offset = is_mapbox ? -10000 : -32768;
+    header.unit_m = 1;
+    header.full_scale.reset();
+  }
+  return heightmap;
+}
+
+absl::StatusOr<std::vector<RasterFile>> FilesOnDisk(const v1::Terrain& description) {
+  if (description.files().empty()) return RastersOnDisk({description.file()});
+  return RastersOnDisk({description.files().begin(), description.files().end()});
+}
+
+bool HasRange(const v1::Terrain& description) {
+  return !description.height_range_m().empty() ||
+         description.preset_case() != v1::Terrain::PRESET_NOT_SET;
+}
+
+// A picture's floats are metres, or shares of a range, and only their values can say which.
+absl::Status CheckFloats(const v1::Terrain& description, Terrain& terrain) {
+  constexpr float kLeastShare = -1, kMostShare = 1.1f;
+  // A relief of a metre is plausible for a flume.
+  constexpr double kLargestFlumeM = 100;
+  float low = INFINITY, high = -INFINITY;
+  for (const float value : terrain.heights) {
+    if (!(std::abs(value) <= kMaxHeightM) ||
+        (description.has_nodata() && value == static_cast<float>(description.nodata()))) {
+      continue;
+    }
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  if (HasRange(description)) {
+    if (low >= kLeastShare && high <= kMostShare) return absl::OkStatus();
+    return Invalid(
+        "its values run from %g to %g, and not from 0 to 1; if they are heights, remove %s, and if "
+        "the extreme marks missing data, give it as terrain.nodata",
+        low, high, description.height_range_m().empty() ? "the preset" : "terrain.height_range_m");
+  }
+  if (low < 0 || high > 1 || low >= high || description.height_unit() != 0) return absl::OkStatus();
+  const std::string doubt =
+      "its values all lie from 0 to 1; give terrain.height_range_m: [lowest, highest], or if they "
+      "are metres, height_unit: metres";
+  if (std::max(terrain.size_m.x, terrain.size_m.y) > kLargestFlumeM) return Invalid("%s", doubt);
+  terrain.warnings.push_back(doubt);
+  return absl::OkStatus();
 }
 
 // A guess is worth a warning only where the description does not overrule it.
@@ -56,14 +102,21 @@ std::vector<std::string> Warnings(const v1::Terrain& description, const Heightma
   return warnings;
 }
 
+std::string DescribeReading(const v1::Terrain& description, const HeightmapHeader& header,
+                            const Placement& placement) {
+  if (description.has_procedural()) return "generated";
+  return absl::StrFormat("%s; a value v is at %.6g v %+.6g m, and the first row is the %s",
+                         header.format, placement.step_m, placement.base_m,
+                         placement.north_first ? "north" : "south");
+}
+
 // Makes NaN of every stored value that is not ground, and warns of those that may not be.
 void MarkMissing(const v1::Terrain& description, const HeightmapHeader& header,
                  const Placement& placement, Terrain& terrain) {
-  const float declared = header.nodata.value_or(kMissing);
   const float described = description.has_nodata() ? description.nodata() : kMissing;
   int64_t impossible = 0;
   for (float& value : terrain.heights) {
-    if (value == declared || value == described || !std::isfinite(value)) {
+    if (value == described || !std::isfinite(value)) {
       value = kMissing;
     } else if (!(std::abs(value * placement.step_m + placement.base_m) <= kMaxHeightM)) {
       value = kMissing;
@@ -76,9 +129,13 @@ void MarkMissing(const v1::Terrain& description, const HeightmapHeader& header,
                         impossible, kMaxHeightM / 1000));
   }
   if (description.has_procedural()) return;
-  const bool are_heights = header.unit_m && description.height_range_m().empty() &&
-                           description.preset_case() == v1::Terrain::PRESET_NOT_SET;
-  if (const auto fill = FindUndeclaredFill(terrain.heights, placement.step_m, are_heights)) {
+  const bool are_heights = header.unit_m && !HasRange(description);
+  const auto fill = FindUndeclaredFill(terrain.heights, placement.step_m, are_heights);
+  const auto is_sea = [&](float value) {
+    return description.has_sea_level_m() &&
+           std::abs(value * placement.step_m + placement.base_m - description.sea_level_m()) < 1;
+  };
+  if (fill && !is_sea(*fill)) {
     terrain.warnings.push_back(absl::StrFormat(
         "%d cells hold %.9g, which looks like undeclared fill and was taken as ground; if it is "
         "fill, add 'nodata: %.9g' under terrain",
@@ -121,14 +178,13 @@ std::string Hash(const Terrain& terrain) {
   return absl::StrFormat("%016x%016x", hash.high64, hash.low64);
 }
 
-absl::StatusOr<Terrain> Build(const OpenedHeightmap& opened, const v1::Terrain& description,
-                              int64_t max_bytes, bool missing_is_zero = false) {
-  LW_RETURN_IF_ERROR(opened.status());
-  Heightmap& heightmap = **opened;
-  LW_ASSIGN_OR_RETURN(const Placement placement, Place(description, heightmap.header));
+// Its heights in metres, with NaN where they are missing.
+absl::StatusOr<Terrain> ReadHeights(Heightmap& heightmap, const Placement& placement,
+                                    const v1::Terrain& description, int64_t max_bytes) {
+  const HeightmapHeader& header = heightmap.header;
   const int64_t samples = placement.window.columns * placement.window.rows;
-  LW_RETURN_IF_ERROR(CheckMemory(samples * kBytesPerSample + heightmap.header.scratch_bytes,
-                                 max_bytes, "give terrain.crop, use a coarser terrain"));
+  LW_RETURN_IF_ERROR(CheckMemory(samples * kBytesPerSample + header.scratch_bytes, max_bytes,
+                                 "give terrain.crop, use a coarser terrain"));
   if (samples > kMaxSamples) {
     return Invalid("there are %d samples, and the limit is %d; crop the terrain", samples,
                    kMaxSamples);
@@ -139,37 +195,76 @@ absl::StatusOr<Terrain> Build(const OpenedHeightmap& opened, const v1::Terrain& 
                   .origin_m = placement.origin_m,
                   .size_m = placement.size_m,
                   .first_sample_m = placement.first_sample_m,
-                  .spacing_m = placement.spacing_m};
+                  .spacing_m = placement.spacing_m,
+                  .format = DescribeReading(description, header, placement),
+                  .warnings = Warnings(description, header)};
   LW_RETURN_IF_ERROR(heightmap.Read(placement.window, terrain.heights));
-  terrain.warnings = Warnings(description, heightmap.header);
+  if (header.full_scale == 1) LW_RETURN_IF_ERROR(CheckFloats(description, terrain));
   if (placement.north_first) FlipRows(terrain);
-  MarkMissing(description, heightmap.header, placement, terrain);
+  MarkMissing(description, header, placement, terrain);
   Measure(placement, terrain);
-  if (missing_is_zero) {
-    std::ranges::replace_if(terrain.heights, [](float value) { return std::isnan(value); }, 0.0f);
-    return terrain;
-  }
-  if (terrain.filled_cells == samples) {
+  return terrain;
+}
+
+absl::Status FillGround(const v1::Terrain& description, const HeightmapHeader& header,
+                        const Placement& placement, Terrain& terrain) {
+  if (terrain.filled_cells == std::ssize(terrain.heights)) {
     return Invalid("all %d cells are nodata; check the file, terrain.crop and terrain.nodata",
-                   samples);
+                   terrain.filled_cells);
   }
-  FillHoles(terrain.heights, terrain.columns, terrain.rows);
-  terrain.hash = Hash(terrain);
   const bool is_island = description.has_procedural() &&
                          description.procedural().kind() <= v1::Procedural::KIND_ISLAND;
   if (description.has_sea_level_m() || is_island) terrain.sea_level_m = description.sea_level_m();
+  if (!terrain.sea_level_m || description.has_procedural()) {
+    FillHoles(terrain.heights, terrain.columns, terrain.rows);
+    return absl::OkStatus();
+  }
+  // A picture may have no value that is exactly the sea's level.
+  const bool has_steps = HasRange(description) && header.full_scale > 1;
+  FillCoast(description, std::max(has_steps ? placement.step_m / 2 : 0, 1e-3), terrain);
+  if (terrain.filled_cells > 0 && terrain.min_m >= *terrain.sea_level_m) {
+    terrain.warnings.push_back(absl::StrFormat(
+        "no ground is under the sea, and %d missing cells were filled as land; if they are sea, "
+        "give a place in it as terrain.sea_from_m",
+        terrain.filled_cells));
+  }
+  return absl::OkStatus();
+}
+
+// `name` is for messages about the heightmap. It may be empty.
+absl::StatusOr<Terrain> Build(const OpenedHeightmap& opened, const std::string& name,
+                              const v1::Terrain& description, int64_t max_bytes) {
+  Placement placement;
+  absl::StatusOr<Terrain> terrain = [&]() -> absl::StatusOr<Terrain> {
+    LW_RETURN_IF_ERROR(opened.status());
+    LW_ASSIGN_OR_RETURN(placement, Place(description, (*opened)->header));
+    LW_ASSIGN_OR_RETURN(Terrain read, ReadHeights(**opened, placement, description, max_bytes));
+    LW_RETURN_IF_ERROR(FillGround(description, (*opened)->header, placement, read));
+    return read;
+  }();
+  if (!terrain.ok()) return name.empty() ? terrain.status() : InFile(name, terrain.status());
+  terrain->hash = Hash(*terrain);
+  if (description.has_cover()) {
+    LW_RETURN_IF_ERROR(AddCover(description.cover(), placement, (*opened)->header.frame,
+                                max_bytes - terrain->bytes(), *terrain));
+  }
   return terrain;
 }
 
 absl::StatusOr<Terrain> LoadGround(const v1::Terrain& description, int64_t max_bytes) {
   LW_RETURN_IF_ERROR(CheckDescription(description));
   if (description.has_procedural())
-    return Build(OpenProcedural(description), description, max_bytes);
-  LW_ASSIGN_OR_RETURN(std::ifstream stream, OpenFile(description.file()));
-  return ReadTerrain(stream, description, max_bytes);
+    return Build(OpenProcedural(description), "", description, max_bytes);
+  LW_ASSIGN_OR_RETURN(std::vector<RasterFile> files, FilesOnDisk(description));
+  return ReadTerrain(std::move(files), description, max_bytes);
 }
 
 }  // namespace
+
+int64_t Terrain::bytes() const {
+  return std::ssize(heights) * int64_t{sizeof(float)} + solids_bytes +
+         (cover ? std::ssize(cover->samples) : 0);
+}
 
 float Terrain::SampleAt(int column, int row) const {
   const int64_t index = int64_t{row} * columns + column;
@@ -209,21 +304,23 @@ StaticScene StaticSceneOf(const std::shared_ptr<const Terrain>& terrain) {
           terrain->solids, terrain->max_m};
 }
 
-absl::StatusOr<Terrain> ReadTerrain(std::istream& stream, const v1::Terrain& description,
+absl::StatusOr<Terrain> ReadTerrain(std::vector<RasterFile> files, const v1::Terrain& description,
                                     int64_t max_bytes) {
   LW_RETURN_IF_ERROR(CheckDescription(description));
-  absl::StatusOr<Terrain> terrain =
-      Build(OpenByExtension(stream, description, max_bytes), description, max_bytes);
-  if (!terrain.ok()) return InFile(description.file(), terrain.status());
-  return terrain;
+  const std::string name = NameOfRaster(files);
+  return Build(Open(std::move(files), description, max_bytes), name, description, max_bytes);
 }
 
 absl::StatusOr<Terrain> LoadDepths(const v1::Terrain& description, int64_t max_bytes) {
   LW_RETURN_IF_ERROR(CheckDescription(description));
-  LW_ASSIGN_OR_RETURN(std::ifstream stream, OpenFile(description.file()));
-  absl::StatusOr<Terrain> depths =
-      Build(OpenByExtension(stream, description, max_bytes), description, max_bytes, true);
+  LW_ASSIGN_OR_RETURN(std::vector<RasterFile> files, FilesOnDisk(description));
+  absl::StatusOr<Terrain> depths = [&]() -> absl::StatusOr<Terrain> {
+    LW_ASSIGN_OR_RETURN(const auto raster, Open(std::move(files), description, max_bytes));
+    LW_ASSIGN_OR_RETURN(const Placement placement, Place(description, raster->header));
+    return ReadHeights(*raster, placement, description, max_bytes);
+  }();
   if (!depths.ok()) return InFile(description.file(), depths.status());
+  std::ranges::replace_if(depths->heights, [](float value) { return std::isnan(value); }, 0.0f);
   return depths;
 }
 

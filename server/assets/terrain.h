@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <iosfwd>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +10,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "kernels/geometry/land_cover.h"
 #include "kernels/geometry/static_scene.h"
 #include "kernels/math/vector.h"
 
@@ -19,6 +19,7 @@ namespace leeward {
 namespace v1 {
 class Terrain;
 }
+struct RasterFile;
 struct TerrainEdits;
 
 // The still water that a world starts with, besides the sea. All of it is unset if there is none.
@@ -44,11 +45,16 @@ struct Terrain {
   Vec2d spacing_m;
   std::optional<double> sea_level_m;
 
-  // Over the cells that had data.
+  // Over the cells that had data. The lowest may also be the floor that a level sea was given.
   double min_m = 0;
   double max_m = 0;
   double mean_m = 0;
   int64_t filled_cells = 0;
+  int64_t sea_cells = 0;                   // That were given a floor.
+  std::string format;                      // What its file was read as, for people.
+  std::shared_ptr<const LandCover> cover;  // It may be null.
+  uint64_t cover_digest = 0;
+  std::vector<std::pair<std::string, double>> cover_shares;  // By class, with its name.
 
   // In the description's order.
   Solids solids;
@@ -57,7 +63,7 @@ struct Terrain {
   int64_t solids_bytes = 0;
   std::shared_ptr<const v1::Terrain> description;  // Null if it describes no solids.
 
-  // 32 hexadecimal digits that change with the heights, their places or the solids.
+  // 32 hexadecimal digits that change with the heights, their places, the cover or the solids.
   std::string hash;
   std::vector<std::string> warnings;
   Lakes lakes;  // They are no part of the hash.
@@ -67,6 +73,7 @@ struct Terrain {
 
   // As its description gives it. The description's things stand on this.
   const Terrain& described() const { return unedited ? *unedited : *this; }
+  int64_t bytes() const;  // That it keeps.
   float SampleAt(int column, int row) const;
   // Bilinear. Beyond the outermost samples the ground continues level.
   double HeightAt(double x, double y) const;
@@ -88,8 +95,8 @@ absl::StatusOr<Terrain> LoadTerrain(const v1::Terrain& description, int64_t max_
 // A file's raster, in which missing data is 0 and is not filled.
 absl::StatusOr<Terrain> LoadDepths(const v1::Terrain& description, int64_t max_bytes);
 
-// The ground alone, with the content of `description.file` in a stream that can seek.
-absl::StatusOr<Terrain> ReadTerrain(std::istream& stream, const v1::Terrain& description,
+// The ground and its cover, from these in place of the description's own heightmaps.
+absl::StatusOr<Terrain> ReadTerrain(std::vector<RasterFile> files, const v1::Terrain& description,
                                     int64_t max_bytes);
 
 }  // namespace leeward

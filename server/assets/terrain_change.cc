@@ -53,7 +53,7 @@ bool HaveSameGround(const Terrain& a, const Terrain& b) {
   const auto places = [](const Terrain& of) {
     return std::tuple(of.columns, of.origin_m.x, of.origin_m.y, of.first_sample_m.x,
                       of.first_sample_m.y, of.spacing_m.x, of.spacing_m.y, of.sea_level_m,
-                      of.lakes.hash);
+                      of.lakes.hash, of.cover_digest);
   };
   return places(a) == places(b) && a.described().heights == b.described().heights;
 }

@@ -135,6 +135,8 @@ TerrainDraft::TerrainDraft(const std::shared_ptr<const Terrain>& terrain)
             .min_m = terrain->min_m,
             .max_m = terrain->max_m,
             .mean_m = terrain->mean_m,
+            .cover = terrain->cover,
+            .cover_digest = terrain->cover_digest,
             .solids = terrain->solids,
             .solid_names = terrain->solid_names,
             .solid_digests = terrain->solid_digests,

@@ -84,6 +84,9 @@ absl::Status Probe(const std::string& metrics, bool live);
 absl::Status Simulate(const CommonOptions& common, const SimulateOptions& options);
 absl::Status Bake(const CommonOptions& common, const std::vector<std::filesystem::path>& worlds);
 absl::Status ReplayLog(const CommonOptions& common, const std::filesystem::path& log);
+// Loads a world with no bake, and says what it understood. `picture` may be empty.
+absl::Status Check(const CommonOptions& common, const std::filesystem::path& file,
+                   const std::filesystem::path& picture);
 absl::Status SelfTest(const CommonOptions& common, const SelfTestOptions& options);
 // An error, after its report, if there is no GPU that can be used.
 absl::Status ShowGpu(const CommonOptions& common);

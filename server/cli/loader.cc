@@ -31,8 +31,7 @@ absl::StatusOr<std::shared_ptr<const Terrain>> LoadSharedTerrain(const v1::Terra
   LW_ASSIGN_OR_RETURN(held->terrain, LoadTerrain(description, context.memory->left().host_bytes));
   // Loading has checked the quota, with room to spare.
   held->memory = *context.memory->Take({});
-  held->memory.Resize(
-      {std::ssize(held->terrain.heights) * int64_t{sizeof(float)} + held->terrain.solids_bytes});
+  held->memory.Resize({held->terrain.bytes()});
   const std::string key = "terrain " + held->terrain.hash + description.SerializeAsString();
   const auto shared = context.shared->Add<HeldTerrain>(key, std::move(held));
   return std::shared_ptr<const Terrain>(shared, &shared->terrain);

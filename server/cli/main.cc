@@ -301,7 +301,7 @@ int Run(int argc, char** argv) {
   CalibrateOptions calibrate_options;
   SelfTestOptions self_test_options;
   std::vector<std::filesystem::path> bake_files;
-  std::filesystem::path log_file;
+  std::filesystem::path log_file, check_file, check_picture;
   bool live = false;
 
   CLI::App app("Simulates a game world's wind and water, and streams them to thin clients.",
@@ -314,6 +314,9 @@ int Run(int argc, char** argv) {
   const CLI::App* simulate = AddSimulate(app, common, simulate_options);
   CLI::App* bake = AddCommand(app, "bake", "Bake worlds into the cache, ahead of time", common);
   bake->add_option("files", bake_files, "World files")->required()->default_str("");
+  CLI::App* check = AddCommand(app, "check", "Load a world with no bake, and describe it", common);
+  check->add_option("file", check_file, "A world file")->required();
+  check->add_option("--draw", check_picture, "A PNG file for a map of it");
   CLI::App* replay = AddCommand(app, "replay", "Run a command log again, and compare", common);
   replay->add_option("file", log_file, "An EPOCH.commands file of a state folder")->required();
   CLI::App* probe = AddBareCommand(app, "probe", "Exit with 0 if a server is ready");
@@ -339,9 +342,10 @@ int Run(int argc, char** argv) {
     return *serve      ? Serve(common, serve_options)
            : *simulate ? Simulate(common, simulate_options)
            : *bake     ? Bake(common, bake_files)
+           : *check    ? Check(common, check_file, check_picture)
                        : ReplayLog(common, log_file);
   };
-  const absl::Status status = *serve || *simulate || *bake || *replay
+  const absl::Status status = *serve || *simulate || *bake || *check || *replay
                                   ? RunAsJob(common.load, common.limits, run_worlds)
                               : *relay     ? RunRelay(common, relay_options)
                               : *probe     ? Probe(serve_options.front.metrics, live)

@@ -9,17 +9,6 @@
 #include "server/cli/series.h"
 
 namespace leeward {
-namespace {
-
-Json DescribeTerrain(const Terrain& terrain) {
-  return {{"size_m", {terrain.size_m.x, terrain.size_m.y}},
-          {"origin_m", {terrain.origin_m.x, terrain.origin_m.y}},
-          {"samples", {terrain.columns, terrain.rows}},
-          {"min_m", terrain.min_m},
-          {"max_m", terrain.max_m},
-          {"mean_m", terrain.mean_m},
-          {"filled_cells", terrain.filled_cells}};
-}
 
 Json DescribeLayer(const v1::LayerInfo& layer, const LayerStats& stats) {
   const v1::TileLayout& tiles = layer.tiles();
@@ -129,7 +118,31 @@ void PrintLayer(const std::string& name, const Json& layer) {
   }
 }
 
-}  // namespace
+Json DescribeTerrain(const Terrain& terrain) {
+  Json cover = Json::array();
+  for (const auto& [name, share] : terrain.cover_shares)
+    cover.push_back({{"name", name}, {"share", share}});
+  return {{"size_m", {terrain.size_m.x, terrain.size_m.y}},
+          {"origin_m", {terrain.origin_m.x, terrain.origin_m.y}},
+          {"samples", {terrain.columns, terrain.rows}},
+          {"min_m", terrain.min_m},
+          {"max_m", terrain.max_m},
+          {"mean_m", terrain.mean_m},
+          {"filled_cells", terrain.filled_cells},
+          {"sea_cells", terrain.sea_cells},
+          {"cover", cover}};
+}
+
+void PrintTerrain(const Json& terrain) {
+  PrintOut("  terrain: %.0f x %.0f m, from %.2f to %.2f m high, %d cells filled\n",
+           terrain["size_m"][0].get<double>(), terrain["size_m"][1].get<double>(),
+           terrain.value("min_m", 0.0), terrain.value("max_m", 0.0),
+           terrain.value("filled_cells", int64_t{0}));
+  if (const int64_t count = terrain["sea_cells"]; count > 0)
+    PrintOut("    %d cells of level or missing sea were given a floor\n", count);
+  for (const Json& own : terrain["cover"])
+    PrintOut("    %5.1f%% %s\n", 100 * own.value("share", 0.0), own.value("name", ""));
+}
 
 // A warning may quote a file's name, which need not be UTF-8.
 void Print(const Json& report) {
@@ -154,12 +167,7 @@ Json DescribeWorld(const Simulation& simulation, double load_s) {
 void PrintWorld(const Json& report) {
   PrintOut("%s: ready in %.1f s on %s\n", report.value("name", ""), report.value("load_s", 0.0),
            report.value("device", ""));
-  if (const Json& terrain = report["terrain"]; !terrain.is_null()) {
-    PrintOut("  terrain: %.0f x %.0f m, from %.2f to %.2f m high, %d cells filled\n",
-             terrain["size_m"][0].get<double>(), terrain["size_m"][1].get<double>(),
-             terrain.value("min_m", 0.0), terrain.value("max_m", 0.0),
-             terrain.value("filled_cells", int64_t{0}));
-  }
+  if (!report["terrain"].is_null()) PrintTerrain(report["terrain"]);
   for (const auto& [name, layer] : report["layers"].items()) PrintLayer(name, layer);
 }
 

@@ -242,6 +242,8 @@ struct LayerContext {
   bool resuming = false;
   // The loader is to make the terrain, and no layers.
   bool ground_only = false;
+  // The world will not run: it gets no wind, and no layer develops a first state.
+  bool check_only = false;
   // Makes a layer that ranks can share. In a job, each of the others calls CreateLayerPart
   // meanwhile.
   std::function<absl::StatusOr<std::unique_ptr<Layer>>(const char* name, const v1::World&,

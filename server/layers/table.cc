@@ -194,9 +194,10 @@ bool IsHandledBy(const LayerKind* kind, const v1::Command& command) {
 }
 
 absl::StatusOr<Layers> CreateKind(const LayerKind& kind, Described world, LayerContext context) {
-  context.resuming = context.saved != nullptr && kind.resumes != nullptr &&
-                     kind.is_in(context.saved->description()) &&
-                     kind.resumes(*context.saved, world);
+  if (context.check_only && &kind == KindNamed("wind")) return Layers();
+  context.resuming = context.check_only || (context.saved != nullptr && kind.resumes != nullptr &&
+                                            kind.is_in(context.saved->description()) &&
+                                            kind.resumes(*context.saved, world));
   // A listed graph is small, and has no places to split by.
   if (!kind.splits || world.wind().has_graph()) return kind.create(world, context);
   Layers layers(1);

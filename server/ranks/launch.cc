@@ -1,19 +1,16 @@
 #include "server/ranks/launch.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_split.h>
 #include <spdlog/spdlog.h>
 
+#include "server/assets/module.h"
+
 namespace leeward {
 namespace {
-
-constexpr char kModule[] = "libleeward_mpi.so";
 
 // Open MPI's launcher sets the first, MPICH's the second, and Slurm's the second or the third.
 bool IsLaunched() {
@@ -21,18 +18,6 @@ bool IsLaunched() {
     if (const char* size = std::getenv(name)) return std::string_view(size) != "1";
   }
   return std::getenv("PMIX_RANK") != nullptr;
-}
-
-// It is never closed, since MPI's threads outlast its use. MPI's own modules need its symbols.
-void* OpenModule() {
-  std::error_code ignored;
-  const std::filesystem::path prefix =
-      std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
-  for (const char* folder : {"lib", LW_LIBRARY_FOLDER}) {
-    const std::filesystem::path file = prefix / folder / kModule;
-    if (std::filesystem::exists(file, ignored)) return dlopen(file.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  }
-  return dlopen(kModule, RTLD_NOW | RTLD_GLOBAL);
 }
 
 // A scheduler that has given each rank a GPU of its own has left it just that one to see.
@@ -50,14 +35,13 @@ void ChooseGpu(const Wire::Seat& seat) {
 
 absl::StatusOr<std::unique_ptr<Ranks>> JoinJob() {
   if (!IsLaunched()) return nullptr;
-  void* const module = OpenModule();
-  void* const open = module != nullptr ? dlsym(module, kOpenWire) : nullptr;
-  if (open == nullptr) {
+  const absl::StatusOr<void*> open = FindInModule("libleeward_mpi.so", kOpenWire, true);
+  if (!open.ok()) {
     return absl::FailedPreconditionError(absl::StrFormat(
         "this build cannot run under mpirun; install libopenmpi-dev, and build again (%s)",
-        dlerror()));
+        open.status().message()));
   }
-  std::unique_ptr<Wire> wire(reinterpret_cast<Wire* (*)()>(open)());
+  std::unique_ptr<Wire> wire(reinterpret_cast<Wire* (*)()>(*open)());
   if (!wire)
     return absl::FailedPreconditionError("this MPI lacks MPI_THREAD_SERIALIZED; use Open MPI");
   if (wire->seat().size == 1) return nullptr;

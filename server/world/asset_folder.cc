@@ -40,7 +40,7 @@ absl::Status Confine(const std::filesystem::path& folder, const std::string& fie
 }  // namespace
 
 absl::Status ConfineToFolder(const std::filesystem::path& folder, v1::World& description) {
-  // A glTF's buffers must be in its own folder, and so are confined too.
+  // A glTF's buffers and a map's sidecars must be in its own folder, and so are confined too.
   for (const NamedFile& file : FilesOf(description)) {
     LW_RETURN_IF_ERROR(Confine(folder, file.field, file.alternative, *file.path));
   }

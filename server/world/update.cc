@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "input/world_file.h"
+#include "server/assets/raster_file.h"
 
 namespace leeward {
 
@@ -16,7 +17,10 @@ std::string StampOf(const std::filesystem::path& file) {
 std::string StampOfFiles(v1::World description, bool with_terrains) {
   if (!with_terrains) description.clear_terrain();
   std::string stamp;
-  for (const NamedFile& file : FilesOf(description)) stamp += StampOf(*file.path);
+  for (const NamedFile& file : FilesOf(description)) {
+    stamp += StampOf(*file.path);
+    for (const auto& [ending, sidecar] : SidecarsOf(*file.path)) stamp += StampOf(sidecar);
+  }
   return stamp;
 }
 

@@ -14,7 +14,9 @@ fail() {
 unpack_archive() {
   prefix="$PWD/a folder"
   mkdir "$prefix" links
-  tar --extract --file /trial/packages/*.tar.gz --directory "$prefix" --strip-components 1
+  for archive in /trial/packages/*.tar.gz; do
+    tar --extract --file "$archive" --directory "$prefix" --strip-components 1
+  done
   ln -s "$prefix"/bin/* links/
   PATH=$PWD/links:$PATH
 }

@@ -11,7 +11,7 @@ leeward_test(edits_test LABELS end_to_end SOURCES kill_walk_test.cc service_edit
     nlohmann_json::nlohmann_json ZLIB::ZLIB)
 add_dependencies(edits_test leeward-cli leeward-server)
 
-leeward_test(simulate_test LABELS end_to_end SOURCES simulate_export_test.cc simulate_series_test.cc
+leeward_test(simulate_test LABELS end_to_end SOURCES check_test.cc simulate_export_test.cc simulate_series_test.cc
   LIBRARIES test_processes absl::str_format absl::strings nlohmann_json::nlohmann_json)
 add_dependencies(simulate_test leeward-server)
 

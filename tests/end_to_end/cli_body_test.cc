@@ -66,8 +66,8 @@ TEST_F(CliBodies, ABodyIsListedWithItsLoadsMovedAndRemoved) {
   crate = BodyNamed("crate");
   EXPECT_THAT(crate["position_m"], IsAbout({200, 100, 50}, 0));
   EXPECT_THAT(crate["orientation"], IsAbout({0, 0, 0, 1}, 0));
-  // 1 m² in the log law's 6.4 m/s feels 25 N for a drag coefficient of 1. A box has 0.8 to 1.2.
-  EXPECT_NEAR(crate["load"]["air"]["force_n"][0], 25, 5);
+  // 44 m over the lake the log law has 5.68 m/s, in which a box's 1 m² feels 19.8 N.
+  EXPECT_NEAR(crate["load"]["air"]["force_n"][0], 19.8, 1);
   EXPECT_EQ(crate["load"]["total"], crate["load"]["air"]);
 
   EXPECT_THAT(Text("inject remove-body --name crate"), Not(HasSubstr("Notice")));

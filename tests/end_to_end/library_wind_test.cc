@@ -207,5 +207,24 @@ TEST_F(GameplayTest, AGameServerAndItsSixtyFourFastPlayersGetTheSameWind) {
                                            " promised, worst ", tally.worst_mps, " m/s"));
 }
 
+TEST_F(LibraryTest, AtHeadHeightEachCoverHasItsOwnLogLaw) {
+  const ScratchFolder files;
+  Start(absl::StrCat("terrain: {procedural: {kind: flat, size_m: 640}, cover: {file: ",
+                     files.Write("a.asc", "ncols 2 nrows 2 cellsize 320 50 50 70 70").string(),
+                     "}}\nwind: {cell_m: 20, ceiling_m: 320, inflow: {gustiness: 0}}"));
+  const lw::Client client = JoinAt(kMiddle);
+  for (const auto& [y_m, roughness_m] : {std::pair(500.0, 1.0), {140.0, 0.001}}) {
+    // Both are under the lowest cells' centres.
+    const LwPoint head{400, y_m, 2}, roof{400, y_m, 8};
+    ASSERT_TRUE(WaitUntil([&] { return Velocity(client, head).info.source == LW_SOURCE_TILES; }));
+    ASSERT_TRUE(WaitUntil(
+        [&] { return Velocity(client, head, GameplayAt(client.Times().gameplay_s)).agreed(); }));
+    const LwSampleOptions then = GameplayAt(client.Times().gameplay_s);
+    // A floor may be 13 cm off.
+    EXPECT_NEAR(Velocity(client, head, then).velocity.x / Velocity(client, roof, then).velocity.x,
+                std::log1p(2 / roughness_m) / std::log1p(8 / roughness_m), 0.02);
+  }
+}
+
 }  // namespace
 }  // namespace leeward::testing

@@ -2,7 +2,7 @@ leeward_library(test_fuzz_targets SOURCES file_targets.cc stream_targets.cc
   body_targets.cc deformable_targets.cc surface_targets.cc volume_targets.cc water_targets.cc
   PUBLIC absl::statusor
   PRIVATE absl::strings leeward_assets leeward_group_caches leeward_surface
-    leeward_codec test_heightmap_files ZLIB::ZLIB)
+    leeward_codec meshoptimizer::meshoptimizer test_heightmap_files ZLIB::ZLIB)
 
 leeward_test(mutation_test LABELS unit SOURCES mutation_test.cc
   LIBRARIES test_fuzz_targets absl::strings)

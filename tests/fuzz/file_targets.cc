@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <cmath>
-#include <sstream>
-
-#include <absl/strings/ascii.h>
 
 #include "input/world_file.h"
+#include "kernels/text.h"
 #include "server/assets/mesh_file.h"
 #include "server/assets/probe_file.h"
+#include "server/assets/raster_file.h"
 #include "server/assets/terrain.h"
 #include "tests/fuzz/targets.h"
 #include "tests/server/assets/heightmap_files.h"
@@ -22,14 +21,14 @@ using std::string_literals::operator""s;
 constexpr int64_t kMemory = 1 << 18;
 
 absl::StatusOr<bool> Refused(const absl::Status& status) {
-  const absl::string_view message = status.message();
-  if (!message.empty() && std::ranges::all_of(message, absl::ascii_isprint)) return false;
-  return absl::InternalError("a refusal is not one printable line: " + std::string(message));
+  const std::string message(status.message());
+  if (!message.empty() && Escaped(message) == message) return false;
+  return absl::InternalError("a refusal is not one printable line: " + message);
 }
 
 absl::StatusOr<bool> RunTerrain(std::string_view file, const v1::Terrain& description) {
-  std::istringstream stream{std::string(file)};
-  const absl::StatusOr<Terrain> terrain = ReadTerrain(stream, description, kMemory);
+  const absl::StatusOr<Terrain> terrain =
+      ReadTerrain({RasterInMemory(description.file(), std::string(file))}, description, kMemory);
   if (!terrain.ok()) return Refused(terrain.status());
   if (std::ssize(terrain->heights) != int64_t{terrain->columns} * terrain->rows ||
       std::ssize(terrain->heights) * 4 > kMemory) {
@@ -110,7 +109,9 @@ Seeds ObjSeeds() {
           "\uFEFF# A\r\nv 0 0 0\r\nv 1 0 \\\r\n0\r\nv 0 1 -1\r\nvt 0 0\r\nf -1/1 2//1 1/1/1"};
 }
 
-Seeds GltfSeeds() { return {SquareGltf(), SquareGlb()}; }
+Seeds GltfSeeds() {
+  return {SquareGltf(), SquareGlb(), SkinnedGltf(), SparseGltf(), MeshoptGltf()};
+}
 
 Seeds WorldSeeds() {
   return {R"(version: 1
@@ -168,7 +169,9 @@ Seeds RawSeeds() {
   return {
       "terrain: {spacing_m: [2, 3], height_range_m: [0, 9], nodata: 4, first_row: south}" + file,
       "terrain: {unity: {size: [9, 9, 9]}, raw: {bits: 8, columns: 12, rows: 6}}" + file,
-      "terrain: {unreal: {scale: [90, 90, 9]}, crop: {offset_m: [1, 1], size_m: 2}}" + file};
+      "terrain: {unreal: {scale: [90, 90, 9]}, crop: {offset_m: [1, 1], size_m: 2}}" + file,
+      "terrain: {spacing_m: 9, height_range_m: [0, 65535], sea_level_m: 1, nodata: 3}" + file,
+      "terrain: {spacing_m: 9, sea_level_m: 0, raw: {bits: 32}}\0"s + MakeRaw(Ramp(13, 13), 32)};
 }
 
 }  // namespace
@@ -178,6 +181,8 @@ std::vector<FuzzTarget> FileTargets() {
           {"probe_file", ProbeSeeds, RunProbes},
           {"ascii_grid", AsciiGridSeeds,
            [](std::string_view in) { return RunTerrain(in, FileNamed("a.asc")); }},
+          {"xyz", [] { return Seeds{"x;y;z\n0;0;1,5\n2;0;2\n# a\n0;2;3\n2;2;4\n"}; },
+           [](std::string_view in) { return RunTerrain(in, FileNamed("a.xyz")); }},
           {"geotiff", TiffSeeds,
            [](std::string_view in) { return RunTerrain(in, FileNamed("a.tif")); }},
           {"png", PngSeeds, RunPng},

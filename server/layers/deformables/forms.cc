@@ -51,7 +51,8 @@ absl::StatusOr<MadeBody> ReadCloth(const v1::Cloth& given, bool springs, const F
     LW_ASSIGN_OR_RETURN(made.model, deform::ClothMesh(mesh, left_out));
     if (left_out > 0)
       made.notices.push_back(absl::StrFormat(
-          "%d triangles that have no area, or repeat another, are left out", left_out));
+          "%d triangles that have no area, repeat another or are its back side are left out",
+          left_out));
     LW_RETURN_IF_ERROR(CheckCount(std::ssize(made.model.vertices), limits));
     return made;
   }
@@ -160,6 +161,8 @@ absl::StatusOr<MadeBody> ReadSoft(const v1::SoftBody& given, const FormLimits& l
   const Vec3d size_m = mesh              ? mesh->bounds().HalfSize() * 2.0
                        : given.has_box() ? VectorOf(given.box().size_m())
                                          : Vec3d{2, 2, 2} * radius_m;
+  if (mesh && std::min({size_m.x, size_m.y, size_m.z}) < kLeastM)
+    return Invalid("its mesh is flat, and so has no inside; make it cloth");
   for (int axis = 0; axis < 3; ++axis)
     LW_RETURN_IF_ERROR(InRange("a side of its form", size_m[axis], kLeastM, kLargestM).status());
   const double longest_m = std::max({size_m.x, size_m.y, size_m.z});

@@ -1,6 +1,7 @@
 #include "server/layers/deformables/settings.h"
 
 #include "kernels/deform/shapes.h"
+#include "kernels/deform/sides.h"
 #include "kernels/deform/solver.h"
 #include "server/layers/common/messages.h"
 
@@ -16,24 +17,17 @@ constexpr double kHzStep = 300;
 // Of the longest step at which springs are stable.
 constexpr double kSpringMargin = 0.7;
 
-std::vector<int> OnSide(v1::Pin::Side side, const deform::Model& model) {
+std::vector<int> OnSide(v1::Pin::Side side, const deform::Model& model, bool is_mesh) {
   const int last = static_cast<int>(model.vertices.size()) - 1;
   if (side >= v1::Pin::SIDE_START) return {side == v1::Pin::SIDE_START ? 0 : last};
-  const int axis = (side - v1::Pin::SIDE_LEFT) / 2;
-  const auto outward = [&](const deform::Vertex& vertex) {
-    return (side % 2 == 0 ? 1.0f : -1.0f) * vertex.rest_m[axis];
-  };
-  const auto [inmost, outmost] = std::ranges::minmax(model.vertices, {}, outward);
-  std::vector<int> found;
-  for (int index = 0; index <= last; ++index) {
-    if (outward(model.vertices[index]) >= std::lerp(outward(outmost), outward(inmost), 1e-3f))
-      found.push_back(index);
-  }
-  return found;
+  Vec3f outward;
+  outward[(side - v1::Pin::SIDE_LEFT) / 2] = side % 2 == 0 ? 1 : -1;
+  return is_mesh ? deform::WholeSide(model, outward) : deform::Outermost(model, outward);
 }
 
 // A rope that sags is looked for where it starts, and not along its length at rest.
-absl::StatusOr<std::vector<int>> Held(const v1::Pin& pin, const deform::Model& model) {
+absl::StatusOr<std::vector<int>> Held(const v1::Pin& pin, const deform::Model& model,
+                                      bool is_mesh) {
   if ((pin.side() != v1::Pin::SIDE_UNSPECIFIED) == pin.has_position_m())
     return Invalid("give either side or position_m");
   if (!pin.has_position_m()) {
@@ -42,7 +36,7 @@ absl::StatusOr<std::vector<int>> Held(const v1::Pin& pin, const deform::Model& m
       return Invalid("start and end are a rope's sides; give another");
     if (pin.radius_m() != 0)
       return Invalid("radius_m goes with position_m, and not with side; leave it out");
-    std::vector<int> found = OnSide(pin.side(), model);
+    std::vector<int> found = OnSide(pin.side(), model, is_mesh);
     if (found.size() < model.vertices.size()) return found;
     return Invalid(
         "the body is flat toward that side, so all of it would be held; sides are in its own axes, "
@@ -101,7 +95,8 @@ absl::StatusOr<std::vector<std::vector<int>>> ReadPins(const v1::Deformable& giv
     if (!name.empty()) LW_RETURN_IF_ERROR(Within(where, CheckPlainName(name)));
     if (!name.empty() && std::ranges::count(made.pin_names, name) > 0)
       return Invalid("%sname \"%s\" is another pin's; choose another", where, name);
-    absl::StatusOr<std::vector<int>> held = Held(given.pins(index), model);
+    absl::StatusOr<std::vector<int>> held =
+        Held(given.pins(index), model, given.cloth().has_mesh() || given.soft().has_mesh());
     LW_RETURN_IF_ERROR(Within(where, held.status()));
     std::erase_if(*held, [&](int vertex) { return taken[vertex]; });
     if (held->empty())

@@ -63,6 +63,8 @@ absl::StatusOr<Terrain> ReadDepths(const v1::World& world, const LayerContext& c
   v1::Terrain raster = world.terrain();
   raster.set_file(world.river().initial_depth_file());
   *raster.mutable_height_range_m() = world.river().initial_depth_range_m();
+  raster.clear_files();
+  raster.clear_encoding();
   raster.clear_solids();
   if (raster.preset_case() != v1::Terrain::PRESET_NOT_SET) {
     return Invalid(

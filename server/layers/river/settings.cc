@@ -70,6 +70,7 @@ absl::StatusOr<RiverSettings> Read(const v1::River& river, const LayerContext& c
   RiverSettings settings;
   LW_ASSIGN_OR_RETURN(settings.bed, ReadBed(river, context.terrain));
   RiverBed& bed = settings.bed;
+  bed.cover = context.terrain->cover;
   LW_ASSIGN_OR_RETURN(
       settings.manning,
       InRange("manning", river.has_manning() ? river.manning() : kDefaultManning, 0, 1));

@@ -5,6 +5,20 @@
 #include "server/scene/checks.h"
 
 namespace leeward {
+namespace {
+
+// Unless all are missing, which the bake refuses. Returns how many triangles had none.
+int64_t CollapseMissingUvs(Triangles& mesh) {
+  const auto is_missing = [](const std::array<Vec2d, 3>& uvs) {
+    return std::ranges::any_of(uvs, [](const Vec2d& uv) { return !std::isfinite(uv.x + uv.y); });
+  };
+  const int64_t count = std::ranges::count_if(mesh.uvs, is_missing);
+  if (count == std::ssize(mesh.uvs)) return 0;
+  std::ranges::replace_if(mesh.uvs, is_missing, std::array<Vec2d, 3>{});
+  return count;
+}
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<const BakedMesh>> BakedMesh::Load(const v1::Surface& description,
                                                                  int resolution,
@@ -13,6 +27,12 @@ absl::StatusOr<std::shared_ptr<const BakedMesh>> BakedMesh::Load(const v1::Surfa
       Triangles mesh,
       ReadScaledMesh(description.mesh(), {description.scale().begin(), description.scale().end()},
                      description.up(), context.memory->left().host_bytes));
+  if (const int64_t count = CollapseMissingUvs(mesh); count > 0) {
+    context.warn(
+        absl::StrFormat("surface %s: %d of its %d triangles have no UVs, so its texture cannot "
+                        "show them; unwrap them",
+                        description.name(), count, mesh.corners.size()));
+  }
   const uint64_t hash = HashOf(mesh) + resolution;
   const std::string key = absl::StrFormat("texels %016x", hash);
   if (auto known = context.shared->Find<BakedMesh>(key)) return known;

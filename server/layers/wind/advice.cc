@@ -64,9 +64,11 @@ std::vector<std::string> AdviseOnBudget(const v1::Wind& wind, int64_t cells, int
     return {};
   }
   return {
-      absl::StrFormat("the wind came to %d cells in %.0f MB, which is over wind.budget; portals "
-                      "bring finer cells that its estimate misses, so lower the budget",
-                      cells, bytes / 1e6)};
+      absl::StrFormat("the wind came to %d cells in %.0f MB, which is over wind.budget; its "
+                      "estimate misses some of the cells %s, so lower the budget",
+                      cells, bytes / 1e6,
+                      wind.portals().empty() ? "beside cliffs, steep peaks and tall solids"
+                                             : "that portals bring")};
 }
 
 }  // namespace leeward

@@ -123,6 +123,16 @@ void WarnIfSlow(const WindSettings& settings, const LayerContext& context) {
 
 }  // namespace
 
+absl::StatusOr<WindForecast> ForecastWind(const WindSettings& settings,
+                                          const LayerContext& context) {
+  const Footprint need =
+      WindFootprint(context, settings.size.bytes + static_cast<double>(DetailBytes(settings)),
+                    0.4 * settings.size.bytes);
+  LW_RETURN_IF_ERROR(TakeWindMemory(settings, need, *context.memory).status());
+  WarnIfSlow(settings, context);
+  return WindForecast{need.total_bytes(), settings.cores / kSpeedOverCoresFor};
+}
+
 absl::StatusOr<GraphPart> BakeOrLoadGraph(const WindSettings& settings,
                                           const LayerContext& context) {
   if (settings.graph) return GraphPart{{{BakeListedGraph(*settings.graph)}}};

@@ -36,6 +36,14 @@ inline int64_t SnapshotBytes(const DeviceNest& graph) {
   return graph.slots() * CellState::kSavedChannels * int64_t{sizeof(float)};
 }
 
+struct WindForecast {
+  int64_t bytes = 0;
+  double cores = 0;  // To keep real time.
+};
+// Refuses and warns as a bake would, but makes none.
+absl::StatusOr<WindForecast> ForecastWind(const WindSettings& settings,
+                                          const LayerContext& context);
+
 // A damaged or unwritable cache gives a warning, and no error.
 absl::StatusOr<GraphPart> BakeOrLoadGraph(const WindSettings& settings,
                                           const LayerContext& context);

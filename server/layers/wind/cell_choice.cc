@@ -29,6 +29,7 @@ double FloorOf(const Terrain& terrain, double height_m) {
 // The heights that the air must span: from the deepest hollow to the highest ground or solid.
 std::pair<double, double> SpanOf(const Terrain& terrain) {
   double low_m = FloorOf(terrain, terrain.min_m), high_m = FloorOf(terrain, terrain.max_m);
+  if (terrain.cover) high_m += terrain.cover->HighestCanopy();
   for (const PlacedSolid& placed : terrain.solids.placed()) {
     if (placed.solid().role == Solid::Role::kHollow) {
       low_m = std::min(low_m, placed.bounds().low.z);

@@ -25,15 +25,23 @@ std::string Bytes(double bytes) {
 float InflowRoughness(const WindSite& site, const Terrain& terrain) {
   constexpr int kProbes = 64;
   int sea = 0;
+  double land_logs = 0;
   for (int i = 0; i < 4 * kProbes; ++i) {
     const double along = (i % kProbes + 0.5) / kProbes, edge = i / kProbes % 2;
     const bool across_x = i < 2 * kProbes;
     const double x_m = terrain.origin_m.x + (across_x ? edge : along) * terrain.size_m.x;
     const double y_m = terrain.origin_m.y + (across_x ? along : edge) * terrain.size_m.y;
     const bool is_lake = site.is_lake && site.is_lake(x_m, y_m);
-    sea += is_lake || terrain.HeightAt(x_m, y_m) <= site.surface.sea_level_m ? 1 : 0;
+    if (is_lake || terrain.HeightAt(x_m, y_m) <= site.surface.sea_level_m) {
+      ++sea;
+    } else if (terrain.cover) {
+      land_logs +=
+          std::log(terrain.cover->At(x_m, y_m).roughness_m.value_or(site.surface.roughness_m));
+    }
   }
-  return sea > 2 * kProbes ? site.surface.sea_roughness_m : site.surface.roughness_m;
+  if (sea > 2 * kProbes) return site.surface.sea_roughness_m;
+  return terrain.cover ? static_cast<float>(std::exp(land_logs / (4 * kProbes - sea)))
+                       : site.surface.roughness_m;
 }
 
 absl::Status ReadWeathers(const v1::World& world, WindSettings& settings) {
@@ -120,6 +128,12 @@ absl::Status ReadSite(const v1::World& world, const std::shared_ptr<const Terrai
   if (terrain->sea_level_m) site.surface.sea_level_m = static_cast<float>(*terrain->sea_level_m);
   site.inflow_roughness_m = InflowRoughness(site, *terrain);
   StandOnGround(terrain, settings);
+  if (site.cover = terrain->cover; site.cover) {
+    const std::vector<float> grades_m =
+        site.cover->RoughnessGrades(site.surface.roughness_m, Surface::kMostGrades);
+    site.surface.grades = static_cast<int>(grades_m.size());
+    std::ranges::copy(grades_m, site.surface.grades_m);
+  }
   if (wind.regions_size() > kMostRegions) {
     return Invalid("regions has %d entries; the limit is %d", wind.regions_size(), kMostRegions);
   }

@@ -98,6 +98,8 @@ class WindLayer final : public Layer {
       info.set_cells(info.cells() + level.cells());
     }
     wind.set_has_lakes(settings_.site.surface.has_lakes);
+    const Surface& surface = settings_.site.surface;
+    wind.mutable_cover_roughness_m()->Add(surface.grades_m, surface.grades_m + surface.grades);
     wind.set_max_push_mps(settings_.weather.max_push_mps);
     wind.mutable_cell_names()->Add(settings_.cell_names.begin(), settings_.cell_names.end());
     tiles_.DescribeHeights(wind);
@@ -397,23 +399,26 @@ class WindLayer final : public Layer {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Layer>> CreateWindLayer(const v1::World& world,
-                                                       const LayerContext& context) {
+absl::StatusOr<WindSettings> CheckWind(const v1::World& world, const LayerContext& context) {
   LW_ASSIGN_OR_RETURN(WindSettings settings, ReadWindSettings(world, context.terrain));
-  const v1::Streaming& streaming = world.streaming();
-  // A graph has few cells, and a still room may share its tile with a gale.
-  const double usual_quality = settings.graph ? 4 : 1;
-  LW_ASSIGN_OR_RETURN(
-      const double quality,
-      InRange("streaming.quality", streaming.has_quality() ? streaming.quality() : usual_quality,
-              0.25, 8));
-  // A mistake in an emitter should not show only after the bake.
+  if (world.streaming().has_quality())
+    LW_RETURN_IF_ERROR(InRange("streaming.quality", world.streaming().quality(), 0.25, 8).status());
   const CellSurvey unbaked{settings.site.ground,
                            [&](const Vec3d&) { return settings.site.grid.cell_m; }};
   SceneEdit trial(*context.scene);
   LW_RETURN_IF_ERROR(
       AddDescribed(world.wind(), settings, unbaked, trial, [](const std::string&) {}));
   std::ranges::for_each(AdviseOnSolids(world.wind(), settings, *context.terrain), context.warn);
+  return settings;
+}
+
+absl::StatusOr<std::unique_ptr<Layer>> CreateWindLayer(const v1::World& world,
+                                                       const LayerContext& context) {
+  LW_ASSIGN_OR_RETURN(WindSettings settings, CheckWind(world, context));
+  // A graph has few cells, and a still room may share its tile with a gale.
+  const double usual_quality = settings.graph ? 4 : 1;
+  const double quality =
+      world.streaming().has_quality() ? world.streaming().quality() : usual_quality;
   LW_ASSIGN_OR_RETURN(BakedWind baked, BakeOrLoadWind(settings, context));
   auto layer =
       std::make_unique<WindLayer>(world, std::move(settings), std::move(baked), quality, context);

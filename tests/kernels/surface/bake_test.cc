@@ -77,7 +77,7 @@ TEST(TexelBake, RefusesUvsOfNoUseWithTheCause) {
   some.uvs.clear();
   EXPECT_THAT(Bake(some, 16), FailsWith("2 of its 2"));
   EXPECT_THAT(Bake(WithUvs(Square(1, 0), [](Vec2d& uv) { uv.y = 0; }), 16),
-              FailsWith("100% of it has UVs with no area"));
+              FailsWith("100% of it has no UVs, or UVs with no area"));
   EXPECT_THAT(Bake(WithUvs(Square(1, 0), [](Vec2d& uv) { uv.y += 1e9; }), 16),
               FailsWith("a UV is"));
   EXPECT_THAT(Bake(WithUvs(Square(1, 0), [](Vec2d& uv) { uv.y *= 900; }), 256),

@@ -109,7 +109,8 @@ std::string MakePng(const Samples& samples, const PngOptions& options) {
                                   PNG_COLOR_TYPE_RGBA};
   std::string pixels, file;
   for (const double value : samples.values) {
-    for (int channel = 0; channel < options.channels; ++channel) {
+    if (options.packed) AppendInteger(static_cast<uint64_t>(value), 24, true, pixels);
+    for (int channel = 0; channel < options.channels && !options.packed; ++channel) {
       AppendInteger(value + (channel > 0 ? options.tint : 0), options.bits, true, pixels);
     }
   }
@@ -136,7 +137,9 @@ std::string MakePng(const Samples& samples, const PngOptions& options) {
 std::string MakeRaw(const Samples& samples, int bits, bool big_endian) {
   std::string file;
   for (const double value : samples.values) {
-    AppendInteger(static_cast<int64_t>(value), bits, big_endian, file);
+    AppendInteger(bits == 32 ? std::bit_cast<uint32_t>(static_cast<float>(value))
+                             : static_cast<int64_t>(value),
+                  bits, big_endian, file);
   }
   return file;
 }

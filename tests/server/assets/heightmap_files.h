@@ -36,11 +36,13 @@ struct PngOptions {
   int bits = 16;
   int channels = 1;
   bool interlaced = false;
-  int tint = 0;  // Added to every channel but the first.
+  int tint = 0;         // Added to every channel but the first.
+  bool packed = false;  // Each value is 65536 R + 256 G + B.
 };
 
 std::string MakeTiff(const Samples& samples, const TiffOptions& options = {});
 std::string MakePng(const Samples& samples, const PngOptions& options = {});
+// 32 bits are floats.
 std::string MakeRaw(const Samples& samples, int bits = 16, bool big_endian = false);
 // With cells of 10 m, and -9999 as nodata.
 std::string MakeAsciiGrid(const Samples& samples);

@@ -95,9 +95,6 @@ TEST(Gltf, StripsFansAndMirrorsKeepTheirFacing) {
 }
 
 TEST(Gltf, RefusesWhatItCannotRead) {
-  EXPECT_THAT(
-      Edited(R"("scene")", R"("extensionsRequired": ["KHR_draco_mesh_compression"], "scene")"),
-      FailsWith("without compression"));
   EXPECT_THAT(Edited(R"("count": 4)", R"("count": 5)"), FailsWith("past the end"));
   EXPECT_THAT(Edited(R"("count": 4)", R"("count": 3)"), FailsWith("names vertex 3"));
   EXPECT_THAT(Edited(R"("children": [1])", R"("children": [0])"), FailsWith("twice"));

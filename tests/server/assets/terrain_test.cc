@@ -2,16 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <sstream>
 
 #include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
-#include "input/world_file.h"
-#include "tests/server/assets/heightmap_files.h"
-#include "tests/support/files.h"
-#include "tests/support/status.h"
+#include "tests/server/assets/terrains.h"
 
 namespace leeward::testing {
 namespace {
@@ -21,47 +16,6 @@ using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-
-constexpr int64_t kMemory = 256 << 20;
-// With these keys, a 16-bit picture's values are metres.
-constexpr char kScale[] = "spacing_m: 10, height_range_m: [0, 65535]";
-
-v1::Terrain Describe(const std::string& keys) {
-  const absl::StatusOr<v1::World> world = ParseWorld("terrain: {" + keys + "}", "test");
-  EXPECT_OK(world);
-  return world.ok() ? world->terrain() : v1::Terrain();
-}
-
-absl::StatusOr<Terrain> Load(const std::string& keys) {
-  return LoadTerrain(Describe(keys), kMemory);
-}
-
-absl::StatusOr<Terrain> Read(const std::string& name, const std::string& bytes,
-                             const std::string& keys = "", int64_t max_bytes = kMemory) {
-  std::istringstream stream(bytes);
-  return ReadTerrain(stream, Describe("file: " + name + ", " + keys), max_bytes);
-}
-
-Terrain Must(const absl::StatusOr<Terrain>& terrain) {
-  EXPECT_OK(terrain);
-  return terrain.ok() ? *terrain : Terrain{.columns = 1, .rows = 1, .heights = {NAN}};
-}
-
-Samples Draw(int side, const std::function<double(int, int)>& value) {
-  Samples samples{side, side};
-  for (int i = 0; i < side * side; ++i) samples.values.push_back(value(i % side, i / side));
-  return samples;
-}
-
-// Of a file whose first row is the north one.
-std::vector<float> FromTheSouth(const Samples& samples) {
-  std::vector<float> heights;
-  for (int y = samples.rows - 1; y >= 0; --y) {
-    for (int x = 0; x < samples.columns; ++x)
-      heights.push_back(samples.values[y * samples.columns + x]);
-  }
-  return heights;
-}
 
 TEST(RealTerrain, LoadsWithTheStatisticsThatGdalGives) {
   const struct {
@@ -157,8 +111,10 @@ TEST(GeoTiff, ConvertsUnits) {
   for (const auto& expected : cases) {
     SCOPED_TRACE(::testing::PrintToString(expected.geo_keys));
     ::testing::internal::CaptureStderr();
-    const Terrain terrain =
-        Must(Read("a.tif", MakeTiff(Ramp(4, 3), {.geo_keys = expected.geo_keys}), expected.keys));
+    const Terrain terrain = Must(Read(
+        "a.tif",
+        MakeTiff(Ramp(4, 3), {.tie_point = {0, 0, 0, 1e6, 2e5, 0}, .geo_keys = expected.geo_keys}),
+        expected.keys));
     EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
     EXPECT_NEAR(terrain.size_m.x, 40 * expected.map_unit_m, 1e-9);
     EXPECT_FLOAT_EQ(terrain.max_m, 8 * expected.height_unit_m);
@@ -185,26 +141,33 @@ TEST(GeoTiff, DegreesAndWebMercatorBecomeTrueMetres) {
 TEST(GeoTiff, TakesGdalsScaleOffsetUnitAndNodata) {
   Samples samples = Ramp(4, 3);
   samples.values[5] = -1.7976931348623157e308;
-  const Terrain terrain = Must(
-      Read("a.tif",
-           MakeTiff(samples,
-                    {.bits = 64,
-                     .nodata = "-1.7976931348623157e+308",
-                     .metadata = R"(<Item role="offset">100</Item><Item role="scale">0.5</Item>)"
-                                 R"(<Item role="unittype">ft</Item>)"})));
+  const Terrain terrain = Must(Read(
+      "a.tif",
+      MakeTiff(
+          samples,
+          {.bits = 64,
+           .nodata = "-1.7976931348623157e+308",
+           .metadata =
+               R"(<GDALMetadata><Item name="OFFSET" sample="0" role="offset">100</Item>)"
+               R"(<Item name="SCALE" sample="0" role="scale">0.5</Item>)"
+               R"(<Item name="UNITTYPE" sample="0" role="unittype">ft</Item></GDALMetadata>)"})));
   EXPECT_FLOAT_EQ(terrain.max_m, 104 * 0.3048);
   EXPECT_EQ(terrain.filled_cells, 1);
 }
 
-TEST(GeoTiff, FollowsItsMatrixUnlessThatRotates) {
+TEST(GeoTiff, FollowsItsMatrix) {
   TiffOptions options{.pixel_scale = {},
                       .tie_point = {},
                       .matrix = {2, 0, 0, 0, 0, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}};
   const Terrain south_up = Must(Read("a.tif", MakeTiff(Ramp(2, 2), options)));
   EXPECT_THAT(south_up.heights, ElementsAre(1, 2, 3, 4));
   EXPECT_EQ(south_up.size_m.y, 6);
-  options.matrix[1] = 1;
-  EXPECT_THAT(Read("a.tif", MakeTiff(Ramp(2, 2), options)), FailsWith("rotated"));
+  // Rows run north, and follow each other to the east.
+  options.matrix = {0, 2, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
+  EXPECT_THAT(Must(Read("a.tif", MakeTiff(Ramp(2, 2), options))).heights, ElementsAre(1, 3, 2, 4));
+  // GDAL shows one with a negative scale north up.
+  EXPECT_EQ(Must(Read("a.tif", MakeTiff(Ramp(4, 3), {.pixel_scale = {10, -10, 0}}))).heights,
+            FromTheSouth(Ramp(4, 3)));
 }
 
 TEST(Pictures, EveryFormGivesTheSameHeights) {
@@ -226,13 +189,6 @@ TEST(Pictures, EveryFormGivesTheSameHeights) {
       EXPECT_EQ(Must(form).size_m.x, 100);
     }
   }
-}
-
-TEST(Pictures, WarnsOfTheWrongByteOrder) {
-  const Samples slope = Draw(32, [](int x, int y) { return 20000 + 37 * x + 91 * y; });
-  EXPECT_THAT(Must(Read("a.raw", MakeRaw(slope), kScale)).warnings, IsEmpty());
-  EXPECT_THAT(Must(Read("a.raw", MakeRaw(slope, 16, true), kScale)).warnings,
-              Contains(HasSubstr("big_endian: true")));
 }
 
 TEST(Srtm, TakesItsLatitudeFromItsName) {
@@ -444,15 +400,16 @@ TEST(BadTerrain, DescriptionsNameTheirFault) {
   requests[3].add_spacing_m(NAN);
   requests[4].mutable_crop()->add_size_m(NAN);
   for (const v1::Terrain& request : requests)
-    EXPECT_THAT(LoadTerrain(request, kMemory), FailsWith("nan"));
+    EXPECT_THAT(LoadTerrain(request, kTerrainMemory), FailsWith("nan"));
 }
 
 TEST(BadTerrain, FilesNameTheirFault) {
   const Samples ramp = Ramp(4, 4);
   EXPECT_THAT(Read("a.jpg", "picture"), FailsWith("a.jpg: the extension '.jpg'"));
   EXPECT_THAT(Read("a.tif", ""), FailsWith("empty"));
-  EXPECT_THAT(Read("a.tif", MakePng(ramp)), FailsWith("not a TIFF"));
-  EXPECT_THAT(Read("a.tif", MakeTiff(ramp, {.type = 'u', .bits = 8, .bands = 3})),
+  EXPECT_THAT(Read("a.tif", "picture"), FailsWith("not what its extension says"));
+  EXPECT_THAT(Read("a.png", "version https://git-lfs.github.com/spec/v1"), FailsWith("Git LFS"));
+  EXPECT_THAT(Read("a.tif", MakeTiff(ramp, {.type = 'u', .bits = 8, .bands = 3}), kScale),
               FailsWith("colour"));
   EXPECT_THAT(Read("a.tif", MakeTiff(ramp, {.pixel_scale = {NAN, 1, 0}})),
               FailsWith("nan m apart"));

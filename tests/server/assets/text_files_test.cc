@@ -192,11 +192,21 @@ TEST(ProbeFile, KeepsNamesAndLines) {
   EXPECT_THAT(*probes, ElementsAre(is(3, "Quay, \"low\""), is(5, "6\" pipe"), is(6, "")));
 }
 
+TEST(ProbeFile, AQuotedValueMayHaveSeveralLines) {
+  const auto probes =
+      ParseProbes("name,x,y,above_ground\n\"west\n\n# mast\",100,200,10\n# \"\nb,1,2,3\n", "p.csv");
+  ASSERT_OK(probes);
+  EXPECT_THAT(*probes, ElementsAre(AllOf(Field(&ProbeLine::name, "west\n\n# mast"),
+                                         Field(&ProbeLine::place_m, Vec3d{100, 200, 10})),
+                                   Field(&ProbeLine::line, 6)));
+}
+
 TEST(ProbeFile, RefusalsNameTheirCause) {
   for (const auto& [rows, message] : Cases{{"", "there are no probes"},
                                            {"1,2,3\n4,nan,6", "line 3: y is 'nan'"},
                                            {"1,2", "above_ground is ''"},
-                                           {"1,2,\"3\n4\"", "line 2: a quote is not closed"},
+                                           {"1,2,\"3\n4,5,6", "line 2: a quote is not closed"},
+                                           {"1,2,\"3\n4\"", "line 2: above_ground is '3?4'"},
                                            {"1,2,-3", "above_ground is -3"},
                                            {"#DIV/0!,2,3\n4,5,6", "line 2: x is '#DIV/0!'"},
                                            {"1,5,2,3", "4 values under 3 columns"},

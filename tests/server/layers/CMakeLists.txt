@@ -7,7 +7,7 @@ leeward_test(wind_terrain_test LABELS physics SOURCES wind_terrain_test.cc world
 leeward_test(butte_levels_test LABELS long SOURCES butte_levels_test.cc LIBRARIES test_wind_world)
 
 leeward_test(water_layer_test LABELS unit SOURCES water_layer_test.cc LIBRARIES test_water_world)
-leeward_test(wind_world_test LABELS physics SOURCES door_test.cc lakes_test.cc LIBRARIES test_water_world)
+leeward_test(wind_world_test LABELS physics SOURCES cover_test.cc door_test.cc lakes_test.cc LIBRARIES test_water_world)
 leeward_test(water_world_test LABELS physics SOURCES river_balance_test.cc water_world_test.cc
   LIBRARIES test_water_world)
 leeward_test(coast_world_test LABELS physics SOURCES coast_test.cc sea_level_test.cc
