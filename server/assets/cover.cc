@@ -16,21 +16,37 @@ namespace {
 
 using Pixels = RasterRequest::Pixels;
 
-// Of a map that is put on the terrain's grid.
-constexpr double kMostCoverSide = 8192;
+// A map is put on the terrain's grid at no more than this many samples a side, or this many to each
+// of the terrain's if that is more.
+constexpr double kUsualCoverSide = 2048, kCoverPerSample = 3;
 constexpr uint8_t kNoClass = 255;
 
-// A raster's values over a rectangle of the world.
-struct PlacedValues {
+// A raster over a rectangle of the world.
+struct PlacedRaster {
+  std::string name;
+  std::unique_ptr<Heightmap> raster;
   LandCover grid;  // With no samples.
   bool north_first = true;
-  std::vector<float> values;  // In the file's order.
+  bool by_coordinates = false;
 
-  std::span<const float> RowFromSouth(int64_t y) const {
-    return std::span(values).subspan((north_first ? grid.rows - 1 - y : y) * grid.columns,
-                                     grid.columns);
+  // Calls `take` with the index in `grid` of each row's first value.
+  template <class Take>
+  absl::Status Scan(const Take& take) const {
+    const absl::Status status = raster->Scan([&](int64_t row, std::span<const float> values) {
+      take((north_first ? grid.rows - 1 - row : row) * grid.columns, values);
+    });
+    return status.ok() ? status : InFile(name, status);
   }
 };
+
+// Calls `use(start, count, value)` for each stretch of equal values. A cover has long ones.
+template <class T, class Use>
+void ForEachRun(std::span<const T> values, const Use& use) {
+  for (int64_t start = 0, end = 1; start < std::ssize(values); start = end++) {
+    while (end < std::ssize(values) && values[end] == values[start]) ++end;
+    use(start, end - start, values[start]);
+  }
+}
 
 class CoverReader {
  public:
@@ -47,126 +63,138 @@ class CoverReader {
     for (size_t i = 0; i < classes.size(); ++i) {
       if (const auto value = classes[i].value) by_value[*value] = static_cast<uint8_t>(i);
     }
-    LW_ASSIGN_OR_RETURN(const PlacedValues read,
-                        Read({description_.file().begin(), description_.file().end()},
+    LW_ASSIGN_OR_RETURN(const PlacedRaster placed,
+                        Open({description_.file().begin(), description_.file().end()},
                              {.max_bytes = max_bytes_, .pixels = Pixels::kClasses}));
-    LandCover cover = read.grid;
-    cover.samples.resize(read.values.size());
+    LandCover cover = placed.grid;
+    cover.samples.resize(int64_t{cover.columns} * cover.rows);
     const auto unmapped = static_cast<uint8_t>(classes.size() - 1);
-    uint8_t* sample = cover.samples.data();
-    for (int y = 0; y < cover.rows; ++y) {
-      for (const float value : read.RowFromSouth(y)) {
+    std::optional<float> unknown;
+    int64_t missing = 0;
+    LW_RETURN_IF_ERROR(placed.Scan([&](int64_t first, std::span<const float> values) {
+      ForEachRun(values, [&](int64_t start, int64_t count, float value) {
         const int whole = value >= 0 && value < 65536 ? static_cast<int>(value) : 0;
-        *sample = static_cast<float>(whole) == value ? by_value[whole]
-                  : std::isnan(value)                ? unmapped
-                                                     : kNoClass;
-        if (*sample++ != kNoClass) continue;
-        return Invalid(
-            "%s holds %g, which is no class of WorldCover; add {value: %g, ...} to "
-            "terrain.cover.classes, or if it was blurred, resample it by nearest neighbour",
-            description_.file(0), value, value);
-      }
+        const uint8_t own = std::isnan(value)                    ? unmapped
+                            : static_cast<float>(whole) == value ? by_value[whole]
+                                                                 : kNoClass;
+        if (own == kNoClass && !unknown) unknown = value;
+        missing += std::isnan(value) ? count : 0;
+        std::fill_n(&cover.samples[first + start], count, own);
+        counts_[own] += count;
+      });
+    }));
+    if (unknown) {
+      return Invalid(
+          "%s holds %g, which is no class of WorldCover; add {value: %g, ...} to "
+          "terrain.cover.classes, or if it was blurred, resample it by nearest neighbour",
+          placed.name, *unknown, *unknown);
+    }
+    const double share = static_cast<double>(missing) / static_cast<double>(cover.samples.size());
+    if (placed.by_coordinates && share == 1)
+      return Invalid("%s lies nowhere on the terrain; check that it is of the same place",
+                     placed.name);
+    if (placed.by_coordinates && share > 0.5) {
+      terrain_.warnings.push_back(
+          absl::StrFormat("terrain.cover has no data for %.0f%% of the terrain; check its place, "
+                          "or list more tiles",
+                          100 * share));
     }
     return cover;
   }
 
   absl::StatusOr<LandCover> FromWeights(uint8_t unmapped) {
+    // In 255ths. Where the listed layers are fainter, another is painted.
+    constexpr uint8_t kFaint = 63;
     LandCover cover;
-    std::vector<float> heaviest;
+    std::vector<uint8_t> heaviest;
     for (int index = 0; index < description_.classes_size(); ++index) {
       const v1::Cover::Class& own = description_.classes(index);
-      LW_ASSIGN_OR_RETURN(const PlacedValues read,
-                          Read({own.weight_file()}, {.max_bytes = max_bytes_ / 2,
+      LW_ASSIGN_OR_RETURN(const PlacedRaster placed,
+                          Open({own.weight_file()}, {.max_bytes = max_bytes_ * 5 / 6,
                                                      .pixels = Pixels::kChannel,
                                                      .channel = static_cast<int>(own.channel())}));
       if (index == 0) {
-        cover = read.grid;
-        cover.samples.assign(read.values.size(), unmapped);
-        heaviest.resize(read.values.size());
+        cover = placed.grid;
+        cover.samples.assign(int64_t{cover.columns} * cover.rows, unmapped);
+        heaviest.assign(cover.samples.size(), kFaint);
       }
-      if (read.grid.columns != cover.columns || read.grid.rows != cover.rows) {
+      if (placed.grid.columns != cover.columns || placed.grid.rows != cover.rows) {
         return Invalid(
             "%s has %d x %d samples, and the first weight_file %d x %d; export them alike",
-            own.weight_file(), read.grid.columns, read.grid.rows, cover.columns, cover.rows);
+            placed.name, placed.grid.columns, placed.grid.rows, cover.columns, cover.rows);
       }
-      size_t at = 0;
-      for (int y = 0; y < cover.rows; ++y) {
-        for (const float weight : read.RowFromSouth(y)) {
-          if (weight / full_weight_ > heaviest[at]) {
-            heaviest[at] = weight / full_weight_;
+      const auto scale = static_cast<float>(255 / placed.raster->header.full_scale.value_or(1));
+      LW_RETURN_IF_ERROR(placed.Scan([&](int64_t at, std::span<const float> weights) {
+        for (const float value : weights) {
+          if (const auto weight = static_cast<uint8_t>(Clamp(value * scale, 0.0f, 255.0f));
+              weight > heaviest[at]) {
+            heaviest[at] = weight;
             cover.samples[at] = static_cast<uint8_t>(index);
           }
           ++at;
         }
-      }
+      }));
     }
-    // Where the listed layers are faint, another is painted.
-    constexpr float kFaint = 0.25f;
-    for (size_t at = 0; at < heaviest.size(); ++at) {
-      if (heaviest[at] < kFaint) cover.samples[at] = unmapped;
-    }
+    ForEachRun(std::span<const uint8_t>(cover.samples),
+               [&](int64_t, int64_t count, uint8_t own) { counts_[own] += count; });
     return cover;
   }
 
+  // Of the samples of each class.
+  std::span<const int64_t> counts() const { return counts_; }
+
  private:
-  absl::StatusOr<PlacedValues> Read(const std::vector<std::string>& paths, RasterRequest request) {
+  absl::StatusOr<PlacedRaster> Open(const std::vector<std::string>& paths, RasterRequest request) {
     LW_ASSIGN_OR_RETURN(const std::vector<RasterFile> files, RastersOnDisk(paths));
-    absl::StatusOr<PlacedValues> read = Place(files, std::move(request));
-    if (!read.ok()) return InFile(NameOfRaster(files), read.status());
-    return read;
+    PlacedRaster placed{.name = NameOfRaster(files)};
+    const absl::Status status = Place(files, std::move(request), placed);
+    if (!status.ok()) return InFile(placed.name, status);
+    return placed;
   }
 
-  absl::StatusOr<PlacedValues> Place(const std::vector<RasterFile>& files, RasterRequest request) {
+  absl::Status Place(const std::vector<RasterFile>& files, RasterRequest request,
+                     PlacedRaster& placed) {
     v1::Terrain layout;
     // Engines export the weights of a layer with 8 bits.
     if (ExtensionOf(files[0].path) == ".raw") layout.mutable_raw()->set_bits(8);
-    LW_ASSIGN_OR_RETURN(auto raster, OpenRaster(files, request, layout));
-    PlacedValues read{{.origin_m = placement_.whole_origin_m}};
-    Vec2d size_m = placement_.whole_size_m;
-    const std::optional<MapFrame> own = raster->header.frame;
-    if (own && frame_ && own->system.empty() == frame_->system.empty()) {
-      request.onto = OverTerrain(*frame_, raster->header.spacing_m.value_or(terrain_.spacing_m));
-      LW_ASSIGN_OR_RETURN(raster, OpenRaster(files, request, layout));
-      read = {{.origin_m = terrain_.origin_m}, false};
-      size_m = terrain_.size_m;
+    LW_ASSIGN_OR_RETURN(placed.raster, OpenRaster(files, request, layout));
+    const HeightmapHeader own = placed.raster->header;
+    placed.by_coordinates =
+        own.frame && frame_ && own.frame->system.empty() == frame_->system.empty();
+    if (placed.by_coordinates) {
+      request.onto = OverTerrain(*frame_, own.spacing_m.value_or(terrain_.spacing_m));
+      LW_ASSIGN_OR_RETURN(placed.raster, OpenRaster(files, request, layout));
+      placed.north_first = false;
     } else {
-      read.north_first = description_.first_row() == 0
-                             ? raster->header.north_first
-                             : description_.first_row() == v1::Terrain::FIRST_ROW_NORTH;
-      WarnIfStretched(raster->header);
+      placed.north_first = description_.first_row() == 0
+                               ? own.north_first
+                               : description_.first_row() == v1::Terrain::FIRST_ROW_NORTH;
+      WarnIfStretched(own);
     }
-    const HeightmapHeader& header = raster->header;
+    const HeightmapHeader& header = placed.raster->header;
     const auto columns = static_cast<double>(header.columns),
                rows = static_cast<double>(header.rows);
     LW_RETURN_IF_ERROR(CheckMemory(5 * columns * rows + header.scratch_bytes, request.max_bytes,
                                    "use a coarser terrain.cover"));
-    read.grid.columns = static_cast<int>(header.columns);
-    read.grid.rows = static_cast<int>(header.rows);
-    read.grid.spacing_m = {size_m.x / columns, size_m.y / rows};
-    read.values.resize(header.columns * header.rows);
-    full_weight_ = static_cast<float>(header.full_scale.value_or(1));
-    LW_RETURN_IF_ERROR(raster->Read({0, 0, header.columns, header.rows}, read.values));
-    if (!request.onto) return read;
-    const auto missing =
-        std::ranges::count_if(read.values, [](float value) { return std::isnan(value); });
-    if (missing == std::ssize(read.values))
-      return Invalid("it lies nowhere on the terrain; check that it is of the same place");
-    if (2 * missing > std::ssize(read.values) && request.pixels == Pixels::kClasses) {
-      terrain_.warnings.push_back(
-          absl::StrFormat("terrain.cover has no data for %.0f%% of the terrain; check its place, "
-                          "or list more tiles",
-                          100 * static_cast<double>(missing) / (columns * rows)));
-    }
-    return read;
+    const Vec2d size_m = placed.by_coordinates ? terrain_.size_m : placement_.whole_size_m;
+    placed.grid = {
+        .origin_m = placed.by_coordinates ? terrain_.origin_m : placement_.whole_origin_m,
+        .spacing_m = {size_m.x / columns, size_m.y / rows},
+        .columns = static_cast<int>(header.columns),
+        .rows = static_cast<int>(header.rows)};
+    return absl::OkStatus();
   }
 
   // The terrain's rectangle on its map, in cells of about that size, from the south-west.
   MapFrame OverTerrain(const MapFrame& map, const Vec2d& cell_m) const {
-    const auto count = [](double length_m, double step_m) {
-      return std::llround(Clamp(length_m / step_m, 1.0, kMostCoverSide));
+    const auto count = [](double length_m, double step_m, int samples) {
+      return std::llround(
+          Clamp(length_m / step_m, 1.0, std::max(kUsualCoverSide, kCoverPerSample * samples)));
     };
-    MapFrame over{
-        map.system, {}, count(terrain_.size_m.x, cell_m.x), count(terrain_.size_m.y, cell_m.y)};
+    MapFrame over{map.system,
+                  {},
+                  count(terrain_.size_m.x, cell_m.x, terrain_.columns),
+                  count(terrain_.size_m.y, cell_m.y, terrain_.rows)};
     const Vec2d &step_m = terrain_.spacing_m, &first_m = terrain_.first_sample_m;
     const Window& kept = placement_.window;
     const double north = placement_.north_first ? -1 : 1;
@@ -201,28 +229,20 @@ class CoverReader {
   const std::optional<MapFrame>& frame_;
   int64_t max_bytes_;
   Terrain& terrain_;
-  float full_weight_ = 1;  // In the last file that was read.
+  std::array<int64_t, 256> counts_{};
 };
 
-// Keeps the classes that occur, so that the others cost nothing and change no hash.
-void KeepUsed(std::span<const NamedClass> classes, LandCover& cover, Terrain& terrain) {
-  std::array<int64_t, 256> counts{};
-  // In runs, since a single counter would wait for itself.
-  for (auto run = cover.samples.begin(); run != cover.samples.end();) {
-    const auto end = std::find_if(run, cover.samples.end(), [&](uint8_t s) { return s != *run; });
-    counts[*run] += end - run;
-    run = end;
-  }
-  std::array<uint8_t, 256> numbers{};
+// A class that does not occur is made like one that does, so that it raises no ceiling and takes
+// no grade of roughness.
+void SetClasses(std::span<const NamedClass> classes, std::span<const int64_t> counts,
+                LandCover& cover, Terrain& terrain) {
   for (size_t i = 0; i < classes.size(); ++i) {
+    cover.classes.push_back(classes[counts[i] > 0 ? i : cover.samples[0]].properties);
     if (counts[i] == 0) continue;
-    numbers[i] = static_cast<uint8_t>(cover.classes.size());
-    cover.classes.push_back(classes[i].properties);
     terrain.cover_shares.emplace_back(
         classes[i].name,
         static_cast<double>(counts[i]) / static_cast<double>(cover.samples.size()));
   }
-  for (uint8_t& sample : cover.samples) sample = numbers[sample];
 }
 
 uint64_t DigestOf(const LandCover& cover) {
@@ -250,7 +270,7 @@ absl::Status AddCover(const v1::Cover& description, const Placement& placement,
                       description.file().empty()
                           ? reader.FromWeights(static_cast<uint8_t>(classes.size() - 1))
                           : reader.FromClasses(classes));
-  KeepUsed(classes, cover, terrain);
+  SetClasses(classes, reader.counts(), cover, terrain);
   terrain.cover_digest = DigestOf(cover);
   const XXH128_hash_t hash =
       XXH3_128bits_withSeed(terrain.hash.data(), terrain.hash.size(), terrain.cover_digest);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <istream>
 #include <map>
 #include <memory>
@@ -16,6 +17,7 @@
 #include <absl/status/statusor.h>
 
 #include "kernels/math/vector.h"
+#include "kernels/status.h"
 
 namespace leeward {
 
@@ -91,7 +93,24 @@ class Heightmap {
   // it once.
   virtual absl::Status Read(const Window& window, std::span<float> values) = 0;
 
+  // In place of that: all of it, a row at a time and in order. A large one need then not be held.
+  using RowSink = std::function<void(int64_t row, std::span<const float> values)>;
+  virtual absl::Status Scan(const RowSink& take) { return ScanBy(header.rows, take); }
+
   HeightmapHeader header;
+
+ protected:
+  // Inline, since GDAL's module has none of the server's code.
+  absl::Status ScanBy(int64_t rows_at_once, const RowSink& take) {
+    std::vector<float> values(header.columns * std::min(rows_at_once, header.rows));
+    for (int64_t first = 0; first < header.rows; first += rows_at_once) {
+      const int64_t rows = std::min(rows_at_once, header.rows - first);
+      LW_RETURN_IF_ERROR(Read({0, first, header.columns, rows}, values));
+      for (int64_t y = 0; y < rows; ++y)
+        take(first + y, std::span(values).subspan(y * header.columns, header.columns));
+    }
+    return absl::OkStatus();
+  }
 };
 
 using OpenedHeightmap = absl::StatusOr<std::unique_ptr<Heightmap>>;

@@ -30,17 +30,18 @@ class Png : public Heightmap {
     const int64_t size = StreamSize(*stream_);
     stream_->seekg(0);
     if (info_ == nullptr || !ReadInfo()) return Damaged();
-    header = {
-        .columns = png_get_image_width(png_, info_),
-        .rows = png_get_image_height(png_, info_),
-        .full_scale = png_get_bit_depth(png_, info_) == 16 ? 65535 : 255,
-        .has_colours = png_get_channels(png_, info_) >= 3 && png_get_bit_depth(png_, info_) == 8,
-        .scratch_bytes = 3.0 * png_get_rowbytes(png_, info_),
-        .format = absl::StrFormat("PNG of %d bits", png_get_bit_depth(png_, info_))};
+    channels_ = png_get_channels(png_, info_);
+    is_wide_ = png_get_bit_depth(png_, info_) == 16;
+    header = {.columns = png_get_image_width(png_, info_),
+              .rows = png_get_image_height(png_, info_),
+              .full_scale = is_wide_ ? 65535 : 255,
+              .has_colours = channels_ >= 3 && !is_wide_,
+              .scratch_bytes = 3.0 * png_get_rowbytes(png_, info_),
+              .format = absl::StrFormat("PNG of %d bits", png_get_bit_depth(png_, info_))};
     if (pixels_ == Pixels::kPacked && !header.has_colours)
       return Invalid("terrain.encoding needs red, green and blue of 8 bits; remove it");
-    if (const int count = png_get_channels(png_, info_); channel_ >= count)
-      return Invalid("channel is %d, and the picture has %d; count from 0", channel_, count);
+    if (channel_ >= channels_)
+      return Invalid("channel is %d, and the picture has %d; count from 0", channel_, channels_);
     if (header.columns * header.rows / 8.0 > kMaxInflation * size) {
       return Invalid(
           "%d bytes cannot hold %d x %d pixels; the file is truncated, so copy or export "
@@ -53,6 +54,17 @@ class Png : public Heightmap {
   absl::Status Read(const Window& window, std::span<float> values) override {
     line_.resize(png_get_rowbytes(png_, info_));
     if (!ReadPixels(window, values)) return Damaged();
+    return has_colour_ ? Invalid("%s", kHasColours) : absl::OkStatus();
+  }
+
+  absl::Status Scan(const RowSink& take) override {
+    if (png_get_interlace_type(png_, info_) != PNG_INTERLACE_NONE) return Heightmap::Scan(take);
+    line_.resize(png_get_rowbytes(png_, info_));
+    std::vector<float> row(header.columns);
+    for (int64_t y = 0; y < header.rows; ++y) {
+      if (!ReadNextRow(row)) return Damaged();
+      take(y, row);
+    }
     return has_colour_ ? Invalid("%s", kHasColours) : absl::OkStatus();
   }
 
@@ -102,33 +114,48 @@ class Png : public Heightmap {
     return true;
   }
 
+  bool ReadNextRow(std::span<float> values) {
+    if (setjmp(png_jmpbuf(png_)) != 0) return false;
+    png_read_row(png_, line_.data(), nullptr);
+    if (line_.size() == values.size()) {
+      std::ranges::copy(line_, values.begin());
+    } else {
+      for (int64_t x = 0; x < header.columns; ++x) values[x] = ValueAt(x);
+    }
+    return true;
+  }
+
   // An interlaced picture is stored as several smaller ones, each a lattice of its pixels.
   void ReadPass(int first_x, int first_y, int step_x, int step_y, const Window& window,
                 std::span<float> values) {
-    const int channels = png_get_channels(png_, info_);
-    const bool is_wide = png_get_bit_depth(png_, info_) == 16;
-    const auto sample = [&](int64_t i) {
-      return is_wide ? line_[2 * i] << 8 | line_[2 * i + 1] : line_[i];
-    };
     if (first_x >= header.columns) return;
     for (int64_t y = first_y; y < header.rows; y += step_y) {
       png_read_row(png_, line_.data(), nullptr);
-      for (int64_t x = first_x, i = 0; x < header.columns; x += step_x, i += channels) {
-        if (!window.Contains(x, y)) continue;
-        int value = sample(i + channel_);
-        if (pixels_ == Pixels::kPacked) {
-          value = value << 16 | sample(i + 1) << 8 | sample(i + 2);
-        } else if (channels == 3 && pixels_ != Pixels::kChannel) {
-          has_colour_ |= sample(i + 1) != value || sample(i + 2) != value;
-        }
-        values[window.Index(x, y)] = static_cast<float>(value);
+      for (int64_t x = first_x, pixel = 0; x < header.columns; x += step_x, ++pixel) {
+        if (window.Contains(x, y)) values[window.Index(x, y)] = ValueAt(pixel);
       }
     }
+  }
+
+  // In the line that was read last.
+  float ValueAt(int64_t pixel) {
+    const auto sample = [&](int channel) {
+      const int64_t i = pixel * channels_ + channel;
+      return is_wide_ ? line_[2 * i] << 8 | line_[2 * i + 1] : line_[i];
+    };
+    const int value = sample(channel_);
+    if (pixels_ == Pixels::kPacked)
+      return static_cast<float>(value << 16 | sample(1) << 8 | sample(2));
+    if (channels_ == 3 && pixels_ != Pixels::kChannel)
+      has_colour_ |= sample(1) != value || sample(2) != value;
+    return static_cast<float>(value);
   }
 
   std::shared_ptr<std::istream> stream_;
   Pixels pixels_;
   int channel_;
+  int channels_ = 1;
+  bool is_wide_ = false;
   std::string error_;
   png_structp png_;
   png_infop info_;

@@ -9,5 +9,7 @@ target_link_libraries(leeward_geotiff INTERFACE ${GEOTIFF_LIBRARY})
 
 add_library(leeward_gdal MODULE grid.cc module.cc sandbox.cc source.cc)
 set_target_properties(leeward_gdal PROPERTIES UNITY_BUILD ON)
+# For its loops over samples.
+target_compile_options(leeward_gdal PRIVATE -ftree-vectorize)
 target_include_directories(leeward_gdal PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(leeward_gdal PRIVATE GDAL::GDAL leeward_geotiff absl::statusor absl::str_format absl::strings)

@@ -18,14 +18,14 @@ constexpr int64_t kSquare = 512;
 // The samples around a square that interpolation needs.
 constexpr int64_t kMargin = 2;
 
-// A dataset over values in memory, in which NaN is missing.
-GDALDatasetUniquePtr Over(std::span<float> values, Grid grid) {
+// A dataset over values in memory. Blending must leave NaN out, and copying need not look for it.
+GDALDatasetUniquePtr Over(std::span<float> values, Grid grid, bool blends) {
   GDALDatasetUniquePtr dataset(GetGDALDriverManager()->GetDriverByName("MEM")->Create(
       "", static_cast<int>(grid.columns), static_cast<int>(grid.rows), 0, GDT_Float32, nullptr));
   CPLStringList options;
   options.SetNameValue("DATAPOINTER", absl::StrFormat("%p", values.data()).c_str());
   dataset->AddBand(GDT_Float32, options.List());
-  dataset->GetRasterBand(1)->SetNoDataValue(NAN);
+  if (blends) dataset->GetRasterBand(1)->SetNoDataValue(NAN);
   dataset->SetGeoTransform(grid.transform.data());
   if (!grid.system.IsEmpty()) dataset->SetSpatialRef(&grid.system);
   return dataset;
@@ -66,18 +66,20 @@ class Map : public Heightmap {
           Window square = window.Within({window.column + x, window.row + y, kSquare, kSquare});
           if (aligned) square = square.Within(*aligned);
           if (square.columns == 0) continue;
-          std::vector<float> part(square.columns * square.rows, NAN);
+          part_.assign(square.columns * square.rows, NAN);
           LW_RETURN_IF_ERROR(
               aligned ? source.Read({square.column - aligned->column, square.row - aligned->row,
                                      square.columns, square.rows},
-                                    part)
-                      : Warp(source, square, part));
-          Lay(source.header(), square, part, window, values);
+                                    part_)
+                      : Warp(source, square, part_));
+          Lay(source.header(), square, part_, window, values);
         }
       }
     }
     return absl::OkStatus();
   }
+
+  absl::Status Scan(const RowSink& take) override { return ScanBy(kSquare, take); }
 
  private:
   absl::Status ChooseGrid() {
@@ -120,7 +122,7 @@ class Map : public Heightmap {
     return absl::OkStatus();
   }
 
-  absl::Status Warp(Source& source, const Window& square, std::span<float> values) const {
+  absl::Status Warp(Source& source, const Window& square, std::span<float> values) {
     const Grid& stored = source.grid();
     const Window bounds = grid_.BoundsIn(stored, square).value_or(Window{-kSquare});
     const Window needed = Window{bounds.column - kMargin, bounds.row - kMargin,
@@ -131,16 +133,16 @@ class Map : public Heightmap {
       return absl::ResourceExhaustedError(
           "the map is too fine to warp within the limit on memory; make it coarser with gdalwarp");
     }
-    std::vector<float> read(needed.columns * needed.rows);
-    LW_RETURN_IF_ERROR(source.Read(needed, read));
+    read_.resize(needed.columns * needed.rows);
+    LW_RETURN_IF_ERROR(source.Read(needed, read_));
     const Errors errors;
     const bool blends = request_.pixels != RasterRequest::Pixels::kClasses;
     // Left to itself it blurs by each square's own scale, which shows at their seams.
     const std::unique_ptr<GDALWarpOptions, decltype(&GDALDestroyWarpOptions)> options(
         GDALCreateWarpOptions(), GDALDestroyWarpOptions);
     options->papszWarpOptions = CSLTokenizeString("XSCALE=1 YSCALE=1");
-    if (GDALReprojectImage(Over(read, stored.Part(needed)).get(), nullptr,
-                           Over(values, grid_.Part(square)).get(), nullptr,
+    if (GDALReprojectImage(Over(read_, stored.Part(needed), blends).get(), nullptr,
+                           Over(values, grid_.Part(square), blends).get(), nullptr,
                            blends ? GRA_Bilinear : GRA_NearestNeighbour, 0, blends ? 0.002 : 0.125,
                            nullptr, nullptr, options.get()) != CE_None) {
       return errors.Damaged();
@@ -166,6 +168,7 @@ class Map : public Heightmap {
   RasterRequest request_;
   std::deque<Source> sources_;
   Grid grid_;
+  std::vector<float> read_, part_;  // A square, before and after it is warped.
 };
 
 }  // namespace

@@ -212,8 +212,7 @@ absl::Status Source::ChooseBands() {
     --unused;
   }
   const int flags = band_->GetMaskFlags();
-  const bool is_one_colours = flags == GMF_NODATA && request_.pixels == Pixels::kPacked;
-  if ((flags & (GMF_ALL_VALID | GMF_ALPHA)) == 0 && !is_one_colours && !signed_bytes_)
+  if ((flags & (GMF_ALL_VALID | GMF_ALPHA)) == 0 && flags != GMF_NODATA)
     masks_.push_back(band_->GetMaskBand());
   if (unused > 0)
     header_.warnings.push_back(absl::StrFormat("of the %d bands, the first was read", count));
@@ -280,12 +279,19 @@ absl::Status Source::ReadRows(const Window& window, std::span<float> values) {
   }
   int has_nodata = 0;
   const auto declared = static_cast<float>(band_->GetNoDataValue(&has_nodata));
-  const float own = has_nodata != 0 && colours_.empty() ? declared : NAN;
+  const float own = has_nodata != 0 && request_.pixels != Pixels::kPacked ? declared : NAN;
   const auto described = static_cast<float>(request_.nodata.value_or(NAN));
-  for (float& value : values) {
-    if (signed_bytes_ && value > 127) value -= 256;
-    if (value == own || value == described) value = NAN;
+  if (signed_bytes_) {
+    for (float& value : values) value -= value > 127 ? 256 : 0;
   }
+  // Headers of text round the lowest float, which is a usual marker.
+  const float lowest = own < -1e38f ? -1e38f : -INFINITY;
+  for (float& value : values)
+    value = static_cast<int>(value == own) + static_cast<int>(value == described) +
+                        static_cast<int>(value < lowest) >
+                    0
+                ? NAN
+                : value;
   return errors.any() || IsCutShort() ? errors.Damaged() : absl::OkStatus();
 }
 

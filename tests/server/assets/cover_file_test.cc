@@ -92,7 +92,7 @@ TEST_F(CoverFile, MistakesAreNamed) {
   folder.Write("b.png", MakePng(Ramp(4, 4)));
   for (const auto& [keys, message] : std::vector<std::pair<std::string, std::string>>{
            {"", "terrain.cover is empty"},
-           {"file: @b.png", "holds 7, which is no class"},
+           {"file: @b.png", "holds 1, which is no class"},
            {"file: @c.png", "c.png: no such file"},
            {"file: @a.png, classes: [{name: forrest, value: 1}]",
             "classes[0]: 'forrest' is not a class"},
