@@ -219,7 +219,13 @@ void Sampler::Gusty(std::span<const Vec3d> points_m, std::span<Vec3f> velocities
     velocities[i] = {};
     if (info.source == SampleSource::kTiles || info.source == SampleSource::kAmbient) {
       const Vec3d point_m{points_m[i].x, points_m[i].y, z_m};
-      velocities[i] = GustyVelocity(flow, world_->noise.At(point_m, time_s_, weather_.drift_m));
+      const TileLayout& layout = world_->layout;
+      const LocalEddies local = LocalEddies::In(
+          flow,
+          layout.CellSize(std::clamp<int>(info.level, layout.steady_level, layout.ground_level)),
+          weather_.ambient_mps, weather_.gustiness);
+      velocities[i] =
+          GustyVelocity(flow, world_->noise.At(point_m, time_s_, weather_.drift_m, local));
       info.agreed &= drift_agreed_;
     }
     infos[i] = info;

@@ -10,6 +10,10 @@ namespace {
 
 constexpr double kLongestWaveM = 160;
 constexpr double kWaveRatio = 0.85;  // The shortest is 3.8 m.
+// The longest of the local eddies, in cells and at the least. Each axis needs a wave.
+constexpr float kEddyCells = 4, kLeastEddyM = 6;
+// The weather's gusts sway, and the ground adds to them. Up to this many times theirs are alike.
+constexpr float kWeatherMargin = 2;
 
 // sin(2π turns), within 2e-4, in a form that vectorises.
 float SineOfTurns(double turns) {
@@ -33,6 +37,15 @@ Shf AmbientIntensity(const Vec3f& wind_mps, float gustiness) {
   return ShFromForms(covariance, along * (0.25f * Length(along)));
 }
 
+LocalEddies LocalEddies::In(const Flowf& flow, double cell_m, const Vec3f& wind_mps,
+                            float gustiness) {
+  // The first coefficient goes as the trace of the covariance.
+  const float all = flow.intensity.c[0],
+              weathers = kWeatherMargin * AmbientIntensity(wind_mps, gustiness).c[0];
+  return {all > weathers ? 1 - weathers / all : 0,
+          std::max(kEddyCells * static_cast<float>(cell_m), kLeastEddyM)};
+}
+
 GustNoise::GustNoise(uint32_t seed) {
   float variance[3] = {};
   for (int wave = 0; wave < kWaves; ++wave) {
@@ -48,13 +61,15 @@ GustNoise::GustNoise(uint32_t seed) {
     // Rounded, so that the last bit of a platform's cbrt cannot grow with world time.
     turns_per_s_[wave] = std::round(0x1p20 * (0.5 + random(2)) / (speed * speed)) * 0x1p-20;
     phase_[wave] = random(3);
+    length_m_[wave] = static_cast<float>(length_m);
     amplitude_[wave] = static_cast<float>(speed);
     variance[wave % 3] += amplitude_[wave] * amplitude_[wave] / 2;
   }
   for (int wave = 0; wave < kWaves; ++wave) amplitude_[wave] /= std::sqrt(variance[wave % 3]);
 }
 
-Vec3f GustNoise::At(const Vec3d& point_m, double time_s, const Vec3d& drift_m) const {
+Vec3f GustNoise::At(const Vec3d& point_m, double time_s, const Vec3d& drift_m,
+                    const LocalEddies& local) const {
   const Vec3d p = point_m - drift_m;
   float values[kWaves];
   for (int wave = 0; wave < kWaves; ++wave) {
@@ -62,6 +77,19 @@ Vec3f GustNoise::At(const Vec3d& point_m, double time_s, const Vec3d& drift_m) c
         amplitude_[wave] *
         SineOfTurns(turns_per_m_[0][wave] * p.x + turns_per_m_[1][wave] * p.y +
                     turns_per_m_[2][wave] * p.z + turns_per_s_[wave] * time_s + phase_[wave]);
+  }
+  if (local.share > 0 && local.longest_m < kLongestWaveM) {
+    // The short waves alone, with unit variance, are the spectrum of that share.
+    float short_variance[3] = {};
+    for (int wave = 0; wave < kWaves; ++wave) {
+      if (length_m_[wave] <= local.longest_m)
+        short_variance[wave % 3] += amplitude_[wave] * amplitude_[wave] / 2;
+    }
+    for (int wave = 0; wave < kWaves; ++wave) {
+      const bool is_short = length_m_[wave] <= local.longest_m;
+      values[wave] *=
+          std::sqrt(1 - local.share + (is_short ? local.share / short_variance[wave % 3] : 0));
+    }
   }
   Vec3f noise;
   for (int wave = 0; wave < kWaves; wave += 3) {

@@ -156,8 +156,7 @@ class WindLayer final : public Layer {
     const float signal_mps = controls_.weather().At(clock_.state_s).signal_mps;
     for (size_t i = 0; i < samples.size(); ++i) {
       const auto& sample = samples[i];
-      winds[i] = {sample.flow.velocity,
-                  GustyVelocity(sample.flow, noise_.At(sample.point_m, time_s, clock_.drift_m)),
+      winds[i] = {sample.flow.velocity, GustyVelocity(sample.flow, NoiseAt(sample, time_s, 0)),
                   sample.solid ? 0 : static_cast<float>(finder_.CellSizeAt(sample.point_m)),
                   kAirDensityKgm3 * signal_mps * signal_mps * (sample.flow.density - 1)};
     }
@@ -261,7 +260,7 @@ class WindLayer final : public Layer {
     const std::vector<WindAtPoint> samples = field_.Sample(
         points, request.above_ground() && !settings_.graph, static_cast<int>(request.level()));
     for (int i = 0; i < std::ssize(samples); ++i) {
-      Write(samples[i], noise_.At(samples[i].point_m, response.time_s(), clock_.drift_m),
+      Write(samples[i], NoiseAt(samples[i], response.time_s(), static_cast<int>(request.level())),
             *response.mutable_samples(i)->mutable_wind());
     }
     return device_->status();
@@ -310,6 +309,21 @@ class WindLayer final : public Layer {
   }
 
  private:
+  // As a client has it whose finest tiles there are of that level.
+  Vec3f NoiseAt(const WindAtPoint& sample, double time_s, int level) const {
+    const TileLayout& layout = field_.layout();
+    const double ground_m = layout.CellSize(layout.ground_level);
+    const double cell_m =
+        layout.ground_level == layout.steady_level
+            ? ground_m
+            : Clamp(finder_.CellSizeAt(sample.point_m),
+                    layout.CellSize(std::clamp(level, layout.steady_level, layout.ground_level)),
+                    ground_m);
+    const Ambient weather = controls_.weather().At(clock_.state_s);
+    return noise_.At(sample.point_m, time_s, clock_.drift_m,
+                     LocalEddies::In(sample.flow, cell_m, weather.wind_mps, weather.gustiness));
+  }
+
   std::vector<BlendSource> Fetch(BlendPlan& plan) {
     return steady_maps_ ? steady_maps_->Fetch(*solver_, plan) : solver_->Fetch(plan);
   }

@@ -104,6 +104,34 @@ TEST(Gusts, HaveTheCovarianceOfTheSh) {
   }
 }
 
+TEST(Gusts, ThoseOfAWakeKeepTheirVarianceAndPassQuickly) {
+  const GustNoise noise(3);
+  const Vec3f wind_mps{7, 0, 0};
+  const Flowf open{wind_mps, {}, AmbientIntensity(wind_mps, 0.15f), 1};
+  EXPECT_EQ(LocalEddies::In(open, 2, wind_mps, 0.15f).share, 0);
+  // The variance of the noise, and of its means over three seconds.
+  const auto variances = [&](const LocalEddies& local) {
+    constexpr int kSpans = 1000, kSteps = 30;
+    Vec2d sums;
+    for (int span = 0; span < kSpans; ++span) {
+      double mean = 0;
+      for (int step = 0; step < kSteps; ++step) {
+        const double time_s = 7.3 * span + 0.1 * step;
+        const double gust = noise.At({}, time_s, {7 * time_s, 0, 0}, local).x;
+        sums.x += gust * gust / (kSpans * kSteps);
+        mean += gust / kSteps;
+      }
+      sums.y += mean * mean / kSpans;
+    }
+    return sums;
+  };
+  const Vec2d weathers = variances({}), wakes = variances(LocalEddies::In(open, 2, wind_mps, 0));
+  EXPECT_NEAR(wakes.x, 1, 0.05);
+  EXPECT_NEAR(variances({0.5f, 8}).x, 1, 0.05);
+  EXPECT_LT(wakes.y, 0.2 * weathers.y);
+  EXPECT_EQ(variances(LocalEddies::In(open, 64, wind_mps, 0)).y, weathers.y);
+}
+
 TEST(Gusts, AreSmoothSeededAndCarriedByTheWind) {
   const GustNoise noise(3);
   const Vec3d far{5e5, 4e6, 100};
