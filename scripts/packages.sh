@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
   "${LIBRARY_PACKAGES[@]}" ccache
   prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev
   libtbb-dev libcli11-dev libyaml-cpp-dev libspdlog-dev libxxhash-dev libjwt-dev nlohmann-json3-dev
-  libgdal-dev libgeotiff-dev libtiff-dev libopenexr-dev libcsv-dev libpng-dev libcairo2-dev fonts-dejavu-core
+  libgdal-dev libgeotiff-dev libproj-dev libtiff-dev libopenexr-dev libcsv-dev libpng-dev libcairo2-dev fonts-dejavu-core
   libtinygltf-dev libtinyobjloader-dev libdraco-dev libmeshoptimizer-dev libopenmpi-dev openmpi-bin
   libgtest-dev libgmock-dev libbenchmark-dev libzfp-dev libfftw3-dev liblz4-dev libzstd-dev
 )

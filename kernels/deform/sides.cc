@@ -11,6 +11,8 @@ namespace {
 
 // Cosines of how far an edge, and a face, may look away from the side.
 constexpr float kEdgeFacing = 0.8f, kFaceFacing = 0.9f;
+// The sine of that of a sheet which still has such a side.
+constexpr float kLeastPitch = 0.1f;
 // Of the model's depth: how long a stretch of edge may look elsewhere, and how far in a face may
 // be.
 constexpr float kNotch = 0.15f;
@@ -33,7 +35,11 @@ std::vector<Outer> OuterFacets(const Model& model, const Vec3f& outward) {
     const Vec3f along = from_last(corners[1]), inward = from_last(inner);
     const Vec3f normal =
         Normalized(Cross(along, corners[0] < 0 ? Cross(along, inward) : from_last(corners[0])));
-    facets.push_back({corners, Dot(normal, outward) * (Dot(normal, inward) > 0 ? -1.0f : 1.0f)});
+    float facing = Dot(normal, outward) * (Dot(normal, inward) > 0 ? -1.0f : 1.0f);
+    // An edge can look only along its sheet, which may be pitched.
+    if (corners[0] < 0)
+      facing /= std::max(Length(Cross(Normalized(Cross(along, inward)), outward)), kLeastPitch);
+    facets.push_back({corners, facing});
   });
   return facets;
 }

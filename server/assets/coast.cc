@@ -15,6 +15,10 @@ constexpr double kDeanScale = 0.2;
 constexpr double kShelfDepthM = 200;
 // Missing data is sea if a quarter of the ground along it is no higher over the sea than this.
 constexpr float kShoreM = 30;
+// Ground that is further under the sea than this is its true floor, and no tidal flat or polder.
+constexpr float kFlatsM = 5;
+// How far a world's sea may be from the 0 at which a survey has it.
+constexpr float kTideM = 3;
 // A hole that is filled to within this of the sea's level is part of it.
 constexpr float kFilledShoreM = 0.5f;
 
@@ -43,19 +47,25 @@ class Coast {
       starts_.insert(starts_.end(), {y * columns, (y + 1) * columns - 1});
   }
 
-  void Fill() {
-    const auto count = [&](const auto& is) {
-      return std::ranges::count_if(starts_, [&](int64_t at) { return is(heights_[at]); });
+  void Fill(bool is_survey) {
+    const std::vector<int64_t> rim = RimOfData();
+    const auto share = [&](const auto& is) {
+      return static_cast<double>(
+                 std::ranges::count_if(rim, [&](int64_t at) { return is(heights_[at]); })) /
+             static_cast<double>(std::max<size_t>(rim.size(), 1));
     };
-    const auto is_level = [&](float height_m) {
-      return std::abs(height_m - level_m_) <= rounding_m_;
+    // A map that has the sea's true floor meets a level only along a contour.
+    const auto has_sea_at = [&](float level_m) {
+      return share([&](float height_m) { return std::abs(height_m - level_m) <= rounding_m_; }) >
+             std::min(share([&](float height_m) { return height_m < level_m - rounding_m_; }), 0.1);
     };
-    // A map that has the sea's true floor meets the level only along the shore.
-    if (count(is_level) >
-        count([&](float height_m) { return height_m < level_m_ - rounding_m_; })) {
-      FindLevelSea();
-    } else {
+    if (is_survey && std::abs(level_m_) <= kTideM && has_sea_at(0)) level_m_ = 0;
+    if (has_sea_at(level_m_)) {
+      FindLevelSea(rim);
+    } else if (share([&](float height_m) { return height_m < level_m_ - kFlatsM; }) < 0.05) {
       FindMissingSea();
+    } else {
+      FillMissing();
     }
     Deepen();
   }
@@ -79,9 +89,25 @@ class Coast {
     }
   }
 
-  void FindLevelSea() {
-    const std::vector<bool> missing = FillMissing();
+  // The starts that have data, and the samples around the missing data at the others.
+  std::vector<int64_t> RimOfData() const {
+    std::vector<bool> seen(heights_.size());
+    std::vector<int64_t> rim;
     for (const int64_t start : starts_) {
+      Flood(start, [&](int64_t at) {
+        if (seen[at]) return false;
+        seen[at] = true;
+        if (!std::isnan(heights_[at])) rim.push_back(at);
+        return std::isnan(heights_[at]);
+      });
+    }
+    return rim;
+  }
+
+  void FindLevelSea(std::span<const int64_t> rim) {
+    const std::vector<bool> missing = FillMissing();
+    for (const int64_t start : rim) {
+      if (heights_[start] < level_m_ - rounding_m_) continue;
       Flood(start, [&](int64_t at) {
         if (sea_[at] || heights_[at] > level_m_ + (missing[at] ? kFilledShoreM : rounding_m_))
           return false;
@@ -95,16 +121,14 @@ class Coast {
     std::vector<bool> seen(heights_.size());
     for (const int64_t start : starts_) {
       if (seen[start] || !std::isnan(heights_[start])) continue;
-      int64_t rim = 0, low = 0, under = 0;
+      int64_t rim = 0, low = 0;
       Flood(start, [&](int64_t at) {
         if (std::isnan(heights_[at])) return !seen[at] && (seen[at] = true);
         ++rim;
         low += heights_[at] <= level_m_ + kShoreM ? 1 : 0;
-        under += heights_[at] < level_m_ - kFilledShoreM ? 1 : 0;
         return false;
       });
-      // A gap in the sea's true floor is a hole like any other.
-      if (2 * under > rim || (4 * low < rim && !starts_are_given_)) continue;
+      if (4 * low < rim && !starts_are_given_) continue;
       Flood(start, [&](int64_t at) {
         if (!std::isnan(heights_[at])) return false;
         heights_[at] = level_m_;
@@ -129,7 +153,11 @@ class Coast {
                north_m = static_cast<float>(terrain_.spacing_m.y),
                diagonal_m = std::hypot(east_m, north_m);
     std::vector<float> distances_m(heights_.size());
-    for (size_t at = 0; at < heights_.size(); ++at) distances_m[at] = sea_[at] ? INFINITY : 0;
+    for (size_t at = 0; at < heights_.size(); ++at) {
+      // The floor goes on from flats that are under water.
+      const float flat = std::max(level_m_ - heights_[at], 0.0f) / static_cast<float>(kDeanScale);
+      distances_m[at] = sea_[at] ? INFINITY : flat * std::sqrt(flat);
+    }
     for (const int way : {1, -1}) {
       for (int64_t i = 0; i < columns * rows; ++i) {
         const int64_t at = way > 0 ? i : columns * rows - 1 - i, x = i % columns;
@@ -168,8 +196,9 @@ class Coast {
 
 }  // namespace
 
-void FillCoast(const v1::Terrain& description, double rounding_m, Terrain& terrain) {
-  Coast(description, rounding_m, terrain).Fill();
+void FillCoast(const v1::Terrain& description, double rounding_m, bool is_survey,
+               Terrain& terrain) {
+  Coast(description, rounding_m, terrain).Fill(is_survey);
 }
 
 }  // namespace leeward

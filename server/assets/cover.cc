@@ -93,7 +93,7 @@ class CoverReader {
     if (placed.by_coordinates && share == 1)
       return Invalid("%s lies nowhere on the terrain; check that it is of the same place",
                      placed.name);
-    if (placed.by_coordinates && share > 0.5) {
+    if (placed.by_coordinates && share > 0.1) {
       terrain_.warnings.push_back(
           absl::StrFormat("terrain.cover has no data for %.0f%% of the terrain; check its place, "
                           "or list more tiles",
@@ -137,6 +137,9 @@ class CoverReader {
     }
     ForEachRun(std::span<const uint8_t>(cover.samples),
                [&](int64_t, int64_t count, uint8_t own) { counts_[own] += count; });
+    if (counts_[unmapped] == std::ssize(cover.samples))
+      return Invalid(
+          "no weight_file of terrain.cover reaches a quarter of its format's range; scale them up");
     return cover;
   }
 

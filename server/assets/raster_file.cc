@@ -20,9 +20,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kMapExtensions[] = {
-    ".tif", ".tiff", ".asc", ".txt", ".xyz", ".csv", ".hgt", ".img", ".bil", ".bsq",
-    ".flt", ".dat",  ".dem", ".dt0", ".dt1", ".dt2", ".bt",  ".grd", ".sdat"};
-constexpr std::string_view kRawExtensions[] = {".raw", ".r16", ".r32"};
+    ".tif", ".tiff", ".asc", ".txt", ".xyz", ".csv", ".hgt", ".img", ".bil", ".bip",
+    ".bsq", ".flt",  ".dat", ".dem", ".dt0", ".dt1", ".dt2", ".bt",  ".grd", ".sdat"};
+constexpr std::string_view kRawExtensions[] = {".raw", ".r8", ".r16", ".r32"};
 constexpr std::string_view kTextExtensions[] = {".asc", ".txt", ".xyz", ".csv"};
 constexpr std::string_view kBinarySidecars[] = {".aux", ".ige", ".msk"};
 constexpr int64_t kMostSidecarTextBytes = 1 << 20;
@@ -93,6 +93,10 @@ absl::Status PrepareForGdal(const RasterRequest& request, RasterFile& file) {
     file.stream = std::make_shared<std::istringstream>(std::move(text));
   }
   file.path = stem + extension;
+  // A picture that is given its spacing stays a picture, whatever its world file says.
+  std::erase_if(file.sidecars, [&](const auto& sidecar) {
+    return request.as_stored && (sidecar.first.ends_with('w') || sidecar.first == ".wld");
+  });
   for (auto& [ending, stream] : file.sidecars) {
     if (IsAmong(kBinarySidecars, ExtensionOf(stem + ending))) continue;
     if (StreamSize(*stream) > kMostSidecarTextBytes)

@@ -26,6 +26,7 @@ struct Layout {
   int64_t columns = 0, rows = 0;
   int bytes = 2, channels = 1;
   bool big_endian = false;
+  bool is_signed = false;  // Only to recognise such a file.
 
   int64_t stride() const { return int64_t{bytes} * channels; }
 
@@ -33,6 +34,7 @@ struct Layout {
     uint32_t value = 0;
     for (int i = 0; i < bytes; ++i)
       value |= uint32_t{sample[big_endian ? bytes - 1 - i : i]} << 8 * i;
+    if (is_signed) return static_cast<int16_t>(value);
     return bytes == 4 ? std::bit_cast<float>(value) : static_cast<float>(value);
   }
 
@@ -61,11 +63,14 @@ struct Layout {
 struct Texture {
   double mean = HUGE_VAL;
   double median = HUGE_VAL;  // Along the rougher axis. A few spikes or walls do not show in it.
+  // In the values' own units: their mean deviation, the mean step to the next row, and the mean
+  // difference from the sample half a row away.
+  double deviation = HUGE_VAL, rise = HUGE_VAL, breadth = 0;
   bool is_level = false;
   bool repeats_rows = false;
   bool repeats_channels = false;
 
-  bool IsNoise() const { return median > 0.5; }
+  bool IsSmooth() const { return median < 0.5; }
 };
 
 double MeanOf(std::span<const double> values) {
@@ -76,7 +81,7 @@ Texture TextureOf(std::istream& stream, const Layout& layout) {
   const int64_t width = std::min(layout.columns, kProbedColumns),
                 probes = std::min(layout.rows - 2, kProbedRows);
   std::vector<float> above(width), row(width), below(width), second(width);
-  std::vector<double> values, bends[2];
+  std::vector<double> values, bends[2], rises, breadths;
   Texture texture{.repeats_rows = true, .repeats_channels = layout.channels > 1};
   for (int64_t probe = 0; probe < probes; ++probe) {
     const int64_t y = 1 + probe * (layout.rows - 2) / probes;
@@ -96,13 +101,18 @@ Texture TextureOf(std::istream& stream, const Layout& layout) {
       values.push_back(row[x]);
       bends[0].push_back(along);
       bends[1].push_back(across);
+      rises.push_back((std::abs(row[x] - above[x]) + std::abs(row[x] - below[x])) / 2);
+      breadths.push_back(std::abs(row[x] - row[(x + width / 2) % width]));
     }
   }
   if (4 * std::ssize(values) < probes * (width - 2)) return {};
   const double middle = MeanOf(values);
   for (double& value : values) value = std::abs(value - middle);
   const double deviation = MeanOf(values);
-  if (deviation < 1e-12) return {.mean = 0, .median = 0, .is_level = true};
+  if (deviation < 1e-12) return {.mean = 0, .median = 0, .deviation = 0, .is_level = true};
+  texture.deviation = deviation;
+  texture.rise = MeanOf(rises);
+  texture.breadth = MeanOf(breadths);
   texture.mean = (MeanOf(bends[0]) + MeanOf(bends[1])) / 2 / deviation;
   // Level rows repeat their samples too.
   texture.repeats_channels &= 8 * std::ranges::count(bends[0], 0.0) < 7 * std::ssize(values);
@@ -147,21 +157,46 @@ std::string BetterReadings(std::istream& stream, const Layout& read, const Textu
   std::vector<std::pair<double, std::string>> better;
   for (const Layout& other : LayoutsThatFit(StreamSize(stream), read.columns)) {
     const Texture texture = TextureOf(stream, other);
-    if (texture.is_level || texture.IsNoise()) continue;
+    if (texture.is_level || !texture.IsSmooth()) continue;
     // Grey that is stored as colour is smooth as one channel too, but no scaled picture repeats
     // samples along its rows alone.
     const bool is_grey = texture.repeats_channels && !own.repeats_rows && read.channels == 1 &&
                          other.bytes == read.bytes && other.big_endian == read.big_endian &&
                          other.columns == other.rows && other.channels > 2;
+    // A narrow file that is read too wide shows its ground several times, side by side.
+    const bool is_narrower = other.stride() == read.stride() && other.bytes == read.bytes &&
+                             other.big_endian == read.big_endian && other.columns < read.columns &&
+                             !texture.repeats_rows && texture.rise < 0.75 * own.rise &&
+                             texture.breadth > 3 * texture.rise;
     // Most are square. A float's upper half is as smooth as the float, so few channels come next.
     const double doubt = (other.columns == other.rows ? 1 : 20) * other.channels * other.channels;
-    if (is_grey || texture.mean * kSmoother < own.mean)
+    if (is_grey || is_narrower || texture.mean * kSmoother < own.mean)
       better.emplace_back((texture.mean + 1e-6) * doubt, other.Described());
   }
   std::ranges::sort(better);
   better.resize(std::min<size_t>(better.size(), 3));
   return absl::StrJoin(better, "; or ",
                        [](std::string* out, const auto& reading) { *out += reading.second; });
+}
+
+// Empty if it looks like ground.
+std::string DoubtAbout(std::istream& stream, const Layout& layout) {
+  const Texture own = TextureOf(stream, layout);
+  const std::string as = absl::StrFormat("as %d x %d samples of %d bits, the file ", layout.columns,
+                                         layout.rows, 8 * layout.bytes);
+  // A wrong reading fills the range of the values, and a plain with dither does not.
+  const bool is_noise =
+      own.median > 1.2 && (layout.bytes == 4 || own.deviation > std::exp2(8 * layout.bytes) / 100);
+  if (const std::string better = BetterReadings(stream, layout, own); !better.empty())
+    return as + (is_noise ? "is noise" : "does not look like ground") + "; it fits " + better;
+  Layout with_sign = layout;
+  with_sign.is_signed = true;
+  if (const Texture other = layout.bytes == 2 ? TextureOf(stream, with_sign) : Texture();
+      !other.is_level && 4 * other.mean * other.deviation < own.mean * own.deviation &&
+      other.deviation > 1 && 4 * other.deviation < own.deviation && other.IsSmooth()) {
+    return as + "wraps around as signed values do; export it unsigned, or as .bil with a .hdr";
+  }
+  return is_noise ? as + "is noise" : "";
 }
 
 class BareSamples : public Heightmap {
@@ -191,7 +226,11 @@ class BareSamples : public Heightmap {
 };
 
 absl::StatusOr<Layout> DescribedLayout(const RasterFile& file, const v1::Terrain::Raw& raw) {
-  const uint32_t bits = raw.has_bits() ? raw.bits() : ExtensionOf(file.path) == ".r32" ? 32 : 16;
+  const std::string extension = ExtensionOf(file.path);
+  const uint32_t bits = raw.has_bits()        ? raw.bits()
+                        : extension == ".r32" ? 32
+                        : extension == ".r8"  ? 8
+                                              : 16;
   const uint32_t channels = raw.has_channels() ? raw.channels() : 1;
   if (bits != 8 && bits != 16 && bits != 32)
     return Invalid("terrain.raw.bits is %d; give 8, 16, or 32 for floats", bits);
@@ -229,13 +268,8 @@ OpenedHeightmap OpenRaw(const RasterFile& file, const v1::Terrain& description) 
   }
   auto heightmap = std::make_unique<BareSamples>(file.stream, layout);
   if (std::min(layout.columns, layout.rows) < kLeastSide) return heightmap;
-  const Texture own = TextureOf(*file.stream, layout);
-  const std::string better = BetterReadings(*file.stream, layout, own);
-  if (better.empty() && !own.IsNoise()) return heightmap;
-  const std::string doubt =
-      absl::StrFormat("as %d x %d samples of %d bits, the file %s%s", layout.columns, layout.rows,
-                      8 * layout.bytes, own.IsNoise() ? "is noise" : "does not look like ground",
-                      better.empty() ? "" : "; it fits " + better);
+  const std::string doubt = DoubtAbout(*file.stream, layout);
+  if (doubt.empty()) return heightmap;
   if (!raw.has_columns() || !raw.has_rows() || !raw.has_bits())
     return Invalid("%s. To read it so anyway, give raw's columns, rows and bits", doubt);
   heightmap->header.warnings.push_back(doubt);

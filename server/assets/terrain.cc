@@ -60,8 +60,8 @@ bool HasRange(const v1::Terrain& description) {
          description.preset_case() != v1::Terrain::PRESET_NOT_SET;
 }
 
-// A picture's floats are metres, or shares of a range, and only their values can say which.
-absl::Status CheckFloats(const v1::Terrain& description, Terrain& terrain) {
+// Floats are metres, or shares of a range, and only their values can say which.
+absl::Status CheckFloats(const v1::Terrain& description, bool is_map, Terrain& terrain) {
   constexpr float kLeastShare = -1, kMostShare = 1.1f;
   // A relief of a metre is plausible for a flume.
   constexpr double kLargestFlumeM = 100;
@@ -81,11 +81,15 @@ absl::Status CheckFloats(const v1::Terrain& description, Terrain& terrain) {
         "the extreme marks missing data, give it as terrain.nodata",
         low, high, description.height_range_m().empty() ? "the preset" : "terrain.height_range_m");
   }
-  if (low < 0 || high > 1 || low >= high || description.height_unit() != 0) return absl::OkStatus();
+  if (low < -0.1f || high > kMostShare || low >= high || description.height_unit() != 0)
+    return absl::OkStatus();
+  const bool is_large = std::max(terrain.size_m.x, terrain.size_m.y) > kLargestFlumeM;
+  // A map's are nearly always metres.
+  if (is_map && !(is_large && low < 0.05f && high > 0.95f)) return absl::OkStatus();
   const std::string doubt =
       "its values all lie from 0 to 1; give terrain.height_range_m: [lowest, highest], or if they "
       "are metres, height_unit: metres";
-  if (std::max(terrain.size_m.x, terrain.size_m.y) > kLargestFlumeM) return Invalid("%s", doubt);
+  if (is_large && !is_map) return Invalid("%s", doubt);
   terrain.warnings.push_back(doubt);
   return absl::OkStatus();
 }
@@ -199,7 +203,8 @@ absl::StatusOr<Terrain> ReadHeights(Heightmap& heightmap, const Placement& place
                   .format = DescribeReading(description, header, placement),
                   .warnings = Warnings(description, header)};
   LW_RETURN_IF_ERROR(heightmap.Read(placement.window, terrain.heights));
-  if (header.full_scale == 1) LW_RETURN_IF_ERROR(CheckFloats(description, terrain));
+  if (header.full_scale == 1)
+    LW_RETURN_IF_ERROR(CheckFloats(description, header.frame.has_value(), terrain));
   if (placement.north_first) FlipRows(terrain);
   MarkMissing(description, header, placement, terrain);
   Measure(placement, terrain);
@@ -212,21 +217,33 @@ absl::Status FillGround(const v1::Terrain& description, const HeightmapHeader& h
     return Invalid("all %d cells are nodata; check the file, terrain.crop and terrain.nodata",
                    terrain.filled_cells);
   }
+  // No ground on Earth is so far from the sea's level.
+  if (description.encoding() != 0 && std::max(-terrain.min_m, terrain.max_m) > 12000) {
+    return Invalid("its heights come to %.0f to %.0f m; try the other terrain.encoding",
+                   terrain.min_m, terrain.max_m);
+  }
   const bool is_island = description.has_procedural() &&
                          description.procedural().kind() <= v1::Procedural::KIND_ISLAND;
   if (description.has_sea_level_m() || is_island) terrain.sea_level_m = description.sea_level_m();
-  if (!terrain.sea_level_m || description.has_procedural()) {
+  const bool has_coast = terrain.sea_level_m && !description.has_procedural();
+  if (has_coast) {
+    // A picture may have no value that is exactly the sea's level.
+    const bool has_steps = HasRange(description) && header.full_scale > 1;
+    FillCoast(description, std::max(has_steps ? placement.step_m / 2 : 0, 1e-3),
+              header.frame && !header.frame->system.empty(), terrain);
+  } else {
     FillHoles(terrain.heights, terrain.columns, terrain.rows);
-    return absl::OkStatus();
   }
-  // A picture may have no value that is exactly the sea's level.
-  const bool has_steps = HasRange(description) && header.full_scale > 1;
-  FillCoast(description, std::max(has_steps ? placement.step_m / 2 : 0, 1e-3), terrain);
-  if (terrain.filled_cells > 0 && terrain.min_m >= *terrain.sea_level_m) {
+  if (has_coast && terrain.filled_cells > 0 && terrain.min_m >= terrain.sea_level_m) {
     terrain.warnings.push_back(absl::StrFormat(
         "no ground is under the sea, and %d missing cells were filled as land; if they are sea, "
         "give a place in it as terrain.sea_from_m",
         terrain.filled_cells));
+  } else if (3 * terrain.filled_cells > 2 * std::ssize(terrain.heights)) {
+    terrain.warnings.push_back(absl::StrFormat(
+        "%d%% of the terrain has no data, and was filled in; crop it, or if that is sea, give "
+        "terrain.sea_level_m",
+        100 * terrain.filled_cells / std::ssize(terrain.heights)));
   }
   return absl::OkStatus();
 }
@@ -317,6 +334,8 @@ absl::StatusOr<Terrain> LoadDepths(const v1::Terrain& description, int64_t max_b
   absl::StatusOr<Terrain> depths = [&]() -> absl::StatusOr<Terrain> {
     LW_ASSIGN_OR_RETURN(const auto raster, Open(std::move(files), description, max_bytes));
     LW_ASSIGN_OR_RETURN(const Placement placement, Place(description, raster->header));
+    // Depths of under a metre are usual.
+    if (!HasRange(description)) raster->header.full_scale.reset();
     return ReadHeights(*raster, placement, description, max_bytes);
   }();
   if (!depths.ok()) return InFile(description.file(), depths.status());

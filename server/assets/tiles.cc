@@ -20,12 +20,12 @@ struct Tile {
 // How ill the edges of neighbours fit, and whether they tell anything.
 struct Seams {
   double misfit = 0;
-  bool vary = false;
+  double relief = 0;  // The sum of the steps along them.
 
   void Add(std::span<const float> a, std::span<const float> b) {
     for (size_t i = 0; i < a.size(); ++i) {
       if (std::isfinite(a[i] - b[i])) misfit += std::abs(a[i] - b[i]);
-      vary |= a[i] != a[0];
+      if (i > 0 && std::isfinite(a[i] - a[i - 1])) relief += std::abs(a[i] - a[i - 1]);
     }
   }
 };
@@ -49,11 +49,10 @@ class Tiles : public Heightmap {
     }
     against_rows_ = up.misfit < down.misfit / 2;
     const Seams& along = against_rows_ ? up : down;
-    // Tiles that share their edges have an odd number of samples, if level seams hide that.
-    shared_ =
-        across.misfit + along.misfit == 0 && (across.vary || along.vary || size_.columns % 2 == 1)
-            ? 1
-            : 0;
+    // Tiles that share their edges usually have an odd number of samples. That decides where the
+    // seams are level, or differ by rounding.
+    const double misfit = across.misfit + along.misfit, relief = across.relief + along.relief;
+    shared_ = (size_.columns % 2 == 1 ? misfit <= relief / 50 : misfit == 0 && relief > 0) ? 1 : 0;
     header.columns = (last_.first - first_.first + 1) * (size_.columns - shared_) + shared_;
     header.rows = (last_.second - first_.second + 1) * (size_.rows - shared_) + shared_;
     header.scratch_bytes += 4.0 * static_cast<double>(size_.columns * size_.rows);

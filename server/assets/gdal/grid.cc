@@ -187,6 +187,20 @@ Vec2d Grid::PointAt(const Vec2d& pixel) const {
   return {t[0] + pixel.x * t[1] + pixel.y * t[2], t[3] + pixel.x * t[4] + pixel.y * t[5]};
 }
 
+void Grid::MoveNear(const Grid& other) {
+  if (system.IsGeographic() == 0 || other.system.IsEmpty()) return;
+  const auto middle = [](const Grid& of) {
+    return of.PointAt({static_cast<double>(of.columns) / 2, static_cast<double>(of.rows) / 2});
+  };
+  Vec2d there = middle(other);
+  if (system.IsSame(&other.system) == 0) {
+    const Projection project(OGRCreateCoordinateTransformation(&other.system, &system));
+    if (!project || project->Transform(1, &there.x, &there.y) == 0) return;
+  }
+  const double turn = std::round(2 * std::numbers::pi / system.GetAngularUnits());
+  transform[0] += turn * std::round((there.x - middle(*this).x) / turn);
+}
+
 Grid Grid::Part(const Window& window) const {
   Grid part{system, transform, window.columns, window.rows, unit_m};
   const Vec2d corner =

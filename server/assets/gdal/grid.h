@@ -25,6 +25,8 @@ struct Grid {
   std::optional<Window> AlignedIn(const Grid& other) const;
   // The other's pixels that a part of this one covers. Nothing if it has no place there.
   std::optional<Window> BoundsIn(const Grid& other, const Window& part) const;
+  // If it is in degrees, by whole turns of longitude.
+  void MoveNear(const Grid& other);
   Grid Part(const Window& window) const;
 };
 

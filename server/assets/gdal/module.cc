@@ -47,8 +47,17 @@ class Map : public Heightmap {
     }
     header = sources_.front().header();
     grid_ = sources_.front().grid();
-    for (const Source& source : sources_)
-      header.scratch_bytes = std::max(header.scratch_bytes, source.header().scratch_bytes);
+    for (size_t i = 1; i < sources_.size(); ++i) {
+      sources_[i].MoveNear(grid_);
+      const HeightmapHeader& own = sources_[i].header();
+      const std::string which = absl::StrFormat("file %d of %d: ", i + 1, sources_.size());
+      header.scratch_bytes = std::max(header.scratch_bytes, own.scratch_bytes);
+      if (header.warnings.empty() && !own.warnings.empty())
+        header.warnings = {which + own.warnings[0]};
+      for (const auto guess : {&HeightmapHeader::spacing_guess, &HeightmapHeader::unit_guess}) {
+        if ((header.*guess).empty() && !(own.*guess).empty()) header.*guess = which + own.*guess;
+      }
+    }
     return sources_.front().is_map() ? ChooseGrid() : absl::OkStatus();
   }
 
@@ -93,6 +102,7 @@ class Map : public Heightmap {
       header.format += " in " + Plain(grid_.system.GetName());
     if (request_.onto) {
       grid_ = Grid::From(*request_.onto);
+      for (Source& source : sources_) source.MoveNear(grid_);
     } else {
       LW_ASSIGN_OR_RETURN(const TrueGrid chosen, InTrueMetres(grid_, middle_y, request_));
       grid_ = chosen.grid;

@@ -1,9 +1,9 @@
 #include "server/assets/gdal/sandbox.h"
 
 #include <cpl_string.h>
+#include <cpl_vsi_virtual.h>
 #include <gdal_frmts.h>
 #include <gdal_priv.h>
-#include <ogr_srs_api.h>
 
 #include <atomic>
 #include <filesystem>
@@ -71,7 +71,10 @@ void ReplaceFileSystems() {
   calls->open = [](void*, const char*, const char*) -> void* { return nullptr; };
   // GDAL keeps pointers to the prefixes.
   static char** const prefixes = VSIGetFileSystemsPrefixes();
+  // GDAL never frees one that is replaced, and a leak checker would report it.
+  static auto* const replaced = new std::vector{VSIFileManager::GetHandler("")};
   for (char** prefix = prefixes; *prefix != nullptr; ++prefix) {
+    replaced->push_back(VSIFileManager::GetHandler(*prefix));
     if (std::string_view(*prefix) != "/vsimem/") VSIInstallPluginHandler(*prefix, calls);
   }
   calls->open = [](void*, const char* path, const char* access) -> void* {
@@ -100,7 +103,6 @@ void ReplaceFileSystems() {
 void StartOnce() {
   CPLSetErrorHandler(CPLQuietErrorHandler);
   ReplaceFileSystems();
-  OSRSetPROJEnableNetwork(0);
   GDALSetCacheMax64(kBlockCacheBytes);
   for (const auto& [option, value] : {std::pair("GDAL_DISABLE_READDIR_ON_OPEN", "TRUE"),
                                       {"GDAL_NUM_THREADS", "1"},
@@ -167,8 +169,8 @@ absl::Status Errors::Damaged() const {
 }
 
 std::string Plain(const std::string& text) {
-  static const std::regex folder(std::string(kRoot) + "[0-9]+/");
-  std::string plain = std::regex_replace(text.substr(0, 200), folder, "");
+  static const std::regex names("(" + std::string(kRoot) + "[0-9]+/)?map\\.|" + kRoot + "[0-9]+/");
+  std::string plain = std::regex_replace(text.substr(0, 200), names, "*.");
   std::ranges::replace_if(plain, [](char c) { return c < ' ' || c > '~'; }, ' ');
   return plain;
 }

@@ -1,5 +1,6 @@
 // All that GDAL may touch. It has only some raster drivers, and in place of its file systems, both
 // the real one and those of archives and the network, it has the files that are mounted here.
+// proj_context.cc does the same for PROJ.
 #pragma once
 
 #include <string>

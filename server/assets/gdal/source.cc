@@ -92,8 +92,10 @@ absl::Status Source::Open() {
   header_ = {.columns = dataset_->GetRasterXSize(),
              .rows = dataset_->GetRasterYSize(),
              .format = dataset_->GetDriver()->GetMetadataItem(GDAL_DMD_LONGNAME)};
-  LW_RETURN_IF_ERROR(ReadSystem());
+  ReadSystem();
   ReadGrid();
+  if (!is_map_ && dataset_->GetGCPCount() > 0 && !request_.as_stored)
+    return Invalid("it has only control points; put it on a grid with gdalwarp");
   LW_RETURN_IF_ERROR(ChooseBands());
   LW_RETURN_IF_ERROR(ReadUnit());
   return IsCutShort() ? errors.Damaged() : absl::OkStatus();
@@ -109,7 +111,7 @@ bool Source::IsCutShort() const {
                  dataset_->GetRasterCount() * static_cast<double>(header_.columns * header_.rows);
 }
 
-absl::Status Source::ReadSystem() {
+void Source::ReadSystem() {
   if (const OGRSpatialReference* own = dataset_->GetSpatialRef()) whole_system_ = *own;
   // Not every driver looks for one.
   if (whole_system_.IsEmpty() && mount_.file().sidecars.contains(".prj")) {
@@ -123,14 +125,6 @@ absl::Status Source::ReadSystem() {
   grid_.system.StripVertical();
   if (grid_.system.GetAxesCount() == 3) grid_.system.DemoteTo2D(nullptr);
   grid_.system.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
-  // PROJ opens such a file by itself.
-  if (const std::string text = grid_.Frame().system;
-      absl::StrContains(text, "PARAMETERFILE") || absl::StrContains(text, "grids=")) {
-    const char* const grids = grid_.system.GetExtension("DATUM", "PROJ4_GRIDS", "/");
-    if (absl::StrContains(grids, '/'))
-      return Invalid("its coordinate system names a file; give it an EPSG code instead");
-  }
-  return absl::OkStatus();
 }
 
 void Source::ReadGrid() {
@@ -186,7 +180,7 @@ absl::Status Source::ChooseBands() {
     const int bits = std::atoi(ItemOf(*band_, "NBITS", "IMAGE_STRUCTURE").c_str());  // NOLINT
     header_.full_scale = std::exp2(bits > 0 ? bits : GDALGetDataTypeSizeBits(type)) - 1;
   }
-  if (GDALDataTypeIsFloating(type) != 0 && !is_map_) header_.full_scale = 1;
+  if (GDALDataTypeIsFloating(type) != 0) header_.full_scale = 1;
   int block_columns = 0, block_rows = 0;
   band_->GetBlockSize(&block_columns, &block_rows);
   header_.scratch_bytes = 2.0 * block_columns * block_rows * GDALGetDataTypeSizeBytes(type) * count;

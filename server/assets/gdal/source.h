@@ -17,6 +17,7 @@ class Source {
   // All but its spacing and frame.
   const HeightmapHeader& header() const { return header_; }
   const Grid& grid() const { return grid_; }
+  void MoveNear(const Grid& other) { grid_.MoveNear(other); }
   bool is_map() const { return is_map_; }
   // From which its spacing is reckoned.
   double middle_y() const { return middle_y_; }
@@ -28,7 +29,7 @@ class Source {
   bool IsOf(std::string_view driver) const { return dataset_->GetDriverName() == driver; }
   bool IsCutShort() const;
   absl::Status ChooseBands();
-  absl::Status ReadSystem();
+  void ReadSystem();
   void ReadGrid();
   absl::Status ReadUnit();
   absl::Status ReadRows(const Window& window, std::span<float> values);

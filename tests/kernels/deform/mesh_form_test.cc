@@ -78,6 +78,16 @@ TEST(MeshCloth, APinnedSideIsItsWholeEdgeAndNoMore) {
     for (const int vertex : held)
       EXPECT_NEAR(model.vertices[vertex].rest_m.z, top(model.vertices[vertex].rest_m.x / 2), 1e-5);
   }
+  for (const double pitch_rad : {0.17, 0.5, 0.8}) {
+    Triangles awning;
+    AddSheet(
+        [&](double x, double down) {
+          return Vec3d{2 * x, 1.5 * down * std::cos(pitch_rad),
+                       0.02 * x - 1.5 * down * std::sin(pitch_rad)};
+        },
+        false, awning);
+    EXPECT_EQ(WholeSide(ClothOf(awning), {0, 0, 1}).size(), 11) << pitch_rad;
+  }
   // A sail's top is its head.
   const Model sail = ClothOf({{{0, 0, 0}, {2, 0, 0}, {0, 0, 5}}, {{0, 1, 2}}});
   EXPECT_THAT(WholeSide(sail, {0, 0, 1}), ::testing::ElementsAre(2));

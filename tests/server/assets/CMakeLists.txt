@@ -2,7 +2,7 @@ find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 
 leeward_library(test_heightmap_files SOURCES heightmap_files.cc
-  PRIVATE absl::str_format PNG::PNG TIFF::TIFF test_support leeward_geotiff)
+  PRIVATE absl::str_format PNG::PNG TIFF::TIFF test_support)
 
 # A program of its own, since the GDAL in a reader's process can write nothing.
 add_executable(save-hills save_hills.cc)

@@ -36,6 +36,20 @@ TEST(Coast, ASeaOfZerosOrOfNodataFallsAwayFromTheShore) {
   }
 }
 
+TEST(Coast, ASeaIsFoundBehindABorderBesideAPolderAndAtAnyTide) {
+  Samples framed = Island(0), polder = Island(0), flats = Island(-9999, -1.5);
+  for (int i = 0; i < 81 * 81; ++i) {
+    const int x = i % 81, y = i / 81;
+    if (std::max(std::abs(x - 40), std::abs(y - 40)) > 37) framed.values[i] = -9999;
+    if (y < 25 || x < 25) polder.values[i] = y == 24 || x == 24 ? 4 : -2;
+  }
+  for (const Samples& samples : {framed, polder, flats})
+    EXPECT_LT(Must(Read("a.asc", MakeAsciiGrid(samples), "sea_level_m: 0")).HeightAt(700, 100), -5);
+  EXPECT_EQ(Must(Read("a.asc", MakeAsciiGrid(polder), "sea_level_m: 0")).HeightAt(50, 750), -2);
+  for (const char* level : {"sea_level_m: 0.5", "sea_level_m: -0.5"})
+    EXPECT_NEAR(Must(Read("a.tif", MakeTiff(Island(0)), level)).HeightAt(775, 405), -8.355, 1e-3);
+}
+
 TEST(Coast, APictureMayOnlyComeNearTheSeasLevel) {
   const Terrain terrain = Must(Read("a.png", MakePng(Island(23, 30), {.bits = 8}),
                                     "spacing_m: 10, height_range_m: [-10, 100], sea_level_m: 0"));
@@ -51,6 +65,11 @@ TEST(Coast, TrueGroundIsKept) {
   EXPECT_TRUE(kept(Island(0), "2"));
   // A floor in whole metres, with a band of zeros that reaches the edges, and a gap in its survey.
   EXPECT_TRUE(kept(Draw(40, [](int x, int y) { return x < 5 && y < 5 ? -9999 : x / 4 - 6; }), "0"));
+  // The corners that warping leaves, on low land.
+  EXPECT_TRUE(kept(
+      Draw(40, [](int x,
+                  int y) { return std::abs(x - 20) + std::abs(y - 20) > 25 ? -9999 : x - 15.5; }),
+      "0"));
   EXPECT_TRUE(kept(Draw(40, [](int x, int y) { return x + y < 5 ? -9999 : 600 + x; }), "0"));
 }
 

@@ -112,6 +112,9 @@ TEST(EngineFiles, FloatsThatAreMetresTakeNoRange) {
   EXPECT_EQ(Must(Read("a.r32", file, "spacing_m: 30")).max_m, 40);
   EXPECT_THAT(Read("a.r32", file, "spacing_m: 30, height_range_m: [0, 40]"),
               FailsWith("remove terrain.height_range_m"));
+  const std::string map = MakeTiff(Knoll(1.0));
+  EXPECT_THAT(Must(Read("a.tif", map)).warnings, Contains(HasSubstr("height_range_m")));
+  EXPECT_THAT(Must(Read("a.tif", map, "height_range_m: [100, 300]")).heights, IsTheKnoll(1e-3));
   const std::string low = MakeRaw(Knoll(1.0), 32);
   EXPECT_EQ(Must(Read("a.r32", low, "spacing_m: 30, height_unit: metres")).max_m, 1);
   EXPECT_THAT(Must(Read("a.r32", low, "spacing_m: 0.1")).warnings, Contains(HasSubstr("0 to 1")));
@@ -150,6 +153,9 @@ TEST(EngineFiles, AMisreadRawIsRefusedWithAReadingThatWorks) {
 TEST(EngineFiles, OddButTrueRawsLoad) {
   const std::function<double(int, int)> grounds[] = {
       [](int, int) { return 32768; },
+      [](int x, int y) { return std::round(32768 + 4 * RandomUnit(x, y)); },
+      [](int x, int y) { return std::round(90 * y + 3 * RandomUnit(x, y)); },
+      [](int x, int y) { return 65535 * (Knoll(x, y) > 0.5 ? 1 : 0); },
       [](int x, int) { return 100 * x; },
       [](int, int y) { return 256 * y; },
       [](int x, int y) { return x % 8 < 4 && y % 8 < 5 ? 20000 : 0; },  // City blocks.
@@ -172,6 +178,10 @@ TEST(EngineFiles, ColoursEncodeHeightsByAKey) {
     const std::string file = MakePng(packed, {.bits = 8, .channels = 3, .packed = true});
     EXPECT_THAT(Must(Read("a.png", file, absl::StrCat("spacing_m: 30, encoding: ", key))).heights,
                 IsTheKnoll(0.051));
+    EXPECT_THAT(
+        Read("a.png", file,
+             absl::StrCat("spacing_m: 30, encoding: ", per_m == 10 ? "terrarium" : "terrain_rgb")),
+        FailsWith("try the other"));
     for (const char* keys : {"spacing_m: 30", kRange})
       EXPECT_THAT(Read("a.png", file, keys), FailsWith("encoding: terrain_rgb"));
   }

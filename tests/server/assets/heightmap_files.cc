@@ -1,7 +1,7 @@
 #include "tests/server/assets/heightmap_files.h"
 
 #include <png.h>
-#include <xtiffio.h>
+#include <tiffio.h>
 
 #include <bit>
 
@@ -14,6 +14,8 @@ namespace {
 
 constexpr int kTiffTileSide = 16;
 constexpr int kTiffStripRows = 3;
+// GeoTIFF's. Its library would load PROJ before the module that confines it.
+constexpr int kPixelScaleTag = 33550, kTiePointsTag = 33922, kMatrixTag = 34264, kKeysTag = 34735;
 
 void AppendInteger(uint64_t value, int bits, bool big_endian, std::string& bytes) {
   for (int shift = 0; shift < bits; shift += 8) {
@@ -22,21 +24,25 @@ void AppendInteger(uint64_t value, int bits, bool big_endian, std::string& bytes
 }
 
 void SetGeoTags(TIFF* tiff, const TiffOptions& options) {
-  for (const auto& [tag, values] : {std::pair{TIFFTAG_GEOPIXELSCALE, options.pixel_scale},
-                                    {TIFFTAG_GEOTIEPOINTS, options.tie_point},
-                                    {TIFFTAG_GEOTRANSMATRIX, options.matrix}}) {
+  static char name[] = "geo";
+  static const TIFFFieldInfo kTags[] = {
+      {kPixelScaleTag, -1, -1, TIFF_DOUBLE, FIELD_CUSTOM, 1, 1, name},
+      {kTiePointsTag, -1, -1, TIFF_DOUBLE, FIELD_CUSTOM, 1, 1, name},
+      {kMatrixTag, -1, -1, TIFF_DOUBLE, FIELD_CUSTOM, 1, 1, name},
+      {kKeysTag, -1, -1, TIFF_SHORT, FIELD_CUSTOM, 1, 1, name},
+      {TIFFTAG_GDAL_METADATA, -1, -1, TIFF_ASCII, FIELD_CUSTOM, 1, 0, name},
+      {TIFFTAG_GDAL_NODATA, -1, -1, TIFF_ASCII, FIELD_CUSTOM, 1, 0, name}};
+  TIFFMergeFieldInfo(tiff, kTags, std::size(kTags));
+  for (const auto& [tag, values] : {std::pair{kPixelScaleTag, options.pixel_scale},
+                                    {kTiePointsTag, options.tie_point},
+                                    {kMatrixTag, options.matrix}}) {
     if (!values.empty()) TIFFSetField(tiff, tag, static_cast<int>(values.size()), values.data());
   }
   std::vector<uint16_t> keys = {1, 1, 0, static_cast<uint16_t>(options.geo_keys.size())};
   for (const auto& [key, code] : options.geo_keys) keys.insert(keys.end(), {key, 0, 1, code});
   if (!options.geo_keys.empty()) {
-    TIFFSetField(tiff, TIFFTAG_GEOKEYDIRECTORY, static_cast<int>(keys.size()), keys.data());
+    TIFFSetField(tiff, kKeysTag, static_cast<int>(keys.size()), keys.data());
   }
-  static const TIFFFieldInfo kGdalTags[] = {
-      {TIFFTAG_GDAL_METADATA, -1, -1, TIFF_ASCII, FIELD_CUSTOM, 1, 0,
-       const_cast<char*>("Metadata")},
-      {TIFFTAG_GDAL_NODATA, -1, -1, TIFF_ASCII, FIELD_CUSTOM, 1, 0, const_cast<char*>("Nodata")}};
-  TIFFMergeFieldInfo(tiff, kGdalTags, std::size(kGdalTags));
   if (!options.nodata.empty()) TIFFSetField(tiff, TIFFTAG_GDAL_NODATA, options.nodata.c_str());
   if (!options.metadata.empty())
     TIFFSetField(tiff, TIFFTAG_GDAL_METADATA, options.metadata.c_str());
@@ -74,7 +80,7 @@ Samples Ramp(int columns, int rows) {
 std::string MakeTiff(const Samples& samples, const TiffOptions& options) {
   const ScratchFolder folder;
   const std::filesystem::path path = folder.path() / "made.tif";
-  TIFF* tiff = XTIFFOpen(path.c_str(), options.mode);
+  TIFF* tiff = TIFFOpen(path.c_str(), options.mode);
   TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, samples.columns);
   TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, samples.rows);
   TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, options.bits);
@@ -100,7 +106,7 @@ std::string MakeTiff(const Samples& samples, const TiffOptions& options) {
                                                                      block.size());
     }
   }
-  XTIFFClose(tiff);
+  TIFFClose(tiff);
   return ReadFile(path);
 }
 

@@ -1,4 +1,7 @@
 // Maps, as GDAL writes them.
+#include <sys/inotify.h>
+#include <unistd.h>
+
 #include <numbers>
 
 #include <absl/strings/str_cat.h>
@@ -99,6 +102,29 @@ TEST(Maps, SeveralAreJoinedWhateverTheirUnitsAndSystems) {
   folder.Write("plain.tif", MakeTiff(Ramp(4, 4), {.pixel_scale = {}, .tie_point = {}}));
   EXPECT_THAT(LoadIn(folder, "file: [@half-west.tif, @plain.tif]"),
               FailsWith("file 2 of 2: it has no coordinates"));
+}
+
+TEST(Maps, TilesMeetAcrossTheDateLineAndEachGivesItsWarnings) {
+  const ScratchFolder folder;
+  const auto save = [&](const char* name, double west_deg, const char* unit) {
+    folder.Write(name,
+                 MakeTiff(Ramp(10, 10),
+                          {.pixel_scale = {0.001, 0.001, 0},
+                           .tie_point = {0, 0, 0, west_deg, 10, 0},
+                           .geo_keys = {{1024, 2}, {2048, 4326}},
+                           .metadata = absl::StrCat(
+                               R"(<GDALMetadata><Item name="UNITTYPE" sample="0" role="unittype">)",
+                               unit, "</Item></GDALMetadata>")}));
+  };
+  save("west.tif", 179.99, "m");
+  save("east.tif", -180, "cubits");
+  save("far.tif", -179.9, "m");
+  const Terrain joined = Must(LoadIn(folder, "file: [@west.tif, @east.tif]"));
+  EXPECT_EQ(joined.columns, 20);
+  EXPECT_THAT(joined.warnings,
+              Contains(HasSubstr("file 2 of 2: the file names the unknown unit 'cubits'")));
+  EXPECT_THAT(Must(LoadIn(folder, "file: [@west.tif, @far.tif]")).warnings,
+              Contains(HasSubstr("83% of the terrain")));
 }
 
 TEST(Maps, AWideMapInDegreesIsTrueFarFromItsMiddle) {
@@ -220,6 +246,24 @@ TEST_F(Sidecars, LeadToNoOtherFile) {
   EXPECT_TRUE(!masked.ok() || masked->filled_cells == 0);
   EXPECT_THAT(Read("a.tif", vrt), FailsWith("not what its extension says"));
   EXPECT_THAT(Load("file: '/vsisubfile/0," + map.string() + "'"), FailsWith("no such file"));
+}
+
+TEST_F(Sidecars, ACoordinateSystemOpensNoFile) {
+  const fs::path grid = outside.Write("grid.tif", MakeTiff(Ramp(4, 3)));
+  const int watch = inotify_init1(IN_NONBLOCK);
+  inotify_add_watch(watch, grid.c_str(), IN_OPEN);
+  for (const char* key : {"+proj=utm +zone=12 +ellps=WGS84 +nadgrids=",
+                          "+proj=utm +zone=12 +geoidgrids=", "+init="}) {
+    folder.Write("Hill.tif.aux.xml",
+                 absl::StrCat("<PAMDataset><SRS>", key, grid.string(), key[1] == 'i' ? ":a" : "",
+                              "</SRS></PAMDataset>"));
+    LoadIn(folder, "file: @Hill.tif").IgnoreError();
+  }
+  inotify_event event{};
+  EXPECT_EQ(read(watch, &event, sizeof event), -1);
+  ReadFile(grid);
+  EXPECT_GT(read(watch, &event, sizeof event), 0);
+  close(watch);
 }
 
 TEST(Maps, EachFormatIsRefusedWhenItIsCutShort) {

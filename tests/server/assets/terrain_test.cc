@@ -52,6 +52,23 @@ TEST(RealTerrain, LoadsWithTheStatisticsThatGdalGives) {
   }
 }
 
+TEST(RealTerrain, AsRawItLoadsUnlessItIsMisread) {
+  const auto path = DataPath("terrain/missoula_valley.tif");
+  if (!path) GTEST_SKIP() << "LEEWARD_TEST_DATA is unset";
+  const Terrain valley = Must(Load("file: '" + path->string() + "'"));
+  const auto cut = [&](int columns, int rows, int step, double base_m) {
+    Samples samples{columns, rows};
+    for (int i = 0; i < columns * rows; ++i)
+      samples.values.push_back(valley.SampleAt(i % columns * step, i / columns * step) - base_m);
+    return Read("a.r16", MakeRaw(samples), kScale);
+  };
+  for (const auto& [side, step] : {std::pair(33, 20), {64, 1}, {129, 5}, {256, 2}, {512, 1}})
+    EXPECT_OK(cut(side, side, step, 0)) << side;
+  EXPECT_THAT(cut(128, 512, 1, 0), FailsWith("it fits 128 x 512 of 16 bits"));
+  EXPECT_THAT(cut(512, 128, 1, 0), FailsWith("it fits 512 x 128 of 16 bits"));
+  EXPECT_THAT(cut(257, 257, 2, 1100), FailsWith("signed"));
+}
+
 TEST(RealTerrain, CroppedGeoTiffMatchesThePngThatWasCutFromIt) {
   const auto folder = DataPath("terrain");
   if (!folder) GTEST_SKIP() << "LEEWARD_TEST_DATA is unset";
@@ -413,7 +430,7 @@ TEST(BadTerrain, FilesNameTheirFault) {
               FailsWith("colour"));
   EXPECT_THAT(Read("a.tif", MakeTiff(ramp, {.pixel_scale = {NAN, 1, 0}})),
               FailsWith("nan m apart"));
-  EXPECT_THAT(Read("a.tif", MakeTiff(ramp), kScale), FailsWith("height_range_m does not apply"));
+  EXPECT_THAT(Read("a.tif", MakeTiff(ramp), kScale), FailsWith("remove terrain.height_range_m"));
   EXPECT_THAT(Read("a.png", MakePng(ramp)), FailsWith("give spacing_m and height_range_m"));
   EXPECT_THAT(Read("a.png", MakePng(ramp, {.channels = 3, .tint = 1}), kScale),
               FailsWith("colours"));
@@ -422,7 +439,7 @@ TEST(BadTerrain, FilesNameTheirFault) {
   EXPECT_THAT(Read("a.r16", MakeRaw(ramp), "raw: {columns: 4000000000, rows: 4000000000}"),
               FailsWith("32 bytes"));
   EXPECT_THAT(Read("a.asc", MakeAsciiGrid(ramp), kScale),
-              FailsWith("height_range_m does not apply"));
+              FailsWith("remove terrain.height_range_m"));
   EXPECT_THAT(Read("a.asc", MakeAsciiGrid(ramp), "", 100), FailsWith("of memory"));
   for (const auto& [text, message] :
        {std::pair{"ncols 2 nrows 2 cellsize 1 1 2 3", "there are 3 heights"},
