@@ -27,7 +27,7 @@ std::string_view TakeWord(std::string_view& text) {
 }
 
 int64_t LineOf(std::string_view word, std::string_view text) {
-  return 1 + std::count(text.data(), word.data(), '\n');
+  return 1 + std::count(text.begin(), word.begin(), '\n');
 }
 
 // ArcGIS writes decimal commas where its machine's locale has them, and spreadsheets put commas

@@ -40,7 +40,7 @@ absl::StatusOr<std::string> DecodeMeshopt(const Json& packed, const GltfDocument
   const std::string mode = packed.at("mode"), filter = packed.value("filter", "NONE");
   const double size = static_cast<double>(count) * static_cast<double>(stride);
   const bool are_indices = mode == "INDICES" || (mode == "TRIANGLES" && count % 3 == 0);
-  const absl::Status damaged = Invalid(
+  absl::Status damaged = Invalid(
       "its meshopt data is damaged, or of a later version than EXT_meshopt_compression's; pack it "
       "again with that");
   if (are_indices ? stride != 2 && stride != 4

@@ -7,6 +7,7 @@
 extern "C" [[gnu::visibility("default")]] PJ_CONTEXT* proj_context_create() {
   PJ_CONTEXT* const context =
       reinterpret_cast<decltype(&proj_context_create)>(dlsym(RTLD_NEXT, "proj_context_create"))();
+  proj_log_func(context, nullptr, [](auto...) {});
   proj_context_get_database_path(context);  // That opens it.
   const auto refuse = [](auto...) { return 0; };
   const PROJ_FILE_API none{.version = 1,
