@@ -3,6 +3,7 @@
 
 #include <absl/strings/str_format.h>
 
+#include "kernels/bodies/upstream.h"
 #include "tests/end_to_end/library_bodies.h"
 
 namespace leeward::testing {
@@ -118,10 +119,40 @@ struct Yacht : Rigid {
     const Vec3d bow = Rotate(turn, Vec3d{1, 0, 0});
     const double rudder_rad = 2 * (std::atan2(bow.y, bow.x) - kCourseRad) + spin.z;
     parts.back().orientation = ToLw(FromTurn({0, 0, Clamp(rudder_rad, -0.4, 0.4)}));
-    Float(client);
+    if (!feels_mean_wind) {
+      Float(client);
+      return;
+    }
+    LwBodyLoad load{};
+    EXPECT_LW(client.SetBody(Described()));
+    EXPECT_LW(client.BodyLoad(name.c_str(), kGameStepS, load));
+    const LwLoad air = MeanWindsLoad(client);
+    Step({ToLw(ToVec(load.water.force_n) + ToVec(air.force_n)),
+          ToLw(ToVec(load.water.torque_nm) + ToVec(air.torque_nm))});
+  }
+  // That of a twin which nothing feels. It stands where the yacht reads its wind, and moves with
+  // the gust there.
+  LwLoad MeanWindsLoad(lw::Client& client) const {
+    const auto mean = [&](const Vec3d& at_m) {
+      return ToVec(Velocity(client, {at_m.x, at_m.y, at_m.z}).velocity);
+    };
+    constexpr double kReachM = 8.8, kAreaM2 = 28, kCellM = 2;
+    const Vec3d up_to_sail_m{0, 0, 4.6};
+    Rigid twin = *this;
+    twin.name += "-twin";
+    twin.ignores = LW_IGNORE_WIND | LW_IGNORE_RIPPLES;
+    twin.position +=
+        WayUpwind(mean(position + up_to_sail_m) - velocity,
+                  mean(Overhead(position, kReachM)) - velocity, kReachM, kAreaM2, kCellM);
+    const Vec3d at_m = twin.position + up_to_sail_m;
+    twin.velocity +=
+        ToVec(Gusty(client, {at_m.x, at_m.y, at_m.z}, lw_default_sample_options()).velocity) -
+        mean(at_m);
+    return twin.Float(client).air;
   }
 
   static constexpr double kCourseRad = 0.75 * std::numbers::pi;
+  bool feels_mean_wind = false;
 };
 
 TEST_F(BodiesTest, AYachtBeatsUpwindClearOfItsOwnShadowAndSlowsOneToLeeward) {
@@ -136,6 +167,8 @@ ripples: {}
   std::vector<Yacht> yachts{{"unfelt", {55, 10, 9.75}, LW_IGNORE_WIND | LW_IGNORE_RIPPLES},
                             {"felt", {55, 50, 9.75}, 0},
                             {"leeward", {69.5, 46.3, 9.75}, 0}};
+  // A shadow's gusts go by the date. In them it sails at 0.72 to 0.92 of the other's speed.
+  yachts.back().feels_mean_wind = true;
   const LwPoint places[] = {{45, 20, 14}, {40, 60, 14}, {58, 56, 14}};
   lw::Client client = Afloat(places, 8000);
   for (const LwPoint& place : places)
